@@ -1,0 +1,1 @@
+"""What `import geomviz` offers. These functions take paths, sizes, Pillow images and arrays."""

@@ -1,0 +1,1 @@
+"""What every layer shares: refusals, limits, settings, results and file access."""

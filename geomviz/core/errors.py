@@ -1,0 +1,24 @@
+"""The one exception that geomviz raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A refusal. Its message names the input, the cause and the remedy."""
+
+
+def quoted(value: object, most: int = 60) -> str:
+    """A user's value as it should appear in a message: quoted, on one line, and short."""
+    text = repr(value)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The refusal of a name that is not among `known`, with the nearest one as a suggestion."""
+    by_lower = {option.lower(): option for option in known}
+    if close := get_close_matches(name.lower()[:100], by_lower, n=1):
+        remedy = f"Did you mean {by_lower[close[0]]!r}?"
+    else:
+        remedy = f"Choose from: {', '.join(by_lower.values())}." if by_lower else "There are none here."
+    return InputError(f"Unknown {kind} {quoted(name)}. {remedy}")

@@ -1,0 +1,79 @@
+"""Reading and writing files, with every failure turned into a refusal."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_UPLOAD_BYTES
+from geomviz.core.words import byte_size
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class File:
+    """Content with a name: read from disk, uploaded or pasted. Readers take this, never a path."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: PathLike, limit: int = MAX_UPLOAD_BYTES) -> "File":
+        with reading(path) as stream:
+            size = os.fstat(stream.fileno()).st_size
+            # A pipe or a device reports no size, so it is read up to the smaller limit.
+            limit = limit if size else min(limit, MAX_UPLOAD_BYTES)
+            data = stream.read((size or limit) + 1) if size <= limit else b""
+        if max(size, len(data)) > limit:
+            raise InputError(f"{path} is past the limit of {byte_size(limit)}. Use a smaller file.")
+        return cls(Path(path).name, data)
+
+    def text(self) -> str:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(self.data).best()
+        if match is None:
+            raise InputError(f"{self.name} is not a text file. Check that it is the file you meant.")
+        return str(match)
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[BinaryIO]:
+    try:
+        with Path(path).open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+
+
+@contextmanager
+def writing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
+    """A stream whose content reaches `path` whole or not at all, and never replaces one of `inputs`."""
+    target = Path(os.path.realpath(path))
+    partial = target.parent / f".{secrets.token_hex(6)}.partial"
+    if any(_same_file(target, source) for source in inputs if source):
+        raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
+        stream = partial.open("wb")
+        try:
+            with stream:
+                yield stream
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Check the folder.") from error
+
+
+def _same_file(one: PathLike, other: PathLike) -> bool:
+    try:
+        return Path(one).samefile(other)
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,75 @@
+"""The shape of every answer. Page, terminal, JSON and notebook all read a `Result`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A plain sentence. A note informs, a warning may explain a wrong result, a fault is one."""
+
+    text: str
+    level: Literal["note", "warning", "fault"] = "note"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a computation: its formula, with the user's numbers in it."""
+
+    title: str
+    formula: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A headline number, already formatted."""
+
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns by heading, computed only when someone looks."""
+
+    title: str
+    columns: Callable[[], Columns]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result(ABC):
+    findings: tuple[Finding, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+    @abstractmethod
+    def headline(self) -> Sequence[Metric]:
+        """The two to four numbers that answer the question."""
+
+    @abstractmethod
+    def numbers(self) -> Mapping[str, Any]:
+        """The JSON keys. Values may be arrays, tuples and dataclasses."""
+
+    def tables(self) -> Sequence[Table]:
+        return ()
+
+    def to_json(self) -> bytes:
+        """Strict JSON: a number that is not finite becomes null."""
+        findings = [finding.text for finding in self.findings]
+        return msgspec.json.encode(
+            {**self.numbers(), "steps": self.steps, "findings": findings}, enc_hook=_plain
+        )
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise NotImplementedError(type(value))

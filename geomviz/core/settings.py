@@ -1,0 +1,164 @@
+"""Settings, declared once. A typed field gives the widget, the flag, the URL parameter and the check.
+
+@dataclass(frozen=True)
+class PyramidSettings(Settings):
+    levels: int = setting(5, "How many levels to build.", low=1, high=64)
+"""
+
+import dataclasses
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Self, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+import msgspec
+import numpy as np
+
+from geomviz.core.errors import InputError, quoted, unknown
+
+T = TypeVar("T")
+
+_LARGEST = 2**31 - 1
+_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def setting(
+    default: T,
+    help: str,
+    *,
+    low: float = -_LARGEST,
+    high: float = _LARGEST,
+    step: float | None = None,
+    label: str = "",
+    advanced: bool = False,
+) -> T:
+    """Declare a field. The range holds for every number in the value; a page folds `advanced` ones away."""
+    details = {"help": help, "low": low, "high": high, "step": step, "label": label, "advanced": advanced}
+    return dataclasses.field(default_factory=lambda: default, metadata={"setting": (default, details)})
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    type: Any
+    default: Any
+    help: str
+    low: float
+    high: float
+    step: float | None
+    label: str
+    advanced: bool
+
+    @property
+    def kinds(self) -> tuple[Any, ...]:
+        """The alternatives of a union, or the one type."""
+        return get_args(self.type) if get_origin(self.type) in (Union, UnionType) else (self.type,)
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        """Every value allowed, where the type lists them."""
+        if not all(get_origin(kind) is Literal or kind is NoneType for kind in self.kinds):
+            return ()
+        return tuple(choice for kind in self.kinds for choice in get_args(kind) or [None])
+
+    def parse(self, given: Any) -> Any:
+        """The checked value, from a Python value or from text as it is typed in a flag or a URL."""
+        value = given.tolist() if isinstance(given, np.ndarray | np.generic) else given
+        for candidate in self._readings(value) if isinstance(value, str) else [value]:
+            try:
+                parsed = msgspec.convert(candidate, self.type, strict=False)
+            except (msgspec.ValidationError, RecursionError, OverflowError):
+                continue
+            if not all(self.low <= n <= self.high and math.isfinite(n) for n in _numbers(parsed)):
+                raise InputError(
+                    f"{self.name} is {quoted(parsed)}. It must be from {self.low:,} to {self.high:,}."
+                )
+            return parsed
+        raise InputError(f"{self.name} is {quoted(given)}. It must be {self._expected()}.")
+
+    def _readings(self, text: str) -> Iterator[Any]:
+        """What the text may stand for, the likeliest first."""
+        if str in self.kinds:
+            yield None if NoneType in self.kinds and not text else text
+        word = text.strip().lower()
+        options = (choice for kind in self.kinds if get_origin(kind) is Literal for choice in get_args(kind))
+        yield from (choice for choice in options if str(choice).lower() == word)
+        if word in ("", "none", "null"):
+            yield None
+        elif word in _WORDS:
+            yield _WORDS[word]
+        as_json = text.translate(str.maketrans("()'", '[]"'))
+        for spelling in (as_json, f"[{re.sub(r'[ ,;x×]+', ',', as_json.strip())}]"):
+            try:
+                yield msgspec.json.decode(spelling)
+            except (msgspec.DecodeError, RecursionError, UnicodeError):
+                continue
+        if re.fullmatch(r"[-+]?\.?\d[\d_]*\.?\d*", word):
+            yield float(word.replace("_", ""))
+
+    def _expected(self) -> str:
+        if self.choices:
+            return "one of " + ", ".join(as_text(choice) or "none" for choice in self.choices)
+        names = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+        example = f"like {as_text(self.default)}" if self.default not in (None, ()) else "of another form"
+        return names.get(self.kinds[0], f"a value {example}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of every group of settings. An instance always holds checked values."""
+
+    def __post_init__(self) -> None:
+        for name, declared in self.declared().items():
+            object.__setattr__(self, name, declared.parse(getattr(self, name)))
+
+    @classmethod
+    def declared(cls) -> Mapping[str, Setting]:
+        return _declared(cast(type, cls))
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Like the constructor, but a misspelt name is a refusal with a suggestion."""
+        for name in values:
+            if name not in cls.declared():
+                raise unknown("setting", name, cls.declared())
+        return cls(**values)
+
+    def changed(self) -> dict[str, Any]:
+        """The values that differ from their defaults."""
+        values = {name: getattr(self, name) for name in self.declared()}
+        return {name: value for name, value in values.items() if value != self.declared()[name].default}
+
+
+def as_text(value: Any) -> str:
+    """A value as `Setting.parse` reads it back."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, tuple | list) and len(value) > 1 and all(isinstance(v, int | float) for v in value):
+        return ",".join(map(as_text, value))
+    return msgspec.json.encode(value).decode()
+
+
+@cache
+def _declared(cls: type) -> dict[str, Setting]:
+    types = get_type_hints(cls)
+    found = {}
+    for field in dataclasses.fields(cls):
+        if "setting" in field.metadata:
+            default, details = field.metadata["setting"]
+            label = details["label"] or field.name.replace("_", " ").capitalize()
+            found[field.name] = Setting(field.name, types[field.name], default, **{**details, "label": label})
+    return found
+
+
+def _numbers(value: Any) -> Iterator[float]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _numbers(item)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield value

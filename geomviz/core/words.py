@@ -1,0 +1,40 @@
+"""Numbers as they appear in sentences and tables."""
+
+from collections.abc import Sequence
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    """`count(3, "box", "boxes")` is "3 boxes"."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def number(value: float, decimals: int = 2) -> str:
+    """At most `decimals` decimals, without trailing zeros."""
+    text = f"{value:.{decimals}f}"
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return "0" if text == "-0" else text
+
+
+def size_text(size: Sequence[float]) -> str:
+    """Width x height."""
+    return f"{number(size[0], 1)}×{number(size[1], 1)}"
+
+
+def percent(share: float) -> str:
+    """A share of 1 as a percentage that never rounds a little to none, or nearly all to all."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{number(100 * share, 1)}%"
+
+
+def byte_size(n: int) -> str:
+    for unit, size in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if n >= size:
+            return f"{number(n / size, 1)} {unit}"
+    return count(n, "byte")
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """The first few items as a phrase: "a, b and 3 more"."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -1,0 +1,1 @@
+"""A result in, a scene out; and matplotlib drawing scenes for screen and export."""

@@ -1,0 +1,184 @@
+"""A picture as data. The same scene goes to the browser's viewer and to PNG, SVG, PDF and GIF.
+
+Coordinates are a panel's own: square units, x to the right, y down. Line widths, text sizes and
+margins are screen pixels. Building a scene imports no matplotlib and resamples no photo.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geomviz.core.arrays import Floats
+from geomviz.figures.theme import Style
+from geomviz.geometry.mapping import PointMap
+from geomviz.pixels.photo import Photo
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Rect = tuple[float, float, float, float]
+MAX_FRAMES = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Pixels made on demand. Equal keys mean equal pixels, so the browser fetches them once."""
+
+    key: Hashable
+    size: tuple[int, int]
+    render: Callable[[], "Image"]
+    preview: Callable[[], "Image"] | None = None
+    """A quicker way to a screen-sized version, if there is one."""
+
+    @classmethod
+    def of(cls, photo: Photo) -> "Raster":
+        return cls(photo.key, photo.size, photo.image, photo.preview)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A raster stretched over `rect`, showing only inside `clip`. Pictures lie under all other marks."""
+
+    raster: Raster
+    rect: Rect
+    clip: Rect | None = None
+    turned: bool = False
+    """A quarter turn clockwise."""
+    detail: bool = False
+    """True for exact pixels that are costly and lie over a look-alike: fetched once they would show."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rects:
+    """Any number of rectangles in one style. With a `legend` text and any rectangles, they get a key."""
+
+    xyxy: ArrayLike
+    style: Style
+    legend: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Straight segments, each x1, y1, x2, y2."""
+
+    xyxy: ArrayLike
+    style: Style
+    legend: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """Points, drawn as discs of a fixed size on screen."""
+
+    xy: ArrayLike
+    style: Style
+    legend: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """One line of text at each point. Earlier labels win: one that would overlap another is left out."""
+
+    xy: ArrayLike
+    texts: Sequence[str]
+    align: tuple[float, float] = (0.5, 0.5)
+    """Which point of the text sits on `xy`: (0, 0) is its top left corner, (1, 1) its bottom right."""
+    chip: str | None = None
+    """A colour to put behind the text, which makes it legible on a photo."""
+    colour: str | None = None
+    """By default ink, or whichever of dark and light suits the chip."""
+    size: float = 12
+
+
+Mark = Picture | Rects | Lines | Dots | Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    title: str
+    extent: Rect
+    marks: Sequence[Mark]
+    subtitle: str = ""
+    margin: tuple[float, float, float, float] = (4, 4, 4, 4)
+    """Room for labels outside the extent: left, top, right, bottom."""
+    readout: Mapping[str, PointMap] = field(default_factory=dict)
+    """Named coordinates to show for the pointer, each as a map from the panel's."""
+    boxes: Floats | None = None
+    """The user's boxes, if this panel is in source coordinates and the mouse may edit them."""
+    pick: str = ""
+    """If set, a click reports this name and its position to the page."""
+    weight: float = 1.0
+    """Scales the panel's share of its row, which otherwise follows its shape."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Rectangles that move in one panel, as (frames, rectangles, 4). NaN hides one for a frame."""
+
+    panel: int
+    rects: Floats
+    look: Style | Raster
+    clips: Floats | None = None
+    """For a raster: the part that shows, in the shape of `rects`."""
+    turned: bool = False
+    legend: str = ""
+
+    def at(self, frame: int) -> list[Mark]:
+        shown = ~np.isnan(self.rects[frame]).any(axis=1)
+        rects = self.rects[frame][shown]
+        if isinstance(self.look, Style):
+            return [Rects(rects, self.look, self.legend)]
+        clips = rects if self.clips is None else self.clips[frame][shown]
+        pairs = zip(rects.tolist(), clips.tolist(), strict=True)
+        return [Picture(self.look, tuple(rect), tuple(clip), self.turned) for rect, clip in pairs]
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """At most MAX_FRAMES frames, each with a caption. The viewer plays them and the GIF export draws them."""
+
+    captions: Sequence[str]
+    tracks: Sequence[Track]
+    frames_per_second: float = 8
+    start: int = 0
+    """The frame shown at rest, and in still exports."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    rows: Sequence[Sequence[Panel]]
+    title: str = ""
+    """Heads an exported figure."""
+    heights: Sequence[float] = ()
+    """The rows' shares of the height; equal by default."""
+    motion: Motion | None = None
+    key: Mapping[str, Style] = field(default_factory=dict)
+    """Legend entries for what no mark names, such as the colours of a raster."""
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [panel for row in self.rows for panel in row]
+
+    def legend(self) -> dict[str, tuple[Literal["rect", "line", "dot"], Style]]:
+        entries: dict[str, tuple[Literal["rect", "line", "dot"], Style]] = {}
+        for mark in (mark for panel in self.panels for mark in panel.marks):
+            if isinstance(mark, Dots) and mark.legend and np.size(mark.xy):
+                entries.setdefault(mark.legend, ("dot", mark.style))
+            elif isinstance(mark, Rects | Lines) and mark.legend and np.size(mark.xyxy):
+                entries.setdefault(mark.legend, ("rect" if isinstance(mark, Rects) else "line", mark.style))
+        for track in self.motion.tracks if self.motion else ():
+            if track.legend and isinstance(track.look, Style):
+                entries.setdefault(track.legend, ("rect", track.look))
+        return entries | {text: ("rect", style) for text, style in self.key.items()}
+
+    def frame(self, index: int) -> "Scene":
+        """One frame of the motion, as a still scene."""
+        tracks = self.motion.tracks if self.motion else ()
+        moved = (
+            replace(panel, marks=[*panel.marks, *(m for t in tracks if t.panel == n for m in t.at(index))])
+            for n, panel in enumerate(self.panels)
+        )
+        return replace(self, rows=[[next(moved) for _ in row] for row in self.rows], motion=None)

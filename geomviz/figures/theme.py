@@ -1,0 +1,51 @@
+"""Colour means a role. Every style reads on light and dark grounds, and differs by more than its colour."""
+
+from dataclasses import dataclass
+
+INK = "#1c2130"
+"""Text with no chip behind it. On screen it follows the page's theme."""
+GREY = "#8089a0"
+BLUE = "#3d7ff0"
+TEAL = "#12b5a0"
+YELLOW = "#ffcf33"
+ORANGE = "#f58a1f"
+RED = "#f0405a"
+PURPLE = "#a372f5"
+WHITE = "#ffffff"
+CATEGORIES = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#949494", "#56b4e9")
+
+
+@dataclass(frozen=True)
+class Style:
+    stroke: str | None = None
+    fill: str | None = None
+    opacity: float = 1.0
+    """Of the fill."""
+    width: float = 1.5
+    """In screen pixels, at any zoom."""
+    dash: tuple[float, float] | None = None
+    hatch: str | None = None
+    halo: bool = False
+    """A dark line under the stroke, so that it shows on any photo."""
+
+
+FRAME = Style(GREY, width=1)
+GUIDE = Style(GREY, width=0.5)
+LINK = Style(GREY, width=1, dash=(2, 3))
+PADDING = Style(GREY, width=1, dash=(4, 3), hatch="//")
+TILE = Style(WHITE, width=1.5, halo=True)
+PATCH = Style(WHITE, width=0.35)
+SHADE = Style(fill="#10131c", opacity=0.6)
+
+BOX = Style(YELLOW, width=2, halo=True)
+BOX_BEFORE = Style(YELLOW, dash=(5, 4), halo=True)
+BOX_OTHER = Style("#4fd8ff", width=2, dash=(7, 4), halo=True)
+BOX_CUT = Style(ORANGE, width=2.5, dash=(8, 3), halo=True)
+LOST = Style(RED, RED, opacity=0.22, width=1.2, hatch="xx")
+
+INPUT = Style(BLUE, BLUE, opacity=0.22)
+OUTPUT = Style(TEAL, TEAL, opacity=0.22)
+VALID = Style(TEAL, width=2.5, dash=(7, 3))
+NEEDED = Style(ORANGE, ORANGE, opacity=0.25, width=1, dash=(4, 3))
+ACTIVE = Style(PURPLE, PURPLE, opacity=0.4, width=2.5)
+BAR = Style(fill=BLUE)

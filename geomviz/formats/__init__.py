@@ -1,0 +1,1 @@
+"""Boxes, configs and tensor dumps: bytes to typed values, and back."""

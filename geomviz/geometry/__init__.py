@@ -1,0 +1,1 @@
+"""Sizes and coordinates, in numpy alone. Nothing here touches a pixel."""

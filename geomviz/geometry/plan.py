@@ -1,0 +1,155 @@
+"""A plan: what a recipe does to each of N image sizes, worked out without a pixel."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.result import Finding, Step
+from geomviz.geometry.boxes import area, clipped
+from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.stages import Formula, Pair, Resize, Split, Stage
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """A view of the whole picture that goes to the model beside the tiles, on the rows marked."""
+
+    stage: Stage
+    rows: Bools
+    first: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Remark:
+    """Something to say about the rows marked. A refusal means that upstream raises there."""
+
+    rows: Bools
+    formula: Formula
+    level: Literal["note", "warning", "fault", "refusal"]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    stages: tuple[Stage, ...]
+    """In the order they were planned; the first is the source."""
+    canvas: Stage
+    """The stage whose pixels are "model coordinates": the main view, padded or cropped, before any split."""
+    tiles: Stage
+    """The last stage of the main view. It is the canvas, unless the canvas is split."""
+    overview: Overview | None = None
+    tiled: Bools | None = None
+    """Where the main view can be absent, leaving only the overview: the rows that have it."""
+    token_parts: Mapping[str, Ints] = field(default_factory=dict)
+    """The named terms of the token count; empty for a model that has no image tokens."""
+    token_formula: Formula | None = None
+    token_cell: tuple[float, float] | None = None
+    """Width and height of the part of a tile that becomes one token or patch."""
+    remarks: tuple[Remark, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.source.size.x)
+
+    @property
+    def source(self) -> Stage:
+        return self.stages[0]
+
+    @cached_property
+    def refused(self) -> Bools:
+        """The rows that upstream refuses. Their other numbers mean nothing."""
+        refused = np.zeros(len(self), dtype=np.bool_)
+        for remark in self.remarks:
+            if remark.level == "refusal":
+                refused |= remark.rows
+        return refused
+
+    @cached_property
+    def tokens(self) -> Ints:
+        """Image tokens for each size: 0 where it is refused, or where the model has none."""
+        total = np.zeros(len(self), dtype=np.int64)
+        for part in self.token_parts.values():
+            total += part
+        total[self.refused] = 0
+        return total
+
+    @property
+    def split(self) -> Stage | None:
+        return next((stage for stage in self.tiles.lineage() if isinstance(stage.primitive, Split)), None)
+
+    @property
+    def grid(self) -> Ints:
+        """Rows and columns of tiles, the overview not counted."""
+        if self.split and isinstance(self.split.primitive, Split):
+            return self.split.primitive.grid.stacked()[:, ::-1]
+        return np.ones((len(self), 2), dtype=np.int64)
+
+    @property
+    def resized(self) -> Pair:
+        """The picture's size after the canvas's last resize, before any pad or crop."""
+        resizes = [stage for stage in self.canvas.lineage() if isinstance(stage.primitive, Resize)]
+        return (resizes[-1] if resizes else self.source).size
+
+    @property
+    def padding_share(self) -> Floats:
+        """How much of the canvas holds no picture."""
+        whole = self.canvas.size.x * self.canvas.size.y
+        return np.where(whole > 0, 1 - area(self.content()) / np.maximum(whole, 1), 0.0)
+
+    def mapping(self, stage: Stage | None = None) -> PointMap:
+        """From source coordinates to those of `stage`, by default the canvas."""
+        mapping = PointMap.of()
+        for step in (stage or self.canvas).lineage():
+            mapping = mapping.then(step.from_parent())
+        return mapping
+
+    def content(self, stage: Stage | None = None) -> Floats:
+        """The rectangle of `stage`, by default the canvas, in which the picture lies."""
+        rectangle = _frame(self.source)
+        for step in (stage or self.canvas).lineage():
+            rectangle = clipped(step.from_parent().boxes(rectangle), _frame(step))
+        return np.round(rectangle, 6)
+
+    def kept(self) -> Floats:
+        """The rectangle of the source that reaches the canvas."""
+        return np.nan_to_num(self.to_source(self.content()).round(6))
+
+    def to_model(self, coordinates: ArrayLike) -> Floats:
+        """Points (x, y) or boxes (x1, y1, x2, y2), from source to canvas. Nothing is clipped."""
+        return _mapped(self.mapping(), coordinates)
+
+    def to_source(self, coordinates: ArrayLike) -> Floats:
+        """The exact inverse of `to_model`."""
+        with np.errstate(invalid="ignore"):
+            return _mapped(self.mapping().inverse(), coordinates)
+
+    def refusal(self, row: int = 0) -> str | None:
+        """Upstream's reason for refusing this row, if it does."""
+        reasons = (r.formula.at(row) for r in self.remarks if r.level == "refusal" and r.rows[row])
+        return next(reasons, None)
+
+    def findings(self, row: int = 0) -> list[Finding]:
+        return [
+            Finding(r.formula.at(row), r.level) for r in self.remarks if r.level != "refusal" and r.rows[row]
+        ]
+
+    def steps(self, row: int = 0) -> list[Step]:
+        """The formulas of the stages that this row goes through."""
+        ends = [self.tiles] if self.tiled is None or self.tiled[row] else []
+        ends += [self.overview.stage] if self.overview and self.overview.rows[row] else []
+        used = {stage for end in ends for stage in end.lineage()}
+        steps = [Step(stage.title, stage.formula.at(row)) for stage in self.stages[1:] if stage in used]
+        return [*steps, Step("Tokens", self.token_formula.at(row))] if self.token_formula else steps
+
+
+def _frame(stage: Stage) -> Floats:
+    size = stage.size.stacked()
+    return np.hstack([np.zeros(size.shape), size])
+
+
+def _mapped(mapping: PointMap, coordinates: ArrayLike) -> Floats:
+    array = np.asarray(coordinates, dtype=np.float64)
+    return mapping.boxes(array) if array.shape[-1:] == (4,) else mapping.points(array)

@@ -1,0 +1,111 @@
+"""The primitives that a plan is made of. Every array has one entry for each image size planned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from geomviz.core.arrays import Bools, Ints
+from geomviz.core.words import number
+from geomviz.geometry.mapping import PointMap
+
+
+class Pair(NamedTuple):
+    """Sizes, offsets or counts along each axis. Two columns, as rules treat the axes separately."""
+
+    x: Ints
+    y: Ints
+
+    def stacked(self) -> Ints:
+        return np.stack(self, axis=-1)
+
+    def at(self, row: int) -> tuple[int, int]:
+        return int(self.x[row]), int(self.y[row])
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """A sentence with `{name}` gaps and the values that a rule computed, formatted for one row on demand."""
+
+    template: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    def at(self, row: int) -> str:
+        return self.template.format_map({name: _shown(value, row) for name, value in self.values.items()})
+
+
+def _shown(value: Any, row: int) -> str:
+    if isinstance(value, Pair):
+        return "{}×{}".format(*value.at(row))
+    item = value[row] if isinstance(value, np.ndarray) and value.ndim else value
+    return number(float(item), 4) if isinstance(item, float | np.floating) else str(item)
+
+
+@dataclass(frozen=True)
+class Fill:
+    """What padding holds: an 8-bit RGB colour put in before normalising, or 0.0 put in after it."""
+
+    colour: tuple[int, int, int] = (0, 0, 0)
+    when: Literal["before", "after"] = "before"
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """A quarter turn clockwise, on the rows marked."""
+
+    rows: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Resize:
+    """Stretch to the stage's size. After a split, each tile is stretched by itself."""
+
+    resampler: str
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """Put the parent's top left corner at `offset`: a positive offset pads, a negative one crops."""
+
+    offset: Pair
+    fill: Fill
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Cut into `grid` tiles of the stage's size, row by row. The last of each axis may be shorter."""
+
+    grid: Pair
+
+
+Primitive = Turn | Resize | Window | Split
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One primitive applied to an earlier stage. The source has neither primitive nor parent."""
+
+    title: str
+    size: Pair
+    formula: Formula
+    primitive: Primitive | None = None
+    parent: "Stage | None" = None
+
+    def lineage(self) -> list["Stage"]:
+        """The stages from the source down to this one."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
+
+    def from_parent(self) -> PointMap:
+        """The map from the parent's coordinates, by the rounded sizes. For a split, to its first tile."""
+        before, after = (self.parent or self).size.stacked(), self.size.stacked()
+        match self.primitive:
+            case Turn(rows):
+                turned = rows[:, None]
+                return PointMap.of(np.where(turned, [-1, 1], 1), turned * after * [1, 0], rows)
+            case Resize():
+                return PointMap.of(after / np.maximum(before, 1))
+            case Window(offset):
+                return PointMap.of(offset=offset.stacked())
+            case _:
+                return PointMap.of(np.ones_like(before))

@@ -1,0 +1,52 @@
+"""The separate pictures that the model gets for one row of a plan: its tiles and its overview."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.geometry.boxes import clipped, sides
+from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    cell: tuple[int, int] | None
+    """Row and column in the grid; None for the overview."""
+    size: tuple[int, int]
+    mapping: PointMap
+    """From source coordinates to this view's."""
+    content: Floats
+    """The rectangle of the view that holds picture, not padding."""
+
+
+def tile_rectangles(plan: Plan, row: int = 0) -> Floats:
+    """Each tile, row by row, in the coordinates of the stage that is cut up."""
+    split = plan.split or plan.tiles
+    whole = (plan.split and plan.split.parent) or plan.tiles
+    rows, columns = plan.grid[row]
+    y, x = np.divmod(np.arange(rows * columns), max(columns, 1))
+    corners = np.stack([x, y, x + 1, y + 1], axis=-1) * np.tile(split.size.at(row), 2)
+    return clipped(corners.astype(np.float64), (0, 0, *whole.size.at(row)))
+
+
+def views(plan: Plan, row: int = 0) -> list[View]:
+    """In the order in which the model gets them."""
+    found = _tiles(plan, row) if plan.tiled is None or plan.tiled[row] else []
+    if plan.overview and plan.overview.rows[row]:
+        stage = plan.overview.stage
+        overview = View(None, stage.size.at(row), plan.mapping(stage).take([row]), plan.content(stage)[row])
+        found.insert(0 if plan.overview.first else len(found), overview)
+    return found
+
+
+def _tiles(plan: Plan, row: int) -> list[View]:
+    whole = (plan.split and plan.split.parent) or plan.tiles
+    size, rectangles = plan.tiles.size.at(row), tile_rectangles(plan, row)
+    scale = np.array(size) / np.maximum(sides(rectangles), 1)
+    to_tile = PointMap.of(scale, -rectangles[:, :2] * scale)
+    mappings = plan.mapping(whole).take([row]).then(to_tile)
+    contents = clipped(to_tile.boxes(plan.content(whole)[row]), (0, 0, *size))
+    columns = int(plan.grid[row, 1])
+    return [View(divmod(n, columns), size, mappings.take([n]), contents[n]) for n in range(len(rectangles))]

@@ -1,0 +1,1 @@
+"""Photos, and running a plan on their pixels."""

@@ -1,0 +1,82 @@
+"""The image under study. Its size is known at once; its pixels are made only when something needs them."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.core.limits import check_image_size
+from geomviz.core.result import Finding
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+PREVIEW_SIDE = 1600
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    name: str
+    size: tuple[int, int]
+    """Width and height, upright."""
+    load: Callable[[], "Image"]
+    """Makes the upright 8-bit RGB pixels. Call `image`, which keeps them."""
+    orientation: int = 1
+    """The EXIF orientation that was applied; 1 is none."""
+    findings: tuple[Finding, ...] = ()
+    """What was done to the file's pixels to get there."""
+    stand_in: bool = False
+    """True for a typed size, whose pixels are a test pattern."""
+    key: str = field(default_factory=lambda: secrets.token_hex(16))
+    """Stands for the pixels in caches."""
+    _made: dict[str, "Image"] = field(default_factory=dict, repr=False, init=False)
+
+    @classmethod
+    def of_size(cls, width: int, height: int) -> "Photo":
+        check_image_size(width, height)
+        name = f"{width}x{height}"
+        return cls(name, (width, height), lambda: _pattern(width, height), stand_in=True, key=name)
+
+    def image(self) -> "Image":
+        if "image" not in self._made:
+            self._made["image"] = self.load()
+        return self._made["image"]
+
+    def preview(self) -> "Image":
+        """The photo at screen size."""
+        if "preview" not in self._made:
+            self._made["preview"] = (
+                _pattern(*preview_size(self.size)) if self.stand_in else shrunk(self.image())
+            )
+        return self._made["preview"]
+
+
+def preview_size(size: tuple[int, int], side: int = PREVIEW_SIDE) -> tuple[int, int]:
+    scale = min(1.0, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def shrunk(image: "Image", side: int = PREVIEW_SIDE) -> "Image":
+    """The image with no side longer than `side`, for looking at."""
+    from PIL.Image import Resampling
+
+    size = preview_size(image.size, side)
+    return image if size == image.size else image.resize(size, Resampling.BILINEAR, reducing_gap=1.2)
+
+
+def _pattern(width: int, height: int) -> "Image":
+    """A colour ramp that tells the corners apart, under a circle and squares that show any stretch."""
+    from PIL import Image, ImageDraw
+
+    corners = np.array([[[62, 106, 168], [84, 170, 170]], [[150, 104, 160], [226, 176, 110]]], dtype=np.uint8)
+    image = Image.fromarray(corners).resize((width, height), Image.Resampling.BILINEAR)
+    draw, short = ImageDraw.Draw(image, "RGBA"), min(width, height)
+    square = max(short / 6, max(width, height) / 200, 1)
+    for y, x in np.ndindex(int(height / square) + 1, int(width / square) + 1):
+        if (x + y) % 2:
+            left, top, right, bottom = (round(n * square) for n in (x, y, x + 1, y + 1))
+            draw.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), fill=(255, 255, 255, 26))
+    draw.circle((width / 2, height / 2), short / 3, outline=(255, 255, 255, 190), width=max(1, short // 120))
+    return image

@@ -1,0 +1,1 @@
+"""Model families as sequences of rules, and their presets."""

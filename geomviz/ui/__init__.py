@@ -1,0 +1,1 @@
+"""The Streamlit app. Each page reads its settings, calls the API and shows."""
