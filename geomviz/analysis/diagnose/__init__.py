@@ -1,0 +1,1 @@
+"""From a wrong result back to its cause: boxes, token counts and tensor dumps."""
