@@ -1,0 +1,33 @@
+"""Boxes in source pixels, with the images they belong to and how they were read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomviz.core.arrays import Ints
+from geomviz.core.result import Finding
+from geomviz.formats.boxes.reading import Reading
+from geomviz.geometry.boxes import Boxes
+
+_PIXELS = Reading(format="numbers", order="xy", form="corners", units="pixels", origin=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    boxes: Boxes
+    image_of: Ints
+    """For each box, an index into `image_names`."""
+    image_names: tuple[str, ...]
+    image_sizes: Ints
+    """Widths and heights: the real ones where they were given, or else the declared ones, or else 0."""
+    reading: Reading = _PIXELS
+    """How the numbers were read."""
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, boxes: Boxes, name: str = "", size: tuple[int, int] = (0, 0)) -> "Annotations":
+        """The boxes of one image."""
+        return cls(boxes, np.zeros(len(boxes), dtype=np.int64), (name,), np.array([size], dtype=np.int64))
+
+    def boxes_of(self, entry: int) -> Boxes:
+        return self.boxes.take(self.image_of == entry)

@@ -1,0 +1,98 @@
+"""The choices that turn four numbers into a box. A format states some, and the user may override any."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from geomviz.core.errors import InputError
+from geomviz.core.settings import Settings, setting
+from geomviz.core.words import listed
+
+Format = Literal[
+    "auto", "coco", "yolo", "voc", "labelme", "cvat", "label-studio", "kitti", "dota", "csv",
+    "records", "qwen", "gemini", "paligemma", "numbers",
+]  # fmt: skip
+Order = Literal["auto", "xy", "yx"]
+Form = Literal["auto", "corners", "corner-size", "centre-size"]
+Units = Literal["auto", "pixels", "fractions", "percent", 999, 1000, 1024, "model"]
+Frame = Literal["auto", "upright", "stored", "declared"]
+
+FORMAT_TITLES: dict[Format, str] = {
+    "coco": "COCO",
+    "yolo": "YOLO",
+    "voc": "Pascal VOC",
+    "labelme": "LabelMe",
+    "cvat": "CVAT",
+    "label-studio": "Label Studio",
+    "kitti": "KITTI",
+    "dota": "DOTA",
+    "csv": "a table",
+    "records": "JSON records",
+    "qwen": "a Qwen reply",
+    "gemini": "a Gemini reply",
+    "paligemma": "a PaliGemma reply",
+    "numbers": "a list of numbers",
+}
+UNIT_TITLES: dict[Units, str] = {
+    "pixels": "pixels",
+    "fractions": "fractions of the image",
+    "percent": "percent of the image",
+    999: "999ths of the image",
+    1000: "thousandths of the image",
+    1024: "1024ths of the image",
+    "model": "pixels of the model's input",
+}
+FULL_SCALE: dict[Units, int] = {"fractions": 1, "percent": 100, 999: 999, 1000: 1000, 1024: 1024}
+"""For relative units, the number that stands for the image's whole width or height."""
+
+_COLUMNS = {
+    "corners": ("x1", "y1", "x2", "y2"),
+    "corner-size": ("x", "y", "width", "height"),
+    "centre-size": ("centre x", "centre y", "width", "height"),
+}
+
+
+@dataclass(frozen=True)
+class Reading(Settings):
+    format: Format = setting("auto", "The kind of file.")
+    order: Order = setting("auto", "Whether x or y comes first in each pair of numbers.")
+    form: Form = setting("auto", "Two corners, the top left corner and a size, or the centre and a size.")
+    units: Units = setting("auto", "What the numbers count: 1000 is thousandths, model its input's pixels.")
+    origin: Literal["auto", 0, 1] = setting("auto", "The first pixel's number; with 1, x1 and y1 lose one.")
+    score_column: Literal["auto", "second", "last"] = setting(
+        "auto", "Where the score is, in lines of a class and five numbers."
+    )
+    frame: Frame = setting(
+        "auto",
+        "The picture that was labelled: the upright photo, the photo as stored before its EXIF turn, "
+        "or a copy of the size that the file declares.",
+    )
+    entry: str = setting("", "In a file that covers many images, the name of the one to use.")
+
+    def over(self, other: "Reading") -> "Reading":
+        """These choices, and the other's where these leave one open."""
+        changed = self.changed()
+        return replace(other, **changed) if changed else other
+
+    def columns(self) -> str:
+        """What the four numbers are, such as "y1, x1, y2, x2"."""
+        a, b, c, d = _COLUMNS[self.form]
+        return ", ".join((b, a, d, c) if self.order == "yx" else (a, b, c, d))
+
+    def sentence(self) -> str:
+        """A reading with no choice left open, in words."""
+        score = "" if self.score_column == "auto" else f", score {self.score_column}"
+        origin = f", counted from {self.origin}" if self.units == "pixels" else ""
+        return f"{FORMAT_TITLES[self.format]}: {self.columns()} in {UNIT_TITLES[self.units]}{origin}{score}"
+
+
+AUTO = Reading()
+
+
+class Undecided(InputError):
+    """Nothing in the file decides one choice of a `Reading`. A page offers `options` under `question`."""
+
+    def __init__(self, question: str, choice: str, options: Sequence[str | int]) -> None:
+        remedy = listed([str(option) for option in options], most=6)
+        super().__init__(f"{question} Choose with --read {choice}=VALUE, from {remedy}.")
+        self.question, self.choice, self.options = question, choice, tuple(options)
