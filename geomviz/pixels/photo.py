@@ -3,11 +3,12 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.limits import check_image_size
+from geomviz.core.limits import MAX_IMAGE_PIXELS, check_image_size
 from geomviz.core.result import Finding
 
 if TYPE_CHECKING:
@@ -31,26 +32,36 @@ class Photo:
     """True for a typed size, whose pixels are a test pattern."""
     key: str = field(default_factory=lambda: secrets.token_hex(16))
     """Stands for the pixels in caches."""
+    load_preview: Callable[[], "Image"] | None = None
+    """A quicker way to the preview than shrinking `image`, if there is one."""
     _made: dict[str, "Image"] = field(default_factory=dict, repr=False, init=False)
 
     @classmethod
     def of_size(cls, width: int, height: int) -> "Photo":
         check_image_size(width, height)
-        name = f"{width}x{height}"
-        return cls(name, (width, height), lambda: _pattern(width, height), stand_in=True, key=name)
+        name, size = f"{width}x{height}", (width, height)
+        whole, preview = partial(_pattern, *size), partial(_pattern, *preview_size(size))
+        return cls(name, size, whole, stand_in=True, key=name, load_preview=preview)
 
     def image(self) -> "Image":
         if "image" not in self._made:
+            lift_pillow_limit()
             self._made["image"] = self.load()
         return self._made["image"]
 
     def preview(self) -> "Image":
         """The photo at screen size."""
         if "preview" not in self._made:
-            self._made["preview"] = (
-                _pattern(*preview_size(self.size)) if self.stand_in else shrunk(self.image())
-            )
+            self._made["preview"] = self.load_preview() if self.load_preview else shrunk(self.image())
         return self._made["preview"]
+
+
+def lift_pillow_limit() -> None:
+    """Raise Pillow's pixel limit to ours. It has one for the whole process, and checks it even on a crop."""
+    from PIL import Image
+
+    if Image.MAX_IMAGE_PIXELS is not None:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_IMAGE_PIXELS)
 
 
 def preview_size(size: tuple[int, int], side: int = PREVIEW_SIDE) -> tuple[int, int]:

@@ -1,0 +1,238 @@
+"""Image files: their headers alone, or their pixels, upright and in 8-bit RGB."""
+
+import hashlib
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from PIL import (
+    AvifImagePlugin,
+    BmpImagePlugin,
+    ExifTags,
+    GifImagePlugin,
+    Image,
+    JpegImagePlugin,
+    PngImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
+from PIL.Image import Transpose
+from PIL.ImageFile import ImageFile
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File, PathLike, reading
+from geomviz.core.limits import MAX_IMAGE_PIXELS, check_image_size
+from geomviz.core.result import Finding
+from geomviz.core.words import size_text
+from geomviz.pixels.colour import as_rgb
+from geomviz.pixels.photo import Photo, lift_pillow_limit, preview_size
+
+_READERS: tuple[type[ImageFile], ...] = (
+    JpegImagePlugin.JpegImageFile,
+    PngImagePlugin.PngImageFile,
+    WebPImagePlugin.WebPImageFile,
+    TiffImagePlugin.TiffImageFile,
+    BmpImagePlugin.BmpImageFile,
+    GifImagePlugin.GifImageFile,
+    AvifImagePlugin.AvifImageFile,
+)
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"hevm", b"hevs", b"mif1", b"msf1")
+_TURNS = {
+    2: (Transpose.FLIP_LEFT_RIGHT, "mirrored left to right"),
+    3: (Transpose.ROTATE_180, "turned by 180°"),
+    4: (Transpose.FLIP_TOP_BOTTOM, "mirrored top to bottom"),
+    5: (Transpose.TRANSPOSE, "mirrored about its main diagonal"),
+    6: (Transpose.ROTATE_270, "turned 90° clockwise"),
+    7: (Transpose.TRANSVERSE, "mirrored about its other diagonal"),
+    8: (Transpose.ROTATE_90, "turned 90° anticlockwise"),
+}
+_TURNED_BY_READER = ("TIFF", "HEIF")
+
+# Pillow warns of damaged tags and carries on. Either the picture is whole, or the file is refused.
+warnings.filterwarnings("ignore", "(Possibly c|C)orrupt EXIF|Truncated File|Metadata Warning", module="PIL")
+
+
+@dataclass(frozen=True)
+class Header:
+    format: str
+    size: tuple[int, int]
+    """Width and height, upright."""
+    orientation: int
+    """The EXIF orientation; 1 is none."""
+
+    @property
+    def stored_size(self) -> tuple[int, int]:
+        return _turned(self.size, self.orientation)
+
+
+def probe(path: PathLike) -> Header:
+    """What a file's header says. No pixel is decoded, so damage further on goes unnoticed."""
+    with reading(path) as stream, _opened(stream, str(path)) as image:
+        return _header(image, stream)
+
+
+def read_photo(file: File) -> Photo:
+    """Decodes at once, so that a damaged file is refused here; a large JPEG only at screen size."""
+    stream = io.BytesIO(file.data)
+    with _opened(stream, file.name) as image:
+        header = _header(image, stream)
+        findings = [*_orientation_findings(header), *_file_findings(image, file)]
+        screen_size = preview_size(header.stored_size)
+        draft = image.draft(None, screen_size) if header.format == "JPEG" else None
+        reduced = draft is not None and image.size != header.stored_size
+        pixels, conversions = _decoded(image)
+
+    def load() -> Image.Image:
+        if not reduced:
+            return pixels
+        with _opened(io.BytesIO(file.data), file.name) as whole:
+            return _upright(_decoded(whole)[0], header)
+
+    def quick_preview() -> Image.Image:
+        return _upright(pixels.resize(screen_size, Image.Resampling.BILINEAR, draft and draft[1]), header)
+
+    if not reduced:
+        pixels = _upright(pixels, header)
+    return Photo(
+        file.name,
+        header.size,
+        load,
+        header.orientation,
+        (*findings, *conversions),
+        key=hashlib.sha256(file.data).hexdigest(),
+        load_preview=quick_preview if reduced else None,
+    )
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The orientation in the EXIF or XMP data read so far; 1 if it is absent or unreadable."""
+    with suppress(Exception):
+        # Not the image's own method: a PNG's decodes every pixel first.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        if orientation in _TURNS:
+            return int(orientation)
+    return 1
+
+
+@contextmanager
+def decoding(name: str, kind: str = "image") -> Iterator[None]:
+    """Makes a refusal of any failure: decoders raise a dozen kinds of exception for a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Image.DecompressionBombError, MemoryError) as error:
+        raise InputError(
+            f"{name} is too large to decode; the limit is {MAX_IMAGE_PIXELS // 10**6} megapixels. "
+            "Use a smaller one."
+        ) from error
+    except Exception as error:
+        cause = " ".join(str(error).split())[:120] or type(error).__name__
+        raise InputError(
+            f"{name} is a truncated or damaged {kind} file ({cause}). Copy or export it again."
+        ) from error
+
+
+@contextmanager
+def _opened(stream: BinaryIO, name: str) -> Iterator[ImageFile]:
+    lift_pillow_limit()
+    reader = _reader_for(stream.read(64), name)
+    with decoding(name, reader.format or "image"):
+        stream.seek(0)
+        image = reader(stream)
+        check_image_size(*image.size, name)
+        yield image
+
+
+def _reader_for(start: bytes, name: str) -> type[ImageFile]:
+    """By content, and among our formats only: `Image.open` would try dozens, some by other programs."""
+    if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS and b"avif" not in start:
+        from pillow_heif import HeifImageFile
+
+        return HeifImageFile
+    for reader in _READERS:
+        accepts = Image.OPEN[reader.format or ""][1]
+        if accepts and accepts(start) is True:
+            return reader
+    problem = "is not an image in a known format" if start else "is empty"
+    raise InputError(f"{name} {problem}. Use a JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC file.")
+
+
+def _header(image: ImageFile, stream: BinaryIO) -> Header:
+    if image.format == "PNG":
+        image.info.update(_png_metadata(stream))
+    orientation = orientation_of(image)
+    if image.format == "HEIF" and image.info.get("original_orientation") in _TURNS:
+        orientation = image.info["original_orientation"]
+    size = image.size if image.format in _TURNED_BY_READER else _turned(image.size, orientation)
+    return Header(image.format or "", size, orientation)
+
+
+def _png_metadata(stream: BinaryIO) -> dict[str | tuple[int, int], object]:
+    """A PNG may keep its orientation after its pixels, so this steps over them."""
+    chunks = PngImagePlugin.PngStream(stream)
+    stream.seek(8)
+    with suppress(Exception):
+        while (chunk := chunks.read())[0] != b"IEND":
+            kind, start, length = chunk
+            if kind in (b"eXIf", b"tEXt", b"zTXt", b"iTXt"):
+                chunks.call(kind, start, length)
+            stream.seek(start + length + 4)
+    return chunks.im_info
+
+
+def _turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return (size[1], size[0]) if orientation >= 5 else size
+
+
+def _decoded(image: ImageFile) -> tuple[Image.Image, list[Finding]]:
+    image.load()
+    pixels, findings = as_rgb(image)
+    pixels.info = {}  # or a browser would apply the orientation and the colour profile to our copy
+    return pixels, findings
+
+
+def _upright(pixels: Image.Image, header: Header) -> Image.Image:
+    if header.orientation == 1 or header.format in _TURNED_BY_READER:
+        return pixels
+    return pixels.transpose(_TURNS[header.orientation][0])
+
+
+def _orientation_findings(header: Header) -> Iterator[Finding]:
+    if header.orientation != 1:
+        others = (
+            f"Pillow's {header.format} reader does this itself, so do not turn it again."
+            if header.format in _TURNED_BY_READER
+            else "Pillow's Image.open leaves it as stored; most viewers and transformers' load_image turn it."
+        )
+        yield Finding(
+            f"EXIF orientation {header.orientation} was applied: the stored {size_text(header.stored_size)} "
+            f"image is {_TURNS[header.orientation][1]}. {others}"
+        )
+
+
+def _file_findings(image: ImageFile, file: File) -> Iterator[Finding]:
+    """What Pillow's reader leaves out without a word."""
+    if image.mode.startswith(("RGB", "LA", "CMYK")) and (bits := _sample_bits(image, file)) > 8:
+        yield Finding(f"The {bits}-bit colour is scaled to 8-bit, as Pillow and cv2.imread do.")
+    if getattr(image, "is_animated", False):
+        yield Finding("The file holds several frames or pages; only the first is used.")
+    profile = image.info.get("icc_profile")
+    if (
+        image.mode.startswith("RGB")
+        and isinstance(profile, bytes)
+        and b"sRGB" not in profile.replace(b"\0", b"")
+    ):
+        yield Finding(
+            "The colour profile is not sRGB and is ignored, as by Pillow and OpenCV. "
+            "A photo viewer shows other colours."
+        )
+
+
+def _sample_bits(image: ImageFile, file: File) -> int:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return int(max(image.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, (8,))))
+    return file.data[24] if image.format == "PNG" else int(image.info.get("bit_depth", 8))
