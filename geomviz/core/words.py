@@ -1,6 +1,9 @@
 """Numbers as they appear in sentences and tables."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 
 def count(n: int, noun: str, plural: str = "") -> str:
@@ -38,3 +41,12 @@ def listed(items: Sequence[str], most: int = 4) -> str:
     """The first few items as a phrase: "a, b and 3 more"."""
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def cell_text(value: object) -> str:
+    """A table's value for reading; blank where there is none."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else number(float(value), 2 if abs(value) >= 1 else 4)
+    return "" if value is None else str(value)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from geomviz.core.arrays import Floats
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
-from geomviz.pixels.photo import Photo
+from geomviz.pixels.photo import Photo, shrunk
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,7 +25,7 @@ MAX_FRAMES = 600
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """Pixels made on demand. Equal keys mean equal pixels, so the browser fetches them once."""
+    """Pixels made on demand. Keys are plain values; equal ones mean equal pixels, fetched only once."""
 
     key: Hashable
     size: tuple[int, int]
@@ -36,6 +36,9 @@ class Raster:
     @classmethod
     def of(cls, photo: Photo) -> "Raster":
         return cls(photo.key, photo.size, photo.image, photo.preview)
+
+    def small(self) -> "Image":
+        return self.preview() if self.preview else shrunk(self.render())
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +106,7 @@ class Panel:
     marks: Sequence[Mark]
     subtitle: str = ""
     margin: tuple[float, float, float, float] = (4, 4, 4, 4)
-    """Room for labels outside the extent: left, top, right, bottom."""
+    """Room for marks outside the extent: left, top, right, bottom. Shapes are cut off beyond it."""
     readout: Mapping[str, PointMap] = field(default_factory=dict)
     """Named coordinates to show for the pointer, each as a map from the panel's."""
     boxes: Floats | None = None
@@ -125,12 +128,14 @@ class Track:
     """For a raster: the part that shows, in the shape of `rects`."""
     turned: bool = False
     legend: str = ""
+    lines: bool = False
+    """True if `rects` holds segments, as `Lines` does."""
 
     def at(self, frame: int) -> list[Mark]:
         shown = ~np.isnan(self.rects[frame]).any(axis=1)
         rects = self.rects[frame][shown]
         if isinstance(self.look, Style):
-            return [Rects(rects, self.look, self.legend)]
+            return [(Lines if self.lines else Rects)(rects, self.look, self.legend)]
         clips = rects if self.clips is None else self.clips[frame][shown]
         pairs = zip(rects.tolist(), clips.tolist(), strict=True)
         return [Picture(self.look, tuple(rect), tuple(clip), self.turned) for rect, clip in pairs]
@@ -171,7 +176,7 @@ class Scene:
                 entries.setdefault(mark.legend, ("rect" if isinstance(mark, Rects) else "line", mark.style))
         for track in self.motion.tracks if self.motion else ():
             if track.legend and isinstance(track.look, Style):
-                entries.setdefault(track.legend, ("rect", track.look))
+                entries.setdefault(track.legend, ("line" if track.lines else "rect", track.look))
         return entries | {text: ("rect", style) for text, style in self.key.items()}
 
     def frame(self, index: int) -> "Scene":

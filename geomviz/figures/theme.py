@@ -11,6 +11,7 @@ YELLOW = "#ffcf33"
 ORANGE = "#f58a1f"
 RED = "#f0405a"
 PURPLE = "#a372f5"
+DARK = "#262c3d"
 WHITE = "#ffffff"
 CATEGORIES = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#949494", "#56b4e9")
 
@@ -34,10 +35,12 @@ GUIDE = Style(GREY, width=0.5)
 LINK = Style(GREY, width=1, dash=(2, 3))
 PADDING = Style(GREY, width=1, dash=(4, 3), hatch="//")
 TILE = Style(WHITE, width=1.5, halo=True)
+SEAM = Style(WHITE, width=1, dash=(3, 3), halo=True)
 PATCH = Style(WHITE, width=0.35)
 SHADE = Style(fill="#10131c", opacity=0.6)
 
 BOX = Style(YELLOW, width=2, halo=True)
+BOX_THIN = Style(YELLOW, width=1)
 BOX_BEFORE = Style(YELLOW, dash=(5, 4), halo=True)
 BOX_OTHER = Style("#4fd8ff", width=2, dash=(7, 4), halo=True)
 BOX_CUT = Style(ORANGE, width=2.5, dash=(8, 3), halo=True)

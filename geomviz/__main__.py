@@ -1,0 +1,3 @@
+from geomviz.cli.main import main
+
+main()

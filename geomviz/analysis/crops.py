@@ -1,0 +1,189 @@
+"""What one recipe does to one image and its boxes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from geomviz.core.arrays import Bools
+from geomviz.core.result import Columns, Finding, Metric, Result, Table
+from geomviz.core.settings import Settings, as_text, setting
+from geomviz.core.words import count, listed, number, percent, size_text
+from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
+from geomviz.geometry.fates import Fates, fates
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.views import View, views
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.recipe import Recipe
+
+DEFAULT_MODEL = "mlc-phi3v"
+_TINY = 4
+_NOTABLE_STRETCH = 1.1
+
+
+@dataclass(frozen=True)
+class CropsSettings(Settings):
+    view: Literal["canvas", "tiles", "motion"] = setting(
+        "canvas", "Source beside canvas; only what the model gets, large; or the steps as an animation."
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Crops(Result):
+    photo: Photo
+    boxes: Boxes
+    recipe: Recipe
+    plan: Plan
+    fates: Fates
+    views: Sequence[View]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.recipe.shape(self.plan))
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """Rows and columns of tiles."""
+        rows, columns = self.plan.grid[0].tolist()
+        return rows, columns
+
+    @property
+    def tokens(self) -> int | None:
+        return int(self.plan.tokens[0]) if self.plan.token_parts else None
+
+    @property
+    def token_parts(self) -> dict[str, int]:
+        return {name: int(part[0]) for name, part in self.plan.token_parts.items() if part[0]}
+
+    @property
+    def canvas(self) -> tuple[int, int]:
+        return self.plan.canvas.size.at(0)
+
+    def headline(self) -> Sequence[Metric]:
+        kept = float(area(self.plan.kept())[0] / area(np.array([0.0, 0, *self.photo.size])))
+        scale = dict.fromkeys(number(abs(factor), 3) for factor in self.plan.mapping().scale[0])
+        terms = " + ".join(f"{tokens:,} {name}" for name, tokens in self.token_parts.items())
+        shape = "[" + ", ".join(map(str, self.shape)) + "]"
+        metrics = [
+            Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
+            Metric(
+                "Padding", percent(float(self.plan.padding_share[0])), f"{percent(kept)} of the image is kept"
+            ),
+        ]
+        if self.plan.split:
+            metrics.insert(0, Metric("Tile grid", "{}×{}".format(*self.grid), "rows × columns"))
+        if self.tokens is not None:
+            metrics.insert(
+                0, Metric("Tokens", f"{self.tokens:,}", terms if len(self.token_parts) > 1 else "")
+            )
+        return [*metrics, Metric("Tensor", shape)]
+
+    def numbers(self) -> Mapping[str, Any]:
+        boxes = {
+            "label": self.boxes.labels,
+            "xyxy": self.boxes.xyxy.tolist(),
+            "at_model": self.fates.mapped.tolist(),
+            "size_at_model": self.fates.size.tolist(),
+            "surviving": self.fates.surviving.tolist(),
+            "cut_by_seam": self.fates.cut_by_seam.tolist(),
+            "tile_range": self.fates.tiles.tolist(),
+            "cells": self.fates.cells.tolist(),
+        }
+        return {
+            "size": self.photo.size,
+            "shape": self.shape,
+            "grid": self.grid,
+            "tokens": self.tokens,
+            "token_parts": self.token_parts,
+            "resized": self.plan.resized.at(0),
+            "canvas": self.canvas,
+            "content": self.plan.content()[0],
+            "kept": self.plan.kept()[0],
+            "padding_share": self.plan.padding_share[0],
+            "boxes": [dict(zip(boxes, row, strict=True)) for row in zip(*boxes.values(), strict=True)],
+            "settings": {
+                key: {"value": value, "origin": self.recipe.origins[key]}
+                for key, value in self.recipe.settings.items()
+            },
+        }
+
+    def tables(self) -> Sequence[Table]:
+        boxes = [Table("Boxes", self._box_columns)] if len(self.boxes) else []
+        return [*boxes, *([Table("Settings", self._setting_columns)] if self.recipe.settings else [])]
+
+    def _box_columns(self) -> Columns:
+        columns: dict[str, Any] = {"Box": np.arange(1, len(self.boxes) + 1), "Label": self.boxes.labels}
+        columns |= dict(zip(("Model x1", "y1", "x2", "y2"), self.fates.mapped.round(2).T, strict=True))
+        columns |= dict(zip(("Width", "Height"), self.fates.size.round(2).T, strict=True))
+        columns["Survives %"] = (100 * self.fates.surviving).round(1)
+        if self.plan.split:
+            columns["Tiles"] = [self._tile_numbers(*span) for span in self.fates.tiles.tolist()]
+        if self.plan.token_cell:
+            columns["Patches" if self.tokens is None else "Tokens"] = self.fates.cells
+        return columns
+
+    def _tile_numbers(self, left: int, top: int, right: int, bottom: int) -> str:
+        """Tiles are numbered from 1, row by row; a run within a row is written as a range."""
+        starts = (row * self.grid[1] for row in range(top, bottom) if right > left)
+        return ", ".join("–".join(map(str, sorted({start + left + 1, start + right}))) for start in starts)
+
+    def _setting_columns(self) -> Columns:
+        values = self.recipe.settings
+        return {
+            "Setting": list(values),
+            "Value": [as_text(value) or "not set" for value in values.values()],
+            "From": [self.recipe.origins[key] for key in values],
+        }
+
+
+def crops(photo: Photo, boxes: Boxes, recipe: Recipe, read: Sequence[Finding] = ()) -> Crops:
+    plan = recipe.plan_one(photo.size)
+    fate = fates(plan, boxes.xyxy)
+    findings = [
+        *plan.findings(),
+        *_box_findings(photo, boxes, fate),
+        *_stretch(plan),
+        *recipe.findings,
+        *read,
+    ]
+    findings.sort(key=lambda finding: ("fault", "warning", "note").index(finding.level))
+    return Crops(
+        findings=tuple(findings),
+        steps=tuple(plan.steps()),
+        photo=photo,
+        boxes=boxes,
+        recipe=recipe,
+        plan=plan,
+        fates=fate,
+        views=views(plan),
+    )
+
+
+def _box_findings(photo: Photo, boxes: Boxes, fate: Fates) -> Iterator[Finding]:
+    whole = ordered(boxes.xyxy)
+    on_image = clipped(whole, (0, 0, *photo.size))
+    beyond = (on_image != whole).any(axis=1)
+    off_image = beyond & (area(on_image) == 0)
+    trimmed = ~fate.lost & (fate.surviving * area(whole) < area(on_image) * (1 - 1e-6))
+    tiny = ~fate.lost & (fate.size.min(axis=1) < _TINY)
+    cases: list[tuple[Bools, str, Literal["note", "warning"]]] = [
+        (fate.lost & ~off_image, "lost on the way to the model", "warning"),
+        (trimmed, "partly lost by the crop", "warning"),
+        (tiny, f"under {_TINY} px on a side at the model", "warning"),
+        ((sides(boxes.xyxy) < 0).any(axis=1), "inverted, with x2 < x1 or y2 < y1", "warning"),
+        (off_image, "wholly outside the image", "warning"),
+        (fate.cut_by_seam, "cut by a tile seam", "note"),
+        (beyond & ~off_image, "partly outside the image", "note"),
+    ]
+    for chosen, what, level in cases:
+        if rows := np.flatnonzero(chosen).tolist():
+            names = listed([boxes.name_of(row) for row in rows[:4]] + [""] * (len(rows) - 4))
+            yield Finding(f"{count(len(rows), 'box is', 'boxes are')} {what} ({names}).", level)
+
+
+def _stretch(plan: Plan) -> Iterator[Finding]:
+    across, down = np.abs(plan.mapping().scale[0]).tolist()
+    if min(across, down) > 0 and (ratio := max(across / down, down / across)) > _NOTABLE_STRETCH:
+        shape = "wide" if across > down else "tall"
+        yield Finding(f"The picture is stretched: a square becomes {number(ratio)} times too {shape}.")

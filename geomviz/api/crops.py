@@ -1,0 +1,36 @@
+"""`gv.crops`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from geomviz.analysis import crops as analysis
+from geomviz.analysis.crops import DEFAULT_MODEL, Crops, CropsSettings
+from geomviz.api.inputs import BoxesLike, load_inputs
+from geomviz.api.models import ModelLike, load_recipe
+from geomviz.api.report import Report
+from geomviz.figures.crops import crops_scene, tiles_scene
+from geomviz.figures.scene import Scene
+from geomviz.pixels.decode import ImageLike
+
+
+def crops(
+    image: ImageLike,
+    model: ModelLike = DEFAULT_MODEL,
+    *,
+    boxes: BoxesLike = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Report[Crops]:
+    """What `model` does to the image and its boxes. `settings` override the model's, by upstream's names."""
+    view = CropsSettings.of(options).view
+    recipe = load_recipe(model, **(settings or {}))
+    inputs = load_inputs(image, boxes, recipe)
+    result = analysis.crops(inputs.photo, inputs.boxes, recipe, inputs.findings)
+
+    def motion() -> Scene:
+        from geomviz.figures.recipe_motion import recipe_motion_scene
+
+        return recipe_motion_scene(result.photo, result.boxes, result.plan)
+
+    scenes = {"canvas": lambda: crops_scene(result), "tiles": lambda: tiles_scene(result), "motion": motion}
+    return Report(result, scenes[view], motion)

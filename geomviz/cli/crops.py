@@ -1,0 +1,46 @@
+"""`geomviz crops`."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from geomviz.analysis.crops import DEFAULT_MODEL, CropsSettings
+from geomviz.api.crops import crops
+from geomviz.cli.common import (
+    BoxesOption,
+    ImageArgument,
+    JsonOption,
+    ModelOption,
+    NamesOption,
+    OutputOption,
+    ReadOption,
+    SetOption,
+    box_file,
+    pairs,
+    with_settings,
+)
+from geomviz.cli.printing import emit
+from geomviz.core.files import writing
+
+
+@with_settings(CropsSettings)
+def command(
+    image: ImageArgument,
+    model: ModelOption = DEFAULT_MODEL,
+    overrides: SetOption = None,
+    boxes: BoxesOption = None,
+    names: NamesOption = None,
+    read: ReadOption = None,
+    tensor: Annotated[str | None, typer.Option(metavar="OUT.npy", help="Write the exact tensor.")] = None,
+    as_json: JsonOption = False,
+    output: OutputOption = None,
+    **settings: Any,
+) -> None:
+    """What a model's preprocessing does to an image and its boxes."""
+    report = crops(image, model, boxes=box_file(boxes, names, read), settings=pairs(overrides), **settings)
+    inputs = [image, model, boxes, names]
+    if tensor is not None:
+        with writing(tensor, inputs) as stream:
+            np.save(stream, report.result.recipe.tensor(report.result.photo))
+    emit(report, as_json, output, inputs)

@@ -1,0 +1,88 @@
+"""A result in the terminal."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from geomviz.core.result import Columns, Result
+from geomviz.core.words import cell_text, count
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from geomviz.api.report import Report
+
+_SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×", "bold red")}
+_MOST_ROWS = 20
+
+
+def emit(
+    report: "Report[Result]", as_json: bool, output: str | None, inputs: Iterable[str | None] = ()
+) -> None:
+    """Write the figure if one is asked for, never over one of `inputs`; then print the result."""
+    if output is not None:
+        report.save(output, inputs)
+    if as_json:
+        print_json(report.result.to_json())
+    else:
+        print_result(report.result)
+
+
+def print_json(encoded: bytes) -> None:
+    sys.stdout.buffer.write(encoded + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def print_result(result: Result) -> None:
+    from rich.table import Table
+
+    out = console()
+    numbers, findings, steps = (Table.grid(padding=(0, 2, 0, 0)) for _ in range(3))
+    for grid, styles in ((numbers, ("", "bold", "dim")), (findings, ("", "")), (steps, ("bold", ""))):
+        for style in styles:
+            grid.add_column(style=style, overflow="fold")
+    for metric in result.headline():
+        numbers.add_row(*map(printable, (metric.label, metric.value, metric.detail)))
+    for finding in result.findings:
+        sign, style = _SIGNS[finding.level]
+        findings.add_row(out.render_str(sign, style=style), printable(finding.text))
+    for step in result.steps:
+        steps.add_row(printable(step.title), printable(step.formula))
+    out.print(numbers)
+    for grid in (findings, steps):
+        if grid.row_count:
+            out.print("", grid)
+    for table in result.tables():
+        print_table(table.title, table.columns())
+
+
+def print_table(title: str, columns: Columns, most: int = _MOST_ROWS) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    total = max(map(len, columns.values()), default=0)
+    if not total:
+        return
+    headings = (Column(printable(heading), overflow="fold") for heading in columns)
+    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in zip(*(column[:most] for column in columns.values()), strict=True):
+        table.add_row(*(printable(cell_text(value)) for value in row))
+    out = console()
+    out.print(f"\n{printable(title)}", style="bold")
+    out.print(table)
+    if total > most:
+        out.print(f"and {count(total - most, 'more row')}; see --json", style="dim")
+
+
+def console() -> "Console":
+    """A console that takes all text literally, and does not squeeze tables when output is piped."""
+    from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 130)
+
+
+def printable(text: str) -> str:
+    """The text without control characters, by which a label could steer the terminal."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text).encode(encoding, "replace").decode(encoding)

@@ -1,0 +1,81 @@
+"""A result as HTML, for the page, notebooks and reports. All text is escaped."""
+
+import base64
+from collections.abc import Sequence
+from html import escape
+
+from geomviz.core.result import Columns, Finding, Metric, Result, Step
+from geomviz.core.words import cell_text, count
+
+_SIGNS = {"note": "i", "warning": "!", "fault": "×"}
+
+STYLE = """
+.gv-metrics { display: grid; grid-template-columns: repeat(auto-fit, minmax(135px, 1fr)); gap: 8px }
+.gv-metric { background: #8089a018; border-radius: 8px; padding: 7px 11px 8px; overflow-wrap: anywhere }
+.gv-metric span, .gv-metric small { display: block; font-size: 12.5px; line-height: 1.3; opacity: .75 }
+.gv-metric b { display: block; font-size: 21px; line-height: 1.25; font-weight: 600 }
+.gv-metric b.long { font-size: 15px; padding: 3px 0 }
+.gv-findings { margin-top: 12px; display: grid; gap: 8px; font-size: 14px; line-height: 1.35 }
+.gv-finding { display: flex; gap: 8px; overflow-wrap: anywhere; white-space: pre-line }
+.gv-finding i { flex: none; width: 17px; height: 17px; margin-top: 1px; border-radius: 50%; color: #fff;
+  background: #737c93; font: 700 12px/17px sans-serif; text-align: center }
+.gv-finding.warning i { background: #f5a623; color: #14171f; border-radius: 4px }
+.gv-finding.fault i { background: #dc2f4a; border-radius: 4px }
+.gv-scroll { overflow-x: auto }
+.gv-table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
+.gv-table th, .gv-table td { padding: 5px 22px 5px 0; border-bottom: 1px solid #8089a033; text-align: left;
+  vertical-align: top }
+.gv-table th { font-weight: 600 }
+.gv-report { font-family: system-ui, sans-serif; max-width: 1080px }
+.gv-report img { max-width: 100%; border-radius: 8px; margin-bottom: 8px }
+"""
+
+
+def summary_html(metrics: Sequence[Metric], findings: Sequence[Finding]) -> str:
+    cards = "".join(
+        f'<div class="gv-metric"><span>{escape(m.label)}</span> '
+        f'<b class="{"long" if len(m.value) > 12 else ""}">{escape(m.value)}</b> '
+        f"<small>{escape(m.detail)}</small></div>"
+        for m in metrics
+    )
+    return f'<div class="gv-metrics">{cards}</div>{findings_html(findings)}'
+
+
+def findings_html(findings: Sequence[Finding]) -> str:
+    items = "".join(
+        f'<div class="gv-finding {f.level}"><i role="img" aria-label="{f.level}">{_SIGNS[f.level]}</i>'
+        f"<span>{escape(f.text)}</span></div>"
+        for f in findings
+    )
+    return f'<div class="gv-findings">{items}</div>'
+
+
+def steps_html(steps: Sequence[Step]) -> str:
+    rows = "".join(
+        f"<tr><th>{n}. {escape(step.title).replace(' ', '&nbsp;')}</th><td>{escape(step.formula)}</td></tr>"
+        for n, step in enumerate(steps, 1)
+    )
+    return f'<div class="gv-scroll"><table class="gv-table">{rows}</table></div>'
+
+
+def table_html(columns: Columns, most: int = 50) -> str:
+    head = "".join(f"<th>{escape(heading)}</th>" for heading in columns)
+    rows = zip(*(column[:most] for column in columns.values()), strict=True)
+    body = "".join(f"<tr>{''.join(f'<td>{escape(cell_text(v))}</td>' for v in row)}</tr>" for row in rows)
+    left = max(map(len, columns.values()), default=0) - most
+    more = f"<p>and {count(left, 'more row')}</p>" if left > 0 else ""
+    return f'<div class="gv-scroll"><table class="gv-table"><tr>{head}</tr>{body}</table></div>{more}'
+
+
+def report_html(result: Result, png: bytes, most_rows: int = 20) -> str:
+    """Figure, numbers, findings, steps and tables as one fragment that needs no other file."""
+    parts = [
+        f'<img alt="The figure" src="data:image/png;base64,{base64.b64encode(png).decode()}">',
+        summary_html(result.headline(), result.findings),
+        f"<h4>Steps</h4>{steps_html(result.steps)}" if result.steps else "",
+        *(
+            f"<h4>{escape(table.title)}</h4>{table_html(table.columns(), most_rows)}"
+            for table in result.tables()
+        ),
+    ]
+    return f'<style>{STYLE}</style><div class="gv-report">{"".join(parts)}</div>'

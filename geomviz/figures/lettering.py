@@ -1,0 +1,105 @@
+"""Measuring text, finding fonts for it, and placing labels so that none overlaps another."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.font_manager import findfont, fontManager
+from matplotlib.ft2font import FT2Font
+from PIL import ImageFont
+
+from geomviz.figures import theme
+from geomviz.figures.scene import Labels, Mark, Rect
+from geomviz.geometry.mapping import PointMap
+
+FAMILY = "DejaVu Sans"
+_MOST_LABELS = 1500
+_WIDEST_CHIP = 190
+
+
+@dataclass(frozen=True)
+class PlacedLabel:
+    text: str
+    anchor: tuple[float, float]
+    rect: Rect
+    size: float
+    colour: str
+    chip: str | None
+
+
+def place_labels(marks: Iterable[Mark], mapping: PointMap, stage: Rect) -> list[PlacedLabel]:
+    placed: list[PlacedLabel] = []
+    taken = np.empty((_MOST_LABELS, 4))
+    for mark in (mark for mark in marks if isinstance(mark, Labels)):
+        colour = mark.colour or (_against(mark.chip) if mark.chip else theme.INK)
+        padding = (6, 4) if mark.chip else (1, 1)
+        anchors = mapping.points(mark.xy)[:_MOST_LABELS].tolist()
+        for (x, y), whole in zip(anchors, mark.texts, strict=False):
+            text = fitted(whole, mark.size, _WIDEST_CHIP if mark.chip else stage[2] - 2)
+            width, height = text_width(text, mark.size) + padding[0], mark.size + padding[1]
+            if not (text and -height <= x <= stage[2] + height and -height <= y <= stage[3] + height):
+                continue
+            left = max(min(x - mark.align[0] * width, stage[2] - width), 0)
+            top = max(min(y - mark.align[1] * height, stage[3] - height), 0)
+            rect = left, top, left + width, top + height
+            others = taken[: len(placed)]
+            overlaps = ((others[:, :2] < rect[2:]) & (others[:, 2:] > rect[:2])).all(axis=1).any()
+            if not overlaps and len(placed) < _MOST_LABELS:
+                taken[len(placed)] = rect
+                placed.append(PlacedLabel(text, (x, y), rect, mark.size, colour, mark.chip))
+    return placed
+
+
+def text_width(text: str, size: float) -> float:
+    return size * sum(map(_advance, text))
+
+
+def fitted(text: str, size: float, width: float) -> str:
+    """The text on one line, without control characters, cut short with an ellipsis if it is too wide."""
+    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[:300])
+    if text_width(text, size) <= width:
+        return text
+    ends = np.cumsum([size * _advance(c) for c in text])
+    return text[: np.searchsorted(ends, width - size)] + "…"
+
+
+def with_fonts(text: str) -> tuple[str, list[str]]:
+    """The text, with a stand-in for each character that no installed font has, and the fonts it needs."""
+    families = [_family_with(character) for character in text]
+    shown = "".join(c if family else "\ufffd" for c, family in zip(text, families, strict=True))
+    return shown, list(dict.fromkeys([FAMILY, *filter(None, families)]))
+
+
+def _against(chip: str) -> str:
+    return theme.WHITE if np.dot(to_rgb(chip), (0.299, 0.587, 0.114)) < 0.52 else "#14171f"
+
+
+@lru_cache(maxsize=4096)
+def _advance(character: str) -> float:
+    return 1.0 if unicodedata.east_asian_width(character) in "WF" else _ruler().getlength(character) / 100
+
+
+@cache
+def _ruler() -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(str(findfont(FAMILY)), 100)
+
+
+@lru_cache(maxsize=4096)
+def _family_with(character: str) -> str | None:
+    return next((family for family in _families() if ord(character) in _characters(family)), None)
+
+
+@cache
+def _families() -> dict[str, str]:
+    """A regular font file for each family, ours first. Placeholder and colour fonts cannot be drawn."""
+    regular = (font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400)
+    usable = {f.name: f.fname for f in regular if "Last Resort" not in f.name and "Color" not in f.name}
+    return {FAMILY: str(findfont(FAMILY))} | {name: usable[name] for name in sorted(usable) if name != FAMILY}
+
+
+@cache
+def _characters(family: str) -> frozenset[int]:
+    return frozenset(FT2Font(_families()[family]).get_charmap())

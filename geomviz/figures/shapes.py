@@ -1,0 +1,78 @@
+"""Marks as matplotlib patches, in stage pixels. The screen's overlay and every export draw these."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from geomviz.core.arrays import Floats
+from geomviz.figures.scene import Dots, Lines, Mark, Rects
+from geomviz.figures.theme import Style
+from geomviz.geometry.boxes import ordered
+from geomviz.geometry.mapping import PointMap
+
+SWATCH = (22, 13)
+_PER_PATH = 250  # larger compound paths are slow to rasterise, and smaller ones slow to parse
+_CROWD = 400
+_FAR = 20_000
+_DOT = 5
+_HALO = (0.05, 0.06, 0.09, 0.55)
+_CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]])
+_RECTANGLE = np.array([Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY])
+_SEGMENT = np.array([Path.MOVETO, Path.LINETO])
+
+
+def patches(marks: Iterable[Mark], mapping: PointMap) -> Iterator[PathPatch]:
+    # Short numbers keep the SVG small; these still resolve a thirtieth of a unit at any zoom.
+    decimals = max(1, math.ceil(math.log10(30 / mapping.scale[0, 0])))
+    for mark in marks:
+        if isinstance(mark, Rects):
+            outlines, codes = ordered(mapping.boxes(mark.xyxy))[:, _CORNERS], _RECTANGLE
+        elif isinstance(mark, Lines):
+            outlines, codes = mapping.points(mark.xyxy).reshape(-1, 2, 2), _SEGMENT
+        elif isinstance(mark, Dots):
+            disc = Path.unit_circle()
+            outlines = mapping.points(mark.xy)[:, None] + _DOT * np.asarray(disc.vertices)
+            codes = np.asarray(disc.codes)
+        else:
+            continue
+        outlines = _drawable(outlines, decimals)
+        for start in range(0, len(outlines), _PER_PATH):
+            some = outlines[start : start + _PER_PATH]
+            path = Path(some.reshape(-1, 2), np.tile(codes, len(some)))
+            path.should_simplify = False
+            yield from _styled(
+                path, mark.style, filled=not isinstance(mark, Lines), crowded=len(outlines) > _CROWD
+            )
+
+
+def swatch(kind: str, style: Style) -> Mark:
+    """A legend entry's sample, within SWATCH."""
+    width, height = SWATCH
+    if kind == "dot":
+        return Dots([width / 2, height / 2], style)
+    if kind == "line":
+        return Lines([1, height / 2, width - 1, height / 2], style)
+    return Rects([1.5, 1.5, width - 1.5, height - 1.5], style)
+
+
+def _drawable(outlines: Floats, decimals: int) -> Floats:
+    return outlines[~np.isnan(outlines).any(axis=(1, 2))].clip(-_FAR, _FAR).round(decimals)
+
+
+def _styled(path: Path, style: Style, filled: bool, crowded: bool) -> Iterator[PathPatch]:
+    """Fill, hatch, halo and stroke. A crowd of shapes gets thin plain lines, which read better and faster."""
+    if style.fill and filled:
+        yield PathPatch(path, facecolor=to_rgba(style.fill, style.opacity), linewidth=0)
+    if style.hatch and filled and not crowded:
+        colour = to_rgba(style.stroke or "black", 0.75)
+        yield PathPatch(path, fill=False, hatch=style.hatch, edgecolor=colour, linewidth=0)
+    if style.halo and not crowded:
+        yield PathPatch(path, fill=False, edgecolor=_HALO, linewidth=style.width + 1.6)
+    if style.stroke:
+        width = min(style.width, 1) if crowded else style.width
+        dashes = (0, [length / width for length in style.dash]) if style.dash and not crowded else "solid"
+        yield PathPatch(path, fill=False, edgecolor=style.stroke, linewidth=width, linestyle=dashes)

@@ -1,0 +1,147 @@
+"""The layout that pages share: the picture, its controls and numbers beside it, and the details under it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from geomviz.api.call import BOX_FILE, MOST_INLINE_BOXES, Call
+from geomviz.api.report import R, Report
+from geomviz.core.errors import InputError
+from geomviz.core.result import Finding, Table
+from geomviz.figures.html import steps_html, summary_html
+from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
+from geomviz.figures.scene import Panel, Scene
+from geomviz.formats.table import to_csv
+from geomviz.geometry.boxes import Boxes
+from geomviz.ui.session import current
+from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
+from geomviz.ui.widgets import say
+
+Tabs = Mapping[str, Callable[[], object]]
+_TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf", "gif": "image/gif"}
+
+
+class Frame:
+    """Put widgets in `controls`, then call `show`."""
+
+    def __init__(self, sentence: str) -> None:
+        with st.container(key="stage"):
+            main, side = st.columns([3, 1], gap="medium")
+        with main:
+            self._top = st.container(horizontal=True, vertical_alignment="center")
+            self._top.html(f'<p class="gv-lead">{escape(sentence)}</p>', width="stretch")
+            self._picture = st.container()
+        with side.container(key="side"):
+            self.controls = st.container(gap="xsmall")
+            self._summary = st.container()
+        self._details = st.container()
+
+    def show(
+        self,
+        call: Call[R],
+        *,
+        report: Callable[[], Report[R]] | None = None,
+        scene: Callable[[Report[R]], Scene] | None = None,
+        tabs: Callable[[Report[R]], Tabs] | None = None,
+        on_pick: OnPick | None = None,
+        on_edit: OnEdit | None = None,
+    ) -> Report[R] | None:
+        """Run the call and show its result, or its refusal.
+
+        `report` stands in for `call.run`, to cache slow work. `tabs` adds tabs, or replaces those of the
+        same title. The mouse edits the session's boxes, unless `on_edit` takes the edited boxes.
+        """
+        try:
+            shown = (report or call.run)()
+            drawn = scene(shown) if scene else shown.scene()
+        except InputError as error:
+            self.refuse(error)
+            return None
+        with self._picture:
+            viewer(drawn, on_pick, on_edit)
+        result = shown.result
+        self._summary.html(
+            summary_html(result.headline(), [*dict.fromkeys(result.findings + current().box_findings)])
+        )
+        with self._top:
+            _downloads(
+                call.name, replace(shown, scene=lambda: drawn), moves=bool(drawn.motion or shown.animation)
+            )
+        details: dict[str, Callable[[], object]] = {}
+        if result.steps:
+            details["Steps"] = partial(st.html, steps_html(result.steps))
+        details |= {table.title: partial(show_table, table) for table in result.tables()}
+        details |= tabs(shown) if tabs else {}
+        with self._details:
+            lazy_tabs(f"tabs-{call.name}", details | {"Code": partial(_code, call, shown)})
+        return shown
+
+    def refuse(self, error: InputError) -> None:
+        """The message, over the user's image and boxes as they stand."""
+        photo, boxes = current().photo, current().boxes
+        extent = extent_around(frame_of(photo.size), boxes.xyxy)
+        panel = Panel("", extent, [*photo_marks(photo), *box_marks(boxes)], boxes=boxes.xyxy)
+        with self._picture:
+            with st.container(key="refusal"):
+                say(Finding(str(error), "fault"))
+            viewer(Scene([[panel]]))
+
+
+def lazy_tabs(key: str, tabs: Tabs) -> None:
+    """Tabs of which only the open one is computed."""
+    for tab, draw in zip(st.tabs(list(tabs), key=key, on_change="rerun"), tabs.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
+
+
+def show_table(table: Table) -> None:
+    columns = table.columns()
+    st.dataframe(dict(columns), hide_index=True, placeholder="")
+    download(
+        "Download CSV", lambda: to_csv(columns), f"{table.title.lower().replace(' ', '-')}.csv", "text/csv"
+    )
+
+
+def download(
+    label: str, make: Callable[[], bytes], name: str, mime: str = "application/octet-stream"
+) -> None:
+    """A button that makes its file only when clicked, outside the page's run: `make` cannot use the session."""
+    st.download_button(label, make, name, mime, key=f"download-{name}", on_click="ignore")
+
+
+def _downloads(name: str, report: Report[Any], moves: bool) -> None:
+    with st.container(
+        horizontal=True, width="content", gap="xxsmall", vertical_alignment="center", key="downloads"
+    ):
+        st.caption("Download", width="content")
+        for kind, mime in _TYPES.items():
+            if kind != "gif" or moves:
+                download(kind.upper(), partial(report.render, kind), f"geomviz-{name}.{kind}", mime)
+        download("JSON", report.result.to_json, f"geomviz-{name}.json", "application/json")
+
+
+def _code(call: Call[R], report: Report[R]) -> None:
+    st.caption("The address in your browser is a link to this view. These reproduce it without the app.")
+    for boxes in _too_many(call.values):
+        columns = dict(zip(("xmin", "ymin", "xmax", "ymax"), boxes.xyxy.T, strict=True))
+        download(
+            f"Download {BOX_FILE}, which they read",
+            partial(to_csv, columns | {"label": boxes.labels}),
+            BOX_FILE,
+        )
+    for title, language, code in (
+        ("Command", "bash", call.command()),
+        ("Python", "python", call.python()),
+        ("A pytest case for your own port", "python", call.test(report)),
+    ):
+        st.markdown(f"**{title}**")
+        st.code(code, language, wrap_lines=True)
+
+
+def _too_many(values: Sequence[Any]) -> list[Boxes]:
+    return [value for value in values if isinstance(value, Boxes) and len(value) > MOST_INLINE_BOXES]

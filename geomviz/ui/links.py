@@ -1,0 +1,105 @@
+"""The URL holds the whole view: image or size, boxes, and every setting that was changed."""
+
+import math
+from collections.abc import Mapping
+
+import msgspec
+import streamlit as st
+
+from geomviz import examples
+from geomviz.core.errors import InputError, quoted, unknown
+from geomviz.core.limits import MAX_COORDINATE
+from geomviz.core.result import Finding
+from geomviz.geometry.boxes import Boxes
+from geomviz.pixels.decode import parse_size
+from geomviz.pixels.photo import Photo
+from geomviz.ui.session import Session
+
+MOST_LINK_BOXES = 60
+_MOST_BOX_CHARACTERS = 4000
+_LEFT_OUT = {
+    "photo": "This link was made with an uploaded photo, which links do not carry. Its size stands in for it.",
+    "boxes": f"This link was made with more boxes than links carry ({MOST_LINK_BOXES}). Load their file again.",
+    "file": "This link was made with an uploaded file, which links do not carry. An example stands in for it.",
+}
+_NAMES = ("image", "boxes", "without", "model", "model_a", "model_b", "lesson")
+_GROUPS = ("model", "crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit")
+
+
+class _Box(msgspec.Struct, array_like=True):
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    label: str = ""
+    score: float | None = None
+
+
+def follow(session: Session, params: Mapping[str, str]) -> None:
+    """Take over a link's view. Each bad parameter gets a message, and the others still apply."""
+    for name, text in params.items():
+        with session.refusals():
+            if name == "image":
+                session.set_photo(photo_named(text))
+            elif name == "boxes":
+                session.set_boxes(_read_boxes(text))
+            elif name == "without":
+                session.notices += [
+                    Finding(said) for part, said in _LEFT_OUT.items() if part in text.split(",")
+                ]
+            elif name in _NAMES or ("." in name and name.startswith(_GROUPS)):
+                session.params[name] = text
+            else:
+                raise unknown("link parameter", name, [*_NAMES, *(f"{group}.NAME" for group in _GROUPS)])
+
+
+def link_of(session: Session) -> dict[str, str]:
+    link, without = {}, []
+    if session.photo.key != examples.DEFAULT:
+        link["image"] = session.photo.name if session.is_example else "{}x{}".format(*session.photo.size)
+    if not (session.is_example or session.photo.stand_in):
+        without.append("photo")
+    if session.own_boxes or without:
+        boxes = _write_boxes(session.boxes) if len(session.boxes) <= MOST_LINK_BOXES else ""
+        fits = 0 < len(boxes) <= _MOST_BOX_CHARACTERS
+        link["boxes"] = boxes if fits else "[]"
+        without += [] if fits else ["boxes"]
+    without += ["file"] if session.shows_upload else []
+    return link | session.params | ({"without": ",".join(without)} if without else {})
+
+
+def publish(session: Session) -> None:
+    if (link := link_of(session)) != st.query_params.to_dict():
+        st.query_params.from_dict(link)
+
+
+def photo_named(text: str) -> Photo:
+    """A size or an example. Text from the browser is never taken for a path."""
+    if size := parse_size(text):
+        return Photo.of_size(*size)
+    if text.startswith(examples.PREFIX):
+        return examples.photo(text)
+    raise InputError(f"The image {quoted(text)} is neither a size nor an example. Write a size as 640x480.")
+
+
+def _write_boxes(boxes: Boxes) -> str:
+    rows = (
+        [*(int(n) if n.is_integer() else n for n in xyxy), label, *([] if math.isnan(score) else [score])]
+        for xyxy, label, score in zip(boxes.xyxy.tolist(), boxes.labels, boxes.scores.tolist(), strict=True)
+    )
+    return msgspec.json.encode(list(rows)).decode()
+
+
+def _read_boxes(text: str) -> Boxes:
+    try:
+        rows = msgspec.json.decode(text, type=list[_Box])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f'The link\'s boxes must be like [[10,20,50,80,"label"]]: {error}.') from error
+    boxes = Boxes.of(
+        [(box.x1, box.y1, box.x2, box.y2) for box in rows],
+        [box.label for box in rows],
+        [math.nan if box.score is None else box.score for box in rows],
+    )
+    if (abs(boxes.xyxy) > MAX_COORDINATE).any():
+        raise InputError(f"The link's boxes have a coordinate past {MAX_COORDINATE:g}. Give them in pixels.")
+    return boxes

@@ -1,0 +1,45 @@
+"""Starting the app: on loopback unless told otherwise, and with no telemetry."""
+
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager
+from ipaddress import ip_address
+from pathlib import Path
+from threading import Timer
+from typing import Any
+
+import streamlit as st
+
+from geomviz.ui.app import main
+from geomviz.ui.viewer.rasters import ROUTES
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def serve(host: str, port: int, open_browser: bool) -> None:
+    @asynccontextmanager
+    async def lifespan(_: st.App) -> AsyncIterator[None]:
+        if open_browser:
+            address = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+            Timer(0.3, webbrowser.open, [f"http://{address}:{port}"]).start()
+        yield
+
+    config = dict(_flat(tomllib.loads(Path(__file__).with_name("config.toml").read_text("utf-8"))))
+    config |= {"server.address": host, "server.port": port, "server.headless": True}
+    if is_loopback(host):
+        config["server.allowedHosts"].append(host)
+    else:
+        # The names by which others reach this machine are not known here; STREAMLIT_SERVER_ALLOWED_HOSTS lists them.
+        del config["server.allowedHosts"]
+    st.App(main, routes=ROUTES, lifespan=lifespan).run(config=config)
+
+
+def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

@@ -1,0 +1,1 @@
+"""The viewer: pictures stay in the browser, and each change sends only matplotlib's overlay."""

@@ -1,0 +1,248 @@
+// One panel: its pictures under matplotlib's overlay, with zoom, pan and the pointer's read-out.
+
+const SETTLE_MS = 350;
+const CLICK_SLOP = 3;
+
+function mapPoint([scaleX, scaleY, offsetX, offsetY, swapped], [x, y]) {
+  return swapped ? [y * scaleX + offsetX, x * scaleY + offsetY] : [x * scaleX + offsetX, y * scaleY + offsetY];
+}
+
+class Panel {
+  constructor(viewer, index) {
+    Object.assign(this, { viewer, index, zoom: 1, origin: [0, 0], width: 0, height: 0, drag: null });
+    this.root = element(viewer.sheet, "figure", "cell");
+    this.heading = element(this.root, "figcaption", "");
+    this.title = element(this.heading, "b", "");
+    this.subtitle = element(this.heading, "span", "");
+    this.stage = element(this.root, "div", "stage");
+    this.canvas = element(this.stage, "canvas", "");
+    this.overlay = element(this.stage, "div", "overlay");
+    this.editor = new Editor(this);
+    this.arrived = (loaded) => (loaded ? this.paintPictures() : this.root.setAttribute("aria-busy", false));
+    Object.assign(this.stage, {
+      tabIndex: 0,
+      role: "application",
+      onpointerdown: (event) => this.press(event),
+      onpointermove: (event) => this.move(event),
+      onpointerup: (event) => this.release(event),
+      onpointercancel: () => (this.drag = this.editor.draft = null),
+      onpointerleave: () => viewer.showReadout(""),
+      ondblclick: () => this.fit(),
+      onkeydown: (event) => this.key(event) && event.preventDefault(),
+      onfocus: () => (viewer.active = this),
+    });
+    this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    new ResizeObserver(([{ contentRect }]) => {
+      Object.assign(this, { width: contentRect.width, height: contentRect.height });
+      this.paint();
+    }).observe(this.stage);
+  }
+
+  update(data, [sheetWidth, sheetHeight]) {
+    const before = this.data;
+    this.data = data;
+    const [x, y, width, height, heading] = data.place;
+    Object.assign(this.root.style, {
+      left: `${(100 * x) / sheetWidth}%`,
+      top: `${(100 * y) / sheetHeight}%`,
+      width: `${(100 * width) / sheetWidth}%`,
+      height: `${(100 * (height + heading)) / sheetHeight}%`,
+    });
+    this.heading.style.height = `${heading}px`;
+    this.title.textContent = data.title;
+    this.subtitle.textContent = data.subtitle;
+    this.heading.title = this.stage.ariaLabel = `${data.title} ${data.subtitle}`;
+    this.overlay.innerHTML = data.svg; // matplotlib has escaped all text
+    this.svg = this.overlay.firstElementChild;
+    this.editor.update(data.boxes);
+    for (const track of data.tracks) {
+      Object.assign(track, { rects: unpack(track.rects), clips: unpack(track.clips ?? "") });
+    }
+    if (before?.title !== data.title || Math.abs(before.toPanel[0] / data.toPanel[0] - 1) > 0.2) {
+      Object.assign(this, { zoom: 1, origin: [0, 0] });
+    }
+    this.paint();
+  }
+
+  /** Screen pixels to a stage pixel, before zooming. */
+  get fitted() {
+    return Math.min(this.width / this.data.place[2], this.height / this.data.place[3]);
+  }
+
+  get scale() {
+    return this.fitted * this.zoom;
+  }
+
+  /** The stage point at the top left corner of the screen. */
+  get corner() {
+    const spare = (this.width - this.fitted * this.data.place[2]) / 2;
+    return [this.origin[0] - spare / this.scale, this.origin[1]];
+  }
+
+  toScreen(point) {
+    return point.map((value, n) => (value - this.corner[n]) * this.scale);
+  }
+
+  toPanel(point) {
+    return mapPoint(this.data.toPanel, point);
+  }
+
+  pointOf(event) {
+    const { left, top } = this.stage.getBoundingClientRect();
+    return [event.clientX - left, event.clientY - top].map((value, n) => value / this.scale + this.corner[n]);
+  }
+
+  send(action) {
+    this.viewer.send({ ...action, panel: this.index });
+  }
+
+  paint() {
+    if (!(this.width && this.height)) return this.root.setAttribute("aria-busy", true);
+    this.svg.setAttribute("viewBox", [...this.corner, this.width / this.scale, this.height / this.scale].join(" "));
+    // Labels and hatching keep their size on screen, shrinking only where the whole panel has.
+    const steady = Math.min(1, 1 / this.scale);
+    for (const label of this.svg.querySelectorAll(".label")) label.style.scale = steady;
+    for (const hatch of this.svg.querySelectorAll("pattern")) hatch.setAttribute("patternTransform", `scale(${steady})`);
+    this.stage.classList.toggle("zoomed", this.zoom > 1);
+    this.settled = false;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.settled = true;
+      if (this.data.pictures.some((picture) => picture.detail || picture.tile)) this.paintPictures();
+    }, SETTLE_MS);
+    this.paintFrame();
+    this.editor.paint();
+  }
+
+  paintFrame() {
+    const groups = [...this.svg.querySelectorAll(".moving")];
+    for (const track of this.data.tracks.filter((track) => !track.url)) {
+      const outline = ([x1, y1, x2, y2]) => (track.lines ? `M${x1} ${y1}L${x2} ${y2}` : `M${x1} ${y1}H${x2}V${y2}H${x1}Z`);
+      const path = this.inFrame(track, track.rects).filter(isShown).map(outline).join("");
+      for (const part of groups.shift().querySelectorAll("path")) part.setAttribute("d", path);
+    }
+    this.paintPictures();
+  }
+
+  inFrame({ count }, table) {
+    const first = 4 * count * this.viewer.player.frame;
+    return Array.from({ length: count }, (_, n) => [...table.subarray(first + 4 * n, first + 4 * n + 4)]);
+  }
+
+  paintPictures() {
+    const moving = this.data.tracks.flatMap((track) => {
+      const clips = track.url ? this.inFrame(track, track.clips) : [];
+      return this.inFrame(track, track.rects).flatMap((rect, n) => (track.url ? { ...track, rect, clip: clips[n] } : []));
+    });
+    const pictures = [...this.data.pictures, ...moving.filter(({ rect }) => isShown(rect))];
+    const [x, y] = this.corner;
+    const seen = overlap(this.data.extent, [x, y, x + this.width / this.scale, y + this.height / this.scale]);
+    const sharp = this.scale * devicePixelRatio;
+    const state = JSON.stringify([pictures.map((p) => [p.url, p.rect, p.clip]), x, y, sharp, this.width, this.height]);
+    if (state === this.painted && !this.settled) return;
+    Object.assign(this.canvas, { width: this.width * devicePixelRatio, height: this.height * devicePixelRatio });
+    const context = this.canvas.getContext("2d");
+    context.setTransform(sharp, 0, 0, sharp, -x * sharp, -y * sharp);
+    const whole = pictures.map((picture) => paintPicture(context, picture, seen, this.settled, this.arrived)).every(Boolean);
+    this.painted = whole ? state : null;
+    this.root.setAttribute("aria-busy", !whole);
+  }
+
+  zoomBy(factor, about = this.corner.map((value, n) => value + [this.width, this.height][n] / 2 / this.scale)) {
+    const closest = Math.max(4, (60 * this.data.toPanel[0]) / this.fitted); // 60 screen pixels to a pixel
+    const zoom = Math.min(Math.max(this.zoom * factor, 1), closest);
+    const origin = about.map((value, n) => value - ((value - this.origin[n]) * this.zoom) / zoom);
+    this.zoom = zoom;
+    this.panTo(origin);
+  }
+
+  panTo(origin) {
+    this.origin = origin.map((value, n) => Math.min(Math.max(value, 0), this.data.place[2 + n] * (1 - 1 / this.zoom)));
+    this.paint();
+  }
+
+  fit() {
+    this.zoomBy(0);
+  }
+
+  wheel(event) {
+    // The wheel is left to the page while that is scrolling, and when there is nothing to zoom out of.
+    if (this.viewer.isScrolling() || (event.deltaY >= 0 && this.zoom === 1 && !event.ctrlKey)) return;
+    event.preventDefault();
+    this.viewer.active = this;
+    const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 4 : 1);
+    this.zoomBy(Math.exp(-pixels / 350), this.pointOf(event));
+  }
+
+  /** What a drag from here would do: edit a grabbed box, draw a new one, or pan. */
+  intent(event) {
+    const { editor } = this;
+    if (!editor.enabled || event.button > 0 || (event.pointerType === "touch" && !this.viewer.drawing && editor.selected < 0)) return {};
+    if (this.viewer.drawing || event.shiftKey) return { edits: true };
+    const grabbed = editor.grab(this.pointOf(event));
+    if (this.zoom === 1) return { edits: true, grabbed };
+    return grabbed && (grabbed.onEdge || grabbed.index === editor.selected) ? { edits: true, grabbed } : {};
+  }
+
+  press(event) {
+    if (event.button > 1) return;
+    this.stage.setPointerCapture(event.pointerId);
+    this.drag = { ...this.intent(event), start: this.pointOf(event), x: event.clientX, y: event.clientY };
+  }
+
+  move(event) {
+    const { drag } = this;
+    const point = this.pointOf(event);
+    this.viewer.showReadout(this.describe(point));
+    if (!drag) {
+      const { edits, grabbed } = this.intent(event);
+      const idle = edits ? "crosshair" : this.data.pick ? "pointer" : this.zoom > 1 ? "grab" : "default";
+      this.stage.style.cursor = grabbed ? this.editor.cursor(grabbed) : idle;
+      return;
+    }
+    drag.moved ||= Math.hypot(event.clientX - drag.x, event.clientY - drag.y) > CLICK_SLOP;
+    if (drag.moved && drag.edits) this.editor.preview(drag.grabbed, drag.start, point);
+    else if (drag.moved) this.panTo(this.origin.map((value, n) => value + drag.start[n] - point[n]));
+  }
+
+  release(event) {
+    const { drag } = this;
+    const point = this.pointOf(event);
+    this.drag = null;
+    if (drag?.moved && drag.edits) {
+      this.editor.commit(drag.grabbed, drag.start, point);
+      this.viewer.setDrawing(false);
+    } else if (drag && !drag.moved) {
+      if (this.editor.enabled) this.editor.select(this.editor.grab(point)?.index ?? -1);
+      if (this.data.pick && this.covers(point)) this.send({ kind: "pick", numbers: this.toPanel(point) });
+    }
+  }
+
+  covers([x, y]) {
+    const [x1, y1, x2, y2] = this.data.extent;
+    return x1 <= x && x < x2 && y1 <= y && y < y2;
+  }
+
+  describe(point) {
+    const parts = this.data.readout.map(([name, map]) => {
+      const [x, y] = mapPoint(map, point).map(Math.floor);
+      return `${name} x ${x}, y ${y}`;
+    });
+    return this.covers(point) ? parts.join("  ·  ") : "";
+  }
+
+  /** Returns true if the key did something. */
+  key(event) {
+    const arrow = ARROWS[event.key];
+    if (event.ctrlKey || event.metaKey) return false;
+    if (this.editor.enabled && this.editor.key(event)) return true;
+    if (event.key === "+" || event.key === "=") this.zoomBy(1.5);
+    else if (event.key === "-") this.zoomBy(1 / 1.5);
+    else if (event.key === "0") this.fit();
+    else if (arrow && this.zoom > 1) this.panTo(this.origin.map((value, n) => value + (40 * arrow[n]) / this.scale));
+    else return false;
+    return true;
+  }
+}
+
+const isShown = (rect) => rect.every(Number.isFinite);

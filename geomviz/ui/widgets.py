@@ -1,0 +1,130 @@
+"""Widgets made from declared settings. The session holds the values; a widget only shows and changes them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from geomviz.core.errors import InputError, unknown
+from geomviz.core.result import Finding
+from geomviz.core.settings import Setting, Settings, as_text
+from geomviz.figures.html import findings_html
+from geomviz.ui.session import current
+
+S = TypeVar("S", bound=Settings)
+
+
+def plain(text: str) -> str:
+    """Text that Streamlit's Markdown will show as it is."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def say(*findings: Finding) -> None:
+    st.html(findings_html(findings))
+
+
+def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """The `key` and `on_change` arguments of a widget that shows `value`.
+
+    If `on_change` refuses, the user gets the message, and what they typed stays in the widget.
+    """
+    session = current()
+    shown: dict[str, Any] = session.kept("shown in widgets", dict)
+    if key not in st.session_state or key not in shown or shown[key] != value:
+        st.session_state[key] = shown[key] = value
+
+    def changed() -> None:
+        with session.refusals():
+            on_change(st.session_state[key])
+            shown[key] = st.session_state[key]
+
+    return {"key": key, "on_change": changed}
+
+
+def group_values(group: str, declared: Mapping[str, Setting]) -> dict[str, Any]:
+    """The group's changed settings, checked. One that a link got wrong is dropped, with a message."""
+    session, values = current(), {}
+    for name, text in session.group(group).items():
+        try:
+            if name not in declared:
+                raise unknown(f"{group} setting", name, declared)
+            values[name] = declared[name].parse(text)
+        except InputError as error:
+            session.notices.append(Finding(str(error), "fault"))
+            session.reset(group, name)
+    return values
+
+
+def settings_form(kind: type[S], group: str, only: Iterable[str] | None = None) -> S:
+    """Widgets for a group of settings, or `only` some of them. `group` starts with the page's name."""
+    declared, values = kind.declared(), group_values(group, kind.declared())
+    shown = [declared[name] for name in (declared if only is None else only)]
+    group_widgets(group, shown, {setting.name: setting.default for setting in shown}, values)
+    with current().refusals():
+        return kind(**values)
+    return kind()
+
+
+def group_widgets(
+    group: str, shown: Sequence[Setting], defaults: Mapping[str, Any], values: Mapping[str, Any]
+) -> None:
+    """The ordinary settings two to a row, and the advanced ones behind a button."""
+    session = current()
+
+    def draw(setting: Setting) -> None:
+        def store(value: Any) -> None:
+            if value == defaults[setting.name]:
+                session.reset(group, setting.name)
+            else:
+                session.update(group, {setting.name: value})
+
+        setting_widget(
+            setting, values.get(setting.name, defaults[setting.name]), f"{group}.{setting.name}", store
+        )
+
+    advanced = [setting for setting in shown if setting.advanced]
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key=f"settings-{group}"):
+        for setting in shown:
+            if not setting.advanced:
+                draw(setting)
+        if not advanced:
+            return
+        changed = sum(setting.name in values for setting in advanced)
+        label = f"More ({changed} changed)" if changed else "More settings"
+        more = st.popover(label, key=f"more-{group}", on_change="rerun", width="stretch")
+    if more.open:
+        with (
+            more,
+            st.container(
+                horizontal=True, vertical_alignment="bottom", width=440, key=f"settings-more-{group}"
+            ),
+        ):
+            for setting in advanced:
+                draw(setting)
+            st.button(
+                "Reset all", key=f"reset-{group}", on_click=session.reset, args=[group], disabled=not values
+            )
+
+
+def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any], None]) -> None:
+    label, hint = plain(setting.label), plain(setting.help)
+
+    def binding(shown: Any) -> dict[str, Any]:
+        return bound(key, shown, lambda entered: store(setting.parse(entered)))
+
+    if setting.type is bool:
+        st.toggle(label, help=hint, width="stretch", **binding(value))
+    elif setting.choices:
+        options = [as_text(choice) or "none" for choice in setting.choices]
+        st.selectbox(label, options, help=hint, **binding(as_text(value) or "none"))
+    elif setting.type is int:
+        step = int(setting.step or 1)
+        st.number_input(label, int(setting.low), int(setting.high), step=step, help=hint, **binding(value))
+    elif setting.type is float and setting.step:
+        low, high = float(setting.low), float(setting.high)
+        st.number_input(
+            label, low, high, step=setting.step, format="%.9g", help=hint, **binding(float(value))
+        )
+    else:
+        st.text_input(label, help=hint, placeholder="not set", **binding(as_text(value)))
