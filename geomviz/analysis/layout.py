@@ -1,0 +1,213 @@
+"""One tensor in NCHW and in NHWC: where an element lies in each, and what a wrong guess does to a photo."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.result import Finding, Metric, Result, Step, Table
+from geomviz.core.settings import Settings, as_text, setting
+from geomviz.core.words import byte_size, count, number
+from geomviz.formats.rknn import MAX_DIMS, Attribute, parse_custom_string, read_attribute
+from geomviz.geometry.layout import Layout, Shape
+from geomviz.pixels.photo import Photo
+
+Element = tuple[int, int, int, int]
+ShapeLike = str | Sequence[int]
+
+_INT32_MAX = 2**31 - 1
+_MAX_ELEMENTS = 2**53
+
+
+@dataclass(frozen=True)
+class LayoutSettings(Settings):
+    show: Literal["all", "memory", "misread", "stride"] = setting(
+        "all", "The memory orders, the photo read in the other layout, or read with a wrong row stride."
+    )
+    element: Element | None = setting(None, "The element to trace, as n,c,h,w.", low=0)
+    row_padding: int = setting(3, "Unused bytes after each row of the photo.", low=0, high=4096)
+    order: Literal["NCHW", "NHWC"] = setting("NCHW", "The order in which the shape is typed.", advanced=True)
+    type: Literal["FP32", "FP16", "INT8", "UINT8"] = setting("FP32", "Of a typed shape.", advanced=True)
+    custom: str | None = setting(
+        None,
+        "An RKNN custom string, k=v;k=v, to parse as sherpa-onnx does.",
+        label="Custom string",
+        advanced=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LayoutResult(Result):
+    settings: LayoutSettings
+    attribute: Attribute
+    shape: Shape
+    element: Element
+    custom_fields: Mapping[str, str] | None
+    photo: Photo | None
+
+    @property
+    def layouts(self) -> tuple[Layout, Layout]:
+        """NCHW and NHWC, counted in elements."""
+        return Layout("NCHW", self.shape), Layout("NHWC", self.shape)
+
+    def headline(self) -> Sequence[Metric]:
+        elements, where = math.prod(self.shape), "n, c, h, w = {}, {}, {}, {}".format(*self.element)
+        return [
+            Metric("Elements", f"{elements:,}", f"{byte_size(elements * self.attribute.itemsize)}"),
+            *(Metric(f"{one.order} index", f"{one.offset(*self.element):,}", where) for one in self.layouts),
+        ]
+
+    def numbers(self) -> Mapping[str, Any]:
+        return {
+            "shape": self.shape._asdict(),
+            "element": self.element,
+            "index": {one.order: one.offset(*self.element) for one in self.layouts},
+            "strides": {one.order: one.strides for one in self.layouts},
+            "attribute": self.attribute,
+            "lines": {
+                "sherpa_onnx": self.attribute.sherpa_line(),
+                "rockchip": self.attribute.rockchip_line(),
+            },
+            "custom_fields": self.custom_fields,
+        }
+
+    def tables(self) -> Sequence[Table]:
+        fields = self.custom_fields or {}
+        columns = {"key": list(fields), "value": list(fields.values())}
+        return [Table("Custom string", lambda: columns)] if fields else []
+
+
+def rgb_rows(size: tuple[int, int], row_padding: int = 0) -> Layout:
+    """An 8-bit RGB image of this width and height, as most decoders leave it."""
+    return Layout("NHWC", Shape(1, 3, size[1], size[0]), row_padding=row_padding)
+
+
+def analyse_layout(shape: ShapeLike, photo: Photo | None, settings: LayoutSettings) -> LayoutResult:
+    attribute = _attribute(shape, settings)
+    declared = attribute.layout()
+    if math.prod(declared.shape) > _MAX_ELEMENTS:
+        raise InputError(f"A tensor of shape {quoted(attribute.dims)} fits in no memory. Give smaller sizes.")
+    if photo is None and settings.show in ("misread", "stride"):
+        raise InputError(f"show is {settings.show!r}, which needs a photo. Give an image.")
+    wanted = settings.element or (0, 1, 1, 2)
+    n, c, h, w = (min(index, size - 1) for index, size in zip(wanted, declared.shape, strict=True))
+    fields, refusal = _custom(settings.custom)
+    result = LayoutResult(
+        settings=settings,
+        attribute=attribute,
+        shape=declared.shape,
+        element=(n, c, h, w),
+        custom_fields=fields,
+        photo=photo,
+    )
+    findings = (*refusal, *_about_line(attribute), *_about_tensor(result), *_about_photo(result))
+    return replace(result, findings=findings, steps=tuple(_steps(result)))
+
+
+def _attribute(shape: ShapeLike, settings: LayoutSettings) -> Attribute:
+    """From an attribute line, or from sizes as text or numbers."""
+    text = shape if isinstance(shape, str) else " ".join(map(str, shape))
+    if "=" in text or ":" in text:
+        return read_attribute(text)
+    sizes = re.findall(r"[^\s,;x×*()\[\]]+", text.lower().removeprefix("torch.size"))
+    if not 0 < len(sizes) <= MAX_DIMS or not all(re.fullmatch(r"0*[1-9][0-9]{0,9}", size) for size in sizes):
+        raise InputError(
+            f"The shape is {quoted(shape)}. Give sizes of at least 1, like 1,3,224,224, or an RKNN attribute line."
+        )
+    dims = tuple(map(int, sizes))
+    typed = Attribute(dims, settings.order, settings.type, name="input", n_elems=math.prod(dims))
+    return replace(typed, size=typed.n_elems * typed.itemsize)
+
+
+def _custom(text: str | None) -> tuple[dict[str, str] | None, list[Finding]]:
+    if text is None:
+        return None, []
+    try:
+        fields = parse_custom_string(text)
+    except InputError as error:
+        return None, [Finding(str(error), "fault")]
+    traps = {
+        "A key of the custom string comes twice. The last value wins.": len(fields) <= text.count(";"),
+        "A key of the custom string has spaces around it. Nothing is trimmed, so a look-up will miss it.": any(
+            key != key.strip() for key in fields
+        ),
+    }
+    return fields, [Finding(trap, "warning") for trap, applies in traps.items() if applies]
+
+
+def _about_line(attribute: Attribute) -> Iterator[Finding]:
+    layout, elements = attribute.layout(), math.prod(attribute.dims)
+    if attribute.fmt != layout.order:
+        yield Finding(
+            f"The line's fmt is {attribute.fmt}. Its dims are taken to be {layout.order}.", "warning"
+        )
+    if layout.order != "NC1HWC2" and attribute.n_elems not in (0, elements):
+        yield Finding(
+            f"The line says n_elems {attribute.n_elems:,}, but its dims give {elements:,}.", "warning"
+        )
+    if layout.row_padding:
+        yield Finding(
+            f"w_stride is {attribute.w_stride:,} for a width of {layout.shape.width:,}: rows start "
+            f"{layout.row_stride:,} bytes apart, not {layout.row_bytes:,}. Copy them one by one.",
+            "warning",
+        )
+
+
+def _about_tensor(result: LayoutResult) -> Iterator[Finding]:
+    _, channels, height, width = result.shape
+    if result.settings.element not in (None, result.element):
+        yield Finding(
+            f"That element is outside the tensor. The nearest is {as_text(result.element)}.", "warning"
+        )
+    if math.prod(result.shape) > _INT32_MAX:
+        yield Finding("sherpa-onnx computes each index in 32 bits, which this tensor overflows.", "fault")
+    if result.attribute.fmt == "NCHW" and width <= 4 and channels >= 32:
+        yield Finding(
+            f"This is {channels:,} channels of width {width}. If it is NHWC, set the order.", "warning"
+        )
+    if channels == 1 or height * width == 1:
+        yield Finding(
+            "With one channel or one pixel, both orders are the same bytes. A mix-up will not show."
+        )
+    else:
+        yield Finding(
+            f"The next channel of a pixel is {count(height * width, 'element')} away in NCHW, and 1 in NHWC. "
+            "Converting moves the values; a reshape only renames them."
+        )
+
+
+def _about_photo(result: LayoutResult) -> Iterator[Finding]:
+    if result.photo is None:
+        return
+    show, buffer = result.settings.show, rgb_rows(result.photo.size, result.settings.row_padding)
+    if show in ("all", "misread"):
+        yield Finding(
+            "Nine grey copies mean NCHW bytes read as NHWC. Stretched ghosts under fine stripes mean NHWC read as NCHW."
+        )
+    if show in ("all", "stride") and buffer.row_padding:
+        colours = " Colours change from row to row, as that is not a whole pixel." * bool(
+            buffer.row_padding % 3
+        )
+        yield Finding(
+            f"A slanted picture means a wrong row stride. Rows of {buffer.row_stride:,} bytes read as "
+            f"{buffer.row_bytes:,} slip {number(buffer.row_padding / 3)} px each.{colours}"
+        )
+    yield from result.photo.findings
+
+
+def _steps(result: LayoutResult) -> Iterator[Step]:
+    for layout in result.layouts:
+        yield Step(f"{layout.order} index", _formula(layout, result.element))
+    declared = result.attribute.layout()
+    yield Step(f"Byte offset in {declared.order}", _formula(declared, result.element))
+    yield Step("As sherpa-onnx prints it", result.attribute.sherpa_line())
+    yield Step("As Rockchip's demos print it", result.attribute.rockchip_line())
+
+
+def _formula(layout: Layout, element: Element) -> str:
+    offset = layout.offset(*element)
+    named = " + ".join(f"{axis}×{stride}" for axis, stride in layout.strides.items())
+    filled = " + ".join(f"{layout.indices(offset)[axis]}×{stride}" for axis, stride in layout.strides.items())
+    return f"{named} = {filled} = {offset}"

@@ -1,0 +1,140 @@
+"""Where each element of an image tensor lies in memory: named axes, each with a stride."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from geomviz.core.arrays import Bytes, Ints
+from geomviz.core.errors import InputError, quoted
+
+Order = Literal["NCHW", "NHWC", "NC1HWC2", "NV12"]
+Index = TypeVar("Index", int, Ints)
+
+AXES: dict[Order, tuple[str, ...]] = {
+    "NCHW": ("n", "c", "h", "w"),
+    "NHWC": ("n", "h", "w", "c"),
+    "NC1HWC2": ("n", "c1", "h", "w", "c2"),
+    "NV12": ("n", "h", "w"),
+}
+"""Outermost first. NV12's `h` runs through the Y plane and on through the rows of U, V pairs."""
+
+
+class Shape(NamedTuple):
+    """The sizes of a tensor, whatever their order in memory."""
+
+    batch: int
+    channels: int
+    height: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    order: Order
+    shape: Shape
+    itemsize: int = 1
+    row_padding: int = 0
+    """Unused bytes after each row."""
+    block: int = 1
+    """C2, the channels in each block of NC1HWC2."""
+
+    @classmethod
+    def of_dims(cls, order: Order, dims: Sequence[int], itemsize: int = 1) -> "Layout":
+        """From the sizes of the axes, outermost first. Missing outer axes are 1; spare ones join the batch."""
+        if min(dims, default=0) < 1:
+            raise InputError(f"{quoted(tuple(dims))} is not a tensor's shape. Give sizes of at least 1.")
+        inner = AXES[order][1:]
+        size = dict.fromkeys(("c", "h", "w", "c1", "c2"), 1)
+        size.update(zip(reversed(inner), reversed(dims), strict=False))
+        batch = math.prod(dims[: -len(inner)])
+        shape = Shape(batch, size["c"] * size["c1"] * size["c2"], size["h"], size["w"])
+        return cls(order, shape, itemsize, block=size["c2"])
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The length of each axis, outermost first."""
+        n, c, h, w = self.shape
+        if self.order == "NV12":
+            h, w = h + (h + 1) // 2, w + w % 2
+        size = {"n": n, "c": c, "h": h, "w": w, "c1": -(-c // self.block), "c2": self.block}
+        return {axis: size[axis] for axis in AXES[self.order]}
+
+    @property
+    def strides(self) -> dict[str, int]:
+        """The bytes from one index to the next along each axis, outermost first."""
+        strides, step = {}, self.itemsize
+        for axis, size in reversed(self.sizes.items()):
+            strides[axis] = step
+            step = step * size + (self.row_padding if axis == "w" else 0)
+        return dict(reversed(strides.items()))
+
+    @property
+    def row_stride(self) -> int:
+        return self.strides["h"]
+
+    @property
+    def row_bytes(self) -> int:
+        return self.row_stride - self.row_padding
+
+    @property
+    def nbytes(self) -> int:
+        return self.shape.batch * self.strides["n"]
+
+    def offset(self, n: Index, c: Index, h: Index, w: Index) -> Index:
+        """The byte at which an element starts. Arrays of indices broadcast."""
+        if self.order == "NV12":
+            chroma = c > 0
+            h, w = h + chroma * (self.shape.height + h // 2 - h), w + chroma * (c - 1 - w % 2)
+        index = {"n": n, "c": c, "h": h, "w": w, "c1": c // self.block, "c2": c % self.block}
+        first, *others = (index[axis] * stride for axis, stride in self.strides.items())
+        return sum(others, first)
+
+    def indices(self, offset: Index) -> dict[str, Index]:
+        """The index along each axis of the element that starts at `offset`."""
+        found = {}
+        for axis, stride in self.strides.items():
+            found[axis], offset = offset // stride, offset % stride
+        return found
+
+    def view(self, buffer: Bytes, dtype: DTypeLike) -> NDArray[Any]:
+        """The buffer as an array with this layout's axes. The last row need not have its padding."""
+        return np.ndarray(tuple(self.sizes.values()), dtype, buffer, strides=tuple(self.strides.values()))
+
+    def picture(self, buffer: Bytes, dtype: DTypeLike, n: int = 0, step: int = 1) -> NDArray[Any]:
+        """Every `step`-th row and column of one image, as (rows, columns, channels)."""
+        image, (_, channels, height, width) = self.view(buffer, dtype)[n], self.shape
+        if self.order == "NV12":
+            rows, columns = np.ogrid[:height:step, :width:step]
+            chroma = (image[height + rows // 2, columns // 2 * 2 + c] for c in range(2))
+            return np.dstack([image[:height:step, :width:step], *chroma])
+        blocks = image[None] if self.order == "NHWC" else image[..., None] if self.order == "NCHW" else image
+        pixels: NDArray[Any] = blocks[:, ::step, ::step].transpose(1, 2, 0, 3)
+        return pixels.reshape(*pixels.shape[:2], -1)[..., :channels]
+
+
+def likely_order(dims: Sequence[int]) -> Order:
+    """The order that a bare shape suggests: the channels are at the shorter end."""
+    if len(dims) < 3 or dims[-1] >= dims[-3]:
+        return "NCHW"
+    return "NC1HWC2" if len(dims) == 5 and dims[-1] != 3 else "NHWC"
+
+
+def reordered(values: NDArray[Any], source: Layout, target: Layout) -> NDArray[Any]:
+    """The flat values of one layout, moved to their places in another. Padding is left at zero."""
+    n, c, h, w = np.indices(source.shape, dtype=np.int64, sparse=True)
+    moved = np.zeros(target.nbytes // target.itemsize, values.dtype)
+    moved[target.offset(n, c, h, w) // target.itemsize] = values[source.offset(n, c, h, w) // source.itemsize]
+    return moved
+
+
+def misread(pixels: Bytes, written: Layout, read: Layout) -> Bytes:
+    """What a reader of one layout sees in (rows, columns, channels) written as NCHW or NHWC, padded with 0."""
+    buffer = np.zeros(max(written.nbytes, read.nbytes), np.uint8)
+    written.view(buffer, np.uint8)[0] = pixels.transpose(
+        ["hwc".index(axis) for axis in AXES[written.order][1:]]
+    )
+    return read.picture(buffer, np.uint8)
