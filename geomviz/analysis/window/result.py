@@ -1,0 +1,42 @@
+"""What the results of both modes share: the photo and boxes laid over a tensor."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from geomviz.core.result import Finding, Result
+from geomviz.core.words import count, listed, percent
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.coverage import Coverage
+from geomviz.pixels.photo import Photo
+
+N = TypeVar("N", int, float)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WindowResult(Result):
+    photo: Photo
+    boxes: Boxes
+    """In the photo's pixels."""
+    coverage: Coverage
+    """The output elements that an ACL kernel writes, or the input pixels that a convolution reads."""
+
+    def boxes_on(self, size: tuple[int, int]) -> Boxes:
+        """The boxes where they lie when the photo is stretched over a tensor of this size."""
+        return self.boxes.moved_to(self.boxes.xyxy * np.tile(np.divide(size, self.photo.size), 2))
+
+    def box_findings(self, fate: str) -> Iterator[Finding]:
+        """Names the boxes that lie on elements outside the coverage, whose `fate` it is to be missed."""
+        missed = self.coverage.missed_in(self.boxes_on(self.coverage.size).xyxy)
+        if total := int(np.count_nonzero(missed)):
+            worst = np.argsort(-missed, kind="stable")[: min(total, 3)].tolist()
+            named = [f"{self.boxes.name_of(row)} ({percent(missed[row])})" for row in worst]
+            more = [f"{total - len(worst):,} more"] if total > len(worst) else []
+            subject = count(total, "box covers", "boxes cover")
+            yield Finding(f"{subject} {fate}: {listed(named + more)}.", "warning")
+
+
+def both_axes(value: N | tuple[N, N]) -> tuple[N, N]:
+    return value if isinstance(value, tuple) else (value, value)
