@@ -68,9 +68,11 @@ class Header:
         return _turned(self.size, self.orientation)
 
 
-def probe(path: PathLike) -> Header:
+def probe(source: PathLike | File) -> Header:
     """What a file's header says. No pixel is decoded, so damage further on goes unnoticed."""
-    with reading(path) as stream, _opened(stream, str(path)) as image:
+    name = source.name if isinstance(source, File) else str(source)
+    content = io.BytesIO(source.data) if isinstance(source, File) else reading(source)
+    with content as stream, _opened(stream, name) as image:
         return _header(image, stream)
 
 

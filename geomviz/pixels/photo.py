@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from threading import RLock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,6 +36,7 @@ class Photo:
     load_preview: Callable[[], "Image"] | None = None
     """A quicker way to the preview than shrinking `image`, if there is one."""
     _made: dict[str, "Image"] = field(default_factory=dict, repr=False, init=False)
+    _lock: RLock = field(default_factory=RLock, repr=False, init=False)
 
     @classmethod
     def of_size(cls, width: int, height: int) -> "Photo":
@@ -44,16 +46,19 @@ class Photo:
         return cls(name, size, whole, stand_in=True, key=name, load_preview=preview)
 
     def image(self) -> "Image":
-        if "image" not in self._made:
-            lift_pillow_limit()
-            self._made["image"] = self.load()
-        return self._made["image"]
+        lift_pillow_limit()
+        return self._once("image", self.load)
 
     def preview(self) -> "Image":
         """The photo at screen size."""
-        if "preview" not in self._made:
-            self._made["preview"] = self.load_preview() if self.load_preview else shrunk(self.image())
-        return self._made["preview"]
+        return self._once("preview", self.load_preview or (lambda: shrunk(self.image())))
+
+    def _once(self, name: str, make: Callable[[], "Image"]) -> "Image":
+        """A browser asks for many pictures at once: one thread decodes, and the others wait for it."""
+        with self._lock:
+            if name not in self._made:
+                self._made[name] = make()
+            return self._made[name]
 
 
 def lift_pillow_limit() -> None:

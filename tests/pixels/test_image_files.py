@@ -81,6 +81,7 @@ def test_orientation_is_applied_once(kind, orientation, tmp_path):
     path.write_bytes(saved(stored, kind, exif=exif(orientation)))
     photo, header = as_photo(path), probe(path)
     assert (photo.size, photo.orientation) == (header.size, header.orientation) == ((96, 64), orientation)
+    assert probe(File.read(path)) == header
     assert header.stored_size == stored.shape[1::-1]
     assert error_of(photo.image(), UPRIGHT) < 8
     assert (f"orientation {orientation}" in said(photo)) == (orientation != 1)

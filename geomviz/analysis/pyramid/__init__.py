@@ -1,0 +1,1 @@
+"""Arm Compute Library's image pyramid for one image and its boxes."""
