@@ -62,7 +62,14 @@ class Setting:
         """Every value allowed, where the type lists them."""
         if not all(get_origin(kind) is Literal or kind is NoneType for kind in self.kinds):
             return ()
-        return tuple(choice for kind in self.kinds for choice in get_args(kind) or [None])
+        return (*self.named, *([None] if NoneType in self.kinds else []))
+
+    @property
+    def named(self) -> tuple[Any, ...]:
+        """The values that the type names, whether or not it allows others too."""
+        return tuple(
+            choice for kind in self.kinds if get_origin(kind) is Literal for choice in get_args(kind)
+        )
 
     def parse(self, given: Any) -> Any:
         """The checked value, from a Python value or from text as it is typed in a flag or a URL."""
@@ -84,8 +91,7 @@ class Setting:
         if str in self.kinds:
             yield None if NoneType in self.kinds and not text else text
         word = text.strip().lower()
-        options = (choice for kind in self.kinds if get_origin(kind) is Literal for choice in get_args(kind))
-        yield from (choice for choice in options if str(choice).lower() == word)
+        yield from (choice for choice in self.named if str(choice).lower() == word)
         if word in ("", "none", "null"):
             yield None
         elif word in _WORDS:
@@ -104,7 +110,8 @@ class Setting:
             return "one of " + ", ".join(as_text(choice) or "none" for choice in self.choices)
         names = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
         example = f"like {as_text(self.default)}" if self.default not in (None, ()) else "of another form"
-        return names.get(self.kinds[0], f"a value {example}")
+        other = next((names[kind] for kind in self.kinds if kind in names), f"a value {example}")
+        return " or ".join([*map(as_text, self.named), other])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A scene as a matplotlib Figure, and as PNG, SVG, PDF or GIF. No pyplot and no rcParams: threads share them."""
+"""A scene as a Figure, and as PNG, SVG, PDF or GIF. No pyplot and no rcParams: threads share them."""
 
 import io
 from typing import Any
@@ -17,7 +17,7 @@ from geomviz.figures import theme
 from geomviz.figures.arrange import SCREEN, Cell, arrange
 from geomviz.figures.backdrop import Backdrops
 from geomviz.figures.lettering import fitted, place_labels, text_width, with_fonts
-from geomviz.figures.scene import Mark, Rects, Scene
+from geomviz.figures.scene import Mark, Rect, Rects, Scene
 from geomviz.figures.shapes import SWATCH, patches, swatch
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
@@ -35,8 +35,10 @@ class _Sheet:
     def __init__(self, width: float, height: float, sharpness: float) -> None:
         inches = (round(width) + 2 * _BORDER) / 72, (round(height) + 2 * _BORDER) / 72
         self.figure = Figure(inches, dpi=72 * sharpness, facecolor="white")
-        to_inches = Affine2D().translate(_BORDER, _BORDER).scale(1 / 72, -1 / 72).translate(0, inches[1])
-        self._pixels = to_inches + self.figure.dpi_scale_trans
+        self._to_inches = (
+            Affine2D().translate(_BORDER, _BORDER).scale(1 / 72, -1 / 72).translate(0, inches[1])
+        )
+        self._pixels = self._to_inches + self.figure.dpi_scale_trans
 
     def text(self, x: float, y: float, text: str, size: float, colour: str = theme.INK, **style: Any) -> None:
         """Text whose middle is at height y."""
@@ -57,20 +59,21 @@ class _Sheet:
         for offset, text, size, colour in ((9, panel.title, 13, theme.INK), (26, panel.subtitle, 11, _MUTED)):
             shown = fitted(text, size, cell.width + 10)
             self.text(x + cell.width / 2, top + cell.y + offset, shown, size, colour, ha="center")
-        stage, window = (
-            TransformedBbox(Bbox.from_extents(x1, y2, x2, y1), self._from(x, y))
-            for x1, y1, x2, y2 in (cell.stage, cell.window)
-        )
         if backdrop:
-            image = BboxImage(stage, interpolation="nearest", origin="upper")
+            image = BboxImage(self._bbox(cell.stage, x, y), interpolation="nearest", origin="upper")
             image.set_data(np.asarray(backdrop))
             self._add(image)
-        self.shapes(list(panel.marks), cell.to_stage, x, y, window)
+        self.shapes(list(panel.marks), cell.to_stage, x, y, self._bbox(cell.window, x, y))
         for label in place_labels(panel.marks, cell.to_stage, cell.stage):
             x1, y1, x2, y2 = label.rect
             if label.chip:
                 self.shapes([Rects(label.rect, Style(fill=label.chip))], PointMap.of(), x, y)
             self.text(x + (x1 + x2) / 2, y + (y1 + y2) / 2, label.text, label.size, label.colour, ha="center")
+
+    def _bbox(self, rect: Rect, x: float, y: float) -> BboxBase:
+        x1, y1, x2, y2 = rect
+        inches = self._to_inches.transform([(x + x1, y + y2), (x + x2, y + y1)])
+        return TransformedBbox(Bbox(inches), self.figure.dpi_scale_trans)
 
     def _from(self, x: float, y: float) -> Transform:
         return Affine2D().translate(x, y) + self._pixels

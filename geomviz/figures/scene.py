@@ -109,6 +109,8 @@ class Panel:
     """Room for marks outside the extent: left, top, right, bottom. Shapes are cut off beyond it."""
     readout: Mapping[str, PointMap] = field(default_factory=dict)
     """Named coordinates to show for the pointer, each as a map from the panel's."""
+    regions: Mapping[str, Rect] = field(default_factory=dict)
+    """For a read-out that holds only in part of the panel: that part."""
     boxes: Floats | None = None
     """The user's boxes, if this panel is in source coordinates and the mouse may edit them."""
     pick: str = ""

@@ -22,6 +22,7 @@ from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
 from geomviz.ui.widgets import say
 
 Tabs = Mapping[str, Callable[[], object]]
+_MOST_ROWS = 10_000
 _TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf", "gif": "image/gif"}
 
 
@@ -101,7 +102,11 @@ def lazy_tabs(key: str, tabs: Tabs) -> None:
 
 def show_table(table: Table) -> None:
     columns = table.columns()
-    st.dataframe(dict(columns), hide_index=True, placeholder="")
+    st.dataframe(
+        {name: column[:_MOST_ROWS] for name, column in columns.items()}, hide_index=True, placeholder=""
+    )
+    if (rows := max(map(len, columns.values()), default=0)) > _MOST_ROWS:
+        st.caption(f"These are the first {_MOST_ROWS:,} of {rows:,} rows. The download has all.")
     download(
         "Download CSV", lambda: to_csv(columns), f"{table.title.lower().replace(' ', '-')}.csv", "text/csv"
     )

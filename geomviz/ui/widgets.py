@@ -115,9 +115,14 @@ def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any]
 
     if setting.type is bool:
         st.toggle(label, help=hint, width="stretch", **binding(value))
-    elif setting.choices:
-        options = [as_text(choice) or "none" for choice in setting.choices]
-        st.selectbox(label, options, help=hint, **binding(as_text(value) or "none"))
+    elif setting.named:
+        options = dict.fromkeys(
+            as_text(choice) or "none" for choice in (*(setting.choices or setting.named), value)
+        )
+        is_open = not setting.choices
+        st.selectbox(
+            label, options, help=hint, accept_new_options=is_open, **binding(as_text(value) or "none")
+        )
     elif setting.type is int:
         step = int(setting.step or 1)
         st.number_input(label, int(setting.low), int(setting.high), step=step, help=hint, **binding(value))

@@ -3,6 +3,9 @@
 const SETTLE_MS = 350;
 const CLICK_SLOP = 3;
 
+const isShown = (rect) => rect.every(Number.isFinite);
+const holds = ([x1, y1, x2, y2], [x, y]) => x1 <= x && x < x2 && y1 <= y && y < y2;
+
 function mapPoint([scaleX, scaleY, offsetX, offsetY, swapped], [x, y]) {
   return swapped ? [y * scaleX + offsetX, x * scaleY + offsetY] : [x * scaleX + offsetX, y * scaleY + offsetY];
 }
@@ -214,21 +217,16 @@ class Panel {
       this.viewer.setDrawing(false);
     } else if (drag && !drag.moved) {
       if (this.editor.enabled) this.editor.select(this.editor.grab(point)?.index ?? -1);
-      if (this.data.pick && this.covers(point)) this.send({ kind: "pick", numbers: this.toPanel(point) });
+      if (this.data.pick && holds(this.data.extent, point)) this.send({ kind: "pick", numbers: this.toPanel(point) });
     }
   }
 
-  covers([x, y]) {
-    const [x1, y1, x2, y2] = this.data.extent;
-    return x1 <= x && x < x2 && y1 <= y && y < y2;
-  }
-
   describe(point) {
-    const parts = this.data.readout.map(([name, map]) => {
+    const parts = this.data.readout.flatMap(([name, map, region]) => {
       const [x, y] = mapPoint(map, point).map(Math.floor);
-      return `${name} x ${x}, y ${y}`;
+      return holds(region, point) && Number.isFinite(x + y) ? `${name} x ${x}, y ${y}` : [];
     });
-    return this.covers(point) ? parts.join("  ·  ") : "";
+    return parts.join("  ·  ");
   }
 
   /** Returns true if the key did something. */
@@ -244,5 +242,3 @@ class Panel {
     return true;
   }
 }
-
-const isShown = (rect) => rect.every(Number.isFinite);

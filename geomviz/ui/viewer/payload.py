@@ -41,7 +41,14 @@ def _cell(cell: Cell, tracks: list[Track], shelf: Shelf) -> dict[str, Any]:
         "pictures": [_picture(mark, to_stage, shelf) for mark in panel.marks if isinstance(mark, Picture)],
         "tracks": [_track(track, to_stage, shelf) for track in tracks],
         "toPanel": _map(to_panel),
-        "readout": [[name, _map(to_panel.then(mapping))] for name, mapping in panel.readout.items()],
+        "readout": [
+            [
+                name,
+                _map(to_panel.then(mapping)),
+                to_stage.boxes(panel.regions.get(name, panel.extent))[0].tolist(),
+            ]
+            for name, mapping in panel.readout.items()
+        ],
         "boxes": None if panel.boxes is None else _packed(to_stage.boxes(panel.boxes)),
         "pick": panel.pick,
     }

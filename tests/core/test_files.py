@@ -1,0 +1,32 @@
+import pytest
+
+from geomviz import InputError
+from geomviz.core.files import File, writing
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    target = tmp_path / "out.png"
+    target.write_bytes(b"old")
+    with pytest.raises(InputError, match="No space"), writing(target) as stream:
+        stream.write(b"half")
+        raise OSError(28, "No space left on device")
+    assert list(tmp_path.iterdir()) == [target]
+    assert target.read_bytes() == b"old"
+
+
+def test_an_input_is_never_replaced_even_through_a_link(tmp_path):
+    source = tmp_path / "photo.png"
+    source.write_bytes(b"photo")
+    (tmp_path / "link.png").symlink_to(source)
+    with pytest.raises(InputError, match="one of the inputs"), writing(tmp_path / "link.png", [source]):
+        pass
+    assert source.read_bytes() == b"photo"
+
+
+def test_files_past_the_limit_and_missing_ones_are_refused(tmp_path):
+    (tmp_path / "big").write_bytes(bytes(11))
+    assert File.read(tmp_path / "big", limit=11).data == bytes(11)
+    with pytest.raises(InputError, match="past the limit of 10 bytes"):
+        File.read(tmp_path / "big", limit=10)
+    with pytest.raises(InputError, match="No such file"):
+        File.read(tmp_path / "absent")

@@ -1,0 +1,86 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from geomviz import InputError
+from geomviz.figures.arrange import arrange
+from geomviz.figures.export import render
+from geomviz.figures.lettering import place_labels
+from geomviz.figures.overlay import overlay
+from geomviz.figures.scene import Labels, Motion, Panel, Picture, Raster, Rects, Scene, Track
+from geomviz.figures.theme import Style
+
+RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
+AWKWARD = '<b>$x^2$ & "猫"\x00</b>'
+
+
+def scene_of(*marks, **options):
+    return Scene([[Panel("", (0, 0, 2, 2), marks)]], **options)
+
+
+def middle_of(image, colour):
+    rows, columns = np.nonzero((np.asarray(image.convert("RGB")) == colour).all(axis=-1))
+    return np.array([columns.mean(), rows.mean()])
+
+
+@pytest.mark.parametrize(("turned", "red_to_green"), [(False, (1, 0)), (True, (0, 1))])
+def test_pictures_and_shapes_share_their_coordinates(turned, red_to_green):
+    pixels = Image.fromarray(np.array([[RED, GREEN], [(0, 0, 0), (0, 0, 0)]], dtype=np.uint8))
+    x = 1.5 if turned else 0.5
+    dot = Rects((x - 0.1, 0.4, x + 0.1, 0.6), Style(fill="#0000ff"))
+    picture = Picture(Raster("test", (2, 2), lambda: pixels), (0, 0, 2, 2), turned=turned)
+    image = Image.open(io.BytesIO(render(scene_of(picture, dot), "png")))
+    np.testing.assert_allclose(middle_of(image, BLUE), middle_of(image, RED), atol=2)
+    assert tuple(np.round((middle_of(image, GREEN) - middle_of(image, RED)) / 600)) == red_to_green
+
+
+def test_users_text_stays_text():
+    scene = scene_of(Labels((1, 1), [AWKWARD]), title=AWKWARD)
+    [cell], _ = arrange(scene)
+    assert AWKWARD.replace("\x00", " ") in ElementTree.fromstring(overlay(cell)).itertext()
+    assert not ElementTree.fromstring(render(scene, "svg")).findall(".//{*}b")
+    assert render(scene, "pdf").startswith(b"%PDF")
+
+
+def test_a_label_that_would_overlap_is_left_out():
+    [cell], _ = arrange(scene_of(Labels([(1, 1), (1.01, 1), (1, 1.5)], ["first", "second", "third"])))
+    assert [label.text for label in place_labels(cell.panel.marks, cell.to_stage, cell.stage)] == [
+        "first",
+        "third",
+    ]
+
+
+def test_a_gif_follows_its_tracks():
+    rects = np.array([[(0, 0, 1, 1)], [(1, 0, 2, 1)], [(1, 1, 2, 2)]], dtype=float)
+    moving = scene_of(motion=Motion(["a", "b", "c"], [Track(0, rects, Style(fill="#ff0000"))]))
+    gif, places = Image.open(io.BytesIO(render(moving, "gif"))), []
+    for frame in range(gif.n_frames):
+        gif.seek(frame)
+        rows, columns = np.nonzero(np.ptp(np.asarray(gif.convert("RGB")), axis=-1) > 200)
+        places.append((columns.mean(), rows.mean()))
+    assert np.round(np.diff(places, axis=0) / 230).tolist() == [[1, 0], [0, 1]]
+    with pytest.raises(InputError, match="does not move"):
+        render(scene_of(), "gif")
+
+
+def test_threads_draw_what_one_thread_draws():
+    scenes = [
+        scene_of(Labels((1, 1), [f"user {n}"]), Rects((0, 0, n / 4, 1), Style("red"))) for n in range(6)
+    ]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(render, scenes, ["png"] * 6)) == [render(scene, "png") for scene in scenes]
+
+
+@pytest.mark.parametrize("width", [1040, 370])
+@pytest.mark.parametrize("extent", [(0, 0, 20, 20_000), (0, 0, 20_000, 20), (0, 0, 1, 1), (0, 0, 0, 0)])
+def test_cells_stay_apart_and_on_the_sheet(width, extent):
+    panel, other = Panel("a", extent, [], "b"), Panel("c", (0, 0, 4, 3), [])
+    cells, height = arrange(Scene([[panel, other], [panel]]), (width, 600))
+    for n, cell in enumerate(cells):
+        bottom = cell.y + cell.heading + cell.height
+        assert cell.x + cell.width <= width + 1e-6 and bottom <= height + 1e-6
+        assert all(later.x >= cell.x + cell.width or later.y >= bottom for later in cells[n + 1 :])

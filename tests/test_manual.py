@@ -1,0 +1,35 @@
+"""Runs the manual: every `$ geomviz` line of its console blocks, and every Python block."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from geomviz.cli.main import run
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_its_examples_run(page, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "assets", tmp_path / "assets")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, block in re.findall(
+        r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    ):
+        if language == "python":
+            exec(block, names)
+        elif language == "console":
+            for line in re.findall(r"^\$ geomviz (.*)", block.replace("\\\n", " "), re.MULTILINE):
+                allowed = (0, 1) if "--fail-on" in line else (0,)
+                assert run(shlex.split(line, comments=True)) in allowed, (line, capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_its_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
