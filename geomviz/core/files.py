@@ -36,9 +36,10 @@ class File:
     def text(self) -> str:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(self.data).best()
+        # Left to choose among all code pages, it reads a short Western file as Arabic or EBCDIC.
+        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
         if match is None:
-            raise InputError(f"{self.name} is not a text file. Check that it is the file you meant.")
+            raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
         return str(match)
 
 

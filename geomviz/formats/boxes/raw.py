@@ -1,9 +1,12 @@
 """A file's numbers as written, before anything is decided about them. Every format reader gives this."""
 
+import cmath
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import reduce
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +16,10 @@ from geomviz.core.limits import MAX_COORDINATE, MAX_IMAGE_PIXELS
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
+
+K = TypeVar("K")
+
+_HULLS = Finding("Each polygon or rotated box is replaced by the upright box around it.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +73,6 @@ class Rows:
         self._images: dict[str, int] = {}
         self._sizes: dict[int, tuple[int, int]] = {}
         self._image = 0
-        self._hulls = 0
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -82,13 +88,7 @@ class Rows:
             self._sizes[self._image] = round(sides[0]), round(sides[1])
 
     def number(self, where: str, field: str, value: Any) -> float:
-        try:
-            number = float(value.replace(",", ".") if isinstance(value, str) else value)
-        except (TypeError, ValueError, OverflowError):
-            number = np.nan
-        if abs(number) <= MAX_COORDINATE and not isinstance(value, bool):
-            return number
-        raise self.refusal(where, bad_number(field, value))
+        return checked_number(self.name, where, field, value)
 
     def numbers(self, where: str, fields: Sequence[str], values: Sequence[Any]) -> list[float]:
         return [self.number(where, field, value) for field, value in zip(fields, values, strict=True)]
@@ -106,7 +106,8 @@ class Rows:
             raise self.refusal(where, f"the outline has {len(flat)} numbers, not two or more x, y pairs")
         values = [self.number(where, f"{'xy'[i % 2]}{i // 2 + 1}", value) for i, value in enumerate(flat)]
         xs, ys = values[::2], values[1::2]
-        self._hulls += len(xs) > 2
+        if len(xs) > 2:
+            self.findings.append(_HULLS)
         return [min(xs), min(ys), max(xs), max(ys)]
 
     def raw(self, says: Reading, corners_by_custom: bool = True) -> Raw:
@@ -121,8 +122,8 @@ class Rows:
             declared_sizes([self._sizes.get(index, (0, 0)) for index in range(len(names))]),
             says,
             corners_by_custom,
-            dict(self.skipped),
-            (*self.findings, *hull_findings(self._hulls)),
+            dict(+self.skipped),
+            tuple(dict.fromkeys(self.findings)),
         )
 
 
@@ -130,15 +131,20 @@ def refusal(name: str, where: str, problem: str) -> InputError:
     return InputError(f"{name}, {where}: {problem}. Correct it or remove it.")
 
 
-def bad_number(field: str, value: Any) -> str:
+def checked_number(name: str, where: str, field: str, value: Any) -> float:
+    try:
+        number = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if abs(number) <= MAX_COORDINATE and not isinstance(value, bool):
+        return number
     if value is None or value == "":
-        return f"{field} is missing"
-    return f"{field} is {quoted(value)}, not a number within ±{MAX_COORDINATE:.0e}"
-
-
-def hull_findings(n: int) -> tuple[Finding, ...]:
-    text = f"Polygons and rotated boxes ({n:,}) are replaced by the upright box around each."
-    return (Finding(text),) if n else ()
+        raise refusal(name, where, f"{field} is missing")
+    shown = quoted(value) if isinstance(value, str | float | bool) else f"of type {type(value).__name__}"
+    wanted = (
+        "a number" if math.isnan(number) and not isinstance(value, int) else f"within ±{MAX_COORDINATE:.0e}"
+    )
+    raise refusal(name, where, f"{field} is {shown}, not {wanted}")
 
 
 def declared_sizes(sizes: Sequence[Sequence[float]] | Floats) -> Ints:
@@ -146,3 +152,54 @@ def declared_sizes(sizes: Sequence[Sequence[float]] | Floats) -> Ints:
     sides = np.asarray(sizes, dtype=np.float64).reshape(-1, 2)
     possible = ((sides >= 1) & (sides <= MAX_IMAGE_PIXELS)).all(axis=1, keepdims=True)
     return np.where(possible, sides, 0).round().astype(np.int64)
+
+
+def joined(raws: Sequence[Raw], image_names: Sequence[str], name: str = "The folder") -> Raw:
+    """Files of one format and one image each, such as a folder of YOLO labels, as one."""
+    index: dict[str, int] = {}
+    classes = [indices(raw.numbers.names, index)[raw.numbers.classes] for raw in raws]
+    stated = {raw.says for raw in raws if len(raw.numbers)} or {raws[0].says}
+    if len({replace(says, score_column="auto") for says in stated}) > 1:
+        raise InputError(f"{name} mixes files whose numbers mean different things. Keep one kind in it.")
+    skipped: Counter[str] = Counter()
+    for raw in raws:
+        skipped.update(raw.skipped)
+    return Raw(
+        name,
+        Boxes(
+            np.concatenate([raw.numbers.xyxy for raw in raws]),
+            np.concatenate(classes),
+            tuple(index),
+            np.concatenate([raw.numbers.scores for raw in raws]),
+        ),
+        np.concatenate([raw.is_point for raw in raws]),
+        np.repeat(np.arange(len(raws)), [len(raw.numbers) for raw in raws]),
+        tuple(image_names),
+        np.concatenate([raw.image_sizes[:1] for raw in raws]),
+        reduce(Reading.over, sorted(stated, key=repr)),
+        all(raw.corners_by_custom for raw in raws),
+        dict(skipped),
+        tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
+    )
+
+
+def indices(values: Iterable[K], index: dict[K, int]) -> Ints:
+    """Each value's number in `index`, to which new values are added in order."""
+    column = list(values)
+    for value in dict.fromkeys(column):
+        index.setdefault(value, len(index))
+    return np.fromiter(map(index.__getitem__, column), np.int64, len(column))
+
+
+def relabelled(boxes: Boxes, names: Iterable[str]) -> Boxes:
+    """The boxes with a new name for each class. Classes that get the same name become one."""
+    index: dict[str, int] = {}
+    return replace(boxes, classes=indices(names, index)[boxes.classes], names=tuple(index))
+
+
+def rotated(corners: Sequence[float], degrees: float, about: Sequence[float]) -> list[float]:
+    """The outline x, y, x, y, ... of a box turned clockwise on the screen about a point."""
+    x1, y1, x2, y2 = corners
+    pivot, turn = complex(*about), cmath.rect(1, math.radians(degrees))
+    points = [pivot + (complex(x, y) - pivot) * turn for x in (x1, x2) for y in (y1, y2)]
+    return [part for point in points for part in (point.real, point.imag)]

@@ -1,0 +1,146 @@
+"""Settles what a format leaves open: by the user's choice, then by the numbers, or else by asking."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.result import Finding
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import FULL_SCALE, Form, Order, Reading, Undecided, Units
+
+if TYPE_CHECKING:
+    from geomviz.recipes.recipe import Recipe
+
+_DEFAULTS = Reading(order="xy", origin=0)
+_FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
+_FRACTIONS_UP_TO = 1.5
+_TINY_SIDE = 8
+_ORDERED_BY_CHANCE = 4
+"""So many boxes with x2 > x1 and y2 > y1 might be corners and sizes by chance; more are not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    raw: Raw
+    reading: Reading
+    """With no choice about the numbers left open."""
+    reasons: tuple[Finding, ...]
+
+
+def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
+    """Rows of four numbers as x1, y1, x2, y2, in the same units. Nothing is sorted."""
+    numbers = numbers[:, [1, 0, 3, 2]] if order == "yx" else numbers
+    first, second = numbers[:, :2], numbers[:, 2:]
+    if form == "corner-size":
+        return np.hstack([first, first + second])
+    return np.hstack([first - second / 2, first + second / 2]) if form == "centre-size" else numbers
+
+
+def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> Decision:
+    """`sizes` has a row for each image, 0 where it is not known."""
+    scored = with_score_placed(raw, chosen)
+    raw, reading, reasons = scored.raw, scored.reading.over(_DEFAULTS), scored.reasons
+    if reading.units == "auto":
+        units, reason = _units(raw, sizes, model)
+        reading, reasons = replace(reading, units=units), (*reasons, *reason)
+    if reading.form == "auto":
+        form, reason = _form(raw, reading, sizes)
+        reading, reasons = replace(reading, form=form), (*reasons, *reason)
+    return Decision(raw, reading, reasons)
+
+
+def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
+    """YOLO lines of a class and five numbers, whose score some tools write second and others last."""
+    reading, numbers = chosen.over(raw.says), raw.numbers
+    scored = ~np.isnan(numbers.scores)
+    if raw.says.format != "yolo" or not scored.any():
+        return Decision(raw, replace(reading, score_column="auto"), ())
+    second = replace(
+        numbers,
+        xyxy=np.where(scored[:, None], np.column_stack([numbers.xyxy[:, 1:], numbers.scores]), numbers.xyxy),
+        scores=np.where(scored, numbers.xyxy[:, 0], np.nan),
+    )
+    reasons: tuple[Finding, ...] = ()
+    if reading.score_column == "auto":
+        form = reading.form
+        as_last, as_second = (
+            _misfits(as_corners(boxes.xyxy[scored], "xy", form), np.ones(2)) for boxes in (numbers, second)
+        )
+        if as_last == as_second or min(as_last, as_second) > max(as_last, as_second) / 2:
+            question = f"In {raw.name} the score may be the second number of each line or the last."
+            raise Undecided(question, "score_column", ("last", "second"))
+        reading = replace(reading, score_column="last" if as_last < as_second else "second")
+        reasons = (
+            Finding(f"The score is taken as {reading.score_column}: that keeps the boxes in the image."),
+        )
+    return Decision(
+        replace(raw, numbers=second) if reading.score_column == "second" else raw, reading, reasons
+    )
+
+
+def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, list[Finding]]:
+    values = raw.numbers.xyxy
+    tiny = 0 < sizes.max() <= _TINY_SIDE
+    if not tiny and (values % 1).any() and (np.abs(values) <= _FRACTIONS_UP_TO).all(axis=1).mean() > 0.9:
+        return "fractions", [] if raw.says.format == "csv" else [
+            Finding("Numbers so small are taken as fractions of the image.")
+        ]
+    if raw.says.format == "qwen" and len(values):
+        return _qwen_units(raw, model)
+    if model is None or not len(values):
+        return "pixels", []
+    text = f"As the output of {model.name}, the numbers are mapped back from its input. If they already were, choose units pixels."
+    return "model", [Finding(text)]
+
+
+def _qwen_units(raw: Raw, model: "Recipe | None") -> tuple[Units, list[Finding]]:
+    if model is None or (units := _answers_in(model)) is None:
+        raise Undecided(
+            f"{raw.name} is a Qwen reply: Qwen2.5-VL answers in pixels of its resized input, Qwen2-VL and "
+            "Qwen3-VL in thousandths. Name the model that replied, or the units.",
+            "units",
+            (1000, "model", "pixels"),
+        )
+    return units, [Finding(f"The reply is taken to come from {model.name}.")]
+
+
+def _answers_in(model: "Recipe") -> Units | None:
+    name = "".join(filter(str.isalnum, model.name.lower()))
+    if "qwen25" in name:
+        return "model"
+    return 1000 if "qwen2vl" in name or "qwen3" in name else None
+
+
+def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, list[Finding]]:
+    """The form that leaves the fewest boxes inverted or outside the image."""
+    limits: Floats = np.full(2, np.inf)
+    if reading.units in FULL_SCALE:
+        limits = np.full(2, float(FULL_SCALE[reading.units]))
+    elif reading.units == "pixels":
+        limits = np.where(sizes > 0, sizes, np.inf)[raw.image_of]
+    corners = {form: as_corners(raw.numbers.xyxy, reading.order, form) for form in _FORMS}
+    misfits = {form: _misfits(boxes, limits) for form, boxes in corners.items()}
+    best = [form for form in _FORMS if misfits[form] == min(misfits.values())]
+    in_order = bool((corners["corners"][:, 2:] >= corners["corners"][:, :2]).all())
+    customary = raw.corners_by_custom and reading.units != "fractions"
+    if in_order and (best == ["corners"] or not 0 < len(raw.numbers) <= _ORDERED_BY_CHANCE):
+        return "corners", []
+    if customary and (in_order or best[0] == "corners"):
+        return "corners", [Finding("Nothing names the four numbers, so they are taken as two corners.")]
+    if len(best) == 1 and not in_order:
+        return best[0], [
+            Finding(
+                "Nothing names the four numbers; this form keeps the most boxes upright and in the image."
+            )
+        ]
+    question = f"{raw.name} does not say whether its numbers are two corners, a corner and a size, or a centre and a size, and more than one fits."
+    raise Undecided(question, "form", _FORMS)
+
+
+def _misfits(xyxy: Floats, limits: Floats) -> int:
+    """How many boxes are inverted or leave the image by more than rounding would."""
+    slack = np.where(np.isfinite(limits), limits * 0.002, 1.0)
+    first, second = xyxy[:, :2], xyxy[:, 2:]
+    return int(((first < -slack) | (second > limits + slack) | (second < first)).any(axis=1).sum())

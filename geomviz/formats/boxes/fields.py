@@ -1,0 +1,90 @@
+"""What the headings of a table and the keys of a record mean."""
+
+import re
+from collections.abc import Container, Iterable
+from functools import lru_cache
+from typing import Any
+
+from geomviz.formats.boxes.reading import Form
+
+LABEL = (
+    "label", "labels", "labelname", "classname", "classnames", "categoryname", "name", "class", "classes",
+    "category", "categories", "classlabel", "textlabels", "object", "tag", "classid", "categoryid", "labelid",
+    "cls", "predclasses", "detectionclasses",
+)  # fmt: skip
+SCORE = ("score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores")
+IMAGE = (
+    "filename",
+    "image",
+    "imagename",
+    "imagepath",
+    "imagefile",
+    "file",
+    "path",
+    "img",
+    "imageid",
+    "frame",
+)
+
+_CORNERS = [
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("minx", "miny", "maxx", "maxy"),
+    ("x0", "y0", "x1", "y1"),
+    ("x1", "y1", "x2", "y2"),
+    ("left", "top", "right", "bottom"),
+    ("xtl", "ytl", "xbr", "ybr"),
+]
+_CENTRES = [("cx", "cy"), ("xc", "yc"), ("xcenter", "ycenter"), ("centerx", "centery")]
+_TOP_LEFTS = [("x", "y"), ("originx", "originy"), *(names[:2] for names in _CORNERS)]
+_SIDES = [("w", "h"), ("width", "height")]
+_SETS: list[tuple[tuple[str, ...], Form]] = [
+    *((tuple(f"{axis}{n + i}" for i in range(4) for axis in "xy"), "corners") for n in (0, 1)),
+    *((names, "corners") for names in _CORNERS),
+    *((centre + sides, "centre-size") for centre in _CENTRES for sides in _SIDES),
+    *((corner + sides, "corner-size") for corner in _TOP_LEFTS for sides in _SIDES),
+]
+_PREFIXED = [
+    (tuple(prefix + name for name in names), form)
+    for prefix in ("bbox", "box", "bb", "")
+    for names, form in _SETS
+]
+_IMAGE_SIZES = [
+    ("imagewidth", "imageheight"),
+    ("imgwidth", "imgheight"),
+    ("imgw", "imgh"),
+    ("width", "height"),
+]
+
+
+def plain(heading: Any) -> str:
+    """A heading without its case, punctuation or bracketed unit: "X_min (px)" is "xmin"."""
+    return _plain(str(heading)[:60])
+
+
+@lru_cache(maxsize=1024)
+def _plain(heading: str) -> str:
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower()).replace("centre", "center")
+
+
+def first_of(names: Iterable[str], present: Container[str]) -> str | None:
+    return next((name for name in names if name in present), None)
+
+
+@lru_cache(maxsize=64)
+def box_fields(present: frozenset[str]) -> tuple[tuple[str, ...], Form] | None:
+    """The four fields that make a box, or the eight of a quadrilateral, and their form."""
+    return next(((names, form) for names, form in _PREFIXED if present.issuperset(names)), None)
+
+
+def size_fields(present: frozenset[str]) -> tuple[str, ...]:
+    """The fields that hold the image's width and height, if any do."""
+    box = box_fields(present)
+    free = present.difference(box[0]) if box else present
+    return next((names for names in _IMAGE_SIZES if free.issuperset(names)), ())
+
+
+def label_text(value: Any) -> str:
+    """A label as text. Class numbers often arrive as floats."""
+    if isinstance(value, float) and value.is_integer():
+        return f"{value:.0f}"
+    return str(value) if isinstance(value, str | int | float) else ""

@@ -1,0 +1,119 @@
+"""Class names: a list with one on each line, a data set's YAML, or a COCO instances file."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.files import File, PathLike
+from geomviz.core.result import Finding
+from geomviz.core.words import byte_size, listed
+from geomviz.formats.boxes.coco import Catalogue
+from geomviz.formats.boxes.fields import label_text
+from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
+
+_MAX_YAML_BYTES = 2**20
+_USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
+_LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Names:
+    name: str
+    """The file's name."""
+    classes: Mapping[str, str]
+    """Names by class number."""
+    images: Mapping[str, tuple[str, float, float]] = field(default_factory=dict)
+    """From a COCO file: name, width and height by image id."""
+
+    def applied(self, raw: Raw) -> Raw:
+        """The rows with names in place of class numbers and of the image ids in COCO results."""
+        labels = raw.numbers.names
+        findings = [Finding(f"Class names are from {self.name}.")] if self.classes.keys() & labels else []
+        if missing := [label for label in labels if label.isdigit() and label not in self.classes]:
+            findings.append(Finding(f"{self.name} has no name for class {listed(missing)}.", "warning"))
+        if raw.says.format == "coco" and not self.images and findings:
+            text = f"{self.name} counts classes from 0; COCO category ids often start at 1 and have gaps."
+            findings.append(Finding(text, "warning"))
+        numbers = relabelled(raw.numbers, (self.classes.get(label) or label for label in labels))
+        raw = replace(raw, numbers=numbers, findings=(*raw.findings, *findings))
+        if not self.images:
+            return raw
+        images = [self.images.get(name, (name, 0, 0)) for name in raw.image_names]
+        sizes = np.where(
+            raw.image_sizes > 0, raw.image_sizes, declared_sizes([image[1:] for image in images])
+        )
+        return replace(raw, image_names=tuple(image[0] for image in images), image_sizes=sizes)
+
+
+def read_names(file: File) -> Names:
+    if file.data.lstrip().startswith(b"{"):
+        with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
+            if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
+                return Names(file.name, coco.classes(), coco.entries())
+    text = file.text()
+    if text.lstrip().startswith(("{", "[")) or re.search(r"^(names|nc|train|path) *:", text, re.MULTILINE):
+        return _structured(file.name, text)
+    lines = [line.strip() for line in text.strip().splitlines()]
+    if not lines or any(re.search(r"^<|(\d[\s,;]+[-\d.]+){3}|\0", line[:200]) for line in lines):
+        raise _not_names(file.name)
+    numbered = [re.fullmatch(r"(\d{1,9})[\s:,.]+(\S.*)", line) for line in lines if line]
+    if all(numbered):
+        return Names(file.name, {str(int(match[1])): match[2] for match in numbered if match})
+    return Names(file.name, {str(number): line for number, line in enumerate(filter(None, lines))})
+
+
+def _structured(name: str, text: str) -> Names:
+    import yaml
+
+    if len(text) > _MAX_YAML_BYTES:
+        raise InputError(
+            f"{name} is not valid COCO, and other lists of names are read up to {byte_size(_MAX_YAML_BYTES)}. Check that it is complete."
+        )
+    try:
+        # Every value stays text: a class may be called "no" or "007".
+        value: Any = yaml.load(text.expandtabs(2), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise InputError(
+            f"{name}{f', line {mark.line + 1}' if mark else ''}: not valid YAML or JSON. Correct it."
+        ) from error
+    if isinstance(value, dict) and "categories" in value:
+        with suppress(msgspec.ValidationError):
+            coco = msgspec.convert(value, Catalogue, strict=False)
+            return Names(name, coco.classes(), coco.entries())
+    if isinstance(value, dict):
+        value = value.get("names", value.get("id2label", value))
+    pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    classes = {str(number): label_text(label).strip() for number, label in pairs}
+    if not classes or not all(number.isdigit() and label for number, label in classes.items()):
+        raise _not_names(name)
+    return Names(name, classes)
+
+
+def _not_names(name: str) -> InputError:
+    return InputError(
+        f"{quoted(name)} holds no class names. Give a file with one name on each line, a YAML file with "
+        "`names`, or COCO instances."
+    )
+
+
+def find_names(labels: PathLike) -> Names | None:
+    """The class names beside a YOLO label file, or above its `labels` folder, if all there agree."""
+    folders = list(Path(labels).absolute().parents)[:4]
+    depth = next((i for i, folder in enumerate(folders) if _LABEL_FOLDER.fullmatch(folder.name)), None)
+    for folder in folders[: 1 if depth is None else depth + 3]:
+        found = []
+        with suppress(OSError):
+            for path in sorted(p for p in folder.iterdir() if _USUAL_NAME.fullmatch(p.name) and p.is_file()):
+                with suppress(InputError):
+                    found.append(read_names(File.read(path, _MAX_YAML_BYTES)))
+        if found:
+            return found[0] if all(names.classes == found[0].classes for names in found) else None
+    return None

@@ -1,0 +1,42 @@
+"""Numbers as spreadsheets write them, with decimal commas and thousands separators."""
+
+import re
+from dataclasses import dataclass
+
+_TWO_MEANINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """What a point and a comma mean in one table, where a cell such as 1,234 leaves it open."""
+
+    decimal: str
+    thousands: str
+
+    @classmethod
+    def of(cls, text: str, delimiter: str) -> "Numerals":
+        """A mark is the decimal one if some cell can mean nothing else, and no cell says the same of the other."""
+        proved = [mark for mark in ".," if _is_proved(mark, text, delimiter)]
+        if len(proved) == 1:
+            return cls(proved[0], "," if proved == ["."] else ".")
+        # Semicolons come from countries that write decimal commas, so there a point proves nothing.
+        return cls("" if proved or delimiter == ";" else ".", "")
+
+    def plain(self, cell: str) -> str | None:
+        """The cell as `float` reads it, or None if it has two meanings."""
+        cell = cell.replace("−", "-")
+        doubt = _TWO_MEANINGS.fullmatch(cell)
+        if doubt and doubt[1] not in (self.decimal, self.thousands):
+            return None
+        if (grouped := _GROUPED.fullmatch(cell)) and not (doubt and doubt[1] == self.decimal):
+            cell = cell.replace(grouped[1], "")
+        return cell.replace(",", ".")
+
+
+def _is_proved(mark: str, text: str, delimiter: str) -> bool:
+    if mark == delimiter and '"' not in text:
+        return False
+    edge = '"' if mark == delimiter else rf'"\r\n{re.escape(delimiter)}'
+    cell = rf"[{edge}] ?-?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\d))(?:\d{{1,3}}[^\w{edge}{mark}])?\d{{1,12}}[{mark}]\d+"
+    return bool(re.search(rf"{cell} ?(?![^{edge}])", text))

@@ -1,0 +1,157 @@
+"""Recognises a box file from its content and hands it to its reader."""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.formats.boxes import coco, editors, lines, tokens
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.literals import MAX_CHARACTERS, literals
+from geomviz.formats.boxes.markup import read_markup
+from geomviz.formats.boxes.match import entry_named
+from geomviz.formats.boxes.names import Names, read_names
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Reading
+from geomviz.formats.boxes.records import Records
+from geomviz.formats.boxes.resolve import resolve
+from geomviz.formats.boxes.tables import find_header, read_table
+
+if TYPE_CHECKING:
+    from geomviz.recipes.recipe import Recipe
+
+_LINE_FORMATS = ("yolo", "kitti", "dota")
+_XML = re.compile(
+    r"\s*<(\?xml|!|annotation|(?!loc\d|ref>|box>|think|answer|tool_call|points?\b)[a-z])", re.IGNORECASE
+)
+_JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
+
+
+def read_annotations(
+    file: File,
+    reading: Reading = AUTO,
+    *,
+    size: tuple[int, int] | None = None,
+    names: File | None = None,
+    model: "Recipe | None" = None,
+) -> Annotations:
+    """The file's boxes in source pixels. `size` stands in for each image that declares none."""
+    raw = read_raw(file, reading, read_names(names) if names else None)
+    if reading.entry:
+        raw = raw.only(entry_named(raw, reading.entry))
+    return resolve(raw, reading, sizes=size, model=model)
+
+
+def read_raw(file: File, reading: Reading = AUTO, names: Names | None = None) -> Raw:
+    """The file's numbers as written. Of the reading, only the format and the score column matter here."""
+    try:
+        raw = _read(file, reading)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{file.name} has a faulty field: {error}. Correct it or remove it.") from error
+    if reading.format not in ("auto", raw.says.format):
+        raise InputError(
+            f"{file.name} holds {FORMAT_TITLES[raw.says.format]}, not {FORMAT_TITLES[reading.format]}. "
+            "Leave the format on auto; order, form and units can be chosen by themselves."
+        )
+    return names.applied(raw) if names else raw
+
+
+def _read(file: File, reading: Reading) -> Raw:
+    name, wanted = file.name, reading.format
+    may_be_coco = wanted in ("auto", "coco") and _JSON_START.match(file.data)
+    if may_be_coco and (raw := coco.read_coco_bytes(name, file.data)):
+        return raw
+    text = file.text()
+    if wanted in _LINE_FORMATS:
+        return _from_lines(name, text, reading)
+    if not text.strip():
+        if name.lower().endswith(".txt"):  # YOLO's way to say that an image has no objects.
+            return lines.read_yolo(name, [])
+        raise InputError(f"{name} is empty. Give a file that holds boxes.")
+    if _XML.match(text):
+        return read_markup(name, text)
+    if (value := _as_json(name, text)) is not None:
+        return _from_value(name, value, reading)
+    if tokens.LOCATIONS.search(text):
+        return tokens.read_paligemma(name, text)
+    if header := find_header(text):
+        return read_table(name, text, header, reading)
+    if tokens.BOX_TAGS.search(text):
+        return tokens.read_box_tags(name, text)
+    if re.search(r"^[^#\n]*?(\{|[\[(]\s*[-\[(\d.])", text, re.MULTILINE):
+        return _from_prose(name, text, reading)
+    return _from_lines(name, text, reading)
+
+
+def _as_json(name: str, text: str) -> Any:
+    """The value of a JSON or JSON Lines text; None for any other text."""
+    if not text.lstrip().startswith(("[", "{")):
+        return None
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        try:
+            return msgspec.json.Decoder().decode_lines(text)
+        except (msgspec.MsgspecError, RecursionError):
+            if len(text) <= MAX_CHARACTERS:
+                return None
+        raise InputError(
+            f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
+            "Check that the file is complete."
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{name} is nested too deeply or holds an absurd number. Check the file.") from error
+
+
+def _from_value(name: str, value: Any, reading: Reading) -> Raw:
+    if raw := _tool_export(name, value, reading):
+        return raw
+    records = Records(name, reading)
+    records.walk(value, "")
+    return _unless_nothing(records, nothing_expected=value == [])
+
+
+def _from_prose(name: str, text: str, reading: Reading) -> Raw:
+    found = literals(name, text)
+    for literal in found:
+        if raw := _tool_export(name, literal.value, reading):
+            return raw
+    records = Records(name, reading)
+    records.walk_literals(found)
+    return _unless_nothing(records)
+
+
+def _tool_export(name: str, value: Any, reading: Reading) -> Raw | None:
+    if reading.format == "records":
+        return None
+    if coco.is_coco(value):
+        return coco.read_coco(name, value)
+    if editors.is_labelme(value):
+        return editors.read_labelme(name, value)
+    return editors.read_label_studio(name, value) if editors.is_label_studio(value) else None
+
+
+def _unless_nothing(records: Records, nothing_expected: bool = False) -> Raw:
+    raw = records.raw()
+    if len(raw.numbers) or nothing_expected or records.names_boxes:
+        return raw
+    raise InputError(
+        f"{raw.name} holds no boxes. Give lists of 4 numbers, or records such as "
+        '[{"xyxy": [10, 20, 110, 220], "label": "cup"}].'
+    )
+
+
+def _from_lines(name: str, text: str, reading: Reading) -> Raw:
+    found = lines.split_lines(text)
+    match lines.line_format(found) if reading.format == "auto" else reading.format:
+        case "yolo":
+            return lines.read_yolo(name, found)
+        case "kitti":
+            return lines.read_kitti(name, found)
+        case "dota":
+            return lines.read_dota(name, found)
+        case _:
+            return lines.read_numbers(name, found, reading)

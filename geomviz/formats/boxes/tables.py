@@ -1,0 +1,205 @@
+"""CSV, TSV and printed tables, read by their headers."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.limits import MAX_COORDINATE
+from geomviz.formats.boxes import fields
+from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.numerals import Numerals
+from geomviz.formats.boxes.raw import Raw, checked_number, declared_sizes, indices, refusal, relabelled
+from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.formats.boxes.records import BOX_KEYS, VIA_SHAPES, Records
+from geomviz.formats.table import unguarded
+from geomviz.geometry.boxes import Boxes
+
+_DELIMITERS = ",\t;| "
+_HEADER_WITHIN = 30
+_BATCH = 512
+_TABLE = Reading(format="csv")
+_NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    titles: tuple[str, ...]
+    """As written."""
+
+    @property
+    def names(self) -> list[str]:
+        return [fields.plain(title) for title in self.titles]
+
+
+def find_header(text: str) -> Header | None:
+    """The first line whose cells name a box. Anything above it is a title."""
+    for number, line in enumerate(text[: 2**16].splitlines()[:_HEADER_WITHIN], 1):
+        if "{" in line:
+            return None
+        for delimiter in _DELIMITERS:
+            header = Header(number, delimiter, tuple(next(_split([line.lstrip("# ")], delimiter), [])))
+            names = frozenset(header.names)
+            in_one_cell = names & {*BOX_KEYS, *VIA_SHAPES} and names & {*fields.LABEL, *fields.IMAGE}
+            if fields.box_fields(names) or (in_one_cell and delimiter != " "):
+                return header
+    return None
+
+
+def read_table(name: str, text: str, header: Header, reading: Reading) -> Raw:
+    box = fields.box_fields(frozenset(header.names))
+    if box and len(box[0]) == 4:
+        return _Columns(name, header, Numerals.of(text, header.delimiter), *box).read(
+            _batches(name, text, header)
+        )
+    records = Records(name, reading)
+    for lines, rows in _batches(name, text, header):
+        for line, row in zip(lines, rows, strict=True):
+            cells = {title: _cell_value(name, cell) for title, cell in zip(header.names, row, strict=True)}
+            records.walk(cells, f"line {line}")
+    raw = records.raw()
+    return replace(raw, says=_TABLE.over(raw.says)) if raw.says.format == "records" else raw
+
+
+def _cell_value(name: str, cell: str) -> object:
+    if cell.lstrip().startswith(("{", "[")):
+        return literals(name, cell)[0].value
+    return unguarded(cell.strip()) or None
+
+
+def _split(lines: "Sequence[str] | io.StringIO", delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+Batch = tuple[Sequence[int], list[list[str]]]
+
+
+def _batches(name: str, text: str, header: Header) -> Iterator[Batch]:
+    """Line numbers and rows, each as wide as the header."""
+    stream, line, width = io.StringIO(text, newline=None), header.line + 1, len(header.titles)
+    for _ in range(header.line):
+        stream.readline()
+    reader = _split(stream, header.delimiter)
+    try:
+        while rows := list(islice(reader, _BATCH)):
+            lines: Sequence[int] = range(line, line + len(rows))
+            line += len(rows)
+            if set(map(len, rows)) != {width}:
+                fitted = {n: _fitted(name, n, row, header) for n, row in zip(lines, rows, strict=True)}
+                lines, rows = list(fitted), list(fitted.values())
+            yield lines, rows
+    except csv.Error as error:
+        raise refusal(name, f"after line {line - 1}", "a quotation mark is never closed") from error
+
+
+def _fitted(name: str, line: int, row: list[str], header: Header) -> list[str]:
+    width = len(header.titles)
+    if not row or row[0].startswith("#"):
+        return [""] * width
+    if header.delimiter == " " and len(row) > width and row[0] == str(line - header.line - 1):
+        # As pandas prints: a row number under no heading, and spaces inside the last cell.
+        return [*row[1:width], " ".join(row[width:])]
+    if any(cell.strip() for cell in row[width:]):
+        raise refusal(name, f"line {line}", f"there are {len(row)} cells under {width} headings")
+    return row[:width] + [""] * (width - len(row))
+
+
+class _Columns:
+    """Reads a table that has a column for each of the four numbers, a batch of rows at a time."""
+
+    def __init__(
+        self, name: str, header: Header, numerals: Numerals, box: tuple[str, ...], form: Form
+    ) -> None:
+        self.name, self.header, self.numerals, self.form = name, header, numerals, form
+        names = header.names
+        if repeated := next((one for one in box if names.count(one) > 1), None):
+            raise refusal(name, f"line {header.line}", f"two columns are called {repeated}")
+        self.box = [names.index(one) for one in box]
+        self.size = [names.index(one) for one in fields.size_fields(frozenset(names))]
+        self.label, self.score, self.image = (
+            names.index(found) if (found := fields.first_of(choices, names)) else None
+            for choices in (fields.LABEL, fields.SCORE, fields.IMAGE)
+        )
+
+    def read(self, batches: Iterator[Batch]) -> Raw:
+        labels: dict[str, int] = {}
+        images: dict[str, int] = {}
+        parts = [(np.empty((0, 7)), np.empty(0, np.int64), np.empty(0, np.int64))]
+        for lines, rows in map(self._data_rows, batches):
+            if rows:
+                columns = list(zip(*rows, strict=True))
+                label, image = (
+                    [""] * len(rows) if i is None else columns[i] for i in (self.label, self.image)
+                )
+                parts.append((self._numbers(lines, columns), indices(label, labels), indices(image, images)))
+        numbers, classes, image_of = (np.concatenate(part) for part in zip(*parts, strict=True))
+        image_names: dict[str, int] = {}
+        image_of = indices((unguarded(image.strip()) for image in images or [""]), image_names)[image_of]
+        sizes, sized = np.zeros((len(image_names), 2)), numbers[:, 5] > 0
+        sizes[image_of[sized]] = numbers[sized, 5:]
+        boxes = Boxes(numbers[:, :4], classes, tuple(labels), numbers[:, 4])
+        boxed = ~np.isnan(numbers[:, 0])
+        return Raw(
+            self.name,
+            relabelled(boxes, (unguarded(label.strip()) for label in labels)).take(boxed),
+            np.zeros(boxed.sum(), dtype=np.bool_),
+            image_of[boxed],
+            tuple(image_names),
+            declared_sizes(sizes),
+            replace(_TABLE, order="xy", form=self.form),
+            skipped={} if boxed.all() else {"row": int((~boxed).sum())},
+        )
+
+    def _data_rows(self, batch: Batch) -> Batch:
+        """Without blank rows, rules and repeats of the header."""
+        first, title = self.box[0], self.header.titles[self.box[0]]
+        if all(row[first][-1:].isdigit() for row in batch[1]):
+            return batch
+        kept = {
+            line: row
+            for line, row in zip(*batch, strict=True)
+            if row[first] != title and "".join(row).strip(" \t-:=")
+        }
+        return list(kept), list(kept.values())
+
+    def _numbers(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> Floats:
+        """The box, the score and the image's size in each row; NaN for an empty cell."""
+        numbers = np.full((len(lines), 7), np.nan)
+        for place, column in enumerate([*self.box, self.score, *self.size]):
+            if column is not None:
+                numbers[:, place] = self._column(lines, columns[column], self.header.titles[column].strip())
+        missing = np.isnan(numbers[:, :4])
+        if len(partial := np.argwhere(missing & ~missing.all(axis=1, keepdims=True))):
+            row, place = partial[0]
+            raise refusal(
+                self.name, f"line {lines[row]}", f"{self.header.titles[self.box[place]]} is missing"
+            )
+        return numbers
+
+    def _column(self, lines: Sequence[int], cells: Sequence[str], title: str) -> Floats:
+        if self.numerals.decimal == ".":
+            with suppress(ValueError):
+                values = np.array(cells, dtype=np.float64)
+                if (np.abs(values) <= MAX_COORDINATE).all():
+                    return values
+        if not any(cells):
+            return np.full(len(cells), np.nan)
+        return np.array([self._number(n, cell.strip(), title) for n, cell in zip(lines, cells, strict=True)])
+
+    def _number(self, line: int, cell: str, title: str) -> float:
+        if cell.lower() in _NO_VALUE:
+            return np.nan
+        if (plain := self.numerals.plain(cell)) is None:
+            raise InputError(
+                f"{self.name}, line {line}: {title} is {quoted(cell)}, which may be a decimal or thousands. "
+                "Save the table without thousands separators, and with one kind of decimal mark."
+            )
+        return checked_number(self.name, f"line {line}", title, plain)

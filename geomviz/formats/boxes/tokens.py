@@ -1,0 +1,43 @@
+"""Boxes that a model writes as special tokens: PaliGemma's `<loc0123>`, and the `<box>` of Qwen2-VL."""
+
+import re
+
+from geomviz.formats.boxes.raw import Raw, Rows
+from geomviz.formats.boxes.reading import Reading
+
+PALIGEMMA = Reading(format="paligemma", order="yx", form="corners", units=1024, origin=0)
+_QWEN2 = Reading(format="qwen", order="xy", form="corners", units=1000, origin=0)
+
+LOCATIONS = re.compile(r"((?:<loc\d{4}> ?)+)(?:<seg\d+> ?)*([^<;\n]*)")
+BOX_TAGS = re.compile(
+    r"(?:(?:<\|object_ref_start\|>|<ref>)([^<]*)<[^<>]*>\s*)?(?:<\|box_start\|>|<box>)([^<]*)"
+)
+
+
+def read_paligemma(name: str, text: str) -> Raw:
+    rows = Rows(name)
+    for number, line in enumerate(text.splitlines(), 1):
+        add_locations(rows, line, f"line {number}")
+    return rows.raw(PALIGEMMA)
+
+
+def add_locations(rows: Rows, text: str, where: str) -> None:
+    for run, label in LOCATIONS.findall(text):
+        _add_fours(rows, where, re.findall(r"\d+", run), label.strip(" \"'`]}),"))
+
+
+def read_box_tags(name: str, text: str) -> Raw:
+    rows, label = Rows(name), ""
+    for number, (named, inside) in enumerate(BOX_TAGS.findall(text), 1):
+        label = named or label
+        _add_fours(rows, f"box {number}", re.findall(r"[^\s,\[\]()]+", inside), label)
+    return rows.raw(_QWEN2)
+
+
+def _add_fours(rows: Rows, where: str, values: list[str], label: str) -> None:
+    if len(values) % 4:
+        raise rows.refusal(where, f"there are {len(values)} positions, and a box is 4")
+    for start in range(0, len(values), 4):
+        rows.add(
+            where, [rows.number(where, "a position", value) for value in values[start : start + 4]], label
+        )
