@@ -38,15 +38,8 @@ class Region:
     anchor: tuple[int, ...]
     shape: Shape
 
-    @classmethod
-    def whole(cls, shape: Shape) -> "Region":
-        return cls((0,) * shape.rank, shape)
-
     def start(self, axis: int) -> int:
         return self.anchor[axis] if axis < len(self.anchor) else 0
-
-    def end(self, axis: int) -> int:
-        return self.start(axis) + self.shape.dim(axis)
 
     @property
     def xywh(self) -> tuple[int, int, int, int]:
