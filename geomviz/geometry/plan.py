@@ -38,7 +38,10 @@ class Plan:
     stages: tuple[Stage, ...]
     """In the order they were planned; the first is the source."""
     canvas: Stage
-    """The stage whose pixels are "model coordinates": the main view, padded or cropped, before any split."""
+    """The stage whose pixels are "model coordinates": the main view, padded or cropped, before any split.
+
+    With pan and scan, whose crops are cut from the source, it is the overview.
+    """
     tiles: Stage
     """The last stage of the main view. It is the canvas, unless the canvas is split."""
     overview: Overview | None = None
@@ -141,7 +144,12 @@ class Plan:
         ends = [self.tiles] if self.tiled is None or self.tiled[row] else []
         ends += [self.overview.stage] if self.overview and self.overview.rows[row] else []
         used = {stage for end in ends for stage in end.lineage()}
-        steps = [Step(stage.title, stage.formula.at(row)) for stage in self.stages[1:] if stage in used]
+        steps = [
+            Step(title, formula.at(row))
+            for stage in self.stages[1:]
+            if stage in used
+            for title, formula in (*stage.decisions, (stage.title, stage.formula))
+        ]
         return [*steps, Step("Tokens", self.token_formula.at(row))] if self.token_formula else steps
 
 

@@ -1,14 +1,33 @@
 """The primitives that a plan is made of. Every array has one entry for each image size planned."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.words import number
 from geomviz.geometry.mapping import PointMap
+
+Resampler = Literal[
+    "pillow-bilinear",
+    "pillow-bicubic",
+    "pillow-lanczos",
+    "pillow-nearest",
+    "pillow-box",
+    "pillow-hamming",
+    "opencv-linear",
+    "opencv-cubic",
+    "opencv-lanczos",
+    "opencv-nearest",
+    "opencv-area",
+    "float-linear",
+    "float-cubic",
+    "float-gaussian",
+]
+"""Pillow's filters antialias and OpenCV's do not. The float ones do not round their result to 8 bits."""
 
 
 class Pair(NamedTuple):
@@ -25,26 +44,44 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Either:
+    """Wording that depends on the row: `then` on the rows marked, `otherwise` on the rest."""
+
+    rows: Bools
+    then: "str | Either"
+    otherwise: "str | Either" = ""
+
+
+@dataclass(frozen=True, eq=False)
 class Formula:
     """A sentence with `{name}` gaps and the values that a rule computed, formatted for one row on demand."""
 
-    template: str
+    template: str | Either
     values: Mapping[str, Any] = field(default_factory=dict)
 
     def at(self, row: int) -> str:
-        return self.template.format_map({name: _shown(value, row) for name, value in self.values.items()})
+        return self._filled(self.template, row)
 
+    def _filled(self, template: str | Either, row: int) -> str:
+        if isinstance(template, Either):
+            return self._filled(template.then if template.rows[row] else template.otherwise, row)
+        return re.sub(r"\{(\w+)\}", lambda gap: self._shown(self.values[gap[1]], row), template)
 
-def _shown(value: Any, row: int) -> str:
-    if isinstance(value, Pair):
-        return "{}×{}".format(*value.at(row))
-    item = value[row] if isinstance(value, np.ndarray) and value.ndim else value
-    return number(float(item), 4) if isinstance(item, float | np.floating) else str(item)
+    def _shown(self, value: Any, row: int) -> str:
+        if isinstance(value, Either):
+            return self._filled(value, row)
+        if isinstance(value, Pair):
+            return "{}×{}".format(*value.at(row))
+        item = value[row] if isinstance(value, np.ndarray) and value.ndim else value
+        return number(float(item), 4) if isinstance(item, float | np.floating) else str(item)
 
 
 @dataclass(frozen=True)
 class Fill:
-    """What padding holds: an 8-bit RGB colour put in before normalising, or 0.0 put in after it."""
+    """What padding holds: an 8-bit RGB colour put in before normalising, or 0.0 put in after it.
+
+    For the second kind, `colour` is the 8-bit colour nearest to that 0.0.
+    """
 
     colour: tuple[int, int, int] = (0, 0, 0)
     when: Literal["before", "after"] = "before"
@@ -61,7 +98,11 @@ class Turn:
 class Resize:
     """Stretch to the stage's size. After a split, each tile is stretched by itself."""
 
-    resampler: str
+    resampler: Resampler
+    factor: Floats | None = None
+    """Where upstream hands OpenCV a scale and not a size: that scale, by which it samples."""
+    transposed: Bools | None = None
+    """The rows that upstream resizes on their side, which exchanges Pillow's two passes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +132,8 @@ class Stage:
     formula: Formula
     primitive: Primitive | None = None
     parent: "Stage | None" = None
+    decisions: tuple[tuple[str, Formula], ...] = ()
+    """Titled steps that lead up to this stage and move no pixel themselves, such as choosing a grid."""
 
     def lineage(self) -> list["Stage"]:
         """The stages from the source down to this one."""

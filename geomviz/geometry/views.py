@@ -41,6 +41,15 @@ def views(plan: Plan, row: int = 0) -> list[View]:
     return found
 
 
+def view_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
+    """The size of each of `views`, without working out the rest."""
+    tiles = int(plan.grid[row].prod()) if plan.tiled is None or plan.tiled[row] else 0
+    sizes = [plan.tiles.size.at(row)] * tiles
+    if plan.overview and plan.overview.rows[row]:
+        sizes.insert(0 if plan.overview.first else tiles, plan.overview.stage.size.at(row))
+    return sizes
+
+
 def _tiles(plan: Plan, row: int) -> list[View]:
     whole = (plan.split and plan.split.parent) or plan.tiles
     size, rectangles = plan.tiles.size.at(row), tile_rectangles(plan, row)

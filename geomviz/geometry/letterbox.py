@@ -1,0 +1,26 @@
+"""Ultralytics' way back from a letterbox, which is not quite the inverse of the way in."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geomviz.core.arrays import Floats
+from geomviz.geometry.boxes import clipped
+from geomviz.geometry.plan import Plan
+
+
+def scale_boxes(plan: Plan, xyxy: ArrayLike, row: int = 0) -> Floats:
+    """Boxes on the canvas, mapped to the source and clipped as `ultralytics.utils.ops.scale_boxes` does.
+
+    It sees only the two sizes, so it assumes that the picture was enlarged to fit and centred.
+    """
+    source, canvas = np.array(plan.source.size.at(row)), np.array(plan.canvas.size.at(row))
+    picture = np.maximum(np.rint(source * (canvas / source).min()), 1)
+    pad = np.rint((canvas - picture) / 2 - 0.1)
+    boxes = np.asarray(xyxy, dtype=np.float64).reshape(-1, 4)
+    return clipped((boxes - np.tile(pad, 2)) / np.tile(picture / source, 2), (0, 0, *source))
+
+
+def scale_boxes_error(plan: Plan, xyxy: ArrayLike, row: int = 0) -> Floats:
+    """For each box on the canvas, how many source pixels its worst edge lies from the true inverse."""
+    true = clipped(plan.mapping().take([row]).inverse().boxes(xyxy), (0, 0, *plan.source.size.at(row)))
+    return np.abs(scale_boxes(plan, xyxy, row) - true).max(axis=1)

@@ -1,0 +1,286 @@
+"""Rules that resize to a size, an edge or a multiple."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.errors import InputError
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Rule, length
+from geomviz.geometry.rules.rounding import ROUND, Rounding, to_multiple
+from geomviz.geometry.stages import Either, Resize, Turn
+
+_UNCHANGED = "{before} is left as it is."
+
+
+def _oriented(wide: Bools, long: Floats | Ints | int, short: Floats | Ints | int) -> tuple[Floats, Floats]:
+    """Width and height from the long and the short side."""
+    return np.where(wide, long, short), np.where(wide, short, long)
+
+
+@dataclass(frozen=True)
+class Stretch(Rule):
+    """Resize to an exact size, whatever the proportions. After the tiles are cut, it resizes each one."""
+
+    name = "resize"
+    width: int = length(224, "Width after resizing.")
+    height: int = length(224, "Height after resizing.")
+
+    def apply(self, draft: Draft) -> None:
+        if draft.overview:
+            raise InputError("It cannot follow the overview. Move it earlier.")
+        size, (w, h) = draft.pair(self.width, self.height), draft.size
+        text = "{before} is stretched to {after}: × {across} across and × {down} down."
+        scales = {"across": self.width / w, "down": self.height / h}
+        draft.current = draft.branch(draft.current, "Resize", size, Resize(draft.resampler), text, **scales)
+
+
+@dataclass(frozen=True)
+class ShortestEdge(Rule):
+    """Scale the short side to a length and truncate the long one, as CLIP and torchvision do."""
+
+    name = "shortest-edge"
+    edge: int = length(224, "Length of the short side.")
+    longest: int | None = setting(None, "Shrink again if the long side passes this.", low=1, high=MAX_SIDE)
+
+    def apply(self, draft: Draft) -> None:
+        short, long = np.minimum(*draft.size), np.maximum(*draft.size)
+        exact = self.edge * long / short
+        new_long, limit = np.floor(exact), self.longest or np.inf
+        over = new_long > limit
+        new_short = np.where(over, np.floor(limit * self.edge / new_long), self.edge)
+        draft.resize(
+            "Resize the short side",
+            *_oriented(draft.size.x > draft.size.y, np.minimum(new_long, limit), new_short),
+            "The short side becomes {edge}, the long side {edge} × {long} / {short} = {exact}, rounded down."
+            "{cap} The result is {after}.",
+            cap=Either(over, " That passes {limit}, so both shrink until it fits."),
+            edge=self.edge,
+            limit=self.longest,
+            long=long,
+            short=short,
+            exact=exact,
+        )
+
+
+@dataclass(frozen=True)
+class BoundedEdges(Rule):
+    """Scale the short side to a length, unless the long side would pass a limit: then that sets the scale."""
+
+    name = "bounded-edges"
+    shortest: int = length(800, "Length of the short side.")
+    longest: int = length(1333, "Limit of the long side.")
+    like: Literal["detr", "paddle"] = setting("detr", "DETR truncates the long side; Paddle rounds both.")
+
+    def apply(self, draft: Draft) -> None:
+        short, long = np.minimum(*draft.size), np.maximum(*draft.size)
+        (self._as_detr if self.like == "detr" else self._as_paddle)(draft, short, long)
+
+    def _as_detr(self, draft: Draft, short: Ints, long: Ints) -> None:
+        wanted = long / short * self.shortest
+        over = wanted > self.longest
+        exact_short = np.where(over, self.longest * short / long, self.shortest)
+        new_short, exact_long = np.rint(exact_short), exact_short * long / short
+        kept = new_short == short
+        draft.resize(
+            "Resize between two edges",
+            *_oriented(draft.size.x > draft.size.y, np.where(kept, long, exact_long), new_short),
+            "A short side of {shortest} makes the long side {wanted}{check}. {result}",
+            check=Either(
+                over, ", past {longest}, so the short side is {longest} × {short} / {long} = {exact}"
+            ),
+            result=Either(
+                kept,
+                "The short side already has that length, so " + _UNCHANGED,
+                "The short side is rounded and the long side, {exact_long}, truncated: {after}.",
+            ),
+            **vars(self),
+            wanted=wanted,
+            short=short,
+            long=long,
+            exact=exact_short,
+            exact_long=exact_long,
+        )
+        draft.remark(
+            "note",
+            kept & (long > self.longest),
+            "The long side stays {long}, past the limit of {limit}: the short side already has its length.",
+            long=long,
+            limit=self.longest,
+        )
+
+    def _as_paddle(self, draft: Draft, short: Ints, long: Ints) -> None:
+        over = np.rint(self.shortest / short * long) > self.longest
+        scale = np.where(over, self.longest / long, self.shortest / short)
+        draft.add(
+            "Resize between two edges",
+            draft.positive(np.rint(draft.size.x * scale), np.rint(draft.size.y * scale)),
+            Resize(draft.resampler, factor=scale),
+            "{why} = {scale}. Both sides are scaled and rounded: {after}.",
+            why=Either(
+                over,
+                "A short side of {shortest} would take the long side past {longest}, so scale = {longest} / {long}",
+                "Scale = {shortest} / {short}",
+            ),
+            **vars(self),
+            short=short,
+            long=long,
+            scale=scale,
+        )
+
+
+@dataclass(frozen=True)
+class Fit(Rule):
+    """Scale both sides alike, to fit inside a size or to cover it."""
+
+    name = "fit"
+    width: int = length(640, "Width to fit.")
+    height: int = length(640, "Height to fit.")
+    rounding: Rounding = setting("half to even", "How each side becomes whole pixels.")
+    enlarge: bool = setting(True, "Enlarge a smaller image.")
+    cover: bool = setting(False, "Cover the size, and overflow on one axis.")
+    at_least_one: bool = setting(True, "Raise a side of 0 to 1, and do not refuse it.", advanced=True)
+    divide: bool = setting(
+        False, "Divide by side / target, which can round unlike multiplying by target / side.", advanced=True
+    )
+
+    def apply(self, draft: Draft) -> None:
+        w, h = draft.size
+        if self.divide:
+            scale = (np.minimum if self.cover else np.maximum)(w / self.width, h / self.height)
+            scale = scale if self.enlarge else np.maximum(scale, 1)
+            x, y, chosen = w / scale, h / scale, "min" if self.cover else "max"
+            text = "Divisor = {chosen}({w} / {width}, {h} / {height}{limit}) = {scale}. {before} over that"
+        else:
+            scale = (np.maximum if self.cover else np.minimum)(self.width / w, self.height / h)
+            scale = scale if self.enlarge else np.minimum(scale, 1)
+            x, y, chosen = w * scale, h * scale, "max" if self.cover else "min"
+            text = "Scale = {chosen}({width} / {w}, {height} / {h}{limit}) = {scale}. {before} times that"
+        draft.resize(
+            "Cover" if self.cover else "Fit",
+            *(np.maximum(ROUND[self.rounding](side), int(self.at_least_one)) for side in (x, y)),
+            text + " is {x}×{y}, rounded {rounding}: {after}.",
+            **vars(self),
+            chosen=chosen,
+            limit="" if self.enlarge else ", never enlarging",
+            scale=scale,
+            x=x,
+            y=y,
+        )
+
+
+@dataclass(frozen=True)
+class Snap(Rule):
+    """Stretch each side to a multiple of a length."""
+
+    name = "snap"
+    multiple: int = length(32, "Each side becomes a multiple of this.")
+    rounding: Rounding = setting("up", "Which multiple to take.")
+    replace: bool = setting(False, "Adjust the resize before this one, and do not resample a second time.")
+
+    def apply(self, draft: Draft) -> None:
+        size = draft.size
+        if self.replace:
+            draft.take_back_resize()
+        draft.resize(
+            "Snap to a multiple",
+            *(np.maximum(to_multiple(side, self.multiple, self.rounding), self.multiple) for side in size),
+            "Each side of {size} is rounded {rounding} to a multiple of {multiple}: {after}.",
+            **vars(self),
+            size=size,
+        )
+
+
+def _short_side(w: Ints, h: Ints, long: Floats | Ints | int) -> Floats:
+    """The short side that goes with `long`, truncated, by way of the ratio as Idefics3 has it."""
+    return np.floor(np.where(w >= h, long / (w / h), long * (w / h)))
+
+
+@dataclass(frozen=True)
+class LongestEdge(Rule):
+    """Scale the long side to a length, and raise the short side to an even number, as Idefics3 does."""
+
+    name = "longest-edge"
+    edge: int = length(1456, "Length of the long side.")
+    cap: int = length(4096, "A result longer than this is shrunk again.", advanced=True)
+
+    def apply(self, draft: Draft) -> None:
+        short = _short_side(*draft.size, self.edge)
+        even = draft.pair(
+            *_oriented(draft.size.x >= draft.size.y, self.edge, np.maximum(short + short % 2, 1))
+        )
+        over = np.maximum(*even) > self.cap
+        capped = _oriented(even.x >= even.y, self.cap, np.maximum(_short_side(*even, self.cap), 1))
+        draft.resize(
+            "Resize the long side",
+            *np.where(over, capped, even),
+            "The long side becomes {edge}. The short side, in proportion and truncated, is {short}, "
+            "and is raised to an even number: {even}.{more}",
+            more=Either(over, " That passes {cap}, so it shrinks to {after}."),
+            **vars(self),
+            short=short,
+            even=even,
+        )
+
+
+@dataclass(frozen=True)
+class WholeTiles(Rule):
+    """Raise the long side to whole tiles, then the short side in proportion, as Idefics3 does."""
+
+    name = "whole-tiles"
+    tile: int = length(364, "Side of a tile.")
+
+    def apply(self, draft: Draft) -> None:
+        long = to_multiple(np.maximum(*draft.size), self.tile, "up")
+        short = _short_side(*draft.size, long)
+        draft.resize(
+            "Resize to whole tiles",
+            *_oriented(draft.size.x >= draft.size.y, long, to_multiple(short, self.tile, "up")),
+            "The long side of {before} goes up to a multiple of {tile}: {long}. "
+            "The short side, in proportion, is {short}, and goes up likewise: {after}.",
+            tile=self.tile,
+            long=long,
+            short=short,
+        )
+
+
+@dataclass(frozen=True)
+class Thumbnail(Rule):
+    """Cap the long side at the size's length on that axis and scale the other with it, as Donut does."""
+
+    name = "thumbnail"
+    width: int = length(1920, "The most width.")
+    height: int = length(2560, "The most height.")
+
+    def apply(self, draft: Draft) -> None:
+        w, h = draft.size
+        x, y = np.minimum(w, self.width), np.minimum(h, self.height)
+        draft.resize(
+            "Shrink to the page",
+            np.where(h > w, w * y / h, x),
+            np.where(w > h, h * x / w, y),
+            Either(
+                (x == w) & (y == h),
+                "It fits in {width}×{height}, so " + _UNCHANGED,
+                "{before} overflows {width}×{height}. The long side is capped, and the other scaled: {after}.",
+            ),
+            **vars(self),
+        )
+
+
+@dataclass(frozen=True)
+class QuarterTurn(Rule):
+    """Turn a quarter clockwise where that gives the orientation wanted."""
+
+    name = "turn"
+    to: Literal["portrait", "landscape"] = setting("portrait", "The orientation wanted.")
+
+    def apply(self, draft: Draft) -> None:
+        w, h = draft.size
+        turned = w > h if self.to == "portrait" else w < h
+        size = draft.pair(np.where(turned, h, w), np.where(turned, w, h))
+        text = Either(turned, "{before} is turned a quarter clockwise to be a {to}: {after}.", _UNCHANGED)
+        draft.add("Turn", size, Turn(turned), text, to=self.to)
+        draft.remark("note", turned, "The image is turned a quarter clockwise, and its boxes with it.")

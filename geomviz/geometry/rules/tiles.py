@@ -1,0 +1,198 @@
+"""Rules that fill a chosen grid, cut it into tiles and add the overview."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_TILES
+from geomviz.core.settings import setting
+from geomviz.geometry.plan import Overview
+from geomviz.geometry.rules.budgets import near_square_area
+from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Grid, Rule, length, tile_budget
+from geomviz.geometry.rules.rounding import ROUND, Rounding, ceil_divide
+from geomviz.geometry.stages import Either, Pair, Resampler, Resize, Split
+
+
+@dataclass(frozen=True)
+class StretchToGrid(Rule):
+    """Stretch to the chosen grid, whatever the proportions."""
+
+    name = "resize-to-grid"
+
+    def apply(self, draft: Draft) -> None:
+        draft.resize("Resize", *draft.chosen_grid().canvas, "{before} is stretched to the grid's {after}.")
+
+
+@dataclass(frozen=True)
+class FitToGrid(Rule):
+    """Scale both sides alike until one meets the edge of the chosen grid."""
+
+    name = "fit-to-grid"
+    rounding: Rounding = setting("down", "How the other side becomes whole pixels.")
+    enlarge: bool = setting(True, "Enlarge to the whole grid. Otherwise no side is enlarged past one tile.")
+    shortest: int = setting(0, "Refuse a result with a side under this.", low=0, high=MAX_SIDE, advanced=True)
+
+    def apply(self, draft: Draft) -> None:
+        grid, (w, h) = draft.chosen_grid(), draft.size
+        room = grid.canvas
+        if not self.enlarge:
+            room = Pair(np.clip(w, grid.tile.x, room.x), np.clip(h, grid.tile.y, room.y))
+        by_width = room.x / w < room.y / h
+        scale = np.minimum(room.x / w, room.y / h)
+        exact = np.where(by_width, h, w) * scale
+        other = np.clip(ROUND[self.rounding](exact), 1, np.where(by_width, room.y, room.x))
+        draft.resize(
+            "Fit",
+            np.where(by_width, room.x, other),
+            np.where(by_width, other, room.y),
+            "The room is {room}, so scale = min({room_x} / {w}, {room_y} / {h}) = {scale}. One side fills it, and "
+            "the {other} is {exact}, rounded {rounding}: {after}.",
+            other=Either(by_width, "height", "width"),
+            rounding=self.rounding,
+            room=room,
+            room_x=room.x,
+            room_y=room.y,
+            scale=scale,
+            exact=exact,
+        )
+        draft.refuse(
+            np.minimum(*draft.size) < self.shortest,
+            "Fitted to its grid it has a side under {least} pixels. Use an image that is less elongated.",
+            least=self.shortest,
+        )
+
+
+@dataclass(frozen=True)
+class Tiles(Rule):
+    """Cut into tiles, row by row."""
+
+    name = "tile"
+    side: int | None = setting(
+        None, "Side of a tile. Without it, the chosen grid is used.", low=1, high=MAX_SIDE
+    )
+
+    def apply(self, draft: Draft) -> None:
+        whole = draft.current
+        if self.side:
+            counts = Pair(*(ceil_divide(side, self.side) for side in whole.size))
+            draft.grid = Grid(counts, draft.pair(self.side, self.side), draft.stages[0].size)
+        grid = draft.chosen_grid()
+        draft.refuse(
+            (grid.canvas.x != whole.size.x) | (grid.canvas.y != whole.size.y),
+            "The image is {size} by then, and the tiles need {canvas}. Pad or resize it to that first.",
+            size=whole.size,
+            canvas=grid.canvas,
+        )
+        count = grid.counts.x * grid.counts.y
+        draft.refuse(
+            count > MAX_TILES,
+            f"It would be cut into {{count}} tiles, past the limit of {MAX_TILES:,}. Use larger tiles.",
+            count=count,
+        )
+        text = Either(
+            count == 1,
+            "{before} is one tile.",
+            "{before} is cut into {rows}×{columns} (rows × columns) of {after}.",
+        )
+        draft.add(
+            "Cut into tiles", grid.tile, Split(grid.counts), text, rows=grid.counts.y, columns=grid.counts.x
+        )
+        draft.canvas = whole
+
+
+@dataclass(frozen=True)
+class AddOverview(Rule):
+    """Add a small view of the whole picture beside the tiles."""
+
+    name = "overview"
+    of: Literal["source", "canvas"] = setting("source", "Make it from the source, or from the padded canvas.")
+    first: bool = setting(True, "Put it before the tiles, and not after them.")
+    always: bool = setting(True, "Add it even when there is only one tile.")
+    resampler: Resampler | None = setting(None, "Its own resampler, if it has one.", advanced=True)
+
+    def apply(self, draft: Draft) -> None:
+        if draft.canvas is None or draft.overview:
+            raise InputError("There can be one overview, and it comes after the rule that cuts the tiles.")
+        counts = draft.chosen_grid().counts
+        stage = draft.branch(
+            draft.canvas if self.of == "canvas" else draft.stages[0],
+            "Overview",
+            self._size(draft),
+            Resize(self.resampler or draft.resampler),
+            "The whole {of}, {before}, is resized to {after} and goes {where} the tiles.",
+            of=self.of,
+            where="before" if self.first else "after",
+        )
+        draft.overview = Overview(stage, (counts.x * counts.y > 1) | self.always, self.first)
+
+    def _size(self, draft: Draft) -> Pair:
+        return draft.size
+
+
+@dataclass(frozen=True)
+class AddAreaOverview(AddOverview):
+    """Add an overview in the source's proportions, with about the area of a square, as MiniCPM does."""
+
+    name = "overview-by-area"
+    side: int = length(448, "Side of the square.")
+    multiple: int = length(56, "Each side becomes a multiple of this.")
+
+    def _size(self, draft: Draft) -> Pair:
+        return draft.positive(*near_square_area(*draft.stages[0].size, self.side, self.multiple))
+
+
+@dataclass(frozen=True)
+class PanAndScan(Rule):
+    """Add crops along the source's long side, each as large as the picture so far, as Gemma 3 does."""
+
+    name = "pan-and-scan"
+    min_crop: int = length(256, "No crops are made if one would have a side under this.")
+    max_crops: int = tile_budget(4, "The most crops.")
+    min_ratio: float = setting(1.2, "Crop from this ratio of long to short side up.", low=0)
+
+    def apply(self, draft: Draft) -> None:
+        if draft.canvas or draft.overview:
+            raise InputError("It makes its own tiles and overview. Remove the other rules that do.")
+        source, whole = draft.stages[0], draft.current
+        w, h = source.size
+        long, short = np.maximum(w, h), np.minimum(w, h)
+        ratio = long / short
+        wanted = np.minimum(np.floor(ratio + 0.5).astype(np.int64), long // self.min_crop)
+        count = np.minimum(np.maximum(wanted, 2), self.max_crops)
+        crop_length = ceil_divide(long, count)
+        cropped = (ratio >= self.min_ratio) & (np.minimum(crop_length, short) >= self.min_crop)
+        draft.refuse(
+            cropped & (crop_length * (count - 1) >= long), "Its last crop would be empty. Allow fewer crops."
+        )
+        counts = Pair(np.where(cropped & (w >= h), count, 1), np.where(cropped & (w < h), count, 1))
+        crops = draft.branch(
+            source,
+            "Pan and scan",
+            Pair(ceil_divide(w, counts.x), ceil_divide(h, counts.y)),
+            Split(counts),
+            "Long / short = {ratio}, at least {min_ratio}. Rounded, capped by {long} // {min_crop}, raised to 2 and "
+            "capped at {max_crops}, that gives {count} crops of {after}; the last may be shorter.",
+            **vars(self),
+            ratio=ratio,
+            long=long,
+            count=count,
+        )
+        text = "Each crop is stretched to {after}. They go after the whole image."
+        draft.current = draft.branch(crops, "Resize the crops", whole.size, Resize(draft.resampler), text)
+        draft.grid = Grid(counts, whole.size, source.size)
+        draft.canvas, draft.tiled = whole, cropped
+        draft.overview = Overview(whole, np.ones_like(cropped), first=True)
+        draft.remark(
+            "note",
+            ~cropped,
+            "Pan and scan makes no crops here: {why}.",
+            why=Either(
+                ratio < self.min_ratio,
+                "the long side is {ratio} times the short one, under {min_ratio}",
+                "a crop would have a side under {min_crop}",
+            ),
+            **vars(self),
+            ratio=ratio,
+        )

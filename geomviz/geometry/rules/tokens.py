@@ -1,0 +1,206 @@
+"""Rules that count image tokens, as named parts, and say which cell of a tile becomes one."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geomviz.core.arrays import Ints
+from geomviz.core.errors import InputError
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import Draft, Rule, length
+from geomviz.geometry.rules.rounding import ceil_divide
+from geomviz.geometry.stages import Either, Pair
+
+MAX_VIEW_TOKENS = 2**24
+
+
+def _tile_count(draft: Draft) -> Ints:
+    counts = draft.chosen_grid().counts if draft.canvas else draft.pair(1, 1)
+    return counts.x * counts.y * (True if draft.tiled is None else draft.tiled)
+
+
+def _count_views(
+    draft: Draft, per_tile: Ints | int, per_overview: Ints | int, one: str, **values: object
+) -> None:
+    """Count tiles and overview. `one` words the tokens of a single view."""
+    if draft.canvas is None:
+        draft.count_tokens({"image": per_tile}, one + ".", each=per_tile, **values)
+        return
+    tiles = _tile_count(draft)
+    parts: dict[str, ArrayLike] = {"tiles": tiles * per_tile}
+    shown = draft.overview.rows if draft.overview else np.zeros(len(tiles), dtype=np.bool_)
+    if draft.overview:
+        parts["overview"] = shown * per_overview
+    text = one + ". Tiles {tiles} × {each}{more} = {total}."
+    more = Either(shown, " + overview {whole}")
+    draft.count_tokens(parts, text, tiles=tiles, each=per_tile, whole=per_overview, more=more, **values)
+
+
+def _divide_tile(draft: Draft, side: int) -> None:
+    """Mark `side` token cells along each side of a tile, if the tile is the same for every image."""
+    if all(len(lengths) and (lengths == lengths[0]).all() for lengths in draft.size):
+        width, height = draft.size.at(0)
+        draft.token_cell = (width / side, height / side)
+
+
+def _tiled_grid(draft: Draft) -> Pair:
+    if not (draft.canvas and draft.overview):
+        raise InputError("It counts tiles and an overview. Put the rules that make them before it.")
+    return draft.chosen_grid().counts
+
+
+@dataclass(frozen=True)
+class Patches(Rule):
+    """Show the patches that the vision encoder sees. They are not counted as tokens of a prompt."""
+
+    name = "patches"
+    side: int = length(16, "Side of a patch.")
+
+    def apply(self, draft: Draft) -> None:
+        draft.token_cell = (self.side, self.side)
+
+
+@dataclass(frozen=True)
+class CellTokens(Rule):
+    """One token for each whole cell of each view."""
+
+    name = "tokens-per-cell"
+    cell: int = length(28, "Side of the square that becomes one token.")
+
+    def apply(self, draft: Draft) -> None:
+        columns, rows = (side // self.cell for side in draft.size)
+        whole = draft.overview.stage.size if draft.overview else None
+        per_overview = (whole.x // self.cell) * (whole.y // self.cell) if whole else 0
+        text = "{size} holds {rows} rows × {columns} columns of {cell}-pixel cells, a token each: {each}"
+        _count_views(
+            draft,
+            columns * rows,
+            per_overview,
+            text,
+            size=draft.size,
+            rows=rows,
+            columns=columns,
+            cell=self.cell,
+        )
+        draft.token_cell = (self.cell, self.cell)
+
+
+@dataclass(frozen=True)
+class ViewTokens(Rule):
+    """The same number of tokens for each tile and for the overview."""
+
+    name = "tokens-per-view"
+    tokens: int = setting(256, "Tokens for each view.", low=0, high=MAX_VIEW_TOKENS)
+
+    def apply(self, draft: Draft) -> None:
+        _count_views(draft, self.tokens, self.tokens, "A view costs {each} tokens, whatever it shows")
+        if self.tokens and math.isqrt(self.tokens) ** 2 == self.tokens:
+            _divide_tile(draft, math.isqrt(self.tokens))
+
+
+@dataclass(frozen=True)
+class OneToken(Rule):
+    """One placeholder for the whole image, which the model reads by cross-attention, as in Llama 3.2."""
+
+    name = "one-token"
+
+    def apply(self, draft: Draft) -> None:
+        draft.count_tokens(
+            {"placeholder": 1}, "The prompt holds 1 placeholder; the tiles enter by cross-attention."
+        )
+
+
+@dataclass(frozen=True)
+class RowTokens(Rule):
+    """A square of tokens for each view, a separator after each row of them, and one more: Phi-3-V's count."""
+
+    name = "tokens-with-rows"
+    side: int = setting(12, "Tokens along a side of a view.", low=1, high=4096)
+
+    def apply(self, draft: Draft) -> None:
+        columns, rows = _tiled_grid(draft)
+        each, separators = self.side**2, self.side * (rows + 1)
+        draft.count_tokens(
+            {"tiles": each * columns * rows, "overview": each, "row separators": separators, "separator": 1},
+            "Crops {crops} × {each} + overview {each} + row separators {side} × ({rows} + 1) + separator 1 = {total}.",
+            crops=columns * rows,
+            each=each,
+            side=self.side,
+            rows=rows,
+        )
+        _divide_tile(draft, self.side)
+
+
+@dataclass(frozen=True)
+class UnpaddedTokens(Rule):
+    """The canvas in patches, less whole rows or columns of padding, and a separator a row: LLaVA's count."""
+
+    name = "tokens-unpadded"
+    side: int = setting(24, "Patches along a side of a tile.", low=1, high=4096)
+    extra: int = setting(
+        0, "Tokens added to the overview, such as a class token.", low=-1, high=MAX_VIEW_TOKENS
+    )
+    max_tiles: int | None = setting(
+        None, "Pool the patches if they fill over this many tiles, as OneVision does.", low=1, high=1024
+    )
+
+    def apply(self, draft: Draft) -> None:
+        all_columns, all_rows = (count * self.side for count in _tiled_grid(draft))
+        w, h = draft.chosen_grid().picture
+        wide = w / h > all_columns / all_rows
+        filled = np.floor(np.round(np.where(wide, h * (all_columns / w), w * (all_rows / h)), 7)).astype(
+            np.int64
+        )
+        kept_rows = np.where(wide, all_rows - (all_rows - filled) // 2 * 2, all_rows)
+        kept_columns = np.where(wide, all_columns, all_columns - (all_columns - filled) // 2 * 2)
+        excess = np.sqrt(kept_rows * kept_columns / ((self.max_tiles or np.inf) * self.side**2))
+        pooled = excess > 1.1
+        rows, columns = kept_rows.copy(), kept_columns.copy()
+        for counts in (rows, columns):
+            counts[pooled] = counts[pooled] // excess[pooled]
+        parts = {"tiles": rows * columns, "overview": self.side**2, "row separators": rows}
+        draft.count_tokens(
+            {**parts, "class token": self.extra} if self.extra else {**parts},
+            "The canvas is {all} patches (rows × columns); without whole rows or columns of padding, {kept}.{pool} "
+            "Tiles {rows} × {columns} + overview {each} + row separators {rows}{extra} = {total}.",
+            all=Pair(all_rows, all_columns),
+            kept=Pair(kept_rows, kept_columns),
+            pool=Either(pooled, " That is over {most} tiles' worth, so each is divided by {excess}."),
+            extra=f" + class token {self.extra}" if self.extra else "",
+            most=self.max_tiles,
+            excess=excess,
+            rows=rows,
+            columns=columns,
+            each=self.side**2,
+        )
+        _divide_tile(draft, self.side)
+
+
+@dataclass(frozen=True)
+class MaskedTokens(Rule):
+    """Patches that are not wholly padding, pooled two by two, and a separator a row: Phi-4's count."""
+
+    name = "tokens-masked"
+    patch: int = length(14, "Side of a patch.")
+
+    def apply(self, draft: Draft) -> None:
+        counts, plan = _tiled_grid(draft), draft.plan()
+        padding = (canvas - picture for canvas, picture in zip(plan.canvas.size, plan.resized, strict=True))
+        columns, rows = map(self._pooled, counts, draft.size, padding)
+        draft.count_tokens(
+            {"tiles": rows * columns, "overview": 256, "row separators": rows + 16, "separator": 1},
+            "Without whole patches of padding, and pooled 2×2, the canvas is {rows} rows × {columns} columns. "
+            "Tiles {rows} × {columns} + overview 256 + row separators ({rows} + 16) + separator 1 = {total}.",
+            rows=rows,
+            columns=columns,
+        )
+        draft.token_cell = (2 * self.patch, 2 * self.patch)
+
+    def _pooled(self, tiles: Ints, tile: Ints, padding: Ints) -> Ints:
+        per_tile = np.maximum(tile // self.patch, 1)
+        whole, rest = np.divmod(
+            np.maximum(tiles * per_tile - np.maximum(padding, 0) // self.patch, 0), per_tile
+        )
+        return whole * ceil_divide(per_tile, 2) + ceil_divide(rest, 2)

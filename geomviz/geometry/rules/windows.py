@@ -1,0 +1,150 @@
+"""Rules that pad and crop."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from geomviz.core.arrays import Ints
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Rule, length
+from geomviz.geometry.rules.rounding import ceil_divide
+from geomviz.geometry.stages import Either, Fill, Pair, Window
+
+Colour = tuple[int, int, int]
+WHITE: Colour = (255, 255, 255)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Padding(Rule):
+    centre: bool = setting(False, "Pad both sides, the odd pixel right or below. Otherwise pad only there.")
+    colour: Colour = setting((0, 0, 0), "Red, green and blue of the padding.", low=0, high=255)
+    zero: bool = setting(False, "Pad with 0.0 after normalising, and not with a colour before it.")
+
+    def _pad(self, draft: Draft, size: Pair, goal: str, **values: Any) -> None:
+        spare = Pair(size.x - draft.size.x, size.y - draft.size.y)
+        draft.refuse(
+            np.minimum(*spare) < 0,
+            "The image is {before} by then, too large to pad to {after}. Pad to more, or resize to less.",
+            before=draft.size,
+            after=size,
+        )
+        offset = Pair(spare.x // 2, spare.y // 2) if self.centre else draft.pair(0, 0)
+        fill = Fill(draft.zero_colour, "after") if self.zero else Fill(self.colour)
+        padded = f"{{before}} is padded to {goal} with {{fill}}: "
+        draft.add(
+            "Pad",
+            size,
+            Window(offset, fill),
+            Either(
+                (spare.x == 0) & (spare.y == 0),
+                "{before} needs no padding.",
+                padded + "{left} left, {top} above, {right} right and {bottom} below.",
+            ),
+            fill="0.0, after normalising" if self.zero else _colour_name(self.colour),
+            left=offset.x,
+            top=offset.y,
+            right=spare.x - offset.x,
+            bottom=spare.y - offset.y,
+            **values,
+        )
+
+
+def _colour_name(colour: Colour) -> str:
+    grey = f"grey {colour[0]}" if len(set(colour)) == 1 else f"RGB {colour}"
+    return {(0, 0, 0): "black", WHITE: "white"}.get(colour, grey)
+
+
+@dataclass(frozen=True)
+class Pad(_Padding):
+    """Pad to a size."""
+
+    name = "pad"
+    width: int = length(640, "Width after padding.")
+    height: int = length(640, "Height after padding.")
+    stride: int | None = setting(
+        None, "Keep only the padding modulo this, as Ultralytics' `auto` does.", low=1, high=MAX_SIDE
+    )
+
+    def apply(self, draft: Draft) -> None:
+        if self.stride is None:
+            self._pad(draft, draft.pair(self.width, self.height), "{after}")
+            return
+        w, h = draft.size
+        size = Pair(w + (self.width - w) % self.stride, h + (self.height - h) % self.stride)
+        self._pad(draft, size, "{after} (the gap to {width}×{height}, modulo {stride})", **vars(self))
+        draft.remark(
+            "warning",
+            (size.x % self.stride != 0) | (size.y % self.stride != 0),
+            "{size} is not a multiple of the stride, {stride}, because {width}×{height} is not.",
+            size=size,
+            **vars(self),
+        )
+
+
+@dataclass(frozen=True)
+class PadToMultiple(_Padding):
+    """Pad each side up to a multiple of a length."""
+
+    name = "pad-to-multiple"
+    multiple: int = length(32, "Each side becomes a multiple of this.")
+
+    def apply(self, draft: Draft) -> None:
+        size = Pair(*(ceil_divide(side, self.multiple) * self.multiple for side in draft.size))
+        self._pad(draft, size, "{after}, multiples of {multiple},", multiple=self.multiple)
+
+
+@dataclass(frozen=True)
+class PadToSquare(_Padding):
+    """Pad the short side to the length of the long one."""
+
+    name = "pad-to-square"
+
+    def apply(self, draft: Draft) -> None:
+        side = np.maximum(*draft.size)
+        self._pad(draft, Pair(side, side), "a square of {after}")
+
+
+@dataclass(frozen=True)
+class PadToGrid(_Padding):
+    """Pad to the chosen grid of tiles."""
+
+    name = "pad-to-grid"
+
+    def apply(self, draft: Draft) -> None:
+        self._pad(draft, draft.chosen_grid().canvas, "the grid's {after}")
+
+
+@dataclass(frozen=True)
+class CentreCrop(Rule):
+    """Keep the centre. An image that is too small is padded."""
+
+    name = "crop"
+    width: int = length(224, "Width to keep.")
+    height: int = length(224, "Height to keep.")
+    like: Literal["transformers", "torchvision"] = setting(
+        "transformers", "transformers rounds the offset down; torchvision and timm round it half to even."
+    )
+    colour: Colour = setting((0, 0, 0), "Red, green and blue of any padding.", low=0, high=255, advanced=True)
+
+    def apply(self, draft: Draft) -> None:
+        start = Pair(self._start(draft.size.x - self.width), self._start(draft.size.y - self.height))
+        draft.add(
+            "Centre crop",
+            draft.pair(self.width, self.height),
+            Window(Pair(-start.x, -start.y), Fill(self.colour)),
+            "The crop of {after} starts at x = ({w} − {width}) / 2 → {x} and y = ({h} − {height}) / 2 → {y}, "
+            "rounded as {like} does.{padded}",
+            padded=Either(
+                (draft.size.x < self.width) | (draft.size.y < self.height),
+                f" What it takes from outside the image is {_colour_name(self.colour)}.",
+            ),
+            **vars(self),
+            x=start.x,
+            y=start.y,
+        )
+
+    def _start(self, excess: Ints) -> Ints:
+        if self.like == "transformers":
+            return excess // 2
+        return np.where(excess < 0, -(-excess // 2), np.rint(excess / 2).astype(np.int64))

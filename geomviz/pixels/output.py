@@ -1,0 +1,100 @@
+"""How 8-bit views become a tensor: resampler, values, channel order and packing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.errors import InputError
+from geomviz.core.settings import Settings, setting
+from geomviz.geometry.rules.draft import Draft, length
+from geomviz.geometry.stages import Resampler
+
+Channels = tuple[float, float, float]
+Packing = Literal["NCHW", "NHWC", "CHW", "HWC", "1NCHW", "11NCHW", "merged-patches", "patches", "patch-strip"]
+"""N counts views. The last three are the patch orders of Qwen and GLM, SigLIP 2 and Gemma 4, and MiniCPM."""
+
+
+@dataclass(frozen=True)
+class Output(Settings):
+    """A value is (pixel × rescale − mean) / std."""
+
+    resampler: Resampler = setting("pillow-bilinear", "The library and filter that resize.")
+    rescale: float = setting(1 / 255, "Each 8-bit value is first multiplied by this.", low=1e-9, high=1e6)
+    mean: Channels = setting(
+        (0.0, 0.0, 0.0), "Then this is subtracted: red, green, blue.", low=-1e6, high=1e6
+    )
+    std: Channels = setting(
+        (1.0, 1.0, 1.0), "Then it is divided by this: red, green, blue.", low=1e-9, high=1e6
+    )
+    channel_order: Literal["RGB", "BGR"] = setting("RGB", "The order in which channels are stored.")
+    packing: Packing = setting("NCHW", "The order of the tensor's axes.")
+    dtype: Literal["float32", "bfloat16", "uint8"] = setting(
+        "float32", "bfloat16 values come in a float32 array, as numpy has no such type.", advanced=True
+    )
+    slots: int = setting(0, "Zeros fill up to this many views, or patches.", low=0, advanced=True)
+    patch: int = length(14, "Side of a patch, for the packings that have them.", advanced=True)
+    merge: int = setting(1, "Patches along a side of a merged block.", low=1, high=64, advanced=True)
+    frames: int = setting(1, "Copies in time of each merged patch.", low=1, high=64, advanced=True)
+
+    @property
+    def zero_colour(self) -> tuple[int, int, int]:
+        """The 8-bit colour that comes nearest to 0.0."""
+        red, green, blue = (min(max(round(mean / self.rescale), 0), 255) for mean in self.mean)
+        return red, green, blue
+
+    def normalised(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        """Values from 0 to 255, with red, green and blue on the last axis, in upstream's float order."""
+        rounded = (
+            _to_bfloat16 if self.dtype == "bfloat16" else lambda value: np.asarray(value, dtype=np.float32)
+        )
+        values = rounded(pixels.astype(np.float64) * self.rescale)
+        values = rounded(rounded(values - rounded(self.mean)) / rounded(self.std))
+        return np.clip(np.rint(values), 0, 255).astype(np.uint8) if self.dtype == "uint8" else values
+
+    def check(self, draft: Draft) -> None:
+        """Refuse what cannot be packed this way."""
+        if draft.canvas and self.packing in ("CHW", "HWC", "patches"):
+            raise InputError(
+                f"The packing {self.packing} holds one view. Choose one that holds tiles, like NCHW."
+            )
+        sizes = [draft.size, draft.overview.stage.size] if draft.overview else [draft.size]
+        if "patch" in self.packing:
+            side = self.patch * (self.merge if self.packing == "merged-patches" else 1)
+            for size in sizes:
+                draft.refuse(
+                    (size.x // side * side != size.x) | (size.y // side * side != size.y),
+                    "{size} cannot be cut into patches: its sides must be multiples of {side}. Resize it.",
+                    size=size,
+                    side=side,
+                )
+        elif draft.overview:
+            tile, whole = sizes
+            draft.refuse(
+                draft.overview.rows & ((tile.x != whole.x) | (tile.y != whole.y)),
+                "Tiles of {tile} cannot be stacked with an overview of {whole}. Choose a packing of patches.",
+                tile=tile,
+                whole=whole,
+            )
+
+    def shape(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, ...]:
+        """The tensor's shape for views of these widths and heights."""
+        patches, area = sum(w * h for w, h in sizes) // self.patch**2, self.patch**2
+        match self.packing:
+            case "merged-patches":
+                return patches, 3 * self.frames * area
+            case "patches":
+                return 1, max(patches, self.slots), 3 * area
+            case "patch-strip":
+                return 1, 3, self.patch, patches * self.patch
+        width, height = sizes[0] if sizes else (0, 0)
+        axes = {"1": 1, "N": max(len(sizes), self.slots), "C": 3, "H": height, "W": width}
+        return tuple(axes[axis] for axis in self.packing)
+
+
+def _to_bfloat16(value: Any) -> NDArray[np.float32]:
+    """Rounded to 8 bits of mantissa, halves to even."""
+    bits = np.asarray(value, dtype=np.float32).view(np.uint32)
+    return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)

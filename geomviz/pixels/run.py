@@ -1,0 +1,110 @@
+"""Runs a plan of one size on a photo's pixels, stage by stage."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from geomviz.core.limits import check_image_size
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
+from geomviz.geometry.views import tile_rectangles
+from geomviz.pixels.photo import Photo
+from geomviz.pixels.resample import Box, cropped, resized, resized_in_floats, side_by_side
+
+Pixels = Image.Image | NDArray[np.float32]
+"""8-bit pixels, or the unrounded result of a float resampler."""
+
+
+class Run:
+    """Keeps the stages that it has made, as tiles and overview share some."""
+
+    def __init__(self, photo: Photo, plan: Plan) -> None:
+        for stage in plan.stages:
+            if min(size := stage.size.at(0)) > 0:
+                check_image_size(*size, f"After the step {stage.title!r}, the image")
+        self._photo, self._plan = photo, plan
+        self._made: dict[Stage, Image.Image] = {}
+
+    def image(self, stage: Stage) -> Image.Image:
+        if stage not in self._made:
+            self._made[stage] = self._part(stage, (0, 0, *stage.size.at(0)))
+        return self._made[stage]
+
+    def view_images(self) -> list[Image.Image]:
+        return [_eight_bit(view) for view in self.views()]
+
+    def views(self) -> list[Pixels]:
+        """In the order of `geometry.views.views`."""
+        plan = self._plan
+        found = self._tiles() if plan.tiled is None or plan.tiled[0] else []
+        if plan.overview and plan.overview.rows[0]:
+            found.insert(0 if plan.overview.first else len(found), self._last(plan.overview.stage))
+        return found
+
+    def _tiles(self) -> list[Pixels]:
+        plan = self._plan
+        if not (plan.split and plan.split.parent):
+            return [self._last(plan.tiles)]
+        whole, lineage = self.image(plan.split.parent), plan.tiles.lineage()
+
+        def tile(rectangle: Any) -> Pixels:
+            image = cropped(whole, tuple(rectangle))
+            for stage in lineage[lineage.index(plan.split) + 1 :]:
+                image = _resize(image, stage, (0, 0, *stage.size.at(0)))
+            return image
+
+        return side_by_side(tile, tile_rectangles(plan).astype(int).tolist())
+
+    def _last(self, stage: Stage) -> Pixels:
+        """A stage that goes to the model as it is, and so need not be rounded to 8 bits."""
+        step = stage.primitive
+        in_floats = isinstance(step, Resize) and step.resampler.startswith("float")
+        if in_floats and isinstance(step, Resize) and stage.parent and min(stage.parent.size.at(0)) > 0:
+            return resized_in_floats(self.image(stage.parent), stage.size.at(0), step.resampler)
+        return self.image(stage)
+
+    def _part(self, stage: Stage, box: Box) -> Image.Image:
+        """Only the pixels of a stage inside `box`, which spares a resize the part that a crop discards."""
+        parent, size = stage.parent, stage.size.at(0)
+        if parent is None or stage in self._made:
+            return cropped(self._made[stage] if parent else self._photo.image(), box)
+        if min(*size, *parent.size.at(0)) == 0:  # MLC LLM's empty canvas
+            return Image.new("RGB", size, "white")
+        match stage.primitive:
+            case Resize():
+                return _resize(self.image(parent), stage, box)
+            case Window() as window:
+                return cropped(self._window(parent, size, window), box)
+            case Turn(rows) if rows[0]:
+                return cropped(self.image(parent).transpose(Image.Transpose.ROTATE_270), box)
+            case Turn() | Split() | None:
+                return cropped(self.image(parent), box)
+
+    def _window(self, parent: Stage, size: tuple[int, int], window: Window) -> Image.Image:
+        (x, y), (w, h) = window.offset.at(0), parent.size.at(0)
+        picture = self._part(parent, (max(-x, 0), max(-y, 0), min(size[0] - x, w), min(size[1] - y, h)))
+        if picture.size == size:
+            return picture
+        canvas = Image.new("RGB", size, window.fill.colour)
+        canvas.paste(picture, (max(x, 0), max(y, 0)))
+        return canvas
+
+
+def _resize(image: Image.Image, stage: Stage, box: Box) -> Image.Image:
+    step, (width, height) = stage.primitive, stage.size.at(0)
+    assert isinstance(step, Resize)
+    if step.transposed is not None and step.transposed[0]:
+        flip = Image.Transpose.TRANSPOSE
+        on_its_side = resized(image.transpose(flip), (height, width), step.resampler, (0, 0, height, width))
+        return cropped(on_its_side.transpose(flip), box)
+    return resized(
+        image, (width, height), step.resampler, box, None if step.factor is None else step.factor[0]
+    )
+
+
+def _eight_bit(pixels: Pixels) -> Image.Image:
+    if isinstance(pixels, np.ndarray):
+        return Image.fromarray(np.clip(np.rint(pixels), 0, 255).astype(np.uint8))
+    return pixels

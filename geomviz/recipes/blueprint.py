@@ -1,0 +1,105 @@
+"""What a recipe is built from: settings under upstream's names, and the rules and output that they give."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from geomviz.core.errors import InputError, unknown
+from geomviz.core.result import Finding
+from geomviz.core.settings import Setting, Settings
+from geomviz.geometry.rules.draft import Rule
+from geomviz.pixels.output import Output
+
+S = TypeVar("S", bound=Settings)
+
+
+class Blueprint(ABC):
+    family: ClassVar[str]
+
+    @abstractmethod
+    def fields(self) -> Mapping[str, Setting]: ...
+
+    @abstractmethod
+    def values(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def updated(self, values: Mapping[str, Any]) -> Self: ...
+
+    @abstractmethod
+    def rules(self) -> Iterable[Rule]: ...
+
+    @abstractmethod
+    def output(self) -> Output: ...
+
+    def findings(self) -> Iterable[Finding]:
+        """What holds for every image."""
+        return ()
+
+    @classmethod
+    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values of one file or one call, with upstream's other spellings turned into declared keys."""
+        return dict(values)
+
+
+@dataclass(frozen=True)
+class Family(Blueprint, Settings):
+    """A model family with one flat set of keys. Its defaults are upstream's."""
+
+    processor_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that belong to transformers' Processor class, and not to its image processor."""
+    forced_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that the Processor passes on every call, whatever the file says."""
+
+    def fields(self) -> Mapping[str, Setting]:
+        return self.declared()
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.declared()}
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        return self.of({**self.values(), **values})
+
+
+@dataclass(frozen=True)
+class Chain(Blueprint, Generic[S]):
+    """A list of named operators. Keys are spelt `Operator.argument`, and `Operator2.argument` for a repeat."""
+
+    operators: tuple[tuple[str, S], ...]
+
+    def labelled(self) -> dict[str, S]:
+        names = [name for name, _ in self.operators]
+        repeats = [names[: n + 1].count(name) for n, name in enumerate(names)]
+        return {
+            name if repeat == 1 else f"{name}{repeat}": operator
+            for (name, operator), repeat in zip(self.operators, repeats, strict=True)
+        }
+
+    def fields(self) -> Mapping[str, Setting]:
+        return {
+            f"{label}.{name}": replace(field, name=f"{label}.{name}", label=f"{label}.{name}")
+            for label, operator in self.labelled().items()
+            for name, field in operator.declared().items()
+        }
+
+    def values(self) -> dict[str, Any]:
+        return {
+            f"{label}.{name}": getattr(operator, name)
+            for label, operator in self.labelled().items()
+            for name in operator.declared()
+        }
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        operators, fields = self.labelled(), self.fields()
+        for key, value in values.items():
+            if key not in fields:
+                raise _unknown_key(key, fields)
+            label, _, name = key.rpartition(".")
+            operators[label] = replace(operators[label], **{name: fields[key].parse(value)})
+        names = (name for name, _ in self.operators)
+        return replace(self, operators=tuple(zip(names, operators.values(), strict=True)))
+
+
+def _unknown_key(key: str, known: Iterable[str]) -> InputError:
+    """An argument without its operator is matched to the keys that end in it."""
+    return unknown("setting", key, [name for name in known if name.endswith(f".{key}")] or known)

@@ -1,0 +1,136 @@
+"""What transformers' image processors share: normalising, resampling and the spellings of a size."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.result import Finding
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE
+from geomviz.geometry.stages import Resampler
+from geomviz.pixels.output import Channels, Output
+from geomviz.recipes.blueprint import Family
+
+HALF: Channels = (0.5, 0.5, 0.5)
+CLIP_MEAN: Channels = (0.48145466, 0.4578275, 0.40821073)
+CLIP_STD: Channels = (0.26862954, 0.26130258, 0.27577711)
+IMAGENET_MEAN: Channels = (0.485, 0.456, 0.406)
+IMAGENET_STD: Channels = (0.229, 0.224, 0.225)
+
+Filter = Literal[0, 1, 2, 3, 4, 5]
+LANCZOS: Filter = 1
+BILINEAR: Filter = 2
+BICUBIC: Filter = 3
+PILLOW_FILTERS: tuple[Resampler, ...] = (
+    "pillow-nearest",
+    "pillow-lanczos",
+    "pillow-bilinear",
+    "pillow-bicubic",
+    "pillow-box",
+    "pillow-hamming",
+)
+
+Size = int | tuple[int, int] | dict[str, int]
+PerChannel = float | Channels
+
+APPROXIMATE = "The geometry is exact, but the tensor is approximate: upstream resamples with {}."
+
+
+def mean_setting(default: PerChannel) -> PerChannel:
+    return setting(default, "Subtracted from red, green and blue.", low=-1e6, high=1e6, advanced=True)
+
+
+def std_setting(default: PerChannel) -> PerChannel:
+    return setting(default, "Red, green and blue are divided by this.", low=1e-9, high=1e6, advanced=True)
+
+
+def resample_setting(default: Filter) -> Filter:
+    help = "Pillow's filter: 0 nearest, 1 Lanczos, 2 bilinear, 3 bicubic, 4 box, 5 Hamming."
+    return setting(default, help, advanced=True)
+
+
+def size_setting(default: Size, help: str, *, advanced: bool = False) -> Size:
+    return setting(default, help, low=1, high=MAX_SIDE, advanced=advanced)
+
+
+def optional_size(help: str, default: Size | None = None) -> Size | None:
+    return setting(default, help, low=1, high=MAX_SIDE, advanced=True)
+
+
+def switch(default: bool, help: str) -> bool:
+    """One of upstream's `do_` keys, which few people change."""
+    return setting(default, help, advanced=True)
+
+
+def resize_switch() -> bool:
+    return switch(True, "Resize the image.")
+
+
+def channels(value: PerChannel) -> Channels:
+    return value if isinstance(value, tuple) else (value, value, value)
+
+
+def size_keys(key: str, size: Size | None, *forms: tuple[str, ...], square: bool = True) -> dict[str, int]:
+    """A size as upstream's dictionary, which must have one of `forms`. A list is height first."""
+    if isinstance(size, int):
+        spelt = {"height": size, "width": size} if square else {"shortest_edge": size}
+    else:
+        spelt = dict(zip(("height", "width"), size, strict=True)) if isinstance(size, tuple) else size or {}
+    if not any(set(form) == set(spelt) for form in forms):
+        wanted = ", or ".join(" and ".join(form) for form in forms)
+        raise InputError(f"{key} is {quoted(size)}, which upstream refuses here. Give it the keys {wanted}.")
+    return spelt
+
+
+def width_height(key: str, size: Size | None) -> tuple[int, int]:
+    spelt = size_keys(key, size, ("height", "width"))
+    return spelt["width"], spelt["height"]
+
+
+def square_side(key: str, size: Size) -> int:
+    width, height = width_height(key, size)
+    if width != height:
+        raise InputError(f"{key} is {width}×{height}, but this model's tiles must be square.")
+    return width
+
+
+def require(switches: Mapping[str, bool], family: str) -> None:
+    """Refuse switches that are off where upstream, or our model of it, needs them on."""
+    if off := [key for key, on in switches.items() if not on]:
+        raise InputError(f"{off[0]} is off, which {family} does not support. Turn it on.")
+
+
+def approximate(resampler: str) -> list[Finding]:
+    return [Finding(APPROXIMATE.format(resampler))]
+
+
+@dataclass(frozen=True)
+class ImageProcessor(Family):
+    """The keys that every image processor of transformers honours. Pixels follow its Pillow backend."""
+
+    processors: ClassVar[tuple[str, ...]] = ()
+    """The Processor classes whose token count this is."""
+
+    resample: Filter = resample_setting(BICUBIC)
+    do_rescale: bool = switch(True, "Multiply by rescale_factor.")
+    rescale_factor: float = setting(
+        1 / 255, "Each 8-bit value is multiplied by this.", low=1e-9, high=1e6, advanced=True
+    )
+    do_normalize: bool = switch(True, "Subtract image_mean and divide by image_std.")
+    image_mean: PerChannel = mean_setting(HALF)
+    image_std: PerChannel = std_setting(HALF)
+
+    def packing(self) -> dict[str, Any]:
+        """The fields of `Output` in which this family departs from plain NCHW."""
+        return {}
+
+    def output(self) -> Output:
+        usual = {
+            "resampler": PILLOW_FILTERS[self.resample],
+            "rescale": self.rescale_factor if self.do_rescale else 1.0,
+            "mean": channels(self.image_mean if self.do_normalize else 0.0),
+            "std": channels(self.image_std if self.do_normalize else 1.0),
+            "dtype": "float32" if self.do_rescale or self.do_normalize else "uint8",
+        }
+        return Output.of(usual | self.packing())

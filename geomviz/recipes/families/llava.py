@@ -1,0 +1,138 @@
+"""LLaVA's any-resolution models: a grid from a list, and an overview before the tiles."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.result import Finding
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.grids import ListedGrid
+from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
+from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, UnpaddedTokens
+from geomviz.geometry.rules.windows import PadToGrid
+from geomviz.recipes.families.common import (
+    CLIP_MEAN,
+    CLIP_STD,
+    ImageProcessor,
+    PerChannel,
+    Size,
+    mean_setting,
+    optional_size,
+    size_keys,
+    size_setting,
+    square_side,
+    std_setting,
+)
+
+Pinpoints = tuple[tuple[int, int], ...]
+
+
+def _pinpoints(default: Pinpoints) -> Pinpoints:
+    return setting(default, "Height and width of each canvas to choose from.", low=1, high=MAX_SIDE)
+
+
+def _uncounted(key: str) -> Finding:
+    text = f"Tokens are not counted, because {key} has no default. Add processor_config.json, or set it."
+    return Finding(text, "warning")
+
+
+@dataclass(frozen=True)
+class _AnyResolution(ImageProcessor):
+    image_grid_pinpoints: Pinpoints = _pinpoints(
+        ((336, 672), (672, 336), (672, 672), (1008, 336), (336, 1008))
+    )
+    size: Size = size_setting({"shortest_edge": 224}, "Side of a tile.", advanced=True)
+    crop_size: Size | None = optional_size("It must equal size.", {"height": 224, "width": 224})
+    vision_feature_select_strategy: Literal["default", "full"] | None = setting(
+        None, "`default` drops one token: the class token."
+    )
+    image_mean: PerChannel = mean_setting(CLIP_MEAN)
+    image_std: PerChannel = std_setting(CLIP_STD)
+
+    def _tile(self) -> int:
+        size = size_keys("size", self.size, ("shortest_edge",), ("height", "width"), square=False)
+        tile = size.get("shortest_edge") or square_side("size", size)
+        if self.crop_size and square_side("crop_size", self.crop_size) != tile:
+            raise InputError(
+                "size and crop_size differ, so upstream would resize and crop each tile again, which geomviz "
+                "does not model. Make them equal."
+            )
+        return tile
+
+    def _tiling(self) -> list[Rule]:
+        tile = self._tile()
+        if uneven := [point for point in self.image_grid_pinpoints if point[0] % tile or point[1] % tile]:
+            raise InputError(
+                f"image_grid_pinpoints has {list(uneven[0])}, which is not whole tiles of {tile}. "
+                "Make size and crop_size divide every pinpoint."
+            )
+        grids = tuple((height // tile, width // tile) for height, width in self.image_grid_pinpoints)
+        return [ListedGrid(tile, grids), FitToGrid("up"), PadToGrid(centre=True), Tiles(), AddOverview()]
+
+    def _dropped(self) -> int:
+        return int(self.vision_feature_select_strategy == "default")
+
+    def packing(self) -> dict[str, Any]:
+        return {"packing": "1NCHW"}
+
+
+@dataclass(frozen=True)
+class LlavaNext(_AnyResolution):
+    family = "LlavaNext"
+    processors = ("LlavaNextProcessor",)
+    processor_keys = ("patch_size", "num_additional_image_tokens", "vision_feature_select_strategy")
+    patch_size: int | None = setting(None, "Side of a patch.", low=1, high=MAX_SIDE, advanced=True)
+    num_additional_image_tokens: int = setting(
+        0, "1 if there is a class token.", low=0, high=4096, advanced=True
+    )
+
+    def rules(self) -> Iterator[Rule]:
+        yield from self._tiling()
+        if self.patch_size:
+            yield UnpaddedTokens(
+                self._tile() // self.patch_size, self.num_additional_image_tokens - self._dropped()
+            )
+
+    def findings(self) -> Iterator[Finding]:
+        if not self.patch_size:
+            yield _uncounted("patch_size")
+        elif self.num_additional_image_tokens < self._dropped():
+            text = (
+                "The count drops a class token that it never added. num_additional_image_tokens is usually 1."
+            )
+            yield Finding(text, "warning")
+
+
+@dataclass(frozen=True)
+class LlavaOnevision(_AnyResolution):
+    family = "LlavaOnevision"
+    processors = ("LlavaOnevisionProcessor",)
+    processor_keys = ("num_image_tokens", "vision_aspect_ratio", "vision_feature_select_strategy")
+    image_grid_pinpoints: Pinpoints = _pinpoints(
+        tuple((384 * rows, 384 * columns) for rows in range(1, 7) for columns in range(1, 7))
+    )
+    size: Size = size_setting({"height": 384, "width": 384}, "Side of a tile.", advanced=True)
+    crop_size: Size | None = optional_size("It must equal size.")
+    num_image_tokens: int | None = setting(
+        None, "Tokens of a view.", low=1, high=MAX_VIEW_TOKENS, advanced=True
+    )
+    vision_aspect_ratio: str = setting("anyres_max_9", "Patches are pooled down to about this many tiles.")
+
+    def rules(self) -> Iterator[Rule]:
+        most = re.fullmatch(r"(?:anyres_max_)?(\d{1,4})", self.vision_aspect_ratio)
+        if not most:
+            raise InputError(
+                f"vision_aspect_ratio is {quoted(self.vision_aspect_ratio)}. Write it as anyres_max_9."
+            )
+        yield from self._tiling()
+        if self.num_image_tokens:
+            side = math.isqrt(self.num_image_tokens)
+            yield UnpaddedTokens(side, self.num_image_tokens - side**2 - self._dropped(), int(most[1]))
+
+    def findings(self) -> Iterator[Finding]:
+        if not self.num_image_tokens:
+            yield _uncounted("num_image_tokens")

@@ -1,0 +1,117 @@
+"""The preprocessing operators of PaddleDetection's Python deployment code."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from geomviz.core.errors import InputError
+from geomviz.core.settings import Settings, setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
+from geomviz.geometry.rules.resizes import BoundedEdges, Stretch
+from geomviz.geometry.rules.windows import PadToMultiple
+from geomviz.pixels.output import Output
+from geomviz.recipes.blueprint import Chain
+from geomviz.recipes.families.common import PerChannel, channels, mean_setting, std_setting, switch
+
+_FILTERS = ("opencv-nearest", "opencv-linear", "opencv-cubic", "opencv-area", "opencv-lanczos")
+
+
+@dataclass(frozen=True)
+class _Resizing(Settings):
+    interp: Literal[0, 1, 2, 3, 4] = setting(
+        1, "OpenCV's filter: 0 nearest, 1 linear, 2 cubic, 3 area, 4 Lanczos.", advanced=True
+    )
+
+    def rules(self) -> list[Rule]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Resize(_Resizing):
+    target_size: int | tuple[int, int] = setting(
+        640,
+        "Height and width; with keep_ratio, the short side and the long side's limit.",
+        low=1,
+        high=MAX_SIDE,
+    )
+    keep_ratio: bool = setting(True, "Scale both sides alike.")
+
+    def rules(self) -> list[Rule]:
+        height, width = self.target_size if isinstance(self.target_size, tuple) else (self.target_size,) * 2
+        if self.keep_ratio:
+            return [BoundedEdges(min(width, height), max(width, height), "paddle")]
+        return [Stretch(width, height)]
+
+
+@dataclass(frozen=True)
+class LegacyResize(_Resizing):
+    """The Resize of exports from before PaddleDetection 2.0, for models that squash."""
+
+    target_size: int = length(608, "Side of the square.")
+
+    def rules(self) -> list[Rule]:
+        return [Stretch(self.target_size, self.target_size)]
+
+
+@dataclass(frozen=True)
+class NormalizeImage(Settings):
+    mean: PerChannel = mean_setting((0.0, 0.0, 0.0))
+    std: PerChannel = std_setting((1.0, 1.0, 1.0))
+    is_scale: bool = switch(True, "Divide by 255 first.")
+    norm_type: Literal["mean_std", "none"] = setting(
+        "mean_std", "`none` leaves out mean and std.", advanced=True
+    )
+
+
+@dataclass(frozen=True)
+class Permute(Settings):
+    channel_first: bool = switch(True, "Store channels first.")
+    to_bgr: bool = switch(False, "Store blue first.")
+
+
+@dataclass(frozen=True)
+class PadStride(Settings):
+    stride: int = setting(0, "Pad to a multiple of this; 0 or less for none.", low=-1, high=MAX_SIDE)
+
+
+OPERATORS: Mapping[str, type[Settings]] = {
+    "Resize": Resize,
+    "NormalizeImage": NormalizeImage,
+    "Normalize": NormalizeImage,
+    "Permute": Permute,
+    "PadStride": PadStride,
+}
+_ORDER = (_Resizing, NormalizeImage, Permute, PadStride)
+
+
+@dataclass(frozen=True)
+class PaddleDetection(Chain[Settings]):
+    family = "PaddleDetection"
+
+    def rules(self) -> Iterator[Rule]:
+        remaining = iter(_ORDER)
+        for name, step in self.operators:
+            if not any(isinstance(step, kind) for kind in remaining):
+                raise InputError(
+                    f"geomviz does not model {name} in that place. It takes Resize, NormalizeImage, Permute and "
+                    "PadStride, at most once each and in that order."
+                )
+            if isinstance(step, _Resizing):
+                yield from step.rules()
+            elif isinstance(step, PadStride) and step.stride > 0:
+                yield PadToMultiple(step.stride, zero=True)
+
+    def output(self) -> Output:
+        fields: dict[str, Any] = {"packing": "HWC", "rescale": 1.0}
+        for _, step in self.operators:
+            match step:
+                case _Resizing():
+                    fields["resampler"] = _FILTERS[step.interp]
+                case NormalizeImage():
+                    fields["rescale"] = 1 / 255 if step.is_scale else 1.0
+                    if step.norm_type == "mean_std":
+                        fields |= {"mean": channels(step.mean), "std": channels(step.std)}
+                case Permute():
+                    fields["packing"] = "CHW" if step.channel_first else "HWC"
+                    fields["channel_order"] = "BGR" if step.to_bgr else "RGB"
+        return Output.of(fields)

@@ -1,0 +1,109 @@
+"""Microsoft's Phi-3-V and Phi-4, and MLC LLM's port of Phi-3-V."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from geomviz.core.result import Finding
+from geomviz.geometry.rules.draft import Rule, length, tile_budget
+from geomviz.geometry.rules.grids import NearestRatioGrid
+from geomviz.geometry.rules.hd import HdResize, MlcFaults
+from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
+from geomviz.geometry.rules.tokens import MaskedTokens, RowTokens
+from geomviz.geometry.rules.windows import WHITE, PadToGrid
+from geomviz.geometry.stages import Resampler
+from geomviz.pixels.output import Output
+from geomviz.recipes.blueprint import Family
+from geomviz.recipes.families.common import (
+    BICUBIC,
+    BILINEAR,
+    CLIP_MEAN,
+    CLIP_STD,
+    ImageProcessor,
+    PerChannel,
+    Size,
+    approximate,
+    channels,
+    mean_setting,
+    size_setting,
+    square_side,
+    std_setting,
+)
+from geomviz.core.errors import InputError
+
+_UNCHECKED = Finding("The tensor follows upstream's source; no recorded pixels exist to check it against.")
+
+
+def _hd_crops(budget: int, transpose: bool, overview: Resampler) -> list[Rule]:
+    return [
+        HdResize(336, budget, transpose),
+        PadToGrid(centre=True, colour=WHITE),
+        Tiles(),
+        AddOverview("canvas", resampler=overview),
+        RowTokens(12),
+    ]
+
+
+@dataclass(frozen=True)
+class Phi3V(Family):
+    family = "Phi3V"
+    num_crops: int = tile_budget(1, "The most crops of 336×336.")
+    image_mean: PerChannel = mean_setting(CLIP_MEAN)
+    image_std: PerChannel = std_setting(CLIP_STD)
+
+    def rules(self) -> list[Rule]:
+        return _hd_crops(self.num_crops, transpose=True, overview="float-cubic")
+
+    def output(self) -> Output:
+        mean, std = channels(self.image_mean), channels(self.image_std)
+        return Output("pillow-bilinear", mean=mean, std=std, packing="1NCHW", slots=self.num_crops + 1)
+
+    def findings(self) -> list[Finding]:
+        return [_UNCHECKED]
+
+
+@dataclass(frozen=True)
+class MlcPhi3V(Family):
+    family = "MlcPhi3V"
+    num_crops: int = tile_budget(4, "The most crops of 336×336. MLC LLM has 4 built in.")
+
+    def rules(self) -> list[Rule]:
+        return [
+            *_hd_crops(self.num_crops, transpose=False, overview="float-linear"),
+            MlcFaults(self.num_crops),
+        ]
+
+    def output(self) -> Output:
+        return Output("opencv-linear", mean=CLIP_MEAN, std=CLIP_STD, packing="1NCHW", slots=17)
+
+    def findings(self) -> list[Finding]:
+        return [_UNCHECKED]
+
+
+@dataclass(frozen=True)
+class Phi4Multimodal(ImageProcessor):
+    family = "Phi4Multimodal"
+    processors = ("Phi4MultimodalProcessor",)
+    dynamic_hd: int = tile_budget(36)
+    size: Size = size_setting({"height": 448, "width": 448}, "Size of a view.", advanced=True)
+    patch_size: int = length(14, "Side of a patch.", advanced=True)
+
+    def rules(self) -> list[Rule]:
+        if self.resample not in (BILINEAR, BICUBIC):
+            raise InputError(
+                f"resample is {self.resample}. For Phi-4's overview geomviz models only 2 and 3."
+            )
+        tile = square_side("size", self.size)
+        return [
+            NearestRatioGrid(tile, tile, 1, self.dynamic_hd, cover_first=True),
+            FitToGrid(shortest=10),
+            PadToGrid(colour=WHITE),
+            Tiles(),
+            AddOverview("canvas", resampler="float-cubic" if self.resample == BICUBIC else "float-linear"),
+            MaskedTokens(self.patch_size),
+        ]
+
+    def packing(self) -> dict[str, Any]:
+        return {"packing": "1NCHW", "resampler": "pillow-bilinear"}
+
+    def findings(self) -> list[Finding]:
+        return approximate("torchvision")

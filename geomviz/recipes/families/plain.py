@@ -1,0 +1,285 @@
+"""Classifiers, detectors and readers of transformers that take one view: resize, crop, pad."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from geomviz.core.errors import InputError
+from geomviz.core.result import Finding
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
+from geomviz.geometry.rules.tokens import Patches
+from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToSquare
+from geomviz.recipes.families.common import (
+    BILINEAR,
+    CLIP_MEAN,
+    CLIP_STD,
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    Filter,
+    ImageProcessor,
+    PerChannel,
+    Size,
+    approximate,
+    mean_setting,
+    optional_size,
+    resample_setting,
+    resize_switch,
+    size_keys,
+    size_setting,
+    std_setting,
+    switch,
+    width_height,
+)
+
+_EXACT, _SHORTEST = ("height", "width"), ("shortest_edge",)
+_BOUNDED, _INSIDE = ("shortest_edge", "longest_edge"), ("max_height", "max_width")
+_SQUARE_HELP = "An int is a square; a list is height, width."
+_EDGE_HELP = "An int is the short side; a list is height, width."
+_CROP, _CROP_SIZE = "Keep only the centre.", "Size of the centre crop."
+_PAD, _PAD_SIZE = "Pad to pad_size, right and below.", "Size after padding."
+_INT_IS_SQUARE = "Read an int size as a square, and not as the short side."
+
+
+def _resize(size: Mapping[str, int]) -> Rule:
+    match size:
+        case {"shortest_edge": shortest, "longest_edge": longest}:
+            return BoundedEdges(shortest, longest)
+        case {"shortest_edge": shortest}:
+            return ShortestEdge(shortest)
+        case {"max_height": height, "max_width": width}:
+            return Fit(width, height, "down", at_least_one=False)
+    return Stretch(size["width"], size["height"])
+
+
+def _int_size_note(size: Size, meaning: str) -> list[Finding]:
+    return [Finding(f"size is the int {size}, which this class reads as {meaning}.")] * isinstance(size, int)
+
+
+@dataclass(frozen=True)
+class _Cropping(ImageProcessor):
+    do_resize: bool = resize_switch()
+    do_center_crop: bool = switch(False, _CROP)
+    crop_size: Size | None = optional_size(_CROP_SIZE)
+    patch_size: int | None = setting(
+        None, "Side of the model's patches. It only draws their grid.", low=1, high=MAX_SIDE, advanced=True
+    )
+
+    def _crop(self) -> list[Rule]:
+        return [CentreCrop(*width_height("crop_size", self.crop_size))] if self.do_center_crop else []
+
+    def _patches(self) -> list[Rule]:
+        return [Patches(self.patch_size)] if self.patch_size else []
+
+
+def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
+    """Without a size, upstream pads to the largest image of the batch: for one image, not at all."""
+    return [Pad(*width_height("pad_size", pad_size), zero=True)] if do_pad and pad_size else []
+
+
+@dataclass(frozen=True)
+class ViT(_Cropping):
+    family = "ViT"
+    size: Size = size_setting({"height": 224, "width": 224}, _SQUARE_HELP)
+    default_to_square: bool = switch(True, _INT_IS_SQUARE)
+    resample: Filter = resample_setting(BILINEAR)
+    do_pad: bool = switch(False, _PAD)
+    pad_size: Size | None = optional_size(_PAD_SIZE)
+
+    def rules(self) -> Iterator[Rule]:
+        if self.do_resize:
+            forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)
+            yield _resize(size_keys("size", self.size, *forms, square=self.default_to_square))
+        yield from self._crop() + _pad(self.do_pad, self.pad_size) + self._patches()
+
+    def findings(self) -> list[Finding]:
+        return _int_size_note(self.size, "a square" if self.default_to_square else "the short side")
+
+
+@dataclass(frozen=True)
+class Siglip(ViT):
+    family = "Siglip"
+    size: Size = size_setting({"height": 224, "width": 224}, _EDGE_HELP)
+    default_to_square: bool = switch(False, _INT_IS_SQUARE)
+    resample: Filter = resample_setting(3)
+
+
+@dataclass(frozen=True)
+class Bit(Siglip):
+    family = "Bit"
+    size: Size = size_setting({"shortest_edge": 224}, _EDGE_HELP)
+    do_center_crop: bool = switch(True, _CROP)
+    crop_size: Size | None = setting({"height": 224, "width": 224}, _CROP_SIZE, low=1, high=MAX_SIDE)
+    image_mean: PerChannel = mean_setting(CLIP_MEAN)
+    image_std: PerChannel = std_setting(CLIP_STD)
+
+
+@dataclass(frozen=True)
+class CLIP(Bit):
+    family = "CLIP"
+
+    @classmethod
+    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        spelt = dict(values)
+        if spelt.pop("use_square_size", False):
+            spelt["size"] = {"height": 224, "width": 224}  # upstream squares its default, not the size given
+        return spelt
+
+
+@dataclass(frozen=True)
+class ConvNext(_Cropping):
+    family = "ConvNext"
+    size: Size = size_setting(
+        {"shortest_edge": 384}, "Under 384, the centre crop. From 384, a squashed square."
+    )
+    crop_pct: float | None = setting(
+        0.875, "The share of the short side that the crop keeps.", low=0.01, high=100
+    )
+
+    def rules(self) -> Iterator[Rule]:
+        if self.do_resize:
+            side = size_keys("size", self.size, _SHORTEST, _BOUNDED, square=False)["shortest_edge"]
+            if side >= 384:
+                yield Stretch(side, side)
+            elif self.crop_pct is None:
+                raise InputError(
+                    f"crop_pct is null, and upstream divides by it when size is under 384, as {side} is. "
+                    "Null does not mean the default: set crop_pct, usually to 0.875."
+                )
+            else:
+                yield from (ShortestEdge(int(side / self.crop_pct)), CentreCrop(side, side))
+        yield from self._crop() + self._patches()
+
+    def findings(self) -> Iterator[Finding]:
+        if self.crop_pct is None:
+            yield Finding(
+                "crop_pct is null, which is not the default: with a size under 384, upstream crashes."
+            )
+
+
+@dataclass(frozen=True)
+class RTDetr(ImageProcessor):
+    family = "RTDetr"
+    size: Size = size_setting({"height": 640, "width": 640}, "Height and width, or the most of each.")
+    do_resize: bool = resize_switch()
+    do_pad: bool = switch(False, _PAD)
+    pad_size: Size | None = optional_size(_PAD_SIZE)
+    resample: Filter = resample_setting(BILINEAR)
+    do_normalize: bool = switch(False, "Subtract image_mean and divide by image_std.")
+    image_mean: PerChannel = mean_setting(IMAGENET_MEAN)
+    image_std: PerChannel = std_setting(IMAGENET_STD)
+
+    def rules(self) -> Iterator[Rule]:
+        if self.do_resize:
+            yield _resize(size_keys("size", self._size(), _EXACT, _BOUNDED, _INSIDE, square=False))
+        yield from _pad(self.do_pad, self.pad_size)
+
+    def _size(self) -> Size:
+        return self.size
+
+
+@dataclass(frozen=True)
+class Detr(RTDetr):
+    family = "Detr"
+    size: Size = size_setting({"shortest_edge": 800, "longest_edge": 1333}, _EDGE_HELP)
+    max_size: int = setting(
+        1333, "Limit of the long side, if size is an int.", low=1, high=MAX_SIDE, advanced=True
+    )
+    do_pad: bool = switch(True, _PAD)
+    do_normalize: bool = switch(True, "Subtract image_mean and divide by image_std.")
+
+    @classmethod
+    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        spelt = dict(values)
+        if "pad_and_return_pixel_mask" in spelt:
+            spelt.setdefault("do_pad", spelt.pop("pad_and_return_pixel_mask"))
+        return spelt
+
+    def _size(self) -> Size:
+        return (
+            {"shortest_edge": self.size, "longest_edge": self.max_size}
+            if isinstance(self.size, int)
+            else self.size
+        )
+
+    def findings(self) -> Iterator[Finding]:
+        yield from _int_size_note(self.size, f"the short side, with the long side up to {self.max_size}")
+        if not isinstance(self.size, int) and "max_size" in self.changed():
+            yield Finding("max_size has no effect, because size is not an int.", "warning")
+
+
+@dataclass(frozen=True)
+class Sam(_Cropping):
+    family = "Sam"
+    size: Size = size_setting({"longest_edge": 1024}, "Length of the long side.")
+    do_pad: bool = switch(True, _PAD)
+    pad_size: Size | None = setting({"height": 1024, "width": 1024}, _PAD_SIZE, low=1, high=MAX_SIDE)
+    resample: Filter = resample_setting(BILINEAR)
+    image_mean: PerChannel = mean_setting(IMAGENET_MEAN)
+    image_std: PerChannel = std_setting(IMAGENET_STD)
+
+    def rules(self) -> Iterator[Rule]:
+        if self.do_resize:
+            side = size_keys("size", self.size, ("longest_edge",), _BOUNDED)["longest_edge"]
+            yield Fit(side, side, "half up", at_least_one=False)
+        yield from self._crop() + _pad(self.do_pad, self.pad_size) + self._patches()
+
+
+@dataclass(frozen=True)
+class Owlv2(ImageProcessor):
+    family = "Owlv2"
+    size: Size = size_setting({"height": 960, "width": 960}, _SQUARE_HELP)
+    do_resize: bool = resize_switch()
+    do_pad: bool = switch(True, "Pad to a square first, right and below.")
+    resample: Filter = resample_setting(BILINEAR)
+    image_mean: PerChannel = mean_setting(CLIP_MEAN)
+    image_std: PerChannel = std_setting(CLIP_STD)
+
+    @classmethod
+    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {"do_rescale" if key == "rescale" else key: value for key, value in values.items()}
+
+    def rules(self) -> Iterator[Rule]:
+        if self.do_pad:
+            yield PadToSquare()
+        if self.do_resize:
+            yield Stretch(*width_height("size", self.size))
+
+    def packing(self) -> dict[str, Any]:
+        return {"resampler": "float-gaussian"}
+
+    def findings(self) -> Iterator[Finding]:
+        if self.resample != BILINEAR:
+            yield Finding("resample has no effect: OWLv2 always blurs, then resizes linearly.", "warning")
+        yield from approximate("SciPy")
+
+
+@dataclass(frozen=True)
+class Donut(_Cropping):
+    family = "Donut"
+    size: Size = size_setting({"height": 2560, "width": 1920}, "The page. A list is width, height.")
+    do_align_long_axis: bool = setting(False, "Turn the image if its long side is not the page's.")
+    do_thumbnail: bool = switch(True, "Shrink what overflows the page.")
+    do_pad: bool = switch(True, "Pad to the page, on all sides.")
+    resample: Filter = resample_setting(BILINEAR)
+
+    def rules(self) -> Iterator[Rule]:
+        width, height = self.size if isinstance(self.size, tuple) else width_height("size", self.size)
+        if self.do_align_long_axis and width != height:
+            yield QuarterTurn("portrait" if width < height else "landscape")
+        if self.do_resize:
+            yield ShortestEdge(min(width, height))
+        if self.do_thumbnail:
+            if self.resample == 0:
+                raise InputError(
+                    "resample is 0, which Donut's second resize takes for bicubic. Choose another."
+                )
+            yield Thumbnail(width, height)
+        if self.do_pad:
+            yield Pad(width, height, centre=True)
+        yield from self._crop() + self._patches()
+
+    def findings(self) -> Iterator[Finding]:
+        if isinstance(self.size, tuple):
+            yield Finding(f"size is a list, which Donut alone reads width first: {self.size[0]} wide.")

@@ -1,0 +1,92 @@
+"""A torchvision `Compose` of deterministic transforms, applied to a Pillow image."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from geomviz.core.errors import InputError
+from geomviz.core.settings import Settings, setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.resizes import ShortestEdge, Stretch
+from geomviz.geometry.rules.windows import CentreCrop
+from geomviz.pixels.output import Output
+from geomviz.recipes.blueprint import Chain
+from geomviz.recipes.families.common import HALF, PerChannel, channels, mean_setting, std_setting
+from geomviz.recipes.families.timm import Interpolation
+
+Size = int | tuple[int, ...]
+
+
+def _sides(name: str, size: Size) -> tuple[int, ...]:
+    sides = (size,) if isinstance(size, int) else size
+    if len(sides) not in (1, 2):
+        raise InputError(f"{name}.size has {len(sides)} numbers. Give one, or height and width.")
+    return sides
+
+
+@dataclass(frozen=True)
+class Resize(Settings):
+    size: Size = setting(256, "The short side, or height and width.", low=1, high=MAX_SIDE)
+    max_size: int | None = setting(None, "Limit of the long side.", low=1, high=MAX_SIDE, advanced=True)
+    interpolation: Interpolation = setting("bilinear", "Pillow's filter.", advanced=True)
+
+    def rule(self) -> Rule:
+        sides = _sides("Resize", self.size)
+        if self.max_size and (len(sides) == 2 or self.max_size <= sides[0]):
+            raise InputError("torchvision takes Resize.max_size only with a single size, and larger than it.")
+        return Stretch(sides[1], sides[0]) if len(sides) == 2 else ShortestEdge(sides[0], self.max_size)
+
+
+@dataclass(frozen=True)
+class CenterCrop(Settings):
+    size: Size = setting(224, "A square's side, or height and width.", low=1, high=MAX_SIDE)
+
+    def rule(self) -> Rule:
+        sides = _sides("CenterCrop", self.size)
+        return CentreCrop(sides[-1], sides[0], "torchvision")
+
+
+@dataclass(frozen=True)
+class ToTensor(Settings):
+    """To floats from 0 to 1, channels first."""
+
+
+@dataclass(frozen=True)
+class Normalize(Settings):
+    mean: PerChannel = mean_setting(HALF)
+    std: PerChannel = std_setting(HALF)
+
+
+OPERATORS: Mapping[str, type[Settings]] = {
+    kind.__name__: kind for kind in (Resize, CenterCrop, ToTensor, Normalize)
+}
+
+
+@dataclass(frozen=True)
+class Compose(Chain[Settings]):
+    family = "torchvision"
+
+    def rules(self) -> Iterator[Rule]:
+        return (step.rule() for _, step in self.operators if isinstance(step, Resize | CenterCrop))
+
+    def output(self) -> Output:
+        fields: dict[str, Any] = {"packing": "HWC", "dtype": "uint8", "rescale": 1.0}
+        for name, step in self.operators:
+            is_tensor = fields["packing"] == "CHW"
+            match step:
+                case Resize() | CenterCrop() if not is_tensor:
+                    resampler = f"pillow-{step.interpolation}" if isinstance(step, Resize) else None
+                    if resampler and fields.setdefault("resampler", resampler) != resampler:
+                        raise InputError(
+                            "The Resize steps use different filters, which geomviz does not model."
+                        )
+                case ToTensor() if not is_tensor:
+                    fields |= {"packing": "CHW", "dtype": "float32", "rescale": 1 / 255}
+                case Normalize() if is_tensor and "mean" not in fields:
+                    fields |= {"mean": channels(step.mean), "std": channels(step.std)}
+                case _:
+                    raise InputError(
+                        f"geomviz does not model {name} in that place. It takes Resize and CenterCrop on the "
+                        "Pillow image, then ToTensor, then Normalize."
+                    )
+        return Output.of(fields)

@@ -1,0 +1,41 @@
+"""Ultralytics' letterbox."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from geomviz.core.result import Finding
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
+from geomviz.geometry.rules.resizes import Fit, Stretch
+from geomviz.geometry.rules.windows import Pad
+from geomviz.pixels.output import Output
+from geomviz.recipes.blueprint import Family
+
+
+@dataclass(frozen=True)
+class Ultralytics(Family):
+    family = "Ultralytics"
+    imgsz: int | tuple[int, int] = setting(640, "A square's side, or height and width.", low=1, high=MAX_SIDE)
+    auto: bool = setting(False, "Pad only to the stride, as prediction with a .pt or dynamic model does.")
+    stride: int = length(32, "The model's largest stride.", advanced=True)
+    scaleup: bool = setting(True, "Enlarge a smaller image.", advanced=True)
+    center: bool = setting(True, "Pad both sides, and not only right and below.", advanced=True)
+    scale_fill: bool = setting(False, "Stretch to imgsz, with no padding.", advanced=True)
+    padding_value: int = setting(114, "The grey of the padding.", low=0, high=255, advanced=True)
+
+    def rules(self) -> list[Rule]:
+        height, width = self.imgsz if isinstance(self.imgsz, tuple) else (self.imgsz, self.imgsz)
+        if self.scale_fill and not self.auto:
+            return [Stretch(width, height)]
+        grey = (self.padding_value,) * 3
+        return [
+            Fit(width, height, enlarge=self.scaleup),
+            Pad(width, height, self.stride if self.auto else None, centre=self.center, colour=grey),
+        ]
+
+    def output(self) -> Output:
+        return Output("opencv-linear")
+
+    def findings(self) -> Iterator[Finding]:
+        if self.scale_fill and self.auto:
+            yield Finding("scale_fill has no effect while auto is on.", "warning")

@@ -1,0 +1,216 @@
+"""The models that geomviz knows by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal
+
+from geomviz.core.errors import unknown
+from geomviz.recipes.blueprint import Blueprint
+from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, HALF, IMAGENET_MEAN, IMAGENET_STD
+from geomviz.recipes.families.registry import FAMILIES, family_named
+from geomviz.recipes.recipe import Recipe
+
+Kind = Literal["Tiles", "Patches", "Detectors and segmenters", "Classifiers and encoders", "Documents"]
+
+
+@dataclass(frozen=True)
+class Preset:
+    kind: Kind
+    summary: str
+    family: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """What differs from the family's defaults. For a list of operators, each one's arguments."""
+    checked: bool = True
+    """Whether the values were compared with the model's published config."""
+
+
+def _square(side: int) -> dict[str, int]:
+    return {"height": side, "width": side}
+
+
+_CLIP = {"image_mean": CLIP_MEAN, "image_std": CLIP_STD}
+_HALF = {"image_mean": HALF, "image_std": HALF}
+_IMAGENET = {"image_mean": IMAGENET_MEAN, "image_std": IMAGENET_STD}
+_IMAGENET_STEP = {"mean": IMAGENET_MEAN, "std": IMAGENET_STD}
+
+PRESETS: Mapping[str, Preset] = {
+    "mlc-phi3v": Preset("Tiles", "Phi-3.5-vision in MLC LLM: up to 4 crops of 336", "MlcPhi3V"),
+    "phi-3.5-vision": Preset(
+        "Tiles", "Microsoft's processor: up to 4 crops of 336", "Phi3V", {"num_crops": 4}
+    ),
+    "phi-4-multimodal": Preset(
+        "Tiles", "Up to 36 tiles of 448, padded white", "Phi4Multimodal", checked=False
+    ),
+    "llava-next": Preset(
+        "Tiles",
+        "LLaVA 1.6: one of five grids of 336, padded",
+        "LlavaNext",
+        {
+            "size": {"shortest_edge": 336},
+            "crop_size": _square(336),
+            "patch_size": 14,
+            "num_additional_image_tokens": 1,
+            "vision_feature_select_strategy": "default",
+        },
+    ),
+    "llava-onevision": Preset(
+        "Tiles",
+        "Up to 6×6 tiles of 384, pooled to about 9",
+        "LlavaOnevision",
+        {"num_image_tokens": 729, "vision_feature_select_strategy": "full", **_HALF},
+        checked=False,
+    ),
+    "internvl": Preset(
+        "Tiles",
+        "InternVL 3.5: stretched to at most 12 tiles of 448",
+        "GotOcr2",
+        {"size": _square(448), **_IMAGENET},
+    ),
+    "idefics3": Preset("Tiles", "Long side 1456, in tiles of 364", "Idefics3", checked=False),
+    "smolvlm": Preset(
+        "Tiles",
+        "SmolVLM 256M: long side 2048, in tiles of 512",
+        "Idefics3",
+        {"size": {"longest_edge": 2048}, "max_image_size": {"longest_edge": 512}, "image_seq_len": 64},
+    ),
+    "smolvlm2": Preset(
+        "Tiles",
+        "SmolVLM2 2.2B: long side 1536, in tiles of 384",
+        "SmolVLM",
+        {"size": {"longest_edge": 1536}, "max_image_size": {"longest_edge": 384}, "image_seq_len": 81},
+        checked=False,
+    ),
+    "llama-3.2-vision": Preset(
+        "Tiles", "Up to 4 tiles of 560, no overview", "Mllama", {"size": _square(560), **_CLIP}
+    ),
+    "llama-4": Preset("Tiles", "Up to 16 tiles of 336", "Llama4", checked=False),
+    "gemma-3": Preset(
+        "Tiles", "Squashed to 896; crops only with pan and scan", "Gemma3", {"size": _square(896)}
+    ),
+    "minicpm-v-4.6": Preset("Tiles", "Up to 9 slices of about 448² pixels", "MiniCPMV4_6"),
+    "qwen2-vl": Preset(
+        "Patches", "A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056}
+    ),
+    "qwen2.5-vl": Preset(
+        "Patches", "A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056}
+    ),
+    "qwen3-vl": Preset(
+        "Patches",
+        "A token for each 32×32, up to 16.8 megapixels",
+        "Qwen2VL",
+        {"min_pixels": 65536, "max_pixels": 16777216, "patch_size": 16, **_HALF},
+    ),
+    "glm-4.1v": Preset(
+        "Patches",
+        "A token for each 28×28, up to 4.8 megapixels",
+        "Glm4v",
+        {"size": {"shortest_edge": 12544, "longest_edge": 9633792}},
+    ),
+    "gemma-4": Preset("Patches", "Scaled to at most 280 tokens of 48×48", "Gemma4"),
+    "pixtral": Preset(
+        "Patches", "Pixtral 12B: a token for each 16×16, long side up to 1024", "Pixtral", checked=False
+    ),
+    "mistral-small-3.1": Preset(
+        "Patches",
+        "A token for each 28×28, long side up to 1540",
+        "Pixtral",
+        {"size": {"longest_edge": 1540}, "patch_size": 14, "spatial_merge_size": 2},
+        checked=False,
+    ),
+    "siglip2-naflex": Preset("Patches", "Scaled to at most 256 patches of 16", "Siglip2", checked=False),
+    "yolo": Preset(
+        "Detectors and segmenters", "Ultralytics export: letterboxed to a 640 square", "Ultralytics"
+    ),
+    "yolo-pt": Preset(
+        "Detectors and segmenters",
+        "Ultralytics .pt: long side 640, padded to 32",
+        "Ultralytics",
+        {"auto": True},
+    ),
+    "detr": Preset("Detectors and segmenters", "Short side 800, long side up to 1333", "Detr"),
+    "rt-detr": Preset("Detectors and segmenters", "Squashed to 640", "RTDetr", checked=False),
+    "owlv2": Preset(
+        "Detectors and segmenters", "Padded to a square, then resized to 960", "Owlv2", checked=False
+    ),
+    "sam": Preset(
+        "Detectors and segmenters", "Long side 1024, padded to a square", "Sam", {"patch_size": 16}
+    ),
+    "ppyoloe": Preset(
+        "Detectors and segmenters",
+        "PaddleDetection PP-YOLOE+: squashed to 640",
+        "PaddleDetection",
+        {
+            "Resize": {"target_size": (640, 640), "keep_ratio": False, "interp": 2},
+            "NormalizeImage": {"norm_type": "none"},
+            "Permute": {},
+        },
+    ),
+    "paddle-faster-rcnn": Preset(
+        "Detectors and segmenters",
+        "PaddleDetection: short side 800, padded to 32",
+        "PaddleDetection",
+        {
+            "Resize": {"target_size": (800, 1333), "interp": 2},
+            "NormalizeImage": _IMAGENET_STEP,
+            "Permute": {},
+            "PadStride": {"stride": 32},
+        },
+    ),
+    "clip": Preset(
+        "Classifiers and encoders",
+        "CLIP ViT-L/14: short side 336, centre crop",
+        "CLIP",
+        {"size": {"shortest_edge": 336}, "crop_size": _square(336), "patch_size": 14},
+    ),
+    "dinov2": Preset(
+        "Classifiers and encoders",
+        "Short side 256, centre crop of 224",
+        "Bit",
+        {"size": {"shortest_edge": 256}, "patch_size": 14, **_IMAGENET},
+    ),
+    "siglip": Preset("Classifiers and encoders", "Squashed to 224", "Siglip", {"patch_size": 16}),
+    "vit": Preset("Classifiers and encoders", "Squashed to 224", "ViT", {"patch_size": 16}),
+    "convnext": Preset(
+        "Classifiers and encoders", "ConvNeXt base 384: squashed to 384", "ConvNext", _IMAGENET
+    ),
+    "resnet-50": Preset(
+        "Classifiers and encoders",
+        "In transformers: short side 256, centre crop of 224",
+        "ConvNext",
+        {"size": {"shortest_edge": 224}, **_IMAGENET},
+    ),
+    "timm-resnet50": Preset(
+        "Classifiers and encoders", "Short side 235, centre crop of 224", "Timm", {"crop_pct": 0.95}
+    ),
+    "torchvision-imagenet": Preset(
+        "Classifiers and encoders",
+        "Short side 256, centre crop of 224",
+        "torchvision",
+        {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
+    ),
+    "donut": Preset("Documents", "Fitted and centred on a page of 1920×2560", "Donut"),
+    "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": _square(384), "patch_size": 16}),
+}
+
+_CHAINS = {"PaddleDetection": ("paddle", "PaddleDetection"), "torchvision": ("torchvision", "Compose")}
+
+
+def preset(name: str, /, **overrides: Any) -> Recipe:
+    if name not in PRESETS:
+        raise unknown("model", name, PRESETS)
+    return _built(name).with_settings(**overrides)
+
+
+@cache
+def _built(name: str) -> Recipe:
+    row = PRESETS[name]
+    if row.family in FAMILIES:
+        return Recipe(name, family_named(row.family).of(row.values), dict.fromkeys(row.values, "preset"))
+    module_name, class_name = _CHAINS[row.family]
+    module = import_module(f"geomviz.recipes.families.{module_name}")
+    operators = tuple((kind, module.OPERATORS[kind].of(values)) for kind, values in row.values.items())
+    chain: Blueprint = getattr(module, class_name)(operators)
+    keys = (f"{kind}.{key}" for kind, values in row.values.items() for key in values)
+    return Recipe(name, chain, dict.fromkeys(keys, "preset"))
