@@ -10,7 +10,6 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
-from geomviz.core.words import count
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.raw import Rows
 from geomviz.formats.boxes.reading import Reading
@@ -49,11 +48,11 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
 
 def _layout(rows: Rows, first: BareRow, table: Floats, reading: Reading) -> str:
     width = table.shape[1]
-    whole = ((table >= 0) & (table % 1 == 0)).all(axis=0)
-    unit = ((table >= 0) & (table <= 1)).all(axis=0)
+    whole = [bool(((column >= 0) & (column % 1 == 0)).all()) for column in table.T]
+    unit = [bool(((column >= 0) & (column <= 1)).all()) for column in table.T]
     if all(len(layout) != width for layout in _LAYOUTS):
-        problem = f"there are {count(width, 'number')}, and a box is 4, with a class and a score at most"
-        raise rows.refusal(first.where, problem.replace("are 1 number", "is 1 number"))
+        problem = f"a box is 4 numbers, with a class and a score at most, and this is {width:,}"
+        raise rows.refusal(first.where, problem)
 
     def fits(layout: str) -> bool:
         score, label = layout.find("s"), layout.find("c")

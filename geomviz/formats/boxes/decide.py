@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _DEFAULTS = Reading(order="xy", origin=0)
 _FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
 _FRACTIONS_UP_TO = 1.5
+_PAST_THE_EDGE = 1.1
 _TINY_SIDE = 8
 _ORDERED_BY_CHANCE = 4
 """So many boxes with x2 > x1 and y2 > y1 might be corners and sizes by chance; more are not."""
@@ -44,11 +45,11 @@ def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> De
     raw, reading, reasons = scored.raw, scored.reading.over(_DEFAULTS), scored.reasons
     if reading.units == "auto":
         units, reason = _units(raw, sizes, model)
-        reading, reasons = replace(reading, units=units), (*reasons, *reason)
+        reading, reasons = replace(reading, units=units), (*reasons, Finding(reason))
     if reading.form == "auto":
         form, reason = _form(raw, reading, sizes)
-        reading, reasons = replace(reading, form=form), (*reasons, *reason)
-    return Decision(raw, reading, reasons)
+        reading, reasons = replace(reading, form=form), (*reasons, Finding(reason))
+    return Decision(raw, reading, tuple(reason for reason in reasons if reason.text))
 
 
 def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
@@ -80,22 +81,29 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     )
 
 
-def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, list[Finding]]:
+def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
     values = raw.numbers.xyxy
-    tiny = 0 < sizes.max() <= _TINY_SIDE
-    if not tiny and (values % 1).any() and (np.abs(values) <= _FRACTIONS_UP_TO).all(axis=1).mean() > 0.9:
-        return "fractions", [] if raw.says.format == "csv" else [
-            Finding("Numbers so small are taken as fractions of the image.")
-        ]
-    if raw.says.format == "qwen" and len(values):
+    if not len(values):
+        return "pixels", ""
+    small = (np.abs(values) <= _FRACTIONS_UP_TO).all(axis=1).mean() > 0.9
+    if small and (values % 1).any() and not 0 < sizes.max() <= _TINY_SIDE:
+        return "fractions", "Numbers so small are taken as fractions of the image."
+    if raw.says.format == "qwen":
         return _qwen_units(raw, model)
-    if model is None or not len(values):
-        return "pixels", []
-    text = f"As the output of {model.name}, the numbers are mapped back from its input. If they already were, choose units pixels."
-    return "model", [Finding(text)]
+    if model is None:
+        return "pixels", ""
+    if sizes.all() and values.max() > _PAST_THE_EDGE * model.plan(sizes).canvas.size.stacked().max():
+        return (
+            "pixels",
+            f"The numbers exceed the input of {model.name}, so they are not mapped back.",
+        )
+    return (
+        "model",
+        f"The boxes are mapped back from the input of {model.name}. If they already were, choose units pixels.",
+    )
 
 
-def _qwen_units(raw: Raw, model: "Recipe | None") -> tuple[Units, list[Finding]]:
+def _qwen_units(raw: Raw, model: "Recipe | None") -> tuple[Units, str]:
     if model is None or (units := _answers_in(model)) is None:
         raise Undecided(
             f"{raw.name} is a Qwen reply: Qwen2.5-VL answers in pixels of its resized input, Qwen2-VL and "
@@ -103,7 +111,7 @@ def _qwen_units(raw: Raw, model: "Recipe | None") -> tuple[Units, list[Finding]]
             "units",
             (1000, "model", "pixels"),
         )
-    return units, [Finding(f"The reply is taken to come from {model.name}.")]
+    return units, f"The reply is taken to come from {model.name}."
 
 
 def _answers_in(model: "Recipe") -> Units | None:
@@ -113,7 +121,7 @@ def _answers_in(model: "Recipe") -> Units | None:
     return 1000 if "qwen2vl" in name or "qwen3" in name else None
 
 
-def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, list[Finding]]:
+def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, str]:
     """The form that leaves the fewest boxes inverted or outside the image."""
     limits: Floats = np.full(2, np.inf)
     if reading.units in FULL_SCALE:
@@ -126,16 +134,15 @@ def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, list[Finding]]
     in_order = bool((corners["corners"][:, 2:] >= corners["corners"][:, :2]).all())
     customary = raw.corners_by_custom and reading.units != "fractions"
     if in_order and (best == ["corners"] or not 0 < len(raw.numbers) <= _ORDERED_BY_CHANCE):
-        return "corners", []
+        return "corners", ""
     if customary and (in_order or best[0] == "corners"):
-        return "corners", [Finding("Nothing names the four numbers, so they are taken as two corners.")]
+        return "corners", "Nothing names the four numbers, so they are taken as two corners."
     if len(best) == 1 and not in_order:
-        return best[0], [
-            Finding(
-                "Nothing names the four numbers; this form keeps the most boxes upright and in the image."
-            )
-        ]
-    question = f"{raw.name} does not say whether its numbers are two corners, a corner and a size, or a centre and a size, and more than one fits."
+        return best[0], "Nothing names the four numbers; this form keeps the most boxes inside the image."
+    question = (
+        f"{raw.name} does not say whether its numbers are two corners, a corner and a size, or a centre and "
+        "a size, and more than one fits."
+    )
     raise Undecided(question, "form", _FORMS)
 
 

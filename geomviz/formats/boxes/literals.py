@@ -10,16 +10,17 @@ from geomviz.core.errors import InputError
 from geomviz.core.words import byte_size
 from geomviz.formats.boxes.raw import refusal
 
-MAX_CHARACTERS = 4 * 2**20
+_MAX_CHARACTERS = 4 * 2**20
 MAX_DEPTH = 32
 
 _CALL = r"(?<![\w.])[A-Za-z_][\w.]{0,40}\("
 _OPENER = re.compile(rf"{_CALL}|[\[{{(]")
 _TOKEN = re.compile(
     rf"""(?P<open>{_CALL}|[\[{{(])|(?P<close>[\]}})])|(?P<key>[:=])|//.*|\#.*"""
-    r"""|(?P<text>"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'|“[^”\n]{0,500}”|‘[^’\n]{0,500}’"""
+    r"""|(?P<text>"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'|“[^”\n]{0,500}”|\u2018[^’\n]{0,500}’"""
     r"""|"[^"\n]*")|(?P<word>[^\s\[\]{}(),;:="']+)"""
 )
+_LINE_OF_NUMBERS = re.compile(r"^[^\n\d]{0,40}[\d.]+([ \t,;]+-?[\d.]+){3}", re.MULTILINE)
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "undefined": None}
 
 
@@ -57,10 +58,10 @@ class _Open:
 
 def literals(name: str, text: str) -> list[Literal]:
     """Each outermost bracket's value. Commas are optional, and `tensor(x, device=...)` is x."""
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > _MAX_CHARACTERS:
         raise InputError(
-            f"{name} is not valid JSON, and printed lists are read up to {byte_size(MAX_CHARACTERS)}. "
-            "Save it as JSON or CSV."
+            f"{name} is cut off or not valid JSON, and other printed lists are read only up to "
+            f"{byte_size(_MAX_CHARACTERS)}. Give the whole file, as JSON or CSV."
         )
     found: list[Literal] = []
     end, line, counted = 0, 1, 0
@@ -68,12 +69,20 @@ def literals(name: str, text: str) -> list[Literal]:
     while opener:
         start = opener.start()
         line, counted = line + text.count("\n", counted, start), start
-        before = text[end:start].rpartition("\n")[2]
+        before = _prose(name, text, end, start).rpartition("\n")[2]
         value, end = _value(name, text, opener, line)
         opener = _OPENER.search(text, end)
-        rest, newline, _ = text[end : opener.start() if opener else None].partition("\n")
+        rest, newline, _ = _prose(name, text, end, opener.start() if opener else len(text)).partition("\n")
         found.append(Literal(value, line, before, rest if newline or not opener else ""))
     return found
+
+
+def _prose(name: str, text: str, start: int, end: int) -> str:
+    """The text between two literals. A line of numbers there would be a box that is lost."""
+    if lost := _LINE_OF_NUMBERS.search(text, start, end):
+        line = text.count("\n", 0, lost.start()) + 1
+        raise refusal(name, f"line {line}", "these numbers have no brackets, unlike the others")
+    return text[start:end]
 
 
 def _value(name: str, text: str, opener: re.Match[str], line: int) -> tuple[Any, int]:

@@ -151,12 +151,11 @@ def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: 
     if photo.orientation > 1 and not (declared and declared != _stored_size(photo)):
         far = read.boxes.xyxy[:, 2:]
         only_stored = (far > photo.size).any() and (far <= _stored_size(photo)).all()
-        text = (
-            "The boxes fit the photo only as it is stored, before its EXIF turn. Choose frame stored to turn them."
-            if only_stored
-            else "The boxes are taken as made on the upright photo. If they were made before its EXIF turn, choose frame stored."
-        )
-        return [Finding(text, "warning" if only_stored else "note")]
+        if only_stored:
+            text = "The boxes fit the photo only as it is stored, before its EXIF turn."
+            return [Finding(f"{text} Choose frame stored to turn them.", "warning")]
+        text = "The boxes are taken as made on the upright photo."
+        return [Finding(f"{text} If they were made before its EXIF turn, choose frame stored.")]
     return []
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, PathLike
 from geomviz.core.result import Finding
-from geomviz.core.words import byte_size, listed
+from geomviz.core.words import listed
 from geomviz.formats.boxes.coco import Catalogue
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
@@ -73,9 +73,7 @@ def _structured(name: str, text: str) -> Names:
     import yaml
 
     if len(text) > _MAX_YAML_BYTES:
-        raise InputError(
-            f"{name} is not valid COCO, and other lists of names are read up to {byte_size(_MAX_YAML_BYTES)}. Check that it is complete."
-        )
+        raise _not_names(name)
     try:
         # Every value stays text: a class may be called "no" or "007".
         value: Any = yaml.load(text.expandtabs(2), yaml.BaseLoader)
@@ -91,7 +89,9 @@ def _structured(name: str, text: str) -> Names:
     if isinstance(value, dict):
         value = value.get("names", value.get("id2label", value))
     pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    classes = {str(number): label_text(label).strip() for number, label in pairs}
+    classes = {
+        str(number): label_text(label).strip().encode(errors="replace").decode() for number, label in pairs
+    }
     if not classes or not all(number.isdigit() and label for number, label in classes.items()):
         raise _not_names(name)
     return Names(name, classes)

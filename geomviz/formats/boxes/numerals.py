@@ -16,7 +16,7 @@ class Numerals:
 
     @classmethod
     def of(cls, text: str, delimiter: str) -> "Numerals":
-        """A mark is the decimal one if some cell can mean nothing else, and no cell says the same of the other."""
+        """The decimal mark is the only one that some cell cannot mean in any other way."""
         proved = [mark for mark in ".," if _is_proved(mark, text, delimiter)]
         if len(proved) == 1:
             return cls(proved[0], "," if proved == ["."] else ".")
@@ -38,5 +38,6 @@ def _is_proved(mark: str, text: str, delimiter: str) -> bool:
     if mark == delimiter and '"' not in text:
         return False
     edge = '"' if mark == delimiter else rf'"\r\n{re.escape(delimiter)}'
-    cell = rf"[{edge}] ?-?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\d))(?:\d{{1,3}}[^\w{edge}{mark}])?\d{{1,12}}[{mark}]\d+"
-    return bool(re.search(rf"{cell} ?(?![^{edge}])", text))
+    not_thousands = rf"(?![1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\d))"
+    whole_part = rf"(?:\d{{1,3}}[^\w{edge}{mark}])?\d{{1,12}}"
+    return bool(re.search(rf"[{edge}] ?-?{not_thousands}{whole_part}[{mark}]\d+ ?(?![^{edge}])", text))

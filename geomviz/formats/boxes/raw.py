@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
@@ -155,12 +156,13 @@ def declared_sizes(sizes: Sequence[Sequence[float]] | Floats) -> Ints:
 
 
 def joined(raws: Sequence[Raw], image_names: Sequence[str], name: str = "The folder") -> Raw:
-    """Files of one format and one image each, such as a folder of YOLO labels, as one."""
+    """Files of one format, such as a folder of YOLO labels, as one. `image_names` covers them all."""
     index: dict[str, int] = {}
     classes = [indices(raw.numbers.names, index)[raw.numbers.classes] for raw in raws]
     stated = {raw.says for raw in raws if len(raw.numbers)} or {raws[0].says}
     if len({replace(says, score_column="auto") for says in stated}) > 1:
         raise InputError(f"{name} mixes files whose numbers mean different things. Keep one kind in it.")
+    firsts = accumulate((len(raw.image_names) for raw in raws), initial=0)
     skipped: Counter[str] = Counter()
     for raw in raws:
         skipped.update(raw.skipped)
@@ -173,9 +175,9 @@ def joined(raws: Sequence[Raw], image_names: Sequence[str], name: str = "The fol
             np.concatenate([raw.numbers.scores for raw in raws]),
         ),
         np.concatenate([raw.is_point for raw in raws]),
-        np.repeat(np.arange(len(raws)), [len(raw.numbers) for raw in raws]),
+        np.concatenate([raw.image_of + first for raw, first in zip(raws, firsts, strict=False)]),
         tuple(image_names),
-        np.concatenate([raw.image_sizes[:1] for raw in raws]),
+        np.concatenate([raw.image_sizes for raw in raws]),
         reduce(Reading.over, sorted(stated, key=repr)),
         all(raw.corners_by_custom for raw in raws),
         dict(skipped),

@@ -1,6 +1,5 @@
 """Recognises a box file from its content and hands it to its reader."""
 
-import json
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes import coco, editors, lines, tokens
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.literals import MAX_CHARACTERS, literals
+from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.markup import read_markup
 from geomviz.formats.boxes.match import entry_named
 from geomviz.formats.boxes.names import Names, read_names
@@ -27,6 +26,8 @@ _LINE_FORMATS = ("yolo", "kitti", "dota")
 _XML = re.compile(
     r"\s*<(\?xml|!|annotation|(?!loc\d|ref>|box>|think|answer|tool_call|points?\b)[a-z])", re.IGNORECASE
 )
+_BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
+_HEAD = 2**18
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 
 
@@ -73,7 +74,7 @@ def _read(file: File, reading: Reading) -> Raw:
         raise InputError(f"{name} is empty. Give a file that holds boxes.")
     if _XML.match(text):
         return read_markup(name, text)
-    if (value := _as_json(name, text)) is not None:
+    if (value := _as_json(text)) is not None:
         return _from_value(name, value, reading)
     if tokens.LOCATIONS.search(text):
         return tokens.read_paligemma(name, text)
@@ -81,29 +82,22 @@ def _read(file: File, reading: Reading) -> Raw:
         return read_table(name, text, header, reading)
     if tokens.BOX_TAGS.search(text):
         return tokens.read_box_tags(name, text)
-    if re.search(r"^[^#\n]*?(\{|[\[(]\s*[-\[(\d.])", text, re.MULTILINE):
+    if text.lstrip().startswith("[") or _BRACKETED.search(text, 0, _HEAD):
         return _from_prose(name, text, reading)
     return _from_lines(name, text, reading)
 
 
-def _as_json(name: str, text: str) -> Any:
+def _as_json(text: str) -> Any:
     """The value of a JSON or JSON Lines text; None for any other text."""
     if not text.lstrip().startswith(("[", "{")):
         return None
     try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
         try:
+            return msgspec.json.decode(text)
+        except msgspec.DecodeError:
             return msgspec.json.Decoder().decode_lines(text)
-        except (msgspec.MsgspecError, RecursionError):
-            if len(text) <= MAX_CHARACTERS:
-                return None
-        raise InputError(
-            f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
-            "Check that the file is complete."
-        ) from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{name} is nested too deeply or holds an absurd number. Check the file.") from error
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def _from_value(name: str, value: Any, reading: Reading) -> Raw:
@@ -145,6 +139,8 @@ def _unless_nothing(records: Records, nothing_expected: bool = False) -> Raw:
 
 
 def _from_lines(name: str, text: str, reading: Reading) -> Raw:
+    if len(text) > _HEAD:  # A big file of the wrong kind is refused by its head.
+        _from_lines(name, text[:_HEAD].rpartition("\n")[0] or text[:_HEAD], reading)
     found = lines.split_lines(text)
     match lines.line_format(found) if reading.format == "auto" else reading.format:
         case "yolo":

@@ -93,6 +93,6 @@ class Undecided(InputError):
     """Nothing in the file decides one choice of a `Reading`. A page offers `options` under `question`."""
 
     def __init__(self, question: str, choice: str, options: Sequence[str | int]) -> None:
-        remedy = listed([str(option) for option in options], most=6)
-        super().__init__(f"{question} Choose with --read {choice}=VALUE, from {remedy}.")
+        remedy = listed([str(option)[:60] for option in options], most=6)
+        super().__init__(f"{question} Choose with --read {choice}=VALUE; the values are {remedy}.")
         self.question, self.choice, self.options = question, choice, tuple(options)

@@ -75,11 +75,11 @@ class Records:
             if fields.plain(one.before) in BOX_KEYS:
                 self.walk({one.before: one.value}, where)
             elif _is_row(one.value):
-                self._row_in_prose(where, one.value, words, following and following.line == one.line)
+                self._row_in_prose(where, one.value, words, bool(following and following.line == one.line))
             else:
                 self.walk(one.value, where)
 
-    def _row_in_prose(self, where: str, values: list[Any], words: str, line_goes_on: bool | None) -> None:
+    def _row_in_prose(self, where: str, values: list[Any], words: str, line_goes_on: bool) -> None:
         bare = self._bare.setdefault(self._image, [])
         if len(values) == 2 and bare and bare[-1].where == where and len(bare[-1].values) == 2:
             corner = bare.pop()

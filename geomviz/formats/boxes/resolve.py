@@ -32,7 +32,8 @@ def resolve(
     annotations = in_pixels(decide(without_points(raw), reading, known, model), known, model)
     borrowed = int((raw.image_sizes[:, 0] == 0).sum()) if given.ndim == 1 else 0
     if borrowed > 1 and annotations.reading.units != "pixels":
-        text = f"{raw.name} gives no size for {count(borrowed, 'image')}; all are taken as {size_text(given.tolist())}."
+        images, size = count(borrowed, "image"), size_text(given.tolist())
+        text = f"{raw.name} gives no size for {images}; all are taken as {size}."
         return replace(annotations, findings=(Finding(text, "warning"), *annotations.findings))
     return annotations
 
