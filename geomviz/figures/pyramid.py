@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geomviz.analysis.pyramid.result import PyramidResult
-from geomviz.core.arrays import Bytes
+from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.words import byte_size, count, size_text
 from geomviz.figures import theme
 from geomviz.figures.arrange import HEADING, SCREEN
@@ -16,15 +16,17 @@ from geomviz.figures.marks import as_rect, box_marks, extent_around
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
 from geomviz.figures.shelves import shelve
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside
+from geomviz.geometry.boxes import outside, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.pyramid import DETAIL_GAIN
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_ROOM = SCREEN[0] - 8, SCREEN[1] - HEADING - 8
+_MARGINS = 8
+_OVERHANG = 0.1
 _LETTER_WIDTH = 7.4
+_FEW_LEVELS = 16
 _MOST_BOXES = 5000
 _PADDING = Style(theme.GREY, theme.GREY, opacity=0.2, width=0, hatch="//")
 _SMALL_BOX = Style(theme.YELLOW, width=1.2, halo=True)
@@ -44,52 +46,68 @@ class _Place:
     to_panel: PointMap
     """From the level's own pixels."""
     frame: Rect
+    buffer: Rect
+    """The frame with its padding."""
     zoom: float
     """Screen pixels for each of the level's."""
+    caption: str
+    caption_xy: Floats
 
 
-def pyramid_scene(result: PyramidResult) -> Scene:
-    settings, sizes = result.settings, np.array(result.sizes, dtype=np.float64)
-    units = sizes[0] / np.maximum(sizes, 1) if settings.same_size else np.ones_like(sizes)
-    # Enlarged with its level, the padding of a small one would dwarf every picture.
-    padding = np.array([level.buffer.padding for level in result.levels]) * (not settings.same_size)
-    before, after = padding[:, [3, 0]], padding[:, [1, 2]]
-    outer = before + sizes * units + after
-    names = [f"{level}: {size_text(size)}" for level, size in enumerate(result.sizes)]
-    shelving = shelve(outer, _LETTER_WIDTH * np.array([len(name) for name in names]), _ROOM)
-    corners = shelving.corners - before[0]
-
-    marks: list[Mark] = []
-    for level, size in enumerate(result.sizes):
-        to_panel = PointMap.of(units[level], corners[level] + before[level])
-        frame = as_rect(to_panel.boxes((0, 0, *size)))
-        place = _Place(level, to_panel, frame, shelving.zoom * units[level].max())
-        buffer = np.concatenate([corners[level], corners[level] + outer[level]])
-        marks += [Rects(outside(buffer, frame), _PADDING, "Padding"), Rects(buffer, theme.GUIDE)]
-        marks += _level_marks(result, place)
-    captions = map(partial(_caption, result), range(len(names)), names, outer[:, 0] * shelving.zoom)
-    marks.append(Labels(corners - (0, 3 / shelving.zoom), list(captions), align=(0, 1)))
-    marks += box_marks(result.boxes)
-
-    extent = as_rect(np.subtract(shelving.extent, np.tile(before[0], 2)))
-    title = f"{count(len(sizes), 'level')} at {settings.scale_name}, "
+def pyramid_scene(result: PyramidResult, width: float = SCREEN[0]) -> Scene:
+    """Laid out for a screen of this width."""
+    settings = result.settings
+    places, extent = _arranged(result, width)
+    marks = [mark for place in places for mark in _level_marks(result, place)]
+    captions = Labels([p.caption_xy for p in places], [p.caption for p in places], align=(0, 1.3))
+    how = "enlarged to one size" if settings.same_size else "drawn to scale"
     panel = Panel(
-        title + ("enlarged to one size" if settings.same_size else "drawn to scale"),
-        extent_around(extent, result.boxes.xyxy, reach=0.03),
-        marks,
+        f"{count(len(places), 'level')} at {settings.scale_name}, {how}",
+        extent,
+        [*marks, captions, *box_marks(result.boxes)],
         subtitle=_subtitle(result),
-        readout={"level 0": PointMap.of()},
+        readout={f"level {place.level}": place.to_panel.inverse() for place in places},
+        regions={f"level {place.level}": place.buffer for place in places},
         boxes=result.boxes.xyxy,
     )
     return Scene([[panel]], f"Arm Compute Library's pyramid of {result.photo.name}")
 
 
-def _caption(result: PyramidResult, level: int, name: str, room: float) -> str:
-    """As much about the level as fits above it."""
+def _arranged(result: PyramidResult, width: float) -> tuple[list[_Place], Rect]:
+    """Each level's place, with level 0's first pixel at the origin, and the extent of them all."""
+    sizes, same_size = np.array(result.sizes, dtype=np.float64), result.settings.same_size
+    units = sizes[0] / np.maximum(sizes, 1) if same_size else np.ones_like(sizes)
+    frames = np.hstack([np.zeros_like(sizes), sizes * units])
+    # Enlarged with its level, the padding of a small one would dwarf every picture.
+    padding = np.array([level.buffer.padding for level in result.levels]) * (not same_size)
+    buffers = frames + np.roll(padding, 1, axis=1) * (-1, -1, 1, 1)
+    cells = np.vstack([extent_around(as_rect(buffers[0]), result.boxes.xyxy, _OVERHANG), buffers[1:]])
+    captions = [_captions(result, level) for level in range(len(sizes))]
+    room = width - _MARGINS, min(SCREEN[1], 1.2 * width) - HEADING - _MARGINS
+    shelving = shelve(sides(cells), _LETTER_WIDTH * np.array([len(texts[0]) for texts in captions]), room)
+
+    places = []
+    for level, corner in enumerate(shelving.corners + cells[0, :2]):
+        origin, letters = corner - cells[level, :2], sides(cells[level])[0] * shelving.zoom / _LETTER_WIDTH
+        place = _Place(
+            level,
+            PointMap.of(units[level], origin),
+            as_rect(frames[level] + np.tile(origin, 2)),
+            as_rect(buffers[level] + np.tile(origin, 2)),
+            shelving.zoom * units[level, 0],
+            next((text for text in captions[level][::-1] if len(text) <= letters), captions[level][0]),
+            corner,
+        )
+        places.append(place)
+    return places, as_rect(shelving.extent + np.tile(cells[0, :2], 2))
+
+
+def _captions(result: PyramidResult, level: int) -> list[str]:
+    """What may be said above a level, the shortest first."""
     buffer = result.levels[level].buffer
-    total, row = byte_size(buffer.total_bytes), count(buffer.row_bytes, "byte")
-    longer = (f"Level {name} · {total} · rows of {row}", f"Level {name} · {total}", f"Level {name}")
-    return next((text for text in longer if _LETTER_WIDTH * len(text) <= room), name)
+    name = f"{'Level ' * (len(result.levels) <= _FEW_LEVELS)}{level}: {size_text(result.sizes[level])}"
+    parts = name, byte_size(buffer.total_bytes), f"rows of {count(buffer.row_bytes, 'byte')}"
+    return [" · ".join(parts[:length]) for length in (1, 2, 3)]
 
 
 def _subtitle(result: PyramidResult) -> str:
@@ -104,6 +122,8 @@ def _level_marks(result: PyramidResult, place: _Place) -> Iterator[Mark]:
     if 0 in size:
         return
     yield from _pictures(result, place)
+    yield Rects(outside(np.array(place.buffer), place.frame), _PADDING, "Padding")
+    yield Rects(place.buffer, theme.GUIDE)
     yield Rects(place.frame, theme.FRAME)
     x, y, width, height = result.valid_regions[place.level]
     undefined = outside(np.array([0.0, 0.0, *size]), (x, y, x + width, y + height))

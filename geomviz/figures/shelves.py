@@ -9,6 +9,7 @@ from geomviz.core.arrays import Floats
 CAPTION_HEIGHT = 20
 _GAP = np.array([14.0, 10.0])
 _ZOOM_STEP = 0.97
+_SMALLEST = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,8 @@ def shelve(sizes: Floats, caption_widths: Floats, screen: tuple[float, float]) -
         cells = np.column_stack([np.maximum(widths, caption_widths), heights + CAPTION_HEIGHT]) + _GAP
         for corners in (_in_rows(cells, room[0]), _in_rows(cells[:, ::-1], room[1])[:, ::-1]):
             used = (corners + cells).max(axis=0)
-            # Once the rectangles are specks, only captions are left, and no zoom makes those fit.
-            if (used <= room + 1e-6).all() or sizes.max() * zoom < 1:
+            # On a screen too small for the captions alone, no zoom fits.
+            if (used <= room + 1e-6).all() or sizes.max() * zoom < _SMALLEST:
                 right, bottom = (used - _GAP - (0, CAPTION_HEIGHT)) / zoom
                 return Shelving(corners / zoom, (0, -CAPTION_HEIGHT / zoom, right, bottom), zoom)
         zoom *= _ZOOM_STEP

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -52,7 +53,8 @@ _TURNS = {
 _TURNED_BY_READER = ("TIFF", "HEIF")
 
 # Pillow warns of damaged tags and carries on. Either the picture is whole, or the file is refused.
-warnings.filterwarnings("ignore", "(Possibly c|C)orrupt EXIF|Truncated File|Metadata Warning", module="PIL")
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
+logging.getLogger("PIL.TiffImagePlugin").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def test_recorded_cases(name):
         ("4x4", {}, "The size stays 1×1 from level 2 on."),
         ("640x480", {"scale": 0.8409}, "not ACL's ORB constant"),
         ("89x200", {"scale": 0.7}, "a side is 63, where the same factor multiplied in double gives 62"),
-        ("13x40", {"scale": 0.25}, "scikit-image makes level 1 4×10, not 3×10"),
+        ("13x40", {"scale": 0.25}, "scikit-image has 4×10 at level 1, not 3×10"),
         ("5x5", {"downscale": 1.2}, "scikit-image stops after level 0"),
         ("14x10", {"border": "undefined"}, "no pixel is valid from level 2 on"),
     ],

@@ -38,6 +38,18 @@ def test_a_box_keeps_its_place_on_each_level_until_it_is_a_dot():
     assert report.scene().panels[0].boxes.tolist() == [[8, 16, 12, 20]]
 
 
+def test_a_box_that_sticks_out_of_level_0_covers_no_other_level():
+    box = [-30, -30, 440, 340]
+    assert not area(clipped(frames(gv.pyramid("400x300", boxes=[box], auto_padding=False))[1:], box)).any()
+
+
+def test_the_readout_gives_the_pixel_of_the_level_under_the_pointer():
+    report = gv.pyramid("153x96")
+    panel, frame = report.scene().panels[0], frames(report)[2]
+    assert np.allclose(panel.readout["level 2"].boxes(frame), [0, 0, 39, 24])
+    assert np.allclose(panel.regions["level 2"] - frame, [-4, -4, 36, 4])
+
+
 def test_same_size():
     assert np.allclose(sides(frames(gv.pyramid("153x96", same_size=True))), (153, 96))
 

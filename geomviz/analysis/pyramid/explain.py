@@ -14,9 +14,10 @@ from geomviz.geometry.pyramid import ORB, Shrink, safe_size
 
 
 def findings(result: PyramidResult) -> Iterator[Finding]:
-    checks = (_zero_side, _no_shrink, _nearly_orb, _vanishing, _doubling, _border, _others, _float32, _costs)
-    for check in checks:
+    for check in (_zero_side, _no_shrink, _nearly_orb, _vanishing, _doubling, _border):
         yield from check(result)
+    for remark in (_thinnest, _others, _float32, _costs):
+        yield from remark(result)
 
 
 def steps(result: PyramidResult) -> Iterator[Step]:
@@ -75,7 +76,7 @@ def _vanishing(result: PyramidResult) -> Iterator[Finding]:
     boxes, levels, extents = result.boxes, result.vanish_levels, sides(result.inside)
     least = f"{number(result.settings.min_side)} px"
     if len(never_seen := np.flatnonzero(levels == 0)):
-        yield Finding(f"Already under {least} on the image itself: {_named(result, never_seen)}.", "warning")
+        yield Finding(f"Off the image, or under {least} at level 0: {_named(result, never_seen)}.", "warning")
     lost = np.flatnonzero((levels > 0) & (levels < len(result.levels)))
     if len(lost):
         lost = lost[np.argsort(levels[lost], kind="stable")]
@@ -87,8 +88,12 @@ def _vanishing(result: PyramidResult) -> Iterator[Finding]:
             + rest * (len(lost) > 1),
             "warning",
         )
-    elif len(boxes) and not len(never_seen):
-        at_last = extents * result.ratios[-1]
+
+
+def _thinnest(result: PyramidResult) -> Iterator[Finding]:
+    boxes = result.boxes
+    if len(boxes) and result.vanish_levels.min() == len(result.levels):
+        at_last = sides(result.inside) * result.ratios[-1]
         row = int(at_last.min(axis=1).argmin())
         yield Finding(
             f"No box vanishes. The thinnest, “{boxes.name_of(row)}”, is {size_text(at_last[row])} "
@@ -138,8 +143,8 @@ def _others(result: PyramidResult) -> Iterator[Finding]:
             continue
         level = other.differing[0]
         if level < len(other.sizes):
-            sizes = f"{size_text(other.sizes[level])}, not {size_text(result.sizes[level])}"
-            yield Finding(f"{other.name} makes level {level} {sizes}: it {other.rule}.")
+            sizes = f"{size_text(other.sizes[level])} at level {level}, not {size_text(result.sizes[level])}"
+            yield Finding(f"{other.name} has {sizes}: it {other.rule}.")
         else:
             yield Finding(f"{other.name} stops after level {level - 1}, as the size no longer changes.")
     if agreeing := [other.name for other in result.others if not other.differing]:
