@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from geomviz.analysis.window.access import AccessResult, configure
+from geomviz.analysis.window.access import AccessResult
 from geomviz.analysis.window.access_words import explained
+from geomviz.analysis.window.configure import configure
 from geomviz.analysis.window.convolution import ConvolutionResult, convolve
 from geomviz.analysis.window.settings import WindowSettings
 from geomviz.api.inputs import BoxesLike, load_inputs

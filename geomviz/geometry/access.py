@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
@@ -34,7 +34,7 @@ class Reach:
         """The first element touched, and the one just past the last."""
         return int(self.starts(span.start)), int(self.ends(span.last))
 
-    def _origins(self, positions: ArrayLike) -> np.typing.NDArray[np.float32]:
+    def _origins(self, positions: ArrayLike) -> NDArray[np.float32]:
         return np.asarray(positions, dtype=np.float32) * self.scale + self.offset
 
 

@@ -16,8 +16,8 @@ def drawn(panel, legend):
 
 def test_a_small_tensor_shows_what_is_missing_and_what_is_lost():
     source, output = gv.window("20x10", resizable="input").scene().panels
-    assert area(drawn(source, "Needed padding, added")).sum() == 24 * 12 - 200
-    assert drawn(output, "Needed padding, missing").tolist() == [[20, 0, 24, 10]]
+    assert area(drawn(source, "Needed padding")).sum() == 24 * 12 - 200
+    assert drawn(output, "Missing padding").tolist() == [[20, 0, 24, 10]]
     assert drawn(output, "Never computed").tolist() == [[16, 0, 20, 10]]
     assert drawn(output, "Original window").tolist() == [[0, 0, 24, 10]]
     assert (

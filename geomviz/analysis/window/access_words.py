@@ -33,7 +33,8 @@ def _overruns(result: AccessResult, operand: Operand) -> Iterator[Finding]:
     (x1, x2), (y1, y2) = (
         reach.bounds(span) for reach, span in zip(operand.access.axes, result.window, strict=True)
     )
-    why = f"Its padding is short ({sides_text(lacking)}), but ACL counts opposite paddings as one pool."
+    rounding = "" if operand.access.scale_x == operand.access.scale_y == 1 else ", and truncates scaled steps"
+    why = f"It lacks padding ({sides_text(lacking)}), but ACL counts opposite paddings as one pool{rounding}."
     for excess, which, where in (
         (buffer.byte_at(x2, y2 - 1) - buffer.total_bytes, "last", "past the end"),
         (-buffer.byte_at(x1, y1), "first", "before the start"),
@@ -62,13 +63,15 @@ def _lost_work(result: AccessResult) -> Iterator[Finding]:
         yield Finding(
             f"The window is empty ({window_text(original)}), so the kernel computes nothing.", "fault"
         )
-    elif result.window_changed:
+    elif result.window != original:
         short = [(o.name, o.lacks(original)) for o in result.operands if not o.given.resizable]
         causes = [
             f"the {name} lacks padding ({sides_text(lack)})" for name, lack in short if lack != NO_SIDES
         ]
         if result.iterations:
-            text = f"The window shrinks from {window_text(original)} to {window_text(result.window)}: {lost}."
+            spans = zip("xy", original, result.window, strict=True)
+            changes = [f"{axis} from {before} to {after}" for axis, before, after in spans if before != after]
+            text = f"The window shrinks, {listed(changes)}: {lost}."
         else:
             text = f"The window shrinks to nothing ({window_text(result.window)}): no output is computed."
         yield Finding(text, "fault" if coverage.missed else "warning")
@@ -107,7 +110,8 @@ def _right_padding(result: AccessResult) -> Iterator[Finding]:
         f"to round {span.end - span.start - rounding:,} up to whole steps of {span.step}": rounding,
     }
     reasons = listed([f"{amount} {reason}" for reason, amount in parts.items() if amount])
-    yield Finding(f"The input needs {count(needed, 'column')} of padding on the right: {reasons}.")
+    subject = "Unshrunk, the input would need" if result.window_changed else "The input needs"
+    yield Finding(f"{subject} {count(needed, 'column')} of padding on the right: {reasons}.")
 
 
 def _notes(result: AccessResult) -> Iterator[Finding]:

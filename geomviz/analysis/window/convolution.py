@@ -42,7 +42,8 @@ class ConvolutionResult(WindowResult):
     @property
     def element(self) -> Pair:
         """The output on show."""
-        (x, y), (width, height) = self.settings.element, self.output_size
+        width, height = self.output_size
+        x, y = self.settings.element or (width // 2, height // 2)
         return min(x, width - 1), min(y, height - 1)
 
     def fields(self, elements: Ints) -> Ints:
@@ -66,7 +67,7 @@ class ConvolutionResult(WindowResult):
             Metric(
                 "Receptive field",
                 size_text((x2 - x1, y2 - y1)),
-                f"output {x}, {y} sees x {x1}..{x2}, y {y1}..{y2}",
+                f"of output {x}, {y}",
             ),
             Metric(
                 "Skipped pixels",
@@ -182,10 +183,8 @@ def _notes(result: ConvolutionResult) -> Iterator[Finding]:
         count(min(s.spare, s.after), noun) for s, noun in ((x, "column"), (y, "row")) if s.spare and s.after
     ]:
         yield Finding(f"The last window leaves {listed(unused)} of the padding unread.")
-    if result.element != result.settings.element:
-        yield Finding(
-            "There is no output {}, {}, so the nearest one is shown.".format(*result.settings.element)
-        )
+    if (asked := result.settings.element) and asked != result.element:
+        yield Finding("There is no output {}, {}, so the nearest one is shown.".format(*asked))
 
 
 def _steps(result: ConvolutionResult) -> Iterator[Step]:

@@ -40,11 +40,6 @@ KERNELS: Mapping[Preset, Kernel] = {
 }
 
 
-def _free(help: str, low: float = -_MOST, high: float = _MOST) -> Any:
-    """An advanced setting that is derived from the others unless it is given."""
-    return setting(None, help, low=low, high=high, advanced=True)
-
-
 @dataclass(frozen=True)
 class AccessSettings(Settings):
     preset: Preset = setting(
@@ -54,7 +49,9 @@ class AccessSettings(Settings):
         "both", "Which tensors are not yet allocated, and so can still be padded."
     )
     border_undefined: bool = setting(False, "Skip the outputs whose filter would reach outside the image.")
-    iteration: int | None = _free("The iteration to show, from 1. By default the last.", 1, MAX_SIDE**2)
+    iteration: int | None = setting(
+        None, "The iteration to show, from 1. By default the last.", low=1, high=MAX_SIDE**2, advanced=True
+    )
     input_padding: int | Four = setting(
         0,
         "Padding that the input already has: one number, or top,right,bottom,left.",
@@ -64,24 +61,52 @@ class AccessSettings(Settings):
     )
     output_padding: int | Four = setting(0, "The same for the output.", low=0, high=_MOST, advanced=True)
     format: Format = setting("U8", "The element type of both tensors.", advanced=True)
-    step: Pair | None = _free("The window's step: x,y. Replaces the preset's, as do the next five.", 1)
-    read_rect: Four | None = _free("The rectangle read at each position: x,y,width,height.")
-    write_rect: Four | None = _free("The rectangle written at each position: x,y,width,height.")
-    border: int | Four | None = _free("The filter's reach: one number, or top,right,bottom,left.", 0)
-    read_scale: float | tuple[float, float] | None = _free(
-        "Position to input: one factor, or x,y.", 0.001, 64
+    step: Pair | None = setting(
+        None,
+        "The window's step: x,y. Replaces the preset's, as do the next five.",
+        low=1,
+        high=_MOST,
+        advanced=True,
     )
-    write_scale: float | tuple[float, float] | None = _free(
-        "Position to output: one factor, or x,y.", 0.001, 64
+    read_rect: Four | None = setting(
+        None, "The rectangle read at each position: x,y,width,height.", low=-_MOST, high=_MOST, advanced=True
     )
-    window: Four | None = _free(
-        "The window: x start,x end,y start,y end. By default the maximum window.", -_MOST, MAX_SIDE
+    write_rect: Four | None = setting(
+        None,
+        "The rectangle written at each position: x,y,width,height.",
+        low=-_MOST,
+        high=_MOST,
+        advanced=True,
     )
-    input_region: Four | None = _free(
-        "The input's valid region: x,y,width,height. By default all.", 0, MAX_SIDE
+    border: int | Four | None = setting(
+        None, "The filter's reach: one number, or top,right,bottom,left.", low=0, high=_MOST, advanced=True
     )
-    output_size: Pair | None = _free(
-        "Width,height of the output. By default it follows the scales.", 1, MAX_SIDE
+    read_scale: float | tuple[float, float] | None = setting(
+        None, "Position to input: one factor, or x,y.", low=0.001, high=64, advanced=True
+    )
+    write_scale: float | tuple[float, float] | None = setting(
+        None, "Position to output: one factor, or x,y.", low=0.001, high=64, advanced=True
+    )
+    window: Four | None = setting(
+        None,
+        "The window: x start,x end,y start,y end. By default the maximum window.",
+        low=-_MOST,
+        high=MAX_SIDE,
+        advanced=True,
+    )
+    input_region: Four | None = setting(
+        None,
+        "The input's valid region: x,y,width,height. By default all.",
+        low=0,
+        high=MAX_SIDE,
+        advanced=True,
+    )
+    output_size: Pair | None = setting(
+        None,
+        "Width,height of the output. By default it follows the scales.",
+        low=1,
+        high=MAX_SIDE,
+        advanced=True,
     )
 
     def declared_kernel(self) -> Kernel:
@@ -100,9 +125,15 @@ class ConvolutionSettings(Settings):
     dilation: int | Pair = setting(
         1, "Distance between taps: one number, or x,y.", low=1, high=_MOST, advanced=True
     )
-    pad: int | Pair | None = _free("Symmetric padding: one number, or x,y. By default half the kernel.", 0)
-    element: Pair = setting(
-        (0, 0), "The output whose receptive field is shown: x,y.", low=0, high=2 * MAX_SIDE, advanced=True
+    pad: int | Pair | None = setting(
+        None,
+        "Symmetric padding: one number, or x,y. By default half the kernel.",
+        low=0,
+        high=_MOST,
+        advanced=True,
+    )
+    element: Pair | None = setting(
+        None, "The output to show: x,y. By default the middle one.", low=0, high=2 * MAX_SIDE, advanced=True
     )
 
 
@@ -112,8 +143,12 @@ MODE_SETTINGS: Mapping[Mode, type[Settings]] = {"access": AccessSettings, "convo
 @dataclass(frozen=True)
 class WindowSettings(ConvolutionSettings, AccessSettings):
     mode: Mode = setting("access", "Arm Compute Library's access window, or a convolution's.")
-    tensor_size: Pair | None = _free(
-        "Width,height to use in place of the image's, such as 20x10.", 1, MAX_SIDE
+    tensor_size: Pair | None = setting(
+        None,
+        "Width,height to use in place of the image's, such as 20x10.",
+        low=1,
+        high=MAX_SIDE,
+        advanced=True,
     )
 
     @classmethod

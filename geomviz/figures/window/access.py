@@ -74,9 +74,9 @@ def _marks(result: AccessResult, operand: Operand, view: Rect) -> list[Mark]:
     short = outside(np.array(_reached(result, operand)), had)
     marks: list[Mark] = [
         Rects(outside(np.array(had), data), theme.PADDING, "Available padding"),
-        Rects(short, theme.NEEDED, "Needed padding, added")
+        Rects(short, theme.NEEDED, "Needed padding")
         if operand.given.resizable
-        else Rects(short, theme.LOST, "Needed padding, missing"),
+        else Rects(short, theme.LOST, "Missing padding"),
         *cells.tensor_marks(result.photo, operand.size, _reached(result, operand), view),
     ]
     if operand is result.output:

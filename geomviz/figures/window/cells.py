@@ -26,7 +26,8 @@ MISSED = Style(theme.WHITE, "#10131c", opacity=0.7, width=0.5, hatch="..")
 CELL = Style(f"{theme.GREY}90", width=0.5)
 WRITE = Style(theme.WHITE, theme.TEAL, opacity=0.6, width=2, halo=True)
 FAINT_BOX = Style(theme.YELLOW, width=1)
-_FRAMES = 200
+_WHOLE_SWEEP = 200
+_SAMPLED_SIDE = 10
 _AT_EDGES = 4
 _MOST_GAPS = 100
 
@@ -119,8 +120,9 @@ def sweep(grid: Pair, chosen: Pair) -> tuple[Ints, int]:
 
     A large grid is sampled, and keeps the first and last few of each axis: that is where reads go wrong.
     """
-    rows = min(grid[1], _FRAMES // min(grid[0], int(_FRAMES**0.5)))
-    x, y = _sampled(grid[0], _FRAMES // rows, chosen[0]), _sampled(grid[1], rows, chosen[1])
+    frames = _WHOLE_SWEEP if grid[0] * grid[1] <= _WHOLE_SWEEP else _SAMPLED_SIDE**2
+    rows = min(grid[1], frames // min(grid[0], _SAMPLED_SIDE))
+    x, y = _sampled(grid[0], frames // rows, chosen[0]), _sampled(grid[1], rows, chosen[1])
     cells = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     return cells, int(np.flatnonzero((cells == chosen).all(axis=1))[0])
 

@@ -99,7 +99,7 @@ def _side_by_side(result: ConvolutionResult) -> Panel:
             Labels(tops, names, align=(0.5, 1.7), size=13),
             *cells.user_boxes(result, result.size),
         ],
-        margin=(60, 28, 60, 6),
+        margin=(6, 28, 6, 6),
         readout={"input": PointMap.of(), "output": placed.inverse()},
         boxes=cells.editable_boxes(result, result.size),
         pick="both",
