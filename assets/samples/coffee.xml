@@ -1,0 +1,16 @@
+<annotation>
+  <filename>coffee.jpg</filename>
+  <size><width>600</width><height>400</height><depth>3</depth></size>
+  <object>
+    <name>cup</name>
+    <bndbox><xmin>172</xmin><ymin>16</ymin><xmax>411</xmax><ymax>309</ymax></bndbox>
+  </object>
+  <object>
+    <name>spoon</name>
+    <bndbox><xmin>324</xmin><ymin>66</ymin><xmax>426</xmax><ymax>328</ymax></bndbox>
+  </object>
+  <object>
+    <name>saucer</name>
+    <bndbox><xmin>75</xmin><ymin>72</ymin><xmax>481</xmax><ymax>390</ymax></bndbox>
+  </object>
+</annotation>
