@@ -63,7 +63,7 @@ class Crops(Result):
     def headline(self) -> Sequence[Metric]:
         kept = float(area(self.plan.kept())[0] / area(np.array([0.0, 0, *self.photo.size])))
         scale = dict.fromkeys(number(abs(factor), 3) for factor in self.plan.mapping().scale[0])
-        terms = " + ".join(f"{tokens:,} {name}" for name, tokens in self.token_parts.items())
+        terms = " + ".join(f"{name} {tokens:,}" for name, tokens in self.token_parts.items())
         shape = "[" + ", ".join(map(str, self.shape)) + "]"
         metrics = [
             Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
@@ -147,7 +147,6 @@ def crops(photo: Photo, boxes: Boxes, recipe: Recipe, read: Sequence[Finding] = 
         *recipe.findings,
         *read,
     ]
-    findings.sort(key=lambda finding: ("fault", "warning", "note").index(finding.level))
     return Crops(
         findings=tuple(findings),
         steps=tuple(plan.steps()),

@@ -98,6 +98,6 @@ def _flag(declared: Setting) -> inspect.Parameter:
 
 def box_file(
     source: str | None, names: str | None = None, read: Iterable[str] | None = None
-) -> BoxFile | None:
+) -> BoxFile | str | None:
     """What --boxes, --names and --read say together."""
-    return None if source is None else BoxFile(source, names=names, **pairs(read))
+    return BoxFile(source, names=names, **pairs(read)) if source and (names or read) else source

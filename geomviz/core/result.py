@@ -50,6 +50,12 @@ class Result(ABC):
     findings: tuple[Finding, ...] = ()
     steps: tuple[Step, ...] = ()
 
+    def __post_init__(self) -> None:
+        gravest_first = sorted(
+            self.findings, key=lambda finding: ("fault", "warning", "note").index(finding.level)
+        )
+        object.__setattr__(self, "findings", tuple(dict.fromkeys(gravest_first)))
+
     @abstractmethod
     def headline(self) -> Sequence[Metric]:
         """The two to four numbers that answer the question."""

@@ -36,7 +36,10 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
     if is_cut:
         tiles = tile_rectangles(plan)
         numbers = [str(n + 1) for n in range(len(tiles))]
-        marks += [Rects(tiles, theme.TILE, "Tile"), Labels(tiles[:, :2], numbers, (-0.2, -0.2), theme.DARK)]
+        marks += [
+            grid_lines(frame, plan.tiles.size.at(0), theme.TILE, "Tile seam"),
+            Labels(tiles[:, :2], numbers, (-0.2, -0.2), theme.DARK),
+        ]
     return marks
 
 

@@ -10,11 +10,11 @@ from geomviz.analysis.crops import Crops
 from geomviz.core.words import count, size_text
 from geomviz.figures import theme
 from geomviz.figures.canvas import canvas_marks, padding_marks, placed_photo
-from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, photo_marks
-from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rects, Scene
+from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
+from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
 from geomviz.geometry.mapping import PointMap
-from geomviz.geometry.views import View, tile_rectangles
+from geomviz.geometry.views import View
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -58,8 +58,9 @@ def _source(result: Crops) -> Panel:
         Rects(outside(boxes.xyxy, kept), theme.LOST, "Part of a box that is lost"),
     ]
     if plan.split and plan.split.parent and len(result.views) > 1:
-        tiles = plan.mapping(plan.split.parent).inverse().boxes(tile_rectangles(plan))
-        marks.append(Rects(clipped(tiles, kept), theme.SEAM))
+        seams = grid_lines(frame_of(plan.split.parent.size.at(0)), plan.split.size.at(0)).xyxy
+        on_source = clipped(plan.mapping(plan.split.parent).inverse().boxes(seams), kept)
+        marks.append(Lines(on_source, theme.TILE, "Tile seam"))
     marks += [*_box_marks(result, boxes), box_labels(boxes.take(result.fates.lost), theme.LOST)]
     return Panel(
         "Source",

@@ -10,8 +10,10 @@ from geomviz.core.words import cell_text, count
 _SIGNS = {"note": "i", "warning": "!", "fault": "×"}
 
 STYLE = """
-.gv-metrics { display: grid; grid-template-columns: repeat(auto-fit, minmax(135px, 1fr)); gap: 8px }
-.gv-metric { background: #8089a018; border-radius: 8px; padding: 7px 11px 8px; overflow-wrap: anywhere }
+.gv-metrics { display: flex; flex-wrap: wrap; gap: 6px }
+.gv-metric.wide { flex-basis: 290px }
+.gv-metric { flex: 1 1 135px; box-sizing: border-box;
+  background: #8089a018; border-radius: 8px; padding: 7px 11px 8px; overflow-wrap: anywhere }
 .gv-metric span, .gv-metric small { display: block; font-size: 12.5px; line-height: 1.3; opacity: .75 }
 .gv-metric b { display: block; font-size: 21px; line-height: 1.25; font-weight: 600 }
 .gv-metric b.long { font-size: 15px; padding: 3px 0 }
@@ -33,7 +35,7 @@ STYLE = """
 
 def summary_html(metrics: Sequence[Metric], findings: Sequence[Finding]) -> str:
     cards = "".join(
-        f'<div class="gv-metric"><span>{escape(m.label)}</span> '
+        f'<div class="gv-metric {"wide" if len(m.detail) > 56 else ""}"><span>{escape(m.label)}</span> '
         f'<b class="{"long" if len(m.value) > 12 else ""}">{escape(m.value)}</b> '
         f"<small>{escape(m.detail)}</small></div>"
         for m in metrics

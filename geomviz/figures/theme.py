@@ -7,6 +7,7 @@ INK = "#1c2130"
 GREY = "#8089a0"
 BLUE = "#3d7ff0"
 TEAL = "#12b5a0"
+CYAN = "#4fd8ff"
 YELLOW = "#ffcf33"
 ORANGE = "#f58a1f"
 RED = "#f0405a"
@@ -34,16 +35,15 @@ FRAME = Style(GREY, width=1)
 GUIDE = Style(GREY, width=0.5)
 LINK = Style(GREY, width=1, dash=(2, 3))
 PADDING = Style(GREY, width=1, dash=(4, 3), hatch="//")
-TILE = Style(WHITE, width=1.5, halo=True)
-SEAM = Style(WHITE, width=1, dash=(3, 3), halo=True)
+TILE = Style(WHITE, width=1.6, halo=True)
 PATCH = Style(WHITE, width=0.35)
 SHADE = Style(fill="#10131c", opacity=0.6)
 
 BOX = Style(YELLOW, width=2, halo=True)
 BOX_THIN = Style(YELLOW, width=1)
 BOX_BEFORE = Style(YELLOW, dash=(5, 4), halo=True)
-BOX_OTHER = Style("#4fd8ff", width=2, dash=(7, 4), halo=True)
-BOX_CUT = Style(ORANGE, width=2.5, dash=(8, 3), halo=True)
+BOX_OTHER = Style(CYAN, width=2, dash=(7, 4), halo=True)
+BOX_CUT = Style(CYAN, width=2, dash=(9, 3), halo=True)
 LOST = Style(RED, RED, opacity=0.22, width=1.2, hatch="xx")
 
 INPUT = Style(BLUE, BLUE, opacity=0.22)

@@ -41,6 +41,7 @@ def input_bar() -> None:
         )
         box_input.box_controls()
         st.html(_description(session), width="stretch")
+    box_input.box_question()
 
 
 def _use(photo: Photo) -> None:

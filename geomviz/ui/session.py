@@ -13,6 +13,7 @@ from geomviz.api.inputs import Inputs
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import as_text
+from geomviz.figures.arrange import SCREEN
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.photo import Photo
 
@@ -37,6 +38,8 @@ class Session:
     """Set by a page, on each run, if it shows an uploaded file that a link cannot carry."""
     destination: str | None = None
     """Set it, in a callback or before `st.rerun`, to move to the page of that name."""
+    screen_width: int = SCREEN[0]
+    """Pixels across that the picture is laid out for."""
     _kept: dict[str, Any] = field(default_factory=dict)
 
     @property

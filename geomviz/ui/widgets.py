@@ -1,7 +1,8 @@
 """Widgets made from declared settings. The session holds the values; a widget only shows and changes them."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -58,40 +59,58 @@ def group_values(group: str, declared: Mapping[str, Setting]) -> dict[str, Any]:
 
 def settings_form(kind: type[S], group: str, only: Iterable[str] | None = None) -> S:
     """Widgets for a group of settings, or `only` some of them. `group` starts with the page's name."""
-    declared, values = kind.declared(), group_values(group, kind.declared())
+    session, declared = current(), kind.declared()
+    settings = kind()
+    with session.refusals():
+        settings = kind(**group_values(group, declared))
+
+    def store(name: str, value: Any) -> None:
+        changed = kind(**{**group_values(group, declared), name: value}).changed()
+        session.reset(group)
+        session.update(group, changed)
+
     shown = [declared[name] for name in (declared if only is None else only)]
-    group_widgets(group, shown, {setting.name: setting.default for setting in shown}, values)
-    with current().refusals():
-        return kind(**values)
-    return kind()
+    group_widgets(group, shown, vars(settings), settings.changed(), store, partial(session.reset, group))
+    return settings
+
+
+def switch(group: str, name: str, options: Mapping[str, str]) -> str:
+    """A row of buttons that chooses what a page shows. The first option is the default."""
+    session, first = current(), next(iter(options))
+    chosen = session.group(group).get(name, first)
+    if chosen not in options:
+        session.notices.append(Finding(str(unknown(name, chosen, options)), "fault"))
+        chosen = first
+    if chosen == first:
+        session.reset(group, name)
+    st.segmented_control(
+        name.capitalize(),
+        options,
+        format_func=options.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        width="stretch",
+        **bound(f"{group}.{name}", chosen, lambda value: session.update(group, {name: value})),
+    )
+    return chosen
 
 
 def group_widgets(
-    group: str, shown: Sequence[Setting], defaults: Mapping[str, Any], values: Mapping[str, Any]
+    group: str,
+    shown: Sequence[Setting],
+    values: Mapping[str, Any],
+    changed: Collection[str],
+    store: Callable[[str, Any], None],
+    reset: Callable[[], None],
 ) -> None:
     """The ordinary settings two to a row, and the advanced ones behind a button."""
-    session = current()
-
-    def draw(setting: Setting) -> None:
-        def store(value: Any) -> None:
-            if value == defaults[setting.name]:
-                session.reset(group, setting.name)
-            else:
-                session.update(group, {setting.name: value})
-
-        setting_widget(
-            setting, values.get(setting.name, defaults[setting.name]), f"{group}.{setting.name}", store
-        )
-
     advanced = [setting for setting in shown if setting.advanced]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key=f"settings-{group}"):
-        for setting in shown:
-            if not setting.advanced:
-                draw(setting)
+        setting_widgets(group, [setting for setting in shown if not setting.advanced], values, store)
         if not advanced:
             return
-        changed = sum(setting.name in values for setting in advanced)
-        label = f"More ({changed} changed)" if changed else "More settings"
+        edits = sum(setting.name in changed for setting in advanced)
+        label = f"More ({edits} changed)" if edits else "More settings"
         more = st.popover(label, key=f"more-{group}", on_change="rerun", width="stretch")
     if more.open:
         with (
@@ -100,11 +119,15 @@ def group_widgets(
                 horizontal=True, vertical_alignment="bottom", width=440, key=f"settings-more-{group}"
             ),
         ):
-            for setting in advanced:
-                draw(setting)
-            st.button(
-                "Reset all", key=f"reset-{group}", on_click=session.reset, args=[group], disabled=not values
-            )
+            setting_widgets(group, advanced, values, store)
+            st.button("Reset all", key=f"reset-{group}", on_click=reset, disabled=not changed)
+
+
+def setting_widgets(
+    group: str, shown: Iterable[Setting], values: Mapping[str, Any], store: Callable[[str, Any], None]
+) -> None:
+    for setting in shown:
+        setting_widget(setting, values[setting.name], f"{group}.{setting.name}", partial(store, setting.name))
 
 
 def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any], None]) -> None:

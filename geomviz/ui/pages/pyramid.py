@@ -3,7 +3,6 @@
 from geomviz.analysis.pyramid.settings import PyramidSettings
 from geomviz.api.call import Call
 from geomviz.api.pyramid import pyramid
-from geomviz.figures.arrange import SCREEN
 from geomviz.figures.pyramid import pyramid_scene
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
@@ -17,8 +16,7 @@ def page() -> None:
     with frame.controls:
         settings = settings_form(PyramidSettings, "pyramid")
     session = current()
-    width = session.kept("screen", lambda: {"width": SCREEN[0]})["width"]
     frame.show(
         Call(pyramid, session.photo, boxes=session.call_boxes, **settings.changed()),
-        scene=lambda report: pyramid_scene(report.result, width),
+        scene=lambda report: pyramid_scene(report.result, session.screen_width),
     )

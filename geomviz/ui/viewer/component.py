@@ -38,7 +38,6 @@ class _Action(msgspec.Struct):
 
 def viewer(scene: Scene, on_pick: OnPick | None = None, on_edit: OnEdit | None = None) -> None:
     session, panels = current(), scene.panels
-    screen: dict[str, int] = session.kept("screen", lambda: {"width": SCREEN[0]})
 
     def act() -> None:
         action = msgspec.convert(st.session_state["viewer"]["action"], _Action)
@@ -52,9 +51,9 @@ def viewer(scene: Scene, on_pick: OnPick | None = None, on_edit: OnEdit | None =
                 )
 
     def resize() -> None:
-        screen["width"] = min(max(int(st.session_state["viewer"]["width"]), 240), SCREEN[0])
+        session.screen_width = min(max(int(st.session_state["viewer"]["width"]), 240), SCREEN[0])
 
-    data = payload(scene, (screen["width"], SCREEN[1]), session.kept("shelf", Shelf)) | {
+    data = payload(scene, (session.screen_width, SCREEN[1]), session.kept("shelf", Shelf)) | {
         "fullWidth": SCREEN[0]
     }
     _mount(key="viewer", data=msgspec.json.encode(data), on_action_change=act, on_width_change=resize)

@@ -1,0 +1,118 @@
+"""From a change in a page's setting to the new picture in Chromium, on a 12 MP photo."""
+
+import os
+import statistics
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.row import Row
+from geomviz import examples
+from tests.driver import App, launch, serving
+
+SIZE = (4000, 3000)
+BUDGETS = (6, 12, 4, 9, 2, 13, 5, 10, 3, 14, 7, 15)
+"""The first two are a warm-up. Each value is new, and gives another grid than the one before it."""
+
+CHANGES = [
+    ("Crops", "num_crops", BUDGETS[:7]),
+    ("Pyramid", "Levels", (6, 3, 7, 4, 8, 2, 9)),
+]
+
+# Times from the Enter key until the frame after the one that shows the whole new picture.
+STOPWATCH = """() => {
+    const viewer = [...document.querySelectorAll("*")].find((e) => e.shadowRoot?.viewer)?.shadowRoot;
+    const image = () => document.querySelector('[data-testid="stImageContainer"] img');
+    const version = () => (viewer ? viewer.querySelector(".viewer").dataset.updates : image()?.src);
+    const loaded = () => (viewer ? !viewer.querySelector('[aria-busy="true"]') : image()?.complete);
+    const frame = () => new Promise(requestAnimationFrame);
+    const before = version();
+    window.elapsed = new Promise((resolve) => addEventListener("keydown", resolve, { once: true, capture: true }))
+        .then(async (key) => {
+            do await frame(); while (version() === before || !loaded());
+            await new Promise(setTimeout);
+            return performance.now() - key.timeStamp;
+        });
+}"""
+
+
+def redraw_50() -> Row:
+    return _crops_row("redraw-50", 50, must=5, aim=8)
+
+
+def redraw_5000() -> Row:
+    return _crops_row("redraw-5000", 5000, must=15, aim=25)
+
+
+def redraw_worst() -> Row:
+    with _ours(50) as app:
+        times = {
+            f"{page}, {label}": _median_ms(app.go(page).page, label, values)
+            for page, label, values in CHANGES
+        }
+    baseline, _ = _baseline(50)
+    detail = "; ".join(
+        f"{change} {ms:.0f} ms" for change, ms in sorted(times.items(), key=lambda item: -item[1])
+    )
+    return Row("redraw-worst", baseline / max(times.values()), 2, 5, f"{detail}; against {baseline:.0f} ms")
+
+
+def _crops_row(name: str, count: int, must: float, aim: float) -> Row:
+    with _ours(count) as app:
+        ours, tokens = _median_ms(app.page, "num_crops", BUDGETS), app.metric("Tokens")
+    baseline, its_tokens = _baseline(count)
+    assert tokens.replace(",", "") == its_tokens, "the two pages disagree"
+    return Row(name, baseline / ours, must, aim, f"{ours:.0f} ms against {baseline:.0f} ms")
+
+
+def _median_ms(page: Page, label: str, values: Iterable[object]) -> float:
+    field, times = page.locator("input").and_(page.get_by_label(label)).first, []
+    for value in values:
+        field.fill(str(value))
+        page.wait_for_timeout(600)
+        page.evaluate(STOPWATCH)
+        field.press("Enter")
+        times.append(page.evaluate("window.elapsed"))
+    return statistics.median(times[2:])
+
+
+@contextmanager
+def _ours(count: int) -> Iterator[App]:
+    with _bench(count) as (browser, photo, boxes), serving() as (url, _):
+        app = App(browser, url).open().upload("photo-file", photo).upload("box-file", boxes)
+        yield app.shows(f"{count:,} boxes")
+
+
+@cache
+def _baseline(count: int) -> tuple[float, str]:
+    script = str(Path(__file__).with_name("redraw_baseline.py"))
+    quiet = ["--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    command = ("-m", "streamlit", "run", script, *quiet, "--runner.postScriptGC=false", "--server.port")
+    with (
+        _bench(count) as (browser, photo, boxes),
+        serving(command, env={**os.environ, "PHOTO": str(photo), "BOXES": str(boxes)}) as (url, _),
+    ):
+        page = App(browser, url).page
+        page.goto(url)
+        page.locator('[data-testid="stImageContainer"] img').wait_for()
+        median = _median_ms(page, "num_crops", BUDGETS)
+        return median, page.get_by_test_id("stText").inner_text()
+
+
+@contextmanager
+def _bench(count: int) -> Iterator[tuple[Browser, Path, Path]]:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        photo, boxes = Path(folder, "photo.jpg"), Path(folder, "boxes.csv")
+        examples.photo("coffee").image().resize(SIZE, Image.Resampling.BICUBIC).save(photo, quality=92)
+        random = np.random.default_rng(count)
+        corners = random.uniform(0, 0.92, (count, 2)) * SIZE
+        xyxy = np.hstack([corners, corners + random.uniform(20, 400, (count, 2))])
+        rows = (",".join(f"{n:.1f}" for n in box) + f",thing {row % 7}" for row, box in enumerate(xyxy))
+        boxes.write_text("\n".join(["xmin,ymin,xmax,ymax,label", *rows]))
+        yield launch(playwright), photo, boxes
