@@ -114,7 +114,7 @@ def _attribute(shape: ShapeLike, settings: LayoutSettings) -> Attribute:
     sizes = re.findall(r"[^\s,;x×*()\[\]]+", text.lower().removeprefix("torch.size"))
     if not 0 < len(sizes) <= MAX_DIMS or not all(re.fullmatch(r"0*[1-9][0-9]{0,9}", size) for size in sizes):
         raise InputError(
-            f"The shape is {quoted(shape)}. Give sizes of at least 1, like 1,3,224,224, or an RKNN attribute line."
+            f"The shape is {quoted(shape)}. Give sizes from 1 up, like 1,3,224,224, or an attribute line."
         )
     dims = tuple(map(int, sizes))
     typed = Attribute(dims, settings.order, settings.type, name="input", n_elems=math.prod(dims))
@@ -130,7 +130,7 @@ def _custom(text: str | None) -> tuple[dict[str, str] | None, list[Finding]]:
         return None, [Finding(str(error), "fault")]
     traps = {
         "A key of the custom string comes twice. The last value wins.": len(fields) <= text.count(";"),
-        "A key of the custom string has spaces around it. Nothing is trimmed, so a look-up will miss it.": any(
+        "A key of the custom string has spaces around it. They are kept, so a look-up will miss it.": any(
             key != key.strip() for key in fields
         ),
     }
@@ -183,9 +183,7 @@ def _about_photo(result: LayoutResult) -> Iterator[Finding]:
         return
     show, buffer = result.settings.show, rgb_rows(result.photo.size, result.settings.row_padding)
     if show in ("all", "misread"):
-        yield Finding(
-            "Nine grey copies mean NCHW bytes read as NHWC. Stretched ghosts under fine stripes mean NHWC read as NCHW."
-        )
+        yield Finding("Nine grey copies mean NCHW bytes read as NHWC. Striped ghosts mean NHWC read as NCHW.")
     if show in ("all", "stride") and buffer.row_padding:
         colours = " Colours change from row to row, as that is not a whole pixel." * bool(
             buffer.row_padding % 3

@@ -143,7 +143,8 @@ def parse_custom_string(text: str) -> dict[str, str]:
         if field.count("=") != 1:
             remedy = "Give it exactly one '='." if field else "Remove the spare ';', or fill the field."
             raise InputError(
-                f"Field {position} of the custom string, '{field}', makes sherpa-onnx exit with status 255. {remedy}"
+                f"Field {position} of the custom string, '{field}', makes sherpa-onnx exit "
+                f"with status 255. {remedy}"
             )
         key, value = field.split("=")
         fields[key] = value

@@ -44,7 +44,7 @@ class Layout:
 
     @classmethod
     def of_dims(cls, order: Order, dims: Sequence[int], itemsize: int = 1) -> "Layout":
-        """From the sizes of the axes, outermost first. Missing outer axes are 1; spare ones join the batch."""
+        """From the sizes of the axes, outermost first. Missing axes are 1; spare ones join the batch."""
         if min(dims, default=0) < 1:
             raise InputError(f"{quoted(tuple(dims))} is not a tensor's shape. Give sizes of at least 1.")
         inner = AXES[order][1:]
@@ -90,8 +90,8 @@ class Layout:
             chroma = c > 0
             h, w = h + chroma * (self.shape.height + h // 2 - h), w + chroma * (c - 1 - w % 2)
         index = {"n": n, "c": c, "h": h, "w": w, "c1": c // self.block, "c2": c % self.block}
-        first, *others = (index[axis] * stride for axis, stride in self.strides.items())
-        return sum(others, first)
+        offset: Index = sum(index[axis] * stride for axis, stride in self.strides.items())  # type: ignore[assignment]
+        return offset
 
     def indices(self, offset: Index) -> dict[str, Index]:
         """The index along each axis of the element that starts at `offset`."""
@@ -132,7 +132,7 @@ def reordered(values: NDArray[Any], source: Layout, target: Layout) -> NDArray[A
 
 
 def misread(pixels: Bytes, written: Layout, read: Layout) -> Bytes:
-    """What a reader of one layout sees in (rows, columns, channels) written as NCHW or NHWC, padded with 0."""
+    """What a reader of one layout sees in (rows, columns, channels) written as NCHW or NHWC."""
     buffer = np.zeros(max(written.nbytes, read.nbytes), np.uint8)
     written.view(buffer, np.uint8)[0] = pixels.transpose(
         ["hwc".index(axis) for axis in AXES[written.order][1:]]

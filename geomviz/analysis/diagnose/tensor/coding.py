@@ -1,0 +1,162 @@
+"""How a source's colours became a tensor's values: channel order, scale and offset."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations, product
+
+import numpy as np
+
+from geomviz.analysis.diagnose.tensor.hints import Quantisation
+from geomviz.analysis.diagnose.tensor.placement import Placement
+from geomviz.analysis.diagnose.tensor.storage import Storage
+from geomviz.core.arrays import Floats
+
+RGB_TO_YUV = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+"""BT.601 at full range, before 128 is added to U and V."""
+YUV_TO_RGB = np.linalg.inv(RGB_TO_YUV)
+_MIXES = dict(zip("RGBYUV", [*np.eye(3), *RGB_TO_YUV], strict=True))
+_USUAL_ORDERS = {"RGB": 0.0, "BGR": -0.3, "YUV": 0.0, "YVU": -0.3, "Y": 0.0, "YYY": -1.0}
+_STATISTICS = {
+    "ImageNet's mean and std": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
+    "CLIP's mean and std": ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+}
+_TOLERANCE = 1.2
+"""In 8-bit levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Normalisation:
+    """value = (pixel − mean) / std, for each stored channel."""
+
+    name: str
+    mean: Floats
+    std: Floats
+    meant_for: str = ""
+    """The channel order that its constants are in, if they differ by channel."""
+    mistake: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    order: str
+    """A letter for each stored channel. Y alone is grey."""
+    scale: Floats
+    offset: Floats
+    normalisation: Normalisation | None
+    """The known one that these numbers come from."""
+    quantisation: Quantisation | None
+    """Between the normalised and the stored values: as the user gave it, or as the numbers imply."""
+    error: float
+    """What is left unexplained, in 8-bit levels."""
+
+    @property
+    def crossed(self) -> bool:
+        """True if the constants of one channel order were applied to the other."""
+        return bool(self.normalisation and self.normalisation.meant_for not in ("", self.order))
+
+    @property
+    def points(self) -> float:
+        unusual = 2 if self.normalisation is None else 0.5 * self.crossed + self.normalisation.mistake
+        return _USUAL_ORDERS.get(self.order, -3) - unusual
+
+    def pixels(self, values: Floats) -> Floats:
+        return (values - self.offset) / self.scale
+
+    def rgb(self, values: Floats) -> Floats:
+        return as_rgb(self.pixels(values), self.order)
+
+
+def _in_order(rgb: Floats, order: str) -> Floats:
+    """The source's colours as the channels that `order` names."""
+    mixes, centres = np.array([_MIXES[c] for c in order]), [128.0 * (c in "UV") for c in order]
+    channels: Floats = rgb @ mixes.T + centres
+    return channels
+
+
+def rgb_places(order: str) -> list[int]:
+    """The stored channels that hold R, G and B, or Y, U and V. A lone channel stands for all three."""
+    return [max(order.find(letter), 0) for letter in ("YUV" if "U" in order else "RGB")]
+
+
+def as_rgb(pixels: Floats, order: str) -> Floats:
+    """The way back from `_in_order`."""
+    three = pixels[..., rgb_places(order)]
+    return (three - [0, 128, 128]) @ YUV_TO_RGB.T if "U" in order else three
+
+
+def find_codings(placement: Placement, storage: Storage, given: Quantisation | None) -> list[Coding]:
+    """The channel orders that fit about equally well, the most usual first."""
+    rgb, values = placement.pairs(most=32, smallest=10)
+    if storage.layout.order == "NV12":
+        orders = ["YUV", "YVU"]
+    else:
+        orders = ["Y", *"RGB"] if values.shape[1] == 1 else [*map("".join, permutations("RGB")), "YYY", "YUV"]
+    codings = [_fitted(_in_order(rgb, order), values, order, storage, given) for order in orders]
+    least = min(coding.error for coding in codings)
+    return sorted((c for c in codings if c.error <= 1.08 * least + 0.01), key=lambda coding: -coding.points)
+
+
+def _fitted(
+    pixels: Floats, values: Floats, order: str, storage: Storage, given: Quantisation | None
+) -> Coding:
+    x, y = pixels - pixels.mean(axis=0), values - values.mean(axis=0)
+    overall = np.sqrt((np.square(y).sum() + 1e-30) / (np.square(x).sum() + 1e-9))
+    # A channel that hardly varies says nothing of its scale, and is given that of the rest.
+    scale = np.maximum(
+        ((x * y).mean(axis=0) + 1e-3 * overall) / (np.square(x).mean(axis=0) + 1e-3), overall / 20
+    )
+    offset = values.mean(axis=0) - scale * pixels.mean(axis=0)
+    error, fitted = _rms(y - scale * x) / overall, pixels * scale + offset
+
+    quantised = storage.dtype.itemsize == 1
+    known = []
+    for rank, normalisation in enumerate(_normalisations(order)):
+        real = (pixels - normalisation.mean) / normalisation.std
+        for doubt, step in enumerate(_quantisations(real, fitted, given, storage) if quantised else [None]):
+            unit = step or Quantisation()
+            gap = _rms((real / unit.scale + unit.zero_point - fitted) / overall)
+            if gap < _TOLERANCE + error / 2:
+                known.append((gap + 0.02 * rank + 0.4 * doubt, normalisation, step))
+    if not known:
+        return Coding(order, scale, offset, None, given if quantised else None, error)
+    _, normalisation, step = min(known, key=lambda entry: entry[0])
+    unit = step or Quantisation()
+    scale = 1 / (normalisation.std * unit.scale)
+    return Coding(order, scale, unit.zero_point - normalisation.mean * scale, normalisation, step, error)
+
+
+def _quantisations(
+    real: Floats, stored: Floats, given: Quantisation | None, storage: Storage
+) -> Iterator[Quantisation | None]:
+    """The one that was given; or none, and failing that the one that best turns `real` into `stored`."""
+    yield given
+    if given is None and storage.layout.order != "NV12" and np.ptp(real) > 0:
+        slope = np.sum((real - real.mean()) * stored) / np.square(real - real.mean()).sum()
+        if slope > 0:
+            yield Quantisation(1 / slope, round(stored.mean() - slope * real.mean()))
+
+
+def _normalisations(order: str) -> Iterator[Normalisation]:
+    """Those in common use, the plainest first, then the usual ways of getting them wrong."""
+    ones = np.ones(len(order))
+    yield Normalisation("0 to 255", 0 * ones, ones)
+    yield Normalisation("0 to 1", 0 * ones, 255 * ones)
+    yield Normalisation("−1 to 1", 127.5 * ones, 127.5 * ones)
+    yield Normalisation("pixel − 128", 128 * ones, ones)
+    yield Normalisation("(pixel − 127.5) / 128", 127.5 * ones, 128 * ones)
+    yield Normalisation("−0.5 to 0.5", 127.5 * ones, 255 * ones)
+    yield Normalisation("0 to 255, divided by 255 twice", 0 * ones, 255**2 * ones, mistake=True)
+    yield Normalisation("mean and std 0.5 with no division by 255", ones / 2, ones / 2, mistake=True)
+    if "U" in order:
+        gain = np.array([219, 224, 224]) / 255
+        yield Normalisation("video range", (0, 128, 128) - np.array([16, 128, 128]) / gain, 1 / gain)
+    elif len(order) == 3:
+        for (name, constants), (meant_for, turn) in product(_STATISTICS.items(), [("RGB", 1), ("BGR", -1)]):
+            mean, std = np.array(constants)[:, ::turn]
+            yield Normalisation(name, 255 * mean, 255 * std, meant_for)
+            yield Normalisation(f"{name.removesuffix(' and std')} subtracted", 255 * mean, ones, meant_for)
+            yield Normalisation(f"{name} with no division by 255", mean, std, meant_for, mistake=True)
+
+
+def _rms(values: Floats) -> float:
+    return float(np.sqrt(np.square(values).mean()))

@@ -1,0 +1,178 @@
+"""How a reading departs from the right tensor: named faults first, then whether what is left is noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from geomviz.analysis.diagnose.tensor import wording
+from geomviz.analysis.diagnose.tensor.coding import Coding, find_codings
+from geomviz.analysis.diagnose.tensor.hints import Quantisation
+from geomviz.analysis.diagnose.tensor.placement import WORST_MISFIT, Placement, Plane
+from geomviz.analysis.diagnose.tensor.readings import Match, Reading, sample_step, sampled
+from geomviz.analysis.diagnose.tensor.reference import Reference
+from geomviz.core.arrays import Bytes, Floats
+from geomviz.core.result import Finding
+from geomviz.core.words import count, number, percent, size_text
+
+Verdict = Literal["identical", "noise", "fault"]
+
+_CELL = 12
+"""Pixels along a side of the cells in which resampling noise cancels out."""
+_MOST_VIEWS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    reference: Reference
+    differences: tuple[Finding, ...]
+    verdict: Verdict
+    error: Floats | None = None
+    """For each pixel of one view, in 8-bit levels, if the sizes agree."""
+    view: int = 0
+    """The one that differs most."""
+
+
+def compare(reading: Reading, data: Bytes, reference: Reference, given: Quantisation | None) -> Comparison:
+    storage, right = reading.storage, reference.coding
+    coding = reading.match.coding if reading.match else _coding_by_view(reading, data, reference, given)
+    named = [*_storage(reading, reference), *_colours(coding, reading, right), *_geometry(reading, reference)]
+    if storage.layout.shape[1:] != reference.shape[1:]:
+        return Comparison(reference, tuple(named), "fault")
+
+    step = sample_step(storage.layout)
+
+    def pixels(view: int, by: Coding) -> tuple[Floats, Floats]:
+        return by.rgb(sampled(storage, data, view).values), right.rgb(reference.values[view, ::step, ::step])
+
+    # A runtime turns bytes into the model's values itself, so those are compared as pixels.
+    as_taken = coding if coding and storage.dtype.itemsize == 1 else right
+    miscoded = coding and any(finding.level == "fault" for finding in _colours(coding, reading, right))
+    views = range(min(storage.layout.shape.batch, reference.shape.batch, _MOST_VIEWS))
+    worst = max(views, key=lambda n: np.abs(np.subtract(*pixels(n, as_taken))).mean()) if views[1:] else 0
+    got, wanted = pixels(worst, as_taken)
+    error = np.abs(got - wanted).max(axis=2)
+    if coding and miscoded:
+        got = pixels(worst, coding)[0]
+    rounding = {1: 0.51 / as_taken.scale.min(), 2: 0.3}.get(storage.dtype.itemsize, 0.02)
+    moved = any(_geometry(reading, reference))
+    verdict, rest = ("fault", []) if moved else _remainder(got, wanted, rounding, bool(miscoded))
+    faulty = any(finding.level == "fault" for finding in named)
+    return Comparison(reference, (*named, *rest), "fault" if faulty else verdict, error, worst)
+
+
+def _coding_by_view(
+    reading: Reading, data: Bytes, reference: Reference, given: Quantisation | None
+) -> Coding | None:
+    """For a dump that shows too little of the source to match it, such as one tile."""
+    tensor, view = (
+        sampled(reading.storage, data),
+        Plane(reference.coding.rgb(reference.values[0]), reference.size),
+    )
+    placement = Placement(np.array([0.0, 0, *tensor.size]), tensor, view)
+    return None if placement.misfit > WORST_MISFIT else find_codings(placement, reading.storage, given)[0]
+
+
+def _storage(reading: Reading, reference: Reference) -> Iterator[Finding]:
+    layout, dtype, wanted = reading.storage.layout, reading.storage.dtype, reference.shape
+    if layout.order != reference.order:
+        yield Finding(f"Layout: the model takes {reference.order}, and the dump is {layout.order}.", "fault")
+    if layout.shape[2:] != wanted[2:]:
+        sizes = size_text(reference.size), wording.size_words(layout)
+        yield Finding("Size: the model takes {}, and the dump is {}.".format(*sizes), "fault")
+    for noun, got, right in zip(("image", "channel"), layout.shape, wanted, strict=False):
+        if got != right:
+            yield Finding(f"The model takes {count(right, noun)}, and the dump has {got:,}.", "fault")
+    if layout.row_padding:
+        yield Finding("Rows: the model takes them packed, and the dump's are padded.", "fault")
+    if dtype != reference.values.dtype:
+        yield Finding(f"Type: the model takes {reference.values.dtype}, and the dump is {dtype}.", "warning")
+
+
+def _colours(coding: Coding | None, reading: Reading, right: Coding) -> Iterator[Finding]:
+    if coding is None:
+        return
+    if coding.order != right.order:
+        order = wording.order_words(coding)
+        yield Finding(f"Channel order: the model takes {right.order}, and the dump is {order}.", "fault")
+    if len(coding.order) < 3 or "U" in coding.order:
+        return
+    step, ends = coding.quantisation or Quantisation(), np.array([[0.0], [255.0]])
+    real = (ends * coding.scale + coding.offset - step.zero_point) * step.scale
+    if np.abs(right.pixels(real) - ends).max() > (0.25 if coding.normalisation else 3):
+        wanted = f"pixel × {wording.numbers_words(right.scale)} + {wording.numbers_words(right.offset + 0)}"
+        found = wording.normalisation_words(coding)
+        text = f"Normalisation: the model takes {wanted}, and the dump has {found}."
+        if reading.storage.dtype.itemsize == 1 and not (coding.quantisation and coding.crossed):
+            yield Finding(f"{text} That is right only if the runtime converts it.", "warning")
+        else:
+            yield Finding(text, "fault")
+
+
+def _geometry(reading: Reading, reference: Reference) -> Iterator[Finding]:
+    match = reading.match
+    if match is None or reference.shape.batch > 1:
+        return
+    placement = match.placement
+    right = Placement(reference.source_rect, Plane(reference.values[0], reference.size, 1), placement.source)
+    gap = np.abs(placement.rect * np.tile(np.divide(reference.size, placement.tensor.size), 2) - right.rect)
+    if placement.turn != "upright":
+        yield Finding(f"Orientation: the dump is {placement.turn}.", "fault")
+    elif gap.max() > max(2.5, 0.005 * max(reference.size)):
+        placed = map(wording.placement_words, (right, placement))
+        yield Finding(
+            "Geometry: the model takes the image {}, and the dump has it {}.".format(*placed), "fault"
+        )
+    wanted = Match(right, reference.coding)
+    if match.pad_colour is not None and wanted.pad_colour is not None:
+        both_zero = not (np.any(match.pad) or np.any(wanted.pad))
+        if np.abs(match.pad_colour - wanted.pad_colour).max() > 0.9 and not both_zero:
+            pads = map(wording.pad_words, (wanted, match))
+            yield Finding("Padding: the model takes {}, and the dump has {}.".format(*pads), "fault")
+
+
+def _remainder(
+    got: Floats, wanted: Floats, rounding: float, corrected: bool
+) -> tuple[Verdict, list[Finding]]:
+    """What the pixels say when nothing that has a name is left."""
+    error, lead = got - wanted, "With that put right, the" if corrected else "The"
+    if np.abs(error).max() <= rounding:
+        return "identical", [Finding(f"{lead} values equal the model's, up to rounding.")]
+    if any(shift := _shift(got, wanted)):
+        text = f"{lead} picture is shifted by {shift[0]} px in x and {shift[1]} px in y from the model's."
+        return "fault", [Finding(text, "fault")]
+    if (share := _share_beyond_noise(error, wanted)) > 0:
+        text = f"{lead} values differ in {percent(share)} of the picture by more than resampling explains."
+        return "fault", [Finding(f"{text} The error map shows where.", "fault")]
+    sizes = f"{number(np.abs(error).mean())} levels of 255 on average, {np.abs(error).max():.0f} at most"
+    return "noise", [Finding(f"{lead} values differ by {sizes}. That is resampling noise, not a fault.")]
+
+
+def _shift(got: Floats, wanted: Floats, reach: int = 3) -> tuple[int, int]:
+    """The move in x and y that takes most of the error away, or (0, 0)."""
+    moved, fixed = got.mean(axis=2), wanted.mean(axis=2)
+    height, width = (side - 2 * reach for side in fixed.shape)
+    if min(height, width) < 1:
+        return 0, 0
+
+    def error(shift: tuple[int, int]) -> float:
+        left, top = reach + shift[0], reach + shift[1]
+        gaps = moved[top : top + height : 2, left : left + width] - fixed[reach:-reach:2, reach:-reach]
+        return float(np.square(gaps).mean())
+
+    best = min(((x, y) for x, y in product(range(-reach, reach + 1), repeat=2)), key=error)
+    return best if error(best) < 0.4 * error((0, 0)) else (0, 0)
+
+
+def _share_beyond_noise(error: Floats, wanted: Floats) -> float:
+    """Noise is large only at edges and cancels out within a few pixels. A fault does neither."""
+    import cv2
+
+    grid = tuple(max(1, side // _CELL) for side in error.shape[1::-1])
+    bias, mean, square = (
+        cv2.resize(v, grid, interpolation=cv2.INTER_AREA) for v in (error, wanted, wanted**2)
+    )
+    contrast = cv2.dilate(np.sqrt(np.maximum(square - mean**2, 0)), np.ones((3, 3), np.uint8))
+    return float((np.abs(bias) > 2.5 + 0.3 * contrast).any(axis=2).mean())

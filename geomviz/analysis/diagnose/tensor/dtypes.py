@@ -1,0 +1,72 @@
+"""The element type, from a few rows of bytes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.arrays import Bools, Bytes
+
+DType = np.dtype[Any]
+
+
+def dtype_evidence(rows: Bytes, below: Bytes) -> dict[DType, float]:
+    """Points for each type, given some rows and the row below each."""
+    half, single, double = (_float_likeness(rows, below, np.dtype(name)) for name in ("f2", "f4", "f8"))
+    # The upper half of a float is much like a float itself, so the widest that fits is taken.
+    floats = {
+        "float64": double,
+        "float32": single * (1 - double),
+        "float16": half * (1 - max(single, double)),
+    }
+    signed, integer = _signedness(rows, below), 1 - max(floats.values())
+    points = {name: 20 * (likeness - 1) for name, likeness in floats.items()}
+    points |= {"uint8": 20 * (integer - 1) - max(signed, 0), "int8": 20 * (integer - 1) + min(signed, 0) - 1}
+    return {np.dtype(name): value for name, value in points.items()}
+
+
+def plausible(values: NDArray[Any]) -> Bools:
+    """Which floats have a size that pixels reach under some normalisation."""
+    with np.errstate(invalid="ignore"):
+        size = np.abs(values)
+        return (size > (1e-4 if values.itemsize == 2 else 1e-7)) & (size < 1024)  # type: ignore[no-any-return]
+
+
+def _float_likeness(rows: Bytes, below: Bytes, dtype: DType) -> float:
+    """From 0 to 1. Floats are of a plausible size, and their last byte is unlike their other bytes."""
+    whole = rows.shape[1] // dtype.itemsize * dtype.itemsize
+    words, under = (part[:, :whole].reshape(-1, dtype.itemsize) for part in (rows, below))
+    words = words[(words != under).any(axis=1) & words.any(axis=1)]  # Blank areas say little.
+    if len(words) < 16:
+        return 0.0
+    sane = plausible(words.view(dtype)[:, 0])
+    if sane.mean() < 0.3:
+        return 0.0
+    exponents = (words[sane] & 0x7F).astype(np.int16)
+    alike = (np.abs(exponents[:, :-1] - exponents[:, -1:]) <= 10).mean(axis=0).max()
+    spread = np.subtract(*np.percentile(exponents[:, -1], [75, 25])) * min(dtype.itemsize // 2, 2)
+    unlike = np.interp(alike, [0.55, 0.8], [1, 0]) if dtype.itemsize > 2 else _lanes_differ(words[sane])
+    enough = np.interp(sane.mean(), [0.7, 0.85] if dtype.itemsize == 2 else [0.3, 0.5], [0, 1])
+    return float(enough * unlike * np.interp(spread, [20, 30], [1, 0]))
+
+
+def _lanes_differ(words: Bytes) -> float:
+    """From 0 to 1. In an 8-bit picture, bytes at even and odd places take the same values."""
+    low, high = (np.bincount(lane // 4, minlength=64) / len(lane) for lane in words.T)
+    return float(np.interp(np.abs(low - high).sum() / 2, [0.45, 0.65], [0, 1]))
+
+
+def _signedness(rows: Bytes, below: Bytes) -> float:
+    """Positive for int8. Neighbours straddle the middle of a type's range; shadows pile up at its start."""
+    if rows.max() < 128:  # Both types read the same, but only int8 has a reason to stop just there.
+        return 3 if rows.max() > 120 else 0
+    low, high = np.minimum(rows, below), np.maximum(rows, below)
+    crossing, gap = (low < 128) & (high >= 128), high - low
+    unsigned = np.count_nonzero(crossing & (gap <= 24) & (low < 127) & (high > 128))
+    signed = np.count_nonzero(crossing & (gap >= 232) & (low > 0) & (high < 255))
+    counts = np.bincount(rows.ravel(), minlength=256) + 1 + rows.size / 20_000
+    piled = np.log(
+        [counts[129:141].sum() / counts[115:127].sum(), counts[1:13].sum() / counts[243:255].sum()]
+    )
+    straddling = (signed - unsigned) / np.sqrt(signed + unsigned + 16)
+    return float(np.clip(straddling + 2 * np.subtract(*piled.clip(0)), -12, 12))

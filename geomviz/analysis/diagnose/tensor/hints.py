@@ -1,0 +1,91 @@
+"""What the user says about a dump. A claim is tested against the bytes; a choice made by hand is obeyed."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from geomviz.core.errors import InputError
+from geomviz.core.settings import Settings, setting
+from geomviz.formats.dumps import Dump
+from geomviz.formats.rknn import Attribute, read_attribute
+from geomviz.geometry.layout import Layout, Order, Shape, likely_order
+
+
+@dataclass(frozen=True)
+class TensorSettings(Settings):
+    attribute: str = setting(
+        "", "An RKNN attribute line, from sherpa-onnx or Rockchip's demos.", label="RKNN attribute line"
+    )
+    shape: tuple[int, ...] | None = setting(
+        None, "The shape you expect, such as 1,3,640,640. It is tested against the bytes.", low=1
+    )
+    dtype: Literal["uint8", "int8", "float16", "float32", "float64"] | None = setting(
+        None, "Read the bytes as this type.", label="Type", advanced=True
+    )
+    layout: Order | None = setting(None, "Read the bytes in this layout.", advanced=True)
+    width: int | None = setting(None, "Pixels in a row, without padding.", low=1, advanced=True)
+    height: int | None = setting(None, "Rows in one image.", low=1, advanced=True)
+    channels: int | None = setting(None, "Channels, without padding.", low=1, high=4096, advanced=True)
+    block: int | None = setting(
+        None, "C2, the channels in a block of NC1HWC2.", low=1, high=256, label="Block (C2)", advanced=True
+    )
+    row_stride: int | None = setting(None, "Bytes from one row to the next.", low=1, advanced=True)
+    zero_point: int | None = setting(
+        None, "Of a quantised tensor: real = (stored − zero point) × scale.", advanced=True
+    )
+    scale: float | None = setting(None, "Of a quantised tensor.", low=1e-12, advanced=True)
+
+
+def settings_for(layout: Layout, dtype: np.dtype[Any]) -> dict[str, Any]:
+    """The choices that hold the search to one storage."""
+    sizes = {name: getattr(layout.shape, name) for name in ("width", "height", "channels")}
+    block = layout.block if layout.order == "NC1HWC2" else None
+    listed = dtype.name if dtype.name in TensorSettings.declared()["dtype"].choices else None
+    return {"dtype": listed, "layout": layout.order, "block": block, "row_stride": layout.row_stride, **sizes}
+
+
+@dataclass(frozen=True)
+class Quantisation:
+    """real = (stored − zero_point) × scale."""
+
+    scale: float = 1.0
+    zero_point: float = 0.0
+
+
+@dataclass(frozen=True)
+class Hints:
+    chosen: TensorSettings
+    claim: Layout | None
+    """The layout that a header, a shape or an attribute line declares."""
+    claimed_dtype: np.dtype[Any] | None
+    quantisation: Quantisation | None
+    source_size: tuple[int, int] | None
+    expected: Shape | None
+    """What the model takes."""
+
+    @classmethod
+    def of(
+        cls, dump: Dump, chosen: TensorSettings, source_size: tuple[int, int] | None, expected: Shape | None
+    ) -> "Hints":
+        attribute = read_attribute(chosen.attribute) if chosen.attribute.strip() else None
+        dims = chosen.shape or dump.dims
+        claim = attribute.layout() if attribute and not chosen.shape else None
+        if claim is None and len(dims) > 1:
+            claim = Layout.of_dims(likely_order(dims), dims)
+        dtype = _dtype(attribute) if attribute and attribute.dtype else dump.dtype
+        return cls(chosen, claim, dtype, _quantisation(chosen, attribute), source_size, expected)
+
+
+def _dtype(attribute: Attribute) -> np.dtype[Any]:
+    try:
+        return np.dtype(attribute.dtype)
+    except TypeError as error:
+        raise InputError(f"{attribute.type} tensors cannot be read. Dump it as FP32 or INT8.") from error
+
+
+def _quantisation(chosen: TensorSettings, attribute: Attribute | None) -> Quantisation | None:
+    printed = Quantisation(attribute.scale, attribute.zp) if attribute else Quantisation()
+    zero_point = printed.zero_point if chosen.zero_point is None else chosen.zero_point
+    found = Quantisation(chosen.scale or printed.scale, zero_point)
+    return None if found == Quantisation() else found

@@ -1,0 +1,70 @@
+"""A reading as a few lines of numpy.
+
+They leave the first image in `values`, its colours in `rgb`, and what the model takes in `fixed`.
+"""
+
+from collections.abc import Iterator
+
+from geomviz.analysis.diagnose.tensor.coding import YUV_TO_RGB, rgb_places
+from geomviz.analysis.diagnose.tensor.placement import TURNS
+from geomviz.analysis.diagnose.tensor.readings import Match, Reading
+from geomviz.analysis.diagnose.tensor.reference import Reference
+from geomviz.analysis.diagnose.tensor.storage import Storage
+from geomviz.core.arrays import Floats
+from geomviz.formats.dumps import Dump
+
+
+def snippet(reading: Reading, dump: Dump, reference: Reference | None) -> list[str]:
+    lines = ["import numpy as np", "", f"raw = {dump.load}", *_to_values(reading.storage)]
+    if reading.match:
+        lines += _to_rgb(reading.match)
+        lines += _to_model(reading.storage, reference) if reference else ()
+    return lines
+
+
+def _literal(values: Floats) -> str:
+    numbers = [float(f"{value:.8g}") + 0.0 for value in values]
+    return str(numbers[0] if len(set(numbers)) == 1 else numbers)
+
+
+def _to_values(storage: Storage) -> Iterator[str]:
+    layout, (_, channels, height, width) = storage.layout, storage.layout.shape
+    shape, strides = tuple(layout.sizes.values()), tuple(layout.strides.values())
+    yield f"stored = np.ndarray({shape}, {str(storage.dtype)!r}, raw, strides={strides})  # {layout.order}"
+    if layout.order == "NV12":
+        yield f"uv = stored[0, {height}:].reshape({shape[1] - height}, -1, 2).repeat(2, 0).repeat(2, 1)"
+    values = {
+        "NCHW": "stored[0].transpose(1, 2, 0)",
+        "NHWC": "stored[0]",
+        "NC1HWC2": f"stored[0].transpose(1, 2, 0, 3).reshape({height}, {width}, -1)[..., :{channels}]",
+        "NV12": f"np.dstack([stored[0, :{height}, :{width}], uv[:{height}, :{width}]])",
+    }
+    yield f"values = {values[layout.order]}  # height, width, channel"
+
+
+def _to_rgb(match: Match) -> Iterator[str]:
+    coding, order = match.coding, match.coding.order
+    pixels = (
+        f"(values[..., :{len(order)}].astype(float) - {_literal(coding.offset)}) / {_literal(coding.scale)}"
+    )
+    yield f"pixels = {pixels}  # {order}, 0 to 255"
+    rgb = "pixels" if rgb_places(order) == [0, 1, 2] else f"pixels[..., {rgb_places(order)}]"
+    if "U" in order:
+        rgb = f"({rgb} - [0, 128, 128]) @ {(YUV_TO_RGB.T.round(4) + 0).tolist()}"
+    yield f"rgb = {rgb}"
+    exchanged, down, across = TURNS[match.placement.turn]
+    if match.placement.turn != "upright":
+        yield f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright"
+
+
+def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
+    """Only where the values can be put right without resizing or cutting anything."""
+    output, coding = reference.recipe.output, reference.coding
+    if storage.layout.shape != reference.shape or reference.shape.batch > 1 or "patch" in output.packing:
+        return
+    colours = "rgb" if coding.order == "RGB" else "rgb[..., ::-1]"
+    axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
+    yield f"fixed = {colours} * {_literal(coding.scale)} + {_literal(coding.offset)}"
+    dtype = str(reference.values.dtype)
+    rounded = ".round()" * (dtype == "uint8")
+    yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor_shape}"

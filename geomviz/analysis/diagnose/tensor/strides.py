@@ -1,0 +1,75 @@
+"""The row stride, whatever the type and layout: the distance at which a picture's edges come round again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomviz.core.arrays import Bytes, Floats
+
+PIXEL_BYTES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
+MAX_STRIDE = 2**17
+_STRETCH = 2**19 - MAX_STRIDE - 1
+_STRETCHES = 5
+_FEWEST_ROWS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Echoes:
+    """How strongly the slopes of the bytes repeat, at each distance."""
+
+    strength: Floats
+    noise: float
+    """The strength that random bytes may reach by chance."""
+    size: int
+
+    @classmethod
+    def of(cls, data: Bytes) -> "Echoes":
+        stretches = _stretches(data)
+        pixel = min(PIXEL_BYTES, key=lambda lag: _roughness(stretches, lag))
+        slopes = np.sign(_differences(stretches, pixel)).astype(np.float32)
+        longest = min(MAX_STRIDE, data.size // _FEWEST_ROWS)
+        length = 1 << (slopes.shape[1] + longest + 1).bit_length()
+        power = sum(np.abs(np.fft.rfft(row, length)) ** 2 for row in slopes)
+        sloped = max(1, int(np.count_nonzero(slopes)))
+        echo = np.fft.irfft(power)[: longest + 1].astype(np.float64) / sloped
+        # A smooth picture echoes at every short distance, and its rows at twice their stride.
+        halfway = np.arange(longest + 1) // (2 * pixel) * pixel
+        strength = echo - np.maximum(echo[halfway], 0) / 2
+        fading = np.minimum.accumulate(echo[::pixel]) > 0.05
+        strength[: max(4, 2 * int(fading.sum())) * pixel] = 0
+        return cls(strength, 4.5 / np.sqrt(sloped), data.size)
+
+    def best(self, count: int = 3) -> list[int]:
+        """The likeliest strides, or none if the bytes have no rows."""
+        clear = np.flatnonzero(self.strength > max(1.5 * self.noise, 0.04))
+        faint = np.flatnonzero(self.strength > max(self.noise, 0.01))
+        whole = faint[self.size % faint == 0]
+        strongest = (lags[np.argsort(-self.strength[lags])[:count]].tolist() for lags in (whole, clear))
+        ranked = sorted({lag for lags in strongest for lag in lags}, key=self.evidence, reverse=True)
+        return [lag for lag in ranked[:count] if self.evidence(lag) > self.evidence(ranked[0]) - 8]
+
+    def evidence(self, stride: int) -> float:
+        strength = self.strength[stride] if stride < len(self.strength) else 0.0
+        share = max(strength, self.noise) / max(self.strength.max(), self.noise)
+        return float(10 * np.log(share)) - (6 if self.size % stride else 0)
+
+
+def _stretches(data: Bytes) -> Bytes:
+    """A few evenly spaced runs of bytes, so that a huge dump costs no more than a small one."""
+    count = min(_STRETCHES, -(-data.size // _STRETCH))
+    length = min(_STRETCH, data.size // count)
+    starts = (np.arange(count) + 0.5) * data.size / count - length / 2
+    return np.stack([data[start : start + length] for start in starts.astype(int)])
+
+
+def _differences(stretches: Bytes, lag: int) -> np.typing.NDArray[np.int8]:
+    """Wrapped around, which makes signed and unsigned bytes alike."""
+    return (stretches[:, lag:] - stretches[:, :-lag]).view(np.int8)
+
+
+def _roughness(stretches: Bytes, lag: int) -> float:
+    sample = _differences(stretches, lag)[:, ::7].astype(np.float32)
+    # A long pixel is a block that is mostly padding. Anything else so long may be a whole row.
+    if not sample.size or (lag >= 32 and np.count_nonzero(sample) > 0.42 * sample.size):
+        return np.inf
+    return float(np.log1p(np.abs(sample)).mean())
