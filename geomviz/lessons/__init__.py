@@ -1,0 +1,1 @@
+"""Short lessons: a symptom, a prediction, and the page that reveals the answer."""
