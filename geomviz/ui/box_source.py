@@ -75,7 +75,7 @@ class BoxSource:
             self._open(file, read_raw(file))
 
     def upload(self, files: Sequence[tuple[str, File]]) -> None:
-        """Follow the uploader, whose files come with ids. Of new box files, the photo's or the last is used."""
+        """Follow the uploader's files, by their ids. Of new box files, the photo's or the last is used."""
         new = [(key, file) for key, file in files if key not in self._uploads]
         self._uploads = {key: self._uploads.get(key) for key, _ in files}
         for key, file in new:

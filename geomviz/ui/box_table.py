@@ -16,7 +16,7 @@ _MOST_ROWS = 100_000
 
 @dataclass
 class _Editing:
-    """Streamlit reports all edits since `base` each time, so the table starts afresh when the boxes change."""
+    """Streamlit reports every edit since `base`, so the table starts afresh when the boxes change."""
 
     base: Boxes | None = None
     result: Boxes | None = None

@@ -99,7 +99,7 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
         )
     return (
         "model",
-        f"The boxes are mapped back from the input of {model.name}. If they already were, choose units pixels.",
+        f"The boxes are mapped back from {model.name}'s input. If they already were, choose units pixels.",
     )
 
 

@@ -21,6 +21,8 @@ _KEYPOINTS = Finding("The numbers after each box are keypoints, and are left out
 _TRACKS = Finding("The last number of each line is a track id, and is left out.")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\s,]*)?")
+# A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
+_COMMENT = re.compile(r"^\s?(#(?!N/A|[A-Z/0]+[!?])|```|//).*|\s(#\s|//).*")
 _SAMPLE = 200
 
 
@@ -36,11 +38,7 @@ def split_lines(text: str) -> list[Line]:
 
 
 def _cells(line: str) -> list[str]:
-    line = (
-        re.sub(r"(^|\s)(#(\s|$)|//).*|^\s?(#|```).*", "", line)
-        if "#" in line or "/" in line or "`" in line
-        else line
-    )
+    line = _COMMENT.sub("", line)
     line = line.replace(";", " ").replace("|", " ").replace('"', " ").replace("−", "-").strip()
     # Commas separate the cells, unless spaces do and the commas stand inside numbers.
     return (line.replace(",", " ") if "," in line and not _DECIMAL_COMMAS.fullmatch(line) else line).split()

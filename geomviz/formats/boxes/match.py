@@ -1,6 +1,7 @@
 """One photo's boxes out of a file: which entry is the photo's, and which picture the labels were made on."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -40,7 +41,7 @@ def upright_map(orientation: int, upright_size: tuple[int, int]) -> PointMap:
 
 
 def base_name(name: str) -> str:
-    return name.replace("\\", "/").rpartition("/")[2].casefold()
+    return unicodedata.normalize("NFC", name.replace("\\", "/").rpartition("/")[2].casefold())
 
 
 def stem(name: str) -> str:

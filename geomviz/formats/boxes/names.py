@@ -1,7 +1,7 @@
 """Class names: a list with one on each line, a data set's YAML, or a COCO instances file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
 
 _MAX_YAML_BYTES = 2**20
-_USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
+USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
 _LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
 
 
@@ -57,7 +57,7 @@ def read_names(file: File) -> Names:
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
                 return Names(file.name, coco.classes(), coco.entries())
-    text = file.text()
+    text = re.sub(r"^```.*", "", file.text().replace("\xa0", " "), flags=re.MULTILINE)
     if text.lstrip().startswith(("{", "[")) or re.search(r"^(names|nc|train|path) *:", text, re.MULTILINE):
         return _structured(file.name, text)
     lines = [line.strip() for line in text.strip().splitlines()]
@@ -109,11 +109,25 @@ def find_names(labels: PathLike) -> Names | None:
     folders = list(Path(labels).absolute().parents)[:4]
     depth = next((i for i, folder in enumerate(folders) if _LABEL_FOLDER.fullmatch(folder.name)), None)
     for folder in folders[: 1 if depth is None else depth + 3]:
-        found = []
-        with suppress(OSError):
-            for path in sorted(p for p in folder.iterdir() if _USUAL_NAME.fullmatch(p.name) and p.is_file()):
-                with suppress(InputError):
-                    found.append(read_names(File.read(path, _MAX_YAML_BYTES)))
-        if found:
-            return found[0] if all(names.classes == found[0].classes for names in found) else None
+        with suppress(OSError, InputError):
+            paths = sorted(path for path in folder.iterdir() if USUAL_NAME.fullmatch(path.name))
+            if found := _all_names(File.read(path, _MAX_YAML_BYTES) for path in paths if path.is_file()):
+                return _agreed(found)
     return None
+
+
+def agreed_names(files: Iterable[File]) -> Names | None:
+    """The class names in these files, if those that hold any all agree."""
+    return _agreed(_all_names(files))
+
+
+def _all_names(files: Iterable[File]) -> list[Names]:
+    found = []
+    for file in files:
+        with suppress(InputError):
+            found.append(read_names(file))
+    return found
+
+
+def _agreed(found: list[Names]) -> Names | None:
+    return found[0] if found and all(names.classes == found[0].classes for names in found) else None

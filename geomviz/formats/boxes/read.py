@@ -27,6 +27,7 @@ _XML = re.compile(
     r"\s*<(\?xml|!|annotation|(?!loc\d|ref>|box>|think|answer|tool_call|points?\b)[a-z])", re.IGNORECASE
 )
 _BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
+_COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _HEAD = 2**18
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 
@@ -65,13 +66,13 @@ def _read(file: File, reading: Reading) -> Raw:
     may_be_coco = wanted in ("auto", "coco") and _JSON_START.match(file.data)
     if may_be_coco and (raw := coco.read_coco_bytes(name, file.data)):
         return raw
-    text = file.text()
+    text = _COLOUR_CODES.sub("", file.text())
     if wanted in _LINE_FORMATS:
         return _from_lines(name, text, reading)
     if not text.strip():
-        if name.lower().endswith(".txt"):  # YOLO's way to say that an image has no objects.
-            return lines.read_yolo(name, [])
-        raise InputError(f"{name} is empty. Give a file that holds boxes.")
+        raise InputError(
+            f"{name} is empty. If it is YOLO's mark for an image without objects, choose format yolo."
+        )
     if _XML.match(text):
         return read_markup(name, text)
     if (value := _as_json(text)) is not None:

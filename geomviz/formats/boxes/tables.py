@@ -112,6 +112,13 @@ def _fitted(name: str, line: int, row: list[str], header: Header) -> list[str]:
     return row[:width] + [""] * (width - len(row))
 
 
+def _has_totals(numbers: Floats, names: Sequence[str]) -> bool:
+    """Whether the last row is the sum of the others, and some cell says so."""
+    if len(numbers) < 2 or not np.allclose(numbers[-1], np.nansum(numbers[:-1], axis=0)):
+        return False
+    return any(fields.plain(name) in ("total", "totals", "grandtotal", "sum") for name in names)
+
+
 class _Columns:
     """Reads a table that has a column for each of the four numbers, a batch of rows at a time."""
 
@@ -141,6 +148,8 @@ class _Columns:
                 )
                 parts.append((self._numbers(lines, columns), indices(label, labels), indices(image, images)))
         numbers, classes, image_of = (np.concatenate(part) for part in zip(*parts, strict=True))
+        if _has_totals(numbers[:, :4], [*labels, *images]):
+            numbers[-1] = np.nan
         image_names: dict[str, int] = {}
         image_of = indices((unguarded(image.strip()) for image in images or [""]), image_names)[image_of]
         sizes, sized = np.zeros((len(image_names), 2)), numbers[:, 5] > 0
