@@ -1,0 +1,220 @@
+"""Why boxes are off: the readings of their numbers, ranked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from geomviz.analysis.diagnose.boxes import odds
+from geomviz.analysis.diagnose.boxes.fix import fix_code
+from geomviz.analysis.diagnose.boxes.frames import frames
+from geomviz.analysis.diagnose.boxes.readings import Answer, search
+from geomviz.core.arrays import Floats
+from geomviz.core.errors import InputError
+from geomviz.core.result import Columns, Finding, Metric, Result, Table
+from geomviz.core.settings import Settings, setting
+from geomviz.core.words import count, listed, number, percent
+from geomviz.formats.boxes.raw import Raw
+from geomviz.geometry.boxes import Boxes, ordered, sides
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.recipe import Recipe
+
+_AS_LIKELY = 1 / 3
+"""A reading with this share of the best one's probability fits equally."""
+
+
+@dataclass(frozen=True)
+class BoxDiagnosisSettings(Settings):
+    truth: tuple[float, ...] = setting(
+        (), "Roughly where the first box belongs, in the image's pixels: X1,Y1,X2,Y2, or a point X,Y."
+    )
+    box: int = setting(1, "Which box the truth belongs to, counted from 1.", low=1, advanced=True)
+    top: int = setting(6, "How many readings to list.", low=1, high=24, label="Readings", advanced=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.truth) not in (0, 2, 4):
+            raise InputError(f"truth has {count(len(self.truth), 'number')}. Give X1,Y1,X2,Y2, or X,Y.")
+
+
+@dataclass(frozen=True, eq=False)
+class BoxReading:
+    columns: str
+    measure: str
+    boxes: Boxes
+    """In pixels of the upright photo. A point is x, y, x, y."""
+    answer: Answer
+    error: float | None
+    """The worst coordinate's distance from the truth, in pixels."""
+    fits: bool
+    fix: str
+
+    @property
+    def text(self) -> str:
+        return f"The numbers are {self.columns} in {self.measure}."
+
+    def to_dict(self) -> dict[str, Any]:
+        choice = self.answer.choices[0]
+        return {
+            "text": self.text,
+            "boxes": self.boxes.xyxy,
+            "order": choice.order,
+            "form": choice.form,
+            "units": choice.units,
+            "probability": self.answer.probability,
+            "error": self.error,
+            "fits": self.fits,
+            "fix": self.fix,
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoxDiagnosis(Result):
+    photo: Photo
+    written: Boxes
+    """The numbers as they stand in the file."""
+    points: bool
+    truth: Floats | None
+    row: int
+    """The box that the truth belongs to."""
+    readings: tuple[BoxReading, ...]
+    tried: int
+
+    @property
+    def equals(self) -> list[int]:
+        """The numbers, from 1, of the readings that fit about as well as the best."""
+        least = _AS_LIKELY * self.readings[0].answer.probability
+        return [n for n, r in enumerate(self.readings, 1) if r.fits and r.answer.probability >= least]
+
+    def headline(self) -> Sequence[Metric]:
+        best = self.readings[0]
+        fitting = Metric("Best fit", count(len(self.equals), "reading"), f"of {self.tried:,} tried")
+        if best.error is None:
+            return [fitting, Metric("Error", "unknown", "no truth given")]
+        return [
+            fitting,
+            Metric("Error", f"{number(best.error, 1)} px", f"on {self.written.name_of(self.row)}"),
+        ]
+
+    def numbers(self) -> Mapping[str, Any]:
+        return {"readings": [reading.to_dict() for reading in self.readings], "tried": self.tried}
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("Readings", self._columns)]
+
+    def _columns(self) -> Columns:
+        shown = 2 if self.points else 4
+        errors = {"Error, px": [number(r.error, 1) for r in self.readings if r.error is not None]}
+        return {
+            "No.": range(1, len(self.readings) + 1),
+            "Numbers": [reading.columns for reading in self.readings],
+            "Measured in": [reading.measure for reading in self.readings],
+            f"{'Point' if self.points else 'Box'} {self.row + 1}": [
+                _row_text(reading.boxes.xyxy[self.row, :shown]) for reading in self.readings
+            ],
+            **(errors if self.truth is not None else {}),
+            "Odds": [percent(r.answer.probability) if r.fits else "no fit" for r in self.readings],
+        }
+
+
+def diagnose(
+    raw: Raw, photo: Photo, settings: BoxDiagnosisSettings, model: Recipe | None = None
+) -> BoxDiagnosis:
+    """`raw` holds the numbers of one image."""
+    if settings.box > len(raw.numbers):
+        held = count(len(raw.numbers), "box", "boxes")
+        raise InputError(f"{raw.name} has {held} for this image, so box {settings.box} is missing. Check it.")
+    points = bool(raw.is_point[settings.box - 1])
+    alike = raw.is_point == points
+    written, row = raw.numbers.take(alike), int(alike[: settings.box - 1].sum())
+    truth = ordered(np.resize(settings.truth, 4)) if settings.truth else None
+    declared = int(raw.image_sizes[0, 0]), int(raw.image_sizes[0, 1])
+    candidates = frames(photo.size, photo.orientation, declared, model)
+    numbers = np.roll(written.xyxy, -row, axis=0)
+    size = np.array(photo.size, dtype=np.float64)
+    target = None if truth is None else odds.Target(truth / np.tile(size, 2), size, points)
+    found = search(numbers, points, raw.says, candidates, target, settings.top)
+
+    def reading(answer: Answer) -> BoxReading:
+        choice = answer.choices[0]
+        corners = choice.corners(written.xyxy, photo.size)
+        shares = corners / np.tile(size, 2)
+        if target is None:
+            error, fits = None, bool(odds.possible(shares).mean() > 0.7)
+        else:
+            error, fits = target.error(shares[row]), found.beats_chance and target.near(shares[row])
+        fix = fix_code(choice, photo.size, points)
+        columns = choice.columns(points)
+        return BoxReading(columns, choice.measure(), written.moved_to(corners), answer, error, fits, fix)
+
+    readings = sorted(map(reading, found.answers), key=lambda reading: not reading.fits)
+    result = BoxDiagnosis(
+        photo=photo, written=written, points=points, truth=truth, row=row, readings=tuple(readings),
+        tried=found.tried,
+    )  # fmt: skip
+    findings = [*_findings(result), *_left_out(int((~alike).sum()), points), *photo.findings, *raw.findings]
+    return replace(result, findings=tuple(findings))
+
+
+def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
+    best = result.readings[0]
+    if not best.fits:
+        yield from _no_fit(result)
+        return
+    unchanged = np.allclose(best.boxes.xyxy, result.written.xyxy, rtol=0, atol=0.01)
+    if unchanged:
+        yield Finding(f"{best.text} They need no conversion: check the code that draws or uses them.")
+    else:
+        yield Finding(best.text, "warning" if result.truth is None else "fault")
+    if len(result.equals) > 1:
+        remedy = "" if result.truth is None else " A closer truth, or that of another box, may decide."
+        yield Finding(
+            f"Readings {listed([str(n) for n in result.equals], 6)} fit about equally.{remedy}", "warning"
+        )
+    if result.truth is None:
+        yield Finding("Ranked by plausibility alone. Give the truth for one box, even roughly, to be sure.")
+    if twins := best.answer.choices[1:]:
+        other = f"{twins[0].columns(result.points)} in {twins[0].measure()}"
+        yield Finding(f"Nearly the same boxes come from {other}.")
+    yield from _strays(best, result.photo)
+
+
+def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
+    if result.truth is None:
+        yield Finding("No reading fits: each puts boxes outside the image or inside out.", "warning")
+    else:
+        name = result.written.name_of(result.row)
+        yield Finding(f"No reading fits the truth better than chance. Check that it marks {name}.", "warning")
+        yield from _straight_fit(result.written.xyxy[result.row], result.truth)
+    yield Finding("The boxes may belong to another image, a crop of this one, or a model that is not named.")
+
+
+def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
+    """The scale and shift that would do it, as a lead for a cause that the search does not know."""
+    if (sides(written) > 1e-9).all() and (sides(truth) > 0).all():
+        scale = sides(truth) / sides(written)
+        shift = truth[:2] - scale * written[:2]
+        x, y = (
+            f"{axis} × {number(s, 3)} {'−' if t < 0 else '+'} {number(abs(t), 1)}"
+            for axis, s, t in zip("xy", scale, shift, strict=True)
+        )
+        yield Finding(f"As corners, the numbers would reach the truth by {x} and {y}.")
+
+
+def _strays(reading: BoxReading, photo: Photo) -> Iterator[Finding]:
+    if n := int((~odds.possible(reading.boxes.xyxy / np.tile(photo.size, 2))).sum()):
+        text = (
+            f"Read this way, {n:,} of {len(reading.boxes):,} would be inside out or well outside the image."
+        )
+        yield Finding(text, "warning")
+
+
+def _left_out(n: int, points: bool) -> Iterator[Finding]:
+    if n:
+        others = count(n, "box", "boxes") if points else count(n, "point")
+        yield Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which.")
+
+
+def _row_text(values: Floats) -> str:
+    return ", ".join(number(value) for value in values)

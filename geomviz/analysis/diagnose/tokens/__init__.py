@@ -1,0 +1,1 @@
+"""Why two token counts differ: other settings (`knobs`), other ways to count (`tally`), and their `search`."""

@@ -1,0 +1,113 @@
+"""Our grid of tokens beside those of the likeliest causes, all at one scale: a token is a unit square."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from geomviz.analysis.diagnose.tokens.diagnosis import TokenDiagnosis
+from geomviz.analysis.diagnose.tokens.search import Variant
+from geomviz.analysis.diagnose.tokens.tally import Tally
+from geomviz.core.words import count
+from geomviz.figures import theme
+from geomviz.figures.marks import as_rect, grid_lines
+from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
+from geomviz.figures.theme import Style
+from geomviz.geometry.boxes import outside
+from geomviz.pixels.photo import Photo
+
+_CAUSES = 3
+_GAP = 2
+_SEPARATOR = Style(theme.PURPLE, theme.PURPLE, opacity=0.55, width=1)
+_ADDED = Style(theme.ORANGE, theme.ORANGE, opacity=0.7, width=1.5, hatch="\\\\")
+
+
+def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
+    ours, photo = result.ours, result.photo
+    panels = [_panel(f"Expected: {ours.recipe.name}", photo, ours, Tally.of(ours.plan))]
+    drawn = [(n, cause.match) for n, cause in enumerate(result.causes, 1) if cause.match][:_CAUSES]
+    panels += [
+        _panel(f"Cause {n}: {_gist(match.variant)}", photo, match.variant, match.tally) for n, match in drawn
+    ]
+    extent = as_rect(np.max([panel.extent for panel in panels], axis=0))
+    panels = [replace(panel, extent=extent) for panel in panels]
+    rows = [panels[:2], panels[2:]] if len(panels) > 2 and extent[2] > 0.7 * extent[3] else [panels]
+    return Scene(rows, title=result.findings[0].text)
+
+
+def _gist(variant: Variant) -> str:
+    """The changes without their asides."""
+    return ", and ".join(
+        re.sub(r" \(.*?\)|, (not|as|such as) .*|: .*", "", change) for change in variant.changes
+    )
+
+
+def _panel(title: str, photo: Photo, variant: Variant, tally: Tally) -> Panel:
+    """The variant's own count as it lies on the photo, and over it what `tally` adds or leaves out."""
+    own = Tally.of(variant.plan)
+    cell = _cell(variant, own)
+    grid, new_grid = (
+        (0, 0, t.columns * cell[0], t.rows * cell[1]) if t.each else (0,) * 4 for t in (own, tally)
+    )
+    marks = _grid_marks(photo, variant, grid, cell) if own.each else []
+    marks += [
+        Rects(outside(np.array(new_grid), grid), _ADDED, "Added"),
+        Rects(outside(np.array(grid), new_grid), theme.LOST, "Left out"),
+    ]
+    right, bottom = np.maximum(grid, new_grid)[2:].tolist()
+    if own.row_separators or tally.row_separators:
+        column = (right + 0.3, 0, right + 1.3, (tally.row_separators or own.row_separators) * cell[1])
+        marks.append(_part(column, bool(own.row_separators), bool(tally.row_separators)))
+        right += 1.3
+    left, top = right + _GAP * bool(right), 0.0
+    if side := math.sqrt(own.overview or tally.overview):
+        square = (left, 0, left + side, side)
+        marks += [Picture(Raster.of(photo), square), grid_lines(square, (1, 1), theme.PATCH)]
+        marks.append(Labels([square[:2]], ["overview"], (0, 0), theme.DARK, size=10))
+        if bool(own.overview) != bool(tally.overview):
+            marks.append(_part(square, own.overview, tally.overview))
+        if own.overview_separators:
+            column = (left + side + 0.3, 0, left + side + 1.3, side)
+            marks.append(_part(column, own.overview_separators, tally.overview_separators))
+        right, top = left + side + 1.3, side + 1
+    if singles := max(abs(own.markers), abs(tally.markers)):
+        marks.append(_part((left, top, left + 1, top + singles), own.markers, tally.markers))
+        right, top = max(right, left + 1), top + singles
+    subtitle = f"{count(tally.tokens, 'token')} = {tally.formula()}"
+    return Panel(title, (0, 0, right, max(bottom, top)), marks, subtitle)
+
+
+def _cell(variant: Variant, tally: Tally) -> tuple[float, float]:
+    """A tile keeps its shape, and has the area of its tokens."""
+    if tally.each <= 1:
+        return 1, 1
+    width, height = variant.plan.tiles.size.at(0)
+    scale = math.sqrt(tally.each / (width * height))
+    return width * scale, height * scale
+
+
+def _grid_marks(photo: Photo, variant: Variant, grid: Rect, cell: tuple[float, float]) -> list[Mark]:
+    plan = variant.plan
+    canvas = np.array(plan.canvas.size.at(0))
+    # Where padding is not counted, the grid is smaller than the canvas and the photo fills it.
+    unpadded = (
+        cell == (1, 1) and plan.token_cell and (np.multiply(grid[2:], plan.token_cell) < canvas - 1).any()
+    )
+    picture = grid if unpadded else as_rect(plan.content()[0] * np.tile(grid[2:] / canvas, 2))
+    turned = variant.size == photo.size[::-1] != photo.size
+    return [
+        Picture(Raster.of(photo), picture, turned=turned),
+        Rects(outside(np.array(grid), picture), theme.PADDING, "Padding"),
+        grid_lines(
+            grid, cell, *((theme.PATCH, "Grid: one token a cell") if cell == (1, 1) else (theme.TILE, "Tile"))
+        ),
+        Rects(grid, theme.FRAME),
+    ]
+
+
+def _part(rect: Rect, before: int, after: int) -> Rects:
+    """Tokens outside the grid, as they fare."""
+    if before == after:
+        return Rects(rect, _SEPARATOR, "Separators")
+    return Rects(rect, _ADDED, "Added") if after > before else Rects(rect, theme.LOST, "Left out")

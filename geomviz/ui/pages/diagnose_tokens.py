@@ -1,0 +1,51 @@
+"""Image tokens and features do not match."""
+
+from functools import partial
+
+import streamlit as st
+
+from geomviz.analysis.diagnose.tokens.diagnosis import Cause
+from geomviz.api.call import Call
+from geomviz.api.diagnose_tokens import diagnose_tokens
+from geomviz.recipes.recipe import Recipe
+from geomviz.ui.frame import Frame
+from geomviz.ui.model_picker import model_picker
+from geomviz.ui.session import current
+from geomviz.ui.widgets import bound
+
+_MOST_CHARACTERS = 4000
+
+
+def page() -> None:
+    session = current()
+    frame = Frame("The tokens that this image should cost, beside what would give the other count.")
+    with frame.controls:
+        message = st.container()
+        recipe = model_picker(default="qwen2.5-vl")
+        got = session.group("diagnose").get("got", "").strip() or _example(recipe, session.photo.size)
+        message.text_area(
+            "The other count, or the error message",
+            height=96,
+            **bound("got", got, lambda text: session.update("diagnose", {"got": text[-_MOST_CHARACTERS:]})),
+        )
+    call = Call(diagnose_tokens, session.photo, model=recipe, got=got)
+    frame.show(
+        call,
+        report=partial(session.cached, "diagnose tokens", (session.photo.key, recipe, got), call.run),
+        tabs=lambda report: {"Fix": partial(_fixes, report.result.causes)},
+    )
+
+
+def _example(recipe: Recipe, size: tuple[int, int]) -> str:
+    """The error that comes of giving the prompt's processor a smaller image than the encoder's."""
+    features, tokens = recipe.plan([size, (size[0] * 3 // 4 + 1, size[1] * 3 // 4 + 1)]).tokens.tolist()
+    tokens = tokens if tokens != features else 2 * features
+    return f"Image features and image tokens do not match, tokens: {tokens}, features: {features}"
+
+
+def _fixes(causes: tuple[Cause, ...]) -> None:
+    st.caption("Make both sides agree. Where a recipe gives the other count, this reproduces it.")
+    for number, cause in enumerate(causes, 1):
+        st.text(f"{number}. {cause.text}")
+        if code := cause.fix():
+            st.code(code, "python")
