@@ -1,15 +1,79 @@
-"""Recipes from presets, config files, folders and Hub ids."""
+"""Recipes from presets, config files, folders, saved pipelines and Hub ids."""
 
+import os
 from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
 from typing import Any, TypeAlias
 
-from geomviz.core.files import File, PathLike
-from geomviz.recipes.presets import preset
+from geomviz.core.errors import InputError, quoted, unknown
+from geomviz.core.files import File, PathLike, writing
+from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
 ModelLike: TypeAlias = Recipe | PathLike | File | Sequence[File]
 
 
 def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
-    """A preset by name, with `overrides` under upstream's key names."""
-    return (model if isinstance(model, Recipe) else preset(str(model))).with_settings(**overrides)
+    """A preset, a config file or folder, a saved pipeline, or a Hub id such as "microsoft/resnet-50".
+
+    `overrides` take upstream's own key names. Only a Hub id uses the network.
+    """
+    if isinstance(model, Recipe):
+        return model.with_settings(**overrides)
+    if isinstance(model, str) and model in PRESETS:
+        return preset(model, **overrides)
+    if isinstance(model, str | os.PathLike):
+        return _from_elsewhere(model, overrides)
+    files = [model] if isinstance(model, File) else model
+    if not isinstance(files, Sequence) or not all(isinstance(file, File) for file in files):
+        raise InputError(
+            f"{quoted(model)} is not a model. Give a preset's name, a path, a Hub id or a Recipe."
+        )
+    from geomviz.formats.configs.read import read_configs
+
+    return read_configs(files, overrides)
+
+
+def hub_recipe(model: str, use_token: bool, /, **overrides: Any) -> Recipe:
+    """A Hub model, and never a path. This machine's login is used only with `use_token`."""
+    from geomviz.formats.configs.read import read_configs
+    from geomviz.formats.configs.sources import files_on_hub
+
+    return read_configs(files_on_hub(model, use_token), overrides, model.strip())
+
+
+def save_recipe(recipe: Recipe, path: PathLike) -> None:
+    """Write the recipe as a pipeline file, which `load_recipe` and `--model` accept."""
+    from geomviz.formats.pipelines import write_pipeline
+
+    with writing(path) as stream:
+        stream.write(write_pipeline(recipe))
+
+
+def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
+    from geomviz.formats.configs.read import read_configs
+    from geomviz.formats.configs.sources import files_at, hub_id
+
+    name = os.fspath(model)
+    if os.path.lexists(name):
+        return read_configs(files_at(Path(name)), overrides, name)
+    if isinstance(model, str):
+        if name.strip().lower() in PRESETS:
+            return preset(name.strip().lower(), **overrides)
+        if hub_id(name) and not os.path.lexists(name.partition("/")[0]):
+            return hub_recipe(name, True, **overrides)
+        if not any(sign in name for sign in ("/", os.sep, ".json", ".yml", ".yaml", ".txt")):
+            raise unknown("model", name, PRESETS)
+    raise InputError(f"There is no file or folder {quoted(name, 200)}.{_nearest_beside(Path(name))}")
+
+
+def _nearest_beside(path: Path) -> str:
+    try:
+        close = get_close_matches(
+            path.name, [entry.name for entry in islice(path.parent.iterdir(), 2000)], n=1
+        )
+    except (OSError, ValueError):
+        close = []
+    return f" Did you mean {str(path.parent / close[0])!r}?" if close else " Check the path."

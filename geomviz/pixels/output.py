@@ -1,5 +1,6 @@
 """How 8-bit views become a tensor: resampler, values, channel order and packing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,9 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_TENSOR_BYTES, check_image_size
 from geomviz.core.settings import Settings, setting
+from geomviz.core.words import byte_size
+from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, length
 from geomviz.geometry.stages import Resampler
+from geomviz.geometry.views import view_sizes
 
 Channels = tuple[float, float, float]
 Packing = Literal["NCHW", "NHWC", "CHW", "HWC", "1NCHW", "11NCHW", "merged-patches", "patches", "patch-strip"]
@@ -79,6 +84,20 @@ class Output(Settings):
                 whole=whole,
             )
 
+    def check_limits(self, plan: Plan) -> None:
+        """Refuse a tensor that is empty, or too large to make."""
+        if min(plan.canvas.size.at(0)) == 0:
+            raise InputError(
+                "The image is resized to nothing, so it has no tensor. Use a less elongated one."
+            )
+        needed = math.prod(self.shape(view_sizes(plan))) * (1 if self.dtype == "uint8" else 4)
+        if needed > MAX_TENSOR_BYTES:
+            raise InputError(
+                f"The tensor would take {byte_size(needed)}, past the limit of {byte_size(MAX_TENSOR_BYTES)}. "
+                "Use a smaller image or smaller settings."
+            )
+        check_stage_sizes(plan)
+
     def shape(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, ...]:
         """The tensor's shape for views of these widths and heights."""
         patches, area = sum(w * h for w, h in sizes) // self.patch**2, self.patch**2
@@ -92,6 +111,17 @@ class Output(Settings):
         width, height = sizes[0] if sizes else (0, 0)
         axes = {"1": 1, "N": max(len(sizes), self.slots), "C": 3, "H": height, "W": width}
         return tuple(axes[axis] for axis in self.packing)
+
+
+def check_stage_sizes(plan: Plan) -> None:
+    """Refuse to make pixels if a stage, or all the views together, would be past the limit for an image."""
+    for stage in plan.stages:
+        if min(size := stage.size.at(0)) > 0:
+            check_image_size(*size, f"After the step {stage.title!r}, the image")
+    if sum(w * h for w, h in view_sizes(plan)) > MAX_IMAGE_PIXELS:
+        raise InputError(
+            f"The views together pass {MAX_IMAGE_PIXELS // 10**6} megapixels. Use smaller settings."
+        )
 
 
 def _to_bfloat16(value: Any) -> NDArray[np.float32]:

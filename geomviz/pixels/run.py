@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from geomviz.core.limits import check_image_size
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
 from geomviz.geometry.views import tile_rectangles
+from geomviz.pixels.output import check_stage_sizes
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.resample import Box, cropped, resized, resized_in_floats, side_by_side
 
@@ -21,9 +21,7 @@ class Run:
     """Keeps the stages that it has made, as tiles and overview share some."""
 
     def __init__(self, photo: Photo, plan: Plan) -> None:
-        for stage in plan.stages:
-            if min(size := stage.size.at(0)) > 0:
-                check_image_size(*size, f"After the step {stage.title!r}, the image")
+        check_stage_sizes(plan)
         self._photo, self._plan = photo, plan
         self._made: dict[Stage, Image.Image] = {}
 

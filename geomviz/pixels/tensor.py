@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.errors import InputError
-from geomviz.core.limits import MAX_TENSOR_BYTES
-from geomviz.core.words import byte_size
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Window
 from geomviz.geometry.views import tile_rectangles, view_sizes
@@ -22,18 +19,9 @@ _BAND_PIXELS = 2**17
 
 
 def tensor(photo: Photo, plan: Plan, output: Output) -> NDArray[Any]:
-    sizes = view_sizes(plan)
-    if min(plan.canvas.size.at(0)) == 0:
-        raise InputError(
-            "The image is resized to nothing, so it has no tensor. Use one that is less elongated."
-        )
-    shape, levels = output.shape(sizes), output.normalised(np.arange(256)[:, None])
-    if (needed := math.prod(shape) * levels.itemsize) > MAX_TENSOR_BYTES:
-        raise InputError(
-            f"The tensor would take {byte_size(needed)}, past the limit of {byte_size(MAX_TENSOR_BYTES)}. "
-            "Use a smaller image or smaller settings."
-        )
-    result = np.zeros(shape, dtype=levels.dtype)
+    output.check_limits(plan)
+    sizes, levels = view_sizes(plan), output.normalised(np.arange(256)[:, None])
+    result = np.zeros(output.shape(sizes), dtype=levels.dtype)
     views, places = Run(photo, plan).views(), _places(result, sizes, output)
     table = np.ascontiguousarray(levels.T)
     order = (2, 1, 0) if output.channel_order == "BGR" else (0, 1, 2)

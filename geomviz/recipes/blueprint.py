@@ -50,6 +50,10 @@ class Family(Blueprint, Settings):
     """The keys that belong to transformers' Processor class, and not to its image processor."""
     forced_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that the Processor passes on every call, whatever the file says."""
+    idle_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys that upstream reads, but that change nothing in the tensor of a single image."""
+    processors: ClassVar[tuple[str, ...]] = ()
+    """The Processor classes whose token count this is."""
 
     def fields(self) -> Mapping[str, Setting]:
         return self.declared()

@@ -24,6 +24,8 @@ class Preset:
     """What differs from the family's defaults. For a list of operators, each one's arguments."""
     checked: bool = True
     """Whether the values were compared with the model's published config."""
+    processor: str = ""
+    """Where several of transformers' Processors share the family: this model's."""
 
 
 def _square(side: int) -> dict[str, int]:
@@ -80,6 +82,7 @@ PRESETS: Mapping[str, Preset] = {
         "SmolVLM2 2.2B: long side 1536, in tiles of 384",
         "SmolVLM",
         {"size": {"longest_edge": 1536}, "max_image_size": {"longest_edge": 384}, "image_seq_len": 81},
+        processor="SmolVLMProcessor",
         checked=False,
     ),
     "llama-3.2-vision": Preset(
@@ -94,13 +97,18 @@ PRESETS: Mapping[str, Preset] = {
         "Patches", "A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056}
     ),
     "qwen2.5-vl": Preset(
-        "Patches", "A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056}
+        "Patches",
+        "A token for each 28×28, up to 12.8 megapixels",
+        "Qwen2VL",
+        {"max_pixels": 12845056},
+        processor="Qwen2_5_VLProcessor",
     ),
     "qwen3-vl": Preset(
         "Patches",
         "A token for each 32×32, up to 16.8 megapixels",
         "Qwen2VL",
         {"min_pixels": 65536, "max_pixels": 16777216, "patch_size": 16, **_HALF},
+        processor="Qwen3VLProcessor",
     ),
     "glm-4.1v": Preset(
         "Patches",
@@ -207,7 +215,9 @@ def preset(name: str, /, **overrides: Any) -> Recipe:
 def _built(name: str) -> Recipe:
     row = PRESETS[name]
     if row.family in FAMILIES:
-        return Recipe(name, family_named(row.family).of(row.values), dict.fromkeys(row.values, "preset"))
+        family = family_named(row.family)
+        processor = row.processor or next(iter(family.processors), "")
+        return Recipe(name, family.of(row.values), dict.fromkeys(row.values, "preset"), processor=processor)
     module_name, class_name = _CHAINS[row.family]
     module = import_module(f"geomviz.recipes.families.{module_name}")
     operators = tuple((kind, module.OPERATORS[kind].of(values)) for kind, values in row.values.items())

@@ -26,6 +26,15 @@ if TYPE_CHECKING:
     from geomviz.pixels.photo import Photo
 
 Origin = Literal["preset", "file", "default", "Processor", "user"]
+CLASS_KEY = "image_processor_type"
+
+
+@dataclass(frozen=True)
+class Note:
+    """What reading a file turned up. One about a key lapses when the user sets that key."""
+
+    finding: Finding
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,8 +45,11 @@ class Recipe:
     blueprint: Blueprint = field(compare=False, repr=False)
     given: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
     """Where each setting came from that is not upstream's default."""
-    notes: tuple[Finding, ...] = field(default=(), compare=False, repr=False)
-    """What reading its files turned up."""
+    notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
+    processor: str = field(default="", compare=False, repr=False)
+    """The class of transformers' Processor, where it is known."""
+    chosen_class: str = field(default="", compare=False, repr=False)
+    """The image processor's class, where the user named it and not the file."""
     rules: tuple[Rule, ...] = field(init=False)
     output: Output = field(init=False)
 
@@ -84,14 +96,18 @@ class Recipe:
     @property
     def overrides(self) -> dict[str, Any]:
         """The settings that the user gave."""
-        return {key: value for key, value in self.settings.items() if self.given.get(key) == "user"}
+        values = {key: value for key, value in self.settings.items() if self.given.get(key) == "user"}
+        return {CLASS_KEY: self.chosen_class, **values} if self.chosen_class else values
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What holds for every image. `Plan.findings` has the rest."""
-        return (*self.notes, *self.blueprint.findings())
+        standing = (note.finding for note in self.notes if self.given.get(note.key) != "user")
+        return (*standing, *self.blueprint.findings())
 
     def with_settings(self, /, **overrides: Any) -> "Recipe":
+        if self.chosen_class and overrides.get(CLASS_KEY) == self.chosen_class:
+            del overrides[CLASS_KEY]
         if not overrides:
             return self
         values = self.blueprint.respelt(overrides)
@@ -130,6 +146,10 @@ class Recipe:
     def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
         """The shape of the tensor, as upstream returns it."""
         return self.output.shape(view_sizes(plan, row))
+
+    def check_tensor(self, plan: Plan) -> None:
+        """Raise, at no cost, what `tensor` would raise for `plan_one` of an image: a limit, or an empty result."""
+        self.output.check_limits(plan)
 
     def tensor(self, image: "ImageLike") -> NDArray[Any]:
         """The array that upstream hands to the model."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
@@ -108,9 +108,6 @@ def approximate(resampler: str) -> list[Finding]:
 @dataclass(frozen=True)
 class ImageProcessor(Family):
     """The keys that every image processor of transformers honours. Pixels follow its Pillow backend."""
-
-    processors: ClassVar[tuple[str, ...]] = ()
-    """The Processor classes whose token count this is."""
 
     resample: Filter = resample_setting(BICUBIC)
     do_rescale: bool = switch(True, "Multiply by rescale_factor.")

@@ -42,6 +42,7 @@ def _uncounted(key: str) -> Finding:
 
 @dataclass(frozen=True)
 class _AnyResolution(ImageProcessor):
+    idle_keys = ("do_resize", "do_center_crop", "do_pad", "aspect_ratio_setting")
     image_grid_pinpoints: Pinpoints = _pinpoints(
         ((336, 672), (672, 336), (672, 672), (1008, 336), (336, 1008))
     )

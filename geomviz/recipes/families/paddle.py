@@ -8,7 +8,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Stretch
-from geomviz.geometry.rules.windows import PadToMultiple
+from geomviz.geometry.rules.windows import Pad, PadToMultiple
 from geomviz.pixels.output import Output
 from geomviz.recipes.blueprint import Chain
 from geomviz.recipes.families.common import PerChannel, channels, mean_setting, std_setting, switch
@@ -45,12 +45,19 @@ class Resize(_Resizing):
 
 @dataclass(frozen=True)
 class LegacyResize(_Resizing):
-    """The Resize of exports from before PaddleDetection 2.0, for models that squash."""
+    """The Resize of exports from before PaddleDetection 2.0."""
 
-    target_size: int = length(608, "Side of the square.")
+    target_size: int = length(608, "Side of the square; with keep_ratio and max_size, the short side.")
+    max_size: int = setting(0, "Limit of the long side; 0 for none.", low=0, high=MAX_SIDE)
+    keep_ratio: bool = switch(False, "Scale both sides alike. Upstream does for RCNN, RetinaNet and FCOS.")
+    image_shape: tuple[int, ...] | None = setting(
+        None, "If given, the image is padded to a square of max_size.", low=-1, advanced=True
+    )
 
     def rules(self) -> list[Rule]:
-        return [Stretch(self.target_size, self.target_size)]
+        side, most = self.target_size, self.max_size
+        resize = BoundedEdges(side, most, "paddle") if most and self.keep_ratio else Stretch(side, side)
+        return [resize, Pad(most, most)] if most and self.image_shape is not None else [resize]
 
 
 @dataclass(frozen=True)

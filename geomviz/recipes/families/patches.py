@@ -103,6 +103,7 @@ class Pixtral(ImageProcessor):
     family = "Pixtral"
     processors = ("PixtralProcessor",)
     processor_keys = ("patch_size", "spatial_merge_size")
+    idle_keys = ("do_pad",)
     size: Size = size_setting({"longest_edge": 1024}, "A larger image is shrunk to this.")
     patch_size: int = length(16, _PATCH, advanced=True)
     spatial_merge_size: int = setting(1, _MERGE, low=1, high=64)

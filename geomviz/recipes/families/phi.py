@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.geometry.rules.draft import Rule, length, tile_budget
 from geomviz.geometry.rules.grids import NearestRatioGrid
@@ -28,7 +29,6 @@ from geomviz.recipes.families.common import (
     square_side,
     std_setting,
 )
-from geomviz.core.errors import InputError
 
 _UNCHECKED = Finding("The tensor follows upstream's source; no recorded pixels exist to check it against.")
 
@@ -46,6 +46,8 @@ def _hd_crops(budget: int, transpose: bool, overview: Resampler) -> list[Rule]:
 @dataclass(frozen=True)
 class Phi3V(Family):
     family = "Phi3V"
+    processors = ("Phi3VProcessor",)
+    idle_keys = ("num_img_tokens",)
     num_crops: int = tile_budget(1, "The most crops of 336×336.")
     image_mean: PerChannel = mean_setting(CLIP_MEAN)
     image_std: PerChannel = std_setting(CLIP_STD)

@@ -161,6 +161,7 @@ class ConvNext(_Cropping):
 @dataclass(frozen=True)
 class RTDetr(ImageProcessor):
     family = "RTDetr"
+    idle_keys = ("format", "do_convert_annotations")
     size: Size = size_setting({"height": 640, "width": 640}, "Height and width, or the most of each.")
     do_resize: bool = resize_switch()
     do_pad: bool = switch(False, _PAD)
@@ -212,6 +213,7 @@ class Detr(RTDetr):
 @dataclass(frozen=True)
 class Sam(_Cropping):
     family = "Sam"
+    idle_keys = ("mask_size", "mask_pad_size")
     size: Size = size_setting({"longest_edge": 1024}, "Length of the long side.")
     do_pad: bool = switch(True, _PAD)
     pad_size: Size | None = setting({"height": 1024, "width": 1024}, _PAD_SIZE, low=1, high=MAX_SIDE)

@@ -54,7 +54,7 @@ def _view_tokens(default: int) -> int:
 @dataclass(frozen=True)
 class GotOcr2(ImageProcessor):
     family = "GotOcr2"
-    processors = ("InternVLProcessor",)
+    processors = ("InternVLProcessor", "GotOcr2Processor")
     processor_keys = ("image_seq_length",)
     forced_keys = ("crop_to_patches",)
     max_patches: int = tile_budget(12)
@@ -81,6 +81,7 @@ class Idefics3(ImageProcessor):
     family = "Idefics3"
     processors = ("Idefics3Processor", "SmolVLMProcessor")
     processor_keys = ("image_seq_len",)
+    idle_keys = ("do_pad", "return_row_col_info")
     size: Size = size_setting({"longest_edge": 1456}, "The long side is scaled to this, up or down.")
     do_image_splitting: bool = setting(True, "Cut into tiles.")
     max_image_size: Size = size_setting({"longest_edge": 364}, "Side of a tile.", advanced=True)
@@ -199,6 +200,7 @@ class Gemma3(ImageProcessor):
 class MiniCPMV4_6(ImageProcessor):
     family = "MiniCPMV4_6"
     processors = ("MiniCPMV4_6Processor",)
+    idle_keys = ("use_image_id",)
     max_slice_nums: int = tile_budget(9, "The most slices.")
     slice_mode: bool = setting(True, "Cut a large image into slices.")
     downsample_mode: Literal["16x", "4x"] = setting("16x", "Patches for each token.")

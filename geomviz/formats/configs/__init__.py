@@ -1,0 +1,1 @@
+"""The preprocessing configs that people deploy, as recipes."""

@@ -1,0 +1,124 @@
+"""A config file as plain values, and what reading it gives."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.core.result import Finding
+from geomviz.core.words import byte_size
+from geomviz.recipes.blueprint import Blueprint
+from geomviz.recipes.recipe import Note, Origin
+
+MAX_CONFIG_BYTES = 8 * 2**20
+_MAX_YAML_LENGTH = 2**17
+_MAX_VALUES = 500_000
+_MAX_DEPTH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    name: str
+    values: Mapping[str, Any]
+    """For a printed `Compose`, its text under that key."""
+
+
+@dataclass
+class Reading:
+    """What a config says, before the user's overrides."""
+
+    blueprint: Blueprint
+    given: dict[str, Origin] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    processor: str = ""
+
+    def take(self, values: Mapping[str, Any], origin: Origin = "file") -> None:
+        self.blueprint = self.blueprint.updated(values)
+        self.given |= dict.fromkeys(values, origin)
+
+    def note(self, text: str, level: Literal["note", "warning"] = "note", about: str = "") -> None:
+        self.notes.append(Note(Finding(text, level), about))
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Refusals inside say where they arose."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{place}: {error}",)
+        raise
+
+
+def section(values: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    """A nested block; empty if there is none."""
+    block = values.get(key)
+    return block if isinstance(block, dict) else {}
+
+
+def parse(file: File) -> Document:
+    """JSON, YAML or a printed `Compose`, also as pasted: in a code fence, or after a printed class name."""
+    if len(file.data) > MAX_CONFIG_BYTES:
+        raise InputError(f"{file.name} is past the limit of {byte_size(MAX_CONFIG_BYTES)} for a config.")
+    text = re.sub(r"\A\s*```\w*|```\Z", "", file.text().rstrip()) if file.data else ""
+    with naming(file.name):
+        if not text.strip():
+            raise InputError("It is empty. Give the config's content.")
+        try:
+            if start := re.match(r"\s*(\w+\s*)?(?=\{)", text):
+                values = _json(text[start.end() :])
+            elif re.match(r"[^:{]{0,400}?\b(Compose|Sequential) ?\(", text):
+                values = {"Compose": text}
+            else:
+                values = _yaml(text)
+        except RecursionError as error:
+            raise InputError("It is nested too deeply to be a config.") from error
+        if not isinstance(values, dict):
+            raise InputError("It is not a config, which is JSON or YAML with keys, or a printed Compose.")
+        _check_extent(values)
+    return Document(file.name, {str(key): value for key, value in values.items()})
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise InputError(f"It is not valid JSON: {str(error)[:100]}. Check that it is complete.") from error
+
+
+def _yaml(text: str) -> Any:
+    import yaml
+
+    if len(text) > _MAX_YAML_LENGTH:
+        raise InputError(f"It is not JSON, and is past the limit of {byte_size(_MAX_YAML_LENGTH)} for YAML.")
+    if re.search(r"<<\s*:|!!merge|:merge", text):  # chains of merges grow exponentially as they are read
+        raise InputError("It uses YAML merge keys, which no exported config has. Write the values out.")
+    try:
+        return yaml.safe_load(text.replace("!!python/tuple", "").expandtabs(2))
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, OverflowError) as error:
+        mark = getattr(
+            error, "problem_mark", None
+        )  # explicit tags on the wrong values raise the plain errors
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(
+            f"It is not valid YAML{where}, nor JSON or a printed Compose. Correct it."
+        ) from error
+
+
+def _check_extent(values: dict[Any, Any]) -> None:
+    """YAML's aliases can make a short text endless, and nothing after this need guard against that."""
+    level: list[Any] = [values]
+    total = 0
+    for _ in range(_MAX_DEPTH):
+        nests = [item for item in level if isinstance(item, dict | list | tuple)]
+        total += sum(map(len, nests))
+        if not nests:
+            return
+        if total > _MAX_VALUES:
+            break
+        level = [item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)]
+    raise InputError("It is too deeply nested, or has too many values, to be a config.")

@@ -1,0 +1,112 @@
+"""The configs of timm, Ultralytics, PaddleDetection and MLC LLM."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.settings import Settings
+from geomviz.core.words import listed
+from geomviz.formats.configs.documents import Reading, naming, section
+from geomviz.recipes.families import paddle
+from geomviz.recipes.families.registry import family_named
+from geomviz.recipes.pipeline import MAX_RULES
+
+_PADDLE_IDLE = ("type", "resize_box", "is_channel_first", "use_cv2", "use_padded_im_info")
+
+
+def read_timm(document: Mapping[str, Any]) -> Reading:
+    values, reading = section(document, "pretrained_cfg") or document, Reading(family_named("Timm")())
+    reading.take({key: values[key] for key in reading.blueprint.fields() if values.get(key) is not None})
+    if unused := [key for key in ("test_input_size", "test_crop_pct") if values.get(key)]:
+        reading.note(f"timm's transform leaves out {listed(unused)} unless asked for its test size.")
+    return reading
+
+
+def read_mlc(values: Mapping[str, Any]) -> Reading:
+    if (kind := values.get("model_type")) != "phi3_v":
+        raise InputError(f"Its model_type is {quoted(kind)}. Of MLC LLM's models, geomviz knows only phi3_v.")
+    reading = Reading(family_named("MlcPhi3V")())
+    reading.note("MLC's config has no crop budget: 4 is built into its code.", about="num_crops")
+    return reading
+
+
+def read_ultralytics(values: Mapping[str, Any]) -> Reading:
+    """An export's metadata.yaml, or a run's args.yaml."""
+    if values.get("task") == "classify":
+        raise InputError("Its task is classify, which crops the centre. Use the preset torchvision-imagenet.")
+    if values.get("channels", 3) != 3:
+        raise InputError(f"It has {quoted(values['channels'])} channels. geomviz models RGB input, with 3.")
+    reading = Reading(family_named("Ultralytics")())
+    given = {key: values[key] for key in ("imgsz", "stride") if values.get(key) is not None}
+    if isinstance(size := given.get("imgsz"), list) and len(size) == 1:
+        given["imgsz"] = size[0]
+    reading.take(given)
+    _round_to_stride(reading)
+    if re.search("rt-?detr", f"{values.get('model')} {values.get('description')}", re.IGNORECASE):
+        reading.take({"scale_fill": True})
+        reading.note("Ultralytics stretches the image for RT-DETR, and does not pad it.", about="scale_fill")
+    elif section(values, "args").get("dynamic") is True:
+        reading.take({"auto": True})
+        reading.note("The export is dynamic, so prediction pads only to the stride.", about="auto")
+    elif "mode" in values:
+        reading.take({"auto": values.get("rect") is True})
+        reading.note(
+            "A run's arguments do not say how the model is deployed. An export pads to the whole imgsz; "
+            "prediction with the .pt file pads only to the stride (auto). Training's augmentation is not shown.",
+            "warning",
+            "auto",
+        )
+    return reading
+
+
+def _round_to_stride(reading: Reading) -> None:
+    values = reading.blueprint.values()
+    size, stride = values["imgsz"], values["stride"]
+    sides = size if isinstance(size, tuple) else (size, size)
+    if (rounded := tuple(side + -side % stride for side in sides)) != sides:
+        reading.take({"imgsz": rounded})
+        reading.note(
+            f"Ultralytics raises imgsz {size} to {rounded}, multiples of the stride.", "warning", "imgsz"
+        )
+
+
+def read_paddle(values: Mapping[str, Any]) -> Reading:
+    steps = values["Preprocess"]
+    if (
+        not isinstance(steps, list)
+        or not all(isinstance(step, dict) for step in steps)
+        or len(steps) > MAX_RULES
+    ):
+        raise InputError(f"Preprocess must be a list of up to {MAX_RULES} operators, each with a type.")
+    operators, given = [], []
+    for step in steps:
+        name = str(step.get("type"))
+        kind, arguments = _paddle_operator(name, step, values.get("arch"))
+        with naming(name):
+            operators.append((name, kind.of(arguments)))
+        given += [f"{name}.{key}" for key in arguments]
+    reading = Reading(paddle.PaddleDetection(tuple(operators)), dict.fromkeys(given, "file"))
+    if reading.blueprint.values().get("Resize.interp") == 2:
+        reading.note(
+            "interp 2 is OpenCV's cubic filter. In Pillow, 2 would be bilinear.", about="Resize.interp"
+        )
+    return reading
+
+
+def _paddle_operator(name: str, step: Mapping[Any, Any], arch: Any) -> tuple[type[Settings], dict[str, Any]]:
+    if name not in paddle.OPERATORS:
+        raise InputError(
+            f"geomviz does not model the operator {quoted(name)}, and skipping it would give wrong pixels. "
+            f"It knows {listed(list(paddle.OPERATORS), 5)}. For others, build a pipeline of your own."
+        )
+    arguments = {str(key): value for key, value in step.items() if key not in _PADDLE_IDLE}
+    if step.get("use_cv2") is False or step.get("is_channel_first") is True:
+        raise InputError(f"geomviz does not model {name} with use_cv2 off or with is_channel_first on.")
+    if name == "Resize" and "max_size" in step:
+        return paddle.LegacyResize, {"keep_ratio": arch in ("RCNN", "RetinaNet", "FCOS"), **arguments}
+    if name == "Resize":
+        arguments.pop("image_shape", None)  # early 2.0 exports repeat the model's input shape here
+    if name == "NormalizeImage" and "norm_type" in step and step["norm_type"] is None:
+        arguments["norm_type"] = "none"
+    return paddle.OPERATORS[name], arguments

@@ -1,0 +1,212 @@
+"""transformers' preprocessor_config.json and processor_config.json, read as its Processor reads them."""
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from types import NoneType
+from typing import Any
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.words import listed
+from geomviz.formats.configs.documents import Document, Reading, naming, section
+from geomviz.recipes.blueprint import Family
+from geomviz.recipes.families.common import IMAGENET_MEAN
+from geomviz.recipes.families.registry import FAMILIES, family_named
+from geomviz.recipes.recipe import CLASS_KEY
+
+CLASSES = tuple(
+    f"{name}ImageProcessor" for name in FAMILIES if name not in ("MlcPhi3V", "Timm", "Ultralytics")
+)
+
+_MODEL_TYPES = {
+    "Bit": "bit dinov2 focalnet hiera",
+    "CLIP": "clip altclip groupvit xclip",
+    "ConvNext": "convnext convnextv2 cvt regnet resnet",
+    "Detr": "detr table-transformer",
+    "Donut": "donut-swin",
+    "Gemma3": "gemma3",
+    "Gemma4": "gemma4",
+    "Glm4v": "glm4v",
+    "GotOcr2": "got_ocr2 internvl",
+    "Idefics3": "idefics3",
+    "Llama4": "llama4",
+    "LlavaNext": "llava_next",
+    "LlavaOnevision": "llava_onevision",
+    "MiniCPMV4_6": "minicpmv4_6",
+    "Mllama": "mllama",
+    "Owlv2": "owlv2",
+    "Phi3V": "phi3_v",
+    "Phi4Multimodal": "phi4_multimodal",
+    "Pixtral": "pixtral mistral3",
+    "Qwen2VL": "qwen2_vl qwen2_5_vl qwen3_vl qwen3_5",
+    "RTDetr": "rt_detr",
+    "Sam": "sam sam_hq",
+    "Siglip": "siglip paligemma",
+    "Siglip2": "siglip2",
+    "SmolVLM": "smolvlm",
+    "ViT": "vit clipseg dinat ijepa swiftformer swin swinv2 trocr vit_mae vit_msn",
+}
+_BOOKKEEPING = re.compile(
+    r"_.*|.*_(type|class|version|token|token_id|format)|auto_map|device|return_tensors|disable_grouping"
+    r"|do_convert_rgb|default_to_square|image_seq_length"
+)
+
+
+class UnnamedClass(InputError):
+    """The config names no class. Ask for one of `CLASSES`, and pass it as `image_processor_type`."""
+
+
+def read_huggingface(
+    image: Document | None, processor: Document | None, model: Document | None, chosen_class: str
+) -> Reading:
+    """At least one of `image` and `processor` must hold the image processor's keys."""
+    outer, about_model = (document.values if document else {} for document in (processor, model))
+    nested = section(outer, "image_processor")
+    source = processor if nested else image or processor
+    assert source
+    with naming(source.name):
+        if not (values := nested or (image.values if image else {})):
+            raise InputError("It has only the Processor's keys. Add the preprocessor_config.json beside it.")
+        named = chosen_class or _named_class(values)
+        family = family_named(_stem(named) if named else _stem_of_model(about_model))
+        processor_class = str(outer.get("processor_class") or values.get("processor_class") or "")[:60]
+        reading = Reading(family(), processor=processor_class)
+        own = {
+            key: value
+            for key, value in values.items()
+            if key not in family.processor_keys + family.forced_keys
+        }
+        _take_image_keys(reading, family, family.respelt(own))
+    with naming(processor.name if processor else source.name):
+        reading.take({key: outer[key] for key in family.processor_keys if outer.get(key) is not None})
+    _take_from_model(reading, family, about_model)
+    if nested and image:
+        reading.note(
+            f"{image.name} is ignored: the image_processor block of {source.name} beats it.", "warning"
+        )
+    if not named:
+        reading.note(
+            f"{source.name} names no class. By the model's config it is {family.family}ImageProcessor."
+        )
+    _note_processor(reading, family, values, processor is not None)
+    if family.family == "Qwen2VL":
+        _note_qwen(reading, values)
+    if family.family == "CLIP" and _is_original_internvl(reading, about_model):
+        reading.note(
+            "InternVL's original repositories ship this file. It is a plain centre crop, and does not describe "
+            "that model's tiles: for those, use the preset internvl.",
+            "warning",
+        )
+    return reading
+
+
+def _named_class(values: Mapping[str, Any]) -> str:
+    remote = section(values, "auto_map").get("AutoImageProcessor")
+    return str(values.get(CLASS_KEY) or values.get("feature_extractor_type") or remote or "").rpartition(".")[
+        2
+    ]
+
+
+def _stem(class_name: str) -> str:
+    stem = re.sub(r"(ImageProcessor|FeatureExtractor)(Fast|Pil)?$", "", class_name)
+    if f"{stem}ImageProcessor" not in CLASSES:
+        known = ", ".join(sorted(name.removesuffix("ImageProcessor") for name in CLASSES))
+        raise InputError(
+            f"geomviz does not model the class {quoted(class_name)}. It knows the image processors {known}. "
+            "For another, build a pipeline of your own."
+        )
+    return stem
+
+
+def _stem_of_model(model: Mapping[str, Any]) -> str:
+    if named := _named_class(model):
+        return _stem(named)
+    kind = model.get("model_type")
+    for stem, kinds in _MODEL_TYPES.items():
+        if kind in kinds.split():
+            return stem
+    lacking = f"geomviz knows none for the model type {quoted(kind)}" if kind else "no config.json says which"
+    raise UnnamedClass(
+        f"It names no class, and {lacking}. Which is it? Add the model's config.json, or set {CLASS_KEY}, "
+        f"as in {CLASS_KEY}=ViTImageProcessor."
+    )
+
+
+def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str, Any]) -> None:
+    """Upstream keeps a null as it is: a switch is then off, and anything else fails when it is needed."""
+    declared, taken, ignored = family.declared(), {}, []
+    for key, value in values.items():
+        if key not in declared:
+            if value is not None and key not in family.idle_keys and not _BOOKKEEPING.fullmatch(key):
+                ignored.append(key)
+        elif value is not None or NoneType in declared[key].kinds:
+            taken[key] = value
+        elif declared[key].type is bool:
+            taken[key] = False
+            if declared[key].default:
+                reading.note(
+                    f"{key} is null, which upstream reads as off, not as its default.", "warning", key
+                )
+        else:
+            text = f"{key} is null. Its default is shown, but upstream keeps the null and can fail on it."
+            reading.note(text, "warning", key)
+    reading.take(taken)
+    if ignored:
+        names = [key if key.isidentifier() and len(key) < 50 else quoted(key, 30) for key in ignored[:5]]
+        close = get_close_matches(names[0], declared, n=1, cutoff=0.85)
+        reading.note(
+            f"{family.family}ImageProcessor ignores {listed(names + ignored[5:])}."
+            + "".join(f" Did the file mean {key}?" for key in close),
+            "warning",
+        )
+
+
+def _take_from_model(reading: Reading, family: type[Family], model: Mapping[str, Any]) -> None:
+    """An encoder's patch size is in the model's config, and lets its grid be drawn."""
+    patch = (section(model, "vision_config") or model).get("patch_size")
+    unset = (
+        reading.blueprint.values().get("patch_size", 0) is None and "patch_size" not in family.processor_keys
+    )
+    if unset and type(patch) is int and 0 < patch <= 1024:
+        reading.take({"patch_size": patch})
+
+
+def _note_processor(
+    reading: Reading, family: type[Family], values: Mapping[str, Any], has_file: bool
+) -> None:
+    """Where the Processor overrules the image processor's keys, or supplies its own."""
+    if reading.processor == "GotOcr2Processor" and family.family == "GotOcr2":
+        reading.take({"crop_to_patches": False, "min_patches": 1, "max_patches": 12}, "Processor")
+    effective = reading.blueprint.values()
+    for key in family.forced_keys + family.processor_keys:
+        said, used = values.get(key), effective[key]
+        if said not in (None, used, {"height": used, "width": used}):
+            text = f"The file has {key} {quoted(said)}, but the Processor replaces it with {used}."
+            reading.note(f"{text} The image processor alone would follow the file.", "warning", key)
+        elif key in family.processor_keys and not has_file and used is not None:
+            reading.note(
+                f"{key} is the Processor's default, {used}: no processor_config.json was given.", about=key
+            )
+    if family.processors and reading.processor and reading.processor not in family.processors:
+        text = f"Tokens are counted as {family.processors[0]} does. {quoted(reading.processor)} may differ."
+        reading.note(text, "warning")
+
+
+def _note_qwen(reading: Reading, values: Mapping[str, Any]) -> None:
+    size = section(values, "size")
+    for key, edge in (("min_pixels", "shortest_edge"), ("max_pixels", "longest_edge")):
+        if values.get(key) is not None and size.get(edge, size.get(key)) not in (None, values[key]):
+            reading.note(f"The top-level {key} beats the different value in size.", "warning", key)
+    if "longest_edge" in size:
+        reading.note("shortest_edge and longest_edge are areas here, shown as min_pixels and max_pixels.")
+    missing = [key for key in ("patch_size", "image_mean", "image_std") if key not in reading.given]
+    if missing and reading.processor.startswith("Qwen3"):
+        text = f"The file lacks {listed(missing)}, so Qwen2-VL's defaults apply, though Qwen3-VL has patches of 16."
+        reading.note(text, "warning", missing[0])
+
+
+def _is_original_internvl(reading: Reading, model: Mapping[str, Any]) -> bool:
+    values = reading.blueprint.values()
+    return model.get("model_type") == "internvl_chat" or (
+        not model and values["size"] == 448 and values["image_mean"] == IMAGENET_MEAN
+    )

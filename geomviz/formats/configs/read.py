@@ -1,0 +1,112 @@
+"""Config files, each recognised from its content, as one recipe."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.core.words import listed
+from geomviz.formats.configs.compose import read_compose
+from geomviz.formats.configs.documents import Document, Reading, naming, parse
+from geomviz.formats.configs.exports import read_mlc, read_paddle, read_timm, read_ultralytics
+from geomviz.formats.configs.huggingface import read_huggingface
+from geomviz.formats.pipelines import FORMAT, pipeline_of
+from geomviz.recipes.recipe import CLASS_KEY, Recipe
+
+Kind = Literal["pipeline", "compose", "paddle", "ultralytics", "mlc", "timm", "model", "image", "processor"]
+
+_MAX_FILES = 16
+_READERS: Mapping[Kind, Callable[[Mapping[str, Any]], Reading]] = {
+    "compose": read_compose,
+    "paddle": read_paddle,
+    "ultralytics": read_ultralytics,
+    "mlc": read_mlc,
+    "timm": read_timm,
+}
+_SIGNS: Mapping[Kind, set[str]] = {
+    "compose": {"Compose"},
+    "paddle": {"Preprocess"},
+    "ultralytics": {"imgsz"},
+    "mlc": {"conv_template", "model_config"},
+    "timm": {"pretrained_cfg", "input_size"},
+    "model": {"model_type", "architectures"},
+    "image": {
+        CLASS_KEY,
+        "feature_extractor_type",
+        "image_mean",
+        "do_resize",
+        "size",
+        "max_pixels",
+        "crop_size",
+    },
+    "processor": {"processor_class", "image_processor", "image_seq_len", "image_seq_length", "patch_size"},
+}
+"""The keys that give a kind of file away. The first kind that matches is taken."""
+
+
+def kind_of(document: Document) -> Kind:
+    values = document.values
+    if values.get("format") == FORMAT:
+        return "pipeline"
+    if isinstance(values.get("image_processor"), dict):
+        return "processor"
+    for kind, signs in _SIGNS.items():
+        # Some image processors name a model type or an input size, and some models an input size.
+        misleading = (
+            kind in ("timm", "model") and "pretrained_cfg" not in values and _names_class(values, kind)
+        )
+        if signs & values.keys() and not misleading:
+            return kind
+    raise InputError(
+        f"{document.name} is no preprocessing config that geomviz knows. It reads those of transformers, timm, "
+        "PaddleDetection, Ultralytics and MLC LLM, a printed torchvision Compose, and its own pipelines."
+    )
+
+
+def _names_class(values: Mapping[str, Any], kind: Kind) -> bool:
+    if kind == "timm" and "model_type" in values:
+        return True
+    return "architectures" not in values and bool(_SIGNS["image"] - {"size", "crop_size"} & values.keys())
+
+
+def read_configs(files: Sequence[File], overrides: Mapping[str, Any], name: str = "") -> Recipe:
+    """The recipe that the files of one model describe together. It takes the main file's name by default."""
+    documents = _by_kind(files)
+    model = documents.pop("model", None)
+    if not documents:
+        assert model
+        raise InputError(
+            f"{model.name} describes a model, not its preprocessing. Add its preprocessor_config.json."
+        )
+    kind, main = next(iter(documents.items()))
+    if len(documents) > 1 and documents.keys() != {"image", "processor"}:
+        names = listed([document.name for document in documents.values()])
+        raise InputError(f"{names} each describe the preprocessing in their own way. Give only one of them.")
+    if kind == "pipeline":
+        return pipeline_of(main, name or main.name).with_settings(**overrides)
+    values, chosen_class = dict(overrides), ""
+    if kind in _READERS:
+        with naming(main.name):
+            reading = _READERS[kind](main.values)
+    else:
+        main, chosen_class = documents.get("image", main), str(values.pop(CLASS_KEY, ""))
+        reading = read_huggingface(documents.get("image"), documents.get("processor"), model, chosen_class)
+    reading.take(reading.blueprint.respelt(values), "user")
+    with naming(main.name):
+        notes = tuple(reading.notes)
+        return Recipe(
+            name or main.name, reading.blueprint, reading.given, notes, reading.processor, chosen_class
+        )
+
+
+def _by_kind(files: Sequence[File]) -> dict[Kind, Document]:
+    if not 0 < len(files) <= _MAX_FILES:
+        raise InputError(
+            f"{len(files):,} config files were given. Give those of one model, up to {_MAX_FILES}."
+        )
+    documents: dict[Kind, Document] = {}
+    for document in map(parse, files):
+        other = documents.setdefault(kind_of(document), document)
+        if other is not document and other.values != document.values:
+            raise InputError(f"{other.name} and {document.name} are the same kind of config. Give only one.")
+    return documents
