@@ -6,12 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
+from geomviz.analysis.both_ways import Trip, letterbox_findings, trip_columns, trips
 from geomviz.core.arrays import Bools
+from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.settings import Settings, as_text, setting
 from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
 from geomviz.geometry.fates import Fates, fates
+from geomviz.geometry.letterbox import scale_boxes_error
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.views import View, views
 from geomviz.pixels.photo import Photo
@@ -27,6 +30,16 @@ class CropsSettings(Settings):
     view: Literal["canvas", "tiles", "motion"] = setting(
         "canvas", "Source beside canvas; only what the model gets, large; or the steps as an animation."
     )
+    to_model: tuple[float, ...] = setting(
+        (), "A point x,y or a box x1,y1,x2,y2 to map to the model's canvas."
+    )
+    to_source: tuple[float, ...] = setting((), "A point or a box on the model's canvas, to map back.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, given in (("to_model", self.to_model), ("to_source", self.to_source)):
+            if len(given) not in (0, 2, 4):
+                raise InputError(f"{name} has {count(len(given), 'number')}. Give x,y or x1,y1,x2,y2.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +50,7 @@ class Crops(Result):
     plan: Plan
     fates: Fates
     views: Sequence[View]
+    trips: Sequence[Trip]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -102,6 +116,7 @@ class Crops(Result):
             "kept": self.plan.kept()[0],
             "padding_share": self.plan.padding_share[0],
             "boxes": [dict(zip(boxes, row, strict=True)) for row in zip(*boxes.values(), strict=True)],
+            "mapped": self.trips,
             "settings": {
                 key: {"value": value, "origin": self.recipe.origins[key]}
                 for key, value in self.recipe.settings.items()
@@ -109,10 +124,14 @@ class Crops(Result):
         }
 
     def tables(self) -> Sequence[Table]:
-        boxes = [Table("Boxes", self._box_columns)] if len(self.boxes) else []
-        return [*boxes, *([Table("Settings", self._setting_columns)] if self.recipe.settings else [])]
+        tables = [
+            (len(self.boxes), Table("Boxes", self.box_columns)),
+            (self.trips, Table("Both ways", lambda: trip_columns(self.trips))),
+            (self.recipe.settings, Table("Settings", self._setting_columns)),
+        ]
+        return [table for has_rows, table in tables if has_rows]
 
-    def _box_columns(self) -> Columns:
+    def box_columns(self) -> Columns:
         columns: dict[str, Any] = {"Box": np.arange(1, len(self.boxes) + 1), "Label": self.boxes.labels}
         columns |= dict(zip(("Model x1", "y1", "x2", "y2"), self.fates.mapped.round(2).T, strict=True))
         columns |= dict(zip(("Width", "Height"), self.fates.size.round(2).T, strict=True))
@@ -121,6 +140,8 @@ class Crops(Result):
             columns["Tiles"] = [self._tile_numbers(*span) for span in self.fates.tiles.tolist()]
         if self.plan.token_cell:
             columns["Patches" if self.tokens is None else "Tokens"] = self.fates.cells
+        if _is_letterbox(self.recipe):
+            columns["scale_boxes error"] = scale_boxes_error(self.plan, self.fates.mapped).round(2)
         return columns
 
     def _tile_numbers(self, left: int, top: int, right: int, bottom: int) -> str:
@@ -137,7 +158,9 @@ class Crops(Result):
         }
 
 
-def crops(photo: Photo, boxes: Boxes, recipe: Recipe, read: Sequence[Finding] = ()) -> Crops:
+def crops(
+    photo: Photo, boxes: Boxes, recipe: Recipe, settings: CropsSettings, read: Sequence[Finding]
+) -> Crops:
     plan = recipe.plan_one(photo.size)
     fate = fates(plan, boxes.xyxy)
     findings = [
@@ -147,6 +170,7 @@ def crops(photo: Photo, boxes: Boxes, recipe: Recipe, read: Sequence[Finding] = 
         *recipe.findings,
         *read,
     ]
+    findings += letterbox_findings(plan, boxes) if _is_letterbox(recipe) else []
     return Crops(
         findings=tuple(findings),
         steps=tuple(plan.steps()),
@@ -156,7 +180,12 @@ def crops(photo: Photo, boxes: Boxes, recipe: Recipe, read: Sequence[Finding] = 
         plan=plan,
         fates=fate,
         views=views(plan),
+        trips=trips(plan, settings.to_model, settings.to_source, _is_letterbox(recipe)),
     )
+
+
+def _is_letterbox(recipe: Recipe) -> bool:
+    return recipe.family == "Ultralytics"
 
 
 def _box_findings(photo: Photo, boxes: Boxes, fate: Fates) -> Iterator[Finding]:

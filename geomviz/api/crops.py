@@ -22,10 +22,10 @@ def crops(
     **options: Any,
 ) -> Report[Crops]:
     """What `model` does to the image and its boxes. `settings` override the model's, by upstream's names."""
-    view = CropsSettings.of(options).view
+    chosen = CropsSettings.of(options)
     recipe = load_recipe(model, **(settings or {}))
     inputs = load_inputs(image, boxes, recipe)
-    result = analysis.crops(inputs.photo, inputs.boxes, recipe, inputs.findings)
+    result = analysis.crops(inputs.photo, inputs.boxes, recipe, chosen, inputs.findings)
 
     def motion() -> Scene:
         from geomviz.figures.recipe_motion import recipe_motion_scene
@@ -33,4 +33,4 @@ def crops(
         return recipe_motion_scene(result.photo, result.boxes, result.plan)
 
     scenes = {"canvas": lambda: crops_scene(result), "tiles": lambda: tiles_scene(result), "motion": motion}
-    return Report(result, scenes[view], motion)
+    return Report(result, scenes[chosen.view], motion)

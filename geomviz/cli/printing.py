@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from geomviz.api.report import Report
 
 _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×", "bold red")}
-_MOST_ROWS = 20
+_MOST_ROWS = 12
 
 
 def emit(

@@ -93,11 +93,13 @@ class Setting:
         word = text.strip().lower()
         yield from (choice for choice in self.named if str(choice).lower() == word)
         if word in ("", "none", "null"):
-            yield None
+            yield from (None, [])
         elif word in _WORDS:
             yield _WORDS[word]
         as_json = text.translate(str.maketrans("()'", '[]"'))
-        for spelling in (as_json, f"[{re.sub(r'[ ,;x×]+', ',', as_json.strip())}]"):
+        as_list = "[" + re.sub(r"[ ,;x×]+", ",", as_json.strip()) + "]"
+        as_object = "{" + re.sub(r"\b(\w+) *[=:]", r'"\1":', as_json) + "}"
+        for spelling in (as_json, as_list, as_object):
             try:
                 yield msgspec.json.decode(spelling)
             except (msgspec.DecodeError, RecursionError, UnicodeError):
@@ -142,10 +144,12 @@ class Settings:
 
 def as_text(value: Any) -> str:
     """A value as `Setting.parse` reads it back."""
-    if value is None or isinstance(value, str):
+    if value is None or value == () or isinstance(value, str):
         return value or ""
     if isinstance(value, tuple | list) and len(value) > 1 and all(isinstance(v, int | float) for v in value):
-        return ",".join(map(as_text, value))
+        return ",".join(as_text(v).removesuffix(".0") for v in value)
+    if isinstance(value, dict) and value and all(isinstance(v, int) for v in value.values()):
+        return ",".join(f"{key}={item}" for key, item in value.items())
     return msgspec.json.encode(value).decode()
 
 

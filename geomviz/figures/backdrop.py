@@ -1,12 +1,12 @@
 """A panel's pictures as one image at the resolution of an export."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 from PIL import Image
 
 from geomviz.figures.arrange import Cell
-from geomviz.figures.scene import Picture, Raster
+from geomviz.figures.scene import Mark, Picture, Raster
 from geomviz.geometry.boxes import clipped, sides
 from geomviz.pixels.photo import preview_size
 
@@ -20,8 +20,8 @@ class Backdrops:
         self._scale = scale
         self._images: dict[Hashable, Image.Image] = {}
 
-    def of(self, cell: Cell) -> Image.Image | None:
-        pictures = [mark for mark in cell.panel.marks if isinstance(mark, Picture)]
+    def of(self, cell: Cell, marks: Iterable[Mark]) -> Image.Image | None:
+        pictures = [mark for mark in marks if isinstance(mark, Picture)]
         if not pictures:
             return None
         canvas = Image.new(

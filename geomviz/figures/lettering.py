@@ -43,13 +43,16 @@ def place_labels(marks: Iterable[Mark], mapping: PointMap, stage: Rect) -> list[
             if not (text and -height <= x <= stage[2] + height and -height <= y <= stage[3] + height):
                 continue
             left = max(min(x - mark.align[0] * width, stage[2] - width), 0)
-            top = max(min(y - mark.align[1] * height, stage[3] - height), 0)
-            rect = left, top, left + width, top + height
             others = taken[: len(placed)]
-            overlaps = ((others[:, :2] < rect[2:]) & (others[:, 2:] > rect[:2])).all(axis=1).any()
-            if not overlaps and len(placed) < _MOST_LABELS:
-                taken[len(placed)] = rect
-                placed.append(PlacedLabel(text, (x, y), rect, mark.size, colour, mark.chip))
+            # A chip that does not fit on one side of its point may fit on the other.
+            for rise in (mark.align[1], 1 - mark.align[1]) if mark.chip else mark.align[1:]:
+                top = max(min(y - rise * height, stage[3] - height), 0)
+                rect = left, top, left + width, top + height
+                overlaps = ((others[:, :2] < rect[2:]) & (others[:, 2:] > rect[:2])).all(axis=1).any()
+                if not overlaps and len(placed) < _MOST_LABELS:
+                    taken[len(placed)] = rect
+                    placed.append(PlacedLabel(text, (x, y), rect, mark.size, colour, mark.chip))
+                    break
     return placed
 
 

@@ -5,7 +5,7 @@ margins are screen pixels. Building a scene imports no matplotlib and resamples 
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -181,11 +181,7 @@ class Scene:
                 entries.setdefault(track.legend, ("line" if track.lines else "rect", track.look))
         return entries | {text: ("rect", style) for text, style in self.key.items()}
 
-    def frame(self, index: int) -> "Scene":
-        """One frame of the motion, as a still scene."""
+    def moving(self, panel: int, frame: int) -> list[Mark]:
+        """What the motion puts in one panel in one frame."""
         tracks = self.motion.tracks if self.motion else ()
-        moved = (
-            replace(panel, marks=[*panel.marks, *(m for t in tracks if t.panel == n for m in t.at(index))])
-            for n, panel in enumerate(self.panels)
-        )
-        return replace(self, rows=[[next(moved) for _ in row] for row in self.rows], motion=None)
+        return [mark for track in tracks if track.panel == panel for mark in track.at(frame)]

@@ -36,7 +36,7 @@ GUIDE = Style(GREY, width=0.5)
 LINK = Style(GREY, width=1, dash=(2, 3))
 PADDING = Style(GREY, width=1, dash=(4, 3), hatch="//")
 TILE = Style(WHITE, width=1.6, halo=True)
-PATCH = Style(WHITE, width=0.35)
+PATCH = Style("#c3cadb", width=0.5)
 SHADE = Style(fill="#10131c", opacity=0.6)
 
 BOX = Style(YELLOW, width=2, halo=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from geomviz.core.files import File
+from geomviz.formats.pipelines import read_pipeline, write_pipeline
 from geomviz.recipes.presets import preset
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.session import current
@@ -38,8 +39,6 @@ class ChosenModel:
 
     def adopt(self, recipe: Recipe, base: Recipe | None = None) -> None:
         """A recipe that is no preset. `reset` goes back to `base`, or else to this."""
-        from geomviz.formats.pipelines import write_pipeline
-
         link = write_pipeline(recipe, compact=True).decode()
         self.choose(link)
         self._own()[:] = [(link, base or recipe, recipe)]
@@ -69,8 +68,6 @@ class ChosenModel:
             base = preset(link)
             return base.with_settings(**group_values(self.group, base.declared))
         if not self._own_base():
-            from geomviz.formats.pipelines import read_pipeline
-
             shared = read_pipeline(File(PIPELINE_FILE, link.encode(errors="replace")))
             self._own()[:] = [(link, shared, shared)]
         return self._own()[0][2]

@@ -77,9 +77,12 @@ class Frame:
             details["Steps"] = partial(st.html, steps_html(result.steps))
         details |= {table.title: partial(show_table, table) for table in result.tables()}
         details |= tabs(shown) if tabs else {}
-        with self._details:
-            lazy_tabs(f"tabs-{call.name}", details | {"Code": partial(_code, call, shown)})
+        self.details(call.name, details | {"Code": partial(_code, call, shown)})
         return shown
+
+    def details(self, name: str, tabs: Tabs) -> None:
+        with self._details:
+            lazy_tabs(f"tabs-{name}", tabs)
 
     def refuse(self, error: InputError) -> None:
         """The message, over the user's image and boxes as they stand."""

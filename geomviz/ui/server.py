@@ -4,7 +4,6 @@ import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
-from ipaddress import ip_address
 from pathlib import Path
 from threading import Timer
 from typing import Any
@@ -12,14 +11,8 @@ from typing import Any
 import streamlit as st
 
 from geomviz.ui.app import main
+from geomviz.ui.exposure import is_loopback
 from geomviz.ui.viewer.rasters import ROUTES
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def serve(host: str, port: int, open_browser: bool) -> None:
@@ -35,7 +28,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
     if is_loopback(host):
         config["server.allowedHosts"].append(host)
     else:
-        # The names by which others reach this machine are not known here; STREAMLIT_SERVER_ALLOWED_HOSTS lists them.
+        # The names by which others reach this machine are not known here.
         del config["server.allowedHosts"]
     st.App(main, routes=ROUTES, lifespan=lifespan).run(config=config)
 

@@ -118,6 +118,13 @@ def current() -> Session:
     return session
 
 
+def replace_current(session: Session) -> None:
+    """Carry on with another session's choices, as a lesson does. Widgets are brought into line with it."""
+    session.screen_width = current().screen_width
+    session.kept("shown in widgets", dict).clear()
+    st.session_state["session"] = session
+
+
 def open_on(inputs: Inputs | None) -> None:
     """What new sessions start with, in place of the default example."""
     _opening[:] = [inputs] if inputs else []

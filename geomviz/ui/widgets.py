@@ -57,12 +57,17 @@ def group_values(group: str, declared: Mapping[str, Setting]) -> dict[str, Any]:
     return values
 
 
+def settings_of(kind: type[S], group: str) -> S:
+    """The session's settings of a group, whose name starts with that of its page."""
+    with current().refusals():
+        return kind(**group_values(group, kind.declared()))
+    current().reset(group)
+    return kind()
+
+
 def settings_form(kind: type[S], group: str, only: Iterable[str] | None = None) -> S:
-    """Widgets for a group of settings, or `only` some of them. `group` starts with the page's name."""
-    session, declared = current(), kind.declared()
-    settings = kind()
-    with session.refusals():
-        settings = kind(**group_values(group, declared))
+    """Widgets for a group of settings, or `only` some of them."""
+    session, declared, settings = current(), kind.declared(), settings_of(kind, group)
 
     def store(name: str, value: Any) -> None:
         changed = kind(**{**group_values(group, declared), name: value}).changed()
@@ -131,7 +136,7 @@ def setting_widgets(
 
 
 def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any], None]) -> None:
-    label, hint = plain(setting.label), plain(setting.help)
+    label, hint = setting.label, plain(setting.help)
 
     def binding(shown: Any) -> dict[str, Any]:
         return bound(key, shown, lambda entered: store(setting.parse(entered)))
@@ -146,7 +151,7 @@ def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any]
         st.selectbox(
             label, options, help=hint, accept_new_options=is_open, **binding(as_text(value) or "none")
         )
-    elif setting.type is int:
+    elif setting.type is int and setting.high < 2**53:
         step = int(setting.step or 1)
         st.number_input(label, int(setting.low), int(setting.high), step=step, help=hint, **binding(value))
     elif setting.type is float and setting.step:

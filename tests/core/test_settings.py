@@ -33,6 +33,7 @@ class Sample(Settings):
         ("size", "640x480", (640, 480)),
         ("size", "(3, 4)", (3, 4)),
         ("size", "{'height': 2}", {"height": 2}),
+        ("size", "height=2, width=3", {"height": 2, "width": 3}),
         ("size", "none", None),
         ("note", "true", "true"),
     ],

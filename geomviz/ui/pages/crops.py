@@ -6,41 +6,63 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from geomviz.analysis.both_ways import trip_columns
 from geomviz.analysis.costs import cost_table, nearest_jump
 from geomviz.analysis.crops import DEFAULT_MODEL, Crops, CropsSettings
 from geomviz.api.call import Call
 from geomviz.api.crops import crops
 from geomviz.api.report import Report
-from geomviz.core.result import Finding
+from geomviz.core.errors import InputError
+from geomviz.core.result import Finding, Table
+from geomviz.figures.html import table_html
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.ui.box_download import box_download
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import Frame, Tabs, download, show_table
 from geomviz.ui.model_picker import model_picker
+from geomviz.ui.pipeline_editor import pipeline_editor
 from geomviz.ui.session import current
-from geomviz.ui.widgets import say, switch
+from geomviz.ui.widgets import say, settings_form, settings_of, switch
 
 _VIEWS = {"canvas": "Canvas", "tiles": "Tiles", "motion": "Step by step"}
 
 
 def page() -> None:
-    session, frame = (
-        current(),
-        Frame("How a model resizes, pads and cuts your image, and where your boxes land."),
-    )
+    session = current()
+    frame = Frame("How a model resizes, pads and cuts your image, and where your boxes land.")
     with frame.controls:
         recipe = model_picker()
-        settings = CropsSettings.of({"view": switch("crops", "view", _VIEWS)})
+        switch("crops", "view", _VIEWS)
+    settings = settings_of(CropsSettings, "crops")
     call = Call(crops, session.photo, model=recipe, boxes=session.call_boxes, **settings.changed())
-    frame.show(call, tabs=_tabs)
+    pipeline = {"Pipeline": partial(pipeline_editor, ChosenModel("model", DEFAULT_MODEL))}
+    if not frame.show(call, tabs=lambda report: {**_tabs(report), **pipeline}):
+        frame.details("crops", {**pipeline, "All models": lambda: show_table(cost_table(session.photo.size))})
 
 
 def _tabs(report: Report[Crops]) -> Tabs:
-    result = report.result
-    return {"All models": partial(_costs, result), "Tensor": partial(_tensor, result), "Pipeline": _pipeline}
+    tabs = {"Both ways": _both_ways, "All models": _costs, "Tensor": _tensor}
+    tabs |= {"Boxes": _boxes} if len(report.result.boxes) else {}
+    return {title: partial(draw, report.result) for title, draw in tabs.items()}
+
+
+def _boxes(result: Crops) -> None:
+    show_table(Table("Boxes at the model", result.box_columns))
+    box_download(Annotations.of(result.boxes, result.photo.name, result.photo.size), result.recipe)
+
+
+def _both_ways(result: Crops) -> None:
+    with st.container(width=560):
+        settings_form(CropsSettings, "crops", only=["to_model", "to_source"])
+    if result.trips:
+        st.html(table_html(trip_columns(result.trips)))
+    else:
+        st.caption("Type a point as x, y or a box as x1, y1, x2, y2.")
 
 
 def _costs(result: Crops) -> None:
     if jump := nearest_jump(result.recipe, result.photo.size):
-        say(Finding(jump.sentence()))
+        say(Finding(f"The nearest jump for {result.recipe.name}: {jump.sentence()}"))
     show_table(cost_table(result.photo.size))
 
 
@@ -50,10 +72,10 @@ def _tensor(result: Crops) -> None:
         np.save(stream, result.recipe.tensor(result.photo))
         return stream.getvalue()
 
-    download("Download tensor.npy", saved, "tensor.npy")
-
-
-def _pipeline() -> None:
-    from geomviz.ui.pipeline_editor import pipeline_editor
-
-    pipeline_editor(ChosenModel("model", DEFAULT_MODEL))
+    try:
+        result.recipe.output.check_limits(result.plan)
+    except InputError as error:
+        say(Finding(str(error), "fault"))
+    else:
+        st.caption("The array that upstream hands to the model, in its shape and order, for `numpy.load`.")
+        download("Download tensor.npy", saved, "tensor.npy")
