@@ -1,0 +1,227 @@
+"""Two recipes on one size, aspect by aspect, in the order in which they act. No pixel is touched."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import groupby
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.settings import as_text
+from geomviz.core.words import count, number, size_text
+from geomviz.geometry.boxes import clipped
+from geomviz.geometry.disagreement import Verdict
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.route import added_overview, main_view, route, size_before
+from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
+from geomviz.geometry.views import view_sizes
+from geomviz.recipes.recipe import Recipe
+
+_NOTHING = "none"
+_EDGES = ("left", "above", "right", "below")
+
+
+@dataclass(frozen=True)
+class Aspect:
+    name: str
+    a: str
+    b: str
+    same: bool
+    kind: Verdict | None = None
+    """What a map of sizes calls a difference in it; None if it changes only pixel values."""
+
+    def contrast(self) -> str:
+        return f"A: {self.a}. B: {self.b}."
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One of the two recipes, with its plan for the size."""
+
+    letter: str
+    recipe: Recipe
+    plan: Plan
+
+    @property
+    def name(self) -> str:
+        return f"{self.letter}: {name_of(self.recipe)}"
+
+    @property
+    def refusal(self) -> str | None:
+        return self.plan.refusal()
+
+
+def name_of(recipe: Recipe) -> str:
+    """With the user's settings, which may be all that tells two recipes apart."""
+    overrides = ", ".join(f"{key}={as_text(value)}" for key, value in recipe.overrides.items())
+    return f"{recipe.name} ({overrides})" if overrides else recipe.name
+
+
+def sides_of(a: Recipe, b: Recipe, size: tuple[int, int]) -> tuple[Side, Side]:
+    return Side("A", a, a.plan([size])), Side("B", b, b.plan([size]))
+
+
+def aspects(a: Side, b: Side) -> list[Aspect]:
+    """Steps that do nothing to this size are left out, and so are the resamplers and fills that they name."""
+    if a.refusal or b.refusal:
+        one, other = (f"refuses it. {s.refusal.rstrip('.')}" if s.refusal else "accepts it" for s in (a, b))
+        return [Aspect("Refusal", one, other, bool(a.refusal and b.refusal))]
+    routes = route(main_view(a.plan)), route(main_view(b.plan))
+    overviews = [route(stage) if (stage := added_overview(side.plan)) else [] for side in (a, b)]
+    outputs = a.recipe.output, b.recipe.output
+    found = [
+        *_aligned(*map(_moves, routes)),
+        _by_text("Overview", _overview(a.plan), _overview(b.plan), Verdict.OVERVIEW),
+        _if_both("Resampler", *map(_resamplers, routes)),
+        _if_both("Overview resampler", *map(_resamplers, overviews)),
+        _if_both("Padding value", _fills(a), _fills(b)),
+        Aspect("Normalisation", _normalisation(a), _normalisation(b), _normalise_alike(a, b)),
+        _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order),
+        Aspect("Packing", _packing(a), _packing(b), _packing_key(a) == _packing_key(b)),
+        _by_text("Data type", outputs[0].dtype, outputs[1].dtype),
+        _by_text("Tokens", _tokens(a.plan), _tokens(b.plan), Verdict.TOKENS),
+    ]
+    return [aspect for aspect in found if aspect]
+
+
+def _by_text(name: str, a: str, b: str, kind: Verdict | None = None) -> Aspect | None:
+    return Aspect(name, a or _NOTHING, b or _NOTHING, a == b, kind) if a or b else None
+
+
+def _if_both(name: str, a: str, b: str) -> Aspect | None:
+    """For how a step is done. If only one side has the step, that difference is already listed."""
+    return _by_text(name, a, b) if a and b else None
+
+
+@dataclass(frozen=True)
+class _Move:
+    """The net effect of neighbouring stages of one kind."""
+
+    kind: Verdict
+    name: str
+    effect: str
+
+
+def _moves(stages: Sequence[Stage]) -> list[_Move]:
+    runs = (list(run) for _, run in groupby(stages, lambda stage: type(stage.primitive)))
+    return [_move(run) for run in runs]
+
+
+def _move(run: Sequence[Stage]) -> _Move:
+    size = size_text(run[-1].size.at(0))
+    match run[-1].primitive:
+        case Turn():
+            return _Move(Verdict.SCALE, "Turn", f"{count(len(run), 'quarter turn')} clockwise")
+        case Split(grid):
+            columns, rows = grid.at(0)
+            return _Move(Verdict.GRID, "Tiles", f"{rows}×{columns} (rows × columns) of {size}")
+        case Window():
+            return _window_move(run)
+        case _:
+            return _Move(Verdict.SCALE, "Resize", f"to {size}")
+
+
+def _window_move(run: Sequence[Stage]) -> _Move:
+    whole = kept = np.array([0.0, 0, *size_before(run[0])])
+    for stage in run:
+        move, frame = stage.from_parent(), np.array([0, 0, *stage.size.at(0)])
+        whole, kept = move.boxes(whole)[0], clipped(move.boxes(kept)[0], frame)
+    padded, cropped = _margins(frame, kept), _margins(whole, kept)
+    effects = [f"{verb} {margins}" for verb, margins in (("crops", cropped), ("pads", padded)) if margins]
+    effect = f"{', then '.join(effects)}, to {size_text(run[-1].size.at(0))}"
+    return _Move(Verdict.PLACEMENT, "Crop" if cropped else "Padding", effect)
+
+
+def _margins(outer: Floats, inner: Floats) -> str:
+    widths = np.abs(outer - inner).tolist()
+    return " and ".join(
+        f"{number(width)} {edge}" for width, edge in zip(widths, _EDGES, strict=True) if width
+    )
+
+
+def _aligned(a: Sequence[_Move], b: Sequence[_Move]) -> Iterator[Aspect]:
+    """Moves of the same name side by side; one that the other recipe lacks gets a row to itself."""
+    matcher = SequenceMatcher(None, [move.name for move in a], [move.name for move in b], autojunk=False)
+    for tag, a_start, a_stop, b_start, b_stop in matcher.get_opcodes():
+        ours, theirs = a[a_start:a_stop], b[b_start:b_stop]
+        if tag == "equal":
+            for one, other in zip(ours, theirs, strict=True):
+                yield Aspect(one.name, one.effect, other.effect, one == other, one.kind)
+        else:
+            yield from (Aspect(move.name, move.effect, _NOTHING, False, move.kind) for move in ours)
+            yield from (Aspect(move.name, _NOTHING, move.effect, False, move.kind) for move in theirs)
+
+
+def _overview(plan: Plan) -> str:
+    stage = added_overview(plan)
+    if not (stage and plan.overview):
+        return ""
+    changes = [move.effect for move in _moves(route(stage)) if move.name != "Resize"]
+    source = f"the canvas ({'; '.join(changes)})" if changes else "the whole picture"
+    return f"{size_text(stage.size.at(0))}, {'first' if plan.overview.first else 'last'}, from {source}"
+
+
+def _resamplers(stages: Sequence[Stage]) -> str:
+    """Each resize's resampler, and the size that it stops at if another follows."""
+    resizes = [(stage, stage.primitive) for stage in stages if isinstance(stage.primitive, Resize)]
+    parts = []
+    for stage, resize in resizes:
+        part: str = resize.resampler
+        if resize.transposed is not None and resize.transposed[0]:
+            part += " on its side"
+        if resize.factor is not None and (stage.from_parent().scale != resize.factor[0]).any():
+            part += f" sampling at a scale of {resize.factor[0]:.7g}"
+        parts.append(part if stage is resizes[-1][0] else f"{part} to {size_text(stage.size.at(0))}")
+    return ", then ".join(parts)
+
+
+def _fills(side: Side) -> str:
+    """As 8-bit levels, also where zeros are put in after normalising."""
+    output, found = side.recipe.output, []
+    for stage in route(main_view(side.plan)):
+        if isinstance(stage.primitive, Window) and "pads" in _window_move([stage]).effect:
+            fill = stage.primitive.fill
+            found.append(
+                _channels(fill.colour if fill.when == "before" else np.divide(output.mean, output.rescale))
+            )
+    return ", then ".join(dict.fromkeys(found))
+
+
+def _channels(values: Sequence[float] | Floats) -> str:
+    shown = [f"{value:.7g}" for value in values]
+    return shown[0] if len(set(shown)) == 1 else f"({', '.join(shown)})"
+
+
+def _normalisation(side: Side) -> str:
+    output = side.recipe.output
+    text = "pixel" if output.rescale == 1 else f"pixel / {1 / output.rescale:.7g}"
+    if any(output.mean):
+        text = f"({text} − {_channels(output.mean)})"
+    return text if output.std == (1, 1, 1) else f"{text} / {_channels(output.std)}"
+
+
+def _normalise_alike(a: Side, b: Side) -> bool:
+    """Whether black and white get the same values, as nearly as float32 can tell."""
+    one, other = (
+        (np.array([[0], [255 * output.rescale]]) - output.mean) / output.std
+        for output in (a.recipe.output, b.recipe.output)
+    )
+    return bool(np.abs(one - other).max() <= 1e-6 * np.abs(one).max())
+
+
+def _packing(side: Side) -> str:
+    return f"{side.recipe.output.packing} {list(side.recipe.shape(side.plan))}"
+
+
+def _packing_key(side: Side) -> tuple[object, ...]:
+    """What decides the order of the values. Batch axes do not; sizes are compared earlier."""
+    output, sizes = side.recipe.output, view_sizes(side.plan)
+    slots = output.slots if output.shape(sizes) != replace(output, slots=0).shape(sizes) else 0
+    patch = output.patch if "patch" in output.packing else None
+    blocks = (output.merge, output.frames) if output.packing == "merged-patches" else None
+    return output.packing.lstrip("1N"), slots, patch, blocks
+
+
+def _tokens(plan: Plan) -> str:
+    return f"{plan.tokens[0]:,}" if plan.token_parts else ""

@@ -1,0 +1,122 @@
+"""A range of image sizes: how to visit all of them, and which of them make good examples."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_SWEEP_SIZES, check_image_size
+from geomviz.core.settings import Settings, setting
+from geomviz.core.words import size_text
+
+Size = tuple[int, int]
+
+COMMON_SIZES = (
+    *((640, 480), (1920, 1080), (1280, 720), (4032, 3024), (480, 640), (1080, 1920), (3024, 4032)),
+    *((1024, 768), (800, 600), (512, 512), (1024, 1024), (640, 640), (224, 224), (1600, 1200), (1170, 2532)),
+    *((2560, 1440), (3840, 2160), (6000, 4000), (2480, 3508), (8064, 6048)),
+)
+"""Of cameras, screens, scans and data sets; the most familiar first."""
+
+_CHUNK = 2**15
+_THREADS = min(os.cpu_count() or 1, 4)
+
+
+@dataclass(frozen=True)
+class SweepSettings(Settings):
+    max_width: int = setting(
+        2048, "The greatest width in the map of sizes.", low=1, high=MAX_IMAGE_PIXELS, step=256
+    )
+    max_height: int = setting(2048, "The greatest height in the map.", low=1, high=MAX_IMAGE_PIXELS, step=256)
+    show: Literal["tokens", "grid", "padding"] = setting("tokens", "What the map of one model shows.")
+    min_width: int = setting(1, "The least width in the map.", low=1, high=MAX_IMAGE_PIXELS, advanced=True)
+    min_height: int = setting(1, "The least height in the map.", low=1, high=MAX_IMAGE_PIXELS, advanced=True)
+
+
+@dataclass(frozen=True)
+class SizeRange:
+    """Maps over it have a row for each height and a column for each width."""
+
+    widths: range
+    heights: range
+
+    @classmethod
+    def of(cls, settings: SweepSettings) -> "SizeRange":
+        sizes = cls(
+            range(settings.min_width, settings.max_width + 1),
+            range(settings.min_height, settings.max_height + 1),
+        )
+        for side, values in (("width", sizes.widths), ("height", sizes.heights)):
+            if not values:
+                raise InputError(
+                    f"min_{side} is {values.start:,}, above max_{side} of {values.stop - 1:,}. Lower it."
+                )
+        if len(sizes) > MAX_SWEEP_SIZES:
+            raise InputError(
+                f"{sizes} is {len(sizes):,} sizes, past the limit of {MAX_SWEEP_SIZES:,}. "
+                "Lower max_width or max_height, or raise min_width or min_height."
+            )
+        check_image_size(settings.max_width, settings.max_height, "The greatest size in the range")
+        return sizes
+
+    def __len__(self) -> int:
+        return len(self.widths) * len(self.heights)
+
+    def __contains__(self, size: Size) -> bool:
+        return size[0] in self.widths and size[1] in self.heights
+
+    def __str__(self) -> str:
+        return f"{size_text(self.size_at(0, 0))} to {size_text(self.size_at(-1, -1))}"
+
+    def numbers(self) -> dict[str, Size]:
+        return {"widths": (self.widths[0], self.widths[-1]), "heights": (self.heights[0], self.heights[-1])}
+
+    def size_at(self, row: int, column: int) -> Size:
+        return self.widths[column], self.heights[row]
+
+    def cell_of(self, size: Size) -> tuple[int, int]:
+        return size[1] - self.heights.start, size[0] - self.widths.start
+
+    def map(self, measure: Callable[[Ints], NDArray[Any]]) -> NDArray[Any]:
+        """`measure` of every size. It gets (N, 2) sizes, few enough to stay in the processor's cache."""
+
+        def chunk(start: int) -> NDArray[Any]:
+            index = np.arange(start, min(start + _CHUNK, len(self)))
+            row = index // len(self.widths)
+            widths = index - row * len(self.widths) + self.widths.start
+            return measure(np.stack([widths, row + self.heights.start]).T)
+
+        # Once it has freed a block this large, glibc keeps the chunks' arrays for reuse, where it would hand
+        # each back to the system and fault it in again. That is up to half of a sweep's time.
+        np.empty(30 * 2**20, dtype=np.uint8)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            chunks = list(pool.map(chunk, range(0, len(self), _CHUNK)))
+        return np.concatenate(chunks).reshape(len(self.heights), len(self.widths))
+
+    def ordinary(self, marked: Bools) -> Size:
+        """The marked size that people are likeliest to have: a common one, else a round one near 800×600."""
+        common = (size for size in COMMON_SIZES if size in self and marked[self.cell_of(size)])
+        return next(common, None) or self._cheapest(
+            marked, _oddness(self.widths, 800), _oddness(self.heights, 600)
+        )
+
+    def smallest(self, marked: Bools) -> Size:
+        """The marked size with the least width plus height."""
+        return self._cheapest(marked, np.arange(len(self.widths)), np.arange(len(self.heights)))
+
+    def _cheapest(self, marked: Bools, of_width: Floats | Ints, of_height: Floats | Ints) -> Size:
+        rows, order = np.flatnonzero(marked.any(axis=1)), np.argsort(of_width, kind="stable")
+        columns = order[marked[rows].take(order, axis=1).argmax(axis=1)]
+        best = np.argmin(of_width[columns] + of_height[rows])
+        return self.size_at(int(rows[best]), int(columns[best]))
+
+
+def _oddness(lengths: range, usual: int) -> Floats:
+    values = np.arange(lengths.start, lengths.stop)
+    return np.asarray(abs(np.log(values / usual)) + 0.2 * (values % 100 != 0) + 0.4 * (values % 10 != 0))

@@ -1,0 +1,114 @@
+"""Two canvases of one image side by side, what their difference does to boxes, and a map of their pixels'."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.analysis.compare.aspects import Side
+from geomviz.analysis.compare.image import Comparison
+from geomviz.analysis.compare.pixels import PixelDifference
+from geomviz.core.words import count, percent, size_text
+from geomviz.figures import ramps, theme
+from geomviz.figures.canvas import canvas_marks
+from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
+from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
+from geomviz.figures.theme import Style
+from geomviz.geometry.boxes import sides
+from geomviz.geometry.fates import fates
+from geomviz.geometry.mapping import PointMap
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_LEVELS = (0, 1, 4, 16, 64, 255)
+"""The differences that get the ramp's colours. The scale is fixed, so that noise never looks like a fault."""
+_MOST_SHARED_SCALE = 2.5
+
+
+def compare_scene(result: Comparison) -> Scene:
+    canvases = [_canvas(result, side) for side in result.sides]
+    effects = [_source(result), *map(_pixels, result.pixels)]
+    tall = all(np.divide(*sides(np.array(panel.extent))) < 0.8 for panel in (*canvases, *effects))
+    first = result.differences[0].name.lower() if result.differences else None
+    title = f"{result.sides[0].name} against {result.sides[1].name}"
+    key = {
+        "Pixel off by 1" if level == 1 else str(level): Style(fill=colour)
+        for level, colour in zip(_LEVELS, ramps.ERROR, strict=True)
+        if level and not all(map(_is_blank, result.pixels))
+    }
+    return Scene(
+        [[*canvases, *effects]] if tall else [canvases, effects],
+        f"{title}: they part at {first}" if first else f"{title}: the same",
+        key=key,
+    )
+
+
+def _canvas(result: Comparison, side: Side) -> Panel:
+    size = side.plan.canvas.size.at(0)
+    if side.refusal or 0 in size:
+        text = "Refuses this size" if side.refusal else f"An empty canvas, {size_text(size)}"
+        frame = frame_of(result.photo.size)
+        marks: list[Mark] = [
+            Rects(frame, theme.LOST),
+            Labels(np.divide(frame[2:], 2), [text], chip=theme.DARK),
+        ]
+        return Panel(side.name, frame, marks, "nothing reaches the model")
+    plan, fate = side.plan, fates(side.plan, result.boxes.xyxy)
+    tokens = f", {count(int(plan.tokens[0]), 'token')}" if plan.token_parts else ""
+    return Panel(
+        side.name,
+        _extent(result, size),
+        [*canvas_marks(result.photo, side.recipe, plan), Rects(fate.visible[~fate.lost], theme.BOX, "Box")],
+        f"{size_text(size)} px{tokens}",
+        readout={"source": plan.mapping().inverse(), "model": PointMap.of()},
+    )
+
+
+def _extent(result: Comparison, size: tuple[int, int]) -> Rect:
+    """Both canvases are drawn at one scale, unless that would make one of them tiny."""
+    both = np.array([side.plan.canvas.size.at(0) for side in result.sides])
+    if result.shifts is None or both.max() > _MOST_SHARED_SCALE * both.max(axis=1).min():
+        return frame_of(size)
+    width, height = both.max(axis=0).tolist()
+    return (size[0] - width) / 2, 0, (size[0] + width) / 2, height
+
+
+def _source(result: Comparison) -> Panel:
+    photo, boxes, shifts = result.photo, result.boxes, result.shifts
+    marks = [*photo_marks(photo), *box_marks(boxes)]
+    shown, subtitle = boxes.xyxy, f"{size_text(photo.size)} px"
+    if shifts and shifts.in_source.any():
+        marks.append(Rects(shifts.crossed, theme.BOX_OTHER, "Found by A, mapped back by B"))
+        shown, subtitle = np.vstack([shown, shifts.crossed]), f"{subtitle}"
+    extent = extent_around(frame_of(photo.size), shown, reach=0.15)
+    return Panel("Source", extent, marks, subtitle, readout={"source": PointMap.of()}, boxes=boxes.xyxy)
+
+
+def _pixels(difference: PixelDifference) -> Panel:
+    def render() -> "Image":
+        places = np.interp(np.log1p(np.arange(256)), np.log1p(_LEVELS), range(len(_LEVELS)))
+        image = difference.levels.copy()
+        image.putpalette(ramps.along(ramps.ERROR, places).tobytes())
+        return image
+
+    left, top, right, bottom = rect = tuple(difference.overlap.tolist())
+    key = ("difference", difference.name, difference.photo.key, *(s.recipe.key for s in difference.sides))
+    shown: Mark = Picture(Raster(key, (right - left, bottom - top), render), rect)
+    remarks = ["pictures aligned"] if difference.offset.any() else []
+    remarks += ["on the test pattern"] if difference.photo.stand_in else []
+    if _is_blank(difference):
+        shown = Labels([(left + right) / 2, (top + bottom) / 2], ["No pixel differs"], size=14)
+    elif difference.is_quick:
+        remarks.insert(0, f"{percent(difference.share)} differ, by up to {difference.worst}")
+    return Panel(
+        f"Pixel difference: {difference.name}",
+        rect,
+        [shown, Rects(rect, theme.FRAME)],
+        "; ".join(remarks) or f"{size_text((right - left, bottom - top))} px",
+        readout={"A": PointMap.of(), "B": PointMap.of(offset=-difference.offset)},
+    )
+
+
+def _is_blank(difference: PixelDifference) -> bool:
+    """Known to be 0 everywhere. A slow one is not worked out until its map is fetched."""
+    return difference.is_quick and not difference.worst

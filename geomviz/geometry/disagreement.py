@@ -1,0 +1,146 @@
+"""Where two plans of the same sizes give the model different geometry or tokens, whatever their stages.
+
+Each view is reduced to where the picture ends up in it. This is `Plan.mapping` and `Plan.content` taken one
+axis at a time, which keeps whole numbers whole and is many times quicker over millions of sizes.
+"""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.arrays import Bools, Bytes
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
+
+Column = NDArray[Any] | int
+
+
+class Verdict(IntEnum):
+    """What two plans make of one size. Where several apply, the greatest is given."""
+
+    AGREE = 0
+    TOKENS = 1
+    OVERVIEW = 2
+    PLACEMENT = 3
+    SCALE = 4
+    GRID = 5
+    A_REFUSES = 6
+    B_REFUSES = 7
+    BOTH_REFUSE = 8
+
+
+class Axis(NamedTuple):
+    """One axis of a view whose tiles lie side by side."""
+
+    size: Column
+    start: Column
+    """Where the whole picture starts: below 0 if it is cropped."""
+    length: Column
+    low: Column
+    """With `high`, the part of the view that shows picture."""
+    high: Column
+    tiles: Column = 1
+
+    @classmethod
+    def filled(cls, size: Column) -> "Axis":
+        return cls(size, 0, size, 0, size)
+
+    def resized(self, tile: Column) -> "Axis":
+        if self.length is self.size is self.high and np.isscalar(self.start):
+            return Axis.filled(tile)
+        size = tile * self.tiles
+        scale = size / np.maximum(self.size, 1)
+        return Axis(
+            size, self.start * scale, self.length * scale, self.low * scale, self.high * scale, self.tiles
+        )
+
+    def windowed(self, size: Column, offset: Column) -> "Axis":
+        low, high = np.maximum(self.low + offset, 0), np.minimum(self.high + offset, size)
+        return Axis(size, self.start + offset, self.length, low, high)
+
+    def mirrored(self) -> "Axis":
+        size = self.size
+        return Axis(size, size - self.start - self.length, self.length, size - self.high, size - self.low)
+
+    def where(self, rows: Bools, other: "Axis") -> "Axis":
+        return Axis(*(np.where(rows, mine, its) for mine, its in zip(self, other, strict=True)))
+
+
+class Placement(NamedTuple):
+    x: Axis
+    y: Axis
+    turned: Column = 0
+
+    @classmethod
+    def of(cls, stage: Stage) -> "Placement":
+        width, height = stage.size
+        if stage.parent is None:
+            return cls(Axis.filled(width), Axis.filled(height))
+        x, y, turned = cls.of(stage.parent)
+        match stage.primitive:
+            case Turn(rows):
+                return cls(y.mirrored().where(rows, x), x.where(rows, y), turned + rows)
+            case Window(offset):
+                return cls(x.windowed(width, offset.x), y.windowed(height, offset.y), turned)
+            case Split(grid):
+                across = x._replace(size=width * grid.x, tiles=grid.x)
+                return cls(across, y._replace(size=height * grid.y, tiles=grid.y), turned)
+            case Resize():
+                return cls(x.resized(width), y.resized(height), turned)
+            case _:
+                return cls(x, y, turned)
+
+    def differs(self, other: "Placement", *fields: str) -> Bools:
+        """The rows on which any of these fields differs, along either axis."""
+        found = np.zeros(np.shape(self.x.size), dtype=np.bool_)
+        for mine, its in ((self.x, other.x), (self.y, other.y)):
+            for field in fields:
+                gap = np.subtract(getattr(mine, field), getattr(its, field))
+                found |= np.abs(gap) > 1e-6 if gap.dtype.kind == "f" else gap != 0
+        return found
+
+
+def main_placement(plan: Plan) -> Placement:
+    """Of the tiles, or of the overview on the rows where the model gets nothing else."""
+    tiles = Placement.of(plan.tiles)
+    if plan.tiled is None or plan.overview is None:
+        return tiles
+    alone = Placement.of(plan.overview.stage)
+    turned = np.where(plan.tiled, tiles.turned, alone.turned)
+    return Placement(tiles.x.where(plan.tiled, alone.x), tiles.y.where(plan.tiled, alone.y), turned)
+
+
+def verdicts(a: Plan, b: Plan) -> Bytes:
+    """A `Verdict` for each size."""
+    one, other = main_placement(a), main_placement(b)
+    cases = {
+        Verdict.TOKENS: a.tokens != b.tokens,
+        Verdict.OVERVIEW: _overviews_differ(a, b),
+        Verdict.PLACEMENT: one.differs(other, "size", "start", "low", "high"),
+        Verdict.SCALE: one.differs(other, "length") | (one.turned != other.turned),
+        Verdict.GRID: one.differs(other, "tiles"),
+        Verdict.A_REFUSES: a.refused,
+        Verdict.B_REFUSES: b.refused,
+        Verdict.BOTH_REFUSE: a.refused & b.refused,
+    }
+    found = np.zeros(len(a), dtype=np.uint8)
+    for verdict, rows in cases.items():
+        np.maximum(found, rows * np.uint8(verdict), out=found)
+    return found
+
+
+def _overviews_differ(a: Plan, b: Plan) -> Bools:
+    in_a, in_b = _has_added_overview(a), _has_added_overview(b)
+    if a.overview is None or b.overview is None:
+        return in_a | in_b
+    unlike = Placement.of(a.overview.stage).differs(Placement.of(b.overview.stage), *Axis._fields)
+    found: Bools = (in_a != in_b) | (in_a & (unlike | (a.overview.first != b.overview.first)))
+    return found
+
+
+def _has_added_overview(plan: Plan) -> Bools:
+    if plan.overview is None:
+        return np.zeros(len(plan), dtype=np.bool_)
+    return plan.overview.rows if plan.tiled is None else plan.overview.rows & plan.tiled
