@@ -11,6 +11,7 @@ from geomviz.core.errors import InputError as InputError
 if TYPE_CHECKING:
     from geomviz.api.audit import audit as audit
     from geomviz.api.boxes import boxes as boxes
+    from geomviz.api.boxes import save_boxes as save_boxes
     from geomviz.api.compare import compare as compare
     from geomviz.api.crops import crops as crops
     from geomviz.api.diagnose_boxes import diagnose_boxes as diagnose_boxes
@@ -32,6 +33,7 @@ _HOMES = {
     "layout": "layout",
     "load_recipe": "models",
     "pyramid": "pyramid",
+    "save_boxes": "boxes",
     "window": "window",
 }
 

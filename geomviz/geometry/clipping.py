@@ -50,7 +50,7 @@ def paddle_clip(
 
 def images_of(offsets: Sequence[int], rows: int, infos: int) -> Ints:
     """For each of `rows` box rows, the image that LoD offsets give it to."""
-    counts = np.diff(np.asarray(offsets, dtype=np.int64))
+    counts: Ints = np.subtract(offsets[1:], offsets[:-1])
     if not len(counts) or offsets[0] != 0 or offsets[-1] != rows or (counts < 0).any():
         raise InputError(
             f"The LoD offsets are {quoted(list(offsets))}. They must start at 0, never fall, "

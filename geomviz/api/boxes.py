@@ -1,0 +1,62 @@
+"""`gv.boxes` and `gv.save_boxes`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from geomviz.analysis.boxes import BoxesResult, BoxesSettings, clip_boxes
+from geomviz.api.inputs import BoxesLike, BoxFile, load_annotations, load_photo
+from geomviz.api.models import ModelLike, load_recipe
+from geomviz.api.report import Report
+from geomviz.core.errors import InputError
+from geomviz.core.files import PathLike
+from geomviz.figures.boxes import boxes_scene
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.pixels.decode import ImageLike
+
+
+def boxes(
+    file: BoxesLike,
+    *,
+    image: ImageLike | None = None,
+    model: ModelLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Report[BoxesResult]:
+    """Every box of `file`, before and after clipping to its own image.
+
+    `model` is the one whose output the file is, and `settings` override that model's.
+    """
+    chosen = BoxesSettings.of(options)
+    if model is not None and file is not None:
+        given = file if isinstance(file, BoxFile) else BoxFile(file)
+        recipe = load_recipe(model, **(settings or {}))
+        file = BoxFile(given.source, given.names, recipe, **given.reading.changed())
+    elif settings:
+        raise InputError("Model settings were given without a model. Name the model too.")
+    photo = None if image is None else load_photo(image)
+    result = clip_boxes(load_annotations(file, photo), chosen, photo)
+    return Report(result, lambda: boxes_scene(result))
+
+
+def save_boxes(
+    boxes: Annotations | BoxesLike,
+    path: PathLike,
+    *,
+    image: ImageLike | None = None,
+    format: str | None = None,
+    to_model: ModelLike | None = None,
+    inputs: Iterable[PathLike | None] = (),
+) -> None:
+    """Write boxes as "coco", "yolo", "voc" or "csv", to a file, a .zip or a new folder.
+
+    They are in source pixels, or those of `to_model`. Nothing that was read, or is in `inputs`, is replaced.
+    """
+    from geomviz.formats.boxes.save import in_model_pixels, save
+
+    annotations = boxes if isinstance(boxes, Annotations) else load_annotations(boxes, image)
+    if to_model is not None:
+        annotations = in_model_pixels(annotations, load_recipe(to_model))
+    read = (boxes.source, boxes.names) if isinstance(boxes, BoxFile) else (boxes,)
+    paths = [given for given in (*read, image, to_model, *inputs) if isinstance(given, str | os.PathLike)]
+    save(annotations, path, format, paths)

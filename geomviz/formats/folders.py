@@ -1,0 +1,175 @@
+"""Folders of images and labels, on disk or uploaded: what is in them, and which files belong together."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.files import File
+from geomviz.core.limits import MAX_ANNOTATION_BYTES
+from geomviz.formats.boxes.match import base_name
+from geomviz.formats.boxes.names import USUAL_NAME
+from geomviz.pixels.decode import IMAGE_SUFFIXES
+
+Source = File | str
+"""An upload, or a path on disk."""
+Folder = Mapping[str, Source]
+"""Files by their path in the folder, written with forward slashes."""
+
+LABEL_SUFFIXES = (".xml", ".txt", ".json", ".jsonl", ".csv", ".tsv")
+YAML_SUFFIXES = (".yaml", ".yml")
+
+_KNOWN_SUFFIXES = frozenset((*IMAGE_SUFFIXES, *LABEL_SUFFIXES))
+_IMAGES_FOR = {"labels": "images", "Annotations": "JPEGImages", "label_2": "image_2", "labelTxt": "images"}
+_ROLE_FOLDERS = frozenset(name.lower() for pair in _IMAGES_FOR.items() for name in pair)
+_PASSED_OVER = re.compile(
+    r"(^|/)(\.[^./]|__MACOSX/|ImageSets/|Segmentation(Class|Object)\w*/|(README|LICEN[CS]E)[^/]*$)",
+    re.IGNORECASE,
+)
+_LISTS = re.compile(r"(^|/)((train|val|test)[^/]*\.txt|labels\.txt|notes\.json)$", re.IGNORECASE)
+
+
+def suffix_of(name: str) -> str:
+    return name[name.rfind(".") :].lower()
+
+
+def with_suffix(folder: Folder, suffixes: Iterable[str]) -> dict[str, Source]:
+    wanted = frozenset(suffixes)
+    return {name: source for name, source in folder.items() if suffix_of(name) in wanted}
+
+
+def uploaded(files: Iterable[File]) -> dict[str, Source]:
+    return _sorted({file.name.replace("\\", "/"): file for file in files})
+
+
+def on_disk(root: Path) -> dict[str, Source]:
+    """Every file under `root`. Links to folders are followed, each folder once."""
+    if not os.path.isdir(root):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        raise InputError(f"{root} is not a folder. Check the path.")
+    found: dict[str, Source] = {}
+    seen = {os.path.realpath(root)}
+    unlistable: list[OSError] = []
+    for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
+        real = {os.path.realpath(Path(parent, name)): name for name in sorted(folders) if name[0] != "."}
+        folders[:] = [name for path, name in real.items() if path not in seen]
+        seen.update(real)
+        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(root).parts)
+        found.update((prefix + name, f"{parent}{os.sep}{name}") for name in names)
+    for error in unlistable[:1]:
+        raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
+    return _sorted(found)
+
+
+def images_beside(labels: Path) -> Path | None:
+    """Where YOLO, VOC, KITTI and DOTA keep the images of a label file or folder, if that place exists."""
+    parts = (labels.parent if os.path.isfile(labels) else labels).absolute().parts  # noqa: PTH113
+    for index in reversed(range(len(parts))):
+        if parts[index] in _IMAGES_FOR:
+            twin = Path(*parts[:index], _IMAGES_FOR[parts[index]], *parts[index + 1 :])
+            return twin if twin.is_dir() else None
+    return None
+
+
+def listed_in_yaml(path: Path) -> dict[str, Source]:
+    """The images of the splits that a YOLO data.yaml names, and their labels. Nothing is downloaded."""
+    import yaml
+
+    try:
+        document = yaml.safe_load(File.read(path).text())
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML. Check that it is complete.") from error
+    fields: dict[Any, Any] = document if isinstance(document, dict) else {}
+    splits = [fields.get(key) for key in ("train", "val", "test")]
+    entries = [
+        e for split in splits for e in (split if isinstance(split, list) else [split]) if isinstance(e, str)
+    ]
+    if not any(entries):
+        raise InputError(f"{path} names no train, val or test images. Give the data set's folder instead.")
+    home, stated = path.absolute().parent, fields.get("path")
+    roots = [home / stated, home] if isinstance(stated, str) else [home]
+    images = {image for entry in filter(None, entries) for image in _split_images(path, roots, entry)}
+    labels = filter(None, map(_yolo_label_for, images))
+    return _sorted({Path(os.path.relpath(file, home)).as_posix(): file for file in (*images, *labels)})
+
+
+def _split_images(path: Path, roots: list[Path], entry: str) -> Iterator[str]:
+    # Roboflow's exports write "../train/images" for a folder that lies beside the YAML file.
+    places = (root / spelling for root in roots for spelling in (entry.removeprefix("../"), entry))
+    place = next(filter(os.path.exists, places), None)
+    if place is None:
+        raise InputError(f"{path} names {quoted(entry)}, which is not there. Correct it, or give the folder.")
+    if place.is_dir():
+        yield from (
+            os.path.normpath(str(file)) for file in with_suffix(on_disk(place), IMAGE_SUFFIXES).values()
+        )
+    else:
+        lines = filter(None, map(str.strip, File.read(place).text().splitlines()))
+        yield from (os.path.normpath(place.parent / line) for line in lines)
+
+
+def _yolo_label_for(image: str) -> str | None:
+    beside = f"{image.rpartition('.')[0]}.txt"
+    twin = f"{os.sep}labels{os.sep}".join(beside.rsplit(f"{os.sep}images{os.sep}", 1))
+    return next(filter(os.path.isfile, (twin, beside)), None)
+
+
+def _sorted(files: Folder) -> dict[str, Source]:
+    """In order of name, without hidden files, read-me files, and VOC's lists and masks."""
+    return {name: files[name] for name in sorted(files) if not _PASSED_OVER.search(name)}
+
+
+def paired(wanted: Sequence[Sequence[str]], images: Iterable[str]) -> list[str | None]:
+    """For each label, given the names it may go by, its image; None if none fits, or several fit equally.
+
+    The longest shared end of their paths decides, not counting folders such as "images" and "labels".
+    """
+    by_ending: dict[str, str | None] = {}
+    for name in images:
+        for ending in _endings(name):
+            by_ending[ending] = name if by_ending.get(ending, name) == name else None
+    shared = [next((e for name in names for e in _endings(name) if e in by_ending), "") for names in wanted]
+    # A label of one split, whose image is missing, must not take the image of its namesake in another.
+    closest: dict[str | None, int] = {}
+    for ending in shared:
+        image = by_ending.get(ending)
+        closest[image] = max(closest.get(image, 0), ending.count("/"))
+    return [by_ending.get(e) if e.count("/") == closest[by_ending.get(e)] else None for e in shared]
+
+
+def _endings(name: str) -> Iterator[str]:
+    """The ends of a path, longest first, with and without the suffix; last, the COCO id that it spells."""
+    *folders, file = name.replace("\\", "/").lower().split("/")
+    folders = [folder for folder in folders if folder not in _ROLE_FOLDERS]
+    stem = file[: file.rfind(".")] if suffix_of(file) in _KNOWN_SUFFIXES else file
+    for start in range(len(folders) + 1):
+        prefix = "/".join([*folders[start:], ""])
+        yield prefix + file
+        yield prefix + stem
+    if number := re.fullmatch(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)", stem):
+        yield f"#{number[1]}"
+
+
+def label_files(folder: Folder, images: Folder) -> dict[str, Source]:
+    """The folder's labels: the kind of file that most images have one of, or else its commonest kind."""
+    files = {n: source for n, source in with_suffix(folder, LABEL_SUFFIXES).items() if not is_names_file(n)}
+    matches = paired([[name] for name in files], images)
+    with_image = {name for name, image in zip(files, matches, strict=True) if image}
+    names = [name for name in files if name in with_image or not _LISTS.search(name)]
+    kinds = Counter(map(suffix_of, with_image or names))
+    best = max(LABEL_SUFFIXES, key=kinds.__getitem__)
+    names = [name for name in names if suffix_of(name) == best]
+    # COCO keeps captions and keypoints beside its instances.
+    instances = [name for name in names if base_name(name).startswith("instances_") and not with_image]
+    return {name: files[name] for name in instances or names}
+
+
+def is_names_file(name: str) -> bool:
+    return bool(USUAL_NAME.fullmatch(base_name(name)))
+
+
+def as_file(name: str, source: Source) -> File:
+    """The content, under its name in the folder."""
+    return File(name, (source if isinstance(source, File) else File.read(source, MAX_ANNOTATION_BYTES)).data)

@@ -1,0 +1,21 @@
+from PIL import Image
+
+
+def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tmp_path):
+    for name, size, line in (("a", (64, 64), "0 0.5 0.5 0.5 0.5"), ("b", (900, 300), "0 0.1 0.5 0.1 0.5")):
+        Image.new("RGB", size).save(tmp_path / f"{name}.png")
+        (tmp_path / f"{name}.txt").write_text(line)
+    (tmp_path / "classes.txt").write_text("kettle\n")
+    app.open("/audit?model=clip")
+    assert app.metric("Images") == "5"
+    app.click("Data set").upload("audit-folder-0", tmp_path).shows(
+        "cropped away, and never seen by the model: kettle"
+    )
+    app.page.keyboard.press("Escape")
+    assert (app.metric("Images"), app.metric("Boxes")) == ("2", "2")
+    assert b"kettle" in app.tab("Export").download("HTML report")
+    app.tab("Worst cases").page.locator(".st-key-audit-worst .dvn-scroller").click(
+        position={"x": 40, "y": 52}
+    )
+    app.shows("900×300 px · 1 box").shows("b.png")
+    assert "/audit" not in app.page.url

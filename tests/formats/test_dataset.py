@@ -1,0 +1,173 @@
+import io
+
+import pytest
+from PIL import Image
+
+from geomviz import InputError
+from geomviz.api.datasets import load_dataset
+from geomviz.core.files import File
+
+CENTRED = "1 0.5 0.5 0.5 0.5\n"
+
+
+def jpeg(width, height, orientation=1):
+    exif, stream = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    Image.new("RGB", (width, height)).save(stream, "jpeg", exif=exif)
+    return stream.getvalue()
+
+
+def voc(name, width, height):
+    corners = "<xmin>0</xmin><ymin>0</ymin><xmax>10</xmax><ymax>20</ymax>"
+    return (
+        f"<annotation><filename>{name}</filename><size><width>{width}</width><height>{height}</height></size>"
+        f"<object><name>cup</name><bndbox>{corners}</bndbox></object></annotation>"
+    )
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def make(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(as_bytes(content))
+        return tmp_path
+
+    return make
+
+
+def contents(dataset):
+    read = dataset.annotations
+    return {
+        name: [(label, *xyxy) for label, xyxy in zip(boxes.labels, boxes.xyxy.tolist(), strict=True)]
+        for name, boxes in ((name, read.boxes_of(n)) for n, name in enumerate(read.image_names))
+    }
+
+
+def said(dataset):
+    return " ".join(finding.text for finding in dataset.annotations.findings)
+
+
+YOLO = {
+    "data.yaml": "path: /nowhere\ntrain: images/train\nval: [images/val]\nnames: [cat, dog]\n",
+    "README.dataset.txt": "Words.",
+    "train.txt": "images/train/1.jpg\n",
+    "images/train/1.jpg": jpeg(40, 20),
+    "images/train/._1.jpg": "metadata",
+    "images/train/background.JPG": jpeg(8, 8),
+    "images/val/1.jpg": jpeg(80, 40),
+    "labels/train/1.txt": CENTRED,
+    "labels/val/1.txt": CENTRED,
+}
+YOLO_CONTENTS = {
+    "images/train/1.jpg": [("dog", 10, 5, 30, 15)],
+    "images/val/1.jpg": [("dog", 20, 10, 60, 30)],
+    "images/train/background.JPG": [],
+}
+
+
+@pytest.mark.parametrize("given", [".", "data.yaml"])
+def test_yolo_splits(folder, given):
+    dataset = load_dataset(folder(YOLO) / given)
+    assert (contents(dataset), dataset.unreadable) == (YOLO_CONTENTS, {})
+
+
+def test_uploads_are_read_like_a_folder():
+    assert (
+        contents(load_dataset([File(name, as_bytes(data)) for name, data in YOLO.items()])) == YOLO_CONTENTS
+    )
+
+
+@pytest.mark.parametrize("given", ["labels/val", "labels/val/1.txt"])
+def test_labels_find_their_images_and_names(folder, given):
+    assert contents(load_dataset(folder(YOLO) / given)) == {"1.jpg": [("dog", 20, 10, 60, 30)]}
+
+
+@pytest.mark.parametrize("train", ["../train/images", "list.txt"])
+def test_a_yaml_names_roboflow_folders_or_lists(folder, train):
+    files = {"train/images/a.jpg": jpeg(40, 20), "train/labels/a.txt": CENTRED, "unlisted/b.jpg": jpeg(8, 8)}
+    root = folder(
+        files | {"list.txt": "./train/images/a.jpg\n", "d.yaml": f"train: {train}\nnames: [cat, dog]"}
+    )
+    assert contents(load_dataset(root / "d.yaml")) == {"train/images/a.jpg": [("dog", 10, 5, 30, 15)]}
+
+
+def test_bad_files_are_reported_and_the_rest_goes_on(folder):
+    bad = {
+        "images/train/broken.jpg": "not an image",
+        "labels/train/broken.txt": CENTRED,
+        "images/train/typo.jpg": jpeg(8, 8),
+        "labels/train/typo.txt": "0 0.5 oops 0.5 0.5",
+        "labels/test/1.txt": CENTRED,
+    }
+    dataset = load_dataset(folder(YOLO | bad))
+    assert contents(dataset) == YOLO_CONTENTS | {"images/train/typo.jpg": []}
+    assert set(dataset.unreadable) == {
+        "images/train/broken.jpg",
+        "labels/train/typo.txt",
+        "labels/test/1.txt",
+    }
+
+
+def test_voc_layout_with_a_wrong_size_and_labels_made_before_the_turn(folder):
+    files = {
+        "Annotations/a.xml": voc("stale.jpg", 400, 200),
+        "Annotations/b.xml": voc("b.jpg", 40, 30),
+        "JPEGImages/a.jpg": jpeg(40, 20),
+        "JPEGImages/b.jpg": jpeg(40, 30, orientation=6),
+        "SegmentationClass/a.png": jpeg(40, 20),
+        "ImageSets/Main/train.txt": "a\nb\n",
+    }
+    dataset = load_dataset(folder(files))
+    # A quarter turn clockwise takes the stored top left corner to the top right.
+    assert contents(dataset) == {
+        "JPEGImages/a.jpg": [("cup", 0, 0, 10, 20)],
+        "JPEGImages/b.jpg": [("cup", 10, 0, 30, 10)],
+    }
+    assert dataset.annotations.image_sizes.tolist() == [[40, 20], [30, 40]]
+    assert "a.jpg (40×20, declared 400×200)" in said(dataset)
+    assert "before the EXIF turn" in said(dataset)
+
+
+def test_a_file_takes_only_its_own_images_from_a_folder(folder):
+    results = '[{"image_id": 42, "category_id": 1, "bbox": [1, 2, 3, 4]}]'
+    root = folder({"r.json": results, "val/000000000042.jpg": jpeg(40, 20), "val/other.jpg": jpeg(8, 8)})
+    read = load_dataset(root / "r.json", root / "val").annotations
+    assert (read.image_names, read.image_sizes.tolist()) == (("000000000042.jpg",), [[40, 20]])
+
+
+def test_a_table_in_each_split(folder):
+    table = "filename,class,xmin,ymin,xmax,ymax\na.jpg,cup,1,2,3,4\nb.jpg,cup,1,2,3,4\n"
+    splits = {"train": jpeg(40, 20), "valid": jpeg(80, 40)}
+    files = {f"{split}/{name}.jpg": image for split, image in splits.items() for name in "ab"}
+    read = load_dataset(folder(files | {f"{split}/_annotations.csv": table for split in splits})).annotations
+    assert read.image_sizes[read.image_of, 0].tolist() == [40, 40, 80, 80]
+
+
+def test_images_alone_need_only_their_headers_and_report_progress(folder):
+    calls = []
+    root = folder({"a.jpg": jpeg(400, 200)[:-100], "b.jpg": jpeg(8, 8)})
+    (root / "loop").symlink_to(root)
+    dataset = load_dataset(root, progress=lambda *call: calls.append(call[1:]))
+    assert (dataset.annotations.image_sizes.tolist(), calls) == ([[400, 200], [8, 8]], [(0, 2), (1, 2)])
+
+
+@pytest.mark.parametrize(
+    ("files", "given", "message"),
+    [
+        ({}, ".", "No labels and no images"),
+        ({}, "missing.json", "Cannot read"),
+        ({"a.json": '{"images": ['}, "a.json", "a.json"),
+        ({"a.txt": CENTRED}, "a.txt", "Give the folder of images"),
+        ({"a.jpg": "text"}, ".", "not an image"),
+        ({"d.yaml": "train: gone"}, "d.yaml", "not there"),
+        ({"d.yaml": "[" * 5000}, "d.yaml", "not valid YAML"),
+    ],
+)
+def test_refusals(folder, files, given, message):
+    with pytest.raises(InputError, match=message):
+        load_dataset(folder(files) / given)
