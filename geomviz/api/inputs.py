@@ -1,6 +1,6 @@
-"""The image and boxes that every feature starts from."""
+"""The image and boxes that every feature starts from. The readers load only when there is a file to read."""
 
-import os
+import os.path
 import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,22 +15,16 @@ from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.decide import with_score_placed
-from geomviz.formats.boxes.match import boxes_on, entry_for, entry_named, find_entry
-from geomviz.formats.boxes.names import find_names, read_names
-from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Reading, Undecided
-from geomviz.formats.boxes.resolve import resolve
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.decode import ImageLike, as_photo
 from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
     from geomviz.api.models import ModelLike
+    from geomviz.formats.boxes.raw import Raw
     from geomviz.recipes.recipe import Recipe
 
-_CORNERS = Reading(format="numbers", order="xy", form="corners", units="pixels", origin=0)
 _INLINE = re.compile(r"\s*[\[{(<]|.*\n|[-+\d.]+([\s,;]+[-+\d.]+)+[\s,;]*$|(tensor|array)\(")
 
 
@@ -50,20 +44,23 @@ class BoxFile:
     ) -> None:
         self.source, self.names, self.model, self.reading = source, names, model, Reading.of(reading)
 
-    def raw(self) -> Raw:
+    def raw(self) -> "Raw":
         """The numbers as written, with class names."""
+        from geomviz.formats.boxes.names import find_names, read_names
+        from geomviz.formats.boxes.raw import Raw
+        from geomviz.formats.boxes.read import read_raw
+
         names = None if self.names is None else read_names(_as_file(self.names))
         source = self.source
         if isinstance(source, str) and source.startswith(examples.PREFIX):
             source = examples.boxes(source)
-        if isinstance(source, str) and _INLINE.match(source) and not os.path.isfile(source):  # noqa: PTH113
-            source = File("The text", source.encode(errors="replace"))
-        if isinstance(source, File | str | os.PathLike):
+        if isinstance(source, Boxes):
+            raw = Raw.of(source)
+        elif isinstance(source, str | os.PathLike) and not _is_inline(source):
             raw = read_raw(_as_file(source), self.reading)
-            if names is None and raw.says.format == "yolo" and not isinstance(source, File):
-                names = find_names(source)
+            names = names or (find_names(source) if raw.says.format == "yolo" else None)
         else:
-            raw = _in_memory(source, self.reading)
+            raw = read_raw(_content(source), self.reading)
         return names.applied(raw) if names else raw
 
     def recipe(self) -> "Recipe | None":
@@ -99,6 +96,8 @@ def load_inputs(image: ImageLike, boxes: BoxesLike = None, model: "Recipe | None
     photo = load_photo(image)
     if (ready := _ready(boxes)) is not None:
         return Inputs(photo, ready, photo.findings)
+    from geomviz.formats.boxes.match import boxes_on
+
     file = _box_file(boxes)
     raw = file.raw()
     read = boxes_on(raw, photo, file.reading, file.recipe() or (model if raw.says.format == "qwen" else None))
@@ -110,6 +109,9 @@ def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annota
 
     An image that picks none gives its size to the entries that declare none.
     """
+    from geomviz.formats.boxes.match import boxes_on, entry_named, find_entry
+    from geomviz.formats.boxes.resolve import resolve
+
     photo = None if image is None else load_photo(image)
     if (ready := _ready(boxes)) is not None:
         return Annotations.of(ready, photo.name, photo.size) if photo else Annotations.of(ready)
@@ -122,8 +124,11 @@ def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annota
     return resolve(raw, reading, sizes=photo.size if photo else None, model=file.recipe())
 
 
-def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> Raw:
+def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
     """The numbers as written, of the photo's entry if there is a photo. The user's choices are in `says`."""
+    from geomviz.formats.boxes.decide import with_score_placed
+    from geomviz.formats.boxes.match import entry_for
+
     file = _box_file(boxes)
     raw = file.raw()
     try:
@@ -163,14 +168,20 @@ def _ready(boxes: BoxesLike) -> Boxes | None:
     return Boxes.of(array)
 
 
-def _in_memory(source: "Boxes | ArrayLike", reading: Reading) -> Raw:
-    if isinstance(source, Boxes):
-        one_image = np.zeros(len(source), dtype=np.int64)
-        return Raw("The boxes", source, one_image > 0, one_image, ("",), np.zeros((1, 2), np.int64), _CORNERS)
+def _is_inline(source: PathLike) -> bool:
+    """Whether a string is the boxes themselves. A file of that name comes first."""
+    return isinstance(source, str) and bool(_INLINE.match(source)) and not os.path.exists(source)  # noqa: PTH110
+
+
+def _content(source: object) -> File:
+    """Text, arrays and records, as a file for the readers."""
+    if isinstance(source, File):
+        return source
+    if isinstance(source, str):
+        return File("The text", source.encode(errors="replace"))
     try:
-        text = msgspec.json.encode(source, enc_hook=lambda array: array.tolist())
+        return File("The list", msgspec.json.encode(source, enc_hook=lambda array: array.tolist()))
     except (AttributeError, TypeError, RecursionError, ValueError, OverflowError) as error:
         raise InputError(
             "The boxes are not a file, text, an array or records. Give rows of 4 numbers."
         ) from error
-    return read_raw(File("The list", text), reading)

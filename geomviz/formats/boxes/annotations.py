@@ -6,10 +6,8 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.reading import CORNERS_IN_PIXELS, Reading
 from geomviz.geometry.boxes import Boxes
-
-_PIXELS = Reading(format="numbers", order="xy", form="corners", units="pixels", origin=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +18,7 @@ class Annotations:
     image_names: tuple[str, ...]
     image_sizes: Ints
     """Widths and heights: the real ones where they were given, or else the declared ones, or else 0."""
-    reading: Reading = _PIXELS
+    reading: Reading = CORNERS_IN_PIXELS
     """How the numbers were read."""
     findings: tuple[Finding, ...] = ()
 

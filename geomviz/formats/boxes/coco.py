@@ -70,11 +70,14 @@ class _Instances(Catalogue):
 _DECODER = msgspec.json.Decoder(_Instances | list[_Result], strict=False)
 
 
+def without_bom(data: bytes) -> memoryview:
+    return memoryview(data)[len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0 :]
+
+
 def read_coco_bytes(name: str, data: bytes) -> Raw | None:
     """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
-    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
     try:
-        document = _DECODER.decode(memoryview(data)[start:])
+        document = _DECODER.decode(without_bom(data))
     except msgspec.ValidationError as error:
         # Once one annotation has been read, the file is COCO and the fault is its own.
         if re.search(r"`\$(\.annotations)?\[[1-9]", str(error)):

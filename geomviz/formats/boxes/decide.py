@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 _DEFAULTS = Reading(order="xy", origin=0)
 _FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
+_QWEN_UNITS: dict[str, Units] = {
+    "Qwen2VLProcessor": 1000,
+    "Qwen2_5_VLProcessor": "model",
+    "Qwen3VLProcessor": 1000,
+}
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
 _TINY_SIDE = 8
@@ -104,21 +109,14 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
 
 
 def _qwen_units(raw: Raw, model: "Recipe | None") -> tuple[Units, str]:
-    if model is None or (units := _answers_in(model)) is None:
+    if model is None or model.processor not in _QWEN_UNITS:
         raise Undecided(
             f"{raw.name} is a Qwen reply: Qwen2.5-VL answers in pixels of its resized input, Qwen2-VL and "
             "Qwen3-VL in thousandths. Name the model that replied, or the units.",
             "units",
             (1000, "model", "pixels"),
         )
-    return units, f"The reply is taken to come from {model.name}."
-
-
-def _answers_in(model: "Recipe") -> Units | None:
-    name = "".join(filter(str.isalnum, model.name.lower()))
-    if "qwen25" in name:
-        return "model"
-    return 1000 if "qwen2vl" in name or "qwen3" in name else None
+    return _QWEN_UNITS[model.processor], f"The reply is taken to come from {model.name}."
 
 
 def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, str]:

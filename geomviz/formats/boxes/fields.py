@@ -1,11 +1,11 @@
 """What the headings of a table and the keys of a record mean."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from geomviz.formats.boxes.reading import Form
+from geomviz.formats.boxes.reading import Form, Reading
 
 LABEL = (
     "label", "labels", "labelname", "classname", "classnames", "categoryname", "name", "class", "classes",
@@ -25,6 +25,34 @@ IMAGE = (
     "imageid",
     "frame",
 )
+
+RECORD_FORMS: dict[Form, Reading] = {
+    form: Reading(format="records", order="xy", form=form)
+    for form in ("corners", "corner-size", "centre-size")
+}
+_OPEN = Reading(format="records")
+_QWEN = Reading(format="qwen", order="xy", form="corners", origin=0)
+_GEMINI = Reading(format="gemini", order="yx", form="corners", units=1000, origin=0)
+_FRACTIONS = Reading(units="fractions")
+
+BOX_KEYS: dict[str, Reading] = {
+    "bbox2d": _QWEN,
+    "box2d": _GEMINI,
+    **dict.fromkeys(("xyxy", "bboxxyxy", "boxxyxy", "ltrb", "tlbr"), RECORD_FORMS["corners"]),
+    **dict.fromkeys(("ltwh", "tlwh"), RECORD_FORMS["corner-size"]),
+    "cxcywh": RECORD_FORMS["centre-size"],
+    "xyxyn": _FRACTIONS.over(RECORD_FORMS["corners"]),
+    "xywhn": _FRACTIONS.over(RECORD_FORMS["centre-size"]),
+    "detectionboxes": Reading(format="records", order="yx", form="corners"),
+    # Ultralytics means the centre by "xywh", and COCO the corner.
+    "xywh": Reading(format="records", order="xy"),
+    **dict.fromkeys(("bbox", "box", "boxes", "bboxes", "predboxes", "boundingbox", "rect"), _OPEN),
+    "coordinates": _OPEN,
+    "point2d": _QWEN,
+    "point": _GEMINI,
+}
+"""The keys whose value is a whole box or point, the most telling first, and what each says of it."""
+VIA_SHAPES = ("regionshapeattributes", "shapeattributes")
 
 _CORNERS = [
     ("xmin", "ymin", "xmax", "ymax"),
@@ -68,6 +96,10 @@ def _plain(heading: str) -> str:
 
 def first_of(names: Iterable[str], present: Container[str]) -> str | None:
     return next((name for name in names if name in present), None)
+
+
+def value_of(names: Iterable[str], record: Mapping[str, Any], default: Any = None) -> Any:
+    return next((record[name] for name in names if name in record), default)
 
 
 @lru_cache(maxsize=64)

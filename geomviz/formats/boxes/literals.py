@@ -10,8 +10,8 @@ from geomviz.core.errors import InputError
 from geomviz.core.words import byte_size
 from geomviz.formats.boxes.raw import refusal
 
-_MAX_CHARACTERS = 4 * 2**20
-MAX_DEPTH = 32
+MAX_CHARACTERS = 4 * 2**20
+_MAX_DEPTH = 32
 
 _CALL = r"(?<![\w.])[A-Za-z_][\w.]{0,40}\("
 _OPENER = re.compile(rf"{_CALL}|[\[{{(]")
@@ -58,10 +58,10 @@ class _Open:
 
 def literals(name: str, text: str) -> list[Literal]:
     """Each outermost bracket's value. Commas are optional, and `tensor(x, device=...)` is x."""
-    if len(text) > _MAX_CHARACTERS:
+    if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"{name} is cut off or not valid JSON, and other printed lists are read only up to "
-            f"{byte_size(_MAX_CHARACTERS)}. Give the whole file, as JSON or CSV."
+            f"{byte_size(MAX_CHARACTERS)}. Give the whole file, as JSON or CSV."
         )
     found: list[Literal] = []
     end, line, counted = 0, 1, 0
@@ -91,8 +91,8 @@ def _value(name: str, text: str, opener: re.Match[str], line: int) -> tuple[Any,
     for token in _TOKEN.finditer(text, opener.end()):
         top = stack[-1]
         match token.lastgroup:
-            case "open" if len(stack) == MAX_DEPTH:
-                raise refusal(name, f"line {line}", f"brackets are nested more than {MAX_DEPTH} deep")
+            case "open" if len(stack) == _MAX_DEPTH:
+                raise refusal(name, f"line {line}", f"brackets are nested more than {_MAX_DEPTH} deep")
             case "open":
                 stack.append(_Open(token[0]))
             case "close" if len(stack) == 1:

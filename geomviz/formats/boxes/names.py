@@ -20,6 +20,8 @@ from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
 
 _MAX_YAML_BYTES = 2**20
 USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
+_NO_NAME = re.compile(r"^<|[{\[\0]|\d[\s,;]+-?[\d.]+[\s,;]+\S|xmin", re.IGNORECASE)
+"""What marks a line of a box file, however broken."""
 _LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
 
 
@@ -61,7 +63,7 @@ def read_names(file: File) -> Names:
     if text.lstrip().startswith(("{", "[")) or re.search(r"^(names|nc|train|path) *:", text, re.MULTILINE):
         return _structured(file.name, text)
     lines = [line.strip() for line in text.strip().splitlines()]
-    if not lines or any(re.search(r"^<|(\d[\s,;]+[-\d.]+){3}|\0", line[:200]) for line in lines):
+    if not lines or any(_NO_NAME.search(line[:200]) for line in lines):
         raise _not_names(file.name)
     numbered = [re.fullmatch(r"(\d{1,9})[\s:,.]+(\S.*)", line) for line in lines if line]
     if all(numbered):

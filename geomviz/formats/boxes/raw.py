@@ -15,7 +15,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.limits import MAX_COORDINATE, MAX_IMAGE_PIXELS
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.reading import CORNERS_IN_PIXELS, Reading
 from geomviz.geometry.boxes import Boxes
 
 K = TypeVar("K")
@@ -46,6 +46,12 @@ class Raw:
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many shapes of each kind have no box."""
     findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, boxes: Boxes) -> "Raw":
+        """Boxes that are in source pixels already."""
+        image_of, no_size = np.zeros(len(boxes), dtype=np.int64), np.zeros((1, 2), dtype=np.int64)
+        return cls("The boxes", boxes, image_of > 0, image_of, ("",), no_size, CORNERS_IN_PIXELS)
 
     def take(self, rows: Bools) -> "Raw":
         return replace(

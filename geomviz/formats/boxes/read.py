@@ -1,6 +1,7 @@
 """Recognises a box file from its content and hands it to its reader."""
 
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -9,10 +10,11 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes import coco, editors, lines, tokens
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.literals import MAX_CHARACTERS, literals
 from geomviz.formats.boxes.markup import read_markup
 from geomviz.formats.boxes.match import entry_named
 from geomviz.formats.boxes.names import Names, read_names
+from geomviz.formats.boxes.prose import add_literals
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Reading
 from geomviz.formats.boxes.records import Records
@@ -53,6 +55,8 @@ def read_raw(file: File, reading: Reading = AUTO, names: Names | None = None) ->
         raw = _read(file, reading)
     except msgspec.ValidationError as error:
         raise InputError(f"{file.name} has a faulty field: {error}. Correct it or remove it.") from error
+    except RecursionError as error:
+        raise InputError(f"{file.name} is nested too deeply to hold boxes. Check the file.") from error
     if reading.format not in ("auto", raw.says.format):
         raise InputError(
             f"{file.name} holds {FORMAT_TITLES[raw.says.format]}, not {FORMAT_TITLES[reading.format]}. "
@@ -66,6 +70,8 @@ def _read(file: File, reading: Reading) -> Raw:
     may_be_coco = wanted in ("auto", "coco") and _JSON_START.match(file.data)
     if may_be_coco and (raw := coco.read_coco_bytes(name, file.data)):
         return raw
+    if len(file.data) > MAX_CHARACTERS and _JSON_START.match(file.data):
+        _check_json(file)
     text = _COLOUR_CODES.sub("", file.text())
     if wanted in _LINE_FORMATS:
         return _from_lines(name, text, reading)
@@ -77,28 +83,35 @@ def _read(file: File, reading: Reading) -> Raw:
         return read_markup(name, text)
     if (value := _as_json(text)) is not None:
         return _from_value(name, value, reading)
-    if tokens.LOCATIONS.search(text):
+    if tokens.LOCATIONS.search(text, 0, _HEAD):
         return tokens.read_paligemma(name, text)
     if header := find_header(text):
         return read_table(name, text, header, reading)
-    if tokens.BOX_TAGS.search(text):
+    if tokens.BOX_TAGS.search(text, 0, _HEAD):
         return tokens.read_box_tags(name, text)
     if text.lstrip().startswith("[") or _BRACKETED.search(text, 0, _HEAD):
         return _from_prose(name, text, reading)
     return _from_lines(name, text, reading)
 
 
+def _check_json(file: File) -> None:
+    """Refuse broken JSON that is too big for the lenient parser, without building anything from it."""
+    try:
+        msgspec.json.decode(coco.without_bom(file.data), type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if "trailing characters" not in str(error):  # JSON Lines
+            raise InputError(f"{file.name} is not valid JSON: {error}. Check that it is complete.") from error
+
+
 def _as_json(text: str) -> Any:
     """The value of a JSON or JSON Lines text; None for any other text."""
     if not text.lstrip().startswith(("[", "{")):
         return None
-    try:
-        try:
-            return msgspec.json.decode(text)
-        except msgspec.DecodeError:
-            return msgspec.json.Decoder().decode_lines(text)
-    except (msgspec.DecodeError, RecursionError):
-        return None
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text)
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.Decoder(dict[str, Any] | list[Any]).decode_lines(text)
+    return None
 
 
 def _from_value(name: str, value: Any, reading: Reading) -> Raw:
@@ -115,7 +128,7 @@ def _from_prose(name: str, text: str, reading: Reading) -> Raw:
         if raw := _tool_export(name, literal.value, reading):
             return raw
     records = Records(name, reading)
-    records.walk_literals(found)
+    add_literals(records, found)
     return _unless_nothing(records)
 
 

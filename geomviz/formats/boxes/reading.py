@@ -87,6 +87,7 @@ class Reading(Settings):
 
 
 AUTO = Reading()
+CORNERS_IN_PIXELS = Reading(format="numbers", order="xy", form="corners", units="pixels", origin=0)
 
 
 class Undecided(InputError):

@@ -1,47 +1,19 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from geomviz.core.errors import quoted
 from geomviz.formats.boxes import fields, tokens
 from geomviz.formats.boxes.bare import BareRow, add_bare
-from geomviz.formats.boxes.literals import MAX_DEPTH, Literal
+from geomviz.formats.boxes.fields import BOX_KEYS, RECORD_FORMS, VIA_SHAPES
 from geomviz.formats.boxes.raw import Raw, Rows
-from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.formats.boxes.reading import Reading
 
-_FORMS: dict[Form, Reading] = {
-    form: Reading(format="records", order="xy", form=form)
-    for form in ("corners", "corner-size", "centre-size")
-}
-_OPEN = Reading(format="records")
 _NUMBERS = Reading(format="numbers")
-_QWEN = Reading(format="qwen", order="xy", form="corners", origin=0)
-_GEMINI = Reading(format="gemini", order="yx", form="corners", units=1000, origin=0)
-_FRACTIONS = Reading(units="fractions")
-
-BOX_KEYS: dict[str, Reading] = {
-    "bbox2d": _QWEN,
-    "box2d": _GEMINI,
-    **dict.fromkeys(("xyxy", "bboxxyxy", "boxxyxy", "ltrb", "tlbr"), _FORMS["corners"]),
-    **dict.fromkeys(("ltwh", "tlwh"), _FORMS["corner-size"]),
-    "cxcywh": _FORMS["centre-size"],
-    "xyxyn": _FRACTIONS.over(_FORMS["corners"]),
-    "xywhn": _FRACTIONS.over(_FORMS["centre-size"]),
-    "detectionboxes": Reading(format="records", order="yx", form="corners"),
-    # Ultralytics means the centre by "xywh", and COCO the corner.
-    "xywh": Reading(format="records", order="xy"),
-    **dict.fromkeys(("bbox", "box", "boxes", "bboxes", "predboxes", "boundingbox", "rect"), _OPEN),
-    "coordinates": _OPEN,
-    "point2d": _QWEN,
-    "point": _GEMINI,
-}
-VIA_SHAPES = ("regionshapeattributes", "shapeattributes")
 _NO_CUSTOM = ("bbox", "xywh", "rect")
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
 _IMAGE_NAME = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
-_SCORE_IN_PROSE = re.compile(r"(?<![\w.])(0?\.\d+|1\.0+)(?![\w.])")
 
 
 class Records:
@@ -64,53 +36,29 @@ class Records:
                 add_bare(self.rows, bare, self._reading)
         return self.rows.raw(self._says or _NUMBERS, self._corners_by_custom)
 
-    def walk_literals(self, found: Sequence[Literal]) -> None:
-        """Values in free text. The words on a line label its numbers, or name them: `xyxy: tensor(...)`."""
-        assigned = {fields.plain(one.before): one.value for one in found}
-        if fields.first_of(BOX_KEYS, assigned) and len(assigned) == len(found) > 1:
-            self.walk(assigned, "the text")
-            return
-        for one, following in zip(found, [*found[1:], None], strict=False):
-            where, words = f"line {one.line}", f"{one.before} {one.after}"
-            if fields.plain(one.before) in BOX_KEYS:
-                self.walk({one.before: one.value}, where)
-            elif _is_row(one.value):
-                self._row_in_prose(where, one.value, words, bool(following and following.line == one.line))
-            else:
-                self.walk(one.value, where)
+    def add_row(self, row: BareRow) -> None:
+        self._bare.setdefault(self._image, []).append(row)
 
-    def _row_in_prose(self, where: str, values: list[Any], words: str, line_goes_on: bool) -> None:
-        bare = self._bare.setdefault(self._image, [])
-        if len(values) == 2 and bare and bare[-1].where == where and len(bare[-1].values) == 2:
-            corner = bare.pop()
-            values, words = [*corner.values, *values], f"{corner.label} {'' if line_goes_on else words}"
-        score = _SCORE_IN_PROSE.search(words)
-        label = re.sub(r"^\W*(\d+[.)] )?", "", _SCORE_IN_PROSE.sub("", words)[:200]).strip(" \t\r:=,;.-*`")
-        if len(values) > 1:
-            bare.append(BareRow(where, values, " ".join(label.split()), score and score[0]))
-
-    def walk(self, value: Any, where: str, key: str = "", depth: int = 0) -> None:
+    def walk(self, value: Any, where: str, key: str = "") -> None:
         """`key` is the one under which the value was found."""
-        if depth > MAX_DEPTH:
-            raise self.rows.refusal(where[:60], f"values are nested more than {MAX_DEPTH} deep")
         if isinstance(value, dict):
-            self._record(value, where, key, depth)
-        elif _is_row(value):
+            self._record(value, where, key)
+        elif is_row(value):
             if key in _LISTS_OF_ROWS:
                 label = " ".join(item for item in value if _is_word(item))
                 numbers = [item for item in value if not _is_word(item)]
-                self._bare.setdefault(self._image, []).append(BareRow(where or "the list", numbers, label))
+                self.add_row(BareRow(where or "the list", numbers, label))
         elif isinstance(value, list):
             if "..." in value:
                 raise self.rows.refusal(where or "the list", "rows were left out of the printout at '...'")
             if key in _LISTS_OF_ROWS and (row := _nested_row(value)):
-                self.walk(row, where, key, depth + 1)
+                self.walk(row, where, key)
                 return
             for number, item in enumerate(value, 1):
-                self.walk(item, _within(where, f"item {number}"), key, depth + 1)
+                self.walk(item, _within(where, f"item {number}"), key)
 
-    def _record(self, given: dict[Any, Any], where: str, key: str, depth: int) -> None:
-        record = {fields.plain(name): value for name, value in given.items() if value is not None}
+    def _record(self, given: dict[Any, Any], where: str, key: str) -> None:
+        record = _plain_keys(given)
         self._note_image(record)
         if self._add(record, where or "the record", key):
             return
@@ -121,8 +69,8 @@ class Records:
                 if names_image:
                     self._note_image({"image": name})
                 inner = _within(where, quoted(name, 30))
-                self.walk(value, inner, "" if names_image else fields.plain(name), depth + 1)
-        if len(self.rows) == before and "label" in record:
+                self.walk(value, inner, "" if names_image else fields.plain(name))
+        if len(self.rows) == before and record.keys() & {"label", "class", "score"}:
             self.rows.skipped["record"] += 1
 
     def _note_image(self, record: dict[str, Any]) -> None:
@@ -133,17 +81,14 @@ class Records:
 
     def _add(self, record: dict[str, Any], where: str, parent: str) -> bool:
         """Add the record's own boxes, if it has any."""
-        label = record.get(fields.first_of(fields.LABEL, record) or "-")
-        score = record.get(fields.first_of(fields.SCORE, record) or "-")
+        label, score = fields.value_of(fields.LABEL, record), fields.value_of(fields.SCORE, record)
         if isinstance(reply := record.get("suffix"), str) and "prefix" in record:
             self._state(where, tokens.PALIGEMMA)
             tokens.add_locations(self.rows, reply, where)
         elif via := fields.first_of(VIA_SHAPES, record):
             self._add_via(record[via], record.get("regionattributes"), where)
-        elif self._add_fields(
-            record, where, label, score, parent == "predictions" and "confidence" in record
-        ):
-            pass
+        elif fields.box_fields(frozenset(record)):
+            self._add_fields(record, where, label, score, parent == "predictions" and "confidence" in record)
         elif key := fields.first_of(BOX_KEYS, record):
             self._add_under(key, record[key], where, label, score)
         else:
@@ -159,7 +104,7 @@ class Records:
         numbers = (
             self.rows.numbers(where, names, values) if len(names) == 4 else self.rows.hull(where, values)
         )
-        self._state(where, _FORMS["centre-size" if centred and names[0] == "x" else form])
+        self._state(where, RECORD_FORMS["centre-size" if centred and names[0] == "x" else form])
         self.rows.add(where, numbers, fields.label_text(label), score)
         return True
 
@@ -169,30 +114,28 @@ class Records:
         if isinstance(value, str):
             value = re.findall(r"[^\s,;\[\]()]+", value)
         if isinstance(value, dict):
-            inner = {fields.plain(name): item for name, item in value.items()}
-            label = inner.get(fields.first_of(fields.LABEL, inner) or "-", label)
-            score = inner.get(fields.first_of(fields.SCORE, inner) or "-", score)
-            if not (
-                self._add_fields(inner, where, label, score, key == "coordinates")
-                or self._add(inner, where, key)
-            ):
-                raise self.rows.refusal(where, f"{key} has no fields such as xmin, ymin, xmax, ymax")
+            self._add_inner(key, _plain_keys(value), where, label, score)
         elif not isinstance(value, list):
             raise self.rows.refusal(where, f"{key} is {quoted(value)}, not a list of numbers")
         elif value and not isinstance(value[0], list | dict):
             self._add_numbers(key, value, where, label, score)
         elif not key.startswith("point") and len(value) > 1 and all(_is_pair(item) for item in value):
-            self._state(
-                where, BOX_KEYS[key].over(_FORMS["corners"]) if key == "bbox2d" else _FORMS["corners"]
-            )
+            self._state(where, BOX_KEYS[key] if BOX_KEYS[key].form == "corners" else RECORD_FORMS["corners"])
             corners = self.rows.hull(where, [number for pair in value for number in pair])
             self.rows.add(where, corners, fields.label_text(label), score)
         else:
-            if where.count(",") > MAX_DEPTH:
-                raise self.rows.refusal(where[:60], f"values are nested more than {MAX_DEPTH} deep")
             labels, scores = (self._column(where, column, len(value)) for column in (label, score))
             for number, item in enumerate(value):
                 self._add_under(key, item, f"{where}, box {number + 1}", labels[number], scores[number])
+
+    def _add_inner(self, key: str, inner: dict[str, Any], where: str, label: Any, score: Any) -> None:
+        label, score = (
+            fields.value_of(fields.LABEL, inner, label),
+            fields.value_of(fields.SCORE, inner, score),
+        )
+        centred = key == "coordinates"
+        if not (self._add_fields(inner, where, label, score, centred) or self._add(inner, where, key)):
+            raise self.rows.refusal(where, f"{key} lacks one of its fields, such as xmin, ymin, xmax, ymax")
 
     def _add_numbers(self, key: str, values: list[Any], where: str, label: Any, score: Any) -> None:
         wanted = 2 if key.startswith("point") else 4
@@ -229,6 +172,10 @@ class Records:
         self._says = says
 
 
+def _plain_keys(record: dict[Any, Any]) -> dict[str, Any]:
+    return {fields.plain(name): value for name, value in record.items() if value is not None}
+
+
 def _within(where: str, part: str) -> str:
     return f"{where}, {part}" if where else part
 
@@ -237,7 +184,7 @@ def _is_word(item: Any) -> bool:
     return isinstance(item, str) and not re.fullmatch(r"[-+\d.eE ]*\d[\d. ]*", item[:40])
 
 
-def _is_row(value: Any) -> bool:
+def is_row(value: Any) -> bool:
     """A flat list, most of it numbers."""
     if not isinstance(value, list) or any(isinstance(item, list | dict) for item in value):
         return False
@@ -251,6 +198,6 @@ def _is_pair(value: Any) -> bool:
 def _nested_row(value: list[Any]) -> list[Any] | None:
     """A tuple such as ("cup", 0.9, [1, 2, 3, 4]) as one flat row, its box first."""
     inner = [item for item in value if isinstance(item, list | dict)]
-    if len(inner) == 1 < len(value) <= 3 and _is_row(inner[0]):
+    if len(inner) == 1 < len(value) <= 3 and is_row(inner[0]):
         return [*inner[0], *(item for item in value if item is not inner[0])]
     return None

@@ -17,7 +17,7 @@ from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals
 from geomviz.formats.boxes.raw import Raw, checked_number, declared_sizes, indices, refusal, relabelled
 from geomviz.formats.boxes.reading import Form, Reading
-from geomviz.formats.boxes.records import BOX_KEYS, VIA_SHAPES, Records
+from geomviz.formats.boxes.records import Records
 from geomviz.formats.table import unguarded
 from geomviz.geometry.boxes import Boxes
 
@@ -48,7 +48,10 @@ def find_header(text: str) -> Header | None:
         for delimiter in _DELIMITERS:
             header = Header(number, delimiter, tuple(next(_split([line.lstrip("# ")], delimiter), [])))
             names = frozenset(header.names)
-            in_one_cell = names & {*BOX_KEYS, *VIA_SHAPES} and names & {*fields.LABEL, *fields.IMAGE}
+            in_one_cell = names & {*fields.BOX_KEYS, *fields.VIA_SHAPES} and names & {
+                *fields.LABEL,
+                *fields.IMAGE,
+            }
             if fields.box_fields(names) or (in_one_cell and delimiter != " "):
                 return header
     return None
