@@ -234,7 +234,7 @@ def _limit_findings(result: BoxesResult) -> Iterator[Finding]:
         swapped = (np.abs(limits[image, ::-1] + 1 - sizes[image]) <= slack[image]).all()
         yield Finding(
             f"im_info describes a {size_text(limits[image] + 1)} image, but "
-            f"{given.image_names[image] or 'the image'} is {size_text(sizes[image])}. "
+            f"{given.image_names[image] if len(sizes) > 1 else 'the real one'} is {size_text(sizes[image])}. "
             + ("Its order is height, width, scale." if swapped else "It must hold the size after resizing."),
             "warning",
         )

@@ -37,11 +37,10 @@ def _image_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
     collapsed = after[changed & (area(after) == 0)]
     limit, frame = result.limits[rule][image], _frame(result, image)
     limited = np.isfinite(limit).all()
-    allowed = np.array([[0, 0, *np.maximum(limit, 0)]] if limited else []).reshape(-1, 4)
     marks: list[Mark] = [
         *_ground(result, image, frame),
         Rects(outside(before.xyxy[changed], ordered(after[changed])), theme.LOST, "Lost"),
-        Rects(allowed, _LIMIT, "Limits"),
+        Rects(_allowed(limit), _LIMIT, "Limits"),
         Rects(before.xyxy[changed], theme.BOX_BEFORE, "Before"),
         Rects(after, theme.BOX, "After"),
         Lines(collapsed, _COLLAPSED),
@@ -51,7 +50,7 @@ def _image_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
     alone = len(result.im_info) == 1
     return Panel(
         RULE_TITLES[rule] if alone else f"{RULE_TITLES[rule]}: {result.given.image_names[image]}",
-        extent_around(frame, np.vstack([before.xyxy, allowed]), reach=0.7),
+        extent_around(frame, np.vstack([before.xyxy, _allowed(result.limits["paddle"][image])]), reach=0.7),
         marks,
         f"x up to {number(limit[0])}, y up to {number(limit[1])}" if limited else "no upper limit",
         margin=(6, 18, 6, 6),
@@ -79,6 +78,11 @@ def _corner_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
     ]
     subtitle = f"a cell is a pixel of the {size_text(edge)} image"
     return Panel(f"{RULE_TITLES[rule]}'s far corner", extent, marks, subtitle, margin=(6, 4, 6, 18))
+
+
+def _allowed(limit: Floats) -> Floats:
+    """The rectangle that clipping keeps boxes in; none if there is no upper limit."""
+    return np.array([[0, 0, *np.maximum(limit, 0)]] if np.isfinite(limit).all() else []).reshape(-1, 4)
 
 
 def _frame(result: BoxesResult, image: int) -> Rect:

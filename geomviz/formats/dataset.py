@@ -31,6 +31,7 @@ Progress = Callable[[str, int, int], None]
 """Takes what is being done, how many files are done, and how many there are."""
 
 _FILES_THAT_VOTE = 25
+_LINE_FORMATS: tuple[Format, ...] = ("yolo", "kitti", "dota")
 _NOTES = {
     "resized": Finding("of another size than the labels declare; the real size is used", "warning"),
     "labelled as stored": Finding("labelled before the EXIF turn; here the boxes are turned too", "warning"),
@@ -164,15 +165,17 @@ def _with_common_format(labels: Folder, reading: Reading) -> Reading:
     """The first few text files decide for all, so that a faulty one is not taken for another format."""
     if reading.format != "auto" or len(labels) < 2 or suffix_of(next(iter(labels))) != ".txt":
         return reading
-    votes = Counter[Format]()
-    for name, source in islice(labels.items(), _FILES_THAT_VOTE):
+    votes = Counter(islice(_formats(labels), _FILES_THAT_VOTE))
+    common = max(_LINE_FORMATS, key=votes.__getitem__)
+    return replace(reading, format=common) if 2 * votes[common] >= votes.total() else reading
+
+
+def _formats(labels: Folder) -> Iterator[Format]:
+    """Of each file that is readable and has boxes."""
+    for name, source in labels.items():
         with suppress(InputError):
             if len((raw := read_raw(as_file(name, source))).numbers):
-                votes[raw.says.format] += 1
-    for format, n in votes.most_common(1):
-        if format in ("yolo", "kitti", "dota") and 2 * n >= votes.total():
-            return replace(reading, format=format)
-    return reading
+                yield raw.says.format
 
 
 def _aliases(raw: Raw) -> list[list[str]]:

@@ -5,9 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from geomviz.core.errors import InputError, quoted
+from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
 from geomviz.formats.boxes.match import base_name
@@ -20,7 +19,6 @@ Folder = Mapping[str, Source]
 """Files by their path in the folder, written with forward slashes."""
 
 LABEL_SUFFIXES = (".xml", ".txt", ".json", ".jsonl", ".csv", ".tsv")
-YAML_SUFFIXES = (".yaml", ".yml")
 
 _KNOWN_SUFFIXES = frozenset((*IMAGE_SUFFIXES, *LABEL_SUFFIXES))
 _IMAGES_FOR = {"labels": "images", "Annotations": "JPEGImages", "label_2": "image_2", "labelTxt": "images"}
@@ -29,7 +27,11 @@ _PASSED_OVER = re.compile(
     r"(^|/)(\.[^./]|__MACOSX/|ImageSets/|Segmentation(Class|Object)\w*/|(README|LICEN[CS]E)[^/]*$)",
     re.IGNORECASE,
 )
-_LISTS = re.compile(r"(^|/)((train|val|test)[^/]*\.txt|labels\.txt|notes\.json)$", re.IGNORECASE)
+# Lists of images or of classes, and what COCO keeps beside its instances.
+_NOT_LABELS = re.compile(
+    r"(^|/)((train|val|test)[^/]*\.txt|labels\.txt|(notes|(captions|person_keypoints|panoptic)_\w+)\.json)$",
+    re.IGNORECASE,
+)
 
 
 def suffix_of(name: str) -> str:
@@ -42,7 +44,7 @@ def with_suffix(folder: Folder, suffixes: Iterable[str]) -> dict[str, Source]:
 
 
 def uploaded(files: Iterable[File]) -> dict[str, Source]:
-    return _sorted({file.name.replace("\\", "/"): file for file in files})
+    return tidied({file.name.replace("\\", "/"): file for file in files})
 
 
 def on_disk(root: Path) -> dict[str, Source]:
@@ -60,7 +62,7 @@ def on_disk(root: Path) -> dict[str, Source]:
         found.update((prefix + name, f"{parent}{os.sep}{name}") for name in names)
     for error in unlistable[:1]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-    return _sorted(found)
+    return tidied(found)
 
 
 def images_beside(labels: Path) -> Path | None:
@@ -73,50 +75,7 @@ def images_beside(labels: Path) -> Path | None:
     return None
 
 
-def listed_in_yaml(path: Path) -> dict[str, Source]:
-    """The images of the splits that a YOLO data.yaml names, and their labels. Nothing is downloaded."""
-    import yaml
-
-    try:
-        document = yaml.safe_load(File.read(path).text())
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML. Check that it is complete.") from error
-    fields: dict[Any, Any] = document if isinstance(document, dict) else {}
-    splits = [fields.get(key) for key in ("train", "val", "test")]
-    entries = [
-        e for split in splits for e in (split if isinstance(split, list) else [split]) if isinstance(e, str)
-    ]
-    if not any(entries):
-        raise InputError(f"{path} names no train, val or test images. Give the data set's folder instead.")
-    home, stated = path.absolute().parent, fields.get("path")
-    roots = [home / stated, home] if isinstance(stated, str) else [home]
-    images = {image for entry in filter(None, entries) for image in _split_images(path, roots, entry)}
-    labels = filter(None, map(_yolo_label_for, images))
-    return _sorted({Path(os.path.relpath(file, home)).as_posix(): file for file in (*images, *labels)})
-
-
-def _split_images(path: Path, roots: list[Path], entry: str) -> Iterator[str]:
-    # Roboflow's exports write "../train/images" for a folder that lies beside the YAML file.
-    places = (root / spelling for root in roots for spelling in (entry.removeprefix("../"), entry))
-    place = next(filter(os.path.exists, places), None)
-    if place is None:
-        raise InputError(f"{path} names {quoted(entry)}, which is not there. Correct it, or give the folder.")
-    if place.is_dir():
-        yield from (
-            os.path.normpath(str(file)) for file in with_suffix(on_disk(place), IMAGE_SUFFIXES).values()
-        )
-    else:
-        lines = filter(None, map(str.strip, File.read(place).text().splitlines()))
-        yield from (os.path.normpath(place.parent / line) for line in lines)
-
-
-def _yolo_label_for(image: str) -> str | None:
-    beside = f"{image.rpartition('.')[0]}.txt"
-    twin = f"{os.sep}labels{os.sep}".join(beside.rsplit(f"{os.sep}images{os.sep}", 1))
-    return next(filter(os.path.isfile, (twin, beside)), None)
-
-
-def _sorted(files: Folder) -> dict[str, Source]:
+def tidied(files: Folder) -> dict[str, Source]:
     """In order of name, without hidden files, read-me files, and VOC's lists and masks."""
     return {name: files[name] for name in sorted(files) if not _PASSED_OVER.search(name)}
 
@@ -157,13 +116,10 @@ def label_files(folder: Folder, images: Folder) -> dict[str, Source]:
     files = {n: source for n, source in with_suffix(folder, LABEL_SUFFIXES).items() if not is_names_file(n)}
     matches = paired([[name] for name in files], images)
     with_image = {name for name, image in zip(files, matches, strict=True) if image}
-    names = [name for name in files if name in with_image or not _LISTS.search(name)]
+    names = [name for name in files if name in with_image or not _NOT_LABELS.search(name)]
     kinds = Counter(map(suffix_of, with_image or names))
     best = max(LABEL_SUFFIXES, key=kinds.__getitem__)
-    names = [name for name in names if suffix_of(name) == best]
-    # COCO keeps captions and keypoints beside its instances.
-    instances = [name for name in names if base_name(name).startswith("instances_") and not with_image]
-    return {name: files[name] for name in instances or names}
+    return {name: files[name] for name in names if suffix_of(name) == best}
 
 
 def is_names_file(name: str) -> bool:

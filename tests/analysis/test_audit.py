@@ -65,6 +65,13 @@ def test_a_box_that_ends_on_a_seam_is_not_cut():
     assert report.to_dict()["images_by_grid"] == {"2×2": 1}
 
 
+def test_an_image_that_is_not_tiled_has_no_seams():
+    # Gemma 3 pans and scans only an image that is long enough.
+    rows = "long.jpg,2000,500,x,0,0,2000,99\nsquare.jpg,900,900,x,0,0,900,900\n"
+    report = gv.audit(table(rows), model="gemma-3", settings={"do_pan_and_scan": True})
+    assert problems(report) == [("long.jpg", "x", "seam")]
+
+
 def test_the_token_bill_leaves_out_refused_images_which_head_the_worst_cases():
     # Qwen2.5-VL: a token for each 28x28 pixels, and no side 200 times the other.
     rows = "a.jpg,280,280,x,0,0,99,99\nb.jpg,560,280,x,0,0,99,99\nstrip.jpg,6000,20,x,0,0,9,9\n"

@@ -1,6 +1,8 @@
 import io
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from geomviz import InputError
@@ -70,9 +72,9 @@ YOLO_CONTENTS = {
 }
 
 
-@pytest.mark.parametrize("given", [".", "data.yaml"])
-def test_yolo_splits(folder, given):
-    dataset = load_dataset(folder(YOLO) / given)
+@pytest.mark.parametrize("start", [".", "data.yaml"])
+def test_yolo_splits(folder, start):
+    dataset = load_dataset(folder(YOLO) / start)
     assert (contents(dataset), dataset.unreadable) == (YOLO_CONTENTS, {})
 
 
@@ -82,9 +84,9 @@ def test_uploads_are_read_like_a_folder():
     )
 
 
-@pytest.mark.parametrize("given", ["labels/val", "labels/val/1.txt"])
-def test_labels_find_their_images_and_names(folder, given):
-    assert contents(load_dataset(folder(YOLO) / given)) == {"1.jpg": [("dog", 20, 10, 60, 30)]}
+@pytest.mark.parametrize("start", ["labels/val", "labels/val/1.txt"])
+def test_labels_find_their_images_and_names(folder, start):
+    assert contents(load_dataset(folder(YOLO) / start)) == {"1.jpg": [("dog", 20, 10, 60, 30)]}
 
 
 @pytest.mark.parametrize("train", ["../train/images", "list.txt"])
@@ -94,6 +96,23 @@ def test_a_yaml_names_roboflow_folders_or_lists(folder, train):
         files | {"list.txt": "./train/images/a.jpg\n", "d.yaml": f"train: {train}\nnames: [cat, dog]"}
     )
     assert contents(load_dataset(root / "d.yaml")) == {"train/images/a.jpg": [("dog", 10, 5, 30, 15)]}
+
+
+def test_an_absent_split_is_reported_and_empty_labels_are_images_without_objects(folder):
+    files = {
+        f"train/{name}.{suffix}": data for name in "ab" for suffix, data in (("jpg", jpeg(8, 8)), ("txt", ""))
+    }
+    dataset = load_dataset(folder(files | {"d.yaml": "train: train\ntest: gone"}) / "d.yaml")
+    assert (contents(dataset), list(dataset.unreadable)) == ({"train/a.jpg": [], "train/b.jpg": []}, ["gone"])
+
+
+@given(
+    st.lists(st.sampled_from([*"\n :-[]{}*&!'\0", "train: ", "path: ", "2001-13-45", "x", '"\\0"', "d.yaml"]))
+)
+def test_any_yaml_without_images_is_refused(tmp_path_factory, pieces):
+    (path := tmp_path_factory.mktemp("set") / "d.yaml").write_text("".join(pieces))
+    with pytest.raises(InputError):
+        load_dataset(path)
 
 
 def test_bad_files_are_reported_and_the_rest_goes_on(folder):
@@ -157,7 +176,7 @@ def test_images_alone_need_only_their_headers_and_report_progress(folder):
 
 
 @pytest.mark.parametrize(
-    ("files", "given", "message"),
+    ("files", "start", "message"),
     [
         ({}, ".", "No labels and no images"),
         ({}, "missing.json", "Cannot read"),
@@ -165,9 +184,9 @@ def test_images_alone_need_only_their_headers_and_report_progress(folder):
         ({"a.txt": CENTRED}, "a.txt", "Give the folder of images"),
         ({"a.jpg": "text"}, ".", "not an image"),
         ({"d.yaml": "train: gone"}, "d.yaml", "not there"),
-        ({"d.yaml": "[" * 5000}, "d.yaml", "not valid YAML"),
+        ({"d.yaml": "[" * 600}, "d.yaml", "not valid YAML"),
     ],
 )
-def test_refusals(folder, files, given, message):
+def test_refusals(folder, files, start, message):
     with pytest.raises(InputError, match=message):
-        load_dataset(folder(files) / given)
+        load_dataset(folder(files) / start)

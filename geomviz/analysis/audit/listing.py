@@ -1,5 +1,6 @@
 """An audit's rows: as tables for people, and as columns and records for programs."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
@@ -100,8 +101,9 @@ def _trouble(result: "AuditResult", image: int, rows: Ints) -> str:
     parts = ["refused"] if result.refused[image] else []
     for name, check in BOX_CHECKS.items():
         if len(failing := rows[result.flags[name][rows]]):
-            labels = [result.annotations.boxes.name_of(row) for row in failing[:2].tolist()]
-            parts.append(f"{check.title}: {first_few(labels, len(failing))}")
+            labels = Counter(result.annotations.boxes.take(failing).labels).most_common()
+            named = [(label or "box") + (f" ×{n:,}" if n > 1 else "") for label, n in labels]
+            parts.append(f"{check.title}: {first_few(named, len(named))}")
     return "; ".join(parts)
 
 

@@ -34,14 +34,10 @@ def audit_dataset(
         shorter_sides=shorter_sides,
         fail_on=fail_on,
     )
-    findings = [
-        *_set_findings(result),
-        *_box_findings(result),
-        *_remarks(result),
-        *dataset.annotations.findings,
-        *recipe.findings,
-    ]
-    return replace(result, findings=tuple(sorted(findings, key=lambda finding: _LEVELS.index(finding.level))))
+    of_data = [*_set_findings(result), *_box_findings(result), *dataset.annotations.findings]
+    of_data.sort(key=lambda finding: _LEVELS.index(finding.level))
+    of_recipe = (finding for finding in recipe.findings if finding.level != "note")
+    return replace(result, findings=(*of_data, *_remarks(result), *of_recipe))
 
 
 def _set_findings(result: AuditResult) -> Iterator[Finding]:
@@ -49,7 +45,7 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
         yield Finding(f"The audit fails on: {', '.join(result.failed)}.", "fault")
     if len(refused := np.flatnonzero(result.refused)):
         reason = result.plan.refusal(result.plan_rows[refused[0]])
-        yield Finding(f"Upstream refuses {_images(result, refused)}. {reason}", "fault")
+        yield Finding(f"{result.model} refuses {_images(result, refused)}. {reason}", "fault")
     if unreadable := result.dataset.unreadable:
         files = first_few(list(unreadable), len(unreadable))
         subject = count(len(unreadable), "file was", "files were")

@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from html import escape
 from itertools import takewhile
-from typing import Any, Literal
-from xml.etree import ElementTree
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -24,6 +24,11 @@ CLASS_NAMES_FILE = "classes.txt"
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _DECIMALS = 6  # enough for any pixel, and drops the float dust of a subtraction
 _LARGEST_CLASS_NUMBER = 99_999
+_VOC_SIZE = "  <size><width>{}</width><height>{}</height><depth>3</depth></size>"
+_VOC_OBJECT = """  <object>
+    <name>{}</name><difficult>0</difficult>{}
+    <bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>
+  </object>"""
 
 
 def box_files(annotations: Annotations, format: BoxFormat) -> list[File]:
@@ -82,21 +87,16 @@ def _yolo(annotations: Annotations) -> Iterator[File]:
 
 
 def _voc(annotations: Annotations) -> Iterator[File]:
-    objects: list[list[tuple[int, list[float], float | None]]] = [[] for _ in annotations.image_names]
+    labels = [_xml_text(name) for name in annotations.boxes.names]
+    objects: list[list[str]] = [[] for _ in annotations.image_names]
     for image, category, corners, score in _rows(annotations, annotations.boxes.xyxy):
-        objects[image].append((category, corners, score))
+        scored = "" if score is None else f"<score>{score}</score>"
+        edges = (number(value, _DECIMALS) for value in corners)
+        objects[image].append(_VOC_OBJECT.format(labels[category], scored, *edges))
     images = zip(annotations.image_names, annotations.image_sizes.tolist(), objects, strict=True)
-    for stem, (name, (width, height), own) in zip(_stems(annotations.image_names), images, strict=True):
-        root = _element("annotation", filename=name)
-        if width:
-            root.append(_element("size", width=width, height=height, depth=3))
-        for category, corners, score in own:
-            item = _element("object", name=annotations.boxes.names[category], difficult=0, score=score)
-            edges = {tag: number(value, _DECIMALS) for tag, value in zip(_CORNERS, corners, strict=True)}
-            item.append(_element("bndbox", **edges))
-            root.append(item)
-        ElementTree.indent(root)
-        yield File(f"{stem}.xml", ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
+    for stem, (name, size, own) in zip(_stems(annotations.image_names), images, strict=True):
+        head = [f"  <filename>{_xml_text(name)}</filename>", *([_VOC_SIZE.format(*size)] if size[0] else [])]
+        yield _text_file(f"{stem}.xml", ["<annotation>", *head, *own, "</annotation>"])
 
 
 def _csv(annotations: Annotations) -> Iterator[File]:
@@ -151,14 +151,9 @@ def _stems(image_names: Sequence[str]) -> Iterator[str]:
 
 
 def _text_file(name: str, lines: Sequence[str]) -> File:
-    return File(name, "".join(f"{line}\n" for line in lines).encode())
+    return File(name, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
 
 
-def _element(tag: str, **children: Any) -> ElementTree.Element:
-    element = ElementTree.Element(tag)
-    for name, value in children.items():
-        if value is not None:
-            # XML has no way to hold most control characters.
-            text = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", str(value))
-            ElementTree.SubElement(element, name).text = text
-    return element
+def _xml_text(text: str) -> str:
+    """Escaped, and without the control characters that XML has no way to hold."""
+    return escape(re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text), quote=False)

@@ -51,7 +51,7 @@ def _numbers_input(name: str, label: str, shown: str) -> None:
         session.update(_GROUP, changed)
 
     hint = plain(BoxesSettings.declared()[name].help)
-    st.text_input(plain(label), help=hint, **bound(f"{_GROUP}.{name}", shown, store))
+    st.text_input(label, help=hint, **bound(f"{_GROUP}.{name}", shown, store))
 
 
 def _joined(numbers: Iterable[float]) -> str:
