@@ -9,10 +9,11 @@ import numpy as np
 
 from geomviz.analysis.compare.aspects import Side
 from geomviz.core.arrays import Ints
-from geomviz.core.limits import MAX_IMAGE_PIXELS
+from geomviz.core.errors import InputError
 from geomviz.geometry.boxes import clipped
 from geomviz.geometry.route import added_overview
 from geomviz.geometry.stages import Stage
+from geomviz.pixels.output import check_stage_sizes
 from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ class PixelDifference:
     @property
     def is_quick(self) -> bool:
         """Whether the pixels can be made without keeping a page waiting."""
-        return max(map(_most_pixels, self.stages)) <= _QUICK_PIXELS
+        stages = (stage for end in self.stages for stage in end.lineage())
+        return all(math.prod(stage.size.at(0)) <= _QUICK_PIXELS for stage in stages)
 
     @cached_property
     def offset(self) -> Ints:
@@ -82,17 +84,16 @@ class PixelDifference:
 
 def pixel_differences(photo: Photo, a: Side, b: Side) -> list[PixelDifference]:
     """Of the canvases, and of the overviews if both have one. No pixel is made until it is asked for."""
+    try:
+        check_stage_sizes(a.plan)
+        check_stage_sizes(b.plan)
+    except InputError:  # too large to make; the geometry is still compared
+        return []
     found = [PixelDifference("canvas", photo, (a, b), (a.plan.canvas, b.plan.canvas))]
     one, other = added_overview(a.plan), added_overview(b.plan)
     if one and other and (one, other) != found[0].stages:
         found.append(PixelDifference("overview", photo, (a, b), (one, other)))
-    if any(_most_pixels(stage) > MAX_IMAGE_PIXELS for side in (a, b) for stage in side.plan.stages):
-        return []
     return [difference for difference in found if (difference.overlap[2:] > difference.overlap[:2]).all()]
-
-
-def _most_pixels(end: Stage) -> int:
-    return max(math.prod(stage.size.at(0)) for stage in end.lineage())
 
 
 def _cropped(image: "Image", xyxy: Ints) -> "Image":

@@ -1,77 +1,24 @@
 """One recipe over a range of sizes: its tokens, grid or padding, and the cliffs between them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geomviz.analysis.compare.aspects import name_of
+from geomviz.analysis.compare.quantities import QUANTITIES, Quantity, Values
 from geomviz.analysis.compare.sizes import Size, SizeRange
 from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, percent, size_text
-from geomviz.geometry.disagreement import Placement, main_placement
-from geomviz.geometry.plan import Plan
 from geomviz.recipes.recipe import Recipe
 
 MAX_BANDS = 12
 MAX_NAMED_GRIDS = 9
 _REFUSED = -1
-_ORDINARY_SIDE, _ORDINARY_RATIO = 200, 2.5
-_AXES = "rows × columns"
-_COLUMNS = 2**16
-"""A grid is stored as one number: rows times this, plus columns."""
-
-Values = NDArray[np.signedinteger[Any]]
-
-
-@dataclass(frozen=True)
-class Quantity:
-    title: str
-    measure: Callable[[Plan], Ints]
-    """A whole number, at least 0, for each size."""
-    text: Callable[[int], str]
-    is_cliff: Callable[[Values, Values], Bools]
-    """Of the lesser and the greater of two neighbours."""
-    cliff: str
-    ordered: bool = True
-
-
-def _grid(plan: Plan) -> Ints:
-    x, y, _ = main_placement(plan)
-    return np.broadcast_to(y.tiles * _COLUMNS + x.tiles, len(plan))
-
-
-def _padding_percent(plan: Plan) -> Ints:
-    """Rounded up, so that 0 means none at all."""
-    x, y, _ = Placement.of(plan.canvas)
-    picture, whole = np.maximum(x.high - x.low, 0) * np.maximum(y.high - y.low, 0), x.size * y.size
-    return np.asarray(np.ceil(100 * (whole - picture) / np.maximum(whole, 1) - 1e-9), dtype=np.int64)
-
-
-QUANTITIES = {
-    "tokens": Quantity(
-        "Tokens",
-        lambda plan: plan.tokens,
-        "{:,}".format,
-        lambda low, high: high - low > low // 10,
-        "over 10% more",
-    ),
-    "grid": Quantity(
-        "Grid",
-        _grid,
-        lambda n: "{}×{}".format(*divmod(n, _COLUMNS)),
-        np.not_equal,
-        "another grid",
-        ordered=False,
-    ),
-    "padding": Quantity(
-        "Padding", _padding_percent, "{}%".format, lambda low, high: high - low > 5, "over 5 points more"
-    ),
-}
+_ORDINARY_SIDE, _ORDINARY_RATIO, _USUAL_SIDE = 200, 2.5, 640
 
 
 @dataclass(frozen=True)
@@ -115,7 +62,9 @@ class Survey(Result):
         ends = dict.fromkeys(self.quantity.text(int(value)) for value in self.distinct[[0, -1]])
         title, kinds = self.quantity.title, count(len(self.distinct), "value")
         metrics = [
-            Metric(title, " to ".join(ends), kinds) if self.quantity.ordered else Metric(title, kinds, _AXES),
+            Metric(title, " to ".join(ends), kinds)
+            if self.quantity.ordered
+            else Metric(title, kinds, "rows × columns"),
             Metric("Refused", percent(self.refused / len(self.sizes)), f"of sizes from {self.sizes}"),
         ]
         if cliff := self.steepest:
@@ -152,7 +101,7 @@ def survey(recipe: Recipe, sizes: SizeRange, show: str) -> Survey:
     def measure(chunk: Ints) -> Values:
         plan = recipe.plan(chunk)
         values = np.where(plan.refused, _REFUSED, quantity.measure(plan))
-        return values.astype(np.int32) if values.max() < 2**31 else values
+        return values.astype(np.min_scalar_type(-2 - values.max()))  # signed, and as narrow as can be
 
     values = sizes.map(measure)
     refused = values == _REFUSED
@@ -215,25 +164,25 @@ def _bands(labels: Sequence[str], codes: Bytes, sizes: SizeRange) -> Iterator[Ba
 
 
 def _cliffs(values: Values, sizes: SizeRange, quantity: Quantity) -> tuple[Bools, Cliff | None]:
-    """Where the cliffs are, and the steepest: among sizes of ordinary shape, if any of those has one."""
     cliffs = np.zeros(values.shape, dtype=np.bool_)
-    found = []
+    edges = []
     for down, across in ((0, 1), (1, 0)):
-        later, earlier = values[down:, across:], values[: len(values) - down, : values.shape[1] - across]
-        rows, columns = np.divmod(np.flatnonzero(later != earlier), max(later.shape[1], 1))
-        low, high = np.sort([earlier[rows, columns], later[rows, columns]], axis=0)
-        steep = (low != _REFUSED) & quantity.is_cliff(low, high)
-        rows, columns = rows[steep], columns[steep]
-        cliffs[rows + down, columns + across] = True
-        found.append(np.stack([rows, columns, rows + down, columns + across, (high - low)[steep]]))
-    row, column, next_row, next_column, jump = np.hstack(found)
-    if not (len(jump) and quantity.ordered):
-        return cliffs, None
-    width, height = column + sizes.widths.start, row + sizes.heights.start
-    short, long = np.minimum(width, height), np.maximum(width, height)
-    best = np.lexsort((long, -jump, (short < _ORDINARY_SIDE) | (long > _ORDINARY_RATIO * short)))[0]
-    low_cell, high_cell = sorted(
-        [(row[best], column[best]), (next_row[best], next_column[best])], key=lambda cell: int(values[cell])
-    )
-    texts = quantity.text(int(values[low_cell])), quantity.text(int(values[high_cell]))
-    return cliffs, Cliff((sizes.size_at(*low_cell), sizes.size_at(*high_cell)), texts)
+        later, earlier = values[down:, across:], values[: -down or None, : -across or None]
+        low = np.minimum(earlier, later)
+        steep = (low != _REFUSED) & quantity.is_cliff(low, np.maximum(earlier, later))
+        cliffs[down:, across:] |= steep
+        cells = np.stack(np.divmod(np.flatnonzero(steep), max(steep.shape[1], 1)), axis=-1)
+        edges.append(np.stack([cells, cells + np.array([down, across])], axis=1))
+    pairs = np.concatenate(edges)
+    return cliffs, _steepest(pairs, values, sizes, quantity) if len(pairs) and quantity.ordered else None
+
+
+def _steepest(pairs: Ints, values: Values, sizes: SizeRange, quantity: Quantity) -> Cliff:
+    """Of these pairs of cells, the greatest jump at a size of ordinary shape, or else at any."""
+    ends = values[pairs[..., 0], pairs[..., 1]]
+    short, long = np.sort(pairs[:, 0] + (sizes.heights.start, sizes.widths.start), axis=1).T
+    odd = (short < _ORDINARY_SIDE) | (long > _ORDINARY_RATIO * short)
+    best = np.lexsort((abs(long - _USUAL_SIDE), -np.ptp(ends, axis=1), odd))[0]
+    low, high = (tuple(cell) for cell in pairs[best, np.argsort(ends[best])])
+    texts = quantity.text(int(values[low])), quantity.text(int(values[high]))
+    return Cliff((sizes.size_at(*low), sizes.size_at(*high)), texts)

@@ -1,0 +1,19 @@
+def test_from_the_map_to_one_size_and_back_to_the_photo(app):
+    app.open("/compare?compare_map.max_width=800&compare_map.max_height=600")
+    assert app.metric("First difference") == "Padding"
+
+    app.click("All sizes", role="radio")
+    assert app.metric("For example") == "640×480"
+    app.pick(700.5, 200.5).shows("They part at padding")
+    width, height = map(int, app.page.url.split("image=")[1].split("&")[0].split("x"))
+    assert abs(width - 700) + abs(height - 200) <= 4
+
+    app.click("Back to example:coffee").shows("600×400")
+
+
+def test_a_click_on_one_models_map_opens_it_in_crops(app):
+    app.open("/compare?compare.view=alone&model_a=internvl&model_a.max_patches=6&compare_map.max_width=2000")
+    assert app.metric("Tokens") == "256 to 1,792"
+    app.pick(800.5, 800.5).shows("Tile grid")
+    assert app.metric("Tokens") == "1,280"
+    assert "model.max_patches=6" in app.page.url
