@@ -1,4 +1,4 @@
-"""How often `diagnose_boxes` puts the right reading first: `python -m benchmarks.accuracy.boxes [SEED] [CASES]`.
+"""How often `diagnose_boxes` is right first: `python -m benchmarks.accuracy.boxes [SEED] [CASES]`.
 
 The faults are made here with plain arithmetic, and with none of geomviz's transforms.
 """
@@ -105,7 +105,7 @@ FRAMES = {
 
 
 def stored(boxes, w, h, quarters):
-    """The boxes on the picture that needs this many quarter turns clockwise to stand upright, and its size."""
+    """The boxes on a picture that needs this many quarter turns clockwise to be upright, and its size."""
     for _ in range(quarters):
         x1, y1, x2, y2 = boxes.T
         boxes, w, h = np.stack([y1, w - x2, y2, w - x1], axis=1), h, w

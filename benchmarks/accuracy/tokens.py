@@ -104,13 +104,17 @@ def other_setting(model, rng):
     edge = rng.choice([rng.choice([512, 768, 1280, 2048]), rng.randint(300, 2500)])
     formula = getattr(MODELS[model], "func", MODELS[model])
     options = {
-        qwen: [("max_pixels", area)] * 4 + [("min_pixels", area), ("patch_size", rng.choice([14, 16])), ("merge_size", 1)],
-        pixtral: [("size", edge)] * 3 + [("patch_size", rng.choice([14, 16])), ("spatial_merge_size", rng.choice([1, 2]))],
-        internvl: [("max_patches", rng.randint(2, 40))] * 4 + [("min_patches", rng.randint(2, 10)), ("crop_to_patches", False)],
+        qwen: [("max_pixels", area)] * 4
+        + [("min_pixels", area), ("patch_size", rng.choice([14, 16])), ("merge_size", 1)],
+        pixtral: [("size", edge)] * 3
+        + [("patch_size", rng.choice([14, 16])), ("spatial_merge_size", rng.choice([1, 2]))],
+        internvl: [("max_patches", rng.randint(2, 40))] * 4
+        + [("min_patches", rng.randint(2, 10)), ("crop_to_patches", False)],
         phi: [("num_crops", rng.randint(1, 36))],
         llava: [("num_additional_image_tokens", 0), ("vision_feature_select_strategy", "full")],
-        idefics: [("size", edge)] * 3 + [("do_image_splitting", False), ("image_seq_len", rng.choice([64, 81, 169]))],
-    }  # fmt: skip
+        idefics: [("size", edge)] * 3
+        + [("do_image_splitting", False), ("image_seq_len", rng.choice([64, 81, 169]))],
+    }
     return rng.choice(options[formula])
 
 

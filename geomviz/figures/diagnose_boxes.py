@@ -13,7 +13,7 @@ from geomviz.geometry.boxes import sides
 
 _THUMBNAILS = 6
 _THUMBNAIL_BOXES = 200
-_TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.25, width=2.5, dash=(2, 3), halo=True)
+_TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.18, width=2.5, dash=(2, 3), halo=True)
 _CHOSEN = Style(theme.PURPLE, width=4)
 
 
@@ -37,6 +37,13 @@ def _as_written(result: BoxDiagnosis) -> Panel:
             *photo_marks(result.photo),
             _shapes(result.written.xyxy, theme.BOX_OTHER, "As written"),
             *_truth(result),
+            Labels(
+                np.clip(result.written.xyxy[[result.row], :2], 0, frame[2:]),
+                [name],
+                (0, 0),
+                theme.BOX_OTHER.stroke,
+                size=11,
+            ),
         ],
         subtitle=f"The truth marks where {name} belongs" if result.truth is not None else "No truth yet",
         boxes=np.empty((0, 4)) if result.truth is None else result.truth[None],

@@ -1,5 +1,6 @@
 """My boxes are off."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,12 +16,11 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.figures.diagnose_boxes import diagnose_boxes_scene
-from geomviz.geometry.boxes import Boxes
 from geomviz.ui.box_input import chosen_file
 from geomviz.ui.frame import Frame
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import Session, current
-from geomviz.ui.widgets import bound, settings_form
+from geomviz.ui.widgets import bound, setting_widget, settings_form
 
 _GROUP = "diagnose_boxes"
 _MOST_CHARACTERS = 4000
@@ -33,8 +33,7 @@ def page() -> None:
     )
     with frame.controls:
         source, example_truth = _numbers(session)
-        settings = settings_form(BoxDiagnosisSettings, _GROUP)
-        settings = replace(settings, truth=settings.truth or example_truth)
+        settings = _settings(example_truth)
         names_model = "diagnose.with_model" in session.params
         st.toggle("They come from a known model", **bound("with-model", names_model, _name_model))
         model = model_picker(default="yolo") if names_model else None
@@ -57,7 +56,7 @@ def page() -> None:
         scene=lambda shown: diagnose_boxes_scene(shown.result, chosen["index"]),
         tabs=lambda shown: {"Fix": partial(_fix, shown, chosen["index"])},
         on_pick=lambda name, x, y: chosen.update(index=int(name)),
-        on_edit=_set_truth,
+        on_edit=lambda drawn: _set_truth(drawn.xyxy[-1:].ravel().round(1).tolist()),
     )
     if shown and not shown.result.points:
         action.button(
@@ -70,7 +69,7 @@ def page() -> None:
 
 
 def _numbers(session: Session) -> tuple[dict[str, Any], tuple[float, ...]]:
-    """The arguments that give the numbers: typed, or the user's file or boxes, or an example with its truth."""
+    """The arguments that give the numbers: typed, the user's file or boxes, or an example with its truth."""
     typed, file = session.group("diagnose").get("numbers", "").strip(), chosen_file()
     example, truth = ("", ()) if typed or file or session.own_boxes else _example(session)
     st.text_area(
@@ -94,7 +93,19 @@ def _example(session: Session) -> tuple[str, tuple[float, ...]]:
         return "", ()
     written = (xyxy / np.tile(session.photo.size, 2) * 1000)[:, [1, 0, 3, 2]].round().astype(int)
     rough = xyxy[0] + np.tile(xyxy[0, 2:] - xyxy[0, :2], 2) * (-0.03, 0.02, 0.02, -0.03)
-    return str(written.tolist()), tuple(rough.round(1).tolist())
+    return str(written.tolist()), tuple(rough.round().astype(int).tolist())
+
+
+def _settings(example_truth: tuple[float, ...]) -> BoxDiagnosisSettings:
+    """The example's truth shows in the widget until the user gives one."""
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+        field, more = st.container(), st.container(width=130)
+    with more:
+        settings = settings_form(BoxDiagnosisSettings, _GROUP, only=["box", "top"])
+    settings = replace(settings, truth=settings.truth or example_truth or None)
+    with field:
+        setting_widget(settings.declared()["truth"], settings.truth, f"{_GROUP}.truth", _set_truth)
+    return settings
 
 
 def _name_model(named: bool) -> None:
@@ -102,9 +113,8 @@ def _name_model(named: bool) -> None:
     current().update("diagnose", {"with_model": True} if named else {})
 
 
-def _set_truth(drawn: Boxes) -> None:
-    """The box drawn or moved last is the truth."""
-    current().update(_GROUP, {"truth": drawn.xyxy[-1:].ravel().round(1).tolist()})
+def _set_truth(truth: Sequence[float] | None) -> None:
+    current().update(_GROUP, {"truth": BoxDiagnosisSettings.of({"truth": truth or None}).truth})
 
 
 def _adopt(reading: BoxReading, settings: BoxDiagnosisSettings) -> None:

@@ -16,6 +16,7 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import count, listed, number, percent
 from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import FULL_SCALE
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
@@ -26,15 +27,15 @@ _AS_LIKELY = 1 / 3
 
 @dataclass(frozen=True)
 class BoxDiagnosisSettings(Settings):
-    truth: tuple[float, ...] = setting(
-        (), "Roughly where the first box belongs, in the image's pixels: X1,Y1,X2,Y2, or a point X,Y."
+    truth: tuple[float, ...] | None = setting(
+        None, "Roughly where the first box belongs, in the image's pixels: X1,Y1,X2,Y2, or a point X,Y."
     )
     box: int = setting(1, "Which box the truth belongs to, counted from 1.", low=1, advanced=True)
     top: int = setting(6, "How many readings to list.", low=1, high=24, label="Readings", advanced=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len(self.truth) not in (0, 2, 4):
+        if self.truth and len(self.truth) not in (0, 2, 4):
             raise InputError(f"truth has {count(len(self.truth), 'number')}. Give X1,Y1,X2,Y2, or X,Y.")
 
 
@@ -130,7 +131,9 @@ def diagnose(
     written, row = raw.numbers.take(alike), int(alike[: settings.box - 1].sum())
     truth = ordered(np.resize(settings.truth, 4)) if settings.truth else None
     declared = int(raw.image_sizes[0, 0]), int(raw.image_sizes[0, 1])
-    candidates = frames(photo.size, photo.orientation, declared, model)
+    # With no truth to contradict it, a format that states its units is mostly believed.
+    doubt = 0.1 if truth is None and raw.says.units in ("pixels", *FULL_SCALE) else 1.0
+    candidates = frames(photo, declared, model, doubt)
     numbers = np.roll(written.xyxy, -row, axis=0)
     size = np.array(photo.size, dtype=np.float64)
     target = None if truth is None else odds.Target(truth / np.tile(size, 2), size, points)
@@ -196,10 +199,10 @@ def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
         scale = sides(truth) / sides(written)
         shift = truth[:2] - scale * written[:2]
         x, y = (
-            f"{axis} × {number(s, 3)} {'−' if t < 0 else '+'} {number(abs(t), 1)}"
+            f"{number(s, 3)}{axis} {'−' if t < 0 else '+'} {number(abs(t), 1)}"
             for axis, s, t in zip("xy", scale, shift, strict=True)
         )
-        yield Finding(f"As corners, the numbers would reach the truth by {x} and {y}.")
+        yield Finding(f"As corners, the numbers would meet the truth as {x} and {y}.")
 
 
 def _strays(reading: BoxReading, photo: Photo) -> Iterator[Finding]:

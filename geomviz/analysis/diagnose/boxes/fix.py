@@ -22,7 +22,7 @@ _TO_CORNERS = {
 
 
 def fix_code(choice: Choice, size: Size, points: bool) -> str:
-    """Defines `fix(numbers)`, which gives rows of x1, y1, x2, y2, or of x, y, in the upright photo's pixels."""
+    """Defines `fix(numbers)`, which gives rows of x1, y1, x2, y2, or of x, y, in the photo's pixels."""
     body = [
         f"xy = np.array(numbers, dtype=float).reshape(-1, {1 if points else 2}, 2)",
         *(["xy = xy[..., ::-1]  # y first to x first"] if choice.order == "yx" else []),
@@ -52,7 +52,8 @@ def _turn(orientation: int, size: Size, points: bool) -> Iterator[str]:
     if turn.swapped[0]:
         yield "xy = xy[..., ::-1]  # the turn exchanges x and y"
     for axis in np.flatnonzero(turn.scale[0] < 0):
-        yield f"xy[..., {axis}] = {size[axis]} - xy[:, {':' if points else '::-1'}, {axis}]  # reverse {'xy'[axis]}"
+        corners = ":" if points else "::-1"
+        yield f"xy[:, :, {axis}] = {size[axis]} - xy[:, {corners}, {axis}]  # reverse {'xy'[axis]}"
 
 
 def _pair(values: Iterable[float]) -> str:

@@ -6,7 +6,7 @@ That holds for a model's canvas, and for the botched inverse of one too.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from geomviz.core.arrays import Floats
 from geomviz.core.words import number, size_text
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.plan import Plan
+from geomviz.pixels.photo import Photo
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
@@ -30,8 +31,8 @@ _COMMON_MODELS: tuple[tuple[str, Mapping[str, Any], float], ...] = (
     ("qwen2.5-vl", {"max_pixels": 1280 * 28**2}, 0.03),
     *(("qwen2.5-vl", {"max_pixels": tokens * 28**2}, 0.003) for tokens in (256, 512, 768, 1024, 2048)),
     ("detr", {}, 0.015),
+    *((name, {}, 0.0005) for name in PRESETS),
 )
-_OTHER_MODEL = 0.0005
 _TURNS = {
     2: ("mirrored left to right", 0.003),
     3: ("turned half round", 0.012),
@@ -41,6 +42,7 @@ _TURNS = {
     7: ("mirrored along its other diagonal", 0.0005),
     8: ("before a quarter turn anticlockwise", 0.02),
 }
+_preset = cache(preset)
 
 
 @dataclass(frozen=True)
@@ -59,26 +61,28 @@ class Frame:
     """By how many of its pixels two right implementations may differ, through rounding."""
 
 
-def frames(size: Size, orientation: int, declared: Size, model: Recipe | None) -> list[Frame]:
-    """For an upright photo of this size. `declared` is the size that the box file gives, or zeros."""
-    found = _unturned(size, model)
-    if all(declared) and declared != size:
-        found.append(
-            _stretched(f"a {size_text(declared)} copy, the size that the file declares", 0.5, declared)
-        )
+def frames(photo: Photo, declared: Size, model: Recipe | None, doubt: float) -> list[Frame]:
+    """`declared` is the size that the box file gives, or zeros. `doubt` scales the weight of every guess."""
+    size, orientation = photo.size, photo.orientation
+    found = _unturned(size, model, doubt)
+    if all(declared) and declared not in (size, _stored(size, orientation)):
+        name = f"a {size_text(declared)} copy, the size that the file declares"
+        found.append(_stretched(name, 0.5, declared))
     if orientation != 1:
-        found += [_turned(frame, orientation, 0.7) for frame in _unturned(_stored(size, orientation), model)]
+        stored = _unturned(_stored(size, orientation), model, doubt)
+        found += [_turned(frame, orientation, 0.7) for frame in stored]
     return found + [
-        _turned(_source(_stored(size, turn), 1), turn, weight)
+        _turned(_source(_stored(size, turn), doubt), turn, weight)
         for turn, (_, weight) in _TURNS.items()
         if turn != orientation
     ]
 
 
-def _unturned(size: Size, model: Recipe | None) -> list[Frame]:
+def _unturned(size: Size, model: Recipe | None, doubt: float) -> list[Frame]:
+    share = doubt * (0.08 if model else 1)
+    guesses = [replace(frame, weight=frame.weight * share) for frame in _common(size)]
     if model is None:
-        return [_source(size, 0.45), *_common(size)]
-    guesses = [replace(frame, weight=frame.weight * 0.08) for frame in _common(size)]
+        return [_source(size, 0.45), *guesses]
     named = _canvas(f"{model.name}'s {{size}} input", 0.5, model.plan_one(size), slips=True)
     return [_source(size, 0.25), *named, *guesses]
 
@@ -89,10 +93,9 @@ def _common(size: Size) -> tuple[Frame, ...]:
     found = [*_rescaled(size)]
     for side, share in _COMMON_SIDES.items():
         found += _of_side(size, side, share)
-    others = [(name, {}, _OTHER_MODEL) for name in PRESETS]
-    for name, overrides, weight in (*_COMMON_MODELS, *others):
+    for name, overrides, weight in _COMMON_MODELS:
         at = "".join(f" at {key}={value}" for key, value in overrides.items())
-        found += _canvas(f"{name}'s {{size}} input{at}", weight, preset(name, **overrides).plan([size]))
+        found += _canvas(f"{name}'s {{size}} input{at}", weight, _preset(name, **overrides).plan([size]))
     distinct: dict[object, Frame] = {}
     for frame in found:
         distinct.setdefault((frame.picture, frame.size), frame)
@@ -115,7 +118,7 @@ def _of_side(size: Size, side: int, share: float) -> Iterator[Frame]:
     """The usual ways of making an input of one side length."""
 
     def plan(name: str, **overrides: Any) -> Plan:
-        return preset(name, **overrides).plan([size])
+        return _preset(name, **overrides).plan([size])
 
     square = _stretched(f"the image squashed to {side}×{side}", 0.12 * share, (side, side))
     letterbox = plan("yolo", imgsz=side)

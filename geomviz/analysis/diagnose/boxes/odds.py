@@ -57,7 +57,8 @@ def plausibility(boxes: Floats, stretch: Floats, points: bool) -> Floats:
     """
     n = boxes.shape[-2]
     beyond = overshoot(boxes)
-    faults = np.minimum(2 * np.minimum(beyond / _EDGE, 1) + beyond / 0.05, 12) + _INVERTED * inverted(boxes)
+    # Real boxes do stick out a little. The logarithm outgrows what `stretch` gains by flinging them far.
+    faults = 2 * np.minimum(beyond / _EDGE, 1) + 5 * np.log1p(beyond / 0.1) + _INVERTED * inverted(boxes)
     spread = np.log(stretch) if points else 2 * np.log(stretch) + _box_density(boxes).mean(axis=-1)
     total: Floats = min(n**0.5, 2) * spread - min(n, 5) * faults.mean(axis=-1)
     return total

@@ -10,9 +10,9 @@ import numpy as np
 from geomviz.analysis.diagnose.boxes import odds
 from geomviz.analysis.diagnose.boxes.frames import Frame, Size
 from geomviz.core.arrays import Floats
+from geomviz.formats.boxes.decide import as_corners
 from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.reading import FULL_SCALE, Form, Order, Reading, Units
-from geomviz.formats.boxes.decide import as_corners
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.mapping import PointMap
 
@@ -28,7 +28,7 @@ _AGAINST_THE_FORMAT = 0.2
 """Of a choice's weight, where the file's format states another."""
 _SAMPLE = 10
 """How many of a file's boxes the search looks at."""
-_CONTENDERS = 300
+_CONTENDERS = 200
 _SAME = 0.004
 """Boxes closer than this share of the image's sides are one answer."""
 _TURNS = PointMap(
@@ -149,8 +149,9 @@ def _total(scores: Floats) -> float:
 
 def _alike(boxes: Floats, scores: Floats) -> list[list[int]]:
     """The contenders in groups around the best of each, the likeliest group first."""
-    left, groups = np.argsort(-scores, kind="stable")[:_CONTENDERS], []
-    while len(left) and len(groups) < 40:
+    left = np.argsort(-scores, kind="stable")[:_CONTENDERS]
+    groups: list[list[int]] = []
+    while len(left):
         same = np.abs(boxes[left] - boxes[left[0]]).max(axis=1) <= _SAME
         groups.append(left[same].tolist())
         left = left[~same]

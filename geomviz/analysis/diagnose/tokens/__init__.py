@@ -1,1 +1,1 @@
-"""Why two token counts differ: other settings (`knobs`), other ways to count (`tally`), and their `search`."""
+"""Why two token counts differ: other settings (`knobs`), other counting (`tally`), and their `search`."""

@@ -54,14 +54,17 @@ class TokenDiagnosis(Result):
     causes: tuple[Cause, ...]
 
     def headline(self) -> Sequence[Metric]:
-        ours = Metric("Expected", f"{self.ours.tokens:,}", f"tokens for {size_text(self.ours.size)}")
+        tokens = self.ours.tokens
+        agreeing = [f", as the {c.label.lower()}" for c in self.counts if c.tokens == tokens and c.label]
         others = (
-            Metric(
-                other.label, f"{other.tokens:,}", f"{other.tokens - self.ours.tokens:+,}".replace("-", "−")
-            )
-            for other in self.counts
+            Metric(c.label or "Got", f"{c.tokens:,}", f"{c.tokens - tokens:+,}".replace("-", "−"))
+            for c in self.counts
+            if c.tokens != tokens
         )
-        return [ours, *others]
+        return [
+            Metric("Expected", f"{tokens:,}", f"for {size_text(self.ours.size)}{''.join(agreeing[:1])}"),
+            *others,
+        ]
 
     def numbers(self) -> Mapping[str, Any]:
         return {

@@ -34,7 +34,7 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Knob:
-    """A whole number inside a setting: the setting itself, an entry of its dictionary, or digits in its text."""
+    """A whole number in a setting: the setting itself, an entry of its dictionary, or digits in its text."""
 
     setting: Setting
     label: str

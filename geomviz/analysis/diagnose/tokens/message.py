@@ -11,7 +11,7 @@ MAX_MESSAGE_CHARACTERS = 1_000_000
 _NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,2}|\d{1,9})(?!\d)"
 _WORDINGS = (
     # transformers
-    r"tokens ?[:=] ?(?:tensor\()?{prompt}[^:=]{{0,40}}?features ?[:=]? ?{features}",
+    r"tokens ?[:=] ?{prompt},? ?features ?[:=]? ?{features}",
     r"tokens \({prompt}\)[^()]{{0,80}}\({features}\)",
     r"ids=\[{prompt}[^\]]{{0,200}}\] and text=\[{features}",
     r"number of image tokens is {prompt} while the number of images? given to the model is (?P<features>)",
@@ -36,7 +36,8 @@ _PATTERNS = [re.compile(wording.format_map(_PATTERN_PARTS), re.IGNORECASE) for w
 @dataclass(frozen=True)
 class Count:
     tokens: int
-    label: str = "Got"
+    label: str = ""
+    """Whose count it is, if the message says."""
 
 
 def read_counts(message: str) -> tuple[Count, ...]:

@@ -83,7 +83,8 @@ def _left_out(tally: Tally) -> Iterator[Recount]:
         for parts in combinations(present, n):
             names = listed([f"{_PARTS[part]} ({getattr(tally, part)})" for part in parts])
             without: dict[str, Any] = dict.fromkeys(parts, 0)
-            yield Recount(f"the count leaves out {names}", 0.6 * 0.6 ** (n - 1), replace(tally, **without))
+            weight = 0.2 if parts == ("overview_separators",) else 0.6**n
+            yield Recount(f"the count leaves out {names}", weight, replace(tally, **without))
     if tally.overview and tally.each:
         only = Tally(0, 0, 0, overview=tally.overview)
         yield Recount("only the overview is counted, without the tiles", 0.3, only)
