@@ -8,6 +8,7 @@ import streamlit as st
 
 from geomviz.figures.html import STYLE
 from geomviz.ui import links
+from geomviz.ui.lesson_card import lesson_card
 from geomviz.ui.photo_input import input_bar
 from geomviz.ui.session import current
 from geomviz.ui.widgets import say
@@ -38,6 +39,7 @@ def main() -> None:
         session.destination = None
         st.switch_page(page_named(destination), query_params=links.link_of(session))
     input_bar()
+    lesson_card(page.title.lower())
     notices = st.container(key="notices")
     session.shows_upload = False
     page.run()

@@ -1,0 +1,113 @@
+from pathlib import Path
+
+import pytest
+from driver import App
+from PIL import Image
+from playwright.sync_api import expect
+
+from geomviz.lessons.course import LESSONS
+
+SAMPLES = Path(__file__).parents[2] / "assets" / "samples"
+
+# What the page itself, apart from the card, shows in each lesson's view and in its follow-up.
+ON_PAGE = {
+    "centre-crop": ("66.8% of the image is kept", "1.5 times too tall"),
+    "letterbox": ("373 above", "747 below"),
+    "export": ("640×448", "32 px"),
+    "portrait": ("Tile grid 2×1", "Tokens 757"),
+    "one-more-pixel": ("Tokens 1,280", "Tokens 256"),
+    "pixel-budget": ("Canvas 1316×728", "Tokens 10,549"),
+    "data-set": ("6 boxes are cropped away", "27.6%"),
+    "clipping": ("= 599", "= 299"),
+    "odd-size": ("153, 77, 154", "from 160×160"),
+    "small-object": ("vanishes at level 4", "ORB scale"),
+    "aliasing": ("Last level 80×54", "Last level 80×54"),
+    "vector-padding": ("Input padding 1, 11, 1, 1", "Input padding 1, 7, 1, 1"),
+    "shrinking-window": ("Never computed 200", "Never computed 40"),
+    "same-padding": ("Padding 2, 3, 3, 2", "Padding 3, 3, 3, 3"),
+    "channel-order": ("135,300 elements", "NHWC index 19"),
+    "row-stride": ("slip 1 px each", "slip 2.33 px each"),
+    "sideways-labels": ("EXIF orientation 6", "EXIF orientation 8"),
+    "point-units": ("1136.64", "906.24"),
+    "token-mismatch": ("34 rows", "Expected 1,933"),
+    "crossed-means": ("Channels BGR", "NHWC order"),
+}
+
+
+@pytest.fixture(scope="module")
+def student(browser, url):
+    """One browser profile for all the links, so that the app's scripts are fetched once."""
+    user = App(browser, url)
+    yield user
+    user.context.close()
+
+
+def press(app, key):
+    app.page.keyboard.press(key)
+    return app.settle()
+
+
+def card(app):
+    return app.page.locator(".st-key-lesson-card")
+
+
+def page_shows(app, text):
+    outside_card = app.page.locator(".gv-metrics, .gv-findings, .gv-table, [data-testid=stDataFrame]")
+    expect(outside_card.filter(has_text=text).first).to_be_attached(timeout=30_000)
+    assert not app.page.locator(".st-key-notices .gv-finding, .st-key-refusal").count()
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.slug)
+def test_its_link_opens_the_page_on_its_key_number(student, lesson):
+    key, follow_up = ON_PAGE[lesson.slug]
+    app = student.open(lesson.url)
+    page_shows(app, key)
+    expect(card(app)).to_contain_text(f"Answer: {lesson.script.answer}")
+    picture = app.page.locator(".viewer .sheet").bounding_box()
+    assert picture["y"] + picture["height"] <= 900
+
+    press(app, "t")
+    page_shows(app, follow_up)
+    expect(card(app)).to_contain_text(lesson.script.outcome)
+
+
+def test_a_class_runs_from_the_keyboard(app):
+    app.open("/lessons")
+    app.page.wait_for_function("document.querySelector('.gv-cover img')?.naturalWidth > 0")
+    app.page.get_by_role("button", name="The portrait that MLC").focus()
+    press(app, "Enter")
+    expect(app.page.get_by_role("dialog")).to_contain_text("which grid does MLC LLM choose?")
+    press(app, "4").shows("✗ You said: 2×2. Answer: 2×1")
+    assert app.metric("Tile grid") == "2×1"
+
+    press(app, "n")
+    expect(app.page.get_by_role("dialog")).to_contain_text("How many on 634×634?")
+    press(app, "4").shows("✓ Right: 1,280")
+    assert press(app, "t").metric("Tokens") == "256"
+
+    app.open(app.page.url).shows("One tile, no overview")
+    assert press(app, "t").metric("Tokens") == "1,280"
+    expect(card(press(app, "x"))).to_have_count(0)
+    assert "lesson" not in app.page.url
+
+
+def test_the_users_photo_boxes_and_settings_come_back(app, tmp_path):
+    Image.new("RGB", (700, 500), "teal").save(tmp_path / "first.png")
+    Image.new("RGB", (800, 500), "navy").save(tmp_path / "second.png")
+    app.open("/?model=detr").upload("photo-file", tmp_path / "first.png")
+    app.upload("box-file", SAMPLES / "coffee.txt").shows("700×500 px · 3 boxes")
+
+    app.go("Lessons").click("One more pixel").click("Just show me").shows("634×634 px")
+    app.click("Next lesson").click("1,316").click("Close").shows("700×500 px · 3 boxes").shows("first.png")
+    assert app.metric("Canvas") == "1120×800"
+
+    app.go("Lessons").click("One more pixel").click("Just show me")
+    app.upload("photo-file", tmp_path / "second.png").go("Lessons").shows("800×500 px · 3 boxes")
+    expect(card(app)).to_have_count(0)
+
+
+def test_links_to_a_question_and_to_no_lesson(app):
+    app.open("/lessons?lesson=odd-size").click("154").shows("✓ Right: 154")
+    app.open("/pyramid?lesson=<b>odd").shows("Unknown lesson '<b>odd'")
+    assert app.metric("Levels") == "5"
+    assert "lesson" not in app.page.url
