@@ -17,12 +17,15 @@ if TYPE_CHECKING:
     from geomviz.api.diagnose_boxes import diagnose_boxes as diagnose_boxes
     from geomviz.api.diagnose_tensor import diagnose_tensor as diagnose_tensor
     from geomviz.api.diagnose_tokens import diagnose_tokens as diagnose_tokens
+    from geomviz.api.inputs import BoxFile as BoxFile
     from geomviz.api.layout import layout as layout
     from geomviz.api.models import load_recipe as load_recipe
+    from geomviz.api.models import save_recipe as save_recipe
     from geomviz.api.pyramid import pyramid as pyramid
     from geomviz.api.window import window as window
 
 _HOMES = {
+    "BoxFile": "inputs",
     "audit": "audit",
     "boxes": "boxes",
     "compare": "compare",
@@ -34,6 +37,7 @@ _HOMES = {
     "load_recipe": "models",
     "pyramid": "pyramid",
     "save_boxes": "boxes",
+    "save_recipe": "models",
     "window": "window",
 }
 

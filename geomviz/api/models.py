@@ -38,8 +38,8 @@ def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
 
 def hub_recipe(model: str, use_token: bool, /, **overrides: Any) -> Recipe:
     """A Hub model, and never a path. This machine's login is used only with `use_token`."""
+    from geomviz.formats.configs.hub import files_on_hub
     from geomviz.formats.configs.read import read_configs
-    from geomviz.formats.configs.sources import files_on_hub
 
     return read_configs(files_on_hub(model, use_token), overrides, model.strip())
 
@@ -53,8 +53,9 @@ def save_recipe(recipe: Recipe, path: PathLike) -> None:
 
 
 def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
+    from geomviz.formats.configs.disk import files_at
+    from geomviz.formats.configs.hub import hub_id
     from geomviz.formats.configs.read import read_configs
-    from geomviz.formats.configs.sources import files_at, hub_id
 
     name = os.fspath(model)
     if os.path.lexists(name):

@@ -10,6 +10,7 @@ from geomviz.cli.common import JsonOption, SetOption, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
 from geomviz.core.files import writing
+from geomviz.core.result import Columns
 from geomviz.core.settings import as_text
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
@@ -74,7 +75,7 @@ def _describe(recipe: Recipe, as_json: bool) -> None:
     console().print(printable(f"{recipe.name} ({recipe.family}): {', '.join(rules)}"))
     for text in findings:
         console().print(printable(f"· {text}"))
-    columns = {
+    columns: Columns = {
         "Key": list(recipe.declared),
         "Value": [as_text(value) for value in recipe.settings.values()],
         "From": list(recipe.origins.values()),

@@ -23,4 +23,4 @@ def scale_boxes(plan: Plan, xyxy: ArrayLike, row: int = 0) -> Floats:
 def scale_boxes_error(plan: Plan, xyxy: ArrayLike, row: int = 0) -> Floats:
     """For each box on the canvas, how many source pixels its worst edge lies from the true inverse."""
     true = clipped(plan.mapping().take([row]).inverse().boxes(xyxy), (0, 0, *plan.source.size.at(row)))
-    return np.abs(scale_boxes(plan, xyxy, row) - true).max(axis=1)
+    return np.asarray(np.abs(scale_boxes(plan, xyxy, row) - true).max(axis=1))

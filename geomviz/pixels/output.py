@@ -21,6 +21,8 @@ Channels = tuple[float, float, float]
 Packing = Literal["NCHW", "NHWC", "CHW", "HWC", "1NCHW", "11NCHW", "merged-patches", "patches", "patch-strip"]
 """N counts views. The last three are the patch orders of Qwen and GLM, SigLIP 2 and Gemma 4, and MiniCPM."""
 
+_MAX_RESAMPLED_SIDE = 2**22  # Pillow's table of weights takes up to 70 bytes for each pixel of a side
+
 
 @dataclass(frozen=True)
 class Output(Settings):
@@ -93,7 +95,8 @@ class Output(Settings):
         needed = math.prod(self.shape(view_sizes(plan))) * (1 if self.dtype == "uint8" else 4)
         if needed > MAX_TENSOR_BYTES:
             raise InputError(
-                f"The tensor would take {byte_size(needed)}, past the limit of {byte_size(MAX_TENSOR_BYTES)}. "
+                f"The tensor would take {byte_size(needed)}, "
+                f"past the limit of {byte_size(MAX_TENSOR_BYTES)}. "
                 "Use a smaller image or smaller settings."
             )
         check_stage_sizes(plan)
@@ -118,6 +121,10 @@ def check_stage_sizes(plan: Plan) -> None:
     for stage in plan.stages:
         if min(size := stage.size.at(0)) > 0:
             check_image_size(*size, f"After the step {stage.title!r}, the image")
+        if max(size) > _MAX_RESAMPLED_SIDE:
+            raise InputError(
+                f"A side of {max(size):,} is too long to resample. The limit is {_MAX_RESAMPLED_SIDE:,}."
+            )
     if sum(w * h for w, h in view_sizes(plan)) > MAX_IMAGE_PIXELS:
         raise InputError(
             f"The views together pass {MAX_IMAGE_PIXELS // 10**6} megapixels. Use smaller settings."

@@ -36,15 +36,17 @@ def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 def resized(
     image: Image.Image, size: Size, resampler: Resampler, keep: Box, factor: float | None = None
 ) -> Image.Image:
-    """The part `keep` of the image at `size`. With a `factor`, OpenCV samples by that and not by the sizes."""
+    """The part `keep` of the image at `size`. With a `factor`, OpenCV samples by that."""
     library, _, name = resampler.partition("-")
     if library == "pillow":
         return _with_pillow(image, size, Image.Resampling[name.upper()], keep)
     if library == "float":
-        pixels = np.clip(np.rint(resized_in_floats(image, size, resampler)), 0, 255).astype(np.uint8)
-    else:
-        pixels = _with_opencv(np.asarray(image), size, name, factor)
-    return cropped(Image.fromarray(pixels), keep)
+        return cropped(eight_bit(resized_in_floats(image, size, resampler)), keep)
+    return cropped(Image.fromarray(_with_opencv(np.asarray(image), size, name, factor)), keep)
+
+
+def eight_bit(values: NDArray[np.float32]) -> Image.Image:
+    return Image.fromarray(np.clip(np.rint(values), 0, 255).astype(np.uint8))
 
 
 def cropped(image: Image.Image, box: Box) -> Image.Image:
@@ -53,9 +55,13 @@ def cropped(image: Image.Image, box: Box) -> Image.Image:
 
 def resized_in_floats(image: Image.Image, size: Size, resampler: Resampler) -> NDArray[np.float32]:
     """Values on the scale of 0 to 255, neither rounded nor clipped, as torch and SciPy give them."""
-    resize = _blurred_and_resized if resampler == "float-gaussian" else _with_opencv
     name = resampler.removeprefix("float-")
-    return np.dstack([resize(np.asarray(band, dtype=np.float32), size, name) for band in image.split()])
+
+    def resize(channel: int) -> NDArray[Any]:
+        band = np.asarray(image.getchannel(channel), dtype=np.float32)
+        return _blurred_and_resized(band, size) if name == "gaussian" else _with_opencv(band, size, name)
+
+    return np.dstack([resize(channel) for channel in range(3)])
 
 
 def _with_opencv(pixels: NDArray[Any], size: Size, name: str, factor: float | None = None) -> NDArray[Any]:
@@ -67,7 +73,7 @@ def _with_opencv(pixels: NDArray[Any], size: Size, name: str, factor: float | No
     return cv2.resize(pixels, size, interpolation=method)
 
 
-def _blurred_and_resized(band: NDArray[Any], size: Size, _name: str) -> NDArray[Any]:
+def _blurred_and_resized(band: NDArray[Any], size: Size) -> NDArray[Any]:
     """scikit-image's way: a Gaussian as wide as the shrink, then linear, with mirrored borders."""
     import cv2
 
@@ -94,6 +100,7 @@ def _with_pillow(image: Image.Image, size: Size, method: Image.Resampling, keep:
     # The order of the passes is known for these releases, and for images that are not slivers.
     if small or _PILLOW not in (12, 13) or h > _SLIVER * w or method == Image.Resampling.NEAREST:
         return cropped(image.resize(size, method), keep)
+    image.load()  # before the threads share it
     left, top, right, bottom = keep
     passes = [(0, width, (left, right)), (1, height, (top, bottom))]
     vertical_first = _PILLOW == 13 and h - height > max(2 * (w - width), 0)

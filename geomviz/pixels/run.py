@@ -10,8 +10,8 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels.output import check_stage_sizes
-from geomviz.pixels.photo import Photo
-from geomviz.pixels.resample import Box, cropped, resized, resized_in_floats, side_by_side
+from geomviz.pixels.photo import Photo, lift_pillow_limit
+from geomviz.pixels.resample import Box, cropped, eight_bit, resized, resized_in_floats, side_by_side
 
 Pixels = Image.Image | NDArray[np.float32]
 """8-bit pixels, or the unrounded result of a float resampler."""
@@ -22,6 +22,7 @@ class Run:
 
     def __init__(self, photo: Photo, plan: Plan) -> None:
         check_stage_sizes(plan)
+        lift_pillow_limit()
         self._photo, self._plan = photo, plan
         self._made: dict[Stage, Image.Image] = {}
 
@@ -31,7 +32,7 @@ class Run:
         return self._made[stage]
 
     def view_images(self) -> list[Image.Image]:
-        return [_eight_bit(view) for view in self.views()]
+        return [eight_bit(view) if isinstance(view, np.ndarray) else view for view in self.views()]
 
     def views(self) -> list[Pixels]:
         """In the order of `geometry.views.views`."""
@@ -45,11 +46,11 @@ class Run:
         plan = self._plan
         if not (plan.split and plan.split.parent):
             return [self._last(plan.tiles)]
-        whole, lineage = self.image(plan.split.parent), plan.tiles.lineage()
+        whole, after_split = self.image(plan.split.parent), plan.tiles.lineage()[len(plan.split.lineage()) :]
 
         def tile(rectangle: Any) -> Pixels:
             image = cropped(whole, tuple(rectangle))
-            for stage in lineage[lineage.index(plan.split) + 1 :]:
+            for stage in after_split:
                 image = _resize(image, stage, (0, 0, *stage.size.at(0)))
             return image
 
@@ -57,10 +58,14 @@ class Run:
 
     def _last(self, stage: Stage) -> Pixels:
         """A stage that goes to the model as it is, and so need not be rounded to 8 bits."""
-        step = stage.primitive
-        in_floats = isinstance(step, Resize) and step.resampler.startswith("float")
-        if in_floats and isinstance(step, Resize) and stage.parent and min(stage.parent.size.at(0)) > 0:
-            return resized_in_floats(self.image(stage.parent), stage.size.at(0), step.resampler)
+        step, parent = stage.primitive, stage.parent
+        if (
+            isinstance(step, Resize)
+            and step.resampler.startswith("float")
+            and parent
+            and not _is_empty(stage)
+        ):
+            return resized_in_floats(self.image(parent), stage.size.at(0), step.resampler)
         return self.image(stage)
 
     def _part(self, stage: Stage, box: Box) -> Image.Image:
@@ -68,8 +73,8 @@ class Run:
         parent, size = stage.parent, stage.size.at(0)
         if parent is None or stage in self._made:
             return cropped(self._made[stage] if parent else self._photo.image(), box)
-        if min(*size, *parent.size.at(0)) == 0:  # MLC LLM's empty canvas
-            return Image.new("RGB", size, "white")
+        if _is_empty(stage):
+            return cropped(Image.new("RGB", size, "white"), box)
         match stage.primitive:
             case Resize():
                 return _resize(self.image(parent), stage, box)
@@ -90,6 +95,11 @@ class Run:
         return canvas
 
 
+def _is_empty(stage: Stage) -> bool:
+    """MLC LLM carries on after resizing to nothing."""
+    return any(min(step.size.at(0)) == 0 for step in stage.lineage())
+
+
 def _resize(image: Image.Image, stage: Stage, box: Box) -> Image.Image:
     step, (width, height) = stage.primitive, stage.size.at(0)
     assert isinstance(step, Resize)
@@ -100,9 +110,3 @@ def _resize(image: Image.Image, stage: Stage, box: Box) -> Image.Image:
     return resized(
         image, (width, height), step.resampler, box, None if step.factor is None else step.factor[0]
     )
-
-
-def _eight_bit(pixels: Pixels) -> Image.Image:
-    if isinstance(pixels, np.ndarray):
-        return Image.fromarray(np.clip(np.rint(pixels), 0, 255).astype(np.uint8))
-    return pixels

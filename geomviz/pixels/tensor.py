@@ -79,7 +79,7 @@ def _values(
     if isinstance(view, np.ndarray):
         return output.normalised(view[top:bottom, :, channel, None])[..., channel]
     levels = view.crop((0, top, view.width, bottom)).tobytes("raw", "RGB"[channel])
-    return table[channel].take(np.frombuffer(levels, dtype=np.uint8), mode="wrap")
+    return table[channel, :].take(np.frombuffer(levels, dtype=np.uint8), mode="wrap")
 
 
 def _zero_the_padding(plan: Plan, places: Sequence[NDArray[Any]]) -> None:

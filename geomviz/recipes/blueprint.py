@@ -56,10 +56,11 @@ class Family(Blueprint, Settings):
     """The Processor classes whose token count this is."""
 
     def fields(self) -> Mapping[str, Setting]:
-        return self.declared()
+        """Those that matter most come first."""
+        return dict(sorted(self.declared().items(), key=lambda item: item[1].advanced))
 
     def values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.declared()}
+        return {name: getattr(self, name) for name in self.fields()}
 
     def updated(self, values: Mapping[str, Any]) -> Self:
         return self.of({**self.values(), **values})
@@ -67,7 +68,7 @@ class Family(Blueprint, Settings):
 
 @dataclass(frozen=True)
 class Chain(Blueprint, Generic[S]):
-    """A list of named operators. Keys are spelt `Operator.argument`, and `Operator2.argument` for a repeat."""
+    """Named operators. Keys are spelt `Operator.argument`, or `Operator2.argument` if repeated."""
 
     operators: tuple[tuple[str, S], ...]
 

@@ -86,7 +86,10 @@ PRESETS: Mapping[str, Preset] = {
         checked=False,
     ),
     "llama-3.2-vision": Preset(
-        "Tiles", "Up to 4 tiles of 560, no overview", "Mllama", {"size": _square(560), **_CLIP}
+        "Tiles",
+        "Up to 4 tiles of 560, no overview",
+        "Mllama",
+        {"size": _square(560), "patch_size": 14, **_CLIP},
     ),
     "llama-4": Preset("Tiles", "Up to 16 tiles of 336", "Llama4", checked=False),
     "gemma-3": Preset(
@@ -140,7 +143,11 @@ PRESETS: Mapping[str, Preset] = {
     "detr": Preset("Detectors and segmenters", "Short side 800, long side up to 1333", "Detr"),
     "rt-detr": Preset("Detectors and segmenters", "Squashed to 640", "RTDetr", checked=False),
     "owlv2": Preset(
-        "Detectors and segmenters", "Padded to a square, then resized to 960", "Owlv2", checked=False
+        "Detectors and segmenters",
+        "Padded to a square, then resized to 960",
+        "Owlv2",
+        {"patch_size": 16},
+        checked=False,
     ),
     "sam": Preset(
         "Detectors and segmenters", "Long side 1024, padded to a square", "Sam", {"patch_size": 16}
@@ -198,7 +205,7 @@ PRESETS: Mapping[str, Preset] = {
         "torchvision",
         {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
     ),
-    "donut": Preset("Documents", "Fitted and centred on a page of 1920×2560", "Donut"),
+    "donut": Preset("Documents", "Fitted and centred on a page of 1920×2560", "Donut", checked=False),
     "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": _square(384), "patch_size": 16}),
 }
 

@@ -123,7 +123,7 @@ class Recipe:
         return Recipe.of(self.rules, Output.of({**vars(self.output), **changes}))
 
     def plan(self, sizes: ArrayLike) -> Plan:
-        """For an (N, 2) array of widths and heights. A size that is refused marks its row and stops nothing."""
+        """For an (N, 2) array of widths and heights. A refused size marks its row and stops nothing."""
         with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
             draft = Draft(sizes, self.output.resampler, self.output.zero_colour)
             for number, rule in enumerate(self.rules, 1):
@@ -148,7 +148,7 @@ class Recipe:
         return self.output.shape(view_sizes(plan, row))
 
     def check_tensor(self, plan: Plan) -> None:
-        """Raise, at no cost, what `tensor` would raise for `plan_one` of an image: a limit, or an empty result."""
+        """Raise, at no cost, what `tensor` would raise for this plan: a limit, or an empty result."""
         self.output.check_limits(plan)
 
     def tensor(self, image: "ImageLike") -> NDArray[Any]:

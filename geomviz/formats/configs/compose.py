@@ -34,7 +34,8 @@ def read_compose(values: Mapping[str, Any]) -> Reading:
         name = _last_name(call.func if isinstance(call, ast.Call) else call)
         if not isinstance(call, ast.Call) or name not in OPERATORS:
             raise InputError(
-                f"geomviz does not model the transform {quoted(name)}, and skipping it would give wrong pixels. "
+                f"geomviz does not model the transform {quoted(name)}, "
+                "and skipping it would give wrong pixels. "
                 f"It knows {listed(list(OPERATORS))}. For others, build a pipeline of your own."
             )
         with naming(name):

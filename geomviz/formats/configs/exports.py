@@ -53,7 +53,8 @@ def read_ultralytics(values: Mapping[str, Any]) -> Reading:
         reading.take({"auto": values.get("rect") is True})
         reading.note(
             "A run's arguments do not say how the model is deployed. An export pads to the whole imgsz; "
-            "prediction with the .pt file pads only to the stride (auto). Training's augmentation is not shown.",
+            "prediction with the .pt file pads only to the stride (auto). "
+            "Training's augmentation is not shown.",
             "warning",
             "auto",
         )

@@ -76,7 +76,7 @@ def read_huggingface(
             for key, value in values.items()
             if key not in family.processor_keys + family.forced_keys
         }
-        _take_image_keys(reading, family, family.respelt(own))
+        _take_image_keys(reading, family, family.respelt(_with_size_spelt_out(own, family)))
     with naming(processor.name if processor else source.name):
         reading.take({key: outer[key] for key in family.processor_keys if outer.get(key) is not None})
     _take_from_model(reading, family, about_model)
@@ -93,7 +93,8 @@ def read_huggingface(
         _note_qwen(reading, values)
     if family.family == "CLIP" and _is_original_internvl(reading, about_model):
         reading.note(
-            "InternVL's original repositories ship this file. It is a plain centre crop, and does not describe "
+            "InternVL's original repositories ship this file. It is a plain centre crop, "
+            "and does not describe "
             "that model's tiles: for those, use the preset internvl.",
             "warning",
         )
@@ -132,6 +133,14 @@ def _stem_of_model(model: Mapping[str, Any]) -> str:
     )
 
 
+def _with_size_spelt_out(values: dict[str, Any], family: type[Family]) -> dict[str, Any]:
+    """`default_to_square` overrules how any class but DETR reads an int size."""
+    if "default_to_square" not in values or not isinstance(side := values.get("size"), int):
+        return values
+    size = {"height": side, "width": side} if values["default_to_square"] else {"shortest_edge": side}
+    return values if family.family == "Detr" else {**values, "size": size}
+
+
 def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str, Any]) -> None:
     """Upstream keeps a null as it is: a switch is then off, and anything else fails when it is needed."""
     declared, taken, ignored = family.declared(), {}, []
@@ -151,6 +160,10 @@ def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str
             text = f"{key} is null. Its default is shown, but upstream keeps the null and can fail on it."
             reading.note(text, "warning", key)
     reading.take(taken)
+    if values.get("do_center_crop") and not values.get(
+        "crop_size", reading.blueprint.values().get("crop_size")
+    ):
+        raise InputError("do_center_crop is on without a crop_size, which upstream refuses. Turn it off.")
     if ignored:
         names = [key if key.isidentifier() and len(key) < 50 else quoted(key, 30) for key in ignored[:5]]
         close = get_close_matches(names[0], declared, n=1, cutoff=0.85)
@@ -201,7 +214,10 @@ def _note_qwen(reading: Reading, values: Mapping[str, Any]) -> None:
         reading.note("shortest_edge and longest_edge are areas here, shown as min_pixels and max_pixels.")
     missing = [key for key in ("patch_size", "image_mean", "image_std") if key not in reading.given]
     if missing and reading.processor.startswith("Qwen3"):
-        text = f"The file lacks {listed(missing)}, so Qwen2-VL's defaults apply, though Qwen3-VL has patches of 16."
+        text = (
+            f"The file lacks {listed(missing)}, so Qwen2-VL's defaults apply, "
+            "though Qwen3-VL has patches of 16."
+        )
         reading.note(text, "warning", missing[0])
 
 

@@ -58,7 +58,8 @@ def kind_of(document: Document) -> Kind:
         if signs & values.keys() and not misleading:
             return kind
     raise InputError(
-        f"{document.name} is no preprocessing config that geomviz knows. It reads those of transformers, timm, "
+        f"{document.name} is no preprocessing config that geomviz knows. "
+        "It reads those of transformers, timm, "
         "PaddleDetection, Ultralytics and MLC LLM, a printed torchvision Compose, and its own pipelines."
     )
 

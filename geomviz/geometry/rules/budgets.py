@@ -160,7 +160,7 @@ class PatchBudget(Rule):
 
 @dataclass(frozen=True)
 class TileArea(Rule):
-    """Give each tile of the chosen grid about the area of a square, in its own proportions, as MiniCPM does."""
+    """Give each tile of the chosen grid about the area of a square, in its own proportions: MiniCPM's."""
 
     name = "tile-area"
     side: int = length(448, "Side of the square.")

@@ -155,7 +155,7 @@ class Draft:
         return stage
 
     def take_back_resize(self) -> None:
-        """Turn the last resize into mere arithmetic, so that the next one starts from the pixels before it."""
+        """Keep only the arithmetic of the last resize: the next starts from the pixels before it."""
         self._check_open()
         last = self.current
         if not (last.parent and isinstance(last.primitive, Resize)):

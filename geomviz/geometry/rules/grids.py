@@ -47,7 +47,8 @@ class ListedGrid(Rule):
 
         def kept(w: Floats, h: Floats, columns: Ints, rows: Ints) -> Floats:
             scale = np.minimum(columns * float(self.tile) / w, rows * float(self.tile) / h)
-            return np.minimum(np.floor(w * scale) * np.floor(h * scale), w * h)
+            pixels: Floats = np.minimum(np.floor(w * scale) * np.floor(h * scale), w * h)
+            return pixels
 
         best = _best_of(
             len(rows), len(w), lambda at: kept(w[at, None], h[at, None], columns, rows).argmax(axis=1)
@@ -93,7 +94,7 @@ def _ratio_table(fewest: int, most: int) -> _RatioTable:
 
 @dataclass(frozen=True)
 class NearestRatioGrid(Rule):
-    """Take the grid nearest to the image's proportions; on a tie, more tiles if the image is large: InternVL's."""
+    """Take the grid nearest to the image's proportions, and a larger one for a large image: InternVL's."""
 
     name = "grid-by-ratio"
     tile_width: int = length(448, "Width of a tile.")
@@ -111,7 +112,8 @@ class NearestRatioGrid(Rule):
         counts = self._nearest(w, h)
         text: str | Either = (
             f"Width / height = {{ratio}}. Of the grids of {{min_tiles}} to {{max_tiles}} tiles, {_GRID} is "
-            "nearest. On a tie, a larger grid wins if the image has over half its area. The canvas is {canvas}."
+            "nearest. On a tie, a larger grid wins if the image has over half its area. "
+            "The canvas is {canvas}."
         )
         if self.cover_first:
             cover = Pair(ceil_divide(w, self.tile_width), ceil_divide(h, self.tile_height))
@@ -125,7 +127,7 @@ class NearestRatioGrid(Rule):
         )
 
     def _nearest(self, w: Ints, h: Ints) -> Pair:
-        """Among the nearest grids upstream ends on the last that the image half fills, or else on the first."""
+        """Of the nearest grids, upstream ends on the last that the image half fills, or on the first."""
         table, ratio = _ratio_table(self.min_tiles, self.max_tiles), w / h
         above = np.searchsorted(table.ratios, ratio)
         groups = np.clip([above - 1, above], 0, len(table.ratios) - 1)
@@ -141,7 +143,7 @@ class NearestRatioGrid(Rule):
 
 @dataclass(frozen=True)
 class LeastScaleGrid(Rule):
-    """Take the smallest grid that holds the image unshrunk, or else the one that shrinks it least: Llama's."""
+    """Take the smallest grid that holds the image unshrunk, or the one that shrinks it least: Llama's."""
 
     name = "grid-by-scale"
     tile: int = length(560, "Side of a tile.")
@@ -182,7 +184,7 @@ class LeastScaleGrid(Rule):
 
 @lru_cache(maxsize=32)
 def _slice_table(most: int) -> tuple[Ints, Ints, Floats]:
-    """For each ideal number of slices: columns, rows and log ratio of its grids, those with most rows first."""
+    """For each ideal number of slices: columns, rows and log ratio of its grids, most rows first."""
     exactly: list[list[tuple[int, int]]] = [[] for _ in range(most + 2)]
     for rows in range(1, most + 1):
         for columns in range(1 + (rows == 1), most // rows + 1):
@@ -199,7 +201,7 @@ def _slice_table(most: int) -> tuple[Ints, Ints, Floats]:
 
 @dataclass(frozen=True)
 class AreaGrid(Rule):
-    """Take about as many tiles as the area needs, in the grid nearest to the image's proportions: MiniCPM's."""
+    """Take about as many tiles as the area needs, in the grid nearest in proportion: MiniCPM's."""
 
     name = "grid-by-area"
     tile: int = length(448, "Side of the square whose area a tile should have.")
@@ -218,7 +220,8 @@ class AreaGrid(Rule):
         draft.choose_grid(
             Pair(columns[ideal, best], rows[ideal, best]),
             draft.pair(self.tile, self.tile),
-            "{before} is {needed} times the area of {tile}. Rounded up and capped at {most}, that is {ideal}. {pick}",
+            "{before} is {needed} times the area of {tile}. Rounded up and capped at {most}, "
+            "that is {ideal}. {pick}",
             pick=Either(
                 ideal > 1,
                 f"Of the grids of that many slices, or one more or fewer, {_GRID} is nearest in proportion.",

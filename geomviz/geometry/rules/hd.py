@@ -33,7 +33,8 @@ class HdResize(Rule):
         draft.choose_grid(
             counts,
             draft.pair(self.tile, self.tile),
-            "{turned}Ratio = {along} / {other} = {ratio}. The largest s with s × ⌈s / ratio⌉ ≤ {most} is {scale}: "
+            "{turned}Ratio = {along} / {other} = {ratio}. "
+            "The largest s with s × ⌈s / ratio⌉ ≤ {most} is {scale}: "
             "s = {next} would need {needed} crops.",
             turned=Either(transposed, "A portrait is laid on its side. "),
             **sides,
@@ -110,7 +111,8 @@ class MlcFaults(Rule):
         draft.remark(
             "warning",
             (plan.tokens != _MLC_DECLARED_TOKENS) & ~empty & bool(plan.token_parts),
-            "MLC's serving code declares {declared} tokens for every image, but its layers give {tokens} here.",
+            "MLC's serving code declares {declared} tokens for every image, "
+            "but its layers give {tokens} here.",
             declared=_MLC_DECLARED_TOKENS,
             tokens=plan.tokens,
         )

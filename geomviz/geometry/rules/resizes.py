@@ -121,7 +121,8 @@ class BoundedEdges(Rule):
             "{why} = {scale}. Both sides are scaled and rounded: {after}.",
             why=Either(
                 over,
-                "A short side of {shortest} would take the long side past {longest}, so scale = {longest} / {long}",
+                "A short side of {shortest} would take the long side past {longest}, "
+                "so scale = {longest} / {long}",
                 "Scale = {shortest} / {short}",
             ),
             **vars(self),
@@ -156,11 +157,12 @@ class Fit(Rule):
         else:
             scale = (np.maximum if self.cover else np.minimum)(self.width / w, self.height / h)
             scale = scale if self.enlarge else np.minimum(scale, 1)
-            x, y, chosen = w * scale, h * scale, "max" if self.cover else "min"
+            x, y, chosen = scale * w, scale * h, "max" if self.cover else "min"
             text = "Scale = {chosen}({width} / {w}, {height} / {h}{limit}) = {scale}. {before} times that"
         draft.resize(
             "Cover" if self.cover else "Fit",
-            *(np.maximum(ROUND[self.rounding](side), int(self.at_least_one)) for side in (x, y)),
+            np.maximum(ROUND[self.rounding](x), int(self.at_least_one)),
+            np.maximum(ROUND[self.rounding](y), int(self.at_least_one)),
             text + " is {x}×{y}, rounded {rounding}: {after}.",
             **vars(self),
             chosen=chosen,
@@ -186,7 +188,8 @@ class Snap(Rule):
             draft.take_back_resize()
         draft.resize(
             "Snap to a multiple",
-            *(np.maximum(to_multiple(side, self.multiple, self.rounding), self.multiple) for side in size),
+            np.maximum(to_multiple(size.x, self.multiple, self.rounding), self.multiple),
+            np.maximum(to_multiple(size.y, self.multiple, self.rounding), self.multiple),
             "Each side of {size} is rounded {rounding} to a multiple of {multiple}: {after}.",
             **vars(self),
             size=size,
@@ -215,7 +218,8 @@ class LongestEdge(Rule):
         capped = _oriented(even.x >= even.y, self.cap, np.maximum(_short_side(*even, self.cap), 1))
         draft.resize(
             "Resize the long side",
-            *np.where(over, capped, even),
+            np.where(over, capped[0], even.x),
+            np.where(over, capped[1], even.y),
             "The long side becomes {edge}. The short side, in proportion and truncated, is {short}, "
             "and is raised to an even number: {even}.{more}",
             more=Either(over, " That passes {cap}, so it shrinks to {after}."),
@@ -264,7 +268,8 @@ class Thumbnail(Rule):
             Either(
                 (x == w) & (y == h),
                 "It fits in {width}×{height}, so " + _UNCHANGED,
-                "{before} overflows {width}×{height}. The long side is capped, and the other scaled: {after}.",
+                "{before} overflows {width}×{height}. The long side is capped, "
+                "and the other scaled: {after}.",
             ),
             **vars(self),
         )

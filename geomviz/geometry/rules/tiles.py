@@ -47,7 +47,8 @@ class FitToGrid(Rule):
             "Fit",
             np.where(by_width, room.x, other),
             np.where(by_width, other, room.y),
-            "The room is {room}, so scale = min({room_x} / {w}, {room_y} / {h}) = {scale}. One side fills it, and "
+            "The room is {room}, so scale = min({room_x} / {w}, {room_y} / {h}) = {scale}. "
+            "One side fills it, and "
             "the {other} is {exact}, rounded {rounding}: {after}.",
             other=Either(by_width, "height", "width"),
             rounding=self.rounding,
@@ -91,13 +92,14 @@ class Tiles(Rule):
             f"It would be cut into {{count}} tiles, past the limit of {MAX_TILES:,}. Use larger tiles.",
             count=count,
         )
+        counts = draft.pair(*np.where(count > MAX_TILES, 1, grid.counts)) if draft.remarks else grid.counts
         text = Either(
             count == 1,
             "{before} is one tile.",
             "{before} is cut into {rows}×{columns} (rows × columns) of {after}.",
         )
         draft.add(
-            "Cut into tiles", grid.tile, Split(grid.counts), text, rows=grid.counts.y, columns=grid.counts.x
+            "Cut into tiles", grid.tile, Split(counts), text, rows=grid.counts.y, columns=grid.counts.x
         )
         draft.canvas = whole
 
@@ -107,7 +109,9 @@ class AddOverview(Rule):
     """Add a small view of the whole picture beside the tiles."""
 
     name = "overview"
-    of: Literal["source", "canvas"] = setting("source", "Make it from the source, or from the padded canvas.")
+    made_from: Literal["source", "canvas"] = setting(
+        "source", "Make it from the source, or from the padded canvas."
+    )
     first: bool = setting(True, "Put it before the tiles, and not after them.")
     always: bool = setting(True, "Add it even when there is only one tile.")
     resampler: Resampler | None = setting(None, "Its own resampler, if it has one.", advanced=True)
@@ -117,12 +121,12 @@ class AddOverview(Rule):
             raise InputError("There can be one overview, and it comes after the rule that cuts the tiles.")
         counts = draft.chosen_grid().counts
         stage = draft.branch(
-            draft.canvas if self.of == "canvas" else draft.stages[0],
+            draft.canvas if self.made_from == "canvas" else draft.stages[0],
             "Overview",
             self._size(draft),
             Resize(self.resampler or draft.resampler),
-            "The whole {of}, {before}, is resized to {after} and goes {where} the tiles.",
-            of=self.of,
+            "The whole {made_from}, {before}, is resized to {after} and goes {where} the tiles.",
+            made_from=self.made_from,
             where="before" if self.first else "after",
         )
         draft.overview = Overview(stage, (counts.x * counts.y > 1) | self.always, self.first)
@@ -172,7 +176,8 @@ class PanAndScan(Rule):
             "Pan and scan",
             Pair(ceil_divide(w, counts.x), ceil_divide(h, counts.y)),
             Split(counts),
-            "Long / short = {ratio}, at least {min_ratio}. Rounded, capped by {long} // {min_crop}, raised to 2 and "
+            "Long / short = {ratio}, at least {min_ratio}. Rounded, "
+            "capped by {long} // {min_crop}, raised to 2 and "
             "capped at {max_crops}, that gives {count} crops of {after}; the last may be shorter.",
             **vars(self),
             ratio=ratio,

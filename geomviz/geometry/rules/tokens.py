@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_TILES
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Draft, Rule, length
 from geomviz.geometry.rules.rounding import ceil_divide
@@ -124,7 +125,8 @@ class RowTokens(Rule):
         each, separators = self.side**2, self.side * (rows + 1)
         draft.count_tokens(
             {"tiles": each * columns * rows, "overview": each, "row separators": separators, "separator": 1},
-            "Crops {crops} × {each} + overview {each} + row separators {side} × ({rows} + 1) + separator 1 = {total}.",
+            "Crops {crops} × {each} + overview {each} + row separators {side} × ({rows} + 1) "
+            "+ separator 1 = {total}.",
             crops=columns * rows,
             each=each,
             side=self.side,
@@ -143,7 +145,7 @@ class UnpaddedTokens(Rule):
         0, "Tokens added to the overview, such as a class token.", low=-1, high=MAX_VIEW_TOKENS
     )
     max_tiles: int | None = setting(
-        None, "Pool the patches if they fill over this many tiles, as OneVision does.", low=1, high=1024
+        None, "Pool the patches if they fill over this many tiles, as OneVision does.", low=1, high=MAX_TILES
     )
 
     def apply(self, draft: Draft) -> None:
@@ -160,10 +162,15 @@ class UnpaddedTokens(Rule):
         rows, columns = kept_rows.copy(), kept_columns.copy()
         for counts in (rows, columns):
             counts[pooled] = counts[pooled] // excess[pooled]
-        parts = {"tiles": rows * columns, "overview": self.side**2, "row separators": rows}
+        parts: dict[str, ArrayLike] = {
+            "tiles": rows * columns,
+            "overview": self.side**2,
+            "row separators": rows,
+        }
         draft.count_tokens(
-            {**parts, "class token": self.extra} if self.extra else {**parts},
-            "The canvas is {all} patches (rows × columns); without whole rows or columns of padding, {kept}.{pool} "
+            {**parts, "class token": self.extra} if self.extra else parts,
+            "The canvas is {all} patches (rows × columns); "
+            "without whole rows or columns of padding, {kept}.{pool} "
             "Tiles {rows} × {columns} + overview {each} + row separators {rows}{extra} = {total}.",
             all=Pair(all_rows, all_columns),
             kept=Pair(kept_rows, kept_columns),
@@ -191,7 +198,8 @@ class MaskedTokens(Rule):
         columns, rows = map(self._pooled, counts, draft.size, padding)
         draft.count_tokens(
             {"tiles": rows * columns, "overview": 256, "row separators": rows + 16, "separator": 1},
-            "Without whole patches of padding, and pooled 2×2, the canvas is {rows} rows × {columns} columns. "
+            "Without whole patches of padding, and pooled 2×2, "
+            "the canvas is {rows} rows × {columns} columns. "
             "Tiles {rows} × {columns} + overview 256 + row separators ({rows} + 16) + separator 1 = {total}.",
             rows=rows,
             columns=columns,

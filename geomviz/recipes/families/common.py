@@ -7,7 +7,8 @@ from typing import Any, Literal
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.tokens import Patches
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels.output import Channels, Output
 from geomviz.recipes.blueprint import Family
@@ -33,8 +34,6 @@ PILLOW_FILTERS: tuple[Resampler, ...] = (
 
 Size = int | tuple[int, int] | dict[str, int]
 PerChannel = float | Channels
-
-APPROXIMATE = "The geometry is exact, but the tensor is approximate: upstream resamples with {}."
 
 
 def mean_setting(default: PerChannel) -> PerChannel:
@@ -67,6 +66,16 @@ def resize_switch() -> bool:
     return switch(True, "Resize the image.")
 
 
+def drawn_patch() -> int | None:
+    """The encoder's patch size, which upstream's preprocessing does not have."""
+    help = "Side of the model's patches. It only draws their grid."
+    return setting(None, help, low=1, high=MAX_SIDE, advanced=True)
+
+
+def patches(side: int | None) -> list[Rule]:
+    return [Patches(side)] if side else []
+
+
 def channels(value: PerChannel) -> Channels:
     return value if isinstance(value, tuple) else (value, value, value)
 
@@ -79,7 +88,9 @@ def size_keys(key: str, size: Size | None, *forms: tuple[str, ...], square: bool
         spelt = dict(zip(("height", "width"), size, strict=True)) if isinstance(size, tuple) else size or {}
     if not any(set(form) == set(spelt) for form in forms):
         wanted = ", or ".join(" and ".join(form) for form in forms)
-        raise InputError(f"{key} is {quoted(size)}, which upstream refuses here. Give it the keys {wanted}.")
+        raise InputError(
+            f"{key} is {quoted(size)}, which does not work for this class. Give it the keys {wanted}."
+        )
     return spelt
 
 
@@ -102,7 +113,9 @@ def require(switches: Mapping[str, bool], family: str) -> None:
 
 
 def approximate(resampler: str) -> list[Finding]:
-    return [Finding(APPROXIMATE.format(resampler))]
+    return [
+        Finding(f"The geometry is exact, but the tensor is approximate: upstream resamples with {resampler}.")
+    ]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule
 from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
-from geomviz.geometry.rules.tokens import Patches
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToSquare
 from geomviz.recipes.families.common import (
+    BICUBIC,
     BILINEAR,
     CLIP_MEAN,
     CLIP_STD,
@@ -22,8 +22,10 @@ from geomviz.recipes.families.common import (
     PerChannel,
     Size,
     approximate,
+    drawn_patch,
     mean_setting,
     optional_size,
+    patches,
     resample_setting,
     resize_switch,
     size_keys,
@@ -62,15 +64,10 @@ class _Cropping(ImageProcessor):
     do_resize: bool = resize_switch()
     do_center_crop: bool = switch(False, _CROP)
     crop_size: Size | None = optional_size(_CROP_SIZE)
-    patch_size: int | None = setting(
-        None, "Side of the model's patches. It only draws their grid.", low=1, high=MAX_SIDE, advanced=True
-    )
+    patch_size: int | None = drawn_patch()
 
     def _crop(self) -> list[Rule]:
         return [CentreCrop(*width_height("crop_size", self.crop_size))] if self.do_center_crop else []
-
-    def _patches(self) -> list[Rule]:
-        return [Patches(self.patch_size)] if self.patch_size else []
 
 
 def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
@@ -91,7 +88,7 @@ class ViT(_Cropping):
         if self.do_resize:
             forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)
             yield _resize(size_keys("size", self.size, *forms, square=self.default_to_square))
-        yield from self._crop() + _pad(self.do_pad, self.pad_size) + self._patches()
+        yield from self._crop() + _pad(self.do_pad, self.pad_size) + patches(self.patch_size)
 
     def findings(self) -> list[Finding]:
         return _int_size_note(self.size, "a square" if self.default_to_square else "the short side")
@@ -102,7 +99,7 @@ class Siglip(ViT):
     family = "Siglip"
     size: Size = size_setting({"height": 224, "width": 224}, _EDGE_HELP)
     default_to_square: bool = switch(False, _INT_IS_SQUARE)
-    resample: Filter = resample_setting(3)
+    resample: Filter = resample_setting(BICUBIC)
 
 
 @dataclass(frozen=True)
@@ -149,7 +146,7 @@ class ConvNext(_Cropping):
                 )
             else:
                 yield from (ShortestEdge(int(side / self.crop_pct)), CentreCrop(side, side))
-        yield from self._crop() + self._patches()
+        yield from self._crop() + patches(self.patch_size)
 
     def findings(self) -> Iterator[Finding]:
         if self.crop_pct is None:
@@ -225,7 +222,7 @@ class Sam(_Cropping):
         if self.do_resize:
             side = size_keys("size", self.size, ("longest_edge",), _BOUNDED)["longest_edge"]
             yield Fit(side, side, "half up", at_least_one=False)
-        yield from self._crop() + _pad(self.do_pad, self.pad_size) + self._patches()
+        yield from self._crop() + _pad(self.do_pad, self.pad_size) + patches(self.patch_size)
 
 
 @dataclass(frozen=True)
@@ -234,6 +231,7 @@ class Owlv2(ImageProcessor):
     size: Size = size_setting({"height": 960, "width": 960}, _SQUARE_HELP)
     do_resize: bool = resize_switch()
     do_pad: bool = switch(True, "Pad to a square first, right and below.")
+    patch_size: int | None = drawn_patch()
     resample: Filter = resample_setting(BILINEAR)
     image_mean: PerChannel = mean_setting(CLIP_MEAN)
     image_std: PerChannel = std_setting(CLIP_STD)
@@ -247,6 +245,7 @@ class Owlv2(ImageProcessor):
             yield PadToSquare()
         if self.do_resize:
             yield Stretch(*width_height("size", self.size))
+        yield from patches(self.patch_size)
 
     def packing(self) -> dict[str, Any]:
         return {"resampler": "float-gaussian"}
@@ -280,7 +279,7 @@ class Donut(_Cropping):
             yield Thumbnail(width, height)
         if self.do_pad:
             yield Pad(width, height, centre=True)
-        yield from self._crop() + self._patches()
+        yield from self._crop() + patches(self.patch_size)
 
     def findings(self) -> Iterator[Finding]:
         if isinstance(self.size, tuple):

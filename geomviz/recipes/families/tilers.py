@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.budgets import TileArea
@@ -21,6 +22,7 @@ from geomviz.geometry.rules.tiles import (
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, OneToken, ViewTokens
 from geomviz.geometry.rules.windows import PadToGrid
 from geomviz.recipes.families.common import (
+    BICUBIC,
     BILINEAR,
     CLIP_MEAN,
     CLIP_STD,
@@ -30,7 +32,9 @@ from geomviz.recipes.families.common import (
     PerChannel,
     Size,
     approximate,
+    drawn_patch,
     mean_setting,
+    patches,
     require,
     resample_setting,
     resize_switch,
@@ -118,12 +122,13 @@ class Mllama(ImageProcessor):
     size: Size = _tile_size(224)
     do_resize: bool = resize_switch()
     do_pad: bool = switch(True, "Pad to the grid.")
+    patch_size: int | None = drawn_patch()
     resample: Filter = resample_setting(BILINEAR)
 
     def rules(self) -> list[Rule]:
         require({"do_resize": self.do_resize, "do_pad": self.do_pad}, "MllamaImageProcessor")
         grid = LeastScaleGrid(square_side("size", self.size), self.max_image_tiles)
-        return [grid, FitToGrid(enlarge=False), PadToGrid(), Tiles(), OneToken()]
+        return [grid, FitToGrid(enlarge=False), PadToGrid(), Tiles(), OneToken(), *patches(self.patch_size)]
 
     def packing(self) -> dict[str, Any]:
         return {"packing": "11NCHW", "slots": self.max_image_tiles, "dtype": "float32"}
@@ -146,6 +151,8 @@ class Llama4(ImageProcessor):
 
     def rules(self) -> list[Rule]:
         require({"do_resize": self.do_resize}, "Llama4ImageProcessor")
+        if self.resample not in (LANCZOS, BILINEAR, BICUBIC):
+            raise InputError(f"resample is {self.resample}. For Llama 4 geomviz models only 1, 2 and 3.")
         tile = square_side("size", self.size)
         return [
             LeastScaleGrid(tile, self.max_patches, self.resize_to_max_canvas, float32=True),

@@ -1,0 +1,61 @@
+"""Finding the config files of a model on disk."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.core.words import listed
+from geomviz.formats.configs.documents import MAX_CONFIG_BYTES, parse
+from geomviz.formats.configs.read import kind_of
+
+PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
+MODEL_FILE = "config.json"
+MLC_FILE = "mlc-chat-config.json"
+_EXPORTS = (MLC_FILE, "infer_cfg.yml", "metadata.yaml", "args.yaml")
+SUFFIXES = (".json", ".yaml", ".yml", ".txt")
+_MOST_TRIED = 16
+
+
+def files_at(path: Path) -> list[File]:
+    """A file with those beside it that upstream also reads, or the configs in a folder."""
+    if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        return _in_folder(path)
+    file = File.read(path, MAX_CONFIG_BYTES)
+    kind = kind_of(parse(file))
+    if kind not in ("image", "processor", "model"):
+        return [file]
+    beside = [
+        name for name, holds in zip(PROCESSOR_FILES, ("image", "processor"), strict=True) if holds != kind
+    ]
+    return [file, *_present(path.parent, *beside), *([] if kind == "model" else _model_config(path.parent))]
+
+
+def _in_folder(folder: Path) -> list[File]:
+    if exports := _present(folder, *_EXPORTS):
+        return exports
+    if processors := _present(folder, *PROCESSOR_FILES):
+        return processors + _model_config(folder)
+    found = []
+    with suppress(OSError):
+        for path in sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES)[:_MOST_TRIED]:
+            with suppress(InputError):
+                files = _present(folder, path.name)
+                found += [file for file in files if kind_of(parse(file))]
+    if found := found or _present(folder, MODEL_FILE):
+        return found
+    raise InputError(
+        f"{folder} holds no config, such as {listed([*PROCESSOR_FILES, *_EXPORTS], 6)}. Check the folder."
+    )
+
+
+def _present(folder: Path, *names: str) -> list[File]:
+    return [File.read(folder / name, MAX_CONFIG_BYTES) for name in names if os.path.isfile(folder / name)]  # noqa: PTH113
+
+
+def _model_config(folder: Path) -> list[File]:
+    """Any program may keep a config.json, so one that is not a model's is left alone."""
+    with suppress(InputError):
+        return [file for file in _present(folder, MODEL_FILE) if kind_of(parse(file)) == "model"]
+    return []
