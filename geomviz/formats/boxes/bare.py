@@ -29,6 +29,9 @@ class BareRow:
 
 def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
     """Add the rows. Those of one length share a layout, which their values together decide."""
+    if odd := next((row for row in bare if len(row.values) not in map(len, _LAYOUTS)), None):
+        problem = f"a box is 4 numbers, with a class and a score at most, and this is {len(odd.values):,}"
+        raise rows.refusal(odd.where, problem)
     numbers = [
         [rows.number(row.where, f"value {i}", value) for i, value in enumerate(row.values, 1)] for row in bare
     ]
@@ -50,9 +53,6 @@ def _layout(rows: Rows, first: BareRow, table: Floats, reading: Reading) -> str:
     width = table.shape[1]
     whole = [bool(((column >= 0) & (column % 1 == 0)).all()) for column in table.T]
     unit = [bool(((column >= 0) & (column <= 1)).all()) for column in table.T]
-    if all(len(layout) != width for layout in _LAYOUTS):
-        problem = f"a box is 4 numbers, with a class and a score at most, and this is {width:,}"
-        raise rows.refusal(first.where, problem)
 
     def fits(layout: str) -> bool:
         score, label = layout.find("s"), layout.find("c")

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain, compress
 from operator import attrgetter
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from geomviz.core.arrays import Ints
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import count
@@ -112,10 +114,9 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
         shapes, where, entries = document.annotations, "annotation", document.entries()
         classes = document.classes()
     boxes = _boxes(name, where, shapes)
-    image_ids: dict[Id, int] = {}
-    image_of = indices(map(attrgetter("image_id"), filter(attrgetter("bbox"), shapes)), image_ids)
+    image_ids, image_of = _distinct(filter(attrgetter("bbox"), shapes), "image_id")
     index = {key: row for row, key in enumerate(entries)}
-    image_of = indices(map(str, image_ids), index)[image_of]
+    image_of = indices(image_ids, index)[image_of]
     images = [entries.get(key, (key, 0, 0)) for key in index] or [("", 0, 0)]
     unlisted = len(index) - len(entries) if entries else 0
     warning = f"{name} has boxes for {count(unlisted, 'image id')} missing from its list of images."
@@ -146,8 +147,19 @@ def _boxes(name: str, where: str, shapes: Sequence[_Annotation | _Result]) -> Bo
         checked_number(
             name, f"{where} {np.flatnonzero(has_box)[row] + 1}", f"bbox[{column}]", fours[row][column]
         )
-    ids: dict[Id | None, int] = {}
-    classes = indices(map(attrgetter("category_id"), boxed), ids)
+    category_ids, classes = _distinct(boxed, "category_id")
     given = list(map(attrgetter("score"), boxed))
     scores = np.full(len(given), np.nan) if given.count(None) == len(given) else np.array(given, np.float64)
-    return Boxes(numbers, classes, tuple("" if key is None else str(key) for key in ids), scores)
+    return Boxes(numbers, classes, tuple(category_ids), scores)
+
+
+def _distinct(shapes: Iterable[_Annotation | _Result], field: str) -> tuple[list[str], Ints]:
+    """The different ids in a field, as text, and each shape's place among them."""
+    ids = list(map(attrgetter(field), shapes))
+    if set(map(type, ids)) == {int}:
+        with suppress(OverflowError):
+            numbers, places = np.unique(np.fromiter(ids, np.int64, len(ids)), return_inverse=True)
+            return list(map(str, numbers.tolist())), places
+    index: dict[Id | None, int] = {}
+    places = indices(ids, index)
+    return ["" if key is None else str(key) for key in index], places

@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", r
 _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\s,]*)?")
 # A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
 _COMMENT = re.compile(r"^\s?(#(?!N/A|[A-Z/0]+[!?])|```|//).*|\s(#\s|//).*")
+_MOST_ON_A_LINE = 50_000
 _SAMPLE = 200
 
 
@@ -94,6 +95,8 @@ def read_yolo(name: str, lines: Sequence[Line]) -> Raw:
         label, values = rows.number(where, "class", cells[0]), cells[1 : -1 if tracked else None]
         if label < 0 or not label.is_integer():
             raise rows.refusal(where, f"class is {quoted(cells[0])}, not a whole number from 0")
+        if len(values) > _MOST_ON_A_LINE:
+            raise rows.refusal(where, f"there are over {_MOST_ON_A_LINE:,} numbers, too many for one shape")
         if len(values) < 4:
             raise rows.refusal(where, f"{_YOLO_FIELDS[len(values)]} is missing")
         if len(values) <= 5:

@@ -23,6 +23,8 @@ def read_markup(name: str, text: str) -> Raw:
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import ParseError, fromstring
 
+    if "annotation" not in text[:10_000].lower():
+        raise _other_xml(name)
     try:
         root = fromstring(text.lstrip())
     except ParseError as error:
@@ -31,13 +33,14 @@ def read_markup(name: str, text: str) -> Raw:
         raise InputError(f"{name} declares XML entities, which are not read. Remove its DOCTYPE.") from error
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
-    if root.tag == "annotation":
-        return _voc(Rows(name), root)
-    if root.tag == "annotations":
-        return _cvat(Rows(name), root)
-    raise InputError(
-        f"{name} is XML that starts with {quoted(root.tag)}. Give Pascal VOC (annotation) or CVAT "
-        "(annotations)."
+    if root.tag not in ("annotation", "annotations"):
+        raise _other_xml(name)
+    return (_voc if root.tag == "annotation" else _cvat)(Rows(name), root)
+
+
+def _other_xml(name: str) -> InputError:
+    return InputError(
+        f"{name} is XML of another kind. Give Pascal VOC (<annotation>) or CVAT (<annotations>)."
     )
 
 

@@ -89,9 +89,8 @@ def entry_for(raw: Raw, photo: Photo, reading: Reading = AUTO) -> int:
     same_size = np.flatnonzero((raw.image_sizes == photo.size).all(axis=1))
     if photo.stand_in and len(same_size) == 1:
         return int(same_size[0])
-    question = (
-        f"{raw.name} covers {count(len(raw.image_names), 'image')}, and none is called {quoted(photo.name)}."
-    )
+    clue = "a typed size does not say which" if photo.stand_in else f"none is called {quoted(photo.name)}"
+    question = f"{raw.name} covers {count(len(raw.image_names), 'image')}, and {clue}."
     raise Undecided(question, "entry", raw.image_names)
 
 

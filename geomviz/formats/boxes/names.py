@@ -20,7 +20,7 @@ from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
 
 _MAX_YAML_BYTES = 2**20
 USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
-_NO_NAME = re.compile(r"^<|[{\[\0]|\d[\s,;]+-?[\d.]+[\s,;]+\S|xmin", re.IGNORECASE)
+_NO_NAME = re.compile(r"^<(\?|annot)|</|\0|[{\[][\d\"'{\[]|\d[\s,;]+-?[\d.]+[\s,;]+\S|xmin", re.IGNORECASE)
 """What marks a line of a box file, however broken."""
 _LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
 
@@ -66,7 +66,7 @@ def read_names(file: File) -> Names:
     if not lines or any(_NO_NAME.search(line[:200]) for line in lines):
         raise _not_names(file.name)
     numbered = [re.fullmatch(r"(\d{1,9})[\s:,.]+(\S.*)", line) for line in lines if line]
-    if all(numbered):
+    if all(numbered) and numbered[0] and int(numbered[0][1]) == 0:
         return Names(file.name, {str(int(match[1])): match[2] for match in numbered if match})
     return Names(file.name, {str(number): line for number, line in enumerate(filter(None, lines))})
 

@@ -45,6 +45,12 @@ UNIT_TITLES: dict[Units, str] = {
 FULL_SCALE: dict[Units, int] = {"fractions": 1, "percent": 100, 999: 999, 1000: 1000, 1024: 1024}
 """For relative units, the number that stands for the image's whole width or height."""
 
+_FORM_ALIASES = {
+    "xyxy": "corners",
+    "xywh": "corner-size",
+    "cxcywh": "centre-size",
+    "center-size": "centre-size",
+}
 _COLUMNS = {
     "corners": ("x1", "y1", "x2", "y2"),
     "corner-size": ("x", "y", "width", "height"),
@@ -68,6 +74,10 @@ class Reading(Settings):
         "or a copy of the size that the file declares.",
     )
     entry: str = setting("", "In a file that covers many images, the name of the one to use.")
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "form", _FORM_ALIASES.get(str(self.form).lower(), self.form))
+        super().__post_init__()
 
     def over(self, other: "Reading") -> "Reading":
         """These choices, and the other's where these leave one open."""

@@ -29,6 +29,11 @@ def test_other_files_are_refused(text):
         read_names(File("n", text.encode()))
 
 
+@pytest.mark.parametrize("names", [["1 euro", "2 euro"], ["<unk>", "car [red]"]])
+def test_odd_names_stay_as_they_are(names):
+    assert list(read_names(File("n", "\n".join(names).encode())).classes.values()) == names
+
+
 def test_a_class_without_a_name_keeps_its_number():
     labels = File("f", b"0 .5 .5 .1 .1\n7 .5 .5 .1 .1")
     annotations = read_annotations(labels, size=(9, 9), names=File("n", b"cup"))

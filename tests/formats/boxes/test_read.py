@@ -192,6 +192,7 @@ def test_the_score_is_last_where_that_keeps_the_box_inside():
 
 
 def test_the_user_overrides_the_format():
+    assert read("20 30 100 50", form="xywh").boxes.xyxy.tolist() == [BOX]
     assert read(voc(), origin=1).boxes.xyxy.tolist() == [[19, 29, 120, 80]]
     assert read(voc(), order="yx", units="percent").boxes.xyxy.tolist() == [[60, 20, 160, 120]]
     assert read("0 70 55 100 50", format="yolo", units="pixels").boxes.xyxy.tolist() == [BOX]
@@ -273,6 +274,8 @@ def test_a_table_s_decimal_mark_comes_from_its_other_cells(rows, x2):
         (voc(corners=[1, 2, "", 4]), "object 1: xmax is missing"),
         (voc()[:-5], "not well-formed XML"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>', "entities"),
+        ("<svg/>", "XML of another kind"),
+        ("1 2 3", "line 1: a box is 4 numbers"),
         ("472, 592", "1 point and no box"),
         pytest.param("[" * 10_000 + "]" * 10_000, "nested", id="deep lists"),
         pytest.param('{"box":' * 600 + "1" + "}" * 600, "nested", id="deep records"),

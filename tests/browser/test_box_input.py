@@ -1,0 +1,38 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+SAMPLES = Path(__file__).parents[2] / "assets" / "samples"
+
+
+def carries(app, boxes):
+    app.page.wait_for_function(
+        "text => new URLSearchParams(location.search).get('boxes')?.includes(text)", arg=boxes
+    )
+
+
+def test_a_file_is_read_asked_about_and_read_another_way(app):
+    app.open("/?image=500x500").upload("box-file", SAMPLES / "examples-coco.json").shows("covers 3 images")
+    app.choose("Image in the file", "cat.jpg").shows("declares 451×300")
+    carries(app, '[135,84,208,147,"eye"]')
+    app.click("Edit boxes").tab("How it was read").choose("Order", "Y first")
+    carries(app, '[84,135,147,208,"eye"]')
+    app.page.keyboard.press("Escape")
+    app.upload("box-file", SAMPLES / "coffee-qwen.txt").click("Thousandths of the image")
+    carries(app, '[84.5,8,201.5,151.5,"cup"]')
+
+
+def test_boxes_are_pasted_and_edited_and_survive_bad_input(app):
+    app.open().click("Edit boxes").tab("Paste").fill("Numbers, a printout", "10 20 110 220 <b>cup</b>")
+    carries(app, '[[10,20,110,220,"<b>cup</b>"]]')
+    app.fill("Numbers, a printout", "10 20 oops 220")
+    expect(app.page.get_by_test_id("stPopoverBody")).to_contain_text("line 1: value 3 is 'oops'")
+    expect(app.page.locator("textarea")).to_have_value("10 20 oops 220")
+    app.tab("Table")
+    grid = app.page.get_by_test_id("stPopoverBody").locator(".dvn-scroller")
+    grid.click(position={"x": 70, "y": 52})
+    app.settle().page.keyboard.press("ArrowRight")
+    app.settle().page.keyboard.press("Enter")
+    app.page.locator("#portal input").fill("15")
+    app.settle().page.keyboard.press("Enter")
+    carries(app, '[[15,20,110,220,"<b>cup</b>"]]')
