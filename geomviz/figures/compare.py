@@ -38,7 +38,7 @@ def compare_scene(result: Comparison) -> Scene:
     }
     return Scene(
         [[*canvases, *effects]] if tall else [canvases, effects],
-        f"{title}: they part at {first}" if first else f"{title}: the same",
+        f"{title}: the first difference is {first}" if first else f"{title}: the same",
         key=key,
     )
 
@@ -47,10 +47,10 @@ def _canvas(result: Comparison, side: Side) -> Panel:
     size = side.plan.canvas.size.at(0)
     if side.refusal or 0 in size:
         text = "Refuses this size" if side.refusal else f"An empty canvas, {size_text(size)}"
-        frame = frame_of(result.photo.size)
+        frame = frame_of((1, 1))
         marks: list[Mark] = [
             Rects(frame, theme.LOST),
-            Labels(np.divide(frame[2:], 2), [text], chip=theme.DARK),
+            Labels([0.5, 0.5], [text], chip=theme.DARK),
         ]
         return Panel(side.name, frame, marks, "nothing reaches the model")
     plan, fate = side.plan, fates(side.plan, result.boxes.xyxy)

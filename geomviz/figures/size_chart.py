@@ -124,8 +124,12 @@ def _deepest_cells(values: NDArray[Any]) -> Iterator[tuple[int, int]]:
         inside &= _neighbours(inside).all(axis=0)
     distinct, counts = np.unique(sample[depth > 1], return_counts=True)
     for value in distinct[np.argsort(-counts)][:_MOST_LABELS]:
-        row, column = divmod(int(np.argmax(depth * (sample == value))), _SAMPLES)
-        yield int(rows[row]), int(columns[column])
+        own = depth * (sample == value)
+        deepest = np.argwhere(own == own.max())
+        row, column = deepest[len(deepest) // 2]
+        around = values[rows[row - 1] : rows[row + 1] + 1, columns[column - 1] : columns[column + 1] + 1]
+        if (around == value).mean() > 0.95:  # a sample of speckles can look solid
+            yield int(rows[row]), int(columns[column])
 
 
 def _neighbours(cells: NDArray[Any]) -> NDArray[Any]:

@@ -4,12 +4,14 @@ A map has more sizes than the screen has pixels. So that a line one size wide st
 it is tinted; the sizes on the line keep their full colour, which tells them apart when zoomed in.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from geomviz.analysis.compare.sizes import Size
 from geomviz.analysis.compare.survey import Survey
 from geomviz.analysis.compare.sweep import VERDICT_NAMES, Sweep
-from geomviz.core.arrays import Bytes
+from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.words import percent, size_text
 from geomviz.figures import ramps, theme
 from geomviz.figures.scene import Dots, Labels, Mark, Scene
@@ -28,22 +30,16 @@ _VERDICT_COLOURS = {
     Verdict.B_REFUSES: "#9c2a4c",
     Verdict.BOTH_REFUSE: "#5b6478",
 }
-_GRID_COLOURS = (*theme.CATEGORIES[:6], theme.CATEGORIES[7], theme.PURPLE, theme.YELLOW, "#cfd6e4")
 _AGREE_OPACITY = 0.14
+_RARE, _RARE_TINT, _COMMON_TINT = 0.05, 0.5, 0.12
+"""A verdict that holds at more than this share of sizes tints less, or its speckles would fill the map."""
 _CLIFF_SHADES = (1, 0.7, 0.15)
 """Brightness away from any cliff, in the block of one, and on it."""
 
 
 def sweep_scene(result: Sweep) -> Scene:
     chart, total = SizeChart(result.sizes), len(result.sizes)
-    styles = {
-        verdict: Style(colour, colour, 1 if verdict else _AGREE_OPACITY, width=0.5)
-        for verdict, colour in _VERDICT_COLOURS.items()
-    }
     by_rarity = _by_rarity(result)
-    own = np.array([[*ramps.levels_of(_VERDICT_COLOURS[v]), 255 * styles[v].opacity] for v in by_rarity])
-    tinted = (own[:, None] + own) / 2
-    tinted[:, 0, :3] = own[:, :3]
 
     def codes() -> Bytes:
         rarity = np.argsort(by_rarity).astype(np.uint8).take(result.verdicts)
@@ -57,10 +53,10 @@ def sweep_scene(result: Sweep) -> Scene:
     ]
     remark = "a pale edge widens thin lines" if max(chart.block) > 1 and len(result.regions) > 1 else ""
     return Scene(
-        [[chart.panel("Where they differ", remark, chart.raster(codes, tinted), marks)]],
+        [[chart.panel("Where they differ", remark, chart.raster(codes, _tinted(result, by_rarity)), marks)]],
         "A: {} against B: {}".format(*result.names),
         key={
-            f"{VERDICT_NAMES[r.verdict]}: {percent(r.count / total)}": styles[r.verdict]
+            f"{VERDICT_NAMES[r.verdict]}: {percent(r.count / total)}": _style(r.verdict)
             for r in result.regions
         },
     )
@@ -70,22 +66,23 @@ def survey_scene(result: Survey) -> Scene:
     chart, quantity = SizeChart(result.sizes), result.quantity
     names = ["refused", *(band.label for band in result.bands)]
     amounts = ramps.along(ramps.AMOUNT, np.linspace(0, len(ramps.AMOUNT) - 1, len(result.bands)))
-    bands = [f"#{levels.tobytes().hex()}" for levels in amounts] if quantity.ordered else _GRID_COLOURS
-    colours = [theme.GREY, *bands][: len(names)]
+    colours = [theme.GREY, *(f"#{levels.tobytes().hex()}" for levels in amounts)]
     palette = [[*ramps.levels_of(colour) * shade, 255] for shade in _CLIFF_SHADES for colour in colours]
 
     def codes() -> Bytes:
         shades = chart.over_blocks(result.cliffs).astype(np.uint8) + result.cliffs
         return np.asarray(shades * len(colours) + result.codes)
 
-    steepest = chart.middles(result.steepest.sizes[1:] if result.steepest else [])
+    steepest = chart.middles(_dotted(result))
     marks: list[Mark] = [
         Dots(steepest, Style(theme.WHITE, theme.RED), "Steepest cliff"),
         chart.labels(result.codes, lambda cell: names[result.codes[cell]])
-        if quantity.ordered
+        if quantity.is_amount
         else chart.labels(result.values, result.text_at),
     ]
-    title = quantity.title if quantity.ordered else f"{quantity.title}, rows × columns"
+    title = (
+        quantity.title if quantity.is_amount else f"{quantity.title}, rows × columns; lighter has more tiles"
+    )
     remark = f"at a dark line, one pixel gives {quantity.cliff}" if result.cliffs.any() else ""
     key = [(name, Style(fill=colour)) for name, colour in zip(names, colours, strict=True)]
     return Scene(
@@ -96,9 +93,12 @@ def survey_scene(result: Survey) -> Scene:
 
 
 def size_picked(result: Sweep | Survey, x: float, y: float) -> Size:
-    """The size that a click means. On a thin line's pale edge, that is the nearest size on the line."""
+    """The size that a click means: that of a dot beside it, or the nearest on a thin line that tints it."""
     chart = SizeChart(result.sizes)
     cell = np.array(chart.cell_at(x, y))
+    for size in _dotted(result):
+        if (abs(cell - result.sizes.cell_of(size)) <= 2 * (np.array(chart.block) - 1)).all():
+            return size
     if isinstance(result, Sweep):
         (top, left), (rows, columns) = cell - cell % chart.block, chart.block
         rarity = np.argsort(_by_rarity(result)).take(result.verdicts[top : top + rows, left : left + columns])
@@ -107,7 +107,28 @@ def size_picked(result: Sweep | Survey, x: float, y: float) -> Size:
     return result.sizes.size_at(*cell)
 
 
+def _dotted(result: Sweep | Survey) -> Sequence[Size]:
+    if isinstance(result, Sweep):
+        return result.examples
+    return result.steepest.sizes[1:] if result.steepest else ()
+
+
 def _by_rarity(result: Sweep) -> list[Verdict]:
     """Every verdict: agreement, then the others from the commonest on. A block is tinted by its last."""
     counts = {region.verdict: region.count for region in result.regions}
     return sorted(Verdict, key=lambda verdict: (verdict is not Verdict.AGREE, -counts.get(verdict, 0)))
+
+
+def _style(verdict: Verdict) -> Style:
+    colour = _VERDICT_COLOURS[verdict]
+    return Style(colour, colour, 1 if verdict else _AGREE_OPACITY, width=0.5)
+
+
+def _tinted(result: Sweep, by_rarity: Sequence[Verdict]) -> Floats:
+    """A colour for each pair of a block's verdict and a size's own."""
+    common = {region.verdict for region in result.regions if region.count > _RARE * len(result.sizes)}
+    own = np.array([[*ramps.levels_of(_VERDICT_COLOURS[v]), 255 * _style(v).opacity] for v in by_rarity])
+    strength = np.array([_COMMON_TINT if verdict in common else _RARE_TINT for verdict in by_rarity])
+    tinted: Floats = own + strength[:, None, None] * (own[:, None] - own)
+    tinted[:, 0, :3] = own[:, :3]  # agreement is nearly transparent, so it takes on the block's hue
+    return tinted

@@ -29,12 +29,13 @@ def test_refused_empty_and_differing_canvases_export(a, size):
 
 def test_a_line_one_size_wide_survives_shrinking_and_can_be_clicked():
     swept = gv.compare("yolo-pt", "yolo", max_width=1200, max_height=1200).result
-    diagonal = replace(swept, verdicts=np.eye(1200, dtype=np.uint8) * np.uint8(Verdict.PLACEMENT))
+    diagonal = replace(swept, regions=(), verdicts=np.eye(1200, dtype=np.uint8) * np.uint8(Verdict.PLACEMENT))
     exact = marks(sweep_scene(diagonal).panels[0], Picture)[0].raster.render()
     opacity = np.asarray(exact.reduce(3))[..., 3]
     assert opacity.diagonal().min() > 3 * opacity[0, -1]
     assert np.array_equal(np.asarray(exact)[..., 3] == 255, np.eye(1200))
     assert size_picked(diagonal, 601.5, 603.5) in [(601, 601), (602, 602), (603, 603)]
+    assert size_picked(swept, 642.5, 478.5) == (640, 480)
 
 
 def test_a_click_on_a_stretched_map_gives_its_size():
@@ -47,5 +48,5 @@ def test_a_click_on_a_stretched_map_gives_its_size():
 
 def test_the_key_names_every_band():
     report = gv.compare("llava-next", show="grid", max_width=1100, max_height=1100)
-    assert list(report.scene().legend()) == ["1×2", "1×3", "2×1", "2×2", "3×1"]
+    assert list(report.scene().legend()) == ["1×2", "2×1", "1×3", "3×1", "2×2"]
     assert report.render("svg").startswith(b"<?xml")

@@ -9,7 +9,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.settings import as_text
-from geomviz.core.words import count, number, size_text
+from geomviz.core.words import count, listed, number, size_text
 from geomviz.geometry.boxes import clipped
 from geomviz.geometry.disagreement import Verdict
 from geomviz.geometry.plan import Plan
@@ -18,7 +18,8 @@ from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
 from geomviz.geometry.views import view_sizes
 from geomviz.recipes.recipe import Recipe
 
-_NOTHING = "none"
+REFUSAL = "Refusal"
+_NOTHING, _ACCEPTED = "none", "accepted"
 _EDGES = ("left", "above", "right", "below")
 
 
@@ -32,6 +33,8 @@ class Aspect:
     """What a map of sizes calls a difference in it; None if it changes only pixel values."""
 
     def contrast(self) -> str:
+        if self.name == REFUSAL:
+            return f"B refuses it. {self.b}" if self.a == _ACCEPTED else f"A refuses it. {self.a}"
         return f"A: {self.a}. B: {self.b}."
 
 
@@ -65,8 +68,8 @@ def sides_of(a: Recipe, b: Recipe, size: tuple[int, int]) -> tuple[Side, Side]:
 def aspects(a: Side, b: Side) -> list[Aspect]:
     """Steps that do nothing to this size are left out, and so are the resamplers and fills that they name."""
     if a.refusal or b.refusal:
-        one, other = (f"refuses it. {s.refusal.rstrip('.')}" if s.refusal else "accepts it" for s in (a, b))
-        return [Aspect("Refusal", one, other, bool(a.refusal and b.refusal))]
+        one, other = (side.refusal or _ACCEPTED for side in (a, b))
+        return [Aspect(REFUSAL, one, other, bool(a.refusal and b.refusal))]
     routes = route(main_view(a.plan)), route(main_view(b.plan))
     overviews = [route(stage) if (stage := added_overview(side.plan)) else [] for side in (a, b)]
     outputs = a.recipe.output, b.recipe.output
@@ -135,9 +138,7 @@ def _window_move(run: Sequence[Stage]) -> _Move:
 
 def _margins(outer: Floats, inner: Floats) -> str:
     widths = np.abs(outer - inner).tolist()
-    return " and ".join(
-        f"{number(width)} {edge}" for width, edge in zip(widths, _EDGES, strict=True) if width
-    )
+    return listed([f"{number(width)} {edge}" for width, edge in zip(widths, _EDGES, strict=True) if width])
 
 
 def _aligned(a: Sequence[_Move], b: Sequence[_Move]) -> Iterator[Aspect]:

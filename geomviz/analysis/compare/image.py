@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from geomviz.analysis.compare.aspects import Aspect, Side, aspects, sides_of
+from geomviz.analysis.compare.aspects import REFUSAL, Aspect, Side, aspects, sides_of
 from geomviz.analysis.compare.pixels import PixelDifference, pixel_differences
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
@@ -176,7 +176,8 @@ def _findings(found: Sequence[Aspect], shifts: Shifts | None) -> Iterator[Findin
         yield Finding("The model gets the same values, in the same order, from both.")
         return
     first, *later = differences
-    yield Finding(f"They part at {first.name.lower()}. {first.contrast()}", "warning")
+    where = "Only one takes this size" if first.name == REFUSAL else f"They part at {first.name.lower()}"
+    yield Finding(f"{where}. {first.contrast()}", "warning")
     if shifts and (error := shifts.in_source.max()) >= 0.005:
         yield Finding(
             f"A box found on A's canvas and mapped back as for B's is up to {number(error)} px off.",

@@ -13,8 +13,8 @@ from geomviz.geometry.plan import Plan
 
 Values = NDArray[np.signedinteger[Any]]
 
-_COLUMNS = 2**16
-"""A grid is stored as one number: rows times this, plus columns."""
+_ROWS = 2**11
+"""A grid is stored as one number that sorts by tiles: their count times this, plus the rows."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,17 @@ class Quantity:
     """Of the lesser and the greater of two neighbours."""
     cliff: str
     """The same in words."""
-    ordered: bool = True
+    is_amount: bool = True
 
 
 def _grid(plan: Plan) -> Ints:
     x, y, _ = main_placement(plan)
-    return np.broadcast_to(y.tiles * _COLUMNS + x.tiles, len(plan))
+    return np.broadcast_to(x.tiles * y.tiles * _ROWS + y.tiles, len(plan))
+
+
+def _grid_text(value: int) -> str:
+    tiles, rows = divmod(value, _ROWS)
+    return f"{rows}×{tiles // max(rows, 1)}"
 
 
 def _padding_percent(plan: Plan) -> Ints:
@@ -53,10 +58,10 @@ QUANTITIES = {
     "grid": Quantity(
         "Grid",
         _grid,
-        lambda n: "{}×{}".format(*divmod(n, _COLUMNS)),
+        _grid_text,
         np.not_equal,
         "another grid",
-        ordered=False,
+        is_amount=False,
     ),
     "padding": Quantity(
         "Padding", _padding_percent, "{}%".format, lambda low, high: high - low > 5, "over 5 points more"

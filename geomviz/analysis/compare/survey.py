@@ -16,7 +16,6 @@ from geomviz.core.words import count, percent, size_text
 from geomviz.recipes.recipe import Recipe
 
 MAX_BANDS = 12
-MAX_NAMED_GRIDS = 9
 _REFUSED = -1
 _ORDINARY_SIDE, _ORDINARY_RATIO, _USUAL_SIDE = 200, 2.5, 640
 
@@ -62,9 +61,7 @@ class Survey(Result):
         ends = dict.fromkeys(self.quantity.text(int(value)) for value in self.distinct[[0, -1]])
         title, kinds = self.quantity.title, count(len(self.distinct), "value")
         metrics = [
-            Metric(title, " to ".join(ends), kinds)
-            if self.quantity.ordered
-            else Metric(title, kinds, "rows × columns"),
+            Metric(title, " to ".join(ends), kinds),
             Metric("Refused", percent(self.refused / len(self.sizes)), f"of sizes from {self.sizes}"),
         ]
         if cliff := self.steepest:
@@ -112,7 +109,7 @@ def survey(recipe: Recipe, sizes: SizeRange, show: str) -> Survey:
             raise InputError(f"Every size from {sizes} is refused. {refusal}")
         findings.append(Finding(refusal))
     distinct, counts = np.unique(values[~refused], return_counts=True)
-    labels, codes = (_ranges if quantity.ordered else _commonest)(values, distinct, counts, quantity)
+    labels, codes = _ranges(values, distinct, counts, quantity)
     cliffs, steepest = _cliffs(values, sizes, quantity)
     if steepest:
         (low, high), (before, after) = map(size_text, steepest.sizes), steepest.values
@@ -147,16 +144,6 @@ def _ranges(values: Values, distinct: Values, counts: Ints, quantity: Quantity) 
     return labels, codes
 
 
-def _commonest(values: Values, distinct: Values, counts: Ints, quantity: Quantity) -> tuple[list[str], Bytes]:
-    """A band for each of the commonest values, and one for the rest."""
-    named = np.sort(distinct[np.argsort(-counts, kind="stable")[:MAX_NAMED_GRIDS]])
-    codes = (values != _REFUSED) * np.uint8(len(named) + 1)
-    for code, value in enumerate(named, 1):
-        codes[values == value] = code
-    others = ["other"] if len(distinct) > len(named) else []
-    return [*(quantity.text(int(value)) for value in named), *others], codes
-
-
 def _bands(labels: Sequence[str], codes: Bytes, sizes: SizeRange) -> Iterator[Band]:
     for code, label in enumerate(labels, 1):
         marked = codes == code
@@ -174,7 +161,7 @@ def _cliffs(values: Values, sizes: SizeRange, quantity: Quantity) -> tuple[Bools
         cells = np.stack(np.divmod(np.flatnonzero(steep), max(steep.shape[1], 1)), axis=-1)
         edges.append(np.stack([cells, cells + np.array([down, across])], axis=1))
     pairs = np.concatenate(edges)
-    return cliffs, _steepest(pairs, values, sizes, quantity) if len(pairs) and quantity.ordered else None
+    return cliffs, _steepest(pairs, values, sizes, quantity) if len(pairs) and quantity.is_amount else None
 
 
 def _steepest(pairs: Ints, values: Values, sizes: SizeRange, quantity: Quantity) -> Cliff:

@@ -109,7 +109,7 @@ rules = st.one_of(
     st.builds(PadToSquare, colour=st.sampled_from([(0, 0, 0), (255, 255, 255)])),
     st.just(QuarterTurn()),
 )
-tilings = st.sampled_from([[], [PadToMultiple(multiple=16), Tiles(side=16), AddOverview(of="canvas")]])
+tilings = st.sampled_from([[], [PadToMultiple(multiple=16), Tiles(side=16), AddOverview(made_from="canvas")]])
 
 
 @given(st.lists(rules, max_size=3), rules, st.integers(0, 3), tilings, st.sampled_from([16, 32, 35]), lengths)
