@@ -33,9 +33,11 @@ STOPWATCH = """() => {
     const loaded = () => (viewer ? !viewer.querySelector('[aria-busy="true"]') : image()?.complete);
     const frame = () => new Promise(requestAnimationFrame);
     const before = version();
-    window.elapsed = new Promise((resolve) => addEventListener("keydown", resolve, { once: true, capture: true }))
+    window.elapsed = new Promise((resolve) => addEventListener("keydown", resolve, true))
         .then(async (key) => {
-            do await frame(); while (version() === before || !loaded());
+            const late = () => performance.now() - key.timeStamp > 60000;
+            do await frame(); while ((version() === before || !loaded()) && !late());
+            if (late()) throw new Error("the picture never changed");
             await new Promise(setTimeout);
             return performance.now() - key.timeStamp;
         });

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-HOW_TO_GET = "No Chromium found. Run `playwright install chromium`, install your system's, or set CHROMIUM to its path."
+HOW_TO_GET = "No Chromium found. Run `playwright install chromium`, or set CHROMIUM to the path of one."
 
 
 def find_chromium(playwright):

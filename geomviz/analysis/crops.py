@@ -199,7 +199,7 @@ def _box_findings(photo: Photo, boxes: Boxes, fate: Fates) -> Iterator[Finding]:
         (fate.lost & ~off_image, "lost on the way to the model", "warning"),
         (trimmed, "partly lost by the crop", "warning"),
         (tiny, f"under {_TINY} px on a side at the model", "warning"),
-        ((sides(boxes.xyxy) < 0).any(axis=1), "inverted, with x2 < x1 or y2 < y1", "warning"),
+        (sides(boxes.xyxy).min(axis=1) < 0, "inverted, with x2 < x1 or y2 < y1", "warning"),
         (off_image, "wholly outside the image", "warning"),
         (fate.cut_by_seam, "cut by a tile seam", "note"),
         (beyond & ~off_image, "partly outside the image", "note"),

@@ -59,7 +59,8 @@ class Call(Generic[R]):
         expected = {key: value for key, value in numbers.items() if len(repr(value)) <= _MOST_TEST_CHARACTERS}
         call = self._expression().replace("\n", "\n    ")
         return (
-            f"import geomviz as gv\n\nEXPECTED = {pformat(expected, width=100, compact=True, sort_dicts=False)}\n\n\n"
+            "import geomviz as gv\n\n"
+            f"EXPECTED = {pformat(expected, width=100, compact=True, sort_dicts=False)}\n\n\n"
             f"def test_{self.name}():\n"
             f"    # Put the answer of your own code here.\n"
             f"    actual = {call}.to_dict()\n"

@@ -60,7 +60,7 @@ def pairs(assignments: Iterable[str] | None) -> dict[str, str]:
 
 
 def with_settings(group: type[S]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Give a command a flag for each setting. Its `**settings` receives the values of those that were used."""
+    """Give a command a flag for each setting. Its `**settings` receives those that were used."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(command)

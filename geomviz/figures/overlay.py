@@ -21,7 +21,7 @@ _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 class _Overlay:
     def __init__(self, width: float, height: float, window: Rect) -> None:
         self._text = io.StringIO()
-        self._renderer = RendererSVG(width, height, self._text, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
+        self._renderer = RendererSVG(width, height, self._text, metadata=_NO_METADATA)
         self._downward = Affine2D().scale(1, -1).translate(0, height)
         self._window = Bbox.from_extents(window[0], height - window[3], window[2], height - window[1])
 
@@ -47,7 +47,7 @@ class _Overlay:
         writer.end("g")
 
     def finish(self) -> str:
-        self._renderer.finalize()  # type: ignore[no-untyped-call]
+        self._renderer.finalize()
         svg = self._text.getvalue()
         return svg[svg.index("<svg") :]
 

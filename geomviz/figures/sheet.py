@@ -67,9 +67,9 @@ class Sheet:
                 self._text(
                     x + (x1 + x2) / 2, y + (y1 + y2) / 2, label.text, label.size, label.colour, ha="center"
                 )
-        for x, y, text, sample in self._keys:
-            self._draw([sample], PointMap.of(), (x, y - SWATCH[1] / 2))
-            self._text(x + SWATCH[0] + 6, y, fitted(text, 11, self._width - 30), 11, _MUTED)
+        for left, middle, text, sample in self._keys:
+            self._draw([sample], PointMap.of(), (left, middle - SWATCH[1] / 2))
+            self._text(left + SWATCH[0] + 6, middle, fitted(text, 11, self._width - 30), 11, _MUTED)
 
     def caption(self, text: str) -> None:
         self._text(0, self._caption_y, fitted(text, 12, self._width), 12)
@@ -82,9 +82,9 @@ class Sheet:
             if isinstance(self.figure.canvas, FigureCanvasAgg)
             else FigureCanvasAgg(self.figure)
         )
-        canvas.draw()  # type: ignore[no-untyped-call]
+        canvas.draw()
         self.figure.artists.clear()
-        return Image.fromarray(np.array(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
+        return Image.fromarray(np.array(canvas.buffer_rgba()))
 
     def pixel_of(self, cell: Cell) -> tuple[int, int]:
         """Where the cell's stage begins in what `lift` returns."""

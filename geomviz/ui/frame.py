@@ -118,7 +118,7 @@ def show_table(table: Table) -> None:
 def download(
     label: str, make: Callable[[], bytes], name: str, mime: str = "application/octet-stream"
 ) -> None:
-    """A button that makes its file only when clicked, outside the page's run: `make` cannot use the session."""
+    """The file is made only on a click, outside the page's run, so `make` cannot use the session."""
     st.download_button(label, make, name, mime, key=f"download-{name}", on_click="ignore")
 
 

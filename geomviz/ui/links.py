@@ -18,9 +18,9 @@ from geomviz.ui.session import Session
 MOST_LINK_BOXES = 60
 _MOST_BOX_CHARACTERS = 4000
 _LEFT_OUT = {
-    "photo": "This link was made with an uploaded photo, which links do not carry. Its size stands in for it.",
-    "boxes": f"This link was made with more boxes than links carry ({MOST_LINK_BOXES}). Load their file again.",
-    "file": "This link was made with an uploaded file, which links do not carry. An example stands in for it.",
+    "photo": "The uploaded photo is not part of this link, so its size stands in for it.",
+    "boxes": f"The boxes are not part of this link, which holds at most {MOST_LINK_BOXES}. Load their file again.",
+    "file": "An uploaded file is not part of this link, so an example stands in for it.",
 }
 _NAMES = ("image", "boxes", "without", "model", "model_a", "model_b", "lesson")
 _GROUPS = ("model", "crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit")

@@ -1,0 +1,33 @@
+"""Configs, pipelines and tensors on the Crops page."""
+
+import io
+import json
+
+import numpy as np
+
+import geomviz as gv
+
+
+def test_a_config_with_no_class_asks_and_then_travels_in_the_link(app, new_app, tmp_path):
+    (tmp_path / "preprocessor_config.json").write_text('{"size": 300, "do_resize": true}')
+    app.open().click("Config").upload("config-file-model", tmp_path / "preprocessor_config.json")
+    app.choose("names no class", "ViTImageProcessor")
+    app.page.keyboard.press("Escape")
+    assert app.settle().metric("Canvas") == "300×300"
+    assert json.loads(app.download("JSON"))["settings"]["size"]["origin"] == "file"
+    assert app.fill("size", "height=100,width=200").metric("Canvas") == "200×100"
+    assert new_app().open(app.page.url).metric("Canvas") == "200×100"
+
+
+def test_a_pipeline_built_in_the_page_saves_and_gives_its_tensor(app, tmp_path):
+    app.open("/?model=yolo&image=640x320").tab("Pipeline").choose("Add a rule", "Pad and crop: crop")
+    assert app.metric("Canvas") == "224×224"
+    (tmp_path / "saved.json").write_bytes(app.download("Save pipeline"))
+    tensor = np.load(io.BytesIO(app.tab("Tensor").download("Download tensor.npy")))
+    assert tensor.shape == (1, 3, 224, 224)
+    np.testing.assert_array_equal(tensor, gv.load_recipe(tmp_path / "saved.json").tensor("640x320"))
+
+
+def test_costs_and_both_ways(app):
+    app.open("/?model=internvl&image=633x633").tab("All models").shows("from 256 to")
+    app.open("/?model=yolo&image=1920x1080").tab("Both ways").fill("To source", "320, 320").shows("960, 540")
