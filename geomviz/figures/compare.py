@@ -12,7 +12,6 @@ from geomviz.figures import ramps, theme
 from geomviz.figures.canvas import canvas_marks
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
-from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.fates import fates
 from geomviz.geometry.mapping import PointMap
@@ -20,8 +19,6 @@ from geomviz.geometry.mapping import PointMap
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_LEVELS = (0, 1, 4, 16, 64, 255)
-"""The differences that get the ramp's colours. The scale is fixed, so that noise never looks like a fault."""
 _MOST_SHARED_SCALE = 2.5
 
 
@@ -31,15 +28,10 @@ def compare_scene(result: Comparison) -> Scene:
     tall = all(np.divide(*sides(np.array(panel.extent))) < 0.8 for panel in (*canvases, *effects))
     first = result.differences[0].name.lower() if result.differences else None
     title = f"{result.sides[0].name} against {result.sides[1].name}"
-    key = {
-        "Pixel off by 1" if level == 1 else str(level): Style(fill=colour)
-        for level, colour in zip(_LEVELS, ramps.ERROR, strict=True)
-        if level and not all(map(_is_blank, result.pixels))
-    }
     return Scene(
         [[*canvases, *effects]] if tall else [canvases, effects],
         f"{title}: the first difference is {first}" if first else f"{title}: the same",
-        key=key,
+        key={} if all(map(_is_blank, result.pixels)) else ramps.ERROR_KEY,
     )
 
 
@@ -86,9 +78,8 @@ def _source(result: Comparison) -> Panel:
 
 def _pixels(difference: PixelDifference) -> Panel:
     def render() -> "Image":
-        places = np.interp(np.log1p(np.arange(256)), np.log1p(_LEVELS), range(len(_LEVELS)))
         image = difference.levels.copy()
-        image.putpalette(ramps.along(ramps.ERROR, places).tobytes())
+        image.putpalette(ramps.error_colours(range(256)).tobytes())
         return image
 
     left, top, right, bottom = rect = tuple(difference.overlap.tolist())
