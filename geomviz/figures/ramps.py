@@ -9,11 +9,11 @@ from geomviz.core.arrays import Bytes
 from geomviz.figures.theme import Style
 
 AMOUNT = ("#46307e", "#3b5a8e", "#2a7f8e", "#21a286", "#5bc863", "#b0dc32", "#fbe625")
-_ERRORS = {0: "#14161f", 1: "#4a2a8c", 4: "#9c3090", 16: "#ec5c4c", 64: "#fdb53c", 255: "#fffbd0"}
+ERROR = ("#14161f", "#4a2a8c", "#9c3090", "#ec5c4c", "#fdb53c", "#fffbd0")
+_ERROR_LEVELS = (0, 1, 4, 16, 64, 255)
 ERROR_KEY = {
     "Pixel off by 1" if level == 1 else str(level): Style(fill=colour)
-    for level, colour in _ERRORS.items()
-    if level
+    for level, colour in zip(_ERROR_LEVELS[1:], ERROR[1:], strict=True)
 }
 
 
@@ -31,4 +31,4 @@ def along(ramp: Sequence[str], places: ArrayLike) -> Bytes:
 def error_colours(levels: ArrayLike) -> Bytes:
     """For differences in 8-bit levels. The scale is fixed, so that noise never looks like a fault."""
     logarithms = np.log1p(np.asarray(levels, dtype=np.float64))
-    return along(list(_ERRORS.values()), np.interp(logarithms, np.log1p(list(_ERRORS)), range(len(_ERRORS))))
+    return along(ERROR, np.interp(logarithms, np.log1p(_ERROR_LEVELS), range(len(ERROR))))
