@@ -94,7 +94,9 @@ class App:
         return self.click(name, "tab")
 
     def fill(self, label, text):
-        field = self.page.locator("input, textarea").and_(self.page.get_by_label(label)).first
+        fields = self.page.locator("input, textarea")
+        exact = fields.and_(self.page.get_by_label(label, exact=True))
+        field = (exact if exact.count() else fields.and_(self.page.get_by_label(label))).first
         field.fill(str(text))
         field.press("Control+Enter" if field.evaluate("e => e.tagName") == "TEXTAREA" else "Enter")
         return self.settle()

@@ -73,7 +73,7 @@ class Setting:
 
     def parse(self, given: Any) -> Any:
         """The checked value, from a Python value or from text as it is typed in a flag or a URL."""
-        value = given.tolist() if isinstance(given, np.ndarray | np.generic) else given
+        value = [*map(_plain, given)] if isinstance(given, list | tuple) else _plain(given)
         for candidate in self._readings(value) if isinstance(value, str) else [value]:
             try:
                 parsed = msgspec.convert(candidate, self.type, strict=False)
@@ -111,7 +111,11 @@ class Setting:
         if self.choices:
             return "one of " + ", ".join(as_text(choice) or "none" for choice in self.choices)
         names = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        example = f"like {as_text(self.default)}" if self.default not in (None, ()) else "of another form"
+        example = (
+            f"like {as_text(self.default)}"
+            if self.default not in (None, ())
+            else f"of this kind: {self.help.rstrip('.')}"
+        )
         other = next((names[kind] for kind in self.kinds if kind in names), f"a value {example}")
         return " or ".join([*map(as_text, self.named), other])
 
@@ -163,6 +167,10 @@ def _declared(cls: type) -> dict[str, Setting]:
             label = details["label"] or field.name.replace("_", " ").capitalize()
             found[field.name] = Setting(field.name, types[field.name], default, **{**details, "label": label})
     return found
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _numbers(value: Any) -> Iterator[float]:

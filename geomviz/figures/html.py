@@ -28,6 +28,14 @@ STYLE = """
 .gv-table th, .gv-table td { padding: 5px 22px 5px 0; border-bottom: 1px solid #8089a033; text-align: left;
   vertical-align: top }
 .gv-table th { font-weight: 600 }
+.gv-steps { font-size: 14px; max-width: 1150px }
+.gv-steps > div { display: flex; flex-wrap: wrap; gap: 0 16px; padding: 6px 0;
+  border-bottom: 1px solid #8089a033 }
+.gv-steps b { flex: 0 0 200px; font-weight: 600; overflow-wrap: anywhere }
+.gv-steps span { flex: 1 1 300px; min-width: 0; overflow-wrap: anywhere }
+.gv-steps pre { margin: 0; padding: 8px 10px; overflow-x: auto; font-size: 13px; border-radius: 6px;
+  background: #8089a018 }
+.gv-report summary { margin-top: 12px; font-weight: 600; cursor: pointer }
 .gv-report { font-family: system-ui, sans-serif; max-width: 1080px }
 .gv-report img { max-width: 100%; border-radius: 8px; margin-bottom: 8px }
 """
@@ -53,11 +61,11 @@ def findings_html(findings: Sequence[Finding]) -> str:
 
 
 def steps_html(steps: Sequence[Step]) -> str:
-    rows = "".join(
-        f"<tr><th>{n}. {escape(step.title).replace(' ', '&nbsp;')}</th><td>{escape(step.formula)}</td></tr>"
-        for n, step in enumerate(steps, 1)
-    )
-    return f'<div class="gv-scroll"><table class="gv-table">{rows}</table></div>'
+    rows = []
+    for n, step in enumerate(steps, 1):
+        formula = f"<pre>{escape(step.formula)}</pre>" if "\n" in step.formula else escape(step.formula)
+        rows.append(f"<div><b>{n}. {escape(step.title)}</b><span>{formula}</span></div>")
+    return f'<div class="gv-steps">{"".join(rows)}</div>'
 
 
 def table_html(columns: Columns, most: int = 50) -> str:
@@ -69,15 +77,14 @@ def table_html(columns: Columns, most: int = 50) -> str:
     return f'<div class="gv-scroll"><table class="gv-table"><tr>{head}</tr>{body}</table></div>{more}'
 
 
-def report_html(result: Result, png: bytes, most_rows: int = 20) -> str:
-    """Figure, numbers, findings, steps and tables as one fragment that needs no other file."""
-    parts = [
-        f'<img alt="The figure" src="data:image/png;base64,{base64.b64encode(png).decode()}">',
-        summary_html(result.headline(), result.findings),
-        f"<h4>Steps</h4>{steps_html(result.steps)}" if result.steps else "",
-        *(
-            f"<h4>{escape(table.title)}</h4>{table_html(table.columns(), most_rows)}"
-            for table in result.tables()
-        ),
-    ]
-    return f'<style>{STYLE}</style><div class="gv-report">{"".join(parts)}</div>'
+def report_html(result: Result, png: bytes, most_rows: int = 20, open_parts: int = 1) -> str:
+    """Figure, numbers, findings, tables and steps as one fragment that needs no other file."""
+    parts = {table.title: table_html(table.columns(), most_rows) for table in result.tables()}
+    parts |= {"Steps": steps_html(result.steps)} if result.steps else {}
+    folded = "".join(
+        f"<details{' open' if n < open_parts else ''}><summary>{escape(title)}</summary>{body}</details>"
+        for n, (title, body) in enumerate(parts.items())
+    )
+    image = f'<img alt="The figure" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+    summary = summary_html(result.headline(), result.findings)
+    return f'<style>{STYLE}</style><div class="gv-report">{image}{summary}{folded}</div>'

@@ -72,11 +72,9 @@ class Frame:
             _downloads(
                 call.name, replace(shown, scene=lambda: drawn), moves=bool(drawn.motion or shown.animation)
             )
-        details: dict[str, Callable[[], object]] = {}
-        if result.steps:
-            details["Steps"] = partial(st.html, steps_html(result.steps))
-        details |= {table.title: partial(show_table, table) for table in result.tables()}
-        details |= tabs(shown) if tabs else {}
+        steps = {"Steps": partial(st.html, steps_html(result.steps))} if result.steps else {}
+        tables = {table.title: partial(show_table, table) for table in result.tables()}
+        details = {**steps, **tables, **(tabs(shown) if tabs else {})}
         self.details(call.name, details | {"Code": partial(_code, call, shown)})
         return shown
 
@@ -97,8 +95,14 @@ class Frame:
 
 def lazy_tabs(key: str, tabs: Tabs) -> None:
     """Tabs of which only the open one is computed."""
-    for tab, draw in zip(st.tabs(list(tabs), key=key, on_change="rerun"), tabs.values(), strict=True):
+    last: dict[str, str] = current().kept("open tabs", dict)
+    # Streamlit forgets the open tab when the list of titles changes, or the page does.
+    default = last[key] if last.get(key) in tabs else None
+    for tab, (title, draw) in zip(
+        st.tabs(list(tabs), default=default, key=key, on_change="rerun"), tabs.items(), strict=True
+    ):
         if tab.open:
+            last[key] = title
             with tab:
                 draw()
 
