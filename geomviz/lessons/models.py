@@ -144,7 +144,7 @@ def one_more_pixel(larger: Crops, smaller: Crops) -> Script:
     "A model's boxes all crowd toward the top left corner of a large screenshot.",
     on_crops("3840x2160", "qwen2.5-vl", max_pixels=1003520),
     on_crops("3840x2160", "qwen2.5-vl"),
-    cover=(0, 1),
+    cover=(1,),
 )
 def pixel_budget(capped: Crops, free: Crops) -> Script:
     (width, _), size = capped.canvas, capped.photo.size

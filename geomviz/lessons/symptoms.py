@@ -71,7 +71,7 @@ def point_units(y_first: BoxDiagnosis, x_first: BoxDiagnosis) -> Script:
     "A server rejects images, with two counts that are close but never equal.",
     on_token_diagnosis("960x544", "pixtral", got=2074),
     on_token_diagnosis("480x640", "phi-3.5-vision", got=1921, num_crops=16),
-    cover=(0, 1),
+    cover=(1,),
 )
 def token_mismatch(pixtral: TokenDiagnosis, phi: TokenDiagnosis) -> Script:
     features, got = pixtral.ours.tokens, pixtral.counts[0].tokens

@@ -108,9 +108,10 @@ def on_audit(model: str) -> PageView[AuditResult]:
 def _view(
     page: str, image: str, link: Mapping[str, str], call: Callable[[Photo], Report[Any]]
 ) -> PageView[Any]:
-    """`image` is an example or a size, and never a file's name."""
-    load = examples.photo if image.startswith(examples.PREFIX) else typed_photo
-    return PageView(page, {"image": image, **link}, lambda: call(load(image)))
+    """`image` is an example, or a size with no boxes. It is never a file's name."""
+    if image.startswith(examples.PREFIX):
+        return PageView(page, {"image": image, **link}, lambda: call(examples.photo(image)))
+    return PageView(page, {"image": image, **_NO_BOXES, **link}, lambda: call(typed_photo(image)))
 
 
 def _boxes(image: str) -> str | None:

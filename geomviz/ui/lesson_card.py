@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 def lesson_card(page: str) -> None:
-    """The card of the lesson under way, if there is one. Going to the gallery ends it."""
+    """The card of the lesson under way, if there is one. Going to the gallery ends it.
+
+    The lessons import every feature, so they are loaded only once one is asked for.
+    """
     visit = running()
     if visit and page == "lessons":
         leave()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from geomviz import examples
-from geomviz.ui import links
+from geomviz.ui import box_input, links
 from geomviz.ui.session import Session, current, replace_current
 
 if TYPE_CHECKING:
@@ -45,12 +45,13 @@ def leave(destination: str | None = None) -> None:
     if visit := running():
         del st.session_state[_KEY]
         during, own = current(), visit.own
-        if uploaded := not (during.is_example or during.photo.stand_in):
-            own.set_photo(during.photo)
-        if during.own_boxes and (uploaded or during.box_findings):
-            own.set_boxes(during.boxes, during.box_findings)
         own.destination = destination
         replace_current(own)
+        if uploaded := not (during.is_example or during.photo.stand_in):
+            own.set_photo(during.photo)
+            box_input.photo_changed()
+        if len(during.boxes) and (uploaded or during.box_findings):
+            own.set_boxes(during.boxes, during.box_findings)
 
 
 def is_showing(view: "PageView[Result]", page: str) -> bool:
