@@ -53,10 +53,11 @@ class LayoutResult(Result):
         return Layout("NCHW", self.shape), Layout("NHWC", self.shape)
 
     def headline(self) -> Sequence[Metric]:
-        elements, where = math.prod(self.shape), "n, c, h, w = {}, {}, {}, {}".format(*self.element)
+        elements = math.prod(self.shape)
         return [
-            Metric("Elements", f"{elements:,}", f"{byte_size(elements * self.attribute.itemsize)}"),
-            *(Metric(f"{one.order} index", f"{one.offset(*self.element):,}", where) for one in self.layouts),
+            *(Metric(f"{one.order} index", f"{one.offset(*self.element):,}") for one in self.layouts),
+            Metric("Traced element", ", ".join(map(str, self.element)), "n, c, h, w"),
+            Metric("Elements", f"{elements:,}", byte_size(elements * self.attribute.itemsize)),
         ]
 
     def numbers(self) -> Mapping[str, Any]:

@@ -1,6 +1,6 @@
 """A dump as it arrives, as each reading shows it, and beside its source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,21 +10,27 @@ from numpy.typing import NDArray
 from geomviz.analysis.diagnose.tensor import wording
 from geomviz.analysis.diagnose.tensor.coding import as_rgb
 from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis
-from geomviz.analysis.diagnose.tensor.differences import Comparison
-from geomviz.analysis.diagnose.tensor.readings import Reading, sampled
+from geomviz.analysis.diagnose.tensor.readings import Reading, sample_step, sampled
 from geomviz.analysis.diagnose.tensor.storage import Storage, declared_storage
-from geomviz.core.words import size_text
-from geomviz.figures import theme
+from geomviz.core.words import number, size_text
+from geomviz.figures import ramps, theme
 from geomviz.figures.marks import frame_of, photo_marks
-from geomviz.figures.scene import Panel, Picture, Raster, Rects, Scene
+from geomviz.figures.scene import Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.formats.dumps import Dump
 from geomviz.geometry.layout import Layout, Shape
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_LEAST_FULL_SCALE = 32.0
-"""So that a little noise is not drawn as brightly as a fault."""
+_LEVELS = (0, 1, 4, 16, 64, 255)
+ERROR_KEY = {
+    "Pixel off by 1" if level == 1 else str(level): theme.Style(fill=colour)
+    for level, colour in zip(_LEVELS[1:], ramps.ERROR[1:], strict=True)
+}
+
+
+def error_colours(levels: NDArray[Any]) -> NDArray[Any]:
+    return ramps.along(ramps.ERROR, np.interp(np.log1p(levels), np.log1p(_LEVELS), range(len(_LEVELS))))
 
 
 def diagnose_tensor_scene(result: TensorDiagnosis) -> Scene:
@@ -32,21 +38,24 @@ def diagnose_tensor_scene(result: TensorDiagnosis) -> Scene:
         side = int(result.dump.data.size**0.5)
         square = Storage(Layout("NCHW", Shape(1, 1, side, side)), np.dtype(np.uint8), 0)
         return Scene([[_panel("No reading fits", "the bytes as grey levels", result.dump, Reading(square))]])
-    first = [*_as_it_arrives(result), _reading_panel(result, 0), *_source(result)]
-    others = [replace(_reading_panel(result, n), pick=str(n)) for n in range(1, len(result.readings))]
-    if result.comparison:
-        return Scene([first, _comparison(result, result.comparison)], result.dump.name)
-    return Scene([first, others], result.dump.name, (1.8, 1)) if others else Scene([first], result.dump.name)
+    comparison = result.comparison
+    large = [*_at_face_value(result), _reading_panel(result, 0), *_error_map(result)]
+    small = [*_source(result), *_right_tensor(result)]
+    small += [_reading_panel(result, index) for index in range(1, len(result.readings))]
+    key = ERROR_KEY if comparison and comparison.error is not None else {}
+    if len(large) + len(small) <= 2:
+        return Scene([large + small], result.dump.name, key=key)
+    return Scene([large, small], result.dump.name, heights=(1.8, 1), key=key)
 
 
-def _as_it_arrives(result: TensorDiagnosis) -> list[Panel]:
-    """What code that trusts the declared shape, packed rows and RGB sees, if that is another picture."""
+def _at_face_value(result: TensorDiagnosis) -> list[Panel]:
+    """What code sees that trusts the declared shape, packed rows and RGB, if something is amiss."""
     best = result.readings[0]
+    if not wording.causes(best, result.hints):
+        return []
     storage = declared_storage(result.dump.data.size, result.hints)
     if storage is None or storage.layout.shape.channels < best.storage.layout.shape.channels:
         storage = replace(best.storage, layout=replace(best.storage.layout, row_padding=0))
-    if not wording.causes(best, result.hints):
-        return []
     return [_panel("Taken at face value", wording.storage_words(storage), result.dump, Reading(storage))]
 
 
@@ -55,64 +64,61 @@ def _reading_panel(result: TensorDiagnosis, index: int) -> Panel:
     storage, match = reading.storage, reading.match
     title = f"Reading {index + 1}" + (f": {match.coding.order}, {match.placement.fit}" if match else "")
     stride = f", stride {storage.layout.row_stride:,}" * bool(storage.layout.row_padding)
-    return _panel(title, wording.storage_words(storage) + stride, result.dump, reading)
+    panel = _panel(title, wording.storage_words(storage) + stride, result.dump, reading)
+    return panel if storage == result.readings[0].storage else replace(panel, pick=str(index))
 
 
 def _source(result: TensorDiagnosis) -> list[Panel]:
     photo, match = result.photo, result.readings[0].match
     if photo is None:
         return []
-    cropped = match and match.placement.fit == "crop"
-    kept = [Rects(match.placement.kept, theme.BOX, "Kept by the crop")] if match and cropped else []
-    return [Panel("Source", frame_of(photo.size), [*photo_marks(photo), *kept], size_text(photo.size))]
+    marks = photo_marks(photo)
+    if match and (match.placement.fit, match.placement.turn) == ("crop", "upright"):
+        marks.append(Rects(match.placement.kept, theme.BOX, "Kept by the crop"))
+    return [Panel("Source", frame_of(photo.size), marks, size_text(photo.size))]
 
 
-def _comparison(result: TensorDiagnosis, comparison: Comparison) -> list[Panel]:
-    reference, error, view = comparison.reference, comparison.error, comparison.view
-    name, size = reference.recipe.name, reference.size
-    subtitle = f"{name}, {size_text(size)}" + f", view {view + 1}" * (reference.shape.batch > 1)
-    key = (result.photo and result.photo.key, repr(reference.recipe), view)
-    right = _picture_panel(
-        "The right tensor", subtitle, key, size, lambda: reference.coding.rgb(reference.values[view])
-    )
-    if error is None:
-        return [right]
-    brightest = max(float(error.max()), _LEAST_FULL_SCALE)
+def _right_tensor(result: TensorDiagnosis) -> list[Panel]:
+    if result.comparison is None:
+        return []
+    reference, view = result.comparison.reference, result.comparison.view
+    which = f", view {view + 1}" * (reference.shape.batch > 1)
+    subtitle = f"{reference.recipe.name}, {size_text(reference.size)}{which}"
+    key = (result.photo and result.photo.key, reference.recipe.key, view)
+    marks = _picture(key, reference.size, 1, lambda: reference.coding.rgb(reference.values[view]))
+    return [Panel("The right tensor", frame_of(reference.size), marks, subtitle)]
 
-    def heat() -> NDArray[Any]:
-        from matplotlib import colormaps
 
-        return colormaps["inferno"](np.sqrt(error / brightest), bytes=True)[..., :3]
-
-    subtitle = f"black is 0, yellow {brightest:,.0f} levels of 255"
-    reading_key = (result.dump.key, result.text(result.readings[0]))
-    return [right, _picture_panel(f"Error: {comparison.verdict}", subtitle, (*key, *reading_key), size, heat)]
+def _error_map(result: TensorDiagnosis) -> list[Panel]:
+    if result.comparison is None or (error := result.comparison.error) is None:
+        return []
+    best, reference = result.readings[0], result.comparison.reference
+    key = (result.dump.key, result.photo and result.photo.key, reference.recipe.key, result.code(best))
+    marks = _picture(key, reference.size, sample_step(best.storage.layout), lambda: error_colours(error))
+    subtitle = f"up to {number(error.max(), 1)} levels of 255"
+    return [Panel("Error against the right tensor", frame_of(reference.size), marks, subtitle)]
 
 
 def _panel(title: str, subtitle: str, dump: Dump, reading: Reading) -> Panel:
     layout = reading.storage.layout
     _, _, height, width = layout.shape
     key = (dump.key, layout.row_stride, wording.description(reading))
-    panel = _picture_panel(title, subtitle, key, (width, height), lambda: _colours(dump, reading))
-    if not layout.row_padding:
-        return panel
-    end = layout.row_stride / layout.strides["w"]
-    padding = Rects((width, 0, end, height), theme.PADDING, "Row padding")
-    return replace(panel, extent=frame_of((end, height)), marks=[*panel.marks, padding])
+    marks = _picture(key, (width, height), sample_step(layout), lambda: _colours(dump, reading))
+    end = min(width + layout.row_padding / layout.strides["w"], 3 * width)
+    marks += [Rects((width, 0, end, height), theme.PADDING, "Row padding")] * bool(layout.row_padding)
+    return Panel(title, frame_of((end, height)), marks, subtitle)
 
 
-def _picture_panel(
-    title: str, subtitle: str, key: Sequence[Any], size: tuple[int, int], rgb: Callable[[], NDArray[Any]]
-) -> Panel:
+def _picture(key: Hashable, size: tuple[int, int], step: int, rgb: Callable[[], NDArray[Any]]) -> list[Mark]:
+    """`rgb` gives every `step`-th row and column, from 0 to 255."""
+
     def render() -> "Image":
         from PIL import Image
 
         return Image.fromarray(rgb().round().clip(0, 255).astype(np.uint8))
 
-    frame = frame_of(size)
-    return Panel(
-        title, frame, [Picture(Raster(tuple(key), size, render), frame), Rects(frame, theme.FRAME)], subtitle
-    )
+    raster = Raster(key, (-(-size[0] // step), -(-size[1] // step)), render)
+    return [Picture(raster, frame_of(size)), Rects(frame_of(size), theme.FRAME)]
 
 
 def _colours(dump: Dump, reading: Reading) -> NDArray[Any]:

@@ -39,7 +39,7 @@ def page() -> None:
         call,
         report=report,
         on_pick=adopt,
-        tabs=lambda shown: {"Readings": partial(_readings, shown.result, dump)},
+        tabs=lambda shown: {"Steps": partial(_readings, shown.result, dump)},
     )
 
 

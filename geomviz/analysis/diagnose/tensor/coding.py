@@ -7,7 +7,7 @@ from itertools import permutations, product
 import numpy as np
 
 from geomviz.analysis.diagnose.tensor.hints import Quantisation
-from geomviz.analysis.diagnose.tensor.placement import Placement
+from geomviz.analysis.diagnose.tensor.placement import WORST_MISFIT, Placement
 from geomviz.analysis.diagnose.tensor.storage import Storage
 from geomviz.core.arrays import Floats
 
@@ -85,7 +85,9 @@ def as_rgb(pixels: Floats, order: str) -> Floats:
 
 
 def find_codings(placement: Placement, storage: Storage, given: Quantisation | None) -> list[Coding]:
-    """The channel orders that fit about equally well, the most usual first."""
+    """The channel orders that fit about equally well, the most usual first; none if none fits."""
+    if placement.misfit > WORST_MISFIT:
+        return []
     rgb, values = placement.pairs(most=32, smallest=10)
     if storage.layout.order == "NV12":
         orders = ["YUV", "YVU"]
@@ -93,6 +95,8 @@ def find_codings(placement: Placement, storage: Storage, given: Quantisation | N
         orders = ["Y", *"RGB"] if values.shape[1] == 1 else [*map("".join, permutations("RGB")), "YYY", "YUV"]
     codings = [_fitted(_in_order(rgb, order), values, order, storage, given) for order in orders]
     least = min(coding.error for coding in codings)
+    if least > 0.5 * _rms(rgb - rgb.mean(axis=0)):
+        return []
     return sorted((c for c in codings if c.error <= 1.08 * least + 0.01), key=lambda coding: -coding.points)
 
 

@@ -15,7 +15,7 @@ from geomviz.analysis.diagnose.tensor.reference import Reference
 from geomviz.analysis.diagnose.tensor.snippets import snippet
 from geomviz.analysis.diagnose.tensor.storage import Storage, declared_storage, find_storages
 from geomviz.core.errors import InputError
-from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
+from geomviz.core.result import Finding, Metric, Result, Step
 from geomviz.core.words import byte_size, count, percent
 from geomviz.formats.dumps import Dump
 from geomviz.pixels.photo import Photo
@@ -69,12 +69,6 @@ class TensorDiagnosis(Result):
             "max_error": None if self.comparison.error is None else self.comparison.error.max(),
         }
         return {"readings": [self._numbers(one) for one in self.readings], "comparison": comparison}
-
-    def tables(self) -> Sequence[Table]:
-        def columns() -> Columns:
-            return {"rank": range(1, len(self.readings) + 1), "reading": [*map(self.text, self.readings)]}
-
-        return [Table("Readings", columns)] if self.readings else []
 
     def _numbers(self, reading: Reading) -> dict[str, Any]:
         layout, match = reading.storage.layout, reading.match
@@ -130,6 +124,7 @@ def diagnose(
     if recipe and not photo:
         findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
     steps = [Step("In numpy", result.code(one)) for one in readings[:1]]
+    steps += [Step(f"Reading {rank}", result.text(one)) for rank, one in enumerate(readings[1:], 2)]
     return replace(result, findings=tuple(findings), steps=tuple(steps))
 
 

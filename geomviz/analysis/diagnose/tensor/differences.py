@@ -10,7 +10,7 @@ import numpy as np
 from geomviz.analysis.diagnose.tensor import wording
 from geomviz.analysis.diagnose.tensor.coding import Coding, find_codings
 from geomviz.analysis.diagnose.tensor.hints import Quantisation
-from geomviz.analysis.diagnose.tensor.placement import WORST_MISFIT, Placement, Plane
+from geomviz.analysis.diagnose.tensor.placement import Placement, Plane
 from geomviz.analysis.diagnose.tensor.readings import Match, Reading, sample_step, sampled
 from geomviz.analysis.diagnose.tensor.reference import Reference
 from geomviz.core.arrays import Bytes, Floats
@@ -72,7 +72,7 @@ def _coding_by_view(
         Plane(reference.coding.rgb(reference.values[0]), reference.size),
     )
     placement = Placement(np.array([0.0, 0, *tensor.size]), tensor, view)
-    return None if placement.misfit > WORST_MISFIT else find_codings(placement, reading.storage, given)[0]
+    return next(iter(find_codings(placement, reading.storage, given)), None)
 
 
 def _storage(reading: Reading, reference: Reference) -> Iterator[Finding]:

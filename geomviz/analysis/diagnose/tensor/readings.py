@@ -11,6 +11,7 @@ from geomviz.analysis.diagnose.tensor.hints import Hints
 from geomviz.analysis.diagnose.tensor.placement import WORST_MISFIT, Placement, Plane, find_placement
 from geomviz.analysis.diagnose.tensor.storage import Storage
 from geomviz.core.arrays import Bytes, Floats
+from geomviz.geometry.boxes import area
 from geomviz.geometry.layout import Layout
 from geomviz.pixels.photo import Photo, shrunk
 
@@ -43,6 +44,13 @@ class Match:
         """The same as red, green and blue from 0 to 255."""
         return None if self.pad is None else self.coding.rgb(self.pad)
 
+    @property
+    def believable(self) -> bool:
+        """A likeness in a small part of the tensor is chance, unless the rest is padding."""
+        return self.pad is not None or area(self.placement.shown) > 0.4 * math.prod(
+            self.placement.tensor.size
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -53,8 +61,12 @@ class Reading:
     def points(self) -> float:
         if self.match is None:
             return self.storage.points
-        closeness = np.interp(self.match.placement.misfit, [0.02, WORST_MISFIT], [_WITHIN_REACH, 6])
-        return self.storage.points + float(closeness) + self.match.coding.points
+        placement, coding = self.match.placement, self.match.coding
+        closeness = float(np.interp(placement.misfit, [0.02, WORST_MISFIT], [_WITHIN_REACH, 6]))
+        # uint8 mostly holds plain pixels. Quantised values that fit both types are likelier to be int8.
+        rescaled = self.storage.dtype == np.uint8 and coding.quantisation is not None
+        unusual = 2 * rescaled + 2 * (placement.turn != "upright") + (placement.fit == "crop")
+        return self.storage.points + closeness + coding.points - unusual
 
 
 def sample_step(layout: Layout) -> int:
@@ -83,9 +95,10 @@ def find_readings(storages: list[Storage], data: Bytes, hints: Hints, photo: Pho
         if readings and storage.points + _WITHIN_REACH < max(reading.points for reading in readings) - 3:
             break
         placement = find_placement(sampled(storage, data), source, thorough=rank < 2)
-        if placement.misfit > WORST_MISFIT:
-            readings.append(Reading(storage))
-            continue
-        codings = find_codings(placement, storage, hints.quantisation)
-        readings += [Reading(storage, Match(placement, coding)) for coding in codings[:2]]
+        matches = [
+            Match(placement, coding) for coding in find_codings(placement, storage, hints.quantisation)
+        ]
+        readings += [Reading(storage, match) for match in matches[:2] if match.believable] or [
+            Reading(storage)
+        ]
     return sorted(readings, key=lambda reading: -reading.points)

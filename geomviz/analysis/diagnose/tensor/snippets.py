@@ -22,9 +22,14 @@ def snippet(reading: Reading, dump: Dump, reference: Reference | None) -> list[s
     return lines
 
 
-def _literal(values: Floats) -> str:
-    numbers = [float(f"{value:.8g}") + 0.0 for value in values]
-    return str(numbers[0] if len(set(numbers)) == 1 else numbers)
+def _affine(factor: Floats, term: Floats) -> str:
+    """A multiplication and an addition, each left out if it does nothing."""
+
+    def literal(values: Floats) -> str:
+        numbers = [f"{value:.8g}" for value in values]
+        return numbers[0] if len(set(numbers)) == 1 else f"[{', '.join(numbers)}]"
+
+    return f" * {literal(factor)}" * bool((factor != 1).any()) + f" + {literal(term)}" * bool(term.any())
 
 
 def _to_values(storage: Storage) -> Iterator[str]:
@@ -44,10 +49,8 @@ def _to_values(storage: Storage) -> Iterator[str]:
 
 def _to_rgb(match: Match) -> Iterator[str]:
     coding, order = match.coding, match.coding.order
-    pixels = (
-        f"(values[..., :{len(order)}].astype(float) - {_literal(coding.offset)}) / {_literal(coding.scale)}"
-    )
-    yield f"pixels = {pixels}  # {order}, 0 to 255"
+    undone = _affine(1 / coding.scale, -coding.offset / coding.scale)
+    yield f"pixels = values[..., :{len(order)}].astype(float){undone}  # {order}, 0 to 255"
     rgb = "pixels" if rgb_places(order) == [0, 1, 2] else f"pixels[..., {rgb_places(order)}]"
     if "U" in order:
         rgb = f"({rgb} - [0, 128, 128]) @ {(YUV_TO_RGB.T.round(4) + 0).tolist()}"
@@ -64,7 +67,7 @@ def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
         return
     colours = "rgb" if coding.order == "RGB" else "rgb[..., ::-1]"
     axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
-    yield f"fixed = {colours} * {_literal(coding.scale)} + {_literal(coding.offset)}"
+    yield f"fixed = {colours}{_affine(coding.scale, coding.offset)}"
     dtype = str(reference.values.dtype)
     rounded = ".round()" * (dtype == "uint8")
     yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor_shape}"

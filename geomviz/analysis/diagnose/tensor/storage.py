@@ -4,7 +4,7 @@ Each choice earns points from the bytes, about a log likelihood, and loses some 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -61,21 +61,24 @@ def find_storages(data: Bytes, hints: Hints) -> tuple[list[Storage], bool]:
     heard = echoes.best()
     sheet_of = cache(lambda stride, dtype: Sheet(data, stride, dtype))
     dtypes_at = cache(lambda stride: _dtypes(sheet_of(stride, _UINT8), hints))
-    kinds, found = _kinds(hints), []
-    for kind in kinds:
-        for stride in _strides(kind, data.size, heard, hints):
-            for dtype, points in dtypes_at(stride).items():
-                if layout := _filling(kind, sheet_of(stride, dtype), hints.chosen):
-                    points += (
-                        echoes.evidence(stride) + kinds[kind] - 4 * (data.size - layout.nbytes >= stride)
-                    )
-                    found.append(Storage(layout, dtype, points + _claim_points(layout, hints.claim)))
-    found = [
-        replace(s, points=s.points + structure_evidence(sheet_of(s.layout.row_stride, s.dtype), s.layout))
-        for s in _best(found, 20 * _BEAM)
-    ]
-    narrowed = (_widths(s, sheet_of(s.layout.row_stride, s.dtype), hints) for s in _best(found, _BEAM))
-    return _best([storage for each in narrowed for storage in each], _BEAM), bool(heard)
+
+    def roughly() -> Iterator[Storage]:
+        for kind, usual in _kinds(hints).items():
+            for stride in _strides(kind, data.size, heard, hints):
+                for dtype, points in dtypes_at(stride).items():
+                    for layout in _fillings(kind, sheet_of(stride, dtype), hints.chosen):
+                        fitting = _size_points(layout, data.size) + _claim_points(layout, hints.claim)
+                        yield Storage(layout, dtype, usual + echoes.evidence(stride) + points + fitting)
+
+    def sheet(storage: Storage) -> Sheet:
+        return sheet_of(storage.layout.row_stride, storage.dtype)
+
+    # Each kind of evidence costs more than the one before, and is asked of fewer storages.
+    found = _best(roughly(), 20 * _BEAM)
+    found = _best(
+        (replace(s, points=s.points + structure_evidence(sheet(s), s.layout)) for s in found), _BEAM
+    )
+    return _best((one for s in found for one in _widths(s, sheet(s), hints)), _BEAM), bool(heard)
 
 
 def declared_storage(size: int, hints: Hints) -> Storage | None:
@@ -89,7 +92,7 @@ def declared_storage(size: int, hints: Hints) -> Storage | None:
     return Storage(layout, dtype, 0) if layout.nbytes - layout.row_padding <= size else None
 
 
-def _best(storages: list[Storage], count: int) -> list[Storage]:
+def _best(storages: Iterable[Storage], count: int) -> list[Storage]:
     ranked = sorted(storages, key=lambda storage: -storage.points)[:count]
     return [storage for storage in ranked if storage.points > ranked[0].points - 25]
 
@@ -147,21 +150,33 @@ def _dtypes(sheet: Sheet, hints: Hints) -> dict[DType, float]:
     return {dtype: value for dtype, value in points.items() if value > max(points.values()) - 14}
 
 
-def _filling(kind: _Kind, sheet: Sheet, chosen: TensorSettings) -> Layout | None:
-    """The widest and tallest layout of this kind that the sheet holds, if the user's choices allow one."""
+def _fillings(kind: _Kind, sheet: Sheet, chosen: TensorSettings) -> Iterator[Layout]:
+    """The largest layout of this kind in the sheet's whole rows, and that with a last row cut short."""
     if kind.order == "NV12" and sheet.dtype != _UINT8 and not chosen.layout:
-        return None
-    rows = round(sheet.data.size / sheet.stride)
-    height = chosen.height or 2 * rows // kind.rows(2)
-    width = chosen.width or sheet.columns * sheet.dtype.itemsize // kind.sized(sheet.dtype, 1, 2).strides["w"]
-    if kind.order == "NV12" and not chosen.width:
-        width -= width % 2
-    layout = kind.sized(sheet.dtype, height, width)
-    if not (width and height) or layout.row_stride > sheet.stride or kind.rows(height) > rows:
-        return None
-    if kind.batch > 1 and kind.rows(height) != rows:
-        return None
-    return replace(layout, row_padding=sheet.stride - layout.row_stride)
+        return
+    pixel_bytes = kind.sized(sheet.dtype, 1, 2).strides["w"]
+    endings = {sheet.rows: sheet.stride, sheet.rows + 1: sheet.data.size % sheet.stride}
+    for rows, last_row in endings.items():
+        widest = min(last_row, sheet.columns * sheet.dtype.itemsize) // pixel_bytes
+        width = chosen.width or widest - widest % 2 * (kind.order == "NV12")
+        height = chosen.height or 2 * rows // kind.rows(2)
+        layout = kind.sized(sheet.dtype, height, width)
+        may_leave_rows = kind.batch == 1 and rows == sheet.rows
+        fits = kind.rows(height) == rows or (may_leave_rows and kind.rows(height) < rows)
+        if width and height and fits and layout.row_stride <= last_row:
+            yield _narrowed(layout, width, sheet.stride)
+
+
+def _narrowed(layout: Layout, width: int, stride: int) -> Layout:
+    tight = replace(layout, shape=layout.shape._replace(width=width), row_padding=0)
+    return replace(tight, row_padding=stride - tight.row_stride)
+
+
+def _size_points(layout: Layout, size: int) -> float:
+    """Whole rows are rarely left over, and a last row is cut short only by its padding."""
+    if size < layout.nbytes:
+        return 1.5 if size == layout.nbytes - layout.row_padding else -8
+    return -4 * (size - layout.nbytes >= layout.row_stride)
 
 
 def _claim_points(layout: Layout, claim: Layout | None) -> float:
@@ -179,11 +194,7 @@ def _widths(storage: Storage, sheet: Sheet, hints: Hints) -> Iterator[Storage]:
         points += 5 * np.isin(widths, hints.claim.shape[1:]) + 1 * (widths == hints.claim.shape.width)
     if hints.expected and layout.shape.height == hints.expected.height:
         points += 4 * (widths == hints.expected.width)
-    likeliest = [len(points) - 1] if hints.chosen.width else np.argsort(-points)[:3].tolist()
-    for index in likeliest:
-        tight = replace(
-            layout, shape=layout.shape._replace(width=hints.chosen.width or index + 1), row_padding=0
-        )
-        padded = replace(tight, row_padding=sheet.stride - tight.row_stride)
-        if padded.nbytes - padded.row_padding <= sheet.data.size:
-            yield Storage(padded, storage.dtype, storage.points + float(points[index]))
+    only_widest = hints.chosen.width or layout.nbytes > sheet.data.size
+    for width in [layout.shape.width] if only_widest else widths[np.argsort(-points)[:3]].tolist():
+        total = storage.points + float(points[min(width, len(points)) - 1])
+        yield Storage(_narrowed(layout, width, sheet.stride), storage.dtype, total)

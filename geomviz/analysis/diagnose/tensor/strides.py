@@ -11,6 +11,7 @@ MAX_STRIDE = 2**17
 _STRETCH = 2**19 - MAX_STRIDE - 1
 _STRETCHES = 5
 _FEWEST_ROWS = 6
+_MULTIPLES = range(2, 25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,10 @@ class Echoes:
     @classmethod
     def of(cls, data: Bytes) -> "Echoes":
         stretches = _stretches(data)
-        pixel = min(PIXEL_BYTES, key=lambda lag: _roughness(stretches, lag))
+        # Only a block that is mostly padding makes a long pixel. Anything else so long may be a whole row.
+        padded = np.bincount(stretches[:, ::7].ravel()).max() > 0.55 * stretches[:, ::7].size
+        lags = [lag for lag in PIXEL_BYTES if lag < 32 or padded]
+        pixel = min(lags, key=lambda lag: _roughness(stretches, lag))
         slopes = np.sign(_differences(stretches, pixel)).astype(np.float32)
         longest = min(MAX_STRIDE, data.size // _FEWEST_ROWS)
         length = 1 << (slopes.shape[1] + longest + 1).bit_length()
@@ -36,21 +40,26 @@ class Echoes:
         halfway = np.arange(longest + 1) // (2 * pixel) * pixel
         strength = echo - np.maximum(echo[halfway], 0) / 2
         fading = np.minimum.accumulate(echo[::pixel]) > 0.05
-        strength[: max(4, 2 * int(fading.sum())) * pixel] = 0
+        strength[: min(max(4, 2 * int(fading.sum())), 24) * pixel] = 0
         return cls(strength, 4.5 / np.sqrt(sloped), data.size)
 
     def best(self, count: int = 3) -> list[int]:
         """The likeliest strides, or none if the bytes have no rows."""
         clear = np.flatnonzero(self.strength > max(1.5 * self.noise, 0.04))
-        faint = np.flatnonzero(self.strength > max(self.noise, 0.01))
+        faint = np.flatnonzero(self.strength > max(self.noise, 0.004))
         whole = faint[self.size % faint == 0]
-        strongest = (lags[np.argsort(-self.strength[lags])[:count]].tolist() for lags in (whole, clear))
-        ranked = sorted({lag for lags in strongest for lag in lags}, key=self.evidence, reverse=True)
-        return [lag for lag in ranked[:count] if self.evidence(lag) > self.evidence(ranked[0]) - 8]
+        strongest = {
+            int(lag) for lags in (whole, clear) for lag in lags[np.argsort(-self.strength[lags])[:count]]
+        }
+        fractions = {lag // n for lag in strongest for n in _MULTIPLES if lag % n == 0} & set(faint.tolist())
+        ranked = sorted(strongest | fractions, key=self.evidence, reverse=True)
+        return [lag for lag in ranked[: 2 * count] if self.evidence(lag) > self.evidence(ranked[0]) - 8]
 
     def evidence(self, stride: int) -> float:
-        strength = self.strength[stride] if stride < len(self.strength) else 0.0
-        share = max(strength, self.noise) / max(self.strength.max(), self.noise)
+        """A pattern may repeat best after a few rows, so a stride shares in the echoes of its multiples."""
+        own, *multiples = np.append(self.strength[stride::stride][: _MULTIPLES.stop], [0, 0])
+        strength = max(own, min(3 * own, 0.95 * max(multiples)), self.noise)
+        share = strength / max(self.strength.max(), self.noise)
         return float(10 * np.log(share)) - (6 if self.size % stride else 0)
 
 
@@ -69,7 +78,4 @@ def _differences(stretches: Bytes, lag: int) -> np.typing.NDArray[np.int8]:
 
 def _roughness(stretches: Bytes, lag: int) -> float:
     sample = _differences(stretches, lag)[:, ::7].astype(np.float32)
-    # A long pixel is a block that is mostly padding. Anything else so long may be a whole row.
-    if not sample.size or (lag >= 32 and np.count_nonzero(sample) > 0.42 * sample.size):
-        return np.inf
-    return float(np.log1p(np.abs(sample)).mean())
+    return float(np.log1p(np.abs(sample)).mean()) if sample.size else np.inf

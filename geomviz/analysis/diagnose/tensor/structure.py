@@ -24,7 +24,7 @@ def is_noise(levels: Levels, below: Levels, axis: int | tuple[int, ...]) -> Bool
     """Where values are rough, and no more like the next row's than like those of a far row."""
     near = bits(levels - below).mean(axis=axis)
     far = bits(levels - np.roll(below, len(below) // 3 + 1, axis=0)).mean(axis=axis)
-    noise: Bools = (near > min(3, 1.2 * np.median(near))) & (near > 0.88 * far)
+    noise: Bools = (near > np.clip(1.2 * np.median(near), 2.4, 3)) & (near > 0.88 * far)
     return noise
 
 
@@ -79,11 +79,12 @@ def _chroma(sheet: Sheet, layout: Layout) -> float:
 
 
 def _batch(sheet: Sheet, layout: Layout) -> float:
-    """One image ends and the next begins with a break across the whole row."""
+    """One image ends and the next begins with a break as great as that between rows far apart."""
     if layout.shape.batch == 1:
         return 0
     starts = np.arange(1, min(layout.shape.batch, 9)) * (layout.strides["n"] // layout.row_stride)
     rows = [sheet.left(sheet.levels(np.maximum(starts + offset, 0))) for offset in (-2, -1, 0, 1)]
     before, across, after = bits(np.diff(rows, axis=0)).mean(axis=2)
-    breaks = (across > np.maximum(before, after) + 1.5) & (across > 3) & (np.minimum(before, after) > 0)
-    return 2 if breaks.all() else -5
+    far = bits(rows[2] - sheet.left(sheet.levels(starts // 2))).mean(axis=1)
+    breaks = (across > np.maximum(before, after) + 1.5) & (across > 0.8 * far) & (before * after > 0)
+    return 1 if breaks.all() else -5

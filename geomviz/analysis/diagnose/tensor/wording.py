@@ -14,7 +14,13 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count, number, size_text
 from geomviz.geometry.layout import Layout
 
-_ORDER_WORDS = {"Y": "grey", "YYY": "grey in all three channels", "YVU": "Y, V, U"}
+_ORDER_WORDS = {
+    "Y": "grey",
+    "YYY": "grey in all three channels",
+    "R": "red alone",
+    "G": "green alone",
+    "B": "blue alone",
+}
 
 
 def sentence(reading: Reading, hints: Hints) -> str:
@@ -120,9 +126,9 @@ def placement_words(placement: Placement) -> str:
     rect, kept, frame = placement.rect, placement.kept, placement.tensor.size
     centred = np.abs(rect[:2] + rect[2:] - frame).max() <= 2
     if placement.fit == "letterbox":
-        return f"letterboxed to {_sides(rect)} at {rect[0]:.0f}, {rect[1]:.0f}"
+        return f"letterboxed to {_sides(rect)} at {number(rect[0], 0)}, {number(rect[1], 0)}"
     if placement.fit == "crop":
-        where = "centre-cropped" if centred else f"cropped at {kept[0]:.0f}, {kept[1]:.0f}"
+        where = "centre-cropped" if centred else f"cropped at {number(kept[0], 0)}, {number(kept[1], 0)}"
         return f"{where} to {_sides(kept)} of its pixels"
     if placement.fit == "squash":
         return f"squashed from {size_text(placement.source.size)}"

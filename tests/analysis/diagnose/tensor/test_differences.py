@@ -88,4 +88,4 @@ def test_patches_of_another_grid_are_put_together():
 
 
 def test_a_model_needs_the_source():
-    assert "needs the source image" in gv.diagnose_tensor(letterbox(), model="yolo").findings[-1]
+    assert "needs the source image" in " ".join(gv.diagnose_tensor(letterbox(), model="yolo").findings)

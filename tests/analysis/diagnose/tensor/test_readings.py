@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
-from benchmarks.accuracy.tensors import make_fault, misses
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 import geomviz as gv
+from benchmarks.accuracy.tensors import make_fault, misses
 from geomviz import examples
 from geomviz.analysis.diagnose.tensor.examples import EXAMPLES
 from geomviz.core.files import File
+from geomviz.pixels.photo import Photo
 
 PHOTO = examples.photo("example:coffee").image()
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
@@ -53,6 +54,19 @@ def test_720x480_rgb_with_rows_of_2176_bytes(garbage):
     reading = first(rows.tobytes())
     assert storage(reading) == ("uint8", "NHWC", 720, 480, 2176)
     assert "2,176 bytes, not 2,160" in reading["text"]
+
+
+@pytest.mark.parametrize(("padding", "extra"), [(0, 300), (0, 100), (30, -30), (30, 400)])
+def test_bytes_missing_or_spare_after_the_last_row(padding, extra):
+    rows = np.pad(pixels().reshape(97, -1), [(0, 0), (0, padding)]).tobytes()
+    data = (rows + bytes(500))[: len(rows) + extra]
+    assert storage(first(data)) == ("uint8", "NHWC", 150, 97, 450 + padding)
+
+
+def test_a_feature_map_is_read_as_its_attribute_line_says():
+    maps = np.random.default_rng(0).normal(size=(1, 4, 20, 30, 8)).astype(np.float16)
+    reading = first(maps.tobytes(), attribute="dims=[1, 4, 20, 30, 8], fmt=NC1HWC2, type=FP16")
+    assert (*storage(reading), reading["channels"]) == ("float16", "NC1HWC2", 30, 20, 480, 32)
 
 
 def test_most_generated_faults_get_their_cause_first():
@@ -153,11 +167,11 @@ def test_values_that_are_not_finite_are_reported():
     assert "2% of the values are NaN or infinite." in gv.diagnose_tensor(values, image=PHOTO).findings
 
 
+@pytest.mark.parametrize("photo", [examples.photo("example:portrait"), Photo.of_size(1280, 720)])
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_each_example_is_diagnosed_and_drawn(name):
-    photo = examples.photo("example:portrait")
+def test_each_example_is_diagnosed_and_drawn(name, photo):
     report = gv.diagnose_tensor(EXAMPLES[name][1](photo), image=photo)
-    assert report.result.readings[0].match
+    assert report.result.readings[0].match.placement.fit in ("letterbox", "squash")
     for panel in report.scene().panels:
         raster = panel.marks[0].raster
         assert raster.render().size == raster.size
