@@ -43,7 +43,7 @@ class AuditReport(Report[AuditResult]):
 
     def html(self) -> bytes:
         """A page that needs no other file, and runs no script."""
-        body = report_html(self.result, self.render("png"), _MOST_REPORT_ROWS)
+        body = report_html(self.result, self.render("png"), _MOST_REPORT_ROWS, open_parts=3)
         return _PAGE.format(model=escape(self.result.model), body=body).encode(errors="replace")
 
 

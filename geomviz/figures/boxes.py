@@ -67,7 +67,7 @@ def _corner_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
     edge = result.limits["torchvision"][image]
     right, bottom = edge.tolist() if np.abs(edge - (x, y)).max() <= 1 else (x + 1, y + 1)
     extent = (right + 2 - columns, bottom - rows, right + 2, bottom + 1)
-    ticks = np.arange(right, extent[0], -2)
+    ticks = np.arange(right, max(extent[0], -1), -2)
     marks: list[Mark] = [
         Rects(_frame(result, image), _BLANK),
         grid_lines(extent, (1, 1)),

@@ -82,8 +82,8 @@ def read_dataset(
         own_files = list(islice(files, len(raw.image_names)))
         sets.append(reader.resolved(names.applied(raw) if names else raw, own_files, headers, reading))
     whole = concatenated([*sets, _without_boxes({n: h for n, h in headers.items() if n not in claimed})])
-    if not whole.image_names:
-        raise InputError(f"No image is left to audit. {reader.first_trouble()}")
+    if not (len(whole.boxes) or whole.image_sizes.any()):
+        raise InputError(f"There is nothing to audit. {reader.first_trouble()}")
     whole = replace(whole, findings=(*reader.findings(), *whole.findings))
     return Dataset(whole, labels, {name: images[name] for name in headers}, reader.unreadable)
 
@@ -130,7 +130,7 @@ class _Reader:
         decision = decide(without_points(replace(raw, image_names=tuple(names))), reading, sizes, None)
         usable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
         for name in compress(names, (~usable).tolist()):
-            self.unreadable.setdefault(name, f"{name} has boxes but no image. Give the folder of images.")
+            self.unreadable.setdefault(name, f"{name} needs its image's size. Give the folder of images.")
         self.note("missing", [names[n] for n, file in enumerate(files) if not file and usable[n]])
         self.note("labelled as stored", [names[image] for image in orientations])
         placeable = decision.raw if usable.all() else decision.raw.take(usable[decision.raw.image_of])
@@ -147,7 +147,9 @@ class _Reader:
                 yield Finding(f"{subject} {note.text}: {listed(images, 3)}.", note.level)
 
     def first_trouble(self) -> str:
-        return next(iter(self.unreadable.values()))
+        return next(
+            iter(self.unreadable.values()), "The labels hold no boxes and no image sizes. Give others."
+        )
 
     def _each(self, task: str, files: Folder, read: Callable[[str, Source], T]) -> dict[str, T]:
         results = {}

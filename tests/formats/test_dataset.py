@@ -181,6 +181,7 @@ def test_images_alone_need_only_their_headers_and_report_progress(folder):
         ({}, ".", "No labels and no images"),
         ({}, "missing.json", "Cannot read"),
         ({"a.json": '{"images": ['}, "a.json", "a.json"),
+        ({"a.json": '{"images": [], "annotations": []}'}, "a.json", "nothing to audit"),
         ({"a.txt": CENTRED}, "a.txt", "Give the folder of images"),
         ({"a.jpg": "text"}, ".", "not an image"),
         ({"d.yaml": "train: gone"}, "d.yaml", "not there"),

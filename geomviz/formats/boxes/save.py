@@ -49,14 +49,18 @@ def download_name(annotations: Annotations, format: BoxFormat) -> str:
 def save(
     annotations: Annotations, path: PathLike, format: str | None, inputs: Sequence[PathLike | None] = ()
 ) -> None:
-    """Write to a file, a .zip, or a new folder (any other name). The format defaults to the suffix's."""
+    """Write to a file, a .zip, or a new folder (no suffix). The format defaults to the suffix's."""
     target, suffix = Path(path), Path(path).suffix.lower()
     chosen = _format_for(target, format)
     files = box_files(annotations, chosen)
     if suffix == ".zip":
         _write(target, _zipped(files), inputs)
-    elif suffix not in _BY_SUFFIX:
+    elif not suffix:
         _write_folder(target, files)
+    elif suffix not in _BY_SUFFIX:
+        raise InputError(
+            f"{path} must end in {', '.join(_BY_SUFFIX)} or .zip, or have no suffix, for a folder."
+        )
     elif chosen in ("yolo", "voc") and len(annotations.image_names) > 1:
         raise InputError(
             f"{chosen.upper()} needs a file for each of the {len(annotations.image_names):,} images. "

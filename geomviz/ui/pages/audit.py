@@ -1,6 +1,7 @@
 """The Audit page. It reads uploads only, never a path on the server."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -14,13 +15,14 @@ from geomviz.analysis.audit.result import AuditResult
 from geomviz.api.audit import AuditReport, audit
 from geomviz.api.call import Call
 from geomviz.api.datasets import EXAMPLE, load_dataset
-from geomviz.api.inputs import load_photo
+from geomviz.api.inputs import BoxFile, load_photo
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import count
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.dataset import Dataset
 from geomviz.pixels.photo import Photo
+from geomviz.ui.box_input import chosen_file
 from geomviz.ui.frame import Frame, Tabs, download
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
@@ -34,6 +36,7 @@ class _Uploads:
     by_uploader: dict[str, list[File]] = field(default_factory=dict)
     generation: int = 0
     """Part of the uploaders' keys: a new one empties them."""
+    last_in_bar: File | None = None
 
     @property
     def files(self) -> list[File]:
@@ -41,10 +44,21 @@ class _Uploads:
 
     def uploader(self, name: str, label: str, accepts: Literal[True, "directory"]) -> None:
         key = f"audit-{name}-{self.generation}"
-        st.file_uploader(label, accept_multiple_files=accepts, key=key, on_change=self._keep, args=[key])
+        st.file_uploader(
+            label, accept_multiple_files=accepts, key=key, on_change=self._keep, args=[name, key]
+        )
 
-    def _keep(self, key: str) -> None:
-        self.by_uploader[key] = [File(upload.name, upload.getvalue()) for upload in st.session_state[key]]
+    def _keep(self, name: str, key: str) -> None:
+        self.by_uploader[name] = [File(upload.name, upload.getvalue()) for upload in st.session_state[key]]
+
+    def adopt(self, chosen: BoxFile | None) -> None:
+        """A file of many images that is dropped on the input bar becomes the data set."""
+        if chosen and isinstance(chosen.source, File) and chosen.source != self.last_in_bar:
+            self.last_in_bar = chosen.source
+            with suppress(InputError):
+                if len(chosen.raw().image_names) > 1:
+                    self.clear()
+                    self.by_uploader["files"] = [chosen.source]
 
     def clear(self) -> None:
         self.by_uploader, self.generation = {}, self.generation + 1
@@ -53,6 +67,7 @@ class _Uploads:
 def page() -> None:
     session, frame = current(), Frame("What a model's preprocessing does to a whole data set.")
     uploads = session.kept("audit uploads", _Uploads)
+    uploads.adopt(chosen_file())
     files = uploads.files
     with frame.controls:
         reading = _dataset_controls(uploads)

@@ -23,7 +23,8 @@ AWKWARD = [
     "-",
     "a,b",
     'say "hi"',
-    "a<b>&",
+    "<b>&",
+    "1 euro",
     "猫",
     "café",
     "a;b",
@@ -138,6 +139,7 @@ def test_nothing_of_the_users_is_replaced(tmp_path):
         ("out.txt", {}, "size of the image is not known"),
         ("out.csv", {"to_model": "clip"}, "size of the image is not known"),
         ("out", {}, "which format"),
+        ("out.tsv", {"format": "csv"}, "must end in"),
         ("out.csv", {"format": "cocoa"}, "Did you mean 'coco'"),
     ],
 )
