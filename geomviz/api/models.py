@@ -45,9 +45,12 @@ def hub_recipe(model: str, use_token: bool, /, **overrides: Any) -> Recipe:
 
 
 def save_recipe(recipe: Recipe, path: PathLike) -> None:
-    """Write the recipe as a pipeline file, which `load_recipe` and `--model` accept."""
+    """Write a pipeline file, which `load_recipe` and `--model` accept. It never replaces a model's config."""
+    from geomviz.formats.configs.disk import kind_at
     from geomviz.formats.pipelines import write_pipeline
 
+    if kind_at(Path(path)) not in (None, "pipeline"):
+        raise InputError(f"{path} is a model's config. Choose another name for the pipeline.")
     with writing(path) as stream:
         stream.write(write_pipeline(recipe))
 

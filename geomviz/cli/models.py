@@ -5,11 +5,10 @@ from typing import Annotated, get_args
 import msgspec
 import typer
 
-from geomviz.api.models import load_recipe
+from geomviz.api.models import load_recipe, save_recipe
 from geomviz.cli.common import JsonOption, SetOption, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
-from geomviz.core.files import writing
 from geomviz.core.result import Columns
 from geomviz.core.settings import as_text
 from geomviz.recipes.presets import PRESETS, Kind
@@ -37,10 +36,7 @@ def command(
         return
     recipe = load_recipe(model, **pairs(overrides))
     if save is not None:
-        from geomviz.formats.pipelines import write_pipeline
-
-        with writing(save, [model]) as stream:
-            stream.write(write_pipeline(recipe))
+        save_recipe(recipe, save)
     _describe(recipe, as_json)
 
 

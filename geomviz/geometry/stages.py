@@ -73,7 +73,13 @@ class Formula:
         if isinstance(value, Pair):
             return "{}×{}".format(*value.at(row))
         item = value[row] if isinstance(value, np.ndarray) and value.ndim else value
-        return number(float(item), 4) if isinstance(item, float | np.floating) else str(item)
+        return _decimal(float(item)) if isinstance(item, float | np.floating) else str(item)
+
+
+def _decimal(value: float) -> str:
+    """Four decimals, unless that would hide that the value misses a whole number: truncating sees that."""
+    text = number(value, 4)
+    return text if "." in text or value.is_integer() else repr(value)
 
 
 @dataclass(frozen=True)

@@ -204,6 +204,7 @@ PRESETS: Mapping[str, Preset] = {
         "Short side 256, centre crop of 224",
         "torchvision",
         {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
+        checked=False,
     ),
     "donut": Preset("Documents", "Fitted and centred on a page of 1920×2560", "Donut", checked=False),
     "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": _square(384), "patch_size": 16}),

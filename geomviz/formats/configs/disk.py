@@ -8,12 +8,12 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import listed
 from geomviz.formats.configs.documents import MAX_CONFIG_BYTES, parse
-from geomviz.formats.configs.read import kind_of
+from geomviz.formats.configs.read import Kind, kind_of
 
 PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 MODEL_FILE = "config.json"
 MLC_FILE = "mlc-chat-config.json"
-_EXPORTS = (MLC_FILE, "infer_cfg.yml", "metadata.yaml", "args.yaml")
+_EXPORTS = ("infer_cfg.yml", "metadata.yaml", "args.yaml")
 SUFFIXES = (".json", ".yaml", ".yml", ".txt")
 _MOST_TRIED = 16
 
@@ -33,18 +33,16 @@ def files_at(path: Path) -> list[File]:
 
 
 def _in_folder(folder: Path) -> list[File]:
-    if exports := _present(folder, *_EXPORTS):
-        return exports
+    if mlc := _present(folder, MLC_FILE):
+        return mlc
     if processors := _present(folder, *PROCESSOR_FILES):
         return processors + _model_config(folder)
-    found = []
+    if exports := _present(folder, *_EXPORTS):
+        return exports
     with suppress(OSError):
-        for path in sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES)[:_MOST_TRIED]:
-            with suppress(InputError):
-                files = _present(folder, path.name)
-                found += [file for file in files if kind_of(parse(file))]
-    if found := found or _present(folder, MODEL_FILE):
-        return found
+        others = sorted(path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)[:_MOST_TRIED]
+        if found := _present(folder, *(path.name for path in others if kind_at(path))):
+            return found
     raise InputError(
         f"{folder} holds no config, such as {listed([*PROCESSOR_FILES, *_EXPORTS], 6)}. Check the folder."
     )
@@ -56,6 +54,12 @@ def _present(folder: Path, *names: str) -> list[File]:
 
 def _model_config(folder: Path) -> list[File]:
     """Any program may keep a config.json, so one that is not a model's is left alone."""
+    return _present(folder, MODEL_FILE) if kind_at(folder / MODEL_FILE) == "model" else []
+
+
+def kind_at(path: Path) -> Kind | None:
+    """The kind of config at `path`, if there is one."""
     with suppress(InputError):
-        return [file for file in _present(folder, MODEL_FILE) if kind_of(parse(file)) == "model"]
-    return []
+        for file in _present(path.parent, path.name):
+            return kind_of(parse(file))
+    return None

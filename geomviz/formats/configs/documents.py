@@ -1,5 +1,6 @@
 """A config file as plain values, and what reading it gives."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -15,7 +16,7 @@ from geomviz.recipes.blueprint import Blueprint
 from geomviz.recipes.recipe import Note, Origin
 
 MAX_CONFIG_BYTES = 8 * 2**20
-_MAX_YAML_LENGTH = 2**17
+_MAX_TEXT_LENGTH = 2**17
 _MAX_VALUES = 500_000
 _MAX_DEPTH = 32
 
@@ -61,16 +62,18 @@ def section(values: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 
 def parse(file: File) -> Document:
-    """JSON, YAML or a printed `Compose`, also as pasted: in a code fence, or after a printed class name."""
+    """JSON, YAML, or a printed dict or `Compose`; also in a code fence, or after a printed class name."""
     if len(file.data) > MAX_CONFIG_BYTES:
         raise InputError(f"{file.name} is past the limit of {byte_size(MAX_CONFIG_BYTES)} for a config.")
     text = re.sub(r"\A\s*```\w*|```\Z", "", file.text().rstrip()) if file.data else ""
+    text = re.sub(r"(?m)^//.*", "", text).replace("\N{NO-BREAK SPACE}", " ")
     with naming(file.name):
         if not text.strip():
             raise InputError("It is empty. Give the config's content.")
         try:
             if start := re.match(r"\s*(\w+\s*)?(?=\{)", text):
-                values = _json(text[start.end() :])
+                body = text[start.end() :]
+                values = _printed_dict(body) if re.match(r"\{\s*'", body) else _json(body)
             elif re.match(r"[^:{]{0,400}?\b(Compose|Sequential) ?\(", text):
                 values = {"Compose": text}
             else:
@@ -93,8 +96,8 @@ def _json(text: str) -> Any:
 def _yaml(text: str) -> Any:
     import yaml
 
-    if len(text) > _MAX_YAML_LENGTH:
-        raise InputError(f"It is not JSON, and is past the limit of {byte_size(_MAX_YAML_LENGTH)} for YAML.")
+    if len(text) > _MAX_TEXT_LENGTH:
+        raise InputError(f"It is not JSON, and is past the limit of {byte_size(_MAX_TEXT_LENGTH)} for YAML.")
     if re.search(r"<<\s*:|!!merge|:merge", text):  # chains of merges grow exponentially as they are read
         raise InputError("It uses YAML merge keys, which no exported config has. Write the values out.")
     try:
@@ -109,16 +112,29 @@ def _yaml(text: str) -> Any:
         ) from error
 
 
+def _printed_dict(text: str) -> Any:
+    try:
+        return ast.literal_eval(text[:_MAX_TEXT_LENGTH])
+    except (ValueError, SyntaxError, TypeError, MemoryError) as error:
+        raise InputError("It is not a Python dict of plain values. Paste the JSON file instead.") from error
+
+
 def _check_extent(values: dict[Any, Any]) -> None:
     """YAML's aliases can make a short text endless, and nothing after this need guard against that."""
     level: list[Any] = [values]
     total = 0
     for _ in range(_MAX_DEPTH):
-        nests = [item for item in level if isinstance(item, dict | list | tuple)]
-        total += sum(map(len, nests))
-        if not nests:
-            return
+        if any(isinstance(item, int) and item.bit_length() > 1024 for item in level):
+            raise InputError("It has a number with hundreds of digits. Correct it.")
+        nests = [item for item in level if isinstance(item, dict | list | tuple | set)]
+        total += sum(map(len, nests)) + sum(
+            len(item) // 32 for item in level if isinstance(item, str | bytes)
+        )
         if total > _MAX_VALUES:
             break
-        level = [item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)]
+        if not nests:
+            return
+        level = [
+            item for nest in nests for item in ([*nest, *nest.values()] if isinstance(nest, dict) else nest)
+        ]
     raise InputError("It is too deeply nested, or has too many values, to be a config.")

@@ -104,6 +104,8 @@ def _paddle_operator(name: str, step: Mapping[Any, Any], arch: Any) -> tuple[typ
     arguments = {str(key): value for key, value in step.items() if key not in _PADDLE_IDLE}
     if step.get("use_cv2") is False or step.get("is_channel_first") is True:
         raise InputError(f"geomviz does not model {name} with use_cv2 off or with is_channel_first on.")
+    if name == "Resize" and "target_size" not in step:
+        raise InputError("Resize has no target_size, which upstream needs. Add it.")
     if name == "Resize" and "max_size" in step:
         return paddle.LegacyResize, {"keep_ratio": arch in ("RCNN", "RetinaNet", "FCOS"), **arguments}
     if name == "Resize":

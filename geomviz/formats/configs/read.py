@@ -7,7 +7,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import listed
 from geomviz.formats.configs.compose import read_compose
-from geomviz.formats.configs.documents import Document, Reading, naming, parse
+from geomviz.formats.configs.documents import Document, Reading, naming, parse, section
 from geomviz.formats.configs.exports import read_mlc, read_paddle, read_timm, read_ultralytics
 from geomviz.formats.configs.huggingface import read_huggingface
 from geomviz.formats.pipelines import FORMAT, pipeline_of
@@ -23,51 +23,36 @@ _READERS: Mapping[Kind, Callable[[Mapping[str, Any]], Reading]] = {
     "mlc": read_mlc,
     "timm": read_timm,
 }
-_SIGNS: Mapping[Kind, set[str]] = {
-    "compose": {"Compose"},
-    "paddle": {"Preprocess"},
-    "ultralytics": {"imgsz"},
-    "mlc": {"conv_template", "model_config"},
-    "timm": {"pretrained_cfg", "input_size"},
-    "model": {"model_type", "architectures"},
-    "image": {
-        CLASS_KEY,
-        "feature_extractor_type",
-        "image_mean",
-        "do_resize",
-        "size",
-        "max_pixels",
-        "crop_size",
-    },
-    "processor": {"processor_class", "image_processor", "image_seq_len", "image_seq_length", "patch_size"},
-}
-"""The keys that give a kind of file away. The first kind that matches is taken."""
+_SIGNS: Sequence[tuple[Kind, set[str]]] = (
+    ("compose", {"Compose"}),
+    ("paddle", {"Preprocess"}),
+    ("ultralytics", {"imgsz"}),
+    ("timm", {"pretrained_cfg"}),
+    ("model", {"architectures"}),
+    ("image", {CLASS_KEY, "feature_extractor_type", "image_mean", "do_resize"}),
+    ("mlc", {"conv_template", "model_config"}),
+    ("model", {"model_type"}),
+    ("timm", {"input_size"}),
+    ("image", {"size", "crop_size", "max_pixels"}),
+    ("processor", {"processor_class", "image_seq_len", "image_seq_length", "patch_size"}),
+)
+"""The keys that give a kind of file away, the surest first."""
 
 
 def kind_of(document: Document) -> Kind:
     values = document.values
     if values.get("format") == FORMAT:
         return "pipeline"
-    if isinstance(values.get("image_processor"), dict):
+    if section(values, "image_processor"):
         return "processor"
-    for kind, signs in _SIGNS.items():
-        # Some image processors name a model type or an input size, and some models an input size.
-        misleading = (
-            kind in ("timm", "model") and "pretrained_cfg" not in values and _names_class(values, kind)
-        )
-        if signs & values.keys() and not misleading:
+    for kind, signs in _SIGNS:
+        if signs & values.keys():
             return kind
     raise InputError(
         f"{document.name} is no preprocessing config that geomviz knows. "
         "It reads those of transformers, timm, "
         "PaddleDetection, Ultralytics and MLC LLM, a printed torchvision Compose, and its own pipelines."
     )
-
-
-def _names_class(values: Mapping[str, Any], kind: Kind) -> bool:
-    if kind == "timm" and "model_type" in values:
-        return True
-    return "architectures" not in values and bool(_SIGNS["image"] - {"size", "crop_size"} & values.keys())
 
 
 def read_configs(files: Sequence[File], overrides: Mapping[str, Any], name: str = "") -> Recipe:

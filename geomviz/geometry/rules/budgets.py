@@ -49,7 +49,7 @@ class PixelBudget(Rule):
             beta[rows] = grow = np.sqrt(self.min_pixels / (self.frames * w[rows] * h[rows]))
             for new, side in ((x, w), (y, h)):
                 new[rows] = to_multiple(side[rows] * grow, self.multiple, "up")
-        twice = f", counted {self.frames} times," if self.frames > 1 else ""
+        twice = f"counted {self.frames} times as " if self.frames > 1 else ""
         pixels = (f"{self.frames} × " if self.frames > 1 else "") + "{w} × {h}"
         shrunk = f"is over {{max_pixels}}. The sides are divided by √({pixels} / {{max_pixels}}) = {{beta}}"
         grown = (
@@ -59,9 +59,8 @@ class PixelBudget(Rule):
             "Resize to the pixel budget",
             x,
             y,
-            "Each side is rounded to a multiple of {multiple}, halves to even: {rounded}. Its area"
-            + twice
-            + " {area} {outcome}.",
+            "Each side is rounded to a multiple of {multiple}, halves to even: {rounded}. Its area, "
+            "{twice}{area}, {outcome}.",
             outcome=Either(
                 over,
                 shrunk + " and rounded down to a multiple: {after}",
@@ -76,6 +75,7 @@ class PixelBudget(Rule):
             h=h,
             rounded=rounded,
             area=area,
+            twice=twice,
             beta=beta,
         )
         draft.remark(

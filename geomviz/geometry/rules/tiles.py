@@ -98,9 +98,7 @@ class Tiles(Rule):
             "{before} is one tile.",
             "{before} is cut into {rows}×{columns} (rows × columns) of {after}.",
         )
-        draft.add(
-            "Cut into tiles", grid.tile, Split(counts), text, rows=grid.counts.y, columns=grid.counts.x
-        )
+        draft.add("Cut into tiles", grid.tile, Split(counts), text, rows=grid.counts.y, columns=grid.counts.x)
         draft.canvas = whole
 
 

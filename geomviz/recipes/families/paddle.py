@@ -1,5 +1,6 @@
 """The preprocessing operators of PaddleDetection's Python deployment code."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,13 +18,13 @@ _FILTERS = ("opencv-nearest", "opencv-linear", "opencv-cubic", "opencv-area", "o
 
 
 @dataclass(frozen=True)
-class _Resizing(Settings):
+class _Resizing(Settings, ABC):
     interp: Literal[0, 1, 2, 3, 4] = setting(
         1, "OpenCV's filter: 0 nearest, 1 linear, 2 cubic, 3 area, 4 Lanczos.", advanced=True
     )
 
-    def rules(self) -> list[Rule]:
-        raise NotImplementedError
+    @abstractmethod
+    def rules(self) -> list[Rule]: ...
 
 
 @dataclass(frozen=True)
