@@ -17,8 +17,9 @@ _TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.18, width=2.5, dash=(2, 3), hal
 _CHOSEN = Style(theme.PURPLE, width=4)
 
 
-def diagnose_boxes_scene(result: BoxDiagnosis, chosen: int = 0) -> Scene:
-    thumbnails = [_thumbnail(result, n, n == chosen) for n in range(len(result.readings))]
+def diagnose_boxes_scene(result: BoxDiagnosis, chosen: int = 0, most: int | None = None) -> Scene:
+    """`chosen` is the reading shown large, and `most` limits the thumbnails."""
+    thumbnails = [_thumbnail(result, n, n == chosen) for n in range(len(result.readings[:most]))]
     rows = [thumbnails[n : n + _THUMBNAILS] for n in range(0, len(thumbnails), _THUMBNAILS)]
     return Scene(
         [[_as_written(result), _reading(result, chosen)], *rows],
@@ -29,7 +30,7 @@ def diagnose_boxes_scene(result: BoxDiagnosis, chosen: int = 0) -> Scene:
 
 def _as_written(result: BoxDiagnosis) -> Panel:
     """The symptom. The truth is drawn here, so the panel is in source coordinates."""
-    frame, name = frame_of(result.photo.size), result.written.name_of(result.row)
+    frame, name = frame_of(result.photo.size), result.subject
     return Panel(
         f"Taken as pixels · {size_text(result.photo.size)}",
         frame,

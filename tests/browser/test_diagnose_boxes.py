@@ -1,5 +1,5 @@
 def test_a_drawn_truth_picks_the_reading_and_a_click_adopts_it(app):
-    app.open("/diagnose").shows("y1, x1, y2, x2 in 0–1000 of the image")
+    app.open("/diagnose").shows("y1, x1, y2, x2 (y first) in thousandths")
     app.fill("Numbers as you got them", "[[0.25, 0.5, 0.2, 0.5]]").shows("plausibility alone")
     app.drag((92, 102), (208, 297)).shows("centre x, centre y, width, height in fractions")
     app.tab("Fix").shows("xy = xy * (600, 400)")

@@ -50,10 +50,11 @@ def page() -> None:
     key = (content, keywords)
     report = partial(session.cached, _GROUP, key, Call(diagnose_boxes, content, **keywords).run)
     chosen = session.cached(f"{_GROUP} choice", key, lambda: {"index": 0})
+    most_thumbnails = 3 if session.screen_width < 700 else None  # they stack on a narrow screen
     shown = frame.show(
         Call(diagnose_boxes, file, **keywords),
         report=report,
-        scene=lambda shown: diagnose_boxes_scene(shown.result, chosen["index"]),
+        scene=lambda shown: diagnose_boxes_scene(shown.result, chosen["index"], most_thumbnails),
         tabs=lambda shown: {"Fix": partial(_fix, shown, chosen["index"])},
         on_pick=lambda name, x, y: chosen.update(index=int(name)),
         on_edit=lambda drawn: _set_truth(drawn.xyxy[-1:].ravel().round(1).tolist()),
@@ -99,7 +100,7 @@ def _example(session: Session) -> tuple[str, tuple[float, ...]]:
 def _settings(example_truth: tuple[float, ...]) -> BoxDiagnosisSettings:
     """The example's truth shows in the widget until the user gives one."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        field, more = st.container(), st.container(width=130)
+        field, more = st.container(), st.container(width=150)
     with more:
         settings = settings_form(BoxDiagnosisSettings, _GROUP, only=["box", "top"])
     settings = replace(settings, truth=settings.truth or example_truth or None)

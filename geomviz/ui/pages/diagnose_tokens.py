@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from geomviz.analysis.diagnose.tokens.diagnosis import Cause
+from geomviz.analysis.diagnose.tokens.message import read_counts
 from geomviz.api.call import Call
 from geomviz.api.diagnose_tokens import diagnose_tokens
 from geomviz.recipes.recipe import Recipe
@@ -13,7 +14,7 @@ from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
 from geomviz.ui.widgets import bound
 
-_MOST_CHARACTERS = 4000
+_MOST_CHARACTERS = 1500
 
 
 def page() -> None:
@@ -26,7 +27,7 @@ def page() -> None:
         message.text_area(
             "The other count, or the error message",
             height=96,
-            **bound("got", got, lambda text: session.update("diagnose", {"got": text[-_MOST_CHARACTERS:]})),
+            **bound("got", got, _keep),
         )
     call = Call(diagnose_tokens, session.photo, model=recipe, got=got)
     frame.show(
@@ -34,6 +35,13 @@ def page() -> None:
         report=partial(session.cached, "diagnose tokens", (session.photo.key, recipe, got), call.run),
         tabs=lambda report: {"Fix": partial(_fixes, report.result.causes)},
     )
+
+
+def _keep(text: str) -> None:
+    """A log too long for a link is cut down to its counts."""
+    if len(text) > _MOST_CHARACTERS:
+        text = " against ".join(str(count.tokens) for count in read_counts(text))
+    current().update("diagnose", {"got": text})
 
 
 def _example(recipe: Recipe, size: tuple[int, int]) -> str:

@@ -25,7 +25,7 @@ def run_fix(reading, numbers):
 @pytest.mark.parametrize("truth", [(1130, 515), (1110, 495, 1165, 525)])
 def test_a_point_answered_y_first_in_thousandths(truth):
     reading = best("472, 592", "1920x1080", truth=truth)
-    assert reading.text == "The numbers are y, x in 0–1000 of the image."
+    assert reading.text == "The numbers are y, x (y first) in thousandths (0–1000) of the image."
     assert reading.boxes.xyxy[0] == pytest.approx([1136.64, 509.76] * 2)
     assert run_fix(reading, [472, 592])[0] == pytest.approx([1136.64, 509.76])
 

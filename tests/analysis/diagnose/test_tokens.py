@@ -147,7 +147,7 @@ def test_a_tally_adds_up_to_the_plans_count(size):
         ("[13:53:07 TP2] Got 279 tokens in the text but 260 tokens from multimodal embeddings.", [279, 260]),
         ("clip_image_batch_encode: expected output 187 tokens, got 188", [187, 188]),
         (
-            "value tensor of shape [7, 256, 2048] cannot be broadcast to indexing result of shape [506, 2048]",
+            "value tensor of shape [7, 256, 64] cannot be broadcast to indexing result of shape [506, 64]",
             [506, 1792],
         ),
     ],

@@ -83,6 +83,12 @@ class BoxDiagnosis(Result):
     tried: int
 
     @property
+    def subject(self) -> str:
+        """What the truth belongs to: its label, or else its number."""
+        label = self.written.names[self.written.classes[self.row]]
+        return label or f"{'point' if self.points else 'box'} {self.row + 1}"
+
+    @property
     def equals(self) -> list[int]:
         """The numbers, from 1, of the readings that fit about as well as the best."""
         least = _AS_LIKELY * self.readings[0].answer.probability
@@ -95,7 +101,7 @@ class BoxDiagnosis(Result):
             return [fitting, Metric("Error", "unknown", "no truth given")]
         return [
             fitting,
-            Metric("Error", f"{number(best.error, 1)} px", f"on {self.written.name_of(self.row)}"),
+            Metric("Error", f"{number(best.error, 1)} px", f"on {self.subject}"),
         ]
 
     def numbers(self) -> Mapping[str, Any]:
@@ -111,7 +117,7 @@ class BoxDiagnosis(Result):
             "No.": range(1, len(self.readings) + 1),
             "Numbers": [reading.columns for reading in self.readings],
             "Measured in": [reading.measure for reading in self.readings],
-            f"{'Point' if self.points else 'Box'} {self.row + 1}": [
+            f"Place of {self.subject}": [
                 _row_text(reading.boxes.xyxy[self.row, :shown]) for reading in self.readings
             ],
             **(errors if self.truth is not None else {}),
@@ -179,7 +185,7 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
         yield Finding("Ranked by plausibility alone. Give the truth for one box, even roughly, to be sure.")
     if twins := best.answer.choices[1:]:
         other = f"{twins[0].columns(result.points)} in {twins[0].measure()}"
-        yield Finding(f"Nearly the same boxes come from {other}.")
+        yield Finding(f"Nearly the same result comes from {other}.")
     yield from _strays(best, result.photo)
 
 
@@ -187,8 +193,9 @@ def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
     if result.truth is None:
         yield Finding("No reading fits: each puts boxes outside the image or inside out.", "warning")
     else:
-        name = result.written.name_of(result.row)
-        yield Finding(f"No reading fits the truth better than chance. Check that it marks {name}.", "warning")
+        yield Finding(
+            f"No reading fits the truth better than chance. Check that it marks {result.subject}.", "warning"
+        )
         yield from _straight_fit(result.written.xyxy[result.row], result.truth)
     yield Finding("The boxes may belong to another image, a crop of this one, or a model that is not named.")
 

@@ -23,7 +23,12 @@ _FORMS: Mapping[Form, float] = {"corners": 0.5, "corner-size": 0.27, "centre-siz
 _UNITS: Mapping[Units, float] = {
     "pixels": 0.45, "fractions": 0.2, 1000: 0.17, "percent": 0.08, 1024: 0.07, 999: 0.03
 }  # fmt: skip
-_UNIT_WORDS: Mapping[Units, str] = {"pixels": "pixels", "fractions": "fractions (0–1)", "percent": "percent"}
+_UNIT_WORDS: Mapping[Units, str] = {
+    "pixels": "pixels",
+    "fractions": "fractions (0–1)",
+    "percent": "percent",
+    1000: "thousandths (0–1000)",
+}
 _AGAINST_THE_FORMAT = 0.2
 """Of a choice's weight, where the file's format states another."""
 _SAMPLE = 10
@@ -52,11 +57,12 @@ class Choice:
         return mapping.boxes(as_corners(numbers, self.order, self.form))
 
     def columns(self, points: bool) -> str:
-        return ", ".join(self.order) if points else Reading(order=self.order, form=self.form).columns()
+        names = ", ".join(self.order) if points else Reading(order=self.order, form=self.form).columns()
+        return f"{names} (y first)" if self.order == "yx" else names
 
     def measure(self) -> str:
         """Such as "pixels of a 640×640 letterbox, padded by 140 px on top"."""
-        units = _UNIT_WORDS.get(self.units, f"0–{self.units}")
+        units = _UNIT_WORDS.get(self.units, f"{self.units}ths (0–{self.units})")
         return ", ".join(filter(None, [f"{units} of {self.frame.name}", self.frame.remark]))
 
 
