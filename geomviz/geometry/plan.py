@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Step
 from geomviz.geometry.boxes import area, clipped
 from geomviz.geometry.mapping import PointMap
@@ -159,5 +160,14 @@ def _frame(stage: Stage) -> Floats:
 
 
 def _mapped(mapping: PointMap, coordinates: ArrayLike) -> Floats:
-    array = np.asarray(coordinates, dtype=np.float64)
+    try:
+        array = np.asarray(coordinates, dtype=np.float64)
+    except (ValueError, TypeError) as error:
+        raise InputError("Coordinates must be numbers, in rows of equal length.") from error
+    if array.size and array.shape[-1:] not in ((2,), (4,)):
+        raise InputError(f"Coordinates have shape {array.shape}. Give rows of x, y or of x1, y1, x2, y2.")
+    if array.size and len(mapping.scale) > 1 and array.shape[:-1] not in ((), (1,), (len(mapping.scale),)):
+        raise InputError(
+            f"The plan has {len(mapping.scale):,} sizes. Give one point or box, or one for each."
+        )
     return mapping.boxes(array) if array.shape[-1:] == (4,) else mapping.points(array)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -82,7 +83,7 @@ class Recipe:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.blueprint.values()
+        return {key: copy(value) for key, value in self.blueprint.values().items()}  # a size can be a dict
 
     @property
     def origins(self) -> dict[str, Origin]:

@@ -166,3 +166,9 @@ def test_the_manual_names_the_unchecked_presets():
 def test_a_step_shows_the_digits_that_decide_a_truncation():
     (step,) = preset("detr").plan_one((1443, 678)).steps()
     assert "1332.9999999999998, truncated: 1332×626" in step.formula
+
+
+@pytest.mark.parametrize("coordinates", [[[1, 2, 3], [4, 5, 6]], "abc", [[1, 2]] * 3, 5])
+def test_what_is_neither_points_nor_boxes_is_refused(coordinates):
+    with pytest.raises(InputError):
+        preset("clip").plan([[640, 480], [480, 640]]).to_model(coordinates)
