@@ -48,7 +48,7 @@ def make_fault(photo: Image.Image, seed: int) -> Fault:
         rows, coded = _nv12(pixels), dict[str, Any]()
     else:
         values, coded = _coded(pixels, dtype, random)
-        rows = _rows(values, layout, random)
+        rows = _rows(values, layout, random, noise)
     filler = random.choice(["none", "none", "none", "zero", "zero", "bytes", "values", "constant", "stale"])
     padded = _padded(rows, filler, random, noise)
     truth = {"dtype": dtype, "layout": layout, "width": width, "height": height}
@@ -131,13 +131,16 @@ def _nv12(pixels: Array) -> Array:
     return np.vstack([planar[:height], planar[height:].reshape(2, -1).T.reshape(-1, width)])
 
 
-def _rows(values: Array, layout: str, random: Random) -> Array:
+def _rows(values: Array, layout: str, random: Random, noise: np.random.Generator) -> Array:
     height, width, _ = values.shape
     if layout == "NCHW":
         return np.ascontiguousarray(values.transpose(2, 0, 1)).reshape(-1, width)
     if layout == "NC1HWC2":
-        fill = random.choice([0, -128]) if values.dtype == np.int8 else 0
-        values = np.pad(values, [(0, 0), (0, 0), (0, random.choice([4, 8, 16]) - 3)], constant_values=fill)
+        shape = (height, width, random.choice([4, 8, 16]) - 3)
+        zero_point = random.choice([-128, random.randint(-30, 30)]) if values.dtype == np.int8 else 0
+        garbage = noise.integers(0, 256, (*shape, values.itemsize), np.uint8).view(values.dtype)[..., 0]
+        fill = random.choice([0, 0, zero_point, zero_point, garbage])
+        values = np.dstack([values, np.full(shape, fill, values.dtype)])
     return np.ascontiguousarray(values).reshape(height, -1)
 
 

@@ -22,16 +22,6 @@ from geomviz.geometry.layout import Layout, Shape
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_LEVELS = (0, 1, 4, 16, 64, 255)
-ERROR_KEY = {
-    "Pixel off by 1" if level == 1 else str(level): theme.Style(fill=colour)
-    for level, colour in zip(_LEVELS[1:], ramps.ERROR[1:], strict=True)
-}
-
-
-def error_colours(levels: NDArray[Any]) -> NDArray[Any]:
-    return ramps.along(ramps.ERROR, np.interp(np.log1p(levels), np.log1p(_LEVELS), range(len(_LEVELS))))
-
 
 def diagnose_tensor_scene(result: TensorDiagnosis) -> Scene:
     if not result.readings:
@@ -42,9 +32,9 @@ def diagnose_tensor_scene(result: TensorDiagnosis) -> Scene:
     large = [*_at_face_value(result), _reading_panel(result, 0), *_error_map(result)]
     small = [*_source(result), *_right_tensor(result)]
     small += [_reading_panel(result, index) for index in range(1, len(result.readings))]
-    key = ERROR_KEY if comparison and comparison.error is not None else {}
-    if len(large) + len(small) <= 2:
-        return Scene([large + small], result.dump.name, key=key)
+    key = ramps.ERROR_KEY if comparison and comparison.error is not None else {}
+    if len(small) <= 1:
+        return Scene([[*large, *(replace(panel, weight=0.5) for panel in small)]], result.dump.name, key=key)
     return Scene([large, small], result.dump.name, heights=(1.8, 1), key=key)
 
 
@@ -94,7 +84,9 @@ def _error_map(result: TensorDiagnosis) -> list[Panel]:
         return []
     best, reference = result.readings[0], result.comparison.reference
     key = (result.dump.key, result.photo and result.photo.key, reference.recipe.key, result.code(best))
-    marks = _picture(key, reference.size, sample_step(best.storage.layout), lambda: error_colours(error))
+    marks = _picture(
+        key, reference.size, sample_step(best.storage.layout), lambda: ramps.error_colours(error)
+    )
     subtitle = f"up to {number(error.max(), 1)} levels of 255"
     return [Panel("Error against the right tensor", frame_of(reference.size), marks, subtitle)]
 

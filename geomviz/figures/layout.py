@@ -10,6 +10,7 @@ import numpy as np
 from geomviz.analysis.layout import Element, LayoutResult, rgb_rows
 from geomviz.core.words import size_text
 from geomviz.figures import theme
+from geomviz.figures.arrange import SCREEN
 from geomviz.figures.marks import frame_of, photo_marks
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.figures.theme import Style
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 
 _CHANNEL_COLOURS = (theme.RED, theme.TEAL, theme.BLUE, theme.ORANGE, theme.GREY, theme.YELLOW)
 _CHOSEN = Style(theme.PURPLE, width=3)
-_RUN_CELLS = 39
+_CELL_PIXELS = 24
+_PLANE_GAP = 2
 _RUN_TOPS = (0.0, 3.2)
 _MOST_PLANES, _MOST_ROWS, _MOST_COLUMNS = 4, 5, 8
 
@@ -54,23 +56,24 @@ class _Axis:
         return {(start + end + 1) / 2: j - i - 1 for (i, start), (j, end) in pairs if j > i + 1}
 
 
-def layout_scene(result: LayoutResult) -> Scene:
+def layout_scene(result: LayoutResult, width: int = SCREEN[0]) -> Scene:
+    """`width`, in screen pixels, decides how many cells of memory are drawn."""
     show, photo = result.settings.show, result.photo
     title = "NCHW and NHWC: N={}, C={}, H={}, W={}".format(*result.shape)
     if photo and show == "misread":
         return Scene([_misread_panels(photo)], "One layout read as the other")
     if photo and show == "stride":
         return Scene([_stride_panels(photo, result.settings.row_padding)], "A wrong row stride")
-    rows = [[_planes_panel(result)], [_runs_panel(result)]]
+    rows = [[_planes_panel(result)], [_runs_panel(result, width)]]
     if photo and show == "all":
         photos = [*_misread_panels(photo), _stride_panels(photo, result.settings.row_padding)[1]]
         return Scene([*rows, photos], title, heights=(1, 1.15, 1.3))
     return Scene(rows, title)
 
 
-def element_at(result: LayoutResult, pick: str, x: float, y: float) -> Element | None:
+def element_at(result: LayoutResult, pick: str, x: float, y: float, width: int = SCREEN[0]) -> Element | None:
     """The element drawn at a point of the panel that reports clicks as `pick`."""
-    cells = _planes(result)[0] if pick == "planes" else _runs(result)[0]
+    cells = _planes(result)[0] if pick == "planes" else _runs(result, width)[0]
     return next((one for (left, top), one in cells.items() if 0 <= x - left < 1 and 0 <= y - top < 1), None)
 
 
@@ -78,7 +81,7 @@ def _planes(result: LayoutResult) -> tuple[Cells, list[_Axis], float]:
     """The cells of the chosen image, its channel, row and column axes, and the distance between planes."""
     limits = zip(result.shape[1:], result.element[1:], (_MOST_PLANES, _MOST_ROWS, _MOST_COLUMNS), strict=True)
     axes = [_Axis.capped(*limit, gap=gap) for limit, gap in zip(limits, (0.4, 1, 1), strict=True)]
-    pitch = axes[2].length + 1.2
+    pitch = axes[2].length + _PLANE_GAP
     places = product(*(axis.places.items() for axis in axes))
     return (
         {(p * pitch + x, y): (result.element[0], c, h, w) for (c, p), (h, y), (w, x) in places},
@@ -92,34 +95,30 @@ def _planes_panel(result: LayoutResult) -> Panel:
     lefts = {c: place * pitch for c, place in channels.places.items()}
     omitted = [(left + x, rows.length / 2) for left in lefts.values() for x in columns.gaps()]
     omitted += [(left + columns.length / 2, y) for left in lefts.values() for y in rows.gaps()]
-    omitted += [(place * pitch - 0.6, rows.length / 2) for place in channels.gaps()]
-    headings = [(left + columns.length / 2, rows.length + 0.1) for left in lefts.values()]
+    omitted += [(place * pitch - _PLANE_GAP / 2, rows.length / 2) for place in channels.gaps()]
+    batch, *sizes = result.shape
+    n, _, _, chosen = result.element
+    numbered = [chosen, *columns.places]
+    places = {
+        "c": [(left + columns.length / 2, rows.length + 0.1) for left in lefts.values()],
+        "h": [(-0.2, y + 0.5) for y in rows.places.values()],
+        "w": [(columns.places[w] + 0.5, -0.1) for w in numbered],
+    }
     marks = [
-        *_cell_marks(result, cells),
-        Labels(headings, [f"c = {c}" for c in lefts], align=(0.5, 0), size=11),
-        Labels(
-            [(-0.2, y + 0.5) for y in rows.places.values()],
-            [f"h={h}" for h in rows.places],
-            (1, 0.5),
-            size=10,
-        ),
-        Labels(
-            [(x + 0.5, -0.1) for x in columns.places.values()], [*map(str, columns.places)], (0.5, 1), size=10
-        ),
+        *_cell_marks(result, cells, by_channel=False),
+        Labels(places["c"], [f"c = {c}" for c in lefts], align=(0.5, 0), size=11),
+        Labels(places["h"], [f"h={h}" for h in rows.places], align=(1, 0.5), size=10),
+        Labels(places["w"], [*map(str, numbered)], align=(0.5, 1), size=10),
         Labels(omitted, ["…"] * len(omitted)),
     ]
-    batch, *sizes = result.shape
-    subtitle = "{}×{}×{} (C×H×W)".format(*sizes) + f" at n = {result.element[0]}, one of {batch} images" * (
-        batch > 1
-    )
-    extent = (0, 0, channels.length * pitch - 1.2, rows.length)
+    subtitle = "{}×{}×{} (C×H×W)".format(*sizes) + f" at n = {n}, one of {batch} images" * (batch > 1)
+    extent = (0, 0, channels.length * pitch - _PLANE_GAP, rows.length)
     return Panel("The tensor", extent, marks, subtitle, margin=(48, 16, 48, 18), pick="planes")
 
 
-def _runs(result: LayoutResult) -> tuple[Cells, list[_Axis]]:
-    axes = [
-        _Axis.capped(one.nbytes, one.offset(*result.element), _RUN_CELLS, gap=3) for one in result.layouts
-    ]
+def _runs(result: LayoutResult, width: int) -> tuple[Cells, list[_Axis]]:
+    most = width // _CELL_PIXELS - 3
+    axes = [_Axis.capped(one.nbytes, one.offset(*result.element), most, gap=3) for one in result.layouts]
     cells = {}
     for layout, axis, top in zip(result.layouts, axes, _RUN_TOPS, strict=True):
         for index, x in axis.places.items():
@@ -128,8 +127,8 @@ def _runs(result: LayoutResult) -> tuple[Cells, list[_Axis]]:
     return cells, axes
 
 
-def _runs_panel(result: LayoutResult) -> Panel:
-    cells, axes = _runs(result)
+def _runs_panel(result: LayoutResult, width: int) -> Panel:
+    cells, axes = _runs(result, width)
     (planar, interleaved), (above, below) = result.layouts, axes
 
     def links(elements: Iterable[Element]) -> list[tuple[float, ...]]:
@@ -152,17 +151,19 @@ def _runs_panel(result: LayoutResult) -> Panel:
     subtitle = "the same elements in each order, by index" + "; +n marks n elements left out" * bool(
         above.gaps()
     )
-    every = [*marks, *_cell_marks(result, cells), *labels]
+    every = [*marks, *_cell_marks(result, cells, by_channel=True), *labels]
     return Panel("In memory", extent, every, subtitle, margin=(48, 18, 16, 18), pick="runs")
 
 
-def _cell_marks(result: LayoutResult, cells: Cells) -> list[Mark]:
-    """Cells tinted by channel. Each holds its NCHW index, or its channel where that would be too long."""
+def _cell_marks(result: LayoutResult, cells: Cells, by_channel: bool) -> list[Mark]:
+    """Cells tinted by channel. Each holds its NCHW index, or if that is too long, perhaps its channel."""
     planar = result.layouts[0]
     corners, elements = np.array(list(cells)), list(cells.values())
     rects = np.hstack([corners, corners + 1])
     tints = np.array([c % len(_CHANNEL_COLOURS) for _, c, _, _ in elements])
-    texts = [str(planar.offset(*one)) if planar.nbytes <= 1000 else f"c{one[1]}" for one in elements]
+    texts = [
+        str(planar.offset(*one)) if planar.nbytes <= 1000 else f"c{one[1]}" * by_channel for one in elements
+    ]
     return [
         *(
             Rects(rects[tints == n], Style(hue, hue, 0.25, width=0.75))

@@ -5,7 +5,7 @@ import streamlit as st
 from geomviz.analysis.layout import LayoutSettings
 from geomviz.api.call import Call
 from geomviz.api.layout import layout
-from geomviz.figures.layout import element_at
+from geomviz.figures.layout import element_at, layout_scene
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
 from geomviz.ui.widgets import bound, settings_form
@@ -27,11 +27,11 @@ def page() -> None:
 
     def trace(pick: str, x: float, y: float) -> None:
         with session.refusals():
-            if element := element_at(call.run().result, pick, x, y):
+            if element := element_at(call.run().result, pick, x, y, session.screen_width):
                 session.update("layout", {"element": element})
 
     with frame.controls:
         st.text_input("Shape N,C,H,W, or an RKNN attribute line", **bound("layout-shape", shape, reshape))
         settings = settings_form(LayoutSettings, "layout")
     call = Call(layout, shape, image=session.photo, **settings.changed())
-    frame.show(call, on_pick=trace)
+    frame.show(call, scene=lambda shown: layout_scene(shown.result, session.screen_width), on_pick=trace)

@@ -102,8 +102,7 @@ def _colours(coding: Coding | None, reading: Reading, right: Coding) -> Iterator
     step, ends = coding.quantisation or Quantisation(), np.array([[0.0], [255.0]])
     real = (ends * coding.scale + coding.offset - step.zero_point) * step.scale
     if np.abs(right.pixels(real) - ends).max() > (0.25 if coding.normalisation else 3):
-        wanted = f"pixel × {wording.numbers_words(right.scale)} + {wording.numbers_words(right.offset + 0)}"
-        found = wording.normalisation_words(coding)
+        wanted, found = wording.formula(right), wording.normalisation_words(coding)
         text = f"Normalisation: the model takes {wanted}, and the dump has {found}."
         if reading.storage.dtype.itemsize == 1 and not (coding.quantisation and coding.crossed):
             yield Finding(f"{text} That is right only if the runtime converts it.", "warning")

@@ -36,30 +36,35 @@ def _float_likeness(rows: Bytes, below: Bytes, dtype: DType) -> float:
     """From 0 to 1. Floats are of a plausible size, and their last byte is unlike their other bytes."""
     whole = rows.shape[1] // dtype.itemsize * dtype.itemsize
     words, under = (part[:, :whole].reshape(-1, dtype.itemsize) for part in (rows, below))
-    words = words[(words != under).any(axis=1) & words.any(axis=1)]  # Blank areas say little.
-    if len(words) < 16:
-        return 0.0
+    # Blank areas say little. Garbage is left out by its last byte, which is unlike that of the row below.
+    steady = np.abs((words - under).view(np.int8).astype(np.int16)) <= 2
+    telling = steady[:, -1] & (words != under).any(axis=1) & words.any(axis=1)
+    words, steady = words[telling], steady[telling]
     sane = plausible(words.view(dtype)[:, 0])
-    if sane.mean() < 0.3:
+    if np.count_nonzero(sane) < 16:
         return 0.0
     exponents = (words[sane] & 0x7F).astype(np.int16)
+    spread = np.subtract(*np.percentile(exponents[:, -1], [75, 25]))
+    if dtype.itemsize == 2:
+        # In an 8-bit picture, even and odd bytes take the same values and are equally steady.
+        low, high = (np.bincount(lane // 4, minlength=64) / len(lane) for lane in words[sane].T)
+        distinct = _ramp(np.abs(low - high).sum() / 2, 0.45, 0.65) * _ramp(steady[:, 0].mean(), 0.55, 0.3)
+        return _ramp(sane.mean(), 0.7, 0.85) * _ramp(spread, 30, 20) * distinct
     alike = (np.abs(exponents[:, :-1] - exponents[:, -1:]) <= 10).mean(axis=0).max()
-    spread = np.subtract(*np.percentile(exponents[:, -1], [75, 25])) * min(dtype.itemsize // 2, 2)
-    unlike = np.interp(alike, [0.55, 0.8], [1, 0]) if dtype.itemsize > 2 else _lanes_differ(words[sane])
-    enough = np.interp(sane.mean(), [0.7, 0.85] if dtype.itemsize == 2 else [0.3, 0.5], [0, 1])
-    return float(enough * unlike * np.interp(spread, [20, 30], [1, 0]))
+    return _ramp(sane.mean(), 0.3, 0.5) * _ramp(spread, 15, 10) * _ramp(alike, 0.8, 0.55)
 
 
-def _lanes_differ(words: Bytes) -> float:
-    """From 0 to 1. In an 8-bit picture, bytes at even and odd places take the same values."""
-    low, high = (np.bincount(lane // 4, minlength=64) / len(lane) for lane in words.T)
-    return float(np.interp(np.abs(low - high).sum() / 2, [0.45, 0.65], [0, 1]))
+def _ramp(value: float, no: float, yes: float) -> float:
+    """0 at `no` and 1 at `yes`."""
+    return float(np.clip((value - no) / (yes - no), 0, 1))
 
 
 def _signedness(rows: Bytes, below: Bytes) -> float:
     """Positive for int8. Neighbours straddle the middle of a type's range; shadows pile up at its start."""
-    if rows.max() < 128:  # Both types read the same, but only int8 has a reason to stop just there.
-        return 3 if rows.max() > 120 else 0
+    changing = rows != below
+    rows, below = rows[changing], below[changing]
+    if rows.max(initial=0) < 128:  # Both types read the same, but only int8 has a reason to stop just there.
+        return 3 if rows.max(initial=0) > 120 else 0
     low, high = np.minimum(rows, below), np.maximum(rows, below)
     crossing, gap = (low < 128) & (high >= 128), high - low
     unsigned = np.count_nonzero(crossing & (gap <= 24) & (low < 127) & (high > 128))

@@ -6,9 +6,9 @@ import numpy as np
 
 from geomviz.core.arrays import Bytes, Floats
 
-PIXEL_BYTES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
-MAX_STRIDE = 2**17
-_STRETCH = 2**19 - MAX_STRIDE - 1
+_PIXEL_BYTES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
+_MAX_STRIDE = 2**17
+_STRETCH = 2**19 - _MAX_STRIDE - 1
 _STRETCHES = 5
 _FEWEST_ROWS = 6
 _MULTIPLES = range(2, 25)
@@ -26,12 +26,9 @@ class Echoes:
     @classmethod
     def of(cls, data: Bytes) -> "Echoes":
         stretches = _stretches(data)
-        # Only a block that is mostly padding makes a long pixel. Anything else so long may be a whole row.
-        padded = np.bincount(stretches[:, ::7].ravel()).max() > 0.55 * stretches[:, ::7].size
-        lags = [lag for lag in PIXEL_BYTES if lag < 32 or padded]
-        pixel = min(lags, key=lambda lag: _roughness(stretches, lag))
+        pixel = _pixel_bytes(stretches)
         slopes = np.sign(_differences(stretches, pixel)).astype(np.float32)
-        longest = min(MAX_STRIDE, data.size // _FEWEST_ROWS)
+        longest = min(_MAX_STRIDE, data.size // _FEWEST_ROWS)
         length = 1 << (slopes.shape[1] + longest + 1).bit_length()
         power = sum(np.abs(np.fft.rfft(row, length)) ** 2 for row in slopes)
         sloped = max(1, int(np.count_nonzero(slopes)))
@@ -76,6 +73,15 @@ def _differences(stretches: Bytes, lag: int) -> np.typing.NDArray[np.int8]:
     return (stretches[:, lag:] - stretches[:, :-lag]).view(np.int8)
 
 
-def _roughness(stretches: Bytes, lag: int) -> float:
-    sample = _differences(stretches, lag)[:, ::7].astype(np.float32)
-    return float(np.log1p(np.abs(sample)).mean()) if sample.size else np.inf
+def _pixel_bytes(stretches: Bytes) -> int:
+    """The short distance at which bytes differ least."""
+    if stretches.shape[1] <= 2 * _PIXEL_BYTES[-1]:
+        return 1
+    sample = stretches[:, ::7]
+    roughness = {
+        lag: np.log1p(np.abs(_differences(stretches, lag)[:, ::7].astype(np.float32))).mean()
+        for lag in _PIXEL_BYTES
+    }
+    # Only a block that is mostly padding, blank or garbage, is long. Anything else so long may be a row.
+    padded = np.bincount(sample.ravel()).max() > 0.55 * sample.size or min(roughness.values()) > 2.8
+    return min((lag for lag in roughness if lag < 32 or padded), key=roughness.__getitem__)

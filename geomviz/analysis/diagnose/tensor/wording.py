@@ -1,6 +1,6 @@
 """A reading in words: what is amiss first, then the rest of what happened to the image."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -116,7 +116,7 @@ def order_words(coding: Coding) -> str:
 def normalisation_words(coding: Coding) -> str:
     known, step = coding.normalisation, coding.quantisation
     if known is None:
-        return f"pixel × {numbers_words(coding.scale)} + {numbers_words(coding.offset)}"
+        return formula(coding)
     order = f" in {known.meant_for} order" * coding.crossed
     quantised = f", quantised with scale {step.scale:.4g} and zero point {step.zero_point:g}" if step else ""
     return known.name + order + quantised
@@ -152,6 +152,11 @@ def pad_words(match: Match) -> str:
     return f"pad value {levels[0] if len(set(levels)) == 1 else ', '.join(levels)}"
 
 
-def numbers_words(values: Iterable[float]) -> str:
-    texts = [f"{value:.4g}" for value in values]
-    return texts[0] if len(set(texts)) == 1 else f"({', '.join(texts)})"
+def formula(coding: Coding) -> str:
+    def numbers(values: Floats) -> str:
+        texts = [f"{value:.4g}" for value in values]
+        return texts[0] if len(set(texts)) == 1 else f"({', '.join(texts)})"
+
+    sign = "−" if coding.offset.max() <= 0 else "+"
+    offset = f" {sign} {numbers(np.abs(coding.offset) if sign == '−' else coding.offset)}"
+    return f"pixel × {numbers(coding.scale)}" + offset * bool(coding.offset.any())
