@@ -22,7 +22,7 @@ def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tm
 
 
 def test_a_file_of_many_images_in_the_input_bar_is_audited(app, tmp_path):
-    rows = "".join(f"{name}.jpg,99,99,cup,10,10,50,50\n" for name in "abc")
+    rows = "".join(f"{name}.jpg,99,99,cup,10,10,40,40\n" for name in "abc")
     (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
     app.open("/audit").upload("box-file", path).shows("No box fails a check")
     assert app.metric("Images") == "3"
