@@ -17,7 +17,7 @@ from geomviz import examples
 from tests.driver import App, launch, serving
 
 SIZE = (4000, 3000)
-BUDGETS = (6, 12, 4, 9, 2, 13, 5, 10, 3, 14, 7, 15)
+BUDGETS = (12, 6, 9, 2, 13, 5, 10, 3, 14, 7, 11, 15)
 """The first two are a warm-up. Each value is new, and gives another grid than the one before it."""
 
 CHANGES = [

@@ -1,7 +1,6 @@
 """`gv.boxes` and `gv.save_boxes`."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from geomviz.analysis.boxes import BoxesResult, BoxesSettings, clip_boxes
@@ -9,7 +8,7 @@ from geomviz.api.inputs import BoxesLike, BoxFile, load_annotations, load_photo
 from geomviz.api.models import ModelLike, load_recipe
 from geomviz.api.report import Report
 from geomviz.core.errors import InputError
-from geomviz.core.files import PathLike
+from geomviz.core.files import PathLike, sparing_inputs
 from geomviz.figures.boxes import boxes_scene
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.pixels.decode import ImageLike
@@ -39,6 +38,7 @@ def boxes(
     return Report(result, lambda: boxes_scene(result))
 
 
+@sparing_inputs()
 def save_boxes(
     boxes: Annotations | BoxesLike,
     path: PathLike,
@@ -46,17 +46,14 @@ def save_boxes(
     image: ImageLike | None = None,
     format: str | None = None,
     to_model: ModelLike | None = None,
-    inputs: Iterable[PathLike | None] = (),
 ) -> None:
     """Write boxes as "coco", "yolo", "voc" or "csv", to a file, a .zip or a new folder.
 
-    They are in source pixels, or those of `to_model`. Nothing that was read, or is in `inputs`, is replaced.
+    They are in source pixels, or those of `to_model`. No file that it reads is replaced.
     """
     from geomviz.formats.boxes.save import in_model_pixels, save
 
     annotations = boxes if isinstance(boxes, Annotations) else load_annotations(boxes, image)
     if to_model is not None:
         annotations = in_model_pixels(annotations, load_recipe(to_model))
-    read = (boxes.source, boxes.names) if isinstance(boxes, BoxFile) else (boxes,)
-    paths = [given for given in (*read, image, to_model, *inputs) if isinstance(given, str | os.PathLike)]
-    save(annotations, path, format, paths)
+    save(annotations, path, format)

@@ -1,6 +1,6 @@
 """What every API call returns: a typed result, and the ways to look at it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -43,9 +43,9 @@ class Report(Generic[R]):
 
         return render((self.animation or self.scene)() if kind == "gif" else self.scene(), kind)
 
-    def save(self, path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-        """Write the figure in the format that the name ends in, unless that would replace one of `inputs`."""
-        with writing(path, inputs) as stream:
+    def save(self, path: PathLike) -> None:
+        """Write the figure in the format that the name ends in."""
+        with writing(path) as stream:
             stream.write(self.render(Path(path).suffix.lower().removeprefix(".")))
 
     def __repr__(self) -> str:

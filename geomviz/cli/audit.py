@@ -58,14 +58,11 @@ def command(
             progress=progress,
             **settings,
         )
-    dataset = report.result.dataset
-    sources = (*dataset.labels.values(), *dataset.images.values())
-    inputs = [annotations, model, names, *(source for source in sources if isinstance(source, str))]
     for path, make in ((csv, report.boxes_csv), (images_csv, report.images_csv), (html, report.html)):
         if path is not None:
-            with writing(path, inputs) as stream:
+            with writing(path) as stream:
                 stream.write(make())
-    emit(report, as_json, output, inputs)
+    emit(report, as_json, output)
     if report.result.failed:
         raise typer.Exit(1)
 

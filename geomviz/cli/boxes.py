@@ -59,8 +59,7 @@ def command(
     target = None if to_model is None else load_recipe(to_model, **changes)
     own_changes = None if target and model is None else changes
     report = boxes(box_file(file, names, read), image=image, model=model, settings=own_changes, **settings)
-    inputs = [file, image, model, names, to_model]
     for path, annotations in ((save, report.result.given), (save_clipped, report.result.clipped)):
         if path is not None:
-            save_boxes(annotations, path, format=format, to_model=target, inputs=inputs)
-    emit(report, as_json, output, inputs)
+            save_boxes(annotations, path, format=format, to_model=target)
+    emit(report, as_json, output)

@@ -48,4 +48,4 @@ def command(
         set_b=pairs(set_b),
         **settings,
     )
-    emit(report, as_json, output, [model_a, model_b, image, boxes, names])
+    emit(report, as_json, output)

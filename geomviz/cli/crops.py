@@ -39,8 +39,7 @@ def command(
 ) -> None:
     """What a model's preprocessing does to an image and its boxes."""
     report = crops(image, model, boxes=box_file(boxes, names, read), settings=pairs(overrides), **settings)
-    inputs = [image, model, boxes, names]
     if tensor is not None:
-        with writing(tensor, inputs) as stream:
+        with writing(tensor) as stream:
             np.save(stream, report.result.recipe.tensor(report.result.photo))
-    emit(report, as_json, output, inputs)
+    emit(report, as_json, output)

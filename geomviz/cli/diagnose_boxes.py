@@ -29,6 +29,6 @@ def command(
     report = diagnose_boxes(
         file, image=image, model=model, settings=settings, names=names, read=choices, **options
     )
-    emit(report, as_json, output, [file, image, model, names])
+    emit(report, as_json, output)
     if not as_json and (best := report.result.readings[0]).fits:
         print(f"\n# The fix for reading 1\n{best.fix}", end="")

@@ -22,4 +22,4 @@ def command(
 ) -> None:
     """Find the type, layout, size and stride of a tensor dump, and what was done to its image."""
     report = diagnose_tensor(dump, image=image, model=model, settings=common.pairs(overrides), **options)
-    emit(report, as_json, output, [dump, image, model])
+    emit(report, as_json, output)

@@ -21,4 +21,4 @@ def command(
 ) -> None:
     """Find the setting, grid or model that gives another count of image tokens."""
     report = diagnose_tokens(image, model=model, got=got, settings=common.pairs(overrides))
-    emit(report, as_json, output, [image, model])
+    emit(report, as_json, output)

@@ -21,4 +21,4 @@ def command(
     **options: Any,
 ) -> None:
     """Trace an element through NCHW and NHWC, and see a photo read in the wrong layout or stride."""
-    emit(layout(shape, image=image, **options), as_json, output, [image])
+    emit(layout(shape, image=image, **options), as_json, output)

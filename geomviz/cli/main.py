@@ -8,6 +8,7 @@ from importlib import import_module
 import typer
 
 from geomviz.core.errors import InputError
+from geomviz.core.files import sparing_inputs
 
 COMMANDS = (
     "serve",
@@ -52,7 +53,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. A refusal is one message, and status 2."""
     arguments = arguments or ["serve"]
     try:
-        status = _build(arguments)(list(arguments), prog_name="geomviz", standalone_mode=False)
+        with sparing_inputs():
+            status = _build(arguments)(list(arguments), prog_name="geomviz", standalone_mode=False)
     except (InputError, typer.TyperException) as error:
         from geomviz.cli.printing import printable
 

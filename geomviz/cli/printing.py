@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from geomviz.core.result import Columns, Result
@@ -17,12 +16,10 @@ _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×"
 _MOST_ROWS = 12
 
 
-def emit(
-    report: "Report[Result]", as_json: bool, output: str | None, inputs: Iterable[str | None] = ()
-) -> None:
-    """Write the figure if one is asked for, never over one of `inputs`; then print the result."""
+def emit(report: "Report[Result]", as_json: bool, output: str | None) -> None:
+    """Write the figure if one is asked for, then print the result."""
     if output is not None:
-        report.save(output, inputs)
+        report.save(output)
     if as_json:
         print_json(report.result.to_json())
     else:

@@ -20,4 +20,4 @@ def command(
 ) -> None:
     """Show Arm Compute Library's image pyramid: level sizes, memory, and where boxes vanish."""
     report = pyramid(image, boxes=common.box_file(boxes, names, read), **settings)
-    emit(report, as_json, output, [image, boxes, names])
+    emit(report, as_json, output)

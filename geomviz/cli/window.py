@@ -20,4 +20,4 @@ def command(
 ) -> None:
     """Show what a sliding window reads, pads and leaves out: an ACL kernel's, or a convolution's."""
     report = window(image, boxes=common.box_file(boxes, names, read), **settings)
-    emit(report, as_json, output, [image, boxes, names])
+    emit(report, as_json, output)

@@ -10,7 +10,10 @@ class InputError(ValueError):
 
 def quoted(value: object, most: int = 60) -> str:
     """A user's value as it should appear in a message: quoted, on one line, and short."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except (ValueError, RecursionError):  # thousands of digits, or of brackets
+        return "a huge value"
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 

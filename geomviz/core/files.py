@@ -2,8 +2,9 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +14,8 @@ from geomviz.core.limits import MAX_UPLOAD_BYTES
 from geomviz.core.words import byte_size
 
 PathLike = str | os.PathLike[str]
+
+_inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
 
 
 @dataclass(frozen=True)
@@ -44,24 +47,35 @@ class File:
 
 
 @contextmanager
+def sparing_inputs() -> Iterator[None]:
+    """Within this block, `writing` refuses to replace any file that has been read, by whatever name."""
+    token = _inputs.set(_inputs.get(set()))
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+@contextmanager
 def reading(path: PathLike) -> Iterator[BinaryIO]:
     try:
         with Path(path).open("rb") as stream:
+            _inputs.get(set()).add(_identity(os.fstat(stream.fileno())))
             yield stream
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
 
 
 @contextmanager
-def writing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
-    """A stream whose content reaches `path` whole or not at all, and never replaces one of `inputs`."""
+def writing(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream whose content reaches `path` whole or not at all."""
     target = Path(os.path.realpath(path))
     partial = target.parent / f".{secrets.token_hex(6)}.partial"
-    if any(_same_file(target, source) for source in inputs if source):
-        raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
+        if target.exists() and _identity(target.stat()) in _inputs.get(set()):
+            raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
         stream = partial.open("wb")
         try:
             with stream:
@@ -73,8 +87,5 @@ def writing(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Check the folder.") from error
 
 
-def _same_file(one: PathLike, other: PathLike) -> bool:
-    try:
-        return Path(one).samefile(other)
-    except (OSError, ValueError):
-        return False
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino

@@ -22,6 +22,15 @@ from geomviz.core.errors import InputError, quoted, unknown
 T = TypeVar("T")
 
 _LARGEST = 2**31 - 1
+_FORMS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    tuple: "numbers separated by commas",
+    list: "numbers separated by commas",
+    dict: "key=value pairs",
+}
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -110,14 +119,12 @@ class Setting:
     def _expected(self) -> str:
         if self.choices:
             return "one of " + ", ".join(as_text(choice) or "none" for choice in self.choices)
-        names = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        example = (
-            f"like {as_text(self.default)}"
-            if self.default not in (None, ())
-            else f"of this kind: {self.help.rstrip('.')}"
-        )
-        other = next((names[kind] for kind in self.kinds if kind in names), f"a value {example}")
-        return " or ".join([*map(as_text, self.named), other])
+        forms = [_FORMS.get(get_origin(kind) or kind) for kind in self.kinds]
+        expected = " or ".join([*map(as_text, self.named), *dict.fromkeys(filter(None, forms))])
+        if not {tuple, list, dict} & {get_origin(kind) for kind in self.kinds}:
+            return expected
+        example, hint = as_text(self.default), self.help.rstrip(".")
+        return f"{expected}, like {example}" if 0 < len(example) < 50 else f"{expected}. {hint}"
 
 
 @dataclass(frozen=True)

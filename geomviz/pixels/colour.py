@@ -26,14 +26,17 @@ _BY_MODE = {
 }
 
 
-def as_rgb(image: Image.Image) -> tuple[Image.Image, list[Finding]]:
-    """The pixels, and what was done to them. An opaque RGB image is returned itself."""
+def as_rgb(image: Image.Image, held: bool = False) -> tuple[Image.Image, list[Finding]]:
+    """The pixels, and what was done to them. An opaque RGB image is returned itself.
+
+    transformers drops the alpha of a file that it opens, but lays an image `held` in memory over white.
+    """
     if image.mode.startswith(("I", "F")):
         grey, scaled = eight_bit(np.asarray(image))
         return Image.fromarray(grey).convert("RGB"), [scaled, _GREY]
     findings = [_BY_MODE[image.mode]] if image.mode in _BY_MODE else []
     if image.has_transparency_data:
-        opaque, flattened = _without_alpha(image.convert("LA" if image.mode == "La" else "RGBA"))
+        opaque, flattened = _without_alpha(image.convert("LA" if image.mode == "La" else "RGBA"), held)
         return opaque, [flattened, *findings]
     if image.mode == "RGB":
         return image, []
@@ -58,22 +61,21 @@ def eight_bit(values: NDArray[Any]) -> tuple[Bytes, Finding]:
     return scaled.astype(np.uint8), Finding(f"{held} and are {how}. {clips}", "warning")
 
 
-def _without_alpha(image: Image.Image) -> tuple[Image.Image, Finding]:
+def _without_alpha(image: Image.Image, held: bool) -> tuple[Image.Image, Finding]:
     dropped = image.convert("RGB")
     share = 1 - image.getchannel("A").histogram()[255] / (image.width * image.height)
     if share == 0:
         return dropped, Finding("The alpha channel is dropped; every pixel is opaque.")
-    if dropped.getcolors(1) and not image.getcolors(1):
-        white = Image.new("RGB", image.size, "white")
-        white.paste(dropped, mask=image.getchannel("A"))
-        return white, Finding(
-            "The whole picture is in the alpha channel, so it is laid over white, as transformers' "
-            'processors do. Pillow\'s convert("RGB") and cv2.imread give one flat colour.',
+    if held or (dropped.getcolors(1) and not image.getcolors(1)):
+        white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        return white.convert("RGB"), Finding(
+            f"{percent(share)} of the pixels are not opaque, and are laid over white, as transformers' "
+            'processors do. Pillow\'s convert("RGB") and cv2.imread show the colour stored under them.',
             "warning",
         )
     return dropped, Finding(
         f'Alpha is dropped, as by Pillow\'s convert("RGB") and cv2.imread: {percent(share)} of the pixels '
-        "show the colour stored under their transparency. A transformers processor given the RGBA image "
-        "lays it over white instead.",
+        "show the colour stored under their transparency. A transformers processor given the RGBA image, "
+        "and not its path, lays it over white instead.",
         "warning",
     )

@@ -18,7 +18,7 @@ def photo_of_image(image: Image.Image, *findings: Finding) -> Photo:
     check_image_size(*image.size)
     with decoding("The Pillow image's source"):
         image.load()
-        pixels, conversions = as_rgb(image)
+        pixels, conversions = as_rgb(image, held=True)
     if (orientation := orientation_of(image)) != 1:
         text = (
             f"The Pillow image has EXIF orientation {orientation}, which is not applied: a processor would "

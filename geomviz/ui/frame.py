@@ -65,9 +65,8 @@ class Frame:
         with self._picture:
             viewer(drawn, on_pick, on_edit)
         result = shown.result
-        self._summary.html(
-            summary_html(result.headline(), [*dict.fromkeys(result.findings + current().box_findings)])
-        )
+        read = current().box_findings if any(value is current().boxes for value in call.values) else ()
+        self._summary.html(summary_html(result.headline(), result.findings + read))
         with self._top:
             _downloads(
                 call.name, replace(shown, scene=lambda: drawn), moves=bool(drawn.motion or shown.animation)
@@ -97,10 +96,9 @@ def lazy_tabs(key: str, tabs: Tabs) -> None:
     """Tabs of which only the open one is computed."""
     last: dict[str, str] = current().kept("open tabs", dict)
     # Streamlit forgets the open tab when the list of titles changes, or the page does.
-    default = last[key] if last.get(key) in tabs else None
-    for tab, (title, draw) in zip(
-        st.tabs(list(tabs), default=default, key=key, on_change="rerun"), tabs.items(), strict=True
-    ):
+    if st.session_state.get(key) not in tabs and last.get(key) in tabs:
+        st.session_state[key] = last[key]
+    for tab, (title, draw) in zip(st.tabs(list(tabs), key=key, on_change="rerun"), tabs.items(), strict=True):
         if tab.open:
             last[key] = title
             with tab:

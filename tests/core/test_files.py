@@ -1,7 +1,7 @@
 import pytest
 
 from geomviz import InputError
-from geomviz.core.files import File, writing
+from geomviz.core.files import File, sparing_inputs, writing
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -18,8 +18,10 @@ def test_an_input_is_never_replaced_even_through_a_link(tmp_path):
     source = tmp_path / "photo.png"
     source.write_bytes(b"photo")
     (tmp_path / "link.png").symlink_to(source)
-    with pytest.raises(InputError, match="one of the inputs"), writing(tmp_path / "link.png", [source]):
-        pass
+    with sparing_inputs():
+        File.read(source)
+        with pytest.raises(InputError, match="one of the inputs"), writing(tmp_path / "link.png"):
+            pass
     assert source.read_bytes() == b"photo"
 
 

@@ -130,6 +130,11 @@ def test_alpha_is_dropped():
     assert "25% of the pixels" in said(photo)
 
 
+def test_the_alpha_of_an_image_in_memory_is_laid_over_white():
+    # 100 x 0.2 + 255 x 0.8, and so on.
+    assert as_photo(Image.new("RGBA", (2, 2), (100, 0, 255, 51))).image().getpixel((0, 0)) == (224, 204, 255)
+
+
 def test_a_picture_held_in_alpha_alone_is_laid_over_white():
     photo = read(saved(np.array([[[0, 0, 0, 255], [0, 0, 0, 0]]], dtype=np.uint8)))
     assert np.asarray(photo.image()).tolist() == [[[0, 0, 0], [255, 255, 255]]]

@@ -46,15 +46,13 @@ def download_name(annotations: Annotations, format: BoxFormat) -> str:
     return next(f"boxes{suffix}" for suffix, kind in _BY_SUFFIX.items() if kind == format)
 
 
-def save(
-    annotations: Annotations, path: PathLike, format: str | None, inputs: Sequence[PathLike | None] = ()
-) -> None:
+def save(annotations: Annotations, path: PathLike, format: str | None) -> None:
     """Write to a file, a .zip, or a new folder (no suffix). The format defaults to the suffix's."""
     target, suffix = Path(path), Path(path).suffix.lower()
     chosen = _format_for(target, format)
     files = box_files(annotations, chosen)
     if suffix == ".zip":
-        _write(target, _zipped(files), inputs)
+        _write(target, _zipped(files))
     elif not suffix:
         _write_folder(target, files)
     elif suffix not in _BY_SUFFIX:
@@ -67,7 +65,7 @@ def save(
             f"Give a new folder or a .zip name, with --format {chosen}."
         )
     else:
-        _write_with_names(target, files, inputs)
+        _write_with_names(target, files)
 
 
 def _format_for(target: Path, format: str | None) -> BoxFormat:
@@ -82,17 +80,17 @@ def _format_for(target: Path, format: str | None) -> BoxFormat:
     return wanted
 
 
-def _write_with_names(target: Path, files: Sequence[File], inputs: Sequence[PathLike | None]) -> None:
+def _write_with_names(target: Path, files: Sequence[File]) -> None:
     """Class names go beside the labels, but never replace other names: those serve the whole folder."""
     labels, *names = files
     beside = {target.with_name(file.name): file for file in names}
     for path, file in beside.items():
         if path == target or (path.exists() and File.read(path).data.splitlines() != file.data.splitlines()):
             raise InputError(f"The class names would replace {path}. Save into another folder.")
-    _write(target, labels.data, inputs)
+    _write(target, labels.data)
     for path, file in beside.items():
         if not path.exists():
-            _write(path, file.data, inputs)
+            _write(path, file.data)
 
 
 def _write_folder(target: Path, files: Sequence[File]) -> None:
@@ -106,11 +104,11 @@ def _write_folder(target: Path, files: Sequence[File]) -> None:
     except OSError as error:
         raise InputError(f"Cannot write into {target}: {error.strerror}. Give a new folder.") from error
     for file in files:
-        _write(target / file.name, file.data, ())
+        _write(target / file.name, file.data)
 
 
-def _write(path: Path, data: bytes, inputs: Sequence[PathLike | None]) -> None:
-    with writing(path, inputs) as stream:
+def _write(path: Path, data: bytes) -> None:
+    with writing(path) as stream:
         stream.write(data)
 
 
