@@ -38,39 +38,41 @@ class Comparison:
 def compare(reading: Reading, data: Bytes, reference: Reference, given: Quantisation | None) -> Comparison:
     storage, right = reading.storage, reference.coding
     coding = reading.match.coding if reading.match else _coding_by_view(reading, data, reference, given)
-    named = [*_storage(reading, reference), *_colours(coding, reading, right), *_geometry(reading, reference)]
+    colours = list(_colours(coding, reading, right)) if coding else []
+    geometry = list(_geometry(reading, reference))
+    named = [*_storage(reading, reference), *colours, *geometry]
     if storage.layout.shape[1:] != reference.shape[1:]:
         return Comparison(reference, tuple(named), "fault")
 
     step = sample_step(storage.layout)
 
-    def pixels(view: int, by: Coding) -> tuple[Floats, Floats]:
-        return by.rgb(sampled(storage, data, view).values), right.rgb(reference.values[view, ::step, ::step])
+    def gaps(view: int, by: Coding) -> Floats:
+        return by.rgb(sampled(storage, data, view).values) - right.rgb(reference.values[view, ::step, ::step])
 
     # A runtime turns bytes into the model's values itself, so those are compared as pixels.
     as_taken = coding if coding and storage.dtype.itemsize == 1 else right
-    miscoded = coding and any(finding.level == "fault" for finding in _colours(coding, reading, right))
     views = range(min(storage.layout.shape.batch, reference.shape.batch, _MOST_VIEWS))
-    worst = max(views, key=lambda n: np.abs(np.subtract(*pixels(n, as_taken))).mean()) if views[1:] else 0
-    got, wanted = pixels(worst, as_taken)
-    error = np.abs(got - wanted).max(axis=2)
-    if coding and miscoded:
-        got = pixels(worst, coding)[0]
+    worst = max(views, key=lambda view: np.abs(gaps(view, as_taken)).mean())
+    error = np.abs(gaps(worst, as_taken)).max(axis=2)
+    if geometry:
+        return Comparison(reference, tuple(named), "fault", error, worst)
+    corrected = coding if coding and _any_fault(colours) else as_taken
     rounding = {1: 0.51 / as_taken.scale.min(), 2: 0.3}.get(storage.dtype.itemsize, 0.02)
-    moved = any(_geometry(reading, reference))
-    verdict, rest = ("fault", []) if moved else _remainder(got, wanted, rounding, bool(miscoded))
-    faulty = any(finding.level == "fault" for finding in named)
-    return Comparison(reference, (*named, *rest), "fault" if faulty else verdict, error, worst)
+    wanted = right.rgb(reference.values[worst, ::step, ::step])
+    verdict, rest = _remainder(wanted + gaps(worst, corrected), wanted, rounding, _any_fault(named))
+    return Comparison(reference, (*named, *rest), "fault" if _any_fault(named) else verdict, error, worst)
+
+
+def _any_fault(findings: list[Finding]) -> bool:
+    return any(finding.level == "fault" for finding in findings)
 
 
 def _coding_by_view(
     reading: Reading, data: Bytes, reference: Reference, given: Quantisation | None
 ) -> Coding | None:
     """For a dump that shows too little of the source to match it, such as one tile."""
-    tensor, view = (
-        sampled(reading.storage, data),
-        Plane(reference.coding.rgb(reference.values[0]), reference.size),
-    )
+    tensor = sampled(reading.storage, data)
+    view = Plane(reference.coding.rgb(reference.values[0]), reference.size)
     placement = Placement(np.array([0.0, 0, *tensor.size]), tensor, view)
     return next(iter(find_codings(placement, reading.storage, given)), None)
 
@@ -91,9 +93,7 @@ def _storage(reading: Reading, reference: Reference) -> Iterator[Finding]:
         yield Finding(f"Type: the model takes {reference.values.dtype}, and the dump is {dtype}.", "warning")
 
 
-def _colours(coding: Coding | None, reading: Reading, right: Coding) -> Iterator[Finding]:
-    if coding is None:
-        return
+def _colours(coding: Coding, reading: Reading, right: Coding) -> Iterator[Finding]:
     if coding.order != right.order:
         order = wording.order_words(coding)
         yield Finding(f"Channel order: the model takes {right.order}, and the dump is {order}.", "fault")
@@ -136,7 +136,7 @@ def _remainder(
     got: Floats, wanted: Floats, rounding: float, corrected: bool
 ) -> tuple[Verdict, list[Finding]]:
     """What the pixels say when nothing that has a name is left."""
-    error, lead = got - wanted, "With that put right, the" if corrected else "The"
+    error, lead = got - wanted, "Apart from that, the" if corrected else "The"
     if np.abs(error).max() <= rounding:
         return "identical", [Finding(f"{lead} values equal the model's, up to rounding.")]
     if any(shift := _shift(got, wanted)):

@@ -47,9 +47,8 @@ class Match:
     @property
     def believable(self) -> bool:
         """A likeness in a small part of the tensor is chance, unless the rest is padding."""
-        return self.pad is not None or area(self.placement.shown) > 0.4 * math.prod(
-            self.placement.tensor.size
-        )
+        share = float(area(self.placement.shown)) / math.prod(self.placement.tensor.size)
+        return self.pad is not None or share > 0.4
 
 
 @dataclass(frozen=True, eq=False)

@@ -185,11 +185,19 @@ def _claim_points(layout: Layout, claim: Layout | None) -> float:
     return 1 + 2 * (layout.shape.height == claim.shape.height and layout.order == claim.order)
 
 
+def _aspect_points(layout: Layout, claim: Layout | None) -> float:
+    """Long strips are rare, but not ruled out if one is declared."""
+    octaves = abs(math.log2(layout.shape.width / layout.shape.height))
+    points = -0.7 * octaves - 2.3 * max(octaves - 1.5, 0)
+    return max(points, -6.5) if claim and claim.shape.height == layout.shape.height else points
+
+
 def _widths(storage: Storage, sheet: Sheet, hints: Hints) -> Iterator[Storage]:
     """The storage at its likeliest widths, the rest of each row being padding."""
     layout = storage.layout
     points = width_evidence(sheet, layout, hints.source_size)[: layout.shape.width]
     widths = np.arange(1, len(points) + 1)
+    points += _aspect_points(layout, hints.claim)
     if hints.claim and layout.shape.height in hints.claim.shape[1:]:
         points += 5 * np.isin(widths, hints.claim.shape[1:]) + 1 * (widths == hints.claim.shape.width)
     if hints.expected and layout.shape.height == hints.expected.height:

@@ -83,8 +83,7 @@ def _usual_sizes(widths: Ints, height: int, source_size: tuple[int, int] | None)
     points += np.isin(widths, _COMMON_ASPECTS * height)
     if source_size:
         points += 1.5 * (np.abs(widths - height * source_size[0] / source_size[1]) < 1)
-    octaves = abs(float(np.log2(widths[-1] / height)))
-    return points - 0.7 * octaves - 2.3 * max(octaves - 1.5, 0)
+    return points
 
 
 def _usual_padding(row_bytes: Ints, stride: int) -> Ints:

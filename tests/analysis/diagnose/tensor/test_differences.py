@@ -48,7 +48,7 @@ def scratched():
         (
             lambda: planes(letterbox()[..., ::-1]),
             "fault",
-            "the dump is BGR. With that put right, the values equal",
+            "the dump is BGR. Apart from that, the values equal",
         ),
         (lambda: planes(letterbox()) * 255, "fault", "the dump has 0 to 255"),
         (lambda: planes(np.asarray(PHOTO.resize((640, 640)))), "fault", "has it squashed"),

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +10,7 @@ import geomviz as gv
 from benchmarks.accuracy.tensors import make_fault, misses
 from geomviz import examples
 from geomviz.analysis.diagnose.tensor.examples import EXAMPLES
+from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.pixels.photo import Photo
 
@@ -134,6 +137,11 @@ def test_a_declared_shape_with_its_sides_swapped():
     assert first(pixels().tobytes(), shape="1,150,97,3")["text"].startswith("Width and height are swapped")
 
 
+@pytest.mark.parametrize("size", [(20, 8000), (8000, 20)])
+def test_a_declared_strip_is_believed(size):
+    assert storage(first(pixels(*size)))[1:4] == ("NHWC", *size)
+
+
 def test_choices_made_by_hand_are_obeyed():
     reading = first(pixels().tobytes(), dtype="int8", layout="NCHW", width=100, height=40, row_stride=110)
     assert storage(reading) == ("int8", "NCHW", 100, 40, 110)
@@ -147,6 +155,14 @@ def test_random_bytes_have_no_reading(size):
     assert report.to_dict()["readings"] == []
     assert report.findings[0].startswith("No reading fits")
     assert report.scene().panels[0].title == "No reading fits"
+
+
+def test_the_command(tmp_path, capsys):
+    pixels()[..., ::-1].tofile(tmp_path / "frame")
+    arguments = ["diagnose", "tensor", str(tmp_path / "frame"), "--image", "example:coffee", "--json"]
+    assert run([*arguments, "--shape", "1,97,150,3", "--dtype", "uint8"]) == 0
+    reading = json.loads(capsys.readouterr().out)["readings"][0]
+    assert (reading["channel_order"], reading["scale"], reading["offset"]) == ("BGR", [1] * 3, [0] * 3)
 
 
 def test_a_dark_picture_fits_two_types_equally():
