@@ -148,9 +148,7 @@ def _runs_panel(result: LayoutResult, width: int) -> Panel:
             Labels([(x, top + 0.5) for x in gaps], [f"+{omitted:,}" for omitted in gaps.values()], size=10),
         ]
     extent = (0, 0, max(axis.length for axis in axes), _RUN_TOPS[1] + 1)
-    subtitle = "the same elements in each order, by index" + "; +n marks n elements left out" * bool(
-        above.gaps()
-    )
+    subtitle = "both orders, by index" + "; +n is n more elements" * bool(above.gaps())
     every = [*marks, *_cell_marks(result, cells, by_channel=True), *labels]
     return Panel("In memory", extent, every, subtitle, margin=(48, 18, 16, 18), pick="runs")
 
