@@ -46,7 +46,7 @@ def test_its_reports_show_as_figure_and_table(shell):
         figure = Image.open(io.BytesIO(base64.b64decode(re.search(r'base64,([^"]+)', html)[1])))
         assert figure.width > 1000
         assert figure.getcolors(1000) is None
-        assert "<td>" in html
+        assert "<details open>" in html
         assert text in html
     assert numbers["internvl tokens"] == [256, 1280]
     assert numbers["clip tensor"] == (1, 3, 336, 336)

@@ -107,14 +107,14 @@ class Plan:
         """From source coordinates to those of `stage`, by default the canvas."""
         mapping = PointMap.of()
         for step in (stage or self.canvas).lineage():
-            mapping = mapping.then(step.from_parent())
+            mapping = mapping.then(step.from_parent)
         return mapping
 
     def content(self, stage: Stage | None = None) -> Floats:
         """The rectangle of `stage`, by default the canvas, in which the picture lies."""
         rectangle = _frame(self.source)
         for step in (stage or self.canvas).lineage():
-            rectangle = clipped(step.from_parent().boxes(rectangle), _frame(step))
+            rectangle = clipped(step.from_parent.boxes(rectangle), _frame(step))
         return np.round(rectangle, 6)
 
     def kept(self) -> Floats:

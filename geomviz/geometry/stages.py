@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -145,6 +146,7 @@ class Stage:
         """The stages from the source down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
 
+    @cached_property
     def from_parent(self) -> PointMap:
         """The map from the parent's coordinates, by the rounded sizes. For a split, to its first tile."""
         before, after = (self.parent or self).size.stacked(), self.size.stacked()

@@ -1,16 +1,17 @@
 """The frame around every page: navigation, the input bar, messages and the URL."""
 
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
 
 from geomviz.figures.html import STYLE
+from geomviz.geometry.boxes import Boxes
+from geomviz.pixels.photo import Photo
 from geomviz.ui import links
 from geomviz.ui.lesson_card import lesson_card
 from geomviz.ui.photo_input import input_bar
-from geomviz.ui.session import current
+from geomviz.ui.session import Session, current
 from geomviz.ui.widgets import say
 
 PAGES = ("crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit", "lessons")
@@ -18,16 +19,12 @@ _HERE = Path(__file__).parent
 _STYLE = f"<style>{STYLE}{(_HERE / 'app.css').read_text('utf-8')}</style>"
 
 
-def page_named(name: str) -> st.Page:
-    return st.Page(partial(_run, name), title=name.capitalize(), url_path=name, default=name == PAGES[0])
-
-
-def _run(name: str) -> None:
-    import_module(f"geomviz.ui.pages.{name}").page()
-
-
 def main() -> None:
-    page = st.navigation([page_named(name) for name in PAGES], position="top")
+    pages = {
+        name: st.Page(_nothing, title=name.capitalize(), url_path=name, default=name == PAGES[0])
+        for name in PAGES
+    }
+    page = st.navigation(list(pages.values()), position="top")
     st.set_page_config(f"{page.title} · geomviz", str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"))
     st.html(_STYLE)
@@ -37,13 +34,26 @@ def main() -> None:
         links.follow(session, st.query_params.to_dict())
     if destination := session.destination:
         session.destination = None
-        st.switch_page(page_named(destination), query_params=links.link_of(session))
+        st.switch_page(pages[destination], query_params=links.link_of(session))
     input_bar()
-    lesson_card(page.title.lower())
-    notices = st.container(key="notices")
+    _under_the_bar(page.title.lower(), session, session.photo, session.boxes)
+
+
+@st.fragment
+def _under_the_bar(name: str, session: Session, photo: Photo, boxes: Boxes) -> None:
+    """A change in here redraws only this, unless it outdates what the bar was drawn with."""
+    if current() is not session or session.destination or (session.photo, session.boxes) != (photo, boxes):
+        st.rerun()
+    lesson_card(name)
+    notices = st.empty()
     session.shows_upload = False
-    page.run()
-    with notices:
-        say(*dict.fromkeys(session.notices))
+    import_module(f"geomviz.ui.pages.{name}").page()
+    if session.notices:
+        with notices.container(key="notices"):
+            say(*dict.fromkeys(session.notices))
     session.notices.clear()
     links.publish(session)
+
+
+def _nothing() -> None:
+    """Navigation only chooses the page. A fragment cannot run a `st.Page` again, so it calls the module."""

@@ -128,7 +128,7 @@ def _move(run: Sequence[Stage]) -> _Move:
 def _window_move(run: Sequence[Stage]) -> _Move:
     whole = kept = np.array([0.0, 0, *size_before(run[0])])
     for stage in run:
-        move, frame = stage.from_parent(), np.array([0, 0, *stage.size.at(0)])
+        move, frame = stage.from_parent, np.array([0, 0, *stage.size.at(0)])
         whole, kept = move.boxes(whole)[0], clipped(move.boxes(kept)[0], frame)
     padded, cropped = _margins(frame, kept), _margins(whole, kept)
     effects = [f"{verb} {margins}" for verb, margins in (("crops", cropped), ("pads", padded)) if margins]
@@ -171,7 +171,7 @@ def _resamplers(stages: Sequence[Stage]) -> str:
         part: str = resize.resampler
         if resize.transposed is not None and resize.transposed[0]:
             part += " on its side"
-        if resize.factor is not None and (stage.from_parent().scale != resize.factor[0]).any():
+        if resize.factor is not None and (stage.from_parent.scale != resize.factor[0]).any():
             part += f" sampling at a scale of {resize.factor[0]:.7g}"
         parts.append(part if stage is resizes[-1][0] else f"{part} to {size_text(stage.size.at(0))}")
     return ", then ".join(parts)

@@ -13,6 +13,7 @@ function imageAt(url, onLoad) {
     fetch(url)
       .then((response) => response.blob())
       .then(createImageBitmap)
+      .then(withHalves)
       .then((image) => (entry.image = image))
       .catch(() => images.delete(url))
       .then(() => entry.waiting.forEach((notify) => notify(Boolean(entry.image))));
@@ -23,6 +24,15 @@ function imageAt(url, onLoad) {
   if (!entry.image && onLoad) entry.waiting.add(onLoad);
   return entry.image;
 }
+
+/** Keeps ever smaller copies with the image: drawing the nearest is smooth, and quicker than good filtering. */
+async function withHalves(image) {
+  if (Math.min(image.width, image.height) < 200) return image;
+  const half = { resizeWidth: image.width >> 1, resizeHeight: image.height >> 1, resizeQuality: "medium" };
+  return Object.assign(image, { half: await withHalves(await createImageBitmap(image, half)) });
+}
+
+const nearestCopy = (image, width) => (image.half?.width >= width ? nearestCopy(image.half, width) : image);
 
 const overlap = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
 
@@ -39,7 +49,7 @@ function paintPicture(context, picture, seen, settled, onLoad) {
     ? new DOMMatrix([0, (y2 - y1) / width, (x1 - x2) / height, 0, x2, y1])
     : new DOMMatrix([(x2 - x1) / width, 0, 0, (y2 - y1) / height, x1, y1]);
   const magnified = context.getTransform().a * Math.max(Math.hypot(toStage.a, toStage.b), Math.hypot(toStage.c, toStage.d));
-  const wanted = !picture.detail || (settled && magnified > 0.4);
+  const wanted = !picture.detail || (settled && magnified > 0.8);
   const preview = imageAt(picture.url, wanted && onLoad);
   if (!preview) return picture.detail;
 
@@ -48,9 +58,8 @@ function paintPicture(context, picture, seen, settled, onLoad) {
   context.rect(left, top, right - left, bottom - top);
   context.clip();
   context.setTransform(context.getTransform().multiply(toStage));
-  context.imageSmoothingQuality = "medium";
   context.imageSmoothingEnabled = magnified < 2.5 * devicePixelRatio || preview.width < width;
-  context.drawImage(preview, 0, 0, width, height);
+  context.drawImage(nearestCopy(preview, magnified * width), 0, 0, width, height);
   if (picture.tile && (magnified * width) / preview.width > 1.2) {
     context.imageSmoothingEnabled = magnified < 2.5 * devicePixelRatio;
     const corners = [new DOMPoint(left, top), new DOMPoint(right, bottom)].map((p) => p.matrixTransform(toStage.inverse()));
