@@ -133,7 +133,7 @@ def main() -> None:
             waits = [1000 * wait for _, waits in runs for wait in waits]
             [memory] = re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())
             print(
-                f"class {number + 1}: upload to picture {statistics.median(first for first, _ in runs):.1f} s; "
+                f"class {number + 1}: upload to picture {statistics.median(run[0] for run in runs):.1f} s; "
                 f"a change {statistics.median(waits):.0f} ms, 95% within {np.percentile(waits, 95):.0f} ms; "
                 f"server {int(memory) // 1024} MB",
                 flush=True,

@@ -48,5 +48,5 @@ def cell_text(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else number(float(value), 2 if abs(value) >= 1 else 4)
+        return "" if math.isnan(value) else number(float(value), 2 if math.fabs(value) >= 1 else 4)
     return "" if value is None else str(value)

@@ -1,7 +1,7 @@
 """The layout that pages share: the picture, its controls and numbers beside it, and the details under it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from typing import Any
@@ -73,7 +73,7 @@ class Frame:
             )
         steps = {"Steps": partial(st.html, steps_html(result.steps))} if result.steps else {}
         tables = {table.title: partial(show_table, table) for table in result.tables()}
-        details = {**steps, **tables, **(tabs(shown) if tabs else {})}
+        details: dict[str, Callable[[], object]] = {**steps, **tables, **(tabs(shown) if tabs else {})}
         self.details(call.name, details | {"Code": partial(_code, call, shown)})
         return shown
 
@@ -92,15 +92,23 @@ class Frame:
             viewer(Scene([[panel]]))
 
 
+@dataclass
+class _OpenTab:
+    titles: list[str] = field(default_factory=list)
+    title: str | None = None
+    default: str | None = None
+
+
 def lazy_tabs(key: str, tabs: Tabs) -> None:
     """Tabs of which only the open one is computed."""
-    last: dict[str, str] = current().kept("open tabs", dict)
-    # Streamlit forgets the open tab when the list of titles changes, or the page does.
-    if st.session_state.get(key) not in tabs and last.get(key) in tabs:
-        st.session_state[key] = last[key]
-    for tab, (title, draw) in zip(st.tabs(list(tabs), key=key, on_change="rerun"), tabs.items(), strict=True):
+    last = current().kept(key, _OpenTab)
+    # Streamlit forgets the open tab when the titles or the page change, and also when `default` does.
+    if last.titles != list(tabs) or key not in st.session_state:
+        last.titles, last.default = list(tabs), last.title if last.title in tabs else None
+    drawn = st.tabs(last.titles, default=last.default, key=key, on_change="rerun")
+    for tab, (title, draw) in zip(drawn, tabs.items(), strict=True):
         if tab.open:
-            last[key] = title
+            last.title = title
             with tab:
                 draw()
 

@@ -19,7 +19,7 @@ MOST_LINK_BOXES = 60
 _MOST_BOX_CHARACTERS = 4000
 _LEFT_OUT = {
     "photo": "The uploaded photo is not part of this link, so its size stands in for it.",
-    "boxes": f"The boxes are not part of this link, which holds at most {MOST_LINK_BOXES}. Load their file again.",
+    "boxes": f"This link holds at most {MOST_LINK_BOXES} boxes, so they were left out. Load their file.",
     "file": "An uploaded file is not part of this link, so an example stands in for it.",
 }
 _NAMES = ("image", "boxes", "without", "model", "model_a", "model_b", "lesson")
