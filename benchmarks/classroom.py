@@ -24,6 +24,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import ClientConnection, connect
 
 import geomviz as gv
+from geomviz import examples
 from tests.driver import serving
 
 BUDGETS = (6, 12, 4, 9, 2, 13, 5, 10)
@@ -113,7 +114,7 @@ def _own(seat: int) -> tuple[tuple[int, int], tuple[int, int, int]]:
 
 def _photo(seat: int) -> bytes:
     size, colour = _own(seat)
-    image, stream = gv.crops("example:coffee").result.photo.image().resize(size), io.BytesIO()
+    image, stream = examples.photo("coffee").image().resize(size), io.BytesIO()
     image.paste(colour, (0, 0, 200, 200))
     image.save(stream, "jpeg", quality=92)
     return stream.getvalue()

@@ -8,12 +8,10 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks.inputs import write_boxes, write_photo
 from benchmarks.row import Row
-from geomviz import examples
 from tests.driver import App, launch, serving
 
 SIZE = (4000, 3000)
@@ -110,11 +108,5 @@ def _baseline(count: int) -> tuple[float, str]:
 @contextmanager
 def _bench(count: int) -> Iterator[tuple[Browser, Path, Path]]:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        photo, boxes = Path(folder, "photo.jpg"), Path(folder, "boxes.csv")
-        examples.photo("coffee").image().resize(SIZE, Image.Resampling.BICUBIC).save(photo, quality=92)
-        random = np.random.default_rng(count)
-        corners = random.uniform(0, 0.92, (count, 2)) * SIZE
-        xyxy = np.hstack([corners, corners + random.uniform(20, 400, (count, 2))])
-        rows = (",".join(f"{n:.1f}" for n in box) + f",thing {row % 7}" for row, box in enumerate(xyxy))
-        boxes.write_text("\n".join(["xmin,ymin,xmax,ymax,label", *rows]))
-        yield launch(playwright), photo, boxes
+        photo = write_photo(Path(folder, "photo.jpg"), SIZE)
+        yield launch(playwright), photo, write_boxes(Path(folder, "boxes.csv"), SIZE, count)
