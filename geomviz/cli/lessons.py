@@ -4,18 +4,17 @@ import msgspec
 
 from geomviz.cli.common import JsonOption
 from geomviz.cli.printing import print_json, print_table
-from geomviz.lessons.course import LESSONS
+from geomviz.lessons.course import CLASS_OF, LESSONS
 
 
 def command(as_json: JsonOption = False) -> None:
     """List the lessons, each with its link in the app."""
     if as_json:
-        rows = [{"title": one.title, "url": one.url, "symptom": one.symptom} for one in LESSONS]
+        rows = [
+            {"title": one.title, "url": one.url, "symptom": one.symptom, "class": CLASS_OF[one]}
+            for one in LESSONS
+        ]
         print_json(msgspec.json.encode({"lessons": rows}))
         return
-    columns = {
-        "No.": range(1, len(LESSONS) + 1),
-        "Lesson": [one.title for one in LESSONS],
-        "Link": [one.url for one in LESSONS],
-    }
+    columns = {"Lesson": [one.title for one in LESSONS], "Link": [one.url for one in LESSONS]}
     print_table("Run geomviz and open /lessons, or add a link to the app's address", columns, len(LESSONS))

@@ -1,31 +1,18 @@
-"""All the lessons, in the order of a class."""
+"""All the lessons, in classes of about ten minutes."""
 
 from geomviz.core.errors import unknown
-from geomviz.lessons import memory, models, pixels, symptoms
+from geomviz.lessons import boxes, padding, seeing, tensors, tokens
 from geomviz.lessons.lesson import Lesson
 
-LESSONS = (
-    models.centre_crop,
-    models.letterbox,
-    models.export,
-    models.portrait,
-    models.one_more_pixel,
-    models.pixel_budget,
-    models.data_set,
-    pixels.clipping,
-    pixels.odd_size,
-    pixels.small_object,
-    pixels.aliasing,
-    memory.vector_padding,
-    memory.shrinking_window,
-    memory.same_padding,
-    memory.channel_order,
-    memory.row_stride,
-    symptoms.sideways_labels,
-    symptoms.point_units,
-    symptoms.token_mismatch,
-    symptoms.crossed_means,
-)
+CLASSES = {
+    "What a model sees": (seeing.centre_crop, seeing.data_set, seeing.small_object, seeing.aliasing),
+    "Padding": (padding.letterbox, padding.vector_padding, padding.shrinking_window, padding.same_padding),
+    "Image tokens": (tokens.portrait, tokens.one_more_pixel, tokens.pixel_budget, tokens.token_mismatch),
+    "Boxes in the wrong place": (boxes.export, boxes.clipping, boxes.sideways_labels, boxes.point_units),
+    "Tensors in memory": (tensors.odd_size, tensors.channel_order, tensors.row_stride, tensors.crossed_means),
+}
+CLASS_OF = {lesson: name for name, lessons in CLASSES.items() for lesson in lessons}
+LESSONS = tuple(CLASS_OF)
 _BY_SLUG = {lesson.slug: lesson for lesson in LESSONS}
 
 
@@ -33,7 +20,3 @@ def lesson_named(slug: str) -> Lesson:
     if slug not in _BY_SLUG:
         raise unknown("lesson", slug, _BY_SLUG)
     return _BY_SLUG[slug]
-
-
-def lesson_after(lesson: Lesson) -> Lesson | None:
-    return next(iter(LESSONS[LESSONS.index(lesson) + 1 :]), None)

@@ -63,19 +63,20 @@ def _question(lesson: "Lesson") -> None:
 
 
 def _card(visit: Visit, page: str) -> None:
-    from geomviz.lessons.course import LESSONS, lesson_after
+    from geomviz.lessons.course import CLASS_OF, CLASSES
 
     lesson, script = visit.lesson, visit.lesson.script
-    at_start, following = is_showing(lesson.view, page), lesson_after(lesson)
-    label, view = (
-        (script.action, lesson.follow_up) if at_start else ("Back to the lesson's view", lesson.view)
-    )
-    heading, text = (
-        (script.action, script.outcome) if is_showing(lesson.follow_up, page) else ("Why", script.why)
-    )
+    siblings = CLASSES[CLASS_OF[lesson]]
+    number = siblings.index(lesson) + 1
+    label, view = "Back to the lesson's view", lesson.view
+    heading, text = "Why", script.why
+    if is_showing(lesson.view, page):
+        label, view = script.action, lesson.follow_up
+    elif is_showing(lesson.follow_up, page):
+        heading, text = script.action, script.outcome
     with st.container(key="lesson-card", gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            place = f"Lesson {LESSONS.index(lesson) + 1} of {len(LESSONS)}"
+            place = f"{CLASS_OF[lesson]}, {number} of {len(siblings)}"
             st.html(
                 f'<p class="gv-lesson-title"><span>{place}</span> {escape(lesson.title)}</p>', width="stretch"
             )
@@ -88,10 +89,10 @@ def _card(visit: Visit, page: str) -> None:
                 on_click=enter,
                 args=[lesson, view.page, view.link, visit.prediction],
             )
-            if following is None:
+            if number == len(siblings):
                 st.button("All lessons", size="medium", shortcut="N", on_click=leave, args=["lessons"])
             elif st.button("Next lesson", size="medium", shortcut="N"):
-                ask(following)
+                ask(siblings[number])
             st.button("Close", key="lesson-close", size="medium", shortcut="X", on_click=leave)
         st.html(
             f'<div class="gv-lesson" role="status"><p>{escape(script.question)} {_verdict(visit)}</p>'

@@ -12,7 +12,7 @@ SAMPLES = Path(__file__).parents[2] / "assets" / "samples"
 # What the page itself, apart from the card, shows in each lesson's view and in its follow-up.
 ON_PAGE = {
     "centre-crop": ("66.8% of the image is kept", "1.5 times too tall"),
-    "letterbox": ("373 above", "747 below"),
+    "letterbox": ("53 above", "107 below"),
     "export": ("640×448", "32 px"),
     "portrait": ("Tile grid 2×1", "Tokens 757"),
     "one-more-pixel": ("Tokens 1,280", "Tokens 256"),

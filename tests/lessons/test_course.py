@@ -5,7 +5,7 @@ import pytest
 
 from geomviz import InputError
 from geomviz.cli.main import run
-from geomviz.lessons.course import LESSONS, lesson_after, lesson_named
+from geomviz.lessons.course import LESSONS, lesson_named
 from geomviz.lessons.cover import SIZE, cover
 from geomviz.ui.app import PAGES
 
@@ -13,7 +13,7 @@ from geomviz.ui.app import PAGES
 # The values were recorded from upstream, or are derived in the comments.
 EXPECTED = {
     "centre-crop": ("66.8%", "503×336", "1.5 times"),  # 336 / int(640 * 336 / 427), and 640 / 427
-    "letterbox": ("373", "2.95 px", "1,099 px"),  # 1571 / 533, and 373 times that
+    "letterbox": ("53", "1.88 px", "100 px"),  # (320 - 213) // 2, 400 / 213, and their product
     "export": ("640×448", "96 px", "32 px"),  # (640 - 448) / 2, and (640 - 576) / 2
     "portrait": ("2×1", "336×448", "757 tokens, not 469"),
     "one-more-pixel": ("1,280", "5 times", "256 tokens"),
@@ -64,10 +64,6 @@ def test_its_cover_is_a_picture_drawn_once(lesson):
 
 def test_every_page_has_a_lesson():
     assert {lesson.view.page for lesson in LESSONS} == set(PAGES) - {"lessons"}
-
-
-def test_lessons_follow_one_another():
-    assert [lesson_after(lesson) for lesson in LESSONS] == [*LESSONS[1:], None]
 
 
 def test_a_misspelt_lesson_gets_a_suggestion():

@@ -1,56 +1,61 @@
-"""Lessons on edges and scales: clipping, and image pyramids."""
+"""Lessons on what a model sees, and what it never does."""
 
-from geomviz.analysis.boxes import BoxesResult
+import math
+
+from geomviz.analysis.audit.result import AuditResult
+from geomviz.analysis.crops import Crops
 from geomviz.analysis.pyramid.result import PyramidResult
-from geomviz.core.words import number, size_text
-from geomviz.geometry.boxes import sides
+from geomviz.core.words import count, number, percent, size_text
+from geomviz.geometry.boxes import area, sides
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_boxes, on_pyramid
+from geomviz.lessons.views import on_audit, on_crops, on_pyramid
 
 
 @lesson(
-    "clipping",
-    "Width, or width minus one",
-    "Two frameworks agree on every box, except those that touch the edge of the image.",
-    on_boxes("example:coffee"),
-    on_boxes("example:coffee", im_info=(400, 600, 2)),
+    "centre-crop",
+    "What a centre crop throws away",
+    "A classifier ignores things that are plainly there, at the sides of the photo.",
+    on_crops("example:rocket", "clip"),
+    on_crops("example:rocket", "siglip"),
 )
-def clipping(plain: BoxesResult, scaled: BoxesResult) -> Script:
-    last, edge = plain.limits["paddle"][0, 0], plain.limits["torchvision"][0, 0]
-    reach = plain.given.boxes.xyxy[:, 2].max()
+def centre_crop(clip: Crops, siglip: Crops) -> Script:
+    kept = float(area(clip.plan.kept())[0]) / math.prod(clip.photo.size)
+    across, down = siglip.plan.mapping().scale[0]
     return Script(
-        f"A box runs to x = {reach:.0f} on a photo {edge:.0f} px wide. Where does Paddle's box_clip end it?",
-        rising(last, edge, reach),
-        f"{last:.0f}",
-        f"Paddle takes a coordinate for a pixel's index, and the last index is {last:.0f}. torchvision takes "
-        f"it for a position between pixels, and the edge is at {edge:.0f}. Each is consistent, but a port "
-        "that mixes them is a pixel out on every box at the right or bottom edge.",
-        "Give im_info a scale",
-        f"Paddle divides the size in im_info by its scale, here {number(scaled.im_info[0, 2])}, and so "
-        f"clips at x = {scaled.limits['paddle'][0, 0]:.0f}. It expects the resized size there, not the "
-        "original.",
+        f"CLIP takes a {size_text(clip.canvas)} square. How much of a {size_text(clip.photo.size)} photo "
+        "does it get to see?",
+        rising(kept**2, kept, (1 + kept) / 2, 1, spelt=percent),
+        percent(kept),
+        f"CLIP scales the short side to fit, which gives {size_text(clip.plan.resized.at(0))}, and keeps the "
+        "middle square. The rest is gone before the first layer, and with it "
+        f"{count(int(clip.fates.lost.sum()), 'whole box', 'whole boxes')}.",
+        "Try SigLIP",
+        f"SigLIP squashes the whole photo to {size_text(siglip.canvas)}. Nothing is cut off, but every shape "
+        f"becomes {number(down / across)} times too tall.",
     )
 
 
 @lesson(
-    "odd-size",
-    "Down, and back up",
-    "A skip connection fails with a shape mismatch, but only for some input sizes.",
-    on_pyramid("153x153"),
-    on_pyramid("160x160"),
+    "data-set",
+    "Labels that the model never sees",
+    "Recall stalls, however long the model trains.",
+    on_audit("clip"),
+    on_audit("yolo"),
+    cover=(1, 2),
 )
-def odd_size(odd: PyramidResult, safe: PyramidResult) -> Script:
-    (side, _), (half, _) = odd.sizes[:2]
+def data_set(cropping: AuditResult, padding: AuditResult) -> Script:
+    lost, total = cropping.counts["cropped-away"], len(cropping.annotations.boxes)
     return Script(
-        f"A pyramid halves an image {side} px wide. You double that level again. How wide is the result?",
-        rising(side - 1, side, 2 * half),
-        str(2 * half),
-        f"Half of {side} is not whole, and Arm Compute Library rounds up, to {half}. So does half of "
-        f"{2 * half}: the level cannot tell which it came from. Resize to the size of the level above, and "
-        "not by a factor.",
-        "Try a safe size",
-        f"The widths are now {', '.join(str(width) for width, _ in safe.sizes)}: every halving is exact. "
-        "This is why networks want sides that are a multiple of their stride.",
+        f"{len(cropping.plan_rows)} ordinary photos hold {total} labelled boxes. How many of the boxes does "
+        "CLIP's preprocessing remove altogether?",
+        rising(0, 1, lost, 2 * lost),
+        str(lost),
+        f"The centre crop drops {percent(lost / total)} of the labels and cuts into "
+        f"{cropping.counts['cropped']} more. Nothing raises an error: the model is just marked wrong for "
+        "objects that it was never shown. An audit finds them from the image sizes alone.",
+        "Try YOLO's letterbox",
+        f"A letterbox loses {count(padding.counts['cropped-away'], 'box', 'boxes')}, and pays by filling "
+        f"{percent(float(padding.padding.mean()))} of the average input with padding.",
     )
 
 

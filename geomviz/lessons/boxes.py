@@ -1,16 +1,66 @@
-"""Lessons on working back from a wrong result to its cause."""
+"""Lessons on boxes that land in the wrong place."""
 
+from geomviz.analysis.boxes import BoxesResult
+from geomviz.analysis.compare.image import Comparison
 from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosis
-from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis
-from geomviz.analysis.diagnose.tokens.diagnosis import TokenDiagnosis
 from geomviz.core.words import number, size_text
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_box_diagnosis, on_tensor_diagnosis, on_token_diagnosis
+from geomviz.lessons.views import on_box_diagnosis, on_boxes, on_compare
 
 # The portrait's boxes as they lie on the stored pixels, for the two ways of holding a phone upright.
 _BEFORE_CLOCKWISE = "122 273 400 314 mast\n126 143 408 173 rocket"
 _BEFORE_ANTICLOCKWISE = "27 6 305 47 mast\n19 147 301 177 rocket"
 _MAST = (6, 122, 47, 400)
+
+
+@lesson(
+    "export",
+    "The export that pads differently",
+    "The same YOLO weights score differently as a .pt file and as an exported model.",
+    on_compare("example:coffee", "yolo-pt", "yolo"),
+    on_compare("example:hubble", "yolo-pt", "yolo"),
+    cover=(0, 1),
+)
+def export(wide: Comparison, squarer: Comparison) -> Script:
+    native, exported = (side.plan for side in wide.sides)
+    resized, canvas, square = native.resized.at(0), native.canvas.size.at(0), exported.canvas.size.at(0)
+    assert wide.shifts and squarer.shifts
+    return Script(
+        f"Exported YOLO turns a {size_text(wide.photo.size)} photo into a {size_text(square)} input. What "
+        "does the .pt model get?",
+        [size_text(size) for size in (wide.photo.size, resized, canvas, square)],
+        size_text(canvas),
+        f"Both resize to {size_text(resized)}. The export has a fixed input, so it pads to the full square; "
+        f"the .pt model pads only to the next multiple of its stride. Every box lies "
+        f"{number(wide.shifts.at_model.max())} px lower in the export, among other grid cells.",
+        "Try a squarer photo",
+        f"At {size_text(squarer.photo.size)} the shift is down to {number(squarer.shifts.at_model.max())} "
+        "px. It depends on the photo's shape, so a test on square images never shows it.",
+    )
+
+
+@lesson(
+    "clipping",
+    "Width, or width minus one",
+    "Two frameworks agree on every box, except those that touch the edge of the image.",
+    on_boxes("example:coffee"),
+    on_boxes("example:coffee", im_info=(400, 600, 2)),
+)
+def clipping(plain: BoxesResult, scaled: BoxesResult) -> Script:
+    last, edge = plain.limits["paddle"][0, 0], plain.limits["torchvision"][0, 0]
+    reach = plain.given.boxes.xyxy[:, 2].max()
+    return Script(
+        f"A box runs to x = {reach:.0f} on a photo {edge:.0f} px wide. Where does Paddle's box_clip end it?",
+        rising(last, edge, reach),
+        f"{last:.0f}",
+        f"Paddle takes a coordinate for a pixel's index, and the last index is {last:.0f}. torchvision takes "
+        f"it for a position between pixels, and the edge is at {edge:.0f}. Each is consistent, but a port "
+        "that mixes them is a pixel out on every box at the right or bottom edge.",
+        "Give im_info a scale",
+        f"Paddle divides the size in im_info by its scale, here {number(scaled.im_info[0, 2])}, and so "
+        f"clips at x = {scaled.limits['paddle'][0, 0]:.0f}. It expects the resized size there, not the "
+        "original.",
+    )
 
 
 @lesson(
@@ -62,55 +112,4 @@ def point_units(y_first: BoxDiagnosis, x_first: BoxDiagnosis) -> Script:
         "Say that the button was elsewhere",
         f"Had the button been near {other_x:.0f}, {other_y:.0f}, the same numbers would be x first. They "
         "cannot tell you their convention; one known point can.",
-    )
-
-
-@lesson(
-    "token-mismatch",
-    "Tokens and features do not match",
-    "A server rejects images, with two counts that are close but never equal.",
-    on_token_diagnosis("960x544", "pixtral", got=2074),
-    on_token_diagnosis("480x640", "phi-3.5-vision", got=1921, num_crops=16),
-    cover=(1,),
-)
-def token_mismatch(pixtral: TokenDiagnosis, phi: TokenDiagnosis) -> Script:
-    features, got = pixtral.ours.tokens, pixtral.counts[0].tokens
-    rows = got - features
-    answer = "A separator for each row"
-    return Script(
-        f"Pixtral makes {features:,} features of a {size_text(pixtral.photo.size)} image, and the prompt has "
-        f"{got:,} image tokens. What are the extra {rows}?",
-        [answer, "An overview image", "Padding to a whole batch"],
-        answer,
-        f"The image is {rows} rows of {features // rows} patches, and the prompt ends each row with a "
-        "separator that has no feature behind it. One side counts those and the other does not. When two "
-        "counts differ a little, compare the gap with the rows and columns of the grid.",
-        "Try another mismatch",
-        f"Phi-3.5 gives {phi.ours.tokens:,} for {size_text(phi.photo.size)}, and a runtime expects "
-        f"{phi.counts[0].tokens:,}. {phi.causes[0].text}",
-    )
-
-
-@lesson(
-    "crossed-means",
-    "The tensor that looks almost right",
-    "After a move from Pillow to OpenCV, accuracy drops a little and nothing fails.",
-    on_tensor_diagnosis("example:coffee", "means"),
-    on_tensor_diagnosis("example:coffee", "reshaped"),
-    cover=(0, 1),
-)
-def crossed_means(crossed: TensorDiagnosis, reshaped: TensorDiagnosis) -> Script:
-    match = crossed.readings[0].match
-    assert match
-    shifts = ", ".join(number(offset) for offset in match.coding.offset).replace("-", "−")
-    return Script(
-        "A photo is loaded with OpenCV and normalised with ImageNet's mean and std, as printed in every "
-        "tutorial. In which order does the model get its channels?",
-        ["RGB", match.coding.order, "It depends on the file"],
-        match.coding.order,
-        f"OpenCV decodes to {match.coding.order}, so the first plane is blue and gets red's mean. Fitting "
-        f"each plane to the source photo shows both faults: the order, and offsets of {shifts}, which are "
-        "ImageNet's for red, green and blue. Shapes survive, so the model half works.",
-        "Try another dump",
-        f"This dump is scrambled as well. {reshaped.findings[0].text}",
     )

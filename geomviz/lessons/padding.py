@@ -1,14 +1,38 @@
-"""Lessons on tensors in memory: padding, windows, layouts and strides."""
+"""Lessons on padding: of a canvas, of a buffer, and of a convolution."""
 
-from geomviz.analysis.layout import LayoutResult, rgb_rows
+from geomviz.analysis.crops import Crops
 from geomviz.analysis.window.access import AccessResult
 from geomviz.analysis.window.convolution import ConvolutionResult
 from geomviz.core.words import count, number, size_text
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_convolution, on_layout, on_window
+from geomviz.lessons.views import on_convolution, on_crops, on_window
 
 _SMALL = (20, 10)
-_CAT_SHAPE = "1,3,300,451"
+
+
+@lesson(
+    "letterbox",
+    "Undoing a letterbox",
+    "A ported detector finds everything, but each box sits a little too high.",
+    on_crops("example:coffee", "yolo", imgsz=320),
+    on_crops("example:coffee", "yolo", imgsz=320, center=False),
+    cover=(1,),
+)
+def letterbox(centred: Crops, cornered: Crops) -> Script:
+    _, top, _, end = centred.plan.content()[0]
+    below, source_rows = centred.canvas[1] - end, centred.photo.size[1] / (end - top)
+    return Script(
+        f"YOLO shrinks a {size_text(centred.photo.size)} photo to {size_text(centred.plan.resized.at(0))} "
+        f"and centres it on a {size_text(centred.canvas)} canvas. How many rows of padding lie above it?",
+        rising(top, (top + below) / 2, below, top + below, spelt=number),
+        number(top),
+        f"The {top + below:.0f} spare rows do not split evenly: {top:.0f} go above and {below:.0f} below. An "
+        f"inverse that takes off {below:.0f} is one canvas row out, and that row is {number(source_rows)} px "
+        "of the photo. Subtract the padding that was really added, then divide by the scale.",
+        "Pad at the bottom only",
+        f"Some runtimes start the picture at row {cornered.plan.content()[0, 1]:.0f}. An inverse that still "
+        f"takes off {top:.0f} rows is then {top * source_rows:,.0f} px out.",
+    )
 
 
 @lesson(
@@ -83,57 +107,4 @@ def same_padding(same: ConvolutionResult, symmetric: ConvolutionResult) -> Scrip
         "Pad as PyTorch does",
         f"The marked output now reads from x = {symmetric.field[0]}, not {same.field[0]}. For a faithful "
         f"port, pad by {x.before} and {x.after} yourself and give the convolution no padding.",
-    )
-
-
-@lesson(
-    "channel-order",
-    "NCHW read as NHWC",
-    "The tensor has the right size and the right values, and the model outputs nonsense.",
-    on_layout("example:cat", _CAT_SHAPE, show="misread"),
-    on_layout("example:cat", "1,3,3,4", show="memory"),
-    cover=(2,),
-)
-def channel_order(photo: LayoutResult, small: LayoutResult) -> Script:
-    channels, planar = photo.shape.channels, photo.layouts[0]
-    answer = f"{channels**2} small grey copies"
-    first, second = (layout.offset(*small.element) for layout in small.layouts)
-    return Script(
-        f"A photo is stored as {channels} colour planes (NCHW), and read as if each pixel's colours lay "
-        "together (NHWC). What do you see?",
-        ["Swapped colours", f"{channels} tinted copies", answer, "Pure noise"],
-        answer,
-        f"A pixel's colours are really {planar.strides['c']:,} elements apart. The reader takes {channels} "
-        "neighbours from one plane instead, and as they are nearly equal, it sees grey. It uses up "
-        f"{channels} rows for each of its own, and the {channels} planes follow one another down the "
-        "picture.",
-        "Trace one element",
-        f"The marked element is number {first} in NCHW and number {second} in NHWC. A transpose moves it "
-        "there; a reshape leaves it where it was. Click any cell to trace it.",
-    )
-
-
-@lesson(
-    "row-stride",
-    "A wrong row stride",
-    "Camera frames look fine at some widths, and are ruined at others.",
-    on_layout("example:cat", _CAT_SHAPE, show="stride", row_padding=3),
-    on_layout("example:cat", _CAT_SHAPE, show="stride", row_padding=7),
-    cover=(1,),
-)
-def row_stride(whole: LayoutResult, broken: LayoutResult) -> Script:
-    channels, size = whole.shape.channels, (whole.shape.width, whole.shape.height)
-    rows, wider = (rgb_rows(size, result.settings.row_padding) for result in (whole, broken))
-    slip = rows.row_padding / channels
-    return Script(
-        f"A row of {size[0]} RGB pixels is {rows.row_bytes:,} bytes, stored in {rows.row_stride:,} for "
-        "alignment. Your code assumes no gap. How far does each row slip against the one above?",
-        rising(0, slip, rows.row_padding, rows.row_padding * channels, spelt="{:g} px".format),
-        f"{slip:g} px",
-        f"Each row starts {rows.row_padding} bytes later than the reader thinks, and a pixel is {channels} "
-        f"bytes. The error adds up, to {(size[1] - 1) * slip:g} px at the last row, so the picture leans and "
-        "wraps round. Widths that are already aligned hide the bug.",
-        "Align the rows more coarsely",
-        f"Rows of {wider.row_stride:,} bytes slip {number(wider.row_padding / channels)} px each. That is "
-        "not a whole pixel, so red, green and blue also trade places from row to row.",
     )
