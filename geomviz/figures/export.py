@@ -16,8 +16,8 @@ _SHARPNESS = 2
 _SLIDE = (880, 470)
 
 
-def figure(scene: Scene) -> Figure:
-    sheet, backdrops = Sheet(scene, SCREEN, _SHARPNESS), Backdrops(_SHARPNESS)
+def figure(scene: Scene, size: tuple[int, int] = SCREEN, sharpness: int = _SHARPNESS) -> Figure:
+    sheet, backdrops = Sheet(scene, size, sharpness), Backdrops(sharpness)
     frame = scene.motion.start if scene.motion else 0
     for index, cell in enumerate(sheet.cells):
         marks = [*cell.panel.marks, *scene.moving(index, frame)]

@@ -11,7 +11,8 @@ from geomviz.figures.scene import Labels, Mark, Panel, Picture, Scene
 from geomviz.lessons.lesson import Lesson
 
 SIZE = (480, 280)
-_BOLDER = 2
+_DRAWN = (720, 420)
+_BOLDER = 1.5
 """Lines are thickened by this much, as the picture is shown small."""
 _lock = Lock()
 
@@ -28,7 +29,7 @@ def _drawn(lesson: Lesson) -> Image.Image:
 
     scene = lesson.view.run().scene()
     stream = io.BytesIO()
-    drawing = figure(Scene([[_wordless(scene, index) for index in lesson.cover]]))
+    drawing = figure(Scene([[_wordless(scene, index) for index in lesson.cover]]), _DRAWN, sharpness=1)
     drawing.savefig(stream, format="png", dpi=72, transparent=True, pil_kwargs={"compress_level": 0})
     drawing.clear()
     image = Image.open(stream)

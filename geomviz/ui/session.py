@@ -60,7 +60,8 @@ class Session:
         elif photo.stand_in:
             sample = examples.boxes(examples.DEFAULT)
             scale = np.tile(np.divide(photo.size, examples.photo(examples.DEFAULT).size), 2)
-            self.boxes = Boxes.of((sample.xyxy * scale).round(1), list("ABCDEFGH"[: len(sample)]))
+            names = [f"sample {n + 1}" for n in range(len(sample))]
+            self.boxes = Boxes.of((sample.xyxy * scale).round(1), names)
         else:
             self.boxes = Boxes.of()
 

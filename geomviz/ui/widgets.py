@@ -74,8 +74,9 @@ def settings_form(kind: type[S], group: str, only: Iterable[str] | None = None) 
         session.reset(group)
         session.update(group, changed)
 
-    shown = [declared[name] for name in (declared if only is None else only)]
-    group_widgets(group, shown, vars(settings), settings.changed(), store, partial(session.reset, group))
+    names = list(declared if only is None else only)
+    shown, changed = [declared[name] for name in names], settings.changed().keys() & names
+    group_widgets(group, shown, vars(settings), changed, store, partial(session.reset, group, *names))
     return settings
 
 
