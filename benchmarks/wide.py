@@ -40,9 +40,9 @@ COMMANDS = (
 )
 PAGES = ("Pyramid", "Boxes", "Window", "Layout", "Compare", "Diagnose", "Crops")
 _DRAWN = """() => [...document.querySelectorAll("*")].some(({ shadowRoot: root }) =>
-    root?.querySelector(".cell:not([data-seen])") && !root.querySelector('[aria-busy="true"]'))"""
+    root?.querySelector(".overlay svg:not([data-seen])") && !root.querySelector('[aria-busy="true"]'))"""
 _MARK = """() => document.querySelectorAll("*").forEach(({ shadowRoot: root }) =>
-    root?.querySelectorAll(".cell").forEach((cell) => (cell.dataset.seen = 1)))"""
+    root?.querySelectorAll(".overlay svg").forEach((svg) => (svg.dataset.seen = 1)))"""
 
 
 def _command(line: str, photo: Path, boxes: Path) -> str:
