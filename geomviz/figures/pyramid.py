@@ -78,9 +78,9 @@ def _arranged(result: PyramidResult, width: float) -> tuple[list[_Place], Rect]:
     sizes, same_size = np.array(result.sizes, dtype=np.float64), result.settings.same_size
     units = sizes[0] / np.maximum(sizes, 1) if same_size else np.ones_like(sizes)
     frames = np.hstack([np.zeros_like(sizes), sizes * units])
+    padded = np.array([level.buffer.padding.around(level.size) for level in result.levels])
     # Enlarged with its level, the padding of a small one would dwarf every picture.
-    padding = np.array([level.buffer.padding for level in result.levels]) * (not same_size)
-    buffers = frames + np.roll(padding, 1, axis=1) * (-1, -1, 1, 1)
+    buffers = frames if same_size else padded
     cells = np.vstack([extent_around(as_rect(buffers[0]), result.boxes.xyxy, _OVERHANG), buffers[1:]])
     captions = [_captions(result, level) for level in range(len(sizes))]
     room = width - _MARGINS, min(SCREEN[1], 1.2 * width) - HEADING - _MARGINS
@@ -105,7 +105,8 @@ def _arranged(result: PyramidResult, width: float) -> tuple[list[_Place], Rect]:
 def _captions(result: PyramidResult, level: int) -> list[str]:
     """What may be said above a level, the shortest first."""
     buffer = result.levels[level].buffer
-    name = f"{'Level ' * (len(result.levels) <= _FEW_LEVELS)}{level}: {size_text(result.sizes[level])}"
+    name = f"{level}: {size_text(result.sizes[level])}"
+    name = f"Level {name}" if len(result.levels) <= _FEW_LEVELS else name
     parts = name, byte_size(buffer.total_bytes), f"rows of {count(buffer.row_bytes, 'byte')}"
     return [" · ".join(parts[:length]) for length in (1, 2, 3)]
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.geometry.buffer import NO_SIDES, Buffer, Sides
-from geomviz.geometry.window import Region, Span, Window, margins, validate
+from geomviz.geometry.window import Region, Span, Window, validate
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def valid_region(
     for axis in range(max(1, buffer.shape.rank)):
         span = window[axis] if axis < len(window) else Span(0, 1)
         if axis < 2:
-            reach, (before, after) = access.axes[axis], margins(border, axis)
+            reach, (before, after) = access.axes[axis], border.along(axis)
             start = max(int(span.start * reach.scale), anchor[axis] + before) + reach.offset
             end = min(anchor[axis] + shape.dim(axis) - after, int(span.last * reach.scale + reach.size))
         else:

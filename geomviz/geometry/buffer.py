@@ -27,6 +27,14 @@ class Sides(NamedTuple):
     bottom: int = 0
     left: int = 0
 
+    def along(self, axis: int) -> tuple[int, int]:
+        """The sides before and after the data, along x (0) or y (1)."""
+        return (self.top, self.bottom) if axis else (self.left, self.right)
+
+    def around(self, size: tuple[int, int]) -> tuple[int, int, int, int]:
+        """The corners of data of this size with its padding. The first element is at 0, 0."""
+        return -self.left, -self.top, size[0] + self.right, size[1] + self.bottom
+
 
 NO_SIDES = Sides()
 AUTO_PADDING = Sides(top=4, right=36, bottom=4, left=4)
@@ -121,6 +129,15 @@ class Buffer:
         """`auto_padding`: rank 1 gets none above or below, and a wiped shape none at all."""
         by_rank = {0: NO_SIDES, 1: AUTO_PADDING._replace(top=0, bottom=0)}
         return self.extended(by_rank.get(self.shape.rank, AUTO_PADDING))
+
+    def formula(self) -> str:
+        """How the layout of one plane comes about."""
+        (top, right, bottom, left), element, row = self.padding, self.element_bytes, self.row_bytes
+        return (
+            f"row = ({left} + {self.shape.width} + {right}) × {element} = {row} bytes; "
+            f"first element at {top} × {row} + {left} × {element} = {self.offset_bytes}; "
+            f"total = ({top} + {self.shape.height} + {bottom}) × {row} = {self.plane_bytes}"
+        )
 
     def layout(self) -> dict[str, object]:
         """The layout as JSON keys."""

@@ -50,11 +50,6 @@ class Region:
         return min(self.shape.width, self.shape.height) <= 0
 
 
-def margins(sides: Sides, axis: int) -> tuple[int, int]:
-    """The sides before and after the data, along x (0) or y (1)."""
-    return (sides.top, sides.bottom) if axis else (sides.left, sides.right)
-
-
 def max_window(region: Region, steps: tuple[int, ...], border: Sides = NO_SIDES) -> Window:
     """`calculate_max_window`: the region less the `border` to skip, rounded up to whole steps."""
     rank = len(region.anchor)
@@ -81,7 +76,7 @@ def validate(window: Window) -> None:
 def _covering(region: Region, axis: int, step: int, border: Sides) -> Span:
     if step < 1:
         raise InputError(f"The window's step along {'xy'[axis]} is {step}. It must be at least 1.")
-    before, after = margins(border, axis)
+    before, after = border.along(axis)
     start = region.start(axis) + before
     length = max(0, region.shape.dim(axis) - before - after)
     return Span(start, start + length + -length % step, step)

@@ -90,8 +90,8 @@ def shrinking_window(fixed: AccessResult, padded: AccessResult) -> Script:
     "same-padding",
     "What SAME really pads",
     "Weights ported from TensorFlow to PyTorch give the right shapes and the wrong values.",
-    on_convolution("example:cat", tensor_size=(224, 224)),
-    on_convolution("example:cat", tensor_size=(224, 224), padding="symmetric"),
+    on_convolution("example:cat", tensor_size=(224, 224), element=(0, 0)),
+    on_convolution("example:cat", tensor_size=(224, 224), element=(0, 0), padding="symmetric"),
 )
 def same_padding(same: ConvolutionResult, symmetric: ConvolutionResult) -> Script:
     x, even = same.axes[0], symmetric.axes[0]
@@ -105,6 +105,6 @@ def same_padding(same: ConvolutionResult, symmetric: ConvolutionResult) -> Scrip
         f"end. PyTorch's padding={even.before} gives {even.outputs} outputs too, so nothing fails, but each "
         f"window starts {even.before - x.before} px earlier than the weights were trained for.",
         "Pad as PyTorch does",
-        f"The marked output now reads from x = {symmetric.field[0]}, not {same.field[0]}. For a faithful "
+        f"The first output now reads from x = −{even.before}, not −{x.before}. For a faithful "
         f"port, pad by {x.before} and {x.after} yourself and give the convolution no padding.",
     )

@@ -137,6 +137,11 @@ def test_same_padding_is_not_symmetric():
     assert "SAME pads 2 and 3, not 3 and 3" in report.findings[0]
 
 
+def test_pad_alone_means_pytorchs_padding():
+    result = gv.window("224x224", kernel=7, stride=2, pad=1).result
+    assert (result.padding, result.output_size) == ((1, 1, 1, 1), (110, 110))  # (226 - 7) // 2 + 1
+
+
 def test_an_uneven_stride_skips_pixels():
     report = gv.window("20x10", boxes=[[0, 8, 4, 10]], kernel=(3, 2), stride=3, padding="valid")
     assert report.result.output_size == (6, 3)
@@ -149,7 +154,7 @@ def test_an_uneven_stride_skips_pixels():
     ("options", "cause"),
     [
         ({"kernel": 30, "padding": "valid"}, "kernel spans 30×30"),
-        ({"pad": 1}, "Set padding to symmetric"),
+        ({"pad": 1, "padding": "same"}, "Set padding to symmetric"),
         ({"mode": "access", "stride": 2}, "stride is a setting of the convolution mode"),
         ({"window": (0, 20, 0, 10)}, "whole number of steps of 8"),
         ({"read_rect": (0, 0, -1, 1)}, "width -1"),

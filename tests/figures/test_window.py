@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import geomviz as gv
-from geomviz.figures.scene import MAX_FRAMES, Picture, Rects
+from geomviz.figures.scene import MAX_FRAMES, Labels, Picture, Rects
 from geomviz.figures.window.cells import sweep
 from geomviz.figures.window.convolution import element_at
 from geomviz.geometry.boxes import area
@@ -23,6 +23,20 @@ def test_a_small_tensor_shows_what_is_missing_and_what_is_lost():
     assert (
         drawn(output, "Shrunk window").tolist() == drawn(output, "Valid region").tolist() == [[0, 0, 16, 10]]
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "amounts"),
+    [
+        ({}, ["+1", "+7", "+1", "+1"]),
+        ({"resizable": "neither", "input_padding": 1}, ["−6"]),
+        ({"kernel": 7}, ["+2", "+3", "+3", "+2"]),
+    ],
+)
+def test_a_photo_has_its_padding_spelt_out_and_its_boxes_whole(settings, amounts):
+    panel = gv.window("600x400", boxes=[[-30, 300, 50, 430]], **settings).scene().panels[0]
+    assert amounts in [mark.texts for mark in panel.marks if isinstance(mark, Labels)]
+    assert (panel.extent[0], panel.extent[3]) == (-30, 430)
 
 
 def test_the_motion_visits_every_iteration_of_a_small_tensor():

@@ -26,7 +26,7 @@ EXPECTED = {
     "aliasing": ("They break into false patterns", "1 pixel in 64", "80×54"),
     "vector-padding": ("11", "16 elements from x = 15", "7 columns"),  # 15 + 16 - 24
     "shrinking-window": ("200", "x 8..8", "4 columns"),
-    "same-padding": ("2 and 3", "112 outputs", "x = 109, not 110"),  # 56 * 2 - 3, and 56 * 2 - 2
+    "same-padding": ("2 and 3", "112 outputs", "x = −3, not −2"),
     "channel-order": ("9 small grey copies", "135,300", "18 in NCHW and number 19"),  # 451 * 300
     "row-stride": ("1 px", "299 px", "1,360 bytes slip 2.33 px"),  # 1353 bytes, aligned to 4 and to 16
     "sideways-labels": ("6", "320 − 314 = 6, y = 122", "EXIF orientation 8"),

@@ -14,30 +14,20 @@ from geomviz.geometry.pyramid import ORB, Shrink, safe_size
 
 
 def findings(result: PyramidResult) -> Iterator[Finding]:
-    for check in (_zero_side, _no_shrink, _nearly_orb, _vanishing, _doubling, _border):
+    for check in (_zero_side, _no_shrink, _nearly_orb, _boxes, _doubling, _border, _others, _float32, _costs):
         yield from check(result)
-    for remark in (_thinnest, _others, _float32, _costs):
-        yield from remark(result)
 
 
 def steps(result: PyramidResult) -> Iterator[Step]:
     at_orb = result.settings.factor == ORB
 
     def formula(shrink: Shrink) -> str:
-        base = f"ceil({shrink.base}" if at_orb else f"trunc(({shrink.base - 1} + 1)"
-        return f"{base} × {shrink.factor!s} = {np.float32(shrink.product)!s}) = {shrink.side}"
+        base, way = (shrink.base, "up") if at_orb else (f"({shrink.base - 1} + 1)", "down")
+        return f"{base} × {shrink.factor!s} = {np.float32(shrink.product)!s}, rounded {way} to {shrink.side}"
 
+    yield Step("Level 0 buffer", result.levels[0].buffer.formula())
     for index, level in enumerate(result.levels[1:], 1):
         yield Step(f"Level {index}", "width {}; height {}".format(*map(formula, level.shrinks)))
-    buffer = result.levels[0].buffer
-    top, right, bottom, left = buffer.padding
-    width, height = result.photo.size
-    element, row = buffer.element_bytes, buffer.row_bytes
-    yield Step("Level 0 row", f"({left} + {width} + {right}) × {element} = {count(row, 'byte')}")
-    yield Step("Level 0 offset", f"{top} × {row} + {left} × {element} = {count(buffer.offset_bytes, 'byte')}")
-    yield Step(
-        "Level 0 total", f"({top} + {height} + {bottom}) × {row} = {count(buffer.total_bytes, 'byte')}"
-    )
 
 
 def _zero_side(result: PyramidResult) -> Iterator[Finding]:
@@ -72,7 +62,7 @@ def _nearly_orb(result: PyramidResult) -> Iterator[Finding]:
         )
 
 
-def _vanishing(result: PyramidResult) -> Iterator[Finding]:
+def _boxes(result: PyramidResult) -> Iterator[Finding]:
     boxes, levels, extents = result.boxes, result.vanish_levels, sides(result.inside)
     least = f"{number(result.settings.min_side)} px"
     if len(never_seen := np.flatnonzero(levels == 0)):
@@ -82,18 +72,12 @@ def _vanishing(result: PyramidResult) -> Iterator[Finding]:
         lost = lost[np.argsort(levels[lost], kind="stable")]
         first, level = lost[0], levels[lost[0]]
         size = "×".join(map(number, extents[first] * result.ratios[level]))
-        rest = f" By the last level so {'does' if len(lost) == 2 else 'do'} {_named(result, lost[1:])}."
-        yield Finding(
-            f"“{boxes.name_of(first)}” vanishes at level {level}: it is {size} there, under {least}."
-            + rest * (len(lost) > 1),
-            "warning",
-        )
-
-
-def _thinnest(result: PyramidResult) -> Iterator[Finding]:
-    boxes = result.boxes
-    if len(boxes) and result.vanish_levels.min() == len(result.levels):
-        at_last = sides(result.inside) * result.ratios[-1]
+        text = f"“{boxes.name_of(first)}” vanishes at level {level}: it is {size} there, under {least}."
+        if len(lost) > 1:
+            text += f" By the last level so {'does' if len(lost) == 2 else 'do'} {_named(result, lost[1:])}."
+        yield Finding(text, "warning")
+    elif len(boxes) and not len(never_seen):
+        at_last = extents * result.ratios[-1]
         row = int(at_last.min(axis=1).argmin())
         yield Finding(
             f"No box vanishes. The thinnest, “{boxes.name_of(row)}”, is {size_text(at_last[row])} "

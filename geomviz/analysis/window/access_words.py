@@ -7,22 +7,18 @@ from geomviz.analysis.window.access import AccessResult, Operand, sides_text, wi
 from geomviz.core.result import Finding, Step
 from geomviz.core.words import count, listed, number, size_text
 from geomviz.geometry.buffer import NO_SIDES
-from geomviz.geometry.window import margins
 
 
 def explained(result: AccessResult) -> AccessResult:
-    findings = [
+    findings = (
         *(finding for operand in result.operands for finding in _overruns(result, operand)),
         *_lost_work(result),
         *result.box_findings("elements that are never computed"),
         *_valid_region(result),
         *_right_padding(result),
         *_notes(result),
-    ]
-    order = {"fault": 0, "warning": 1, "note": 2}
-    return replace(
-        result, findings=tuple(sorted(findings, key=lambda f: order[f.level])), steps=tuple(_steps(result))
     )
+    return replace(result, findings=findings, steps=tuple(_steps(result)))
 
 
 def _overruns(result: AccessResult, operand: Operand) -> Iterator[Finding]:
@@ -85,10 +81,10 @@ def _lost_work(result: AccessResult) -> Iterator[Finding]:
 def _valid_region(result: AccessResult) -> Iterator[Finding]:
     x, y, width, height = result.valid_region.xywh
     if (least := min(width, height)) < 0:
-        text = (
-            f"ACL makes the valid region {width}×{height}, and stores {least} unsigned, as 2^64 − {-least}."
+        side = "width" if width == least else "height"
+        yield Finding(
+            f"The valid region's {side} is −{-least}, which ACL stores as 2^64 − {-least}.", "warning"
         )
-        yield Finding(text, "warning")
     elif least and (min(x, y) < 0 or x + width > result.output.size[0] or y + height > result.output.size[1]):
         yield Finding(
             f"The valid region, {width}×{height} at {x}, {y}, reaches outside the output.", "warning"
@@ -115,11 +111,13 @@ def _right_padding(result: AccessResult) -> Iterator[Finding]:
 
 
 def _notes(result: AccessResult) -> Iterator[Finding]:
-    for operand in result.operands:
-        before, after = operand.given.buffer, operand.buffer
-        if after.row_bytes != before.row_bytes:
-            sizes = f"{after.row_bytes:,} bytes, not {before.row_bytes:,}"
-            yield Finding(f"Padded, an {operand.name} row takes {sizes}: copy the image row by row.")
+    longer = [
+        f"an {o.name} row takes {o.buffer.row_bytes:,} bytes, not {o.given.buffer.row_bytes:,}"
+        for o in result.operands
+        if o.buffer.row_bytes != o.given.buffer.row_bytes
+    ]
+    if longer:
+        yield Finding(f"Padded, {', and '.join(longer)}: copy the image row by row.")
     if result.iterations and (asked := result.settings.iteration or 0) > result.iterations:
         yield Finding(f"There is no iteration {asked:,}, so the last one is shown.")
 
@@ -136,15 +134,7 @@ def _steps(result: AccessResult) -> Iterator[Step]:
     outcome = f"shrinks to {window_text(result.window)}" if result.window_changed else "unchanged"
     yield Step("Window update", outcome)
     for operand in result.operands:
-        buffer, (width, height) = operand.buffer, operand.size
-        top, right, bottom, left = buffer.padding
-        yield Step(
-            f"{operand.name.capitalize()} buffer",
-            f"row = ({left} + {width} + {right}) × {buffer.element_bytes} = {buffer.row_bytes} bytes; "
-            f"first element at {top} × {buffer.row_bytes} + {left} × {buffer.element_bytes} "
-            f"= {buffer.offset_bytes}; "
-            f"total = ({top} + {height} + {bottom}) × {buffer.row_bytes} = {buffer.total_bytes}",
-        )
+        yield Step(f"{operand.name.capitalize()} buffer", operand.buffer.formula())
     x, y, *size = result.valid_region.xywh
     yield Step("Valid region", f"{size_text(size)} at x {x}, y {y} of the output")
 
@@ -154,7 +144,7 @@ def _reach_formula(result: AccessResult, operand: Operand, axis: int) -> str:
     low, high = reach.bounds(span)
     scale = "" if reach.scale == 1 else f" × {number(float(reach.scale), 7)}"
     moved = f"{scale} {'−' if reach.offset < 0 else '+'} {abs(reach.offset)}"
-    before, after = margins(operand.needs(result.original_window), axis)
+    before, after = operand.needs(result.original_window).along(axis)
     first, second = ("top", "bottom") if axis else ("left", "right")
     return (
         f"from {span.start}{moved} = {low} to {span.last}{moved} + {reach.size} = {high}; "

@@ -55,6 +55,10 @@ class ConvolutionResult(WindowResult):
     def field(self) -> list[int]:
         return list(map(int, self.fields(np.array([self.element]))[0]))
 
+    @property
+    def padded_rect(self) -> tuple[int, int, int, int]:
+        return self.padding.around(self.size)
+
     def under(self, rule: Padding) -> tuple[Slide, Slide]:
         """The same kernel with another kind of padding."""
         return _padded(self.axes, rule, self.settings.pad)
@@ -64,11 +68,7 @@ class ConvolutionResult(WindowResult):
         return [
             Metric("Output", size_text(self.output_size), f"from {size_text(self.size)}"),
             Metric("Padding", ", ".join(map(str, self.padding)), "top, right, bottom, left"),
-            Metric(
-                "Receptive field",
-                size_text((x2 - x1, y2 - y1)),
-                f"of output {x}, {y}",
-            ),
+            Metric("Receptive field", size_text((x2 - x1, y2 - y1)), f"of output {x}, {y}"),
             Metric(
                 "Skipped pixels",
                 f"{self.coverage.missed:,}",
@@ -155,15 +155,14 @@ def _shift(result: ConvolutionResult) -> Iterator[Finding]:
     if result.settings.padding == "valid":
         return
     same, symmetric = result.under("same"), result.under("symmetric")
-    moved = [(name, a, b) for name, a, b in zip("xy", same, symmetric, strict=True) if a.before != b.before]
-    pads: dict[str, list[str]] = {}
-    for name, a, b in moved:
-        text = f"SAME pads {a.before} and {a.after}, not {b.before} and {b.after} as symmetric padding does"
-        pads.setdefault(f"{text}, so the two read windows {abs(a.before - b.before)} px apart", []).append(
-            name
-        )
-    for text, names in pads.items():
-        yield Finding(f"Along {listed(names)}, {text}.", "warning")
+    moved = {
+        axis: f"SAME pads {a.before} and {a.after}, not {b.before} and {b.after} as symmetric padding does, "
+        f"so the two read windows {abs(a.before - b.before)} px apart"
+        for axis, a, b in zip("xy", same, symmetric, strict=True)
+        if a.before != b.before
+    }
+    for text in dict.fromkeys(moved.values()):
+        yield Finding(f"Along {listed([axis for axis in moved if moved[axis] == text])}, {text}.", "warning")
     sizes = [size_text([slide.outputs for slide in rule]) for rule in (same, symmetric)]
     if sizes[0] != sizes[1]:
         yield Finding(

@@ -153,9 +153,12 @@ class WindowSettings(ConvolutionSettings, AccessSettings):
 
     @classmethod
     def in_mode(cls, given: Mapping[str, Any]) -> "WindowSettings":
-        """A convolution's settings imply its mode. One of the other mode is refused, not ignored."""
-        implied = "convolution" if given.keys() & ConvolutionSettings.declared() else "access"
-        settings = cls.of({"mode": implied, **given})
+        """A convolution's settings imply its mode, and `pad` its padding. The other mode's are refused."""
+        implied = {
+            "mode": "convolution" if given.keys() & ConvolutionSettings.declared() else "access",
+            "padding": "same" if given.get("pad") is None else "symmetric",
+        }
+        settings = cls.of({**implied, **given})
         for mode, group in MODE_SETTINGS.items():
             if mode != settings.mode and (stray := sorted(given.keys() & group.declared())):
                 raise InputError(

@@ -32,7 +32,7 @@ class _View(NamedTuple):
 
 
 def access_scene(result: AccessResult) -> Scene:
-    frames = np.array([_reached(result, operand) for operand in result.operands])
+    frames = np.array([cells.with_boxes(result, o.size, _reached(result, o)) for o in result.operands])
     shared = as_rect([*frames[:, :2].min(axis=0), *frames[:, 2:].max(axis=0)])
     width, height = shared[2] - shared[0], shared[3] - shared[1]
     detailed = cells.shows_cells(shared)
@@ -51,17 +51,13 @@ def access_scene(result: AccessResult) -> Scene:
     )
 
 
-def _padded(operand: Operand, padding: Sides) -> Rect:
-    return -padding.left, -padding.top, operand.size[0] + padding.right, operand.size[1] + padding.bottom
-
-
 def _wanted(result: AccessResult, operand: Operand) -> Sides:
     """What a resizable tensor is asked for; for a fixed one, what would have kept the window whole."""
     return operand.needs(result.window if operand.given.resizable else result.original_window)
 
 
 def _reached(result: AccessResult, operand: Operand) -> Rect:
-    return _padded(operand, operand.buffer.extended(_wanted(result, operand)).padding)
+    return operand.buffer.extended(_wanted(result, operand)).padding.around(operand.size)
 
 
 def _window_on(operand: Operand, window: Window) -> Floats:
@@ -70,7 +66,7 @@ def _window_on(operand: Operand, window: Window) -> Floats:
 
 
 def _marks(result: AccessResult, operand: Operand, view: Rect) -> list[Mark]:
-    data, had = frame_of(operand.size), _padded(operand, operand.given.buffer.padding)
+    data, had = frame_of(operand.size), operand.given.buffer.padding.around(operand.size)
     short = outside(np.array(_reached(result, operand)), had)
     marks: list[Mark] = [
         Rects(outside(np.array(had), data), theme.PADDING, "Available padding"),
@@ -101,13 +97,18 @@ def _whole(result: AccessResult, operand: Operand, extent: Rect, detailed: bool)
     )
     state = "resizable" if operand.given.resizable else "not resizable"
     rulers = _rulers(operand, extent) if detailed else []
+    amounts = (
+        cells.side_labels(operand.size, buffer.padding, "+{}", theme.ORANGE)
+        if operand.given.resizable
+        else cells.side_labels(operand.size, operand.lacks(result.original_window), "−{}", theme.RED)
+    )
     panel = Panel(
         f"{operand.name.capitalize()} {size_text(operand.size)}, {state}",
         extent,
-        [*_marks(result, operand, extent), *rulers, *boxes],
+        [*_marks(result, operand, extent), amounts, *rulers, *boxes],
         subtitle=f"{buffer.row_bytes:,} bytes a row, {buffer.total_bytes:,} in all"
         + ("; each row's first byte is at its left" if detailed else ""),
-        margin=(40, 18, 6, 6) if detailed else (6, 6, 6, 6),
+        margin=(40, 18, 6, 6) if detailed else (10, 8, 10, 8),
         readout={operand.name: PointMap.of()},
         boxes=cells.editable_boxes(result, operand.size) if operand is result.input else None,
         pick=operand.name,
@@ -117,7 +118,7 @@ def _whole(result: AccessResult, operand: Operand, extent: Rect, detailed: bool)
 
 def _rulers(operand: Operand, extent: Rect) -> list[Mark]:
     """Column numbers above, and the byte at which each row of the buffer starts at the left."""
-    left, top, _, bottom = map(int, _padded(operand, operand.buffer.padding))
+    left, top, _, bottom = operand.buffer.padding.around(operand.size)
     starts = [str(operand.buffer.byte_at(left, y)) for y in range(top, bottom)]
     return [
         cells.ruler(extent, extent[1]),
@@ -147,7 +148,7 @@ def _corner(result: AccessResult, operand: Operand, size: Pair, last: bool) -> _
     needed, has = _wanted(result, operand), operand.buffer.padding
     # Ample existing padding must not push the data out of sight.
     shown = Sides(*(max(need, min(had, need + 4)) for need, had in zip(needed, has, strict=True)))
-    view, ruler = cells.corner_view(_padded(operand, shown), size, last)
+    view, ruler = cells.corner_view(shown.around(operand.size), size, last)
     sides = ("bottom", "right") if last else ("top", "left")
     needs = ", ".join(f"{side} {getattr(needed, side)}" for side in sides)
     subtitle = f"needs {needs}; has {', '.join(str(getattr(has, side)) for side in sides)}"
@@ -161,10 +162,10 @@ def _motion(result: AccessResult, views: list[_View]) -> Motion:
     iterations = (visited[:, 1] * result.grid[0] + visited[:, 0] + 1).tolist()
     positions = np.array([result.position(iteration) for iteration in iterations])
     tracks = []
-    for index, (operand, panel, sighted) in enumerate(views):
+    for index, (operand, _, sighted) in enumerate(views):
         rects = operand.access.rects(positions).astype(np.float64)
         if sighted:
-            tracks.append(Track(index, _crosshairs(rects, panel.extent), CROSSHAIR))
+            tracks.append(Track(index, _crosshairs(rects, _reached(result, operand)), CROSSHAIR))
         look = theme.ACTIVE if operand is result.input else cells.WRITE
         tracks.append(Track(index, rects[:, None], look, legend=operand.verb.capitalize()))
     captions = [_caption(result, iteration, at) for iteration, at in zip(iterations, positions, strict=True)]

@@ -9,10 +9,11 @@ from geomviz.analysis.window.result import WindowResult
 from geomviz.analysis.window.settings import Pair
 from geomviz.core.arrays import Floats, Ints
 from geomviz.figures import theme
-from geomviz.figures.marks import as_rect, box_marks, frame_of, grid_lines
+from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import clipped, outside
+from geomviz.geometry.buffer import Sides
 from geomviz.geometry.coverage import Coverage
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import Photo
@@ -26,6 +27,7 @@ MISSED = Style(theme.WHITE, "#10131c", opacity=0.7, width=0.5, hatch="..")
 CELL = Style(f"{theme.GREY}90", width=0.5)
 WRITE = Style(theme.WHITE, theme.TEAL, opacity=0.6, width=2, halo=True)
 FAINT_BOX = Style(theme.YELLOW, width=1)
+_OVERHANG = 0.1
 _WHOLE_SWEEP = 200
 _SAMPLED_SIDE = 10
 _AT_EDGES = 4
@@ -78,6 +80,20 @@ def user_boxes(result: WindowResult, size: Pair) -> list[Mark]:
     """Among cells, boxes are drawn faintly: there they would drown the window."""
     boxes = result.boxes_on(size)
     return [Rects(boxes.xyxy, FAINT_BOX, "Box")] if shows_cells(frame_of(size)) else box_marks(boxes)
+
+
+def with_boxes(result: WindowResult, size: Pair, rect: Rect) -> Rect:
+    """`rect`, grown to show boxes that cross its edge. Among cells the room goes to the cells."""
+    return rect if shows_cells(rect) else extent_around(rect, result.boxes_on(size).xyxy, _OVERHANG)
+
+
+def side_labels(size: Pair, amounts: Sides, text: str, chip: str) -> Labels:
+    """Each side's amount, put into `text`, in the middle of that side's padding."""
+    (x1, y1, x2, y2), (width, height) = amounts.around(size), size
+    x, y = width / 2, height / 2
+    middles = (x, y1 / 2), ((width + x2) / 2, y), (x, (height + y2) / 2), (x1 / 2, y)
+    shown = {middle: text.format(amount) for middle, amount in zip(middles, amounts, strict=True) if amount}
+    return Labels(list(shown), list(shown.values()), chip=chip, size=11)
 
 
 def editable_boxes(result: WindowResult, size: Pair) -> Floats | None:

@@ -26,7 +26,7 @@ _LEAST_OUTPUT = 0.6
 
 def convolution_scene(result: ConvolutionResult) -> Scene:
     rows = [[_side_by_side(result)]]
-    if not cells.shows_cells(_padded(result)):
+    if not cells.shows_cells(result.padded_rect):
         rows.append(_close_ups(result))
     x, y = result.axes
     return Scene(
@@ -51,14 +51,9 @@ def element_at(result: ConvolutionResult, xy: Sequence[float]) -> Pair:
     return x, y
 
 
-def _padded(result: ConvolutionResult) -> Rect:
-    (width, height), padding = result.size, result.padding
-    return -padding.left, -padding.top, width + padding.right, height + padding.bottom
-
-
 def _output_place(result: ConvolutionResult) -> PointMap:
     """From the output's cells to the panel: at the right of the input, or under it if that is a strip."""
-    x1, y1, x2, y2 = _padded(result)
+    x1, y1, x2, y2 = result.padded_rect
     room = np.array([x2 - x1, y2 - y1])
     scale = max(1.0, _LEAST_OUTPUT * float((room / result.output_size).min()))
     x, y = (x1, y1) + (room - scale * np.array(result.output_size)) / 2
@@ -67,9 +62,9 @@ def _output_place(result: ConvolutionResult) -> PointMap:
 
 
 def _input_marks(result: ConvolutionResult, view: Rect) -> list[Mark]:
-    padded = _padded(result)
+    padded = result.padded_rect
     return [
-        Rects(outside(np.array(padded), frame_of(result.size)), theme.PADDING, "Padding"),
+        Rects(outside(np.array(padded), frame_of(result.size)), theme.NEEDED, "Padding"),
         *cells.tensor_marks(result.photo, result.size, padded, view),
         cells.missed_marks(result.coverage, "Skipped", view),
     ]
@@ -85,21 +80,23 @@ def _output_marks(result: ConvolutionResult, rect: Rect) -> list[Mark]:
 
 
 def _side_by_side(result: ConvolutionResult) -> Panel:
-    placed, padded = _output_place(result), _padded(result)
+    placed, padded = _output_place(result), result.padded_rect
     output = as_rect(placed.boxes(frame_of(result.output_size)))
     skipped = f", {percent(result.coverage.missed_share)} skipped" if result.coverage.missed else ""
     names = [f"Input {size_text(result.size)}{skipped}", f"Output {size_text(result.output_size)}"]
     tops = [((rect[0] + rect[2]) / 2, rect[1]) for rect in (padded, output)]
+    x1, y1, x2, y2 = cells.with_boxes(result, result.size, padded)
     return Panel(
         "",
-        (padded[0], padded[1], max(padded[2], output[2]), max(padded[3], output[3])),
+        (x1, y1, max(x2, output[2]), max(y2, output[3])),
         [
             *_input_marks(result, padded),
             *_output_marks(result, output),
-            Labels(tops, names, align=(0.5, 1.7), size=13),
+            Labels(tops, names, align=(0.5, 2), size=13),
+            cells.side_labels(result.size, result.padding, "+{}", theme.ORANGE),
             *cells.user_boxes(result, result.size),
         ],
-        margin=(6, 28, 6, 6),
+        margin=(10, 32, 6, 8),
         readout={"input": PointMap.of(), "output": placed.inverse()},
         boxes=cells.editable_boxes(result, result.size),
         pick="both",
@@ -111,7 +108,7 @@ def _close_ups(result: ConvolutionResult) -> list[Panel]:
     height = max(14, *(slide.span + 7 for slide in result.axes))
     size, panels = (int(1.6 * height), height), []
     for last, sides in ((False, ("top", "left")), (True, ("bottom", "right"))):
-        view, ruler = cells.corner_view(_padded(result), size, last)
+        view, ruler = cells.corner_view(result.padded_rect, size, last)
         pads = ", ".join(f"{side} {getattr(result.padding, side)}" for side in sides)
         marks = [*_input_marks(result, view), ruler]
         panels.append(cells.close_up(f"Input, {' '.join(sides)}", f"padding: {pads}", view, marks, "input"))

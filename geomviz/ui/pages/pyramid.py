@@ -18,5 +18,5 @@ def page() -> None:
     session = current()
     frame.show(
         Call(pyramid, session.photo, boxes=session.call_boxes, **settings.changed()),
-        scene=lambda report: pyramid_scene(report.result, session.screen_width),
+        scene=lambda report, width: pyramid_scene(report.result, width),
     )

@@ -1,19 +1,18 @@
 """The Window page."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from geomviz.analysis.window.access import AccessResult
 from geomviz.analysis.window.convolution import ConvolutionResult
-from geomviz.analysis.window.settings import MODE_SETTINGS, Mode, WindowSettings
+from geomviz.analysis.window.settings import MODE_SETTINGS, WindowSettings
 from geomviz.api.call import Call
 from geomviz.api.window import window
 from geomviz.figures.window.convolution import element_at
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
-from geomviz.ui.widgets import bound, group_values, settings_form
+from geomviz.ui.widgets import bound, group_values, settings_form, switch
 
 _GROUP = "window"
 _SMALL = (20, 10)
@@ -31,32 +30,21 @@ def page() -> None:
     names = [name for name in names if name != "pad" or stored.padding == "symmetric"]
     frame = Frame(_SENTENCES[stored.mode])
     with frame.controls:
-        _switches(stored)
+        switch(_GROUP, "mode", _NAMES)
+        _cell_by_cell(stored)
         settings = settings_form(WindowSettings, _GROUP, only=names)
     used = {name: value for name, value in settings.changed().items() if name in ("mode", *names)}
     call = Call(window, session.photo, boxes=session.call_boxes, **used)
     frame.show(call, on_pick=partial(_pick, call))
 
 
-def _switches(settings: WindowSettings) -> None:
+def _cell_by_cell(settings: WindowSettings) -> None:
     session = current()
-
-    def set_mode(mode: Mode) -> None:
-        session.update(_GROUP, {"mode": mode})
 
     def set_small(small: bool) -> None:
         session.reset(_GROUP, "tensor_size", "iteration", "element")
         session.update(_GROUP, {"tensor_size": _SMALL} if small else {})
 
-    st.segmented_control(
-        "Mode",
-        list(_NAMES),
-        format_func=_NAMES.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        width="stretch",
-        **bound("window-mode", settings.mode, set_mode),
-    )
     st.toggle(
         "Cell by cell, at 20×10",
         help="A tensor small enough to count. Your image and boxes stay as they are.",
@@ -66,9 +54,8 @@ def _switches(settings: WindowSettings) -> None:
 
 def _pick(call: Call[AccessResult | ConvolutionResult], panel: str, x: float, y: float) -> None:
     result = call.run().result
-    picked: dict[str, Any] = {}
     if isinstance(result, ConvolutionResult):
-        picked["element"] = element_at(result, (x, y))
+        current().update(_GROUP, {"element": element_at(result, (x, y))})
     elif result.iterations:
-        picked["iteration"] = result.iteration_at(result.input if panel == "input" else result.output, (x, y))
-    current().update(_GROUP, picked)
+        operand = result.input if panel == "input" else result.output
+        current().update(_GROUP, {"iteration": result.iteration_at(operand, (x, y))})
