@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from geomviz.analysis.boxes import BoxesResult, BoxesSettings, clip_boxes
-from geomviz.api.inputs import BoxesLike, BoxFile, load_annotations, load_photo
-from geomviz.api.models import ModelLike, load_recipe
+from geomviz.api.inputs import BoxesLike, BoxFile, as_box_file, load_annotations, load_photo
+from geomviz.api.models import ModelLike, load_recipe, optional_recipe
 from geomviz.api.report import Report
-from geomviz.core.errors import InputError
 from geomviz.core.files import PathLike, sparing_inputs
 from geomviz.figures.boxes import boxes_scene
 from geomviz.formats.boxes.annotations import Annotations
@@ -27,12 +26,9 @@ def boxes(
     `model` is the one whose output the file is, and `settings` override that model's.
     """
     chosen = BoxesSettings.of(options)
-    if model is not None and file is not None:
-        given = file if isinstance(file, BoxFile) else BoxFile(file)
-        recipe = load_recipe(model, **(settings or {}))
+    if (recipe := optional_recipe(model, settings)) and file is not None:
+        given = as_box_file(file)
         file = BoxFile(given.source, given.names, recipe, **given.reading.changed())
-    elif settings:
-        raise InputError("Model settings were given without a model. Name the model too.")
     photo = None if image is None else load_photo(image)
     result = clip_boxes(load_annotations(file, photo), chosen, photo)
     return Report(result, lambda: boxes_scene(result))

@@ -73,16 +73,14 @@ def _listed(source: PathLike | File | Sequence[File]) -> _Listing:
 
 def _pictures(source: DatasetLike, files: Folder, images: PathLike | None) -> Folder:
     """Those of the folder given, or else those among the files, or else those where the layout keeps them."""
-    pictures = folders.with_suffix(files if images is None else folders.on_disk(Path(images)), IMAGE_SUFFIXES)
-    if images is not None and not pictures:
+    if images is not None:
+        if pictures := folders.with_suffix(folders.on_disk(Path(images)), IMAGE_SUFFIXES):
+            return pictures
         raise InputError(f"There are no images in {images}. Check the path.")
-    if (
-        not pictures
-        and isinstance(source, str | os.PathLike)
-        and (twin := folders.images_beside(Path(source)))
-    ):
-        return folders.with_suffix(folders.on_disk(twin), IMAGE_SUFFIXES)
-    return pictures
+    pictures = folders.with_suffix(files, IMAGE_SUFFIXES)
+    if pictures or not isinstance(source, str | os.PathLike) or not os.path.exists(source):  # noqa: PTH110
+        return pictures
+    return folders.images_beside(Path(source))
 
 
 def _names_in(files: Folder, labels: Folder) -> Names | None:

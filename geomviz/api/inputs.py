@@ -98,7 +98,7 @@ def load_inputs(image: ImageLike, boxes: BoxesLike = None, model: "Recipe | None
         return Inputs(photo, ready, photo.findings)
     from geomviz.formats.boxes.match import boxes_on
 
-    file = _box_file(boxes)
+    file = as_box_file(boxes)
     raw = file.raw()
     read = boxes_on(raw, photo, file.reading, file.recipe() or (model if raw.says.format == "qwen" else None))
     return Inputs(photo, read.boxes, (*photo.findings, *read.findings))
@@ -114,8 +114,8 @@ def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annota
 
     photo = None if image is None else load_photo(image)
     if (ready := _ready(boxes)) is not None:
-        return Annotations.of(ready, photo.name, photo.size) if photo else Annotations.of(ready)
-    file = _box_file(boxes)
+        return Annotations.of(ready, photo.file_name, photo.size) if photo else Annotations.of(ready)
+    file = as_box_file(boxes)
     raw, reading = file.raw(), file.reading
     if photo and find_entry(raw, photo, reading) is not None:
         return boxes_on(raw, photo, reading, file.recipe())
@@ -129,7 +129,7 @@ def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
     from geomviz.formats.boxes.decide import with_score_placed
     from geomviz.formats.boxes.match import entry_for
 
-    file = _box_file(boxes)
+    file = as_box_file(boxes)
     raw = file.raw()
     try:
         raw = with_score_placed(raw, file.reading).raw
@@ -141,7 +141,7 @@ def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
     return replace(raw, says=file.reading.over(raw.says))
 
 
-def _box_file(boxes: BoxesLike) -> BoxFile:
+def as_box_file(boxes: BoxesLike) -> BoxFile:
     return boxes if isinstance(boxes, BoxFile) else BoxFile(() if boxes is None else boxes)
 
 

@@ -9,8 +9,8 @@ from geomviz.analysis.audit.checks import BOX_CHECKS
 from geomviz.analysis.audit.result import AuditResult
 from geomviz.core.arrays import Floats, Ints
 from geomviz.figures import theme
-from geomviz.figures.charts import round_ticks
-from geomviz.figures.scene import Labels, Lines, Mark, Panel, Rects, Scene
+from geomviz.figures.charts import bar_panel, round_ticks
+from geomviz.figures.scene import Panel, Scene
 from geomviz.figures.theme import Style
 
 _TROUBLE = Style(fill=theme.ORANGE)
@@ -31,25 +31,29 @@ def _box_panels(result: AuditResult) -> list[Panel]:
     classes = {names[n] or "no label": int(flagged[n]) for n in worst}
     sides = result.shorter_sides[~np.isnan(result.shorter_sides)]
     return [
-        _bars("Checks", "boxes that fail each", checks, _TROUBLE),
-        _bars("Classes", "flagged boxes" if classes else "no box is flagged", classes, _TROUBLE),
-        _bars("Box size", "boxes by shorter side at the model", _binned(sides.round(6), _SIDE_EDGES, " px")),
+        bar_panel("Checks", "boxes that fail each", checks, _TROUBLE),
+        bar_panel("Classes", "flagged boxes" if classes else "no box is flagged", classes, _TROUBLE),
+        bar_panel(
+            "Box size", "boxes by shorter side at the model", _binned(sides.round(6), _SIDE_EDGES, " px")
+        ),
     ]
 
 
 def _image_panels(result: AuditResult) -> list[Panel]:
     panels = []
     if result.plan.token_parts:
-        panels.append(_bars("Tokens", "images by token count", _token_counts(result.tokens[result.accepted])))
+        panels.append(
+            bar_panel("Tokens", "images by token count", _token_counts(result.tokens[result.accepted]))
+        )
     if result.plan.split:
-        panels.append(_bars("Grids", "images by rows × columns of tiles", _commonest(result.grids())))
+        panels.append(bar_panel("Grids", "images by rows × columns of tiles", _commonest(result.grids())))
     else:
         panels.append(
-            _bars("Canvases", "images by width × height at the model", _commonest(result.canvases()))
+            bar_panel("Canvases", "images by width × height at the model", _commonest(result.canvases()))
         )
     padding = (100 * result.padding[result.accepted]).round(6)
     shares = {"none": int((padding == 0).sum()), **_binned(padding[padding > 0], _PADDING_EDGES, "%")}
-    return [*panels, _bars("Padding", "images by share of the canvas", shares)]
+    return [*panels, bar_panel("Padding", "images by share of the canvas", shares)]
 
 
 def _token_counts(tokens: Ints) -> Mapping[str, int]:
@@ -72,21 +76,3 @@ def _commonest(counts: Mapping[str, int]) -> Mapping[str, int]:
         return counts
     top = dict(islice(counts.items(), _MOST_BARS - 1))
     return top | {f"{len(counts) - len(top):,} others": sum(counts.values()) - sum(top.values())}
-
-
-def _bars(title: str, subtitle: str, counts: Mapping[str, int], style: Style = theme.BAR) -> Panel:
-    """Level bars, each with its name before it and its count after it."""
-    width, height, axis, longest = 180.0, 130.0, 54.0, 94.0
-    values, pitch = np.array(list(counts.values()), dtype=np.float64), height / _MOST_BARS
-    middles, starts = pitch * (np.arange(len(values)) + 0.5), np.full(len(values), axis)
-    ends = axis + longest * values / values.max(initial=1)
-    names = [name if len(name) <= 15 else f"{name[:14]}…" for name in counts]
-    marks: list[Mark] = [
-        Rects(np.stack([starts, middles - 0.36 * pitch, ends, middles + 0.36 * pitch], axis=-1), style),
-        Lines([axis, 0, axis, pitch * len(values)], theme.FRAME),
-        Labels(np.stack([starts - 2, middles], axis=-1), names, align=(1, 0.5), size=11),
-        Labels(
-            np.stack([ends + 2, middles], axis=-1), [f"{value:,.0f}" for value in values], (0, 0.5), size=11
-        ),
-    ]
-    return Panel(title, (0, 0, width, height), marks, subtitle, margin=(8, 6, 8, 6))

@@ -1,10 +1,9 @@
 """Axes and bar charts, built from the same marks as every other figure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Floats
 from geomviz.figures import theme
@@ -36,24 +35,19 @@ def axes(extent: Rect, x_name: str = "", y_name: str = "") -> list[Mark]:
     ]
 
 
-def bar_panel(
-    title: str, names: Sequence[str], counts: ArrayLike, subtitle: str = "", style: Style = theme.BAR
-) -> Panel:
-    """Upright bars, each with its name below and its count above."""
-    width, height = 180.0, 100.0
-    values = np.asarray(counts, dtype=np.float64)
-    pitch = width / max(len(values), 4)
-    middles = width / 2 + pitch * (np.arange(len(values)) - (len(values) - 1) / 2)
-    tops, floor = height * (1 - values / values.max(initial=1)), np.full(len(values), height)
+def bar_panel(title: str, subtitle: str, counts: Mapping[str, int], style: Style = theme.BAR) -> Panel:
+    """Level bars that share the panel's height, each with its name before it and its count after it."""
+    width, height, axis, longest = 180.0, 130.0, 54.0, 94.0
+    values, pitch = np.array(list(counts.values()), dtype=np.float64), height / max(len(counts), 1)
+    middles, starts = pitch * (np.arange(len(values)) + 0.5), np.full(len(values), axis)
+    ends, half = axis + longest * values / values.max(initial=1), min(0.36 * pitch, 16)
+    names = [name if len(name) <= 15 else f"{name[:14]}…" for name in counts]
     marks: list[Mark] = [
-        Rects(np.stack([middles - 0.4 * pitch, tops, middles + 0.4 * pitch, floor], axis=-1), style),
-        Lines([0, height, width, height], theme.FRAME),
-        Labels(np.stack([middles, floor + 2], axis=-1), names, align=(0.5, 0), size=11),
+        Rects(np.stack([starts, middles - half, ends, middles + half], axis=-1), style),
+        Lines([axis, 0, axis, height], theme.FRAME),
+        Labels(np.stack([starts - 2, middles], axis=-1), names, align=(1, 0.5), size=11),
         Labels(
-            np.stack([middles, tops - 1], axis=-1),
-            [f"{v:,.0f}" if v else "" for v in values],
-            (0.5, 1),
-            size=11,
+            np.stack([ends + 2, middles], axis=-1), [f"{n:,}" for n in counts.values()], (0, 0.5), size=11
         ),
     ]
-    return Panel(title, (0, 0, width, height), marks, subtitle, margin=(8, 18, 8, 22))
+    return Panel(title, (0, 0, width, height), marks, subtitle, margin=(8, 6, 8, 6))

@@ -17,19 +17,20 @@ def listed_in_yaml(path: Path) -> tuple[dict[str, Source], dict[str, str]]:
     """The files of all splits, by their path from the YAML file; and a message for each absent split."""
     home = path.absolute().parent
     root, splits = _root_and_splits(path)
-    images, missing = set[str](), {}
+    images, labels, missing = set[str](), set[str](), {}
     for split in splits:
         # Roboflow's exports write "../train/images" for a folder that lies beside the YAML file.
         places = (base / name for base in (home / root, home) for name in (split.removeprefix("../"), split))
         if place := next(filter(os.path.exists, places), None):
             images.update(map(os.path.normpath, _images_in(place)))
+            labels.update(map(os.path.normpath, _labels_in(place)))
         else:
             missing[split] = (
                 f"{path} names {quoted(split)}, which is not there. Correct it, or give the folder."
             )
     if missing and not images:
         raise InputError(next(iter(missing.values())))
-    files = (str(path), *images, *filter(None, map(_label_for, images)))
+    files = (str(path), *images, *labels, *filter(None, map(_label_for, images)))
     return tidied({Path(os.path.relpath(file, home)).as_posix(): file for file in files}), missing
 
 
@@ -58,7 +59,17 @@ def _images_in(place: Path) -> Iterator[str]:
         yield from (str(place.parent / line) for line in lines if line.isprintable() and line)
 
 
+def _labels_in(place: Path) -> Iterator[str]:
+    """All of a split's folder of labels, so that those whose image is missing are noticed."""
+    twin = Path(_under_labels(f"{place}{os.sep}"))
+    if twin != place and twin.is_dir():
+        yield from map(str, with_suffix(on_disk(twin), [".txt"]).values())
+
+
 def _label_for(image: str) -> str | None:
     beside = f"{image.rpartition('.')[0]}.txt"
-    twin = f"{os.sep}labels{os.sep}".join(beside.rsplit(f"{os.sep}images{os.sep}", 1))
-    return next(filter(os.path.isfile, (twin, beside)), None)
+    return next(filter(os.path.isfile, (_under_labels(beside), beside)), None)
+
+
+def _under_labels(path: str) -> str:
+    return f"{os.sep}labels{os.sep}".join(path.rsplit(f"{os.sep}images{os.sep}", 1))

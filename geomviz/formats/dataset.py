@@ -14,11 +14,11 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, size_text
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
-from geomviz.formats.boxes.merge import concatenated, only_images, turned_upright
+from geomviz.formats.boxes.merge import concatenated, joined, only_images, turned_upright
 from geomviz.formats.boxes.names import Names
-from geomviz.formats.boxes.raw import Raw, joined
+from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw
-from geomviz.formats.boxes.reading import AUTO, Format, Reading
+from geomviz.formats.boxes.reading import AUTO, LINE_FORMATS, Format, Reading
 from geomviz.formats.boxes.resolve import in_pixels, without_points
 from geomviz.formats.folders import Folder, Source, as_file, paired, suffix_of
 from geomviz.geometry.boxes import Boxes
@@ -31,7 +31,6 @@ Progress = Callable[[str, int, int], None]
 """Takes what is being done, how many files are done, and how many there are."""
 
 _FILES_THAT_VOTE = 25
-_LINE_FORMATS: tuple[Format, ...] = ("yolo", "kitti", "dota")
 _NOTES = {
     "resized": Finding("of another size than the labels declare; the real size is used", "warning"),
     "labelled as stored": Finding("labelled before the EXIF turn; here the boxes are turned too", "warning"),
@@ -65,20 +64,22 @@ def read_dataset(
 ) -> Dataset:
     """With `unlabelled_too`, an image that no label file mentions counts as one without objects."""
     reader = _Reader(progress)
-    raws = reader.labels(labels, reading)
+    raws = reader.labels(labels, _with_common_format(labels, reading) if unlabelled_too else reading)
     if not (raws or (images and unlabelled_too)):
         raise InputError(reader.first_trouble())
     if names and names.images:  # they name the images of COCO results, so they come before the pairing
         raws, names = [names.applied(raw) for raw in raws], None
     found = paired([alias for raw in raws for alias in _aliases(raw)], images) if images else []
     claimed = set(found)
-    reader.note(
-        "unlabelled" if unlabelled_too else "unlisted", [n for n in images if raws and n not in claimed]
-    )
+    if raws:
+        labelled = claimed.union(
+            paired([[name] for name in reader.unreadable], images) if reader.unreadable else ()
+        )
+        reader.note("unlabelled" if unlabelled_too else "unlisted", [n for n in images if n not in labelled])
     headers = reader.headers({n: source for n, source in images.items() if unlabelled_too or n in claimed})
     files, sets = iter(found), []
     for _, alike in groupby(raws, lambda raw: raw.says):
-        raw = _joined(list(alike))
+        raw = joined(list(alike))
         own_files = list(islice(files, len(raw.image_names)))
         sets.append(reader.resolved(names.applied(raw) if names else raw, own_files, headers, reading))
     whole = concatenated([*sets, _without_boxes({n: h for n, h in headers.items() if n not in claimed})])
@@ -98,7 +99,6 @@ class _Reader:
 
     def labels(self, files: Folder, reading: Reading) -> list[Raw]:
         """Those whose numbers mean the same stand together."""
-        reading = _with_common_format(files, reading)
         raws = self._each("Reading labels", files, lambda name, file: read_raw(as_file(name, file), reading))
         kinds: dict[Reading, int] = {}
         return sorted(raws.values(), key=lambda raw: kinds.setdefault(raw.says, len(kinds)))
@@ -129,8 +129,9 @@ class _Reader:
             sizes[image] = header.size
         decision = decide(without_points(replace(raw, image_names=tuple(names))), reading, sizes, None)
         usable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
+        remedy = "No single image has its name." if files else "Give the folder of images."
         for name in compress(names, (~usable).tolist()):
-            self.unreadable.setdefault(name, f"{name} needs its image's size. Give the folder of images.")
+            self.unreadable.setdefault(name, f"The boxes of {name} need their image's size. {remedy}")
         self.note("missing", [names[n] for n, file in enumerate(files) if not file and usable[n]])
         self.note("labelled as stored", [names[image] for image in orientations])
         placeable = decision.raw if usable.all() else decision.raw.take(usable[decision.raw.image_of])
@@ -165,10 +166,10 @@ class _Reader:
 
 def _with_common_format(labels: Folder, reading: Reading) -> Reading:
     """The first few text files decide for all, so that a faulty one is not taken for another format."""
-    if reading.format != "auto" or len(labels) < 2 or suffix_of(next(iter(labels))) != ".txt":
+    if reading.format != "auto" or suffix_of(next(iter(labels), "")) != ".txt":
         return reading
     votes = Counter(islice(_formats(labels), _FILES_THAT_VOTE))
-    common = max(_LINE_FORMATS, key=votes.__getitem__)
+    common = max(LINE_FORMATS, key=votes.__getitem__)
     return replace(reading, format=common) if 2 * votes[common] >= votes.total() else reading
 
 
@@ -184,13 +185,6 @@ def _aliases(raw: Raw) -> list[list[str]]:
     """For each image, the paths to look for: that of a label file of its own, then the one stated."""
     folder, own = raw.name[: raw.name.rfind("/") + 1], [raw.name] if len(raw.image_names) == 1 else []
     return [[*own, folder + name] for name in raw.image_names]
-
-
-def _joined(raws: Sequence[Raw]) -> Raw:
-    names = tuple(name or raw.name for raw in raws for name in raw.image_names)
-    if len(raws) == 1:
-        return replace(raws[0], image_names=names)
-    return joined(raws, names, f"The set of {len(raws):,} label files")
 
 
 def _without_boxes(headers: Mapping[str, "Header"]) -> Annotations:

@@ -1,5 +1,6 @@
 """Folders of images and labels, on disk or uploaded: what is in them, and which files belong together."""
 
+import glob
 import os
 import re
 from collections import Counter
@@ -21,10 +22,11 @@ Folder = Mapping[str, Source]
 LABEL_SUFFIXES = (".xml", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 
 _KNOWN_SUFFIXES = frozenset((*IMAGE_SUFFIXES, *LABEL_SUFFIXES))
-_IMAGES_FOR = {"labels": "images", "Annotations": "JPEGImages", "label_2": "image_2", "labelTxt": "images"}
-_ROLE_FOLDERS = frozenset(name.lower() for pair in _IMAGES_FOR.items() for name in pair)
+_IMAGES_FOR = {"labels": "images", "annotations": "jpegimages", "label_2": "image_2", "labeltxt": "images"}
+_ROLE_FOLDERS = frozenset((*_IMAGES_FOR, *_IMAGES_FOR.values()))
 _PASSED_OVER = re.compile(
-    r"(^|/)(\.[^./]|__MACOSX/|ImageSets/|Segmentation(Class|Object)\w*/|(README|LICEN[CS]E)[^/]*$)",
+    r"(^|/)(\.[^./]|__MACOSX/|ImageSets/|Segmentation(Class|Object)\w*/|(README|LICEN[CS]E)[^/]*$"
+    r"|runs/(detect|segment|pose|obb|train|val)/)",
     re.IGNORECASE,
 )
 # Lists of images or of classes, and what COCO keeps beside its instances.
@@ -65,18 +67,21 @@ def on_disk(root: Path) -> dict[str, Source]:
     return tidied(found)
 
 
-def images_beside(labels: Path) -> Path | None:
-    """Where YOLO, VOC, KITTI and DOTA keep the images of a label file or folder, if that place exists."""
-    parts = (labels.parent if os.path.isfile(labels) else labels).absolute().parts  # noqa: PTH113
-    for index in reversed(range(len(parts))):
-        if parts[index] in _IMAGES_FOR:
-            twin = Path(*parts[:index], _IMAGES_FOR[parts[index]], *parts[index + 1 :])
-            return twin if twin.is_dir() else None
-    return None
+def images_beside(labels: Path) -> Folder:
+    """The images of a label file or folder, from where YOLO, VOC, KITTI and DOTA keep them."""
+    folder = (labels if labels.is_dir() else labels.parent).absolute()
+    for place in (folder, *folder.parents):
+        if wanted := _IMAGES_FOR.get(place.name.lower()):
+            for twin in place.parent.glob("*"):
+                if twin.name.lower() == wanted and (images := twin / folder.relative_to(place)).is_dir():
+                    return with_suffix(on_disk(images), IMAGE_SUFFIXES)
+            break
+    namesakes = folder.glob(f"{glob.escape(labels.stem)}.*")
+    return with_suffix({path.name: str(path) for path in namesakes}, IMAGE_SUFFIXES)
 
 
 def tidied(files: Folder) -> dict[str, Source]:
-    """In order of name, without hidden files, read-me files, and VOC's lists and masks."""
+    """In order of name, without hidden files, read-me files, VOC's lists and masks, and YOLO's runs."""
     return {name: files[name] for name in sorted(files) if not _PASSED_OVER.search(name)}
 
 

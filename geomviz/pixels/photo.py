@@ -45,6 +45,11 @@ class Photo:
         whole, preview = partial(_pattern, *size), partial(_pattern, *preview_size(size))
         return cls(name, size, whole, stand_in=True, key=name, load_preview=preview)
 
+    @property
+    def file_name(self) -> str:
+        """What a box file calls it. A typed size has no name."""
+        return "" if self.stand_in else self.name.removeprefix("example:")
+
     def image(self) -> "Image":
         lift_pillow_limit()
         return self._once("image", self.load)

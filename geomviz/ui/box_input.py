@@ -19,7 +19,7 @@ from geomviz.ui.box_source import PASTED, BoxSource
 from geomviz.ui.box_table import box_table
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.session import current
-from geomviz.ui.widgets import bound, plain, say
+from geomviz.ui.widgets import bound, on_new_files, plain, say
 
 _MOST_ENTRIES = 5000
 _TITLES: dict[Any, str] = {
@@ -44,11 +44,10 @@ def box_controls() -> None:
     """The box widgets of the input bar."""
     st.file_uploader(
         "Boxes",
-        key="box-file",
         accept_multiple_files=True,
-        on_change=_uploaded,
         label_visibility="collapsed",
         width=215,
+        **on_new_files("box-file", _uploaded),
     )
     editor = st.popover("Edit boxes", key="box-editor", on_change="rerun")
     if editor.open:

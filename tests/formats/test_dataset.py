@@ -62,6 +62,7 @@ YOLO = {
     "images/train/._1.jpg": "metadata",
     "images/train/background.JPG": jpeg(8, 8),
     "images/val/1.jpg": jpeg(80, 40),
+    "runs/detect/train/results.png": jpeg(8, 8),
     "labels/train/1.txt": CENTRED,
     "labels/val/1.txt": CENTRED,
 }
@@ -125,11 +126,28 @@ def test_bad_files_are_reported_and_the_rest_goes_on(folder):
     }
     dataset = load_dataset(folder(YOLO | bad))
     assert contents(dataset) == YOLO_CONTENTS | {"images/train/typo.jpg": []}
+    assert "typo.jpg" not in said(dataset)
     assert set(dataset.unreadable) == {
         "images/train/broken.jpg",
         "labels/train/typo.txt",
         "labels/test/1.txt",
     }
+
+
+def test_a_yaml_reports_labels_whose_image_is_missing(folder):
+    dataset = load_dataset(folder(YOLO | {"labels/val/gone.txt": CENTRED}) / "data.yaml")
+    assert "No single image has its name" in dataset.unreadable["labels/val/gone.txt"]
+
+
+@pytest.mark.parametrize(("labels", "image"), [("a.txt", "a.jpg"), ("Labels/a.txt", "Images/a.jpg")])
+def test_one_label_file_finds_its_image(folder, labels, image):
+    root = folder({labels: CENTRED, image: jpeg(40, 20)})
+    assert contents(load_dataset(root / labels)) == {"a.jpg": [("1", 10, 5, 30, 15)]}
+
+
+def test_one_empty_label_file_is_an_image_without_objects(folder):
+    dataset = load_dataset(folder({"labels/a.txt": "", "images/a.jpg": jpeg(8, 8)}))
+    assert (contents(dataset), dataset.unreadable) == ({"images/a.jpg": []}, {})
 
 
 def test_voc_layout_with_a_wrong_size_and_labels_made_before_the_turn(folder):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -13,8 +14,6 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count, number
 from geomviz.formats.dataset import Dataset
 from geomviz.recipes.recipe import Recipe
-
-_LEVELS = ("fault", "warning", "note")
 
 
 def audit_dataset(
@@ -34,8 +33,7 @@ def audit_dataset(
         shorter_sides=shorter_sides,
         fail_on=fail_on,
     )
-    of_data = [*_set_findings(result), *_box_findings(result), *dataset.annotations.findings]
-    of_data.sort(key=lambda finding: _LEVELS.index(finding.level))
+    of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
     of_recipe = (finding for finding in recipe.findings if finding.level != "note")
     return replace(result, findings=(*of_data, *_remarks(result), *of_recipe))
 
@@ -69,14 +67,15 @@ def _box_findings(result: AuditResult) -> Iterator[Finding]:
 
 
 def _remarks(result: AuditResult) -> Iterator[Finding]:
-    """The recipe's own warnings, each told once, of the first image that it applies to."""
+    """The model's own flaws, each told of its first image. They rank a level below those of the data."""
     for remark in result.plan.remarks:
         if remark.level in ("warning", "fault"):
+            level: Literal["note", "warning"] = "warning" if remark.level == "fault" else "note"
             images = np.flatnonzero(remark.rows[result.plan_rows] & result.accepted)
             for image in images[:1]:
                 others = f" and {len(images) - 1:,} more" if len(images) > 1 else ""
                 text = remark.formula.at(result.plan_rows[image])
-                yield Finding(f"For {result.annotations.image_names[image]}{others}: {text}", remark.level)
+                yield Finding(f"For {result.annotations.image_names[image]}{others}: {text}", level)
 
 
 def _images(result: AuditResult, images: Ints) -> str:

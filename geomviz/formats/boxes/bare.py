@@ -16,6 +16,7 @@ from geomviz.formats.boxes.reading import Reading
 
 # One letter a number: b is part of the box or point, c the class, s the score.
 _LAYOUTS = ("bb", "bbbb", "bbbbs", "cbbbb", "bbbbc", "sbbbb", "bbbbsc", "csbbbb", "cbbbbs", "bbbbcs")
+_MOST_POINTS = 10_000
 _HEADER_REMEDY = "Put a header line above them, such as: label x1 y1 x2 y2 score."
 
 
@@ -25,6 +26,7 @@ class BareRow:
     values: Sequence[Any]
     label: str = ""
     score: Any = None
+    image: str = ""
 
 
 def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
@@ -32,6 +34,8 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
     if odd := next((row for row in bare if len(row.values) not in map(len, _LAYOUTS)), None):
         problem = f"a box is 4 numbers, with a class and a score at most, and this is {len(odd.values):,}"
         raise rows.refusal(odd.where, problem)
+    if sum(len(row.values) == 2 for row in bare) > _MOST_POINTS:
+        raise InputError(f"{rows.name} holds over {_MOST_POINTS:,} points. A box is 4 numbers; give boxes.")
     numbers = [
         [rows.number(row.where, f"value {i}", value) for i, value in enumerate(row.values, 1)] for row in bare
     ]
@@ -46,6 +50,7 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
         layout = layouts[len(values), bool(row.label)]
         label = label_text(values[layout.index("c")]) if "c" in layout else row.label
         score = values[layout.index("s")] if "s" in layout else row.score
+        rows.image(row.image)
         rows.add(row.where, values[layout.index("b") : layout.rindex("b") + 1], label, score)
 
 
@@ -62,11 +67,11 @@ def _layout(rows: Rows, first: BareRow, table: Floats, reading: Reading) -> str:
         )
 
     def merit(layout: str) -> tuple[bool, ...]:
-        """A score has decimals, a named row needs no class, a box has some width, corners are in order."""
+        """A score has decimals, a row has a name or a class, a box has some width, corners are in order."""
         box = table[:, layout.index("b") :][:, :4]
         return (
             "s" in layout and not whole[layout.index("s")],
-            not (first.label and "c" in layout),
+            bool(first.label) != ("c" in layout),
             bool((box[:, 2:] > 0).all()),
             bool((box[:, 2:] > box[:, :2]).all()),
         )

@@ -7,18 +7,23 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.result import Finding
+from geomviz.core.words import count
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import FULL_SCALE, Form, Order, Reading, Undecided, Units
+from geomviz.formats.boxes.reading import FORMS, FULL_SCALE, Form, Order, Reading, Undecided, Units
 
 if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
 
 _DEFAULTS = Reading(order="xy", origin=0)
-_FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
 _QWEN_UNITS: dict[str, Units] = {
     "Qwen2VLProcessor": 1000,
     "Qwen2_5_VLProcessor": "model",
     "Qwen3VLProcessor": 1000,
+}
+_FORM_TITLES = {
+    "corners": "two corners",
+    "corner-size": "a corner and a size",
+    "centre-size": "a centre and a size",
 }
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
@@ -51,9 +56,10 @@ def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> De
     if reading.units == "auto":
         units, reason = _units(raw, sizes, model)
         reading, reasons = replace(reading, units=units), (*reasons, Finding(reason))
-    if reading.form == "auto":
-        form, reason = _form(raw, reading, sizes)
-        reading, reasons = replace(reading, form=form), (*reasons, Finding(reason))
+    # In pixels, x, y, w, h starts at the corner; in fractions it is as often YOLO's centre.
+    if reading.form == "auto" or (chosen.form == "auto" and raw.forms and reading.units == "fractions"):
+        form, finding = _form(raw, reading, sizes)
+        reading, reasons = replace(reading, form=form), (*reasons, finding)
     return Decision(raw, reading, tuple(reason for reason in reasons if reason.text))
 
 
@@ -86,62 +92,75 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     )
 
 
+def could_be_fractions(numbers: Floats) -> bool:
+    small = (np.abs(numbers) <= _FRACTIONS_UP_TO).all(axis=1)
+    return bool(small.sum() > 0.9 * len(small) and (numbers % 1).any())
+
+
 def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
     values = raw.numbers.xyxy
     if not len(values):
         return "pixels", ""
-    small = (np.abs(values) <= _FRACTIONS_UP_TO).all(axis=1).mean() > 0.9
-    if small and (values % 1).any() and not 0 < sizes.max() <= _TINY_SIDE:
+    if could_be_fractions(values) and not 0 < sizes.max() <= _TINY_SIDE:
         return "fractions", "Numbers so small are taken as fractions of the image."
-    if raw.says.format == "qwen":
-        return _qwen_units(raw, model)
-    if model is None:
-        return "pixels", ""
-    if sizes.all() and values.max() > _PAST_THE_EDGE * model.plan(sizes).canvas.size.stacked().max():
-        return (
-            "pixels",
-            f"The numbers exceed the input of {model.name}, so they are not mapped back.",
-        )
-    return (
-        "model",
-        f"The boxes are mapped back from {model.name}'s input. If they already were, choose units pixels.",
-    )
-
-
-def _qwen_units(raw: Raw, model: "Recipe | None") -> tuple[Units, str]:
-    if model is None or model.processor not in _QWEN_UNITS:
+    is_reply, units = raw.says.format == "qwen", _QWEN_UNITS.get(model.processor) if model else None
+    if model and units and (is_reply or (units == 1000 and values.max() <= 1000)):
+        return units, f"The numbers are taken as a reply of {model.name}."
+    if is_reply:
         raise Undecided(
             f"{raw.name} is a Qwen reply: Qwen2.5-VL answers in pixels of its resized input, Qwen2-VL and "
             "Qwen3-VL in thousandths. Name the model that replied, or the units.",
             "units",
             (1000, "model", "pixels"),
         )
-    return _QWEN_UNITS[model.processor], f"The reply is taken to come from {model.name}."
-
-
-def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, str]:
-    """The form that leaves the fewest boxes inverted or outside the image."""
-    limits: Floats = np.full(2, np.inf)
-    if reading.units in FULL_SCALE:
-        limits = np.full(2, float(FULL_SCALE[reading.units]))
-    elif reading.units == "pixels":
-        limits = np.where(sizes > 0, sizes, np.inf)[raw.image_of]
-    corners = {form: as_corners(raw.numbers.xyxy, reading.order, form) for form in _FORMS}
-    misfits = {form: _misfits(boxes, limits) for form, boxes in corners.items()}
-    best = [form for form in _FORMS if misfits[form] == min(misfits.values())]
-    in_order = bool((corners["corners"][:, 2:] >= corners["corners"][:, :2]).all())
-    customary = raw.corners_by_custom and reading.units != "fractions"
-    if in_order and (best == ["corners"] or not 0 < len(raw.numbers) <= _ORDERED_BY_CHANCE):
-        return "corners", ""
-    if customary and (in_order or best[0] == "corners"):
-        return "corners", "Nothing names the four numbers, so they are taken as two corners."
-    if len(best) == 1 and not in_order:
-        return best[0], "Nothing names the four numbers; this form keeps the most boxes inside the image."
-    question = (
-        f"{raw.name} does not say whether its numbers are two corners, a corner and a size, or a centre and "
-        "a size, and more than one fits."
+    if model is None:
+        return "pixels", ""
+    if sizes.all() and values.max() > _PAST_THE_EDGE * model.plan(sizes).canvas.size.stacked().max():
+        return "pixels", f"The numbers exceed the input of {model.name}, so they are not mapped back."
+    return (
+        "model",
+        f"The boxes are mapped back from {model.name}'s input. If they already were, choose units pixels.",
     )
-    raise Undecided(question, "form", _FORMS)
+
+
+def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
+    """Corners where custom or their order says so; or else the form that fits the image best."""
+    forms, total, limits = raw.forms or FORMS, len(raw.numbers), _limits(raw, reading, sizes)
+    numbers = raw.numbers.xyxy
+    misfits = {form: _misfits(as_corners(numbers, reading.order, form), limits) for form in forms}
+    best = [form for form in forms if misfits[form] == min(misfits.values())]
+    by_fit = Finding("The file leaves the form open; this one keeps the most boxes inside the image.")
+    inverted = int((numbers[:, 2:] < numbers[:, :2]).any(axis=1).sum())
+    if not total:
+        return forms[0], Finding("")
+    if "corners" in forms and 2 * inverted <= total:
+        if not inverted and (best == ["corners"] or total > _ORDERED_BY_CHANCE):
+            return "corners", Finding("")
+        if not raw.forms and reading.units != "fractions":
+            return "corners", _taken_as_corners(inverted)
+        # A few inverted boxes are no proof of a size, unless the image's edges bear it out.
+        if not inverted or np.isinf(limits).any():
+            best = [*best, "corners"]
+    if len(set(best)) == 1:
+        return best[0], by_fit
+    choices = ", or ".join(_FORM_TITLES[form] for form in forms)
+    question = f"{raw.name} does not say whether its numbers are {choices}, and more than one fits."
+    raise Undecided(question, "form", forms)
+
+
+def _taken_as_corners(inverted: int) -> Finding:
+    text = "Nothing names the four numbers, so they are taken as two corners."
+    if not inverted:
+        return Finding(text)
+    doubt = f"That inverts {count(inverted, 'box', 'boxes')}; if they hold a size, choose form corner-size."
+    return Finding(f"{text} {doubt}", "warning")
+
+
+def _limits(raw: Raw, reading: Reading, sizes: Ints) -> Floats:
+    """The image's width and height in the file's units, for all boxes or for each; infinite if unknown."""
+    if reading.units == "pixels":
+        return np.where(sizes > 0, sizes, np.inf)[raw.image_of]
+    return np.full(2, FULL_SCALE.get(reading.units, np.inf))
 
 
 def _misfits(xyxy: Floats, limits: Floats) -> int:

@@ -5,31 +5,20 @@ from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.formats.boxes.reading import FORMS, SIZE_FORMS, Form, Reading
 
 LABEL = (
     "label", "labels", "labelname", "classname", "classnames", "categoryname", "name", "class", "classes",
     "category", "categories", "classlabel", "textlabels", "object", "tag", "classid", "categoryid", "labelid",
-    "cls", "predclasses", "detectionclasses",
+    "cls", "predclasses", "detectionclasses", "tagname", "bboxeslabels",
 )  # fmt: skip
 SCORE = ("score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores")
 IMAGE = (
-    "filename",
-    "image",
-    "imagename",
-    "imagepath",
-    "imagefile",
-    "file",
-    "path",
-    "img",
-    "imageid",
-    "frame",
-)
+    "filename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img", "imageid", "frame",
+)  # fmt: skip
+IMAGE_FILE = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
 
-RECORD_FORMS: dict[Form, Reading] = {
-    form: Reading(format="records", order="xy", form=form)
-    for form in ("corners", "corner-size", "centre-size")
-}
+RECORD_FORMS = {form: Reading(format="records", order="xy", form=form) for form in FORMS}
 _OPEN = Reading(format="records")
 _QWEN = Reading(format="qwen", order="xy", form="corners", origin=0)
 _GEMINI = Reading(format="gemini", order="yx", form="corners", units=1000, origin=0)
@@ -44,14 +33,15 @@ BOX_KEYS: dict[str, Reading] = {
     "xyxyn": _FRACTIONS.over(RECORD_FORMS["corners"]),
     "xywhn": _FRACTIONS.over(RECORD_FORMS["centre-size"]),
     "detectionboxes": Reading(format="records", order="yx", form="corners"),
-    # Ultralytics means the centre by "xywh", and COCO the corner.
     "xywh": Reading(format="records", order="xy"),
     **dict.fromkeys(("bbox", "box", "boxes", "bboxes", "predboxes", "boundingbox", "rect"), _OPEN),
-    "coordinates": _OPEN,
+    **dict.fromkeys(("rectangle", "coordinates", "relativecoordinates"), _OPEN),
     "point2d": _QWEN,
     "point": _GEMINI,
 }
 """The keys whose value is a whole box or point, the most telling first, and what each says of it."""
+DISPUTED = {"bbox": FORMS, "rect": FORMS, "xywh": SIZE_FORMS, "x": SIZE_FORMS}
+"""Names with several meanings: Ultralytics means the centre by "xywh", COCO the corner."""
 VIA_SHAPES = ("regionshapeattributes", "shapeattributes")
 
 _CORNERS = [
@@ -63,7 +53,7 @@ _CORNERS = [
     ("xtl", "ytl", "xbr", "ybr"),
 ]
 _CENTRES = [("cx", "cy"), ("xc", "yc"), ("xcenter", "ycenter"), ("centerx", "centery")]
-_TOP_LEFTS = [("x", "y"), ("originx", "originy"), *(names[:2] for names in _CORNERS)]
+_TOP_LEFTS = [("x", "y"), ("originx", "originy"), ("leftx", "topy"), *(names[:2] for names in _CORNERS)]
 _SIDES = [("w", "h"), ("width", "height")]
 _SETS: list[tuple[tuple[str, ...], Form]] = [
     *((tuple(f"{axis}{n + i}" for i in range(4) for axis in "xy"), "corners") for n in (0, 1)),

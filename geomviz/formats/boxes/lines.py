@@ -7,6 +7,7 @@ from typing import NamedTuple
 from geomviz.core.errors import quoted
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.bare import BareRow, add_bare
+from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.raw import Raw, Rows
 from geomviz.formats.boxes.reading import Format, Reading
 
@@ -152,10 +153,14 @@ def read_dota(name: str, lines: Sequence[Line]) -> Raw:
 
 
 def read_numbers(name: str, lines: Sequence[Line], reading: Reading) -> Raw:
-    """Numbers, with any words before or after them as the label."""
+    """Numbers, with any words before or after them as the label. A line may start with its image's file."""
     rows, bare = Rows(name), []
     for where, cells in _body(rows, lines):
-        label, values = _label_first(cells)
+        image = cells[0] if IMAGE_FILE.search(cells[0]) else ""
+        if cells == [image]:
+            rows.image(image)
+            continue
+        label, values = _label_first(cells[1:] if image else cells)
         if not label:
             words = [index for index, cell in enumerate(values) if not _NUMBER.fullmatch(cell)]
             if words and words[0] >= 4:
@@ -163,7 +168,7 @@ def read_numbers(name: str, lines: Sequence[Line], reading: Reading) -> Raw:
                 values = values[: words[0]] + after
         if not values:
             raise rows.refusal(where, f"{quoted(label)} has no numbers")
-        bare.append(BareRow(where, values, label.rstrip(":=")))
+        bare.append(BareRow(where, values, label.rstrip(":="), image=image))
     add_bare(rows, bare, reading)
     return rows.raw(_NUMBERS)
 

@@ -12,6 +12,7 @@ from geomviz.formats.boxes.raw import refusal
 
 MAX_CHARACTERS = 4 * 2**20
 _MAX_DEPTH = 32
+_MOST_LITERALS = 100_000
 
 _CALL = r"(?<![\w.])[A-Za-z_][\w.]{0,40}\("
 _OPENER = re.compile(rf"{_CALL}|[\[{{(]")
@@ -52,8 +53,10 @@ class _Open:
     def closed(self) -> Any:
         if self.bracket == "{" or (self.keyed and not self.items):
             return self.keyed
-        is_call = len(self.bracket) > 1
-        return self.items[0] if is_call and len(self.items) == 1 else self.items
+        if len(self.bracket) == 1 or len(self.items) != 1:
+            return self.items
+        # A call is its one argument, but torchvision's BoundingBoxes(..., format=XYWH) says more.
+        return {"boxes": self.items[0], **self.keyed} if "format" in self.keyed else self.items[0]
 
 
 def literals(name: str, text: str) -> list[Literal]:
@@ -67,6 +70,8 @@ def literals(name: str, text: str) -> list[Literal]:
     end, line, counted = 0, 1, 0
     opener = _OPENER.search(text)
     while opener:
+        if len(found) == _MOST_LITERALS:
+            raise InputError(f"{name} has over {_MOST_LITERALS:,} separate lists. Give them as JSON or CSV.")
         start = opener.start()
         line, counted = line + text.count("\n", counted, start), start
         before = _prose(name, text, end, start).rpartition("\n")[2]

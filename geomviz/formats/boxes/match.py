@@ -78,8 +78,8 @@ def find_entry(raw: Raw, photo: Photo, reading: Reading = AUTO) -> int | None:
         return entry_named(raw, reading.entry)
     if len(raw.image_names) == 1:
         return 0
-    name = photo.name.removeprefix("example:")
-    return entry_named(raw, name) if _matches(raw.image_names, name) else None
+    name = photo.file_name
+    return entry_named(raw, name) if name and _matches(raw.image_names, name) else None
 
 
 def entry_for(raw: Raw, photo: Photo, reading: Reading = AUTO) -> int:
@@ -113,6 +113,7 @@ def boxes_on(raw: Raw, photo: Photo, reading: Reading = AUTO, model: "Recipe | N
     return replace(
         read,
         boxes=read.boxes.moved_to(mapping.boxes(read.boxes.xyxy)),
+        image_names=(name or photo.file_name,),
         image_sizes=np.array([photo.size], dtype=np.int64),
         findings=(
             *_frame_findings(read, declared, photo),
@@ -139,15 +140,10 @@ def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: 
         )
         return [Finding(text, "warning")]
     if declared and declared != photo.size:
-        if frame == "declared" or read.reading.units != "pixels":
-            effect = "The boxes are scaled to the image."
-        else:
-            effect = "The boxes stay as written; frame declared would scale them."
-        return [
-            Finding(
-                f"The box file declares {size_text(declared)}, but the image is {real}. {effect}", "warning"
-            )
-        ]
+        scaled = frame == "declared" or read.reading.units != "pixels"
+        effect = "are scaled to the image" if scaled else "stay as written; frame declared would scale them"
+        text = f"The box file declares {size_text(declared)}, but the image is {real}. The boxes {effect}."
+        return [Finding(text, "warning")]
     if photo.orientation > 1 and not (declared and declared != _stored_size(photo)):
         far = read.boxes.xyxy[:, 2:]
         only_stored = (far > photo.size).any() and (far <= _stored_size(photo)).all()
@@ -162,6 +158,6 @@ def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: 
 def _entry_findings(raw: Raw, name: str, photo: Photo) -> list[Finding]:
     if len(raw.image_names) > 1:
         return [Finding(f"Of its {count(len(raw.image_names), 'image')}, {quoted(name)} is used.")]
-    if name and not photo.stand_in and not _matches([name], photo.name.removeprefix("example:")):
+    if name and photo.file_name and not _matches([name], photo.file_name):
         return [Finding(f"The boxes are for {quoted(name)}, and the image is {quoted(photo.name)}.")]
     return []

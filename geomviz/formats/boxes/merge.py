@@ -1,36 +1,67 @@
 """Annotations of many images: put together, thinned out, and turned."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from geomviz.core.arrays import Bools
+from geomviz.core.arrays import Bools, Ints
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.match import upright_map
-from geomviz.formats.boxes.raw import indices
+from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
 
 
+def joined(raws: Sequence[Raw]) -> Raw:
+    """Files that say the same of their numbers, as one. An image without a name takes its file's."""
+    names = tuple(name or raw.name for raw in raws for name in raw.image_names)
+    if len(raws) == 1:
+        return replace(raws[0], image_names=names)
+    skipped: Counter[str] = Counter()
+    for raw in raws:
+        skipped.update(raw.skipped)
+    return Raw(
+        f"The set of {len(raws):,} label files",
+        _stacked([raw.numbers for raw in raws]),
+        np.concatenate([raw.is_point for raw in raws]),
+        _renumbered_images(raws),
+        names,
+        np.concatenate([raw.image_sizes for raw in raws]),
+        raws[0].says,
+        max((raw.forms for raw in raws), key=len),
+        skipped,
+        tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
+    )
+
+
 def concatenated(sets: Sequence[Annotations]) -> Annotations:
-    """One after another. Classes of the same name become one."""
     sets = [each for each in sets if each.image_names] or sets
     if len(sets) == 1:
         return sets[0]
-    index: dict[str, int] = {}
-    classes = np.concatenate([indices(each.boxes.names, index)[each.boxes.classes] for each in sets])
-    xyxy = np.concatenate([each.boxes.xyxy for each in sets])
-    starts = np.cumsum([0, *(len(each.image_names) for each in sets[:-1])])
     return Annotations(
-        Boxes(xyxy, classes, tuple(index), np.concatenate([each.boxes.scores for each in sets])),
-        np.concatenate([each.image_of + start for each, start in zip(sets, starts, strict=True)]),
+        _stacked([each.boxes for each in sets]),
+        _renumbered_images(sets),
         tuple(name for each in sets for name in each.image_names),
         np.concatenate([each.image_sizes for each in sets]),
         sets[0].reading,
         tuple(dict.fromkeys(finding for each in sets for finding in each.findings)),
     )
+
+
+def _stacked(parts: Sequence[Boxes]) -> Boxes:
+    """Classes of the same name become one."""
+    index: dict[str, int] = {}
+    classes = np.concatenate([indices(part.names, index)[part.classes] for part in parts])
+    xyxy, scores = np.vstack([part.xyxy for part in parts]), np.hstack([part.scores for part in parts])
+    return Boxes(xyxy, classes, tuple(index), scores)
+
+
+def _renumbered_images(parts: Sequence[Raw | Annotations]) -> Ints:
+    starts = np.cumsum([0, *(len(part.image_names) for part in parts[:-1])])
+    return np.concatenate([part.image_of + start for part, start in zip(parts, starts, strict=True)])
 
 
 def only_images(annotations: Annotations, kept: Bools) -> Annotations:

@@ -1,4 +1,4 @@
-"""Bracketed values in free text, and what the words around them say."""
+"""Boxes in free text: a model's reply, bracketed values with words around them, and named numbers."""
 
 import re
 from collections.abc import Sequence
@@ -10,8 +10,52 @@ from geomviz.formats.boxes.bare import BareRow
 from geomviz.formats.boxes.literals import Literal
 from geomviz.formats.boxes.records import Records, is_row
 
+REPLY_KEY = re.compile(r"""["']bb?ox_2d\\?["']\s*:""")
+_ESCAPE = re.compile(r"""\\([nrt"'])""")
+_NAMED = re.compile(r"""(?<![\w"'])([A-Za-z_]\w{0,30}) ?[:=] *([^\s,;:=()]+)(?![^\s,;()])""")
+_AFTER_LABEL = re.compile(r"[:(]|\w+ ?[:=] *[-\d.]+[ ,;]")
 _SCORE = re.compile(r"(?<![\w.])(0?\.\d+|1\.0+)(?!\w|\.\d)")
-_BULLET = re.compile(r"^\W*(\d+[.)] )?")
+_FILLER = re.compile(
+    r"^\W*(\d+[.)] )?(detected )?|\b(with )?(confidence|conf|score)\b|(\bat( location)?|@)\W*$", re.IGNORECASE
+)
+
+
+def without_prose(text: str) -> str:
+    """Only the boxes of a model's reply, on their own lines, if code fences or quotes mark them out."""
+    if "\\n" in text and text.count("```") == 2 and "\n" not in text.split("```")[1]:
+        # The reply is itself a string, in a printed list or an API's response.
+        text = _ESCAPE.sub(lambda match: match[1] if match[1] in "\"'" else " ", text)
+    parts = text.split("```")
+    if not any(map(REPLY_KEY.search, parts[1::2])):
+        return text.strip().removeprefix("['").removesuffix("']")
+    return "".join(part if REPLY_KEY.search(part) else "\n" * part.count("\n") for part in parts)
+
+
+def box_names(head: str) -> tuple[str, ...]:
+    """The names in lines such as `cup x1=10 y1=20 x2=110 y2=220`, if such lines hold the boxes."""
+    if re.search(r"\{|\[\w*\(", head):
+        return ()
+    found = (fields.box_fields(frozenset(_named(line[:1000]))) for line in head.splitlines()[:200])
+    return next((names for names, _ in filter(None, found)), ())
+
+
+def add_named_numbers(records: Records, text: str, names: Sequence[str]) -> None:
+    for number, line in enumerate(text.splitlines(), 1):
+        where, named = f"line {number}", _named(line)
+        missing = [name for name in names if name not in named]
+        if len(missing) == len(names):
+            records.rows.skipped["line"] += bool(line.strip())
+            continue
+        if missing:
+            raise records.rows.refusal(where, f"{missing[0]} is missing")
+        if len(named) < len(_NAMED.findall(line)):
+            raise records.rows.refusal(where, "a name is repeated, and a line holds one box")
+        label = fields.value_of(fields.LABEL, named) or _label(_AFTER_LABEL.split(line[:200])[0])
+        records.walk(named | {"label": label}, where)
+
+
+def _named(line: str) -> dict[str, str]:
+    return {fields.plain(name): value.strip("\"'") for name, value in _NAMED.findall(line)}
 
 
 def add_literals(records: Records, found: Sequence[Literal]) -> None:
@@ -42,5 +86,9 @@ def _corners_joined(on_line: list[Literal]) -> list[Literal]:
 def _row(where: str, literal: Literal) -> BareRow:
     words = f"{literal.before[-200:]} {literal.after[:200]}"
     score = _SCORE.search(words)
-    label = " ".join(_BULLET.sub("", _SCORE.sub("", words)).split()).strip(" :=,;.-*`")
+    label = fields.value_of(fields.LABEL, _named(words)) or _label(_SCORE.sub("", words))
     return BareRow(where, literal.value, label, score and score[0])
+
+
+def _label(words: str) -> str:
+    return " ".join(_FILLER.sub("", words).split()).strip(" :=,;.-*`")

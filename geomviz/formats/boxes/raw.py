@@ -5,8 +5,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +13,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.limits import MAX_COORDINATE, MAX_IMAGE_PIXELS
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.reading import CORNERS_IN_PIXELS, Reading
+from geomviz.formats.boxes.reading import CORNERS_IN_PIXELS, Form, Reading
 from geomviz.geometry.boxes import Boxes
 
 K = TypeVar("K")
@@ -41,8 +39,8 @@ class Raw:
     """Declared widths and heights; 0 where the file has none."""
     says: Reading
     """What the format says of its numbers; "auto" where it does not."""
-    corners_by_custom: bool = True
-    """Where the form is open: whether people who write this mean corners, unless the numbers deny it."""
+    forms: tuple[Form, ...] = ()
+    """The forms that tools write under the same names, such as `bbox`; none where custom picks one."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many shapes of each kind have no box."""
     findings: tuple[Finding, ...] = ()
@@ -117,7 +115,7 @@ class Rows:
             self.findings.append(_HULLS)
         return [min(xs), min(ys), max(xs), max(ys)]
 
-    def raw(self, says: Reading, corners_by_custom: bool = True) -> Raw:
+    def raw(self, says: Reading, forms: tuple[Form, ...] = ()) -> Raw:
         numbers, labels, scores, image_of = zip(*self._rows, strict=True) if self._rows else ((), (), (), ())
         names = tuple(self._images) or ("",)
         return Raw(
@@ -128,7 +126,7 @@ class Rows:
             names,
             declared_sizes([self._sizes.get(index, (0, 0)) for index in range(len(names))]),
             says,
-            corners_by_custom,
+            forms,
             dict(+self.skipped),
             tuple(dict.fromkeys(self.findings)),
         )
@@ -159,36 +157,6 @@ def declared_sizes(sizes: Sequence[Sequence[float]] | Floats) -> Ints:
     sides = np.asarray(sizes, dtype=np.float64).reshape(-1, 2)
     possible = ((sides >= 1) & (sides <= MAX_IMAGE_PIXELS)).all(axis=1, keepdims=True)
     return np.where(possible, sides, 0).round().astype(np.int64)
-
-
-def joined(raws: Sequence[Raw], image_names: Sequence[str], name: str = "The folder") -> Raw:
-    """Files of one format, such as a folder of YOLO labels, as one. `image_names` covers them all."""
-    index: dict[str, int] = {}
-    classes = [indices(raw.numbers.names, index)[raw.numbers.classes] for raw in raws]
-    stated = {raw.says for raw in raws if len(raw.numbers)} or {raws[0].says}
-    if len({replace(says, score_column="auto") for says in stated}) > 1:
-        raise InputError(f"{name} mixes files whose numbers mean different things. Keep one kind in it.")
-    firsts = accumulate((len(raw.image_names) for raw in raws), initial=0)
-    skipped: Counter[str] = Counter()
-    for raw in raws:
-        skipped.update(raw.skipped)
-    return Raw(
-        name,
-        Boxes(
-            np.concatenate([raw.numbers.xyxy for raw in raws]),
-            np.concatenate(classes),
-            tuple(index),
-            np.concatenate([raw.numbers.scores for raw in raws]),
-        ),
-        np.concatenate([raw.is_point for raw in raws]),
-        np.concatenate([raw.image_of + first for raw, first in zip(raws, firsts, strict=False)]),
-        tuple(image_names),
-        np.concatenate([raw.image_sizes for raw in raws]),
-        reduce(Reading.over, sorted(stated, key=repr)),
-        all(raw.corners_by_custom for raw in raws),
-        dict(skipped),
-        tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
-    )
 
 
 def indices(values: Iterable[K], index: dict[K, int]) -> Ints:

@@ -2,54 +2,28 @@
 
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.formats.boxes import coco, editors, lines, tokens
-from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes import coco, editors, lines, prose, tokens
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, literals
 from geomviz.formats.boxes.markup import read_markup
-from geomviz.formats.boxes.match import entry_named
-from geomviz.formats.boxes.names import Names, read_names
-from geomviz.formats.boxes.prose import add_literals
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Reading
+from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, LINE_FORMATS, Reading
 from geomviz.formats.boxes.records import Records
-from geomviz.formats.boxes.resolve import resolve
 from geomviz.formats.boxes.tables import find_header, read_table
 
-if TYPE_CHECKING:
-    from geomviz.recipes.recipe import Recipe
-
-_LINE_FORMATS = ("yolo", "kitti", "dota")
-_XML = re.compile(
-    r"\s*<(\?xml|!|annotation|(?!loc\d|ref>|box>|think|answer|tool_call|points?\b)[a-z])", re.IGNORECASE
-)
+_XML = re.compile(r"\s*<(\?xml|!|annotation)", re.IGNORECASE)
 _BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _HEAD = 2**18
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 
 
-def read_annotations(
-    file: File,
-    reading: Reading = AUTO,
-    *,
-    size: tuple[int, int] | None = None,
-    names: File | None = None,
-    model: "Recipe | None" = None,
-) -> Annotations:
-    """The file's boxes in source pixels. `size` stands in for each image that declares none."""
-    raw = read_raw(file, reading, read_names(names) if names else None)
-    if reading.entry:
-        raw = raw.only(entry_named(raw, reading.entry))
-    return resolve(raw, reading, sizes=size, model=model)
-
-
-def read_raw(file: File, reading: Reading = AUTO, names: Names | None = None) -> Raw:
+def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     """The file's numbers as written. Of the reading, only the format and the score column matter here."""
     try:
         raw = _read(file, reading)
@@ -62,7 +36,7 @@ def read_raw(file: File, reading: Reading = AUTO, names: Names | None = None) ->
             f"{file.name} holds {FORMAT_TITLES[raw.says.format]}, not {FORMAT_TITLES[reading.format]}. "
             "Leave the format on auto; order, form and units can be chosen by themselves."
         )
-    return names.applied(raw) if names else raw
+    return raw
 
 
 def _read(file: File, reading: Reading) -> Raw:
@@ -73,25 +47,40 @@ def _read(file: File, reading: Reading) -> Raw:
     if len(file.data) > MAX_CHARACTERS and _JSON_START.match(file.data):
         _check_json(file)
     text = _COLOUR_CODES.sub("", file.text())
-    if wanted in _LINE_FORMATS:
+    if wanted in LINE_FORMATS:
         return _from_lines(name, text, reading)
     if not text.strip():
         raise InputError(
             f"{name} is empty. If it is YOLO's mark for an image without objects, choose format yolo."
         )
-    if _XML.match(text):
+    return _from_text(name, text, reading)
+
+
+def _from_text(name: str, text: str, reading: Reading) -> Raw:
+    """The most distinctive marks are looked for first."""
+    head = text[:_HEAD]
+    if _XML.match(head):
         return read_markup(name, text)
+    if is_reply := bool(prose.REPLY_KEY.search(head)):
+        text = prose.without_prose(text)
     if (value := _as_json(text)) is not None:
         return _from_value(name, value, reading)
-    if tokens.LOCATIONS.search(text, 0, _HEAD):
+    if is_reply:
+        return _from_prose(name, text, reading)
+    if tokens.LOCATIONS.search(head):
         return tokens.read_paligemma(name, text)
+    if names := prose.box_names(head):
+        records = Records(name, reading)
+        prose.add_named_numbers(records, text, names)
+        return records.raw()
     if header := find_header(text):
         return read_table(name, text, header, reading)
-    if tokens.BOX_TAGS.search(text, 0, _HEAD):
+    if tokens.BOX_TAGS.search(head):
         return tokens.read_box_tags(name, text)
-    if text.lstrip().startswith("[") or _BRACKETED.search(text, 0, _HEAD):
+    if head.lstrip().startswith("[") or _BRACKETED.search(head):
         return _from_prose(name, text, reading)
-    return _from_lines(name, text, reading)
+    is_xml = re.match(r"\s*<[a-z]", head, re.IGNORECASE)
+    return read_markup(name, text) if is_xml else _from_lines(name, text, reading)
 
 
 def _check_json(file: File) -> None:
@@ -119,7 +108,7 @@ def _from_value(name: str, value: Any, reading: Reading) -> Raw:
         return raw
     records = Records(name, reading)
     records.walk(value, "")
-    return _unless_nothing(records, nothing_expected=value == [])
+    return records.raw(may_be_empty=value == [])
 
 
 def _from_prose(name: str, text: str, reading: Reading) -> Raw:
@@ -128,8 +117,8 @@ def _from_prose(name: str, text: str, reading: Reading) -> Raw:
         if raw := _tool_export(name, literal.value, reading):
             return raw
     records = Records(name, reading)
-    add_literals(records, found)
-    return _unless_nothing(records)
+    prose.add_literals(records, found)
+    return records.raw()
 
 
 def _tool_export(name: str, value: Any, reading: Reading) -> Raw | None:
@@ -140,16 +129,6 @@ def _tool_export(name: str, value: Any, reading: Reading) -> Raw | None:
     if editors.is_labelme(value):
         return editors.read_labelme(name, value)
     return editors.read_label_studio(name, value) if editors.is_label_studio(value) else None
-
-
-def _unless_nothing(records: Records, nothing_expected: bool = False) -> Raw:
-    raw = records.raw()
-    if len(raw.numbers) or nothing_expected or records.names_boxes:
-        return raw
-    raise InputError(
-        f"{raw.name} holds no boxes. Give lists of 4 numbers, or records such as "
-        '[{"xyxy": [10, 20, 110, 220], "label": "cup"}].'
-    )
 
 
 def _from_lines(name: str, text: str, reading: Reading) -> Raw:

@@ -17,6 +17,10 @@ Form = Literal["auto", "corners", "corner-size", "centre-size"]
 Units = Literal["auto", "pixels", "fractions", "percent", 999, 1000, 1024, "model"]
 Frame = Literal["auto", "upright", "stored", "declared"]
 
+LINE_FORMATS: tuple[Format, ...] = ("yolo", "kitti", "dota")
+FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
+SIZE_FORMS = FORMS[1:]
+
 FORMAT_TITLES: dict[Format, str] = {
     "coco": "COCO",
     "yolo": "YOLO",

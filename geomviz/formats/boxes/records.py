@@ -1,19 +1,21 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from geomviz.core.errors import quoted
+from geomviz.core.errors import InputError, quoted
 from geomviz.formats.boxes import fields, tokens
 from geomviz.formats.boxes.bare import BareRow, add_bare
-from geomviz.formats.boxes.fields import BOX_KEYS, RECORD_FORMS, VIA_SHAPES
+from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, IMAGE_FILE, RECORD_FORMS, VIA_SHAPES
 from geomviz.formats.boxes.raw import Raw, Rows
-from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.reading import Form, Reading
 
 _NUMBERS = Reading(format="numbers")
-_NO_CUSTOM = ("bbox", "xywh", "rect")
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
-_IMAGE_NAME = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
+_FORM_KEYS = ("format", "boxformat", "bboxformat", "bboxmode")
+_STATED_FORM = re.compile(r"cxcywh|xywh|xyxy")
+_MOST_WITHOUT_BOXES = 50_000
 
 
 class Records:
@@ -21,28 +23,43 @@ class Records:
 
     def __init__(self, name: str, reading: Reading) -> None:
         self.rows = Rows(name)
-        self.names_boxes = False
+        self._names_boxes = False
         """Whether some key is for boxes, even if its list is empty."""
         self._reading = reading
         self._says: Reading | None = None
-        self._corners_by_custom = True
+        self._forms: tuple[Form, ...] = ()
         self._image = ""
-        self._bare: dict[str, list[BareRow]] = {}
+        self._bare: list[BareRow] = []
+        self._walked = 0
 
-    def raw(self) -> Raw:
+    def raw(self, may_be_empty: bool = False) -> Raw:
         if self._says is None:
-            for image, bare in self._bare.items():
-                self.rows.image(image)
-                add_bare(self.rows, bare, self._reading)
-        return self.rows.raw(self._says or _NUMBERS, self._corners_by_custom)
+            add_bare(self.rows, self._bare, self._reading)
+        if not (may_be_empty or self._has_boxes()):
+            raise self._no_boxes()
+        return self.rows.raw(self._says or _NUMBERS, self._forms)
 
     def add_row(self, row: BareRow) -> None:
-        self._bare.setdefault(self._image, []).append(row)
+        self._bare.append(replace(row, image=self._image) if self._image else row)
+
+    def _has_boxes(self) -> bool:
+        return bool(self._names_boxes or self._bare or len(self.rows))
+
+    def _no_boxes(self, where: str = "") -> InputError:
+        return InputError(
+            f"{self.rows.name} holds no boxes{where}. Give lists of 4 numbers, or records such as "
+            '[{"xyxy": [10, 20, 110, 220], "label": "cup"}].'
+        )
 
     def walk(self, value: Any, where: str, key: str = "") -> None:
         """`key` is the one under which the value was found."""
+        self._walked += 1
+        if self._walked > _MOST_WITHOUT_BOXES and not self._has_boxes():
+            raise self._no_boxes(f" in its first {_MOST_WITHOUT_BOXES:,} values")
         if isinstance(value, dict):
             self._record(value, where, key)
+        elif value == []:
+            self._names_boxes |= key in ("detections", "predictions", "objects", "annotations")
         elif is_row(value):
             if key in _LISTS_OF_ROWS:
                 label = " ".join(item for item in value if _is_word(item))
@@ -65,7 +82,7 @@ class Records:
         before = len(self.rows)
         for name, value in given.items():
             if isinstance(value, dict | list):
-                names_image = bool(_IMAGE_NAME.search(str(name))) and isinstance(value, list)
+                names_image = bool(IMAGE_FILE.search(str(name))) and isinstance(value, list)
                 if names_image:
                     self._note_image({"image": name})
                 inner = _within(where, quoted(name, 30))
@@ -74,7 +91,10 @@ class Records:
             self.rows.skipped["record"] += 1
 
     def _note_image(self, record: dict[str, Any]) -> None:
-        names = (fields.label_text(record.get(key)) for key in fields.IMAGE)
+        names = [fields.label_text(record[key]) for key in fields.IMAGE if key in record]
+        names += filter(
+            IMAGE_FILE.search, (fields.label_text(record.get(key)) for key in ("name", "sourceref"))
+        )
         if name := next(filter(None, names), ""):
             self._image = name.strip()
             self.rows.image(self._image, *(record[key] for key in fields.size_fields(frozenset(record))))
@@ -82,15 +102,18 @@ class Records:
     def _add(self, record: dict[str, Any], where: str, parent: str) -> bool:
         """Add the record's own boxes, if it has any."""
         label, score = fields.value_of(fields.LABEL, record), fields.value_of(fields.SCORE, record)
+        if isinstance(extra := record.get("data"), dict):  # where supervision keeps the names
+            label = extra.get("class_name", label)
         if isinstance(reply := record.get("suffix"), str) and "prefix" in record:
             self._state(where, tokens.PALIGEMMA)
             tokens.add_locations(self.rows, reply, where)
         elif via := fields.first_of(VIA_SHAPES, record):
             self._add_via(record[via], record.get("regionattributes"), where)
         elif fields.box_fields(frozenset(record)):
-            self._add_fields(record, where, label, score, parent == "predictions" and "confidence" in record)
+            is_roboflow = "confidence" in record and (parent == "predictions" or "detectionid" in record)
+            self._add_fields(record, where, label, score, centred=is_roboflow)
         elif key := fields.first_of(BOX_KEYS, record):
-            self._add_under(key, record[key], where, label, score)
+            self._add_under(_telling_key(key, record), record[key], where, label, score)
         else:
             return False
         return True
@@ -105,12 +128,13 @@ class Records:
             self.rows.numbers(where, names, values) if len(names) == 4 else self.rows.hull(where, values)
         )
         self._state(where, RECORD_FORMS["centre-size" if centred and names[0] == "x" else form])
+        self._forms = () if centred else DISPUTED.get(names[0], ())
         self.rows.add(where, numbers, fields.label_text(label), score)
         return True
 
     def _add_under(self, key: str, value: Any, where: str, label: Any, score: Any) -> None:
         """One box under `key`, or a list of them beside lists of labels and scores."""
-        self.names_boxes = True
+        self._names_boxes = True
         if isinstance(value, str):
             value = re.findall(r"[^\s,;\[\]()]+", value)
         if isinstance(value, dict):
@@ -145,7 +169,7 @@ class Records:
         if len(numbers) != wanted:
             raise self.rows.refusal(where, f"{key} has {len(values)} numbers, not {wanted}")
         self._state(where, BOX_KEYS[key])
-        self._corners_by_custom &= key not in _NO_CUSTOM
+        self._forms = self._forms or DISPUTED.get(key, ())
         self.rows.add(where, numbers, fields.label_text(label), score)
 
     def _column(self, where: str, given: Any, length: int) -> list[Any]:
@@ -170,6 +194,17 @@ class Records:
         if self._says is not says and self._says not in (None, says):
             raise self.rows.refusal(where, "this box is written in another way than those before it")
         self._says = says
+
+
+def _telling_key(key: str, record: dict[str, Any]) -> str:
+    """In place of a key that leaves the form open, one that names it, if the rest of the record does."""
+    if BOX_KEYS[key].form != "auto":
+        return key
+    stated = fields.value_of(_FORM_KEYS, record)
+    if match := _STATED_FORM.search(stated.lower() if isinstance(stated, str) else ""):
+        return match[0].replace("xywh", "ltwh")
+    is_coco = key == "bbox" and "categoryid" in record and stated is None
+    return "ltwh" if is_coco else key
 
 
 def _plain_keys(record: dict[Any, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals
 from geomviz.formats.boxes.raw import Raw, checked_number, declared_sizes, indices, refusal, relabelled
-from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.formats.boxes.reading import Form, Reading, Units
 from geomviz.formats.boxes.records import Records
 from geomviz.formats.table import unguarded
 from geomviz.geometry.boxes import Boxes
@@ -25,6 +25,9 @@ _DELIMITERS = ",\t;| "
 _HEADER_WITHIN = 30
 _BATCH = 512
 _TABLE = Reading(format="csv")
+_WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES}
+_BESIDE_BOXES = {*fields.LABEL, *fields.IMAGE}
+_UNIT_MARKS: dict[str, Units] = {"px": "pixels", "pixel": "pixels", "%": "percent"}
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 
 
@@ -48,11 +51,8 @@ def find_header(text: str) -> Header | None:
         for delimiter in _DELIMITERS:
             header = Header(number, delimiter, tuple(next(_split([line.lstrip("# ")], delimiter), [])))
             names = frozenset(header.names)
-            in_one_cell = names & {*fields.BOX_KEYS, *fields.VIA_SHAPES} and names & {
-                *fields.LABEL,
-                *fields.IMAGE,
-            }
-            if fields.box_fields(names) or (in_one_cell and delimiter != " "):
+            in_one_cell = delimiter != " " and names & _WHOLE_BOXES and names & _BESIDE_BOXES
+            if fields.box_fields(names) or in_one_cell:
                 return header
     return None
 
@@ -60,15 +60,14 @@ def find_header(text: str) -> Header | None:
 def read_table(name: str, text: str, header: Header, reading: Reading) -> Raw:
     box = fields.box_fields(frozenset(header.names))
     if box and len(box[0]) == 4:
-        return _Columns(name, header, Numerals.of(text, header.delimiter), *box).read(
-            _batches(name, text, header)
-        )
+        columns = _Columns(name, header, Numerals.of(text, header.delimiter), *box)
+        return columns.read(_batches(name, text, header))
     records = Records(name, reading)
     for lines, rows in _batches(name, text, header):
         for line, row in zip(lines, rows, strict=True):
             cells = {title: _cell_value(name, cell) for title, cell in zip(header.names, row, strict=True)}
             records.walk(cells, f"line {line}")
-    raw = records.raw()
+    raw = records.raw(may_be_empty=True)
     return replace(raw, says=_TABLE.over(raw.says)) if raw.says.format == "records" else raw
 
 
@@ -166,9 +165,15 @@ class _Columns:
             image_of[boxed],
             tuple(image_names),
             declared_sizes(sizes),
-            replace(_TABLE, order="xy", form=self.form),
+            replace(_TABLE, order="xy", form=self.form, units=self._units()),
+            fields.DISPUTED.get(self.header.names[self.box[0]], ()),
             skipped={} if boxed.all() else {"row": int((~boxed).sum())},
         )
+
+    def _units(self) -> Units:
+        """What a heading such as "xmin (px)" says."""
+        title = self.header.titles[self.box[0]].lower()
+        return next((units for mark, units in _UNIT_MARKS.items() if mark in title), "auto")
 
     def _data_rows(self, batch: Batch) -> Batch:
         """Without blank rows, rules and repeats of the header."""

@@ -8,7 +8,7 @@ from geomviz.formats.boxes.reading import Reading
 PALIGEMMA = Reading(format="paligemma", order="yx", form="corners", units=1024, origin=0)
 _QWEN2 = Reading(format="qwen", order="xy", form="corners", units=1000, origin=0)
 
-LOCATIONS = re.compile(r"((?:<loc\d{4}> ?)+)(?:<seg\d+> ?)*([^<;\n]*)")
+LOCATIONS = re.compile(r"((?:<loc\d{4}> ?)+)(?:<seg\d+> ?)*([^<;`\"\n]*)")
 BOX_TAGS = re.compile(
     r"(?:(?:<\|object_ref_start\|>|<ref>)([^<]*)<[^<>]*>\s*)?(?:<\|box_start\|>|<box>)([^<]*)"
 )
@@ -23,7 +23,7 @@ def read_paligemma(name: str, text: str) -> Raw:
 
 def add_locations(rows: Rows, text: str, where: str) -> None:
     for run, label in LOCATIONS.findall(text):
-        _add_fours(rows, where, re.findall(r"\d+", run), label.strip(" \"'`]}),"))
+        _add_fours(rows, where, re.findall(r"\d+", run), label.strip(" ']}),"))
 
 
 def read_box_tags(name: str, text: str) -> Raw:

@@ -15,6 +15,7 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File
 from geomviz.core.words import number
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.decide import could_be_fractions
 from geomviz.formats.table import to_csv
 from geomviz.geometry.boxes import sides
 
@@ -101,12 +102,14 @@ def _voc(annotations: Annotations) -> Iterator[File]:
 
 def _csv(annotations: Annotations) -> Iterator[File]:
     boxes, sizes = annotations.boxes, annotations.image_sizes[annotations.image_of]
+    corners = boxes.xyxy.round(_DECIMALS)
+    unit = " (px)" if could_be_fractions(corners) else ""
     columns = {
         "image": [annotations.image_names[image] for image in annotations.image_of.tolist()],
         "width": [width or None for width in sizes[:, 0].tolist()],
         "height": [height or None for height in sizes[:, 1].tolist()],
         "label": boxes.labels,
-        **dict(zip(_CORNERS, boxes.xyxy.round(_DECIMALS).T, strict=True)),
+        **{name + unit: column for name, column in zip(_CORNERS, corners.T, strict=True)},
     }
     yield File(
         "boxes.csv", to_csv(columns if np.isnan(boxes.scores).all() else columns | {"score": boxes.scores})

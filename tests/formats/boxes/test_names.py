@@ -1,9 +1,9 @@
 import pytest
 
-from geomviz import InputError
+from geomviz import BoxFile, InputError
+from geomviz.api.inputs import load_annotations
 from geomviz.core.files import File
 from geomviz.formats.boxes.names import find_names, read_names
-from geomviz.formats.boxes.read import read_annotations
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_odd_names_stay_as_they_are(names):
 
 def test_a_class_without_a_name_keeps_its_number():
     labels = File("f", b"0 .5 .5 .1 .1\n7 .5 .5 .1 .1")
-    annotations = read_annotations(labels, size=(9, 9), names=File("n", b"cup"))
+    annotations = load_annotations(BoxFile(labels, names=File("n", b"cup")), (9, 9))
     assert annotations.boxes.labels == ["cup", "7"]
     assert "n has no name for class 7." in [finding.text for finding in annotations.findings]
 
@@ -47,7 +47,7 @@ def test_coco_instances_name_the_classes_and_images_of_results():
         b'{"categories": [{"id": 3, "name": "cup"}],'
         b' "images": [{"id": 5, "file_name": "a.jpg", "width": 8, "height": 6}]}'
     )
-    annotations = read_annotations(results, names=File("n", instances))
+    annotations = load_annotations(BoxFile(results, names=File("n", instances)))
     assert (annotations.boxes.labels, annotations.image_names) == (["cup"], ("a.jpg",))
     assert annotations.image_sizes.tolist() == [[8, 6]]
 

@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from geomviz import InputError, load_recipe
+from geomviz import BoxFile, InputError
+from geomviz.api.inputs import load_annotations
 from geomviz.core.files import File
-from geomviz.formats.boxes.raw import joined
-from geomviz.formats.boxes.read import read_annotations, read_raw
+from geomviz.formats.boxes.merge import joined
+from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Reading, Undecided
 from geomviz.formats.boxes.resolve import resolve
 
@@ -19,7 +20,7 @@ BOX = [20, 30, 120, 80]
 def read(content, model=None, size=SIZE, **reading):
     data = content if isinstance(content, bytes | str) else json.dumps(content)
     file = File("f", data.encode() if isinstance(data, str) else data)
-    return read_annotations(file, Reading(**reading), size=size, model=model and load_recipe(model))
+    return load_annotations(BoxFile(file, model=model, **reading), size)
 
 
 def said(annotations):
@@ -46,6 +47,9 @@ CVAT = (
     "<annotations><meta><task><owner><email>someone@example.com</email></owner></task></meta>"
     '<image name="a.jpg" width="200" height="100">{}</image></annotations>'
 )
+GEMINI = '[\n\t{"box_2d": [300, 100, 800, 600], "label": "cup"}\n]'
+FENCED = f"```json\n{GEMINI}\n```"
+SIZED = {"x": 70, "y": 55, "width": 100, "height": 50, "class": "cup", "confidence": 1}
 FORMATS = [
     ("coco", coco(COCO_BOX)),
     ("coco", [{**COCO_BOX, "category_name": "cup"}]),
@@ -103,6 +107,21 @@ FORMATS = [
         'It\'s here (see [1]):\n```json\n[{"box_2d": [300, 100, 800, 600], "label": "cup"},]\n```\n:)',
     ),
     ("qwen", "<|object_ref_start|>cup<|object_ref_end|><|box_start|>(100,300),(600,800)<|box_end|>"),
+    ("gemini", f"Each is [ymin, xmin, ymax, xmax] (in thousandths:\n{FENCED}\nSizes 1 2 3 4 differ."),
+    ("gemini", repr([FENCED])),
+    ("gemini", repr([" ".join(GEMINI.split())])),
+    ("gemini", {"candidates": [{"content": {"parts": [{"text": FENCED}]}}]}),
+    ("records", [{**SIZED, "detection_id": "a"}]),
+    ("records", {"category_id": 3, "label": "cup", "bbox": [20, 30, 100, 50]}),
+    ("records", {"format": "cxcywh", "boxes": [[70, 55, 100, 50]], "labels": ["cup"]}),
+    ("records", "Detections(xyxy=array([[20, 30, 120, 80]]), class_id=[3], data={'class_name': ['cup']})"),
+    ("records", "cup: 99%\t(left_x:  20   top_y:   30   width:  100   height:  50)"),
+    ("records", "cup x: 20 y: 30 w: 100 h: 50"),
+    ("records", "Found:\nxmin=20, xmax=120, ymin=30, ymax=80, label='cup'"),
+    ("csv", "label,left (%),top (%),right (%),bottom (%)\ncup,10,30,60,80"),
+    ("numbers", "a.jpg,20,30,120,80,cup\nb.jpg,,,,,"),
+    ("numbers", "Detected cup with confidence 0.998 at location [20.0, 30.0, 120.0, 80.0]"),
+    ("numbers", "cup @ (20 30 120 80) 0.880"),
     ("numbers", "20 30 120 80 cup"),
     ("numbers", "# my boxes\ncup, 20, 30, 120, 80"),
     ("numbers", "1. cup: [20, 30, 120, 80]"),
@@ -133,6 +152,7 @@ def test_every_format_gives_the_same_box(format, content):
         ("4 0.35 0.55 0.5 0.5 0.2 0.4 2 0 0 0", np.nan),
         ("4 0.35 0.55 0.5 0.5" + " 0.2 0.4 0.97" * 17 + " 0.9", 0.9),
         ("20 30 120 80 0.9 4", 0.9),
+        ("class_id:4, confidence:0.9000, left_top:[20.00,30.00],right_bottom:[120.00,80.00]", 0.9),
         ("4 0.9 20 30 120 80", 0.9),
         ("[[ 20.  30. 1.2e+02  80.  0.9  4.]]", 0.9),
     ],
@@ -145,7 +165,7 @@ def test_class_numbers_and_scores(text, score):
 
 def test_paligemma_is_y_first_in_1024ths():
     boxes = read(
-        "<loc0256><loc0512><loc0768><loc0768><seg001> big cat ; <loc0000><loc0000><loc0512><loc0128>"
+        "<bos><loc0256><loc0512><loc0768><loc0768><seg001> big cat ; <loc0000><loc0000><loc0512><loc0128>"
     ).boxes
     assert boxes.xyxy.tolist() == [[100, 25, 150, 75], [0, 0, 25, 50]]
     assert boxes.labels == ["big cat", ""]
@@ -170,6 +190,8 @@ def test_a_detector_s_output_is_mapped_back_if_it_fits_the_input():
     [
         ([{"bbox_2d": [100, 300, 600, 800]}], "units", 1000, BOX),
         ([{"bbox": [10, 10, 40, 30]}], "form", "corner-size", [10, 10, 50, 40]),
+        ([{"xywh": [20, 20, 40, 30]}] * 5, "form", "corner-size", [20, 20, 60, 50]),
+        ("x,y,w,h\n0.5,0.5,0.2,0.2", "form", "centre-size", [80, 40, 120, 60]),
         ("100 50 20 10", "form", "centre-size", [90, 45, 110, 55]),
         ("0 0.5 0.5 0.4 0.2 0.2", "score_column", "second", [80, 30, 120, 50]),
     ],
@@ -184,6 +206,32 @@ def test_what_nothing_decides_is_asked(content, choice, answer, box):
 def test_the_numbers_decide_the_form_where_they_can():
     assert read("150 5 30 20").boxes.xyxy.tolist() == [[150, 5, 180, 25]]
     assert "taken as two corners" in said(read("10 10 40 30"))
+
+
+def test_a_few_inverted_boxes_do_not_change_the_form():
+    boxes = [[10, 10, 40, 30], [50, 40, 20, 10]]
+    assert read(boxes).boxes.xyxy.tolist() == boxes
+    assert "That inverts 1 box" in said(read(boxes))
+    with pytest.raises(Undecided):
+        read([{"bbox": box} for box in [*[boxes[0]] * 9, boxes[1]]], size=None)
+
+
+def test_torchvision_s_printout_names_its_form():
+    text = "BoundingBoxes([[20, 30, 100, 50]], format=BoundingBoxFormat.XYWH, canvas_size=(100, 200))"
+    assert read(text).boxes.xyxy.tolist() == [BOX]
+
+
+def test_bare_numbers_from_qwen_are_in_its_units():
+    assert read("cup(100,300),(600,800)", "qwen2-vl").boxes.xyxy.tolist() == [BOX]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["a.jpg 1,2,30,40,0\nb.jpg 1,2,30,40,1", [{"name": f"{n}.jpg", "labels": [{"xyxy": BOX}]} for n in "ab"]],
+)
+def test_boxes_stay_with_their_images(content):
+    annotations = read(content)
+    assert (annotations.image_names, annotations.image_of.tolist()) == (("a.jpg", "b.jpg"), [0, 1])
 
 
 def test_the_score_is_last_where_that_keeps_the_box_inside():
@@ -224,7 +272,7 @@ def test_points_come_as_written():
 
 def test_a_folder_decides_the_score_column_together():
     texts = [b"0 0.5 0.5 0.4 0.2 0.2", b"", b"1 0.9 0.35 0.55 0.5 0.5"]
-    raw = joined([read_raw(File("f", text), Reading(format="yolo")) for text in texts], ["a", "b", "c"])
+    raw = joined([read_raw(File("f", text), Reading(format="yolo")) for text in texts])
     annotations = resolve(raw, sizes=[(10, 10), (0, 0), SIZE])
     assert annotations.boxes.xyxy == pytest.approx(np.array([[4, 3, 6, 5], BOX]))
     assert (annotations.image_of.tolist(), annotations.boxes.labels) == ([0, 2], ["0", "1"])
@@ -277,6 +325,10 @@ def test_a_table_s_decimal_mark_comes_from_its_other_cells(rows, x2):
         ("<svg/>", "XML of another kind"),
         ("1 2 3", "line 1: a box is 4 numbers"),
         ("472, 592", "1 point and no box"),
+        ("x1=1 y1=2 x2=3 y2=4 x1=5", "line 1: a name is repeated"),
+        ("x1=1 y1=2 x2=3 y2=4\nx1=1 y1=2 x2=3", "line 2: y2 is missing"),
+        pytest.param('{"id": 1}\n' * 60_000, "no boxes in its first", id="many records"),
+        pytest.param("1 2\n" * 20_000, "over 10,000 points", id="many points"),
         pytest.param("[" * 10_000 + "]" * 10_000, "nested", id="deep lists"),
         pytest.param('{"box":' * 600 + "1" + "}" * 600, "nested", id="deep records"),
         pytest.param("[" + "[1,2,3,4]," * 500_000, "truncated", id="big and cut off"),

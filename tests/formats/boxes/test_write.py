@@ -4,13 +4,12 @@ import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import geomviz as gv
+from geomviz.api.inputs import load_annotations
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.read import read_annotations
-from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.boxes.write import box_files
 from geomviz.geometry.boxes import Boxes
@@ -37,7 +36,7 @@ CUP = Annotations.of(Boxes.of([[10, 20, 110, 70]], ["cup"], [0.5]), "a.jpg", (20
 @st.composite
 def annotations(draw):
     sizes = draw(st.lists(st.tuples(st.integers(20, 5000), st.integers(20, 5000)), min_size=1, max_size=3))
-    coordinate = st.integers(-5_000, 600_000).map(lambda n: n / 100)
+    coordinate = st.integers(*draw(st.sampled_from([(-5_000, 600_000), (0, 150)]))).map(lambda n: n / 100)
     box = st.tuples(
         st.integers(0, len(sizes) - 1),
         st.tuples(coordinate, coordinate, coordinate, coordinate),
@@ -45,7 +44,6 @@ def annotations(draw):
         st.floats(0, 1) | st.just(np.nan),
     )
     image_of, xyxy, labels, scores = zip(*draw(st.lists(box, min_size=1, max_size=6)), strict=True)
-    assume(np.abs(xyxy).max(axis=1).min() > 2)  # a table of smaller ones is in fractions
     names = ("a.jpg", "=b c.png", "ü.jpg")[: len(sizes)]
     return Annotations(Boxes.of(xyxy, labels, scores), np.array(image_of), names, np.array(sizes))
 
@@ -60,7 +58,7 @@ def assert_same(read, written):
 @given(annotations())
 def test_one_file_reads_back(format, written):
     (file,) = box_files(written, format)
-    read = read_annotations(file)
+    read = load_annotations(file)
     assert_same(read.boxes, written.boxes)
     assert [read.image_names[n] for n in read.image_of] == [written.image_names[n] for n in written.image_of]
     assert (read.image_sizes[read.image_of] == written.image_sizes[written.image_of]).all()
@@ -69,7 +67,7 @@ def test_one_file_reads_back(format, written):
 @given(annotations())
 def test_voc_reads_back(written):
     for entry, file in enumerate(box_files(written, "voc")):
-        read = read_annotations(file)
+        read = load_annotations(file)
         assert_same(read.boxes, written.boxes_of(entry))
         assert read.image_names == (written.image_names[entry],)
         assert (read.image_sizes == written.image_sizes[entry]).all()
@@ -80,7 +78,7 @@ def test_yolo_reads_back(written):
     *files, names = box_files(written, "yolo")
     for entry, file in enumerate(files):
         size = tuple(written.image_sizes[entry])
-        read = read_annotations(file, Reading(format="yolo", score_column="last"), size=size, names=names)
+        read = load_annotations(gv.BoxFile(file, names, format="yolo", score_column="last"), size)
         assert_same(read.boxes, written.boxes_of(entry))
 
 
