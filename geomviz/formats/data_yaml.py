@@ -6,11 +6,11 @@ from pathlib import Path
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File
+from geomviz.formats.boxes.names import MAX_YAML_BYTES
 from geomviz.formats.folders import Source, on_disk, tidied, with_suffix
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_MAX_BYTES = 2**20
 
 
 def listed_in_yaml(path: Path) -> tuple[dict[str, Source], dict[str, str]]:
@@ -37,7 +37,7 @@ def listed_in_yaml(path: Path) -> tuple[dict[str, Source], dict[str, str]]:
 def _root_and_splits(path: Path) -> tuple[str, list[str]]:
     import yaml
 
-    text = File.read(path, _MAX_BYTES).text()
+    text = File.read(path, MAX_YAML_BYTES).text()
     try:
         document = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError) as error:

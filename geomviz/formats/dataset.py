@@ -72,10 +72,7 @@ def read_dataset(
     found = paired([alias for raw in raws for alias in _aliases(raw)], images) if images else []
     claimed = set(found)
     if raws:
-        labelled = claimed.union(
-            paired([[name] for name in reader.unreadable], images) if reader.unreadable else ()
-        )
-        reader.note("unlabelled" if unlabelled_too else "unlisted", [n for n in images if n not in labelled])
+        reader.note_unclaimed(images, claimed, "unlabelled" if unlabelled_too else "unlisted")
     headers = reader.headers({n: source for n, source in images.items() if unlabelled_too or n in claimed})
     files, sets = iter(found), []
     for _, alike in groupby(raws, lambda raw: raw.says):
@@ -140,6 +137,11 @@ class _Reader:
 
     def note(self, kind: str, images: Sequence[str]) -> None:
         self._noted[kind] += images
+
+    def note_unclaimed(self, images: Folder, claimed: set[str | None], kind: str) -> None:
+        """Not those whose label file is there but unreadable: that has its own finding."""
+        spoilt = set(paired([[name] for name in self.unreadable], images)) if self.unreadable else set()
+        self.note(kind, [name for name in images if name not in claimed and name not in spoilt])
 
     def findings(self) -> Iterator[Finding]:
         for kind, note in _NOTES.items():

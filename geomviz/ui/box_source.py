@@ -98,10 +98,7 @@ class BoxSource:
     def choose(self, **choices: Any) -> None:
         """Change the reading. A format that the file does not have is refused, and nothing changes."""
         chosen = replace(self.chosen, **choices)
-        if self.file and (chosen.format, chosen.score_column) != (
-            self.chosen.format,
-            self.chosen.score_column,
-        ):
+        if self.file and choices.keys() & {"format", "score_column"}:
             self.raw = read_raw(self.file, chosen)
         self.chosen = chosen
         self.read()

@@ -83,10 +83,8 @@ def check_boxes(
     for start in range(0, total, _CHUNK):
         part = slice(start, start + _CHUNK)
         images = annotations.image_of[part]
-        xyxy, sizes = (
-            np.asfortranarray(annotations.boxes.xyxy[part]),
-            by_column(annotations.image_sizes, images),
-        )
+        xyxy = np.asfortranarray(annotations.boxes.xyxy[part])
+        sizes = by_column(annotations.image_sizes, images)
         found, shorter_sides[part] = _check_chunk(xyxy, sizes, course, plan_rows[images], settings)
         for name, failing in found.items():
             flags[name][part] = failing

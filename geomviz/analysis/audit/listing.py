@@ -35,18 +35,16 @@ class FlaggedBox(msgspec.Struct, gc=False):
 
 def tables(result: "AuditResult") -> list[Table]:
     """Those that have any rows."""
-    every = (
-        (WORST_CASES, worst_cases, True),
-        ("Flagged boxes", _flagged_boxes, result.severity.any()),
-        ("By class", _classes, len(result.annotations.boxes)),
-        ("Refused images", lambda _: _reasons("Image", result.refusals()), result.counts["refused"]),
-        (
-            "Unreadable files",
-            lambda _: _reasons("File", result.dataset.unreadable),
-            result.counts["unreadable"],
-        ),
-    )
-    return [Table(title, partial(columns, result)) for title, columns, has_rows in every if has_rows]
+    found = [Table(WORST_CASES, partial(worst_cases, result))]
+    if result.severity.any():
+        found.append(Table("Flagged boxes", partial(_flagged_boxes, result)))
+    if len(result.annotations.boxes):
+        found.append(Table("By class", partial(_classes, result)))
+    if result.counts["refused"]:
+        found.append(Table("Refused images", lambda: _reasons("Image", result.refusals())))
+    if result.counts["unreadable"]:
+        found.append(Table("Unreadable files", lambda: _reasons("File", result.dataset.unreadable)))
+    return found
 
 
 def image_columns(result: "AuditResult") -> Columns:

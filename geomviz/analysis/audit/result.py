@@ -38,15 +38,20 @@ class AuditResult(Result):
     def annotations(self) -> Annotations:
         return self.dataset.annotations
 
+    @property
+    def sized(self) -> Bools:
+        """The images whose size is known."""
+        return self.annotations.image_sizes[:, 0] > 0
+
     @cached_property
     def refused(self) -> Bools:
         """The images that upstream refuses."""
-        return self.plan.refused[self.plan_rows] & (self.annotations.image_sizes[:, 0] > 0)
+        return self.plan.refused[self.plan_rows] & self.sized
 
     @cached_property
     def accepted(self) -> Bools:
         """The images that reach the model: their size is known, and upstream takes it."""
-        return ~self.refused & (self.annotations.image_sizes[:, 0] > 0)
+        return ~self.refused & self.sized
 
     @cached_property
     def tokens(self) -> Ints:
@@ -83,9 +88,9 @@ class AuditResult(Result):
         worst = np.zeros(images, dtype=np.int64)
         np.maximum.at(worst, self.annotations.image_of[flagged], self.severity[flagged])
         how_many = np.bincount(self.annotations.image_of[flagged], minlength=images)
-        return np.lexsort((-self.padding, -self.tokens, -how_many, -np.frexp(worst)[1], ~self.refused))[
-            :_MOST_WORST
-        ]
+        gravest_check = np.frexp(worst)[1]  # the place of the highest bit
+        ranked = np.lexsort((-self.padding, -self.tokens, -how_many, -gravest_check, ~self.refused))
+        return ranked[:_MOST_WORST]
 
     def refusals(self) -> dict[str, str]:
         """Upstream's reason, by the name of each image that it refuses."""

@@ -48,7 +48,7 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
         files = first_few(list(unreadable), len(unreadable))
         subject = count(len(unreadable), "file was", "files were")
         yield Finding(f"{subject} unreadable and skipped: {files}.", "warning")
-    if len(unsized := np.flatnonzero(result.annotations.image_sizes[:, 0] == 0)):
+    if len(unsized := np.flatnonzero(~result.sized)):
         yield Finding(
             f"No size is known for {_images(result, unsized)}. Give the images too: without them, neither "
             "the right and bottom edges nor the model can be checked.",

@@ -28,6 +28,7 @@ _FORM_TITLES = {
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
 _TINY_SIDE = 8
+"""In an image this small, numbers up to 1 may well be pixels."""
 _ORDERED_BY_CHANCE = 4
 """So many boxes with x2 > x1 and y2 > y1 might be corners and sizes by chance; more are not."""
 
@@ -94,7 +95,7 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
 
 def could_be_fractions(numbers: Floats) -> bool:
     small = (np.abs(numbers) <= _FRACTIONS_UP_TO).all(axis=1)
-    return bool(small.sum() > 0.9 * len(small) and (numbers % 1).any())
+    return bool(small.sum() > 0.9 * len(numbers) and (numbers % 1).any())
 
 
 def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:

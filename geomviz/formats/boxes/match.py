@@ -14,7 +14,7 @@ from geomviz.core.words import count, size_text
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import AUTO, Frame, Reading, Undecided
+from geomviz.formats.boxes.reading import AUTO, Reading, Undecided
 from geomviz.formats.boxes.resolve import in_pixels, without_points
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import Photo
@@ -99,36 +99,28 @@ def boxes_on(raw: Raw, photo: Photo, reading: Reading = AUTO, model: "Recipe | N
     entry = entry_for(raw, photo, reading)
     name, (width, height) = raw.image_names[entry], raw.image_sizes[entry].tolist()
     declared = (width, height) if width else None
-    frame = _frame(declared, photo) if reading.frame == "auto" else reading.frame
+    frame = reading.frame
+    if frame == "auto":
+        frame = "stored" if declared == _stored_size(photo) != photo.size else "upright"
     sizes = raw.image_sizes.copy()
     sizes[entry] = {"stored": _stored_size(photo), "declared": declared or photo.size}.get(frame, photo.size)
     # The whole file decides what its format leaves open, so that every entry is read alike.
     decision = decide(without_points(raw), replace(reading, frame=frame, entry=name), sizes, model)
     read = in_pixels(replace(decision, raw=decision.raw.only(entry)), sizes[[entry]], model)
-    mapping = (
-        upright_map(photo.orientation, photo.size)
-        if frame == "stored"
-        else PointMap.of(photo.size / sizes[entry])
-    )
+    turn, stretch = upright_map(photo.orientation, photo.size), PointMap.of(photo.size / sizes[entry])
+    mapping = turn if frame == "stored" else stretch
+    findings = (*_frame_findings(read, declared, photo), *read.findings, *_entry_findings(raw, name, photo))
     return replace(
         read,
         boxes=read.boxes.moved_to(mapping.boxes(read.boxes.xyxy)),
         image_names=(name or photo.file_name,),
         image_sizes=np.array([photo.size], dtype=np.int64),
-        findings=(
-            *_frame_findings(read, declared, photo),
-            *read.findings,
-            *_entry_findings(raw, name, photo),
-        ),
+        findings=findings,
     )
 
 
 def _stored_size(photo: Photo) -> tuple[int, int]:
     return photo.size[::-1] if photo.orientation >= 5 else photo.size
-
-
-def _frame(declared: tuple[int, int] | None, photo: Photo) -> Frame:
-    return "stored" if declared == _stored_size(photo) != photo.size else "upright"
 
 
 def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: Photo) -> list[Finding]:
@@ -146,8 +138,7 @@ def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: 
         return [Finding(text, "warning")]
     if photo.orientation > 1 and not (declared and declared != _stored_size(photo)):
         far = read.boxes.xyxy[:, 2:]
-        only_stored = (far > photo.size).any() and (far <= _stored_size(photo)).all()
-        if only_stored:
+        if read.reading.units == "pixels" and (far > photo.size).any() and (far <= _stored_size(photo)).all():
             text = "The boxes fit the photo only as it is stored, before its EXIF turn."
             return [Finding(f"{text} Choose frame stored to turn them.", "warning")]
         text = "The boxes are taken as made on the upright photo."

@@ -18,7 +18,7 @@ from geomviz.formats.boxes.coco import Catalogue
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
 
-_MAX_YAML_BYTES = 2**20
+MAX_YAML_BYTES = 2**20
 USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
 _NO_NAME = re.compile(r"^<(\?|annot)|</|\0|[{\[][\d\"'{\[]|\d[\s,;]+-?[\d.]+[\s,;]+\S|xmin", re.IGNORECASE)
 """What marks a line of a box file, however broken."""
@@ -74,7 +74,7 @@ def read_names(file: File) -> Names:
 def _structured(name: str, text: str) -> Names:
     import yaml
 
-    if len(text) > _MAX_YAML_BYTES:
+    if len(text) > MAX_YAML_BYTES:
         raise _not_names(name)
     try:
         # Every value stays text: a class may be called "no" or "007".
@@ -113,7 +113,7 @@ def find_names(labels: PathLike) -> Names | None:
     for folder in folders[: 1 if depth is None else depth + 3]:
         with suppress(OSError, InputError):
             paths = sorted(path for path in folder.iterdir() if USUAL_NAME.fullmatch(path.name))
-            if found := _all_names(File.read(path, _MAX_YAML_BYTES) for path in paths if path.is_file()):
+            if found := _all_names(File.read(path, MAX_YAML_BYTES) for path in paths if path.is_file()):
                 return _agreed(found)
     return None
 

@@ -142,10 +142,8 @@ def _worst_cases(result: AuditResult) -> None:
 def _open_on_crops(result: AuditResult, image: int) -> None:
     """With its photo if that was given, or else at its size."""
     session, annotations = current(), result.annotations
-    source, size = (
-        result.dataset.images.get(annotations.image_names[image]),
-        annotations.image_sizes[image].tolist(),
-    )
+    source = result.dataset.images.get(annotations.image_names[image])
+    size = annotations.image_sizes[image].tolist()
     if not (source or size[0]):
         raise InputError("The size of that image is not known. Upload the images too.")
     session.set_photo(load_photo(source) if source else Photo.of_size(*size))

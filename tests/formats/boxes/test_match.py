@@ -71,3 +71,13 @@ def test_labels_made_before_the_exif_turn():
     assert on("0 0.85 0.2 0.2 0.2", size=(100, 200), orientation=6, frame="stored")[0][0] == pytest.approx(
         boxes[0]
     )
+
+
+def test_fractions_past_the_edge_say_nothing_of_the_turn():
+    assert on("0 0.95 0.5 0.2 0.2", size=(100, 200), orientation=6)[1] == ""
+
+
+def test_a_file_that_names_no_image_takes_the_photo_s_name():
+    raw = read_raw(File("f", b"1 2 3 4"))
+    assert boxes_on(raw, Photo("a.jpg", (9, 9), None)).image_names == ("a.jpg",)
+    assert boxes_on(raw, Photo.of_size(9, 9)).image_names == ("",)
