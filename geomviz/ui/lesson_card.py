@@ -12,6 +12,9 @@ from geomviz.ui.widgets import plain
 if TYPE_CHECKING:
     from geomviz.lessons.lesson import Lesson
 
+_CHOICE_KEYS = "ASDF"
+"""Not digits, as most choices are numbers, and Streamlit keeps C for itself."""
+
 
 def lesson_card(page: str) -> None:
     """The card of the lesson under way, if there is one. Going to the gallery ends it.
@@ -54,10 +57,10 @@ def _question(lesson: "Lesson") -> None:
     with st.container(key="lesson-choices", horizontal=True, gap="xsmall"):
         chosen = [
             choice
-            for number, choice in enumerate(script.choices, 1)
-            if st.button(plain(choice), key=f"lesson-choice-{number}", shortcut=str(number), width="stretch")
+            for key, choice in zip(_CHOICE_KEYS, script.choices, strict=False)
+            if st.button(plain(choice), key=f"lesson-choice-{key}", shortcut=key, width="stretch")
         ]
-    if st.button("Just show me", type="tertiary", shortcut="S") or chosen:
+    if st.button("Just show me", type="tertiary", shortcut="J") or chosen:
         enter(lesson, lesson.view.page, lesson.view.link, next(iter(chosen), None))
         st.rerun()
 

@@ -52,7 +52,7 @@ def card(app):
 
 
 def page_shows(app, text):
-    outside_card = app.page.locator(".gv-metrics, .gv-findings, .gv-table, [data-testid=stDataFrame]")
+    outside_card = app.page.locator(".gv-metrics, .gv-findings, .gv-steps, [data-testid=stDataFrame]")
     expect(outside_card.filter(has_text=text).first).to_be_attached(timeout=30_000)
     assert not app.page.locator(".st-key-notices .gv-finding, .st-key-refusal").count()
 
@@ -77,18 +77,28 @@ def test_a_class_runs_from_the_keyboard(app):
     app.page.get_by_role("button", name="The portrait that MLC").focus()
     press(app, "Enter")
     expect(app.page.get_by_role("dialog")).to_contain_text("which grid does MLC LLM choose?")
-    press(app, "4").shows("✗ You said: 2×2. Answer: 2×1")
+    press(app, "f").shows("✗ You said: 2×2. Answer: 2×1")
     assert app.metric("Tile grid") == "2×1"
 
     press(app, "n")
     expect(app.page.get_by_role("dialog")).to_contain_text("How many on 634×634?")
-    press(app, "4").shows("✓ Right: 1,280")
+    press(app, "f").shows("✓ Right: 1,280")
     assert press(app, "t").metric("Tokens") == "256"
 
     app.open(app.page.url).shows("One tile, no overview")
     assert press(app, "t").metric("Tokens") == "1,280"
     expect(card(press(app, "x"))).to_have_count(0)
     assert "lesson" not in app.page.url
+
+
+def test_the_next_lesson_is_of_the_same_class(app):
+    app.open("/lessons").click("Undoing a letterbox")
+    for number, (key, answer) in enumerate([("a", "53"), ("f", "11"), ("f", "200"), ("s", "2 and 3")], 1):
+        expect(app.page.get_by_role("dialog")).to_contain_text(answer)
+        press(app, key).shows(f"Padding, {number} of 4").shows(f"✓ Right: {answer}")
+        press(app, "n")
+    app.shows("Each row is a class")
+    expect(card(app)).to_have_count(0)
 
 
 def test_the_users_photo_boxes_and_settings_come_back(app, tmp_path):

@@ -12,3 +12,5 @@ def test_cells_clicks_and_both_modes(app):
     assert app.metric("Padding") == "2, 3, 3, 2"
     app.pick(9.5, 5.5).shows("Output 4, 2 reads x 6..13, y 2..9")
     assert "window.element=4%2C2" in app.page.url
+
+    app.click("More").click("Reset all").shows("Output 150, 100 reads")

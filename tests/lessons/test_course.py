@@ -48,7 +48,7 @@ def test_its_numbers_are_upstreams(lesson):
 @each_lesson
 def test_the_answer_is_one_of_several_choices_and_not_in_the_gallery(lesson):
     choices = lesson.script.choices
-    assert 3 <= len(choices) == len(set(choices))
+    assert 3 <= len(choices) == len(set(choices)) <= 4
     assert lesson.script.answer in choices
     assert lesson.script.answer not in lesson.title + lesson.symptom
     assert not re.search(r"(?<!Phi-)\d", lesson.title + lesson.symptom)

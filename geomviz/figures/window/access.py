@@ -108,7 +108,7 @@ def _whole(result: AccessResult, operand: Operand, extent: Rect, detailed: bool)
         [*_marks(result, operand, extent), amounts, *rulers, *boxes],
         subtitle=f"{buffer.row_bytes:,} bytes a row, {buffer.total_bytes:,} in all"
         + ("; each row's first byte is at its left" if detailed else ""),
-        margin=(40, 18, 6, 6) if detailed else (10, 8, 10, 8),
+        margin=(46, 18, 10, 6) if detailed else (10, 8, 10, 8),
         readout={operand.name: PointMap.of()},
         boxes=cells.editable_boxes(result, operand.size) if operand is result.input else None,
         pick=operand.name,
@@ -122,7 +122,7 @@ def _rulers(operand: Operand, extent: Rect) -> list[Mark]:
     starts = [str(operand.buffer.byte_at(left, y)) for y in range(top, bottom)]
     return [
         cells.ruler(extent, extent[1]),
-        Labels([(extent[0] - 0.25, y + 0.5) for y in range(top, bottom)], starts, align=(1, 0.5), size=10),
+        Labels([(extent[0] - 0.6, y + 0.5) for y in range(top, bottom)], starts, align=(1, 0.5), size=10),
     ]
 
 
