@@ -68,7 +68,7 @@ def corner_letterbox(w, h, rng):
 
 def padding_left_in(w, h, rng):
     box = square_letterbox(w, h, rng)
-    return Fault((1, 1), tuple(np.divide(box.shift, box.scale)), None, box.model, box.settings)
+    return Fault((1, 1), tuple(np.divide(box.shift, box.scale)), (w, h), box.model, box.settings)
 
 
 def undone_as_squash(w, h, rng):
@@ -82,7 +82,7 @@ def qwen(w, h, rng):
     fitted = [round(n / 28) * 28 for n in (w, h)]
     if math.prod(fitted) > budget:
         fitted = [math.floor(n / math.sqrt(w * h / budget) / 28) * 28 for n in (w, h)]
-    return Fault((fitted[0] / w, fitted[1] / h), (0, 0), None, "qwen2.5-vl", {"max_pixels": budget})
+    return Fault((fitted[0] / w, fitted[1] / h), (0, 0), tuple(fitted), "qwen2.5-vl", {"max_pixels": budget})
 
 
 def detr(w, h, rng):
@@ -126,7 +126,7 @@ def random_boxes(w, h, rng):
     return np.array(boxes)
 
 
-def written(boxes, size, rng):
+def written(boxes, size, points, rng):
     """The boxes in a random order, form and units, rounded as people round them."""
     units = rng.choice(["pixels"] * 3 + list(UNITS)) if size else "pixels"
     numbers = boxes / np.tile(size, 2) * UNITS[units] if UNITS[units] else boxes
@@ -134,14 +134,15 @@ def written(boxes, size, rng):
     pairs = rng.choice(
         [(first, second)] * 2 + [(first, second - first), ((first + second) / 2, second - first)]
     )
+    pairs = pairs[:1] if points else pairs
     step = rng.choice([1, 1, -1])
     decimals = {"fractions": rng.choice([3, 6]), "percent": 2, "pixels": rng.choice([0, 2])}.get(units, 0)
     return np.hstack([pair[:, ::step] for pair in pairs]).round(decimals)
 
 
 def rough(box, w, h, rng):
-    """The box as a hand draws it: each edge off by up to 3, 5 or 8% of its side, or 0.5% of the image's."""
-    share = rng.choice([0.03, 0.05, 0.08, None])
+    """The box as a hand draws it: each edge off by up to 3 to 10% of its side, or 0.5% of the image's."""
+    share = rng.choice([0.03, 0.05, 0.08, 0.1, None])
     reach = np.tile(share * (box[2:] - box[:2]) if share else (0.005 * w, 0.005 * h), 2)
     return [round(edge + rng.uniform(-most, most)) for edge, most in zip(box, reach, strict=True)]
 
@@ -150,11 +151,14 @@ def case(rng):
     """The kind of fault, the true boxes, the image's size, and the arguments for `diagnose_boxes`."""
     w, h = random_size(rng)
     boxes = random_boxes(w, h, rng)
+    truth, points = rough(boxes[0], w, h, rng), rng.random() < 0.15
+    if points:
+        boxes = np.tile((boxes[:, :2] + boxes[:, 2:]) / 2, 2)
     make = rng.choices(list(FRAMES), list(FRAMES.values()))[0]
     seen, size = stored(boxes, w, h, rng.randint(1, 3) if make is exif_turn else 0)
     fault = make(*size, rng)
-    numbers = written(seen * np.tile(fault.scale, 2) + np.tile(fault.shift, 2), fault.size, rng)
-    arguments = {"file": json.dumps(numbers.tolist()), "image": (w, h), "truth": rough(boxes[0], w, h, rng)}
+    numbers = written(seen * np.tile(fault.scale, 2) + np.tile(fault.shift, 2), fault.size, points, rng)
+    arguments = {"file": json.dumps(numbers.tolist()), "image": (w, h), "truth": truth}
     if fault.model and rng.random() < 0.5:
         arguments |= {"model": fault.model, "settings": fault.settings}
     return make.__name__, boxes, (w, h), arguments
@@ -167,7 +171,8 @@ def measure(seed, cases):
         kind, boxes, size, arguments = case(rng)
         readings = gv.diagnose_boxes(**arguments).result.readings
         errors = [np.abs((reading.boxes.xyxy - boxes) / np.tile(size, 2)).max() for reading in readings]
-        for key in (kind, "all"):
+        points = readings[0].points
+        for key in (kind, "all", "all points" if points else "all boxes"):
             tried[key] += 1
             first[key] += errors[0] <= TOLERANCE
             among_three[key] += min(errors[:3]) <= TOLERANCE

@@ -46,7 +46,7 @@ def compare(
         return Report(surveyed, lambda: survey_scene(surveyed))
     b = load_recipe(base if model_b is None else model_b, **(set_b or {}))
     if image is None:
-        swept = sweep(a, b, SizeRange.of(chosen))
+        swept = sweep(a, b, chosen)
         return Report(swept, lambda: sweep_scene(swept))
     inputs = load_inputs(image, boxes, a)
     compared = on_image.compare(a, b, inputs.photo, inputs.boxes, inputs.findings)

@@ -6,9 +6,8 @@ from typing import Any
 
 from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosis, BoxDiagnosisSettings, diagnose
 from geomviz.api.inputs import BoxesLike, BoxFile, load_photo, load_raw
-from geomviz.api.models import ModelLike, load_recipe
+from geomviz.api.models import ModelLike, optional_recipe
 from geomviz.api.report import Report
-from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.figures.diagnose_boxes import diagnose_boxes_scene
 from geomviz.pixels.decode import ImageLike
@@ -30,11 +29,9 @@ def diagnose_boxes(
     roughly where the first belongs. `model` is the model that gave them, and `settings` its overrides.
     `names` and `read` are a file's class names and what is known of how to read it, as for `BoxFile`.
     """
-    if settings and model is None:
-        raise InputError("Model settings were given without a model. Name the model too.")
     chosen = BoxDiagnosisSettings.of({name: value for name, value in options.items() if value is not None})
     photo = load_photo(image)
-    recipe = None if model is None else load_recipe(model, **(settings or {}))
+    recipe = optional_recipe(model, settings)
     source = (
         file if isinstance(file, BoxFile) else BoxFile(() if file is None else file, names, **(read or {}))
     )

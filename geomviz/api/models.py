@@ -1,7 +1,7 @@
 """Recipes from presets, config files, folders, saved pipelines and Hub ids."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
@@ -34,6 +34,13 @@ def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
     from geomviz.formats.configs.read import read_configs
 
     return read_configs(files, overrides)
+
+
+def optional_recipe(model: ModelLike | None, settings: Mapping[str, Any] | None) -> Recipe | None:
+    """For the calls that work without a model."""
+    if model is None and settings:
+        raise InputError("Model settings were given without a model. Name the model too.")
+    return None if model is None else load_recipe(model, **(settings or {}))
 
 
 def hub_recipe(model: str, use_token: bool, /, **overrides: Any) -> Recipe:

@@ -1,5 +1,6 @@
 """Two canvases of one image side by side, what their difference does to boxes, and a map of their pixels'."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ from geomviz.analysis.compare.image import Comparison
 from geomviz.analysis.compare.pixels import PixelDifference
 from geomviz.core.words import count, percent, size_text
 from geomviz.figures import ramps, theme
+from geomviz.figures.arrange import arrange
 from geomviz.figures.canvas import canvas_marks
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
@@ -24,15 +26,18 @@ _MOST_SHARED_SCALE = 2.5
 
 def compare_scene(result: Comparison) -> Scene:
     canvases = [_canvas(result, side) for side in result.sides]
-    effects = [_source(result), *map(_pixels, result.pixels)]
-    tall = all(np.divide(*sides(np.array(panel.extent))) < 0.8 for panel in (*canvases, *effects))
-    first = result.differences[0].name.lower() if result.differences else None
-    title = f"{result.sides[0].name} against {result.sides[1].name}"
-    return Scene(
-        [[*canvases, *effects]] if tall else [canvases, effects],
-        f"{title}: the first difference is {first}" if first else f"{title}: the same",
-        key={} if all(map(_is_blank, result.pixels)) else ramps.ERROR_KEY,
-    )
+    # A slow map is not worked out until it is fetched, so it is shown even if it turns out blank.
+    maps = [_pixels(pixels) for pixels in result.pixels if not pixels.is_quick or pixels.worst]
+    effects = [_source(result), *maps]
+    outcome = "they agree" if result.same else f"the first difference is {result.differences[0].name.lower()}"
+    title = f"{result.sides[0].name} against {result.sides[1].name}: {outcome}"
+    in_one_row = Scene([[*canvases, *effects]], title, key=ramps.ERROR_KEY if maps else {})
+    return max(in_one_row, replace(in_one_row, rows=[canvases, effects], heights=[4, 3]), key=_picture_area)
+
+
+def _picture_area(scene: Scene) -> float:
+    cells, _ = arrange(scene)
+    return sum(float(sides(np.array(cell.window)).prod()) for cell in cells)
 
 
 def _canvas(result: Comparison, side: Side) -> Panel:
@@ -71,7 +76,7 @@ def _source(result: Comparison) -> Panel:
     shown, subtitle = boxes.xyxy, f"{size_text(photo.size)} px"
     if shifts and shifts.in_source.any():
         marks.append(Rects(shifts.crossed, theme.BOX_OTHER, "Found by A, mapped back by B"))
-        shown, subtitle = np.vstack([shown, shifts.crossed]), f"{subtitle}"
+        shown = np.vstack([shown, shifts.crossed])
     extent = extent_around(frame_of(photo.size), shown, reach=0.15)
     return Panel("Source", extent, marks, subtitle, readout={"source": PointMap.of()}, boxes=boxes.xyxy)
 
@@ -84,22 +89,15 @@ def _pixels(difference: PixelDifference) -> Panel:
 
     left, top, right, bottom = rect = tuple(difference.overlap.tolist())
     key = ("difference", difference.name, difference.photo.key, *(s.recipe.key for s in difference.sides))
-    shown: Mark = Picture(Raster(key, (right - left, bottom - top), render), rect)
+    picture = Picture(Raster(key, (right - left, bottom - top), render), rect)
     remarks = ["pictures aligned"] if difference.offset.any() else []
     remarks += ["on the test pattern"] if difference.photo.stand_in else []
-    if _is_blank(difference):
-        shown = Labels([(left + right) / 2, (top + bottom) / 2], ["No pixel differs"], size=14)
-    elif difference.is_quick:
+    if difference.is_quick:
         remarks.insert(0, f"{percent(difference.share)} differ, by up to {difference.worst}")
     return Panel(
         f"Pixel difference: {difference.name}",
         rect,
-        [shown, Rects(rect, theme.FRAME)],
+        [picture, Rects(rect, theme.FRAME)],
         "; ".join(remarks) or f"{size_text((right - left, bottom - top))} px",
         readout={"A": PointMap.of(), "B": PointMap.of(offset=-difference.offset)},
     )
-
-
-def _is_blank(difference: PixelDifference) -> bool:
-    """Known to be 0 everywhere. A slow one is not worked out until its map is fetched."""
-    return difference.is_quick and not difference.worst

@@ -65,21 +65,14 @@ def _reading(result: BoxDiagnosis, index: int) -> Panel:
 
 def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
     reading, frame = result.readings[index], frame_of(result.photo.size)
-    odds = percent(reading.answer.probability) if reading.fits else "no fit"
+    odds = percent(reading.probability) if reading.fits else "no fit"
     marks = [
         *photo_marks(result.photo),
         _shapes(reading.boxes.xyxy[:_THUMBNAIL_BOXES], Style(theme.YELLOW, width=1.2, halo=True)),
         Rects([frame] if chosen else [], _CHOSEN),
     ]
-    return Panel(
-        f"{index + 1} · {odds}",
-        frame,
-        marks,
-        subtitle=reading.columns
-        if reading.error is None
-        else f"{number(reading.error, 1)} px from the truth",
-        pick=str(index),
-    )
+    subtitle = reading.columns if reading.error is None else f"{number(reading.error, 1)} px from the truth"
+    return Panel(f"{index + 1} · {odds}", frame, marks, subtitle, pick=str(index))
 
 
 def _truth(result: BoxDiagnosis) -> list[Mark]:

@@ -39,7 +39,7 @@ def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
 def _gist(variant: Variant) -> str:
     """The changes without their asides."""
     return ", and ".join(
-        re.sub(r" \(.*?\)|, (not|as|such as) .*|: .*", "", change) for change in variant.changes
+        re.sub(r"the setting | \(.*?\)|, (not|as|such as) .*|: .*", "", change) for change in variant.changes
     )
 
 

@@ -21,6 +21,7 @@ from geomviz.geometry.disagreement import Verdict
 
 _VERDICT_COLOURS = {
     Verdict.AGREE: theme.GREY,
+    Verdict.VALUES: "#d98cb3",
     Verdict.TOKENS: theme.YELLOW,
     Verdict.OVERVIEW: theme.TEAL,
     Verdict.PLACEMENT: theme.BLUE,

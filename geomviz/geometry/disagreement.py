@@ -21,14 +21,16 @@ class Verdict(IntEnum):
     """What two plans make of one size. Where several apply, the greatest is given."""
 
     AGREE = 0
-    TOKENS = 1
-    OVERVIEW = 2
-    PLACEMENT = 3
-    SCALE = 4
-    GRID = 5
-    A_REFUSES = 6
-    B_REFUSES = 7
-    BOTH_REFUSE = 8
+    VALUES = 1
+    """Only normalising, packing or the padding's value differs. Plans alone cannot tell."""
+    TOKENS = 2
+    OVERVIEW = 3
+    PLACEMENT = 4
+    SCALE = 5
+    GRID = 6
+    A_REFUSES = 7
+    B_REFUSES = 8
+    BOTH_REFUSE = 9
 
 
 class Axis(NamedTuple):

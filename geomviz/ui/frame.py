@@ -12,11 +12,13 @@ from geomviz.api.call import BOX_FILE, MOST_INLINE_BOXES, Call
 from geomviz.api.report import R, Report
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
+from geomviz.figures.arrange import SCREEN
 from geomviz.figures.html import steps_html, summary_html
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Panel, Scene
 from geomviz.formats.table import to_csv
 from geomviz.geometry.boxes import Boxes
+from geomviz.ui.model_files import model_files_download
 from geomviz.ui.session import current
 from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
 from geomviz.ui.widgets import say
@@ -46,19 +48,21 @@ class Frame:
         call: Call[R],
         *,
         report: Callable[[], Report[R]] | None = None,
-        scene: Callable[[Report[R]], Scene] | None = None,
+        scene: Callable[[Report[R], int], Scene] | None = None,
         tabs: Callable[[Report[R]], Tabs] | None = None,
+        first_tab: str = "",
         on_pick: OnPick | None = None,
         on_edit: OnEdit | None = None,
     ) -> Report[R] | None:
         """Run the call and show its result, or its refusal.
 
-        `report` stands in for `call.run`, to cache slow work. `tabs` adds tabs, or replaces those of the
-        same title. The mouse edits the session's boxes, unless `on_edit` takes the edited boxes.
+        `report` stands in for `call.run`, to cache slow work, and `scene` for the report's own; it is
+        given the width to lay out for. `tabs` adds tabs, or replaces those of the same title.
+        The mouse edits the session's boxes, unless `on_edit` takes the edited boxes.
         """
         try:
             shown = (report or call.run)()
-            drawn = scene(shown) if scene else shown.scene()
+            drawn = scene(shown, current().screen_width) if scene else shown.scene()
         except InputError as error:
             self.refuse(error)
             return None
@@ -67,13 +71,13 @@ class Frame:
         result = shown.result
         read = current().box_findings if any(value is current().boxes for value in call.values) else ()
         self._summary.html(summary_html(result.headline(), result.findings + read))
+        exported = replace(shown, scene=partial(scene, shown, SCREEN[0])) if scene else shown
         with self._top:
-            _downloads(
-                call.name, replace(shown, scene=lambda: drawn), moves=bool(drawn.motion or shown.animation)
-            )
+            _downloads(call.name, exported, moves=bool(drawn.motion or shown.animation))
         steps = {"Steps": partial(st.html, steps_html(result.steps))} if result.steps else {}
         tables = {table.title: partial(show_table, table) for table in result.tables()}
         details: dict[str, Callable[[], object]] = {**steps, **tables, **(tabs(shown) if tabs else {})}
+        details = dict(sorted(details.items(), key=lambda tab: tab[0] != first_tab))
         self.details(call.name, details | {"Code": partial(_code, call, shown)})
         return shown
 
@@ -129,7 +133,16 @@ def download(
     label: str, make: Callable[[], bytes], name: str, mime: str = "application/octet-stream"
 ) -> None:
     """The file is made only on a click, outside the page's run, so `make` cannot use the session."""
-    st.download_button(label, make, name, mime, key=f"download-{name}", on_click="ignore")
+    session = current()
+
+    def made() -> bytes:
+        try:
+            return make()
+        except InputError as error:  # Streamlit says only that it failed
+            session.notices.append(Finding(f"{name} could not be made. {error}", "fault"))
+            raise
+
+    st.download_button(label, made, name, mime, key=f"download-{name}", on_click="ignore")
 
 
 def _downloads(name: str, report: Report[Any], moves: bool) -> None:
@@ -145,11 +158,12 @@ def _downloads(name: str, report: Report[Any], moves: bool) -> None:
 
 def _code(call: Call[R], report: Report[R]) -> None:
     st.caption("The address in your browser is a link to this view. These reproduce it without the app.")
+    model_files_download(call.values)
     for boxes in _too_many(call.values):
         columns = dict(zip(("xmin", "ymin", "xmax", "ymax"), boxes.xyxy.T, strict=True))
         download(
             f"Download {BOX_FILE}, which they read",
-            partial(to_csv, columns | {"label": boxes.labels}),
+            partial(to_csv, columns | {"label": boxes.labels, "score": boxes.scores}),
             BOX_FILE,
         )
     for title, language, code in (

@@ -1,34 +1,39 @@
 """Choosing a model: a preset or the user's own config, and its settings."""
 
 from dataclasses import replace
-from functools import cache
 from typing import get_args
 
 import streamlit as st
 
 from geomviz.analysis.crops import DEFAULT_MODEL
+from geomviz.recipes.pipeline import Pipeline
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.widgets import bound, group_widgets
 
-_OWN = "your own"
 
-
-def model_picker(group: str = "model", default: str = DEFAULT_MODEL, label: str = "Model") -> Recipe:
+def model_picker(
+    group: str = "model", default: str = DEFAULT_MODEL, label: str = "Model", folded: bool = False
+) -> Recipe:
+    """`folded` puts every setting behind a button."""
     chosen = ChosenModel(group, default)
     recipe = chosen.recipe()
-    is_preset = recipe.name in PRESETS
+    is_preset, presets = recipe.name in PRESETS, _presets_by_text()
+    # The text is the option itself: a selectbox does not notice when only an option's format changes.
+    text = _text(recipe.name) if is_preset else f"{recipe.name} · your own"
+
+    def choose(chosen_text: str) -> None:
+        if chosen_text in presets:
+            chosen.choose(presets[chosen_text])
+
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         st.selectbox(
             label,
-            [*([] if is_preset else [_OWN]), *_by_kind()],
-            format_func=lambda name: (
-                f"{recipe.name} · {_OWN}" if name == _OWN else f"{name} · {PRESETS[name].kind.lower()}"
-            ),
+            list(presets) if is_preset else [text, *presets],
             help=PRESETS[recipe.name].summary if is_preset else None,
             filter_mode="contains",
-            **bound(group, recipe.name if is_preset else _OWN, chosen.choose),
+            **bound(group, text, choose),
         )
         config = st.popover(
             "Config", key=f"config-{group}", on_change="rerun", help="Use the config that you deploy"
@@ -38,11 +43,18 @@ def model_picker(group: str = "model", default: str = DEFAULT_MODEL, label: str 
 
         with config:
             config_input(chosen)
-    shown = [replace(setting, label=key) for key, setting in recipe.declared.items()]
+    folded = folded or recipe.family == Pipeline.family  # it has dozens, and an editor of its own
+    shown = [
+        replace(setting, label=key, advanced=setting.advanced or folded)
+        for key, setting in recipe.declared.items()
+    ]
     group_widgets(group, shown, recipe.settings, recipe.overrides, chosen.override, chosen.reset)
     return recipe
 
 
-@cache
-def _by_kind() -> list[str]:
-    return sorted(PRESETS, key=lambda name: get_args(Kind).index(PRESETS[name].kind))
+def _text(name: str) -> str:
+    return f"{name} · {PRESETS[name].kind.lower()}"
+
+
+def _presets_by_text() -> dict[str, str]:
+    return {_text(name): name for kind in get_args(Kind) for name in PRESETS if PRESETS[name].kind == kind}

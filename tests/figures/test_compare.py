@@ -15,7 +15,7 @@ def marks(panel, kind):
 
 def test_the_source_shows_where_boxes_land_when_the_two_are_mixed_up():
     scene = gv.compare("yolo-pt", "yolo", "1920x1080", boxes=[[300, 600, 600, 900]]).scene()
-    a, b, source, _ = scene.panels
+    a, b, source = scene.panels
     assert (a.subtitle, b.subtitle) == ("640×384 px", "640×640 px")
     assert marks(source, Rects)[-1].xyxy == pytest.approx(np.array([[300, 216, 600, 516]]))
 

@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from geomviz.analysis.compare import values
 from geomviz.core.arrays import Floats
 from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, size_text
@@ -30,7 +31,7 @@ class Aspect:
     b: str
     same: bool
     kind: Verdict | None = None
-    """What a map of sizes calls a difference in it; None if it changes only pixel values."""
+    """What a map of sizes calls a difference in it; None for resampling and empty slots."""
 
     def contrast(self) -> str:
         if self.name == REFUSAL:
@@ -73,28 +74,35 @@ def aspects(a: Side, b: Side) -> list[Aspect]:
     routes = route(main_view(a.plan)), route(main_view(b.plan))
     overviews = [route(stage) if (stage := added_overview(side.plan)) else [] for side in (a, b)]
     outputs = a.recipe.output, b.recipe.output
+    packed_alike = values.value_order(outputs[0]) == values.value_order(outputs[1])
+    normalisations = values.normalisation(outputs[0]), values.normalisation(outputs[1])
     found = [
         *_aligned(*map(_moves, routes)),
         _by_text("Overview", _overview(a.plan), _overview(b.plan), Verdict.OVERVIEW),
         _if_both("Resampler", *map(_resamplers, routes)),
         _if_both("Overview resampler", *map(_resamplers, overviews)),
-        _if_both("Padding value", _fills(a), _fills(b)),
-        Aspect("Normalisation", _normalisation(a), _normalisation(b), _normalise_alike(a, b)),
-        _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order),
-        Aspect("Packing", _packing(a), _packing(b), _packing_key(a) == _packing_key(b)),
-        _by_text("Data type", outputs[0].dtype, outputs[1].dtype),
+        _if_both("Padding value", _fills(a), _fills(b), kind=Verdict.VALUES),
+        Aspect("Normalisation", *normalisations, values.normalise_alike(*outputs), Verdict.VALUES),
+        _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order, Verdict.VALUES),
+        Aspect("Packing", _packing(a), _packing(b), packed_alike, Verdict.VALUES),
+        _by_text("Data type", outputs[0].dtype, outputs[1].dtype, Verdict.VALUES),
+        _by_text("Empty slots", _slots(a), _slots(b)),
         _by_text("Tokens", _tokens(a.plan), _tokens(b.plan), Verdict.TOKENS),
     ]
     return [aspect for aspect in found if aspect]
+
+
+def names_of(found: Sequence[Aspect]) -> str:
+    return listed([*dict.fromkeys(aspect.name.lower() for aspect in found)], 8)
 
 
 def _by_text(name: str, a: str, b: str, kind: Verdict | None = None) -> Aspect | None:
     return Aspect(name, a or _NOTHING, b or _NOTHING, a == b, kind) if a or b else None
 
 
-def _if_both(name: str, a: str, b: str) -> Aspect | None:
+def _if_both(name: str, a: str, b: str, *, kind: Verdict | None = None) -> Aspect | None:
     """For how a step is done. If only one side has the step, that difference is already listed."""
-    return _by_text(name, a, b) if a and b else None
+    return _by_text(name, a, b, kind) if a and b else None
 
 
 @dataclass(frozen=True)
@@ -178,50 +186,18 @@ def _resamplers(stages: Sequence[Stage]) -> str:
 
 
 def _fills(side: Side) -> str:
-    """As 8-bit levels, also where zeros are put in after normalising."""
-    output, found = side.recipe.output, []
-    for stage in route(main_view(side.plan)):
-        if isinstance(stage.primitive, Window) and "pads" in _window_move([stage]).effect:
-            fill = stage.primitive.fill
-            found.append(
-                _channels(fill.colour if fill.when == "before" else np.divide(output.mean, output.rescale))
-            )
-    return ", then ".join(dict.fromkeys(found))
-
-
-def _channels(values: Sequence[float] | Floats) -> str:
-    shown = [f"{value:.7g}" for value in values]
-    return shown[0] if len(set(shown)) == 1 else f"({', '.join(shown)})"
-
-
-def _normalisation(side: Side) -> str:
-    output = side.recipe.output
-    text = "pixel" if output.rescale == 1 else f"pixel / {1 / output.rescale:.7g}"
-    if any(output.mean):
-        text = f"({text} − {_channels(output.mean)})"
-    return text if output.std == (1, 1, 1) else f"{text} / {_channels(output.std)}"
-
-
-def _normalise_alike(a: Side, b: Side) -> bool:
-    """Whether black and white get the same values, as nearly as float32 can tell."""
-    one, other = (
-        (np.array([[0], [255 * output.rescale]]) - output.mean) / output.std
-        for output in (a.recipe.output, b.recipe.output)
-    )
-    return bool(np.abs(one - other).max() <= 1e-6 * np.abs(one).max())
+    used = values.fills(side.recipe.output, side.plan)
+    return ", then ".join(fill for fill, padded in used.items() if padded[0])
 
 
 def _packing(side: Side) -> str:
     return f"{side.recipe.output.packing} {list(side.recipe.shape(side.plan))}"
 
 
-def _packing_key(side: Side) -> tuple[object, ...]:
-    """What decides the order of the values. Batch axes do not; sizes are compared earlier."""
+def _slots(side: Side) -> str:
     output, sizes = side.recipe.output, view_sizes(side.plan)
-    slots = output.slots if output.shape(sizes) != replace(output, slots=0).shape(sizes) else 0
-    patch = output.patch if "patch" in output.packing else None
-    blocks = (output.merge, output.frames) if output.packing == "merged-patches" else None
-    return output.packing.lstrip("1N"), slots, patch, blocks
+    has_empty = output.shape(sizes) != replace(output, slots=0).shape(sizes)
+    return f"zeros fill up to {output.slots:,}" if has_empty else ""
 
 
 def _tokens(plan: Plan) -> str:

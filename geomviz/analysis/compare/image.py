@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from geomviz.analysis.compare.aspects import REFUSAL, Aspect, Side, aspects, sides_of
+from geomviz.analysis.compare.aspects import REFUSAL, Aspect, Side, aspects, names_of, sides_of
 from geomviz.analysis.compare.pixels import PixelDifference, pixel_differences
+from geomviz.analysis.compare.values import verdicts_with_values
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
-from geomviz.core.words import listed, number, percent, size_text
+from geomviz.core.words import number, percent, size_text
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.disagreement import Verdict, verdicts
+from geomviz.geometry.disagreement import Verdict
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
@@ -75,27 +76,32 @@ class Comparison(Result):
 
     @property
     def same(self) -> bool:
-        """True if nothing differs that the model would see."""
+        """A size has no pixels to resample, so it is judged as the map judges it; a photo, by its tensor."""
+        return self.verdict is Verdict.AGREE if self.photo.stand_in else self.same_tensor
+
+    @property
+    def same_tensor(self) -> bool:
+        """True if the model would get the same values for any photo of this size."""
         return self.verdict is Verdict.AGREE and not self.differences
 
     @property
     def same_geometry(self) -> bool:
         """True if every view has the same size, with the picture in the same place."""
-        return self.verdict in (Verdict.AGREE, Verdict.TOKENS)
+        return self.verdict in (Verdict.AGREE, Verdict.VALUES, Verdict.TOKENS)
 
     def headline(self) -> Sequence[Metric]:
-        geometry = "same geometry" if self.same_geometry else "geometry differs"
-        first = self.differences[0].name if self.differences else "None"
-        metrics = [Metric("First difference", first, geometry)]
+        if self.same:
+            metrics = [Metric("First difference", "None", "they agree")]
+        else:
+            geometry = "same geometry" if self.same_geometry else "geometry differs"
+            metrics = [Metric("First difference", self.differences[0].name, geometry)]
         if shifts := self.shifts:
             shift = shifts.at_model[shifts.worst]
             where = f"at the model, for {shifts.boxes.name_of(shifts.worst)}" if shift else ""
             metrics.append(Metric("Worst box shift", f"{number(shift)} px", where))
         if any(side.plan.token_parts for side in self.sides):
-            counts = (_tokens(side) for side in self.sides)
-            metrics.append(
-                Metric("Tokens", " | ".join("–" if n is None else f"{n:,}" for n in counts), "A | B")
-            )
+            counts = ("–" if n is None else f"{n:,}" for n in map(_tokens, self.sides))
+            metrics.append(Metric("Tokens", " | ".join(counts), "A | B"))
         if (measured := self._measured_pixels()) and all(pixels.is_quick for pixels in measured):
             most = max(measured, key=lambda pixels: pixels.worst)
             detail = f"levels of 255 at most, in the {most.name}" if most.worst else "where they overlap"
@@ -108,8 +114,9 @@ class Comparison(Result):
         return {
             "same": self.same,
             "same_geometry": self.same_geometry,
+            "same_tensor": self.same_tensor,
             "size": self.photo.size,
-            "first_difference": differences[0]["step"] if differences else None,
+            "first_difference": None if self.same else differences[0]["step"],
             "differences": differences,
             "worst_box_shift": shifts and shifts.at_model[shifts.worst],
             "worst_box_shift_in_source": shifts and shifts.in_source.max(),
@@ -153,8 +160,9 @@ def compare(a: Recipe, b: Recipe, photo: Photo, boxes: Boxes, read: Sequence[Fin
     accepting = [side for side in sides if not side.refusal]
     drawable = len(accepting) == 2 and all(min(side.plan.canvas.size.at(0)) > 0 for side in sides)
     found, shifts = aspects(*sides), Shifts.of(photo, boxes, *sides) if drawable else None
+    verdict = Verdict(verdicts_with_values(a.output, one.plan, b.output, other.plan)[0])
     return Comparison(
-        findings=(*_findings(found, shifts), *_own_findings(accepting), *read),
+        findings=(*_findings(found, verdict, photo, shifts), *_own_findings(accepting), *read),
         steps=tuple(
             Step(f"{side.letter}: {step.title}", step.formula)
             for side in accepting
@@ -164,16 +172,24 @@ def compare(a: Recipe, b: Recipe, photo: Photo, boxes: Boxes, read: Sequence[Fin
         boxes=boxes,
         sides=sides,
         aspects=found,
-        verdict=Verdict(verdicts(one.plan, other.plan)[0]),
+        verdict=verdict,
         shifts=shifts,
         pixels=pixel_differences(photo, *sides) if drawable else (),
     )
 
 
-def _findings(found: Sequence[Aspect], shifts: Shifts | None) -> Iterator[Finding]:
+def _findings(
+    found: Sequence[Aspect], verdict: Verdict, photo: Photo, shifts: Shifts | None
+) -> Iterator[Finding]:
     differences = [aspect for aspect in found if not aspect.same]
     if not differences:
         yield Finding("The model gets the same values, in the same order, from both.")
+        return
+    if verdict is Verdict.AGREE and photo.stand_in:
+        yield Finding(
+            f"They agree at this size, but a photo would show a difference in {names_of(differences)}.",
+            "warning",
+        )
         return
     first, *later = differences
     where = "Only one takes this size" if first.name == REFUSAL else f"They part at {first.name.lower()}"
@@ -184,7 +200,11 @@ def _findings(found: Sequence[Aspect], shifts: Shifts | None) -> Iterator[Findin
             "warning",
         )
     if later:
-        yield Finding(f"They also differ in {listed([*dict.fromkeys(a.name.lower() for a in later)], 8)}.")
+        yield Finding(f"They also differ in {names_of(later)}.")
+    if verdict is Verdict.AGREE:
+        yield Finding(
+            "Geometry, tokens and normalisation agree, so the map of sizes shows no difference here."
+        )
 
 
 def _own_findings(sides: Sequence[Side]) -> Iterator[Finding]:

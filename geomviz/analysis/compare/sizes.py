@@ -1,7 +1,7 @@
 """A range of image sizes: how to visit all of them, and which of them make good examples."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -24,16 +24,16 @@ COMMON_SIZES = (
 )
 """Of cameras, screens, scans and data sets; the most familiar first."""
 
+_QUICK_REACH, _PHONE_REACH = 2048, 4096
+_FAR_SIDE = "The greatest {} in the map. If not set: 2048, or 4096 where only larger photos differ."
 _CHUNK = 2**15
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True)
 class SweepSettings(Settings):
-    max_width: int = setting(
-        2048, "The greatest width in the map of sizes.", low=1, high=MAX_IMAGE_PIXELS, step=256
-    )
-    max_height: int = setting(2048, "The greatest height in the map.", low=1, high=MAX_IMAGE_PIXELS, step=256)
+    max_width: int | None = setting(None, _FAR_SIDE.format("width"), low=1, high=MAX_IMAGE_PIXELS, step=256)
+    max_height: int | None = setting(None, _FAR_SIDE.format("height"), low=1, high=MAX_IMAGE_PIXELS, step=256)
     show: Literal["tokens", "grid", "padding"] = setting("tokens", "What the map of one model shows.")
     min_width: int = setting(1, "The least width in the map.", low=1, high=MAX_IMAGE_PIXELS, advanced=True)
     min_height: int = setting(1, "The least height in the map.", low=1, high=MAX_IMAGE_PIXELS, advanced=True)
@@ -47,11 +47,10 @@ class SizeRange:
     heights: range
 
     @classmethod
-    def of(cls, settings: SweepSettings) -> "SizeRange":
-        sizes = cls(
-            range(settings.min_width, settings.max_width + 1),
-            range(settings.min_height, settings.max_height + 1),
-        )
+    def of(cls, settings: SweepSettings, reach: int = _QUICK_REACH) -> "SizeRange":
+        """`reach` stands in for a greatest side that is not set."""
+        width, height = settings.max_width or reach, settings.max_height or reach
+        sizes = cls(range(settings.min_width, width + 1), range(settings.min_height, height + 1))
         for side, values in (("width", sizes.widths), ("height", sizes.heights)):
             if not values:
                 raise InputError(
@@ -62,7 +61,7 @@ class SizeRange:
                 f"{sizes} is {len(sizes):,} sizes, past the limit of {MAX_SWEEP_SIZES:,}. "
                 "Lower max_width or max_height, or raise min_width or min_height."
             )
-        check_image_size(settings.max_width, settings.max_height, "The greatest size in the range")
+        check_image_size(width, height, "The greatest size in the range")
         return sizes
 
     def __len__(self) -> int:
@@ -115,6 +114,12 @@ class SizeRange:
         columns = order[marked[rows].take(order, axis=1).argmax(axis=1)]
         best = np.argmin(of_width[columns] + of_height[rows])
         return self.size_at(int(rows[best]), int(columns[best]))
+
+
+def reach_for(differing: Sequence[Size]) -> int:
+    """How far a map must go to hold any of these sizes. Phone photos take four times as long."""
+    nearest = min(map(max, differing), default=0)
+    return _PHONE_REACH if _QUICK_REACH < nearest <= _PHONE_REACH else _QUICK_REACH
 
 
 def _oddness(lengths: range, usual: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Two recipes over a range of sizes: where they disagree in geometry or tokens."""
+"""Two recipes over a range of sizes: where they disagree, resampling apart."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from geomviz.analysis.compare.aspects import Aspect, aspects, name_of, sides_of
-from geomviz.analysis.compare.sizes import COMMON_SIZES, Size, SizeRange
+from geomviz.analysis.compare.aspects import Aspect, aspects, name_of, names_of, sides_of
+from geomviz.analysis.compare.sizes import COMMON_SIZES, Size, SizeRange, SweepSettings, reach_for
+from geomviz.analysis.compare.values import verdicts_with_values
 from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import listed, percent, size_text
-from geomviz.geometry.disagreement import Verdict, verdicts
+from geomviz.geometry.disagreement import Verdict
 from geomviz.recipes.recipe import Recipe
 
 VERDICT_NAMES = {
     Verdict.AGREE: "They agree",
-    Verdict.TOKENS: "Token count only",
+    Verdict.VALUES: "Values only",
+    Verdict.TOKENS: "Token count",
     Verdict.OVERVIEW: "Overview",
     Verdict.PLACEMENT: "Padding or crop",
     Verdict.SCALE: "Resized size",
@@ -63,13 +65,12 @@ class Sweep(Result):
 
     def headline(self) -> Sequence[Metric]:
         total = len(self.sizes)
-        shown = [
-            Metric("Sizes that differ", percent(self.share_differing), f"{self.differing:,} of {total:,}"),
-            Metric("Token counts differ", percent(self.tokens_differing / total), f"from {self.sizes}"),
-        ]
+        shown = [Metric("Sizes that differ", percent(self.share_differing), f"from {self.sizes}")]
         if self.examples:
-            shown.append(Metric("For example", size_text(self.examples[0])))
-            shown.append(Metric("Smallest", size_text(min(self.examples, key=sum))))
+            smallest = size_text(min(self.examples, key=sum))
+            shown.append(Metric("For example", size_text(self.examples[0]), f"the smallest is {smallest}"))
+        if self.tokens_differing:
+            shown.append(Metric("Token counts differ", percent(self.tokens_differing / total), "of sizes"))
         return shown
 
     def numbers(self) -> Mapping[str, Any]:
@@ -103,19 +104,19 @@ class Sweep(Result):
         return [Table("Kinds of difference", lambda: columns)]
 
 
-def sweep(a: Recipe, b: Recipe, sizes: SizeRange) -> Sweep:
+def sweep(a: Recipe, b: Recipe, settings: SweepSettings) -> Sweep:
     def judge(chunk: Ints) -> Bytes:
         one, other = a.plan(chunk), b.plan(chunk)
         counted = (one.tokens != other.tokens) & ~(one.refused | other.refused)
-        return np.asarray(verdicts(one, other) | counted * _OTHER_TOKENS)
+        return np.asarray(verdicts_with_values(a.output, one, b.output, other) | counted * _OTHER_TOKENS)
 
+    at_common = zip(COMMON_SIZES, judge(np.array(COMMON_SIZES)), strict=True)
+    common = [size for size, verdict in at_common if _disagree(verdict)]
+    sizes = SizeRange.of(settings, reach_for(common))
     found = sizes.map(judge)
     tokens_differing = int(np.count_nonzero(found >= _OTHER_TOKENS))
     found &= ~_OTHER_TOKENS
     regions = sorted(_regions(found, sizes), key=lambda region: -region.count)
-    common = [
-        size for size, v in zip(COMMON_SIZES, judge(np.array(COMMON_SIZES)), strict=True) if _disagree(v)
-    ]
     differing = [region for region in regions if _disagree(region.verdict)]
     examples = [
         *[size for size in common if size in sizes][:_MOST_COMMON],
@@ -151,7 +152,7 @@ def _findings(
 ) -> Iterator[Finding]:
     differing = [region for region in regions if _disagree(region.verdict)]
     if not differing:
-        yield Finding(f"Geometry and tokens agree at every size from {sizes}.")
+        yield Finding(f"Geometry, tokens and normalisation agree at every size from {sizes}.")
     for region in differing:
         found = _differences(a, b, region.ordinary)
         telling = next((aspect for aspect in found if aspect.kind is region.verdict), found[0])
@@ -160,15 +161,10 @@ def _findings(
             f"At {size_text(region.ordinary)}, {telling.contrast()}",
             "warning",
         )
-    for region in regions:
-        if region.verdict is Verdict.AGREE:
-            rest = [aspect.name.lower() for aspect in _differences(a, b, region.ordinary)]
-            if rest:
-                yield Finding(
-                    f"The map leaves pixel values out. At {size_text(region.ordinary)}, where geometry and "
-                    f"tokens agree, they still differ in {listed(rest)}.",
-                    "warning",
-                )
+    for size in (region.ordinary for region in regions if region.verdict is Verdict.AGREE):
+        if rest := names_of(_differences(a, b, size)):
+            text = f"Where they agree, as at {size_text(size)}, a photo would still differ in {rest}."
+            yield Finding(text, "warning")
     if beyond:
         yield Finding(f"Outside the map, they differ at {listed([size_text(size) for size in beyond], 3)}.")
 

@@ -25,7 +25,7 @@ _A, _B = "yolo-pt", "yolo"
 _VIEWS = {"image": "This image", "sizes": "All sizes", "alone": "A alone"}
 _SENTENCES = {
     "image": "Where two models' preprocessing parts, and what that does to boxes and pixels.",
-    "sizes": "Every image size at which the two differ in geometry or tokens. Click one to open it.",
+    "sizes": "Every image size at which the two differ, resampling apart. Click one to open it.",
     "alone": "What one model does at every image size, and where it jumps. Click a size to open it.",
 }
 
@@ -35,13 +35,13 @@ def page() -> None:
     frame = Frame(_SENTENCES.get(session.group("compare").get("view", ""), _SENTENCES["image"]))
     with frame.controls:
         view = switch("compare", "view", _VIEWS)
-        models = [model_picker("model_a", _A, "Model A")]
+        models = [model_picker("model_a", _A, "Model A", folded=view != "alone")]
         if view != "alone":
-            models.append(model_picker("model_b", _B, "Model B"))
+            models.append(model_picker("model_b", _B, "Model B", folded=True))
     if view == "image":
         with frame.controls:
             _offer_photo_back()
-        frame.show(Call(compare, *models, session.photo, boxes=session.call_boxes))
+        frame.show(Call(compare, *models, session.photo, boxes=session.call_boxes), first_tab="Side by side")
     else:
         _show_map(frame, models)
 

@@ -15,6 +15,7 @@ from geomviz.api.report import Report
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
+from geomviz.figures.arrange import NARROW
 from geomviz.figures.diagnose_boxes import diagnose_boxes_scene
 from geomviz.ui.box_input import chosen_file
 from geomviz.ui.frame import Frame
@@ -41,20 +42,19 @@ def page() -> None:
     if not source:
         frame.refuse(InputError("There are no boxes to diagnose. Paste their numbers, or upload their file."))
         return
-    file, keywords = (
-        source.pop("file"),
-        {**source, "image": session.photo, "model": model, **settings.changed()},
-    )
+    file = source.pop("file")
+    keywords = {**source, "image": session.photo, "model": model, **settings.changed()}
     # Typed text is shown inline in the code, but run as a file's content: it must never be taken for a path.
     content = File("The text", file.encode(errors="replace")) if isinstance(file, str) else file
     key = (content, keywords)
     report = partial(session.cached, _GROUP, key, Call(diagnose_boxes, content, **keywords).run)
     chosen = session.cached(f"{_GROUP} choice", key, lambda: {"index": 0})
-    most_thumbnails = 3 if session.screen_width < 700 else None  # they stack on a narrow screen
     shown = frame.show(
         Call(diagnose_boxes, file, **keywords),
         report=report,
-        scene=lambda shown: diagnose_boxes_scene(shown.result, chosen["index"], most_thumbnails),
+        scene=lambda shown, width: diagnose_boxes_scene(
+            shown.result, chosen["index"], most=3 if width < NARROW else None
+        ),
         tabs=lambda shown: {"Fix": partial(_fix, shown, chosen["index"])},
         on_pick=lambda name, x, y: chosen.update(index=int(name)),
         on_edit=lambda drawn: _set_truth(drawn.xyxy[-1:].ravel().round(1).tolist()),

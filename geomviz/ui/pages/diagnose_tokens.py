@@ -33,7 +33,8 @@ def page() -> None:
     frame.show(
         call,
         report=partial(session.cached, "diagnose tokens", (session.photo.key, recipe, got), call.run),
-        tabs=lambda report: {"Fix": partial(_fixes, report.result.causes)},
+        tabs=lambda report: {"Causes": partial(_causes, report.result.causes)},
+        first_tab="Causes",
     )
 
 
@@ -51,9 +52,9 @@ def _example(recipe: Recipe, size: tuple[int, int]) -> str:
     return f"Image features and image tokens do not match, tokens: {tokens}, features: {features}"
 
 
-def _fixes(causes: tuple[Cause, ...]) -> None:
-    st.caption("Make both sides agree. Where a recipe gives the other count, this reproduces it.")
+def _causes(causes: tuple[Cause, ...]) -> None:
+    st.caption("The likeliest first, each with its fix." if causes else "There is no cause to list.")
     for number, cause in enumerate(causes, 1):
         st.text(f"{number}. {cause.text}")
-        if code := cause.fix():
-            st.code(code, "python")
+        if fix := cause.fix():
+            st.code(fix, "python")

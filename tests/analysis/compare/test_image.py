@@ -39,6 +39,13 @@ def test_they_are_the_same_on_a_square():
     assert gv.compare("yolo-pt", "yolo", "900x900").result.same
 
 
+def test_resampling_counts_for_a_photo_and_is_only_mentioned_for_a_size():
+    size, photo = (gv.compare("mlc-phi3v", "phi-3.5-vision", image) for image in ("640x480", noise(640, 480)))
+    assert (size.result.same, size.result.same_tensor, photo.result.same) == (True, False, False)
+    assert "a photo would show a difference in resampler" in size.findings[0]
+    assert photo.to_dict()["first_difference"] == "Resampler"
+
+
 def test_pixels_are_compared_with_the_pictures_aligned():
     answer = gv.compare("yolo-pt", "yolo", noise(960, 540)).to_dict()
     assert answer["pixel_difference"] == {"canvas": {"share": 0, "mean": 0, "max": 0}}

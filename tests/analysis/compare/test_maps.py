@@ -5,6 +5,7 @@ import pytest
 
 import geomviz as gv
 from geomviz.geometry.disagreement import Verdict
+from geomviz.recipes.presets import preset
 
 
 def test_the_share_of_yolo_sizes_is_exact():
@@ -38,6 +39,34 @@ def test_a_recipe_agrees_with_itself_also_where_it_refuses():
 def test_what_the_map_cannot_show_is_said():
     findings = gv.compare("vit", "siglip", max_width=50, max_height=50).findings
     assert "still differ in resampler" in findings[0]
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("mlc-phi3v", "phi-3.5-vision"),
+        ("vit", "siglip"),
+        ("yolo", preset("yolo", padding_value=0)),
+        ("yolo-pt", preset("yolo").with_output(channel_order="BGR")),
+        ("clip", preset("clip", image_mean=(0.5, 0.5, 0.5))),
+    ],
+)
+def test_the_map_and_one_size_give_the_same_answer(a, b):
+    swept = gv.compare(a, b, min_width=598, max_width=602, min_height=598, max_height=602).result
+    sizes = [(width, height) for height in range(598, 603) for width in range(598, 603)]
+    same = [gv.compare(a, b, size).to_dict()["same"] for size in sizes]
+    assert same == (swept.verdicts == Verdict.AGREE).ravel().tolist()
+
+
+def test_another_padding_value_differs_exactly_where_there_is_padding():
+    result = gv.compare("yolo", set_b={"padding_value": 0}, max_width=30, max_height=30).result
+    assert np.array_equal(result.verdicts, np.where(np.eye(30), Verdict.AGREE, Verdict.VALUES))
+
+
+def test_the_map_reaches_phone_photos_if_only_they_differ():
+    corner = {"min_width": 2040, "min_height": 2040, "max_height": 2048}
+    assert gv.compare("qwen2.5-vl", set_b={"max_pixels": 5e6}, **corner).to_dict()["widths"] == [2040, 4096]
+    assert gv.compare("qwen2.5-vl", set_b={"max_pixels": 1e6}, **corner).to_dict()["widths"] == [2040, 2048]
 
 
 def test_settings_alone_make_the_second_model():

@@ -25,7 +25,7 @@ def run_fix(reading, numbers):
 @pytest.mark.parametrize("truth", [(1130, 515), (1110, 495, 1165, 525)])
 def test_a_point_answered_y_first_in_thousandths(truth):
     reading = best("472, 592", "1920x1080", truth=truth)
-    assert reading.text == "The numbers are y, x (y first) in thousandths (0–1000) of the image."
+    assert reading.text == "The numbers are points: y, x (y first) in thousandths (0–1000) of the image."
     assert reading.boxes.xyxy[0] == pytest.approx([1136.64, 509.76] * 2)
     assert run_fix(reading, [472, 592])[0] == pytest.approx([1136.64, 509.76])
 
@@ -64,6 +64,8 @@ def test_a_rough_truth_does_not_pick_an_exotic_twin():
         ([100, 190, 300, 340], "pixels of a 640×640 letterbox, padded by 140 px on top"),
         ([300, 570, 900, 1020], "padding of a 640×640 letterbox was left in"),
         ([300, 320.625, 900, 573.75], "letterbox was undone as a squash"),
+        ([0.15625, 0.52778, 0.46875, 0.94444], "fractions (0–1) of the image, but the padding of a"),
+        ([300, -234, 900, 216], "640×384 letterbox was undone as a 640×640 one"),
         ([65, 57.78, 195, 231.11], "squashed to 416×416"),
         ([168.75, 266.67, 506.25, 1066.67], "width and height swapped"),
         ([0.3125, 0.3472, 0.3125, 0.4167], "centre x, centre y, width, height in fractions"),
@@ -102,7 +104,8 @@ def test_every_fix_runs_and_gives_its_readings_boxes():
         *_, arguments = faults.case(rng)
         for reading in gv.diagnose_boxes(**arguments, top=24).result.readings:
             fixed = run_fix(reading, json.loads(arguments["file"]))
-            assert fixed == pytest.approx(reading.boxes.xyxy, rel=1e-5, abs=0.01), reading.text
+            expected = reading.boxes.xyxy[:, : 2 if reading.points else 4]
+            assert fixed == pytest.approx(expected, rel=1e-5, abs=0.01), reading.text
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,12 @@ def test_a_value_that_is_not_round_is_found():
         ("1280x720", "internvl", 8 * 256, "leaves out the overview (256)"),
         ("640x480", "gemma-3", 768, "do_pan_and_scan is true"),
         ("640x480", "phi-3.5-vision", 1921, "num_crops is 16"),
-        ("480x640", "phi-3.5-vision", 1921, "swapped (the count is for 640×480), and num_crops is 16"),
+        (
+            "480x640",
+            "phi-3.5-vision",
+            1921,
+            "swapped (the count is for 640×480), and the setting num_crops is 16",
+        ),
         ("640x480", "llava-next", 576 + 38 * 49, "2 rows more"),
         ("2000x2000", "llava-next", 576 + 72 * 73, "canvas of 1008×1008"),
         ("3840x2160", "qwen2.5-vl", 47 * 26 + 2, "1003520"),
@@ -75,9 +80,14 @@ def test_remarks_about_the_prompt(got, words):
     assert "model" not in remark
 
 
+def test_a_switch_comes_before_a_number_that_gives_the_same_count():
+    cause = gv.diagnose_tokens("1280x720", model="idefics3", got=169).result.causes[0]
+    assert cause.settings == {"do_image_splitting": False}
+
+
 def test_the_search_comes_before_the_remark_on_a_multiple():
     texts = [cause["text"] for cause in causes("600x600", "internvl", 5 * 256)]
-    assert texts[0].startswith("min_patches")
+    assert texts[0].startswith("The setting min_patches")
     assert any("5 × 256" in text for text in texts[1:3])
 
 

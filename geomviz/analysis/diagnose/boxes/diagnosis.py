@@ -9,7 +9,7 @@ import numpy as np
 from geomviz.analysis.diagnose.boxes import odds
 from geomviz.analysis.diagnose.boxes.fix import fix_code
 from geomviz.analysis.diagnose.boxes.frames import frames
-from geomviz.analysis.diagnose.boxes.readings import Answer, search
+from geomviz.analysis.diagnose.boxes.readings import Answer, Choice, search
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
@@ -35,17 +35,19 @@ class BoxDiagnosisSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.truth and len(self.truth) not in (0, 2, 4):
+        if self.truth and len(self.truth) not in (2, 4):
             raise InputError(f"truth has {count(len(self.truth), 'number')}. Give X1,Y1,X2,Y2, or X,Y.")
 
 
 @dataclass(frozen=True, eq=False)
 class BoxReading:
-    columns: str
-    measure: str
+    choice: Choice
+    twin: Choice | None
+    """The next likeliest way to get nearly the same boxes."""
+    points: bool
     boxes: Boxes
     """In pixels of the upright photo. A point is x, y, x, y."""
-    answer: Answer
+    probability: float
     error: float | None
     """The worst coordinate's distance from the truth, in pixels."""
     fits: bool
@@ -53,17 +55,24 @@ class BoxReading:
 
     @property
     def text(self) -> str:
-        return f"The numbers are {self.columns} in {self.measure}."
+        return self.choice.text(self.points)
+
+    @property
+    def columns(self) -> str:
+        return self.choice.columns(self.points)
+
+    @property
+    def measure(self) -> str:
+        return self.choice.measure()
 
     def to_dict(self) -> dict[str, Any]:
-        choice = self.answer.choices[0]
         return {
             "text": self.text,
             "boxes": self.boxes.xyxy,
-            "order": choice.order,
-            "form": choice.form,
-            "units": choice.units,
-            "probability": self.answer.probability,
+            "order": self.choice.order,
+            "form": self.choice.form,
+            "units": self.choice.units,
+            "probability": self.probability,
             "error": self.error,
             "fits": self.fits,
             "fix": self.fix,
@@ -91,18 +100,15 @@ class BoxDiagnosis(Result):
     @property
     def equals(self) -> list[int]:
         """The numbers, from 1, of the readings that fit about as well as the best."""
-        least = _AS_LIKELY * self.readings[0].answer.probability
-        return [n for n, r in enumerate(self.readings, 1) if r.fits and r.answer.probability >= least]
+        least = _AS_LIKELY * self.readings[0].probability
+        return [n for n, r in enumerate(self.readings, 1) if r.fits and r.probability >= least]
 
     def headline(self) -> Sequence[Metric]:
         best = self.readings[0]
         fitting = Metric("Best fit", count(len(self.equals), "reading"), f"of {self.tried:,} tried")
         if best.error is None:
             return [fitting, Metric("Error", "unknown", "no truth given")]
-        return [
-            fitting,
-            Metric("Error", f"{number(best.error, 1)} px", f"on {self.subject}"),
-        ]
+        return [fitting, Metric("Error", f"{number(best.error, 1)} px", f"on {self.subject}")]
 
     def numbers(self) -> Mapping[str, Any]:
         return {"readings": [reading.to_dict() for reading in self.readings], "tried": self.tried}
@@ -121,7 +127,7 @@ class BoxDiagnosis(Result):
                 _row_text(reading.boxes.xyxy[self.row, :shown]) for reading in self.readings
             ],
             **(errors if self.truth is not None else {}),
-            "Odds": [percent(r.answer.probability) if r.fits else "no fit" for r in self.readings],
+            "Odds": [percent(r.probability) if r.fits else "no fit" for r in self.readings],
         }
 
 
@@ -146,16 +152,14 @@ def diagnose(
     found = search(numbers, points, raw.says, candidates, target, settings.top)
 
     def reading(answer: Answer) -> BoxReading:
-        choice = answer.choices[0]
-        corners = choice.corners(written.xyxy, photo.size)
+        corners = answer.choice.corners(written.xyxy, photo.size)
         shares = corners / np.tile(size, 2)
         if target is None:
             error, fits = None, bool(odds.possible(shares).mean() > 0.7)
         else:
             error, fits = target.error(shares[row]), found.beats_chance and target.near(shares[row])
-        fix = fix_code(choice, photo.size, points)
-        columns = choice.columns(points)
-        return BoxReading(columns, choice.measure(), written.moved_to(corners), answer, error, fits, fix)
+        boxes, fix = written.moved_to(corners), fix_code(answer.choice, photo.size, points)
+        return BoxReading(answer.choice, answer.twin, points, boxes, answer.probability, error, fits, fix)
 
     readings = sorted(map(reading, found.answers), key=lambda reading: not reading.fits)
     result = BoxDiagnosis(
@@ -183,8 +187,8 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
         )
     if result.truth is None:
         yield Finding("Ranked by plausibility alone. Give the truth for one box, even roughly, to be sure.")
-    if twins := best.answer.choices[1:]:
-        other = f"{twins[0].columns(result.points)} in {twins[0].measure()}"
+    if best.twin:
+        other = f"{best.twin.columns(result.points)} in {best.twin.measure()}"
         yield Finding(f"Nearly the same result comes from {other}.")
     yield from _strays(best, result.photo)
 

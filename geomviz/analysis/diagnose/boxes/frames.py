@@ -83,7 +83,7 @@ def _unturned(size: Size, model: Recipe | None, doubt: float) -> list[Frame]:
     guesses = [replace(frame, weight=frame.weight * share) for frame in _common(size)]
     if model is None:
         return [_source(size, 0.45), *guesses]
-    named = _canvas(f"{model.name}'s {{size}} input", 0.5, model.plan_one(size), slips=True)
+    named = _canvas(f"{model.name}'s {{canvas}}", 0.5, model.plan_one(size), slips=True)
     return [_source(size, 0.25), *named, *guesses]
 
 
@@ -95,10 +95,11 @@ def _common(size: Size) -> tuple[Frame, ...]:
         found += _of_side(size, side, share)
     for name, overrides, weight in _COMMON_MODELS:
         at = "".join(f" at {key}={value}" for key, value in overrides.items())
-        found += _canvas(f"{name}'s {{size}} input{at}", weight, _preset(name, **overrides).plan([size]))
+        found += _canvas(f"{name}'s {{canvas}}{at}", weight, _preset(name, **overrides).plan([size]))
     distinct: dict[object, Frame] = {}
     for frame in found:
-        distinct.setdefault((frame.picture, frame.size), frame)
+        first = distinct.get(key := (frame.picture, frame.size))
+        distinct[key] = replace(first, weight=first.weight + frame.weight) if first else frame
     return tuple(distinct.values())
 
 
@@ -120,26 +121,36 @@ def _of_side(size: Size, side: int, share: float) -> Iterator[Frame]:
     def plan(name: str, **overrides: Any) -> Plan:
         return _preset(name, **overrides).plan([size])
 
-    square = _stretched(f"the image squashed to {side}×{side}", 0.12 * share, (side, side))
-    letterbox = plan("yolo", imgsz=side)
-    yield square
-    yield from _canvas("a {size} letterbox", 0.14 * share, letterbox, slips=True)
-    yield from _canvas("a {size} letterbox", 0.04 * share, plan("yolo", imgsz=side, auto=True))
-    yield from _canvas("a {size} input", 0.06 * share, plan("yolo", imgsz=side, center=False), slips=True)
-    yield from _canvas("a {size} centre crop", 0.02 * share, plan("clip", size=side, crop_size=side))
-    if not letterbox.refused[0]:
-        corners = letterbox.to_source([0, 0, side, side])[0]
-        yield _slip(0.01 * share, corners, f"a squash to {side}×{side} was undone as a letterbox")
+    letterbox, to_stride = plan("yolo", imgsz=side), plan("yolo", imgsz=side, auto=True)
+    yield _stretched(f"the image squashed to {side}×{side}", 0.12 * share, (side, side))
+    for weight, canvas in (
+        (0.14, letterbox),
+        (0.07, to_stride),
+        (0.05, plan("yolo", imgsz=side, center=False)),
+        (0.02, plan("clip", size=side, crop_size=side)),
+    ):
+        yield from _canvas("a {canvas}", weight * share, canvas, slips=True)
+    if letterbox.refused[0]:
+        return
+    square, padded = f"{side}×{side}", size_text(to_stride.canvas.size.at(0))
+    corners = letterbox.to_source([0, 0, side, side])[0]
+    yield _slip(0.01 * share, corners, f"a squash to {square} was undone as a letterbox")
+    if padded != square:
+        corners = letterbox.to_source(to_stride.to_model([0, 0, *size]))[0]
+        yield _slip(0.005 * share, corners, f"a {padded} letterbox was undone as a {square} one")
+        corners = to_stride.to_source(letterbox.to_model([0, 0, *size]))[0]
+        yield _slip(0.005 * share, corners, f"a {square} letterbox was undone as a {padded} one")
 
 
 def _canvas(name: str, weight: float, plan: Plan, slips: bool = False) -> list[Frame]:
-    """A plan's canvas and, with `slips`, the ways of undoing it wrongly. `name` has a gap for its size."""
+    """A plan's canvas and, with `slips`, the ways of undoing it wrongly. `name` has a gap for what it is."""
     source, canvas = plan.source.size.at(0), plan.canvas.size.at(0)
     if plan.refused[0] or not all(canvas):
         return []
-    name = name.replace("{size}", size_text(canvas))
     picture = plan.to_model([0, 0, *source])[0].round(6)
     padding = np.concatenate([picture[:2], canvas - picture[2:]])
+    kind = "crop" if padding.min() < 0 else "letterbox" if padding.any() else "resized input"
+    name = name.replace("{canvas}", f"{size_text(canvas)} {kind}")
     turn = 8 if plan.mapping().swapped[0] else 1
     size = canvas if padding.any() or turn != 1 else None
     frame = Frame(name, weight, tuple(picture.tolist()), size, _padding_text(padding), turn, slack=0.2)
@@ -158,12 +169,13 @@ def _slips(canvas: Frame, source: Size, padding: Floats) -> Iterator[Frame]:
     yield _slip(0.3 * weight, squashed, f"{name} was undone as a squash")
     if not before.any():
         return
-    border = "padding" if before.max() > 0 else "crop offset"
-    yield _slip(0.3 * weight, picture * pixel, f"the {border} of {name} was left in")
-    yield _slip(
-        0.04 * weight, picture * pixel - before, f"the {border} of {name} was taken off after scaling"
-    )
-    yield _slip(0.02 * weight, whole - before * pixel, f"the {border} of {name} was taken off twice")
+    border = "padding" if before.max() > 0 else "offset"
+    for share, place, fate in (
+        (0.3, picture * pixel, "left in"),
+        (0.04, picture * pixel - before, "taken off after scaling"),
+        (0.02, whole - before * pixel, "taken off twice"),
+    ):
+        yield _slip(share * weight, place, f"the {border} of {name} was {fate}", source)
     axis = int(np.abs(padding[:2]).argmax())
     true, uneven = padding[axis], padding[axis + 2] - padding[axis]
     for error in (1, -1, 0.5) if uneven == 1 else (1, -1):
@@ -176,8 +188,8 @@ def _slips(canvas: Frame, source: Size, padding: Floats) -> Iterator[Frame]:
         )
 
 
-def _slip(weight: float, picture: Floats, what: str) -> Frame:
-    return Frame("the image", weight, tuple(picture.round(6).tolist()), remark=f"but {what}", slack=0.1)
+def _slip(weight: float, picture: Floats, what: str, size: Size | None = None) -> Frame:
+    return Frame("the image", weight, tuple(picture.round(6).tolist()), size, f"but {what}", slack=0.1)
 
 
 def _padding_text(padding: Floats) -> str:

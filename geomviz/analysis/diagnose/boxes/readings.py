@@ -29,6 +29,11 @@ _UNIT_WORDS: Mapping[Units, str] = {
     "percent": "percent",
     1000: "thousandths (0–1000)",
 }
+_FORM_WORDS: Mapping[Form, str] = {
+    "corners": "two corners",
+    "corner-size": "a corner and a size",
+    "centre-size": "a centre and a size",
+}
 _AGAINST_THE_FORMAT = 0.2
 """Of a choice's weight, where the file's format states another."""
 _SAMPLE = 10
@@ -60,6 +65,10 @@ class Choice:
         names = ", ".join(self.order) if points else Reading(order=self.order, form=self.form).columns()
         return f"{names} (y first)" if self.order == "yx" else names
 
+    def text(self, points: bool) -> str:
+        form = "points" if points else _FORM_WORDS[self.form]
+        return f"The numbers are {form}: {self.columns(points)} in {self.measure()}."
+
     def measure(self) -> str:
         """Such as "pixels of a 640×640 letterbox, padded by 140 px on top"."""
         units = _UNIT_WORDS.get(self.units, f"{self.units}ths (0–{self.units})")
@@ -68,9 +77,10 @@ class Choice:
 
 @dataclass(frozen=True)
 class Answer:
-    """Readings that give the same boxes to the eye, the likeliest first."""
+    """The likeliest of some readings that give the same boxes to the eye, and the next of them."""
 
-    choices: tuple[Choice, ...]
+    choice: Choice
+    twin: Choice | None
     probability: float
 
 
@@ -114,12 +124,13 @@ def search(
         layout, measure = divmod(index, len(measures))
         return Choice(*layouts[layout], *measures[measure])
 
+    def answer(group: list[int]) -> Answer:
+        twin = choice(group[1]) if len(group) > 1 else None
+        return Answer(choice(group[0]), twin, float(np.exp(_total(scores.flat[group]) - total)))
+
     groups = _alike(boxes.reshape(scores.size, -1), scores.ravel())[:most]
-    answers = (
-        Answer(tuple(map(choice, group)), float(np.exp(_total(scores.flat[group]) - _total(scores))))
-        for group in groups
-    )
-    return Search(tuple(answers), scores.size, beats_chance)
+    total = _total(scores)
+    return Search(tuple(map(answer, groups)), scores.size, beats_chance)
 
 
 def _weights(usual: Mapping[T, float], stated: T) -> Mapping[T, float]:

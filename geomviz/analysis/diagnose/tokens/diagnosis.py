@@ -36,9 +36,11 @@ class Cause:
         return {"text": self.text, "tokens": self.tokens, **recipe}
 
     def fix(self) -> str:
-        """Python that reproduces the count, where a recipe does."""
-        if not (self.model and self.match):
+        """Python that gives the count: by a recipe where one does, or else as its formula."""
+        if not self.match:
             return ""
+        if not self.model:
+            return f"# {self.match.tally.formula()} = {self.tokens}\n"
         arguments = ", ".join([repr(self.model), *(f"{k}={v!r}" for k, v in (self.settings or {}).items())])
         return (
             f"import geomviz as gv\n\nrecipe = gv.load_recipe({arguments})\n"
@@ -111,13 +113,8 @@ def diagnose(photo: Photo, recipe: Recipe, counts: tuple[Count, ...], model: str
 
 def _cause(match: Match, ours: Variant, model: str | None) -> Cause:
     other = match.variant
-    text = ", and ".join(other.changes) + "."
-    # A setting's name keeps its case.
-    text = (
-        text
-        if text.partition(" ")[0].partition(".")[0] in other.recipe.declared
-        else text[0].upper() + text[1:]
-    )
+    changes = ", and ".join(other.changes)
+    text = f"{changes[0].upper()}{changes[1:]}."
     name = other.recipe.name
     if name in PRESETS and preset(name, **other.recipe.overrides) == other.recipe:
         model = name

@@ -16,6 +16,8 @@ from geomviz.recipes.recipe import Recipe
 
 _ADVANCED = 0.15
 """The weight of a setting that few people change."""
+_SWITCH = 3
+"""A switch has one other count, so a match says more than that of a number, which gives many."""
 _ODD_FACTORS = {1: 0.5, 3: 0.35, 5: 0.3, 7: 0.15, 9: 0.15}
 """People choose a power of two times one of these."""
 _COMMON_AREAS = (
@@ -86,7 +88,7 @@ class Knob:
     def _alternative(self, value: int, remark: str, weight: float) -> Alternative:
         side = math.isqrt(self.unit)
         factors = f" = {value // self.unit} × {side}²" if self.unit > 1 and value % self.unit == 0 else ""
-        text = f"{self.label} is {value}{factors}, not {self.value}{remark}"
+        text = f"the setting {self.label} is {value}{factors}, not {self.value}{remark}"
         return Alternative(text, weight * _weight(self.setting), {self.setting.name: self.spell(value)})
 
 
@@ -112,14 +114,16 @@ def alternatives(recipe: Recipe) -> Iterator[Alternative]:
         declared, weight = recipe.declared[name], _weight(recipe.declared[name])
         options: tuple[Any, ...] = declared.choices
         if isinstance(value, bool):
-            options = (not value,)
+            options, weight = (not value,), _SWITCH * weight
         elif isinstance(value, float):
             options, weight = (value / 2, value * 1.5, value * 2), weight / 3
         elif isinstance(value, tuple) and value and isinstance(value[0], tuple):
             yield from _canvases(name, value)
         for option in options:
             if option != value:
-                text = f"{name} is {as_text(option) or 'not set'}, not {as_text(value) or 'unset'}"
+                text = (
+                    f"the setting {name} is {as_text(option) or 'not set'}, not {as_text(value) or 'unset'}"
+                )
                 yield Alternative(text, 0.7 * weight, {name: option})
 
 
@@ -127,7 +131,7 @@ def _canvases(name: str, listed: tuple[tuple[int, int], ...]) -> Iterator[Altern
     """Only the canvas chosen from a list decides the count, so lists of one stand for all."""
     tile = math.gcd(*(side for canvas in listed for side in canvas))
     for rows, columns in product(range(1, 7), repeat=2):
-        text = f"{name} is another list, which gives a canvas of {columns * tile}×{rows * tile}"
+        text = f"the setting {name} is another list, which gives a canvas of {columns * tile}×{rows * tile}"
         yield Alternative(text, 0.4 / math.sqrt(rows * columns), {name: [[rows * tile, columns * tile]]})
 
 
