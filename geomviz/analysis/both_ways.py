@@ -18,23 +18,22 @@ _NOTABLE_ERROR = 0.5
 class Trip:
     source: list[float]
     model: list[float]
-    scale_boxes: list[float] | None
+    scale_boxes: list[float] | None = None
     """For a letterbox: where Ultralytics' `scale_boxes` takes `model`."""
-    scale_boxes_error: float | None
+    scale_boxes_error: float | None = None
     """How many source pixels that is from the true inverse."""
 
 
 def trips(plan: Plan, to_model: Sequence[float], to_source: Sequence[float], letterbox: bool) -> list[Trip]:
     pairs = [(list(to_model), plan.to_model(to_model)[0].tolist())] if to_model else []
     pairs += [(plan.to_source(to_source)[0].tolist(), list(to_source))] if to_source else []
-    found = []
-    for source, model in pairs:
-        box = np.resize(model, 4)
-        theirs = scale_boxes(plan, box)[0, : len(model)].tolist() if letterbox else None
-        found.append(
-            Trip(source, model, theirs, float(scale_boxes_error(plan, box)[0]) if letterbox else None)
-        )
-    return found
+    return [_with_scale_boxes(plan, *pair) if letterbox else Trip(*pair) for pair in pairs]
+
+
+def _with_scale_boxes(plan: Plan, source: list[float], model: list[float]) -> Trip:
+    box = np.resize(model, 4)  # a point is a box of no size
+    back = scale_boxes(plan, box)[0, : len(model)].tolist()
+    return Trip(source, model, back, float(scale_boxes_error(plan, box)[0]))
 
 
 def trip_columns(found: Sequence[Trip]) -> Columns:

@@ -1,11 +1,12 @@
 """What an image costs: in every preset, and at the nearest size where one recipe's token count changes."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import Floats, Ints
 from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.core.result import Columns, Table
 from geomviz.core.words import count, size_text
@@ -14,7 +15,6 @@ from geomviz.geometry.views import view_sizes
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
-_NUMBERS = ("Tokens", "Resolution kept (%)", "Picture kept (%)", "Padding (%)", "Views")
 _NEAR, _FAR = 16, 512
 _STRAIGHT = 4096
 
@@ -26,40 +26,68 @@ class Jump:
     new: int
 
     def sentence(self) -> str:
-        return f"At {size_text(self.size)} the count goes from {self.old:,} to {count(self.new, 'token')}."
+        change = f"from {self.old:,} to {count(self.new, 'token')}"
+        return f"The nearest jump is at {size_text(self.size)}: {change}."
 
 
-def cost_table(size: tuple[int, int]) -> Table:
-    return Table(f"Every model at {size_text(size)}", lambda: cost_columns(size))
+@dataclass(frozen=True)
+class Cost:
+    """What one recipe makes of one size. The numbers are None if it refuses it."""
+
+    tokens: int | None = None
+    resolution_kept: float | None = None
+    picture_kept: float | None = None
+    padding_share: float | None = None
+    views: int | None = None
+    grid: tuple[int, int] | None = None
+    canvas: tuple[int, int] | None = None
+    refusal: str | None = None
 
 
 @lru_cache(maxsize=16)
-def cost_columns(size: tuple[int, int]) -> Columns:
-    """A row for each preset. A number is NaN where the preset refuses the size or has no tokens."""
-    rows = [_costs(preset(name), size) for name in PRESETS]
+def costs(size: tuple[int, int]) -> Mapping[str, Cost]:
+    """For each preset."""
+    return {name: _cost(preset(name), size) for name in PRESETS}
+
+
+def cost_table(size: tuple[int, int]) -> Table:
+    return Table(f"Every model at {size_text(size)}", lambda: _columns(costs(size).values()))
+
+
+def _columns(rows: Collection[Cost]) -> Columns:
+    """A missing number is NaN, so that its column still sorts as numbers."""
+
+    def percents(shares: list[float | None]) -> Floats:
+        return np.round(100 * np.array(shares, dtype=np.float64), 2)
+
     return {
-        "Model": tuple(PRESETS),
-        "Kind": tuple(entry.kind for entry in PRESETS.values()),
-        **{heading: tuple(row.get(heading, np.nan) for row in rows) for heading in _NUMBERS},
-        **{heading: tuple(row.get(heading, "") for row in rows) for heading in ("Grid", "Canvas", "Refused")},
+        "Model": list(PRESETS),
+        "Kind": [entry.kind for entry in PRESETS.values()],
+        "Tokens": [np.nan if row.tokens is None else row.tokens for row in rows],
+        "Resolution kept (%)": percents([row.resolution_kept for row in rows]),
+        "Picture kept (%)": percents([row.picture_kept for row in rows]),
+        "Padding (%)": percents([row.padding_share for row in rows]),
+        "Views": [np.nan if row.views is None else row.views for row in rows],
+        "Grid": [size_text(row.grid) if row.grid else "" for row in rows],
+        "Canvas": [size_text(row.canvas) if row.canvas else "" for row in rows],
+        "Refused": [row.refusal or "" for row in rows],
     }
 
 
-def _costs(recipe: Recipe, size: tuple[int, int]) -> dict[str, float | str]:
+def _cost(recipe: Recipe, size: tuple[int, int]) -> Cost:
     plan = recipe.plan([size])
     if reason := plan.refusal():
-        return {"Refused": reason}
-    scale = np.abs(plan.mapping(main_view(plan)).scale[0])
-    x1, y1, x2, y2 = plan.kept()[0]
-    return {
-        "Tokens": int(plan.tokens[0]) if plan.token_parts else np.nan,
-        "Resolution kept (%)": round(100 * float(np.minimum(scale, 1).prod()), 2),
-        "Picture kept (%)": round(100 * (x2 - x1) * (y2 - y1) / (size[0] * size[1]), 1),
-        "Padding (%)": round(100 * float(plan.padding_share[0]), 1),
-        "Views": len(view_sizes(plan)),
-        "Grid": "{}×{}".format(*plan.grid[0]) if plan.split else "",
-        "Canvas": size_text(plan.canvas.size.at(0)),
-    }
+        return Cost(refusal=reason)
+    scale, (rows, columns) = np.abs(plan.mapping(main_view(plan)).scale[0]), plan.grid[0].tolist()
+    return Cost(
+        tokens=int(plan.tokens[0]) if plan.token_parts else None,
+        resolution_kept=float(np.minimum(scale, 1).prod()),
+        picture_kept=float(plan.kept_share[0]),
+        padding_share=float(plan.padding_share[0]),
+        views=len(view_sizes(plan)),
+        grid=(rows, columns) if plan.split else None,
+        canvas=plan.canvas.size.at(0),
+    )
 
 
 def nearest_jump(recipe: Recipe, size: tuple[int, int]) -> Jump | None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from geomviz.analysis.both_ways import Trip, letterbox_findings, trip_columns, trips
+from geomviz.analysis.costs import Jump, nearest_jump
 from geomviz.core.arrays import Bools
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
@@ -74,8 +76,13 @@ class Crops(Result):
     def canvas(self) -> tuple[int, int]:
         return self.plan.canvas.size.at(0)
 
+    @cached_property
+    def jump(self) -> Jump | None:
+        """The nearest size with another token count. Finding it can take a sweep, so it waits until asked."""
+        return nearest_jump(self.recipe, self.photo.size)
+
     def headline(self) -> Sequence[Metric]:
-        kept = float(area(self.plan.kept())[0] / area(np.array([0.0, 0, *self.photo.size])))
+        kept = float(self.plan.kept_share[0])
         scale = dict.fromkeys(number(abs(factor), 3) for factor in self.plan.mapping().scale[0])
         terms = " + ".join(f"{name} {tokens:,}" for name, tokens in self.token_parts.items())
         shape = "[" + ", ".join(map(str, self.shape)) + "]"
@@ -110,6 +117,7 @@ class Crops(Result):
             "grid": self.grid,
             "tokens": self.tokens,
             "token_parts": self.token_parts,
+            "nearest_jump": self.jump,
             "resized": self.plan.resized.at(0),
             "canvas": self.canvas,
             "content": self.plan.content()[0],

@@ -1,6 +1,7 @@
 """`gv.crops`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from geomviz.analysis import crops as analysis
@@ -8,8 +9,7 @@ from geomviz.analysis.crops import DEFAULT_MODEL, Crops, CropsSettings
 from geomviz.api.inputs import BoxesLike, load_inputs
 from geomviz.api.models import ModelLike, load_recipe
 from geomviz.api.report import Report
-from geomviz.figures.crops import crops_scene, tiles_scene
-from geomviz.figures.scene import Scene
+from geomviz.figures.crops import crops_scene, motion_scene, tiles_scene
 from geomviz.pixels.decode import ImageLike
 
 
@@ -26,11 +26,5 @@ def crops(
     recipe = load_recipe(model, **(settings or {}))
     inputs = load_inputs(image, boxes, recipe)
     result = analysis.crops(inputs.photo, inputs.boxes, recipe, chosen, inputs.findings)
-
-    def motion() -> Scene:
-        from geomviz.figures.recipe_motion import recipe_motion_scene
-
-        return recipe_motion_scene(result.photo, result.boxes, result.plan)
-
-    scenes = {"canvas": lambda: crops_scene(result), "tiles": lambda: tiles_scene(result), "motion": motion}
-    return Report(result, scenes[chosen.view], motion)
+    scene = {"canvas": crops_scene, "tiles": tiles_scene, "motion": motion_scene}[chosen.view]
+    return Report(result, partial(scene, result), partial(motion_scene, result))

@@ -20,7 +20,7 @@ from geomviz.cli.common import (
     pairs,
     with_settings,
 )
-from geomviz.cli.printing import emit
+from geomviz.cli.printing import console, emit, printable
 from geomviz.core.files import writing
 
 
@@ -43,3 +43,5 @@ def command(
         with writing(tensor) as stream:
             np.save(stream, report.result.recipe.tensor(report.result.photo))
     emit(report, as_json, output)
+    if not as_json and (jump := report.result.jump):
+        console().print(printable(f"\n{jump.sentence()}\n`geomviz models --image IMAGE` compares models."))

@@ -2,14 +2,15 @@
 
 from typing import Annotated, get_args
 
-import msgspec
 import typer
 
+from geomviz.analysis.costs import cost_table, costs
+from geomviz.api.inputs import load_inputs
 from geomviz.api.models import load_recipe, save_recipe
-from geomviz.cli.common import JsonOption, SetOption, pairs
+from geomviz.cli.common import ImageOption, JsonOption, SetOption, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
-from geomviz.core.result import Columns
+from geomviz.core.result import Columns, strict_json
 from geomviz.core.settings import as_text
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
@@ -26,13 +27,19 @@ def command(
     save: Annotated[
         str | None, typer.Option(metavar="FILE.json", help="Save MODEL as a pipeline to edit.")
     ] = None,
+    image: ImageOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the presets, or show one model's settings and where each comes from."""
+    """List the presets, what an image costs in each, or one model's settings and where they come from."""
+    if model is not None and image is not None:
+        raise InputError("--image compares all presets. For one model, use `geomviz crops IMAGE --model M`.")
     if model is None:
         if overrides or save:
             raise InputError("--set and --save need a MODEL. Name one, as in `geomviz models yolo`.")
-        _list_presets(as_json)
+        if image is None:
+            _list_presets(as_json)
+        else:
+            _list_costs(image, as_json)
         return
     recipe = load_recipe(model, **pairs(overrides))
     if save is not None:
@@ -42,17 +49,7 @@ def command(
 
 def _list_presets(as_json: bool) -> None:
     if as_json:
-        rows = [
-            {
-                "name": name,
-                "kind": row.kind,
-                "summary": row.summary,
-                "family": row.family,
-                "checked": row.checked,
-            }
-            for name, row in PRESETS.items()
-        ]
-        print_json(msgspec.json.encode({"models": rows}))
+        print_json(strict_json({"models": [_about(name) for name in PRESETS]}))
         return
     for kind in get_args(Kind):
         group = {name: row for name, row in PRESETS.items() if row.kind == kind}
@@ -61,12 +58,31 @@ def _list_presets(as_json: bool) -> None:
     console().print("\n* Not checked against the model's published config.", style="dim")
 
 
+def _about(name: str) -> dict[str, object]:
+    row = PRESETS[name]
+    return {"name": name, **{key: getattr(row, key) for key in ("kind", "summary", "family", "checked")}}
+
+
+def _list_costs(image: str, as_json: bool) -> None:
+    size = load_inputs(image, None).photo.size
+    if as_json:
+        rows = [_about(name) | vars(cost) for name, cost in costs(size).items()]
+        print_json(strict_json({"size": size, "models": rows}))
+        return
+    table = cost_table(size)
+    columns = {title: cells for title, cells in table.columns().items() if title not in ("Kind", "Refused")}
+    print_table(table.title, columns, len(PRESETS))
+    for name, cost in costs(size).items():
+        if cost.refusal:
+            console().print(printable(f"{name} refuses it. {cost.refusal}"))
+
+
 def _describe(recipe: Recipe, as_json: bool) -> None:
     findings = [finding.text for finding in recipe.findings]
     rules = [rule.name for rule in recipe.rules]
     if as_json:
         about = {"name": recipe.name, "family": recipe.family, "rules": rules, "findings": findings}
-        print_json(msgspec.json.encode({**about, "settings": recipe.settings, "origins": recipe.origins}))
+        print_json(strict_json({**about, "settings": recipe.settings, "origins": recipe.origins}))
         return
     console().print(printable(f"{recipe.name} ({recipe.family}): {', '.join(rules)}"))
     for text in findings:

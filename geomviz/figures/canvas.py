@@ -1,5 +1,8 @@
 """A model's canvas: the photo where the plan puts it, with its padding, patches and tiles."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from geomviz.core.arrays import Floats
@@ -10,10 +13,12 @@ from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Window
+from geomviz.geometry.stages import Fill, Window
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
+
+_MOST_NUMBERED = 64
 
 
 def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
@@ -29,18 +34,23 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
         *padding_marks(plan, outside(np.array(frame), content)),
         Rects(frame, theme.FRAME),
     ]
-    is_cut = plan.split is not None and plan.split.parent is plan.canvas
+    is_cut = plan.split is not None and plan.uncut is plan.canvas
     if plan.token_cell and not (is_cut and plan.grid.prod() > 1):
         what = "token" if plan.token_parts else "patch"
         marks.append(grid_lines(frame, plan.token_cell, theme.PATCH, f"Grid: one {what} a cell"))
     if is_cut:
         tiles = tile_rectangles(plan)
-        numbers = [str(n + 1) for n in range(len(tiles))]
+        named = numbered(len(tiles), plan.grid[0, 1])
         marks += [
             grid_lines(frame, plan.tiles.size.at(0), theme.TILE, "Tile seam"),
-            Labels(tiles[:, :2], numbers, (-0.2, -0.2), theme.DARK),
+            Labels(tiles[named, :2], [str(n + 1) for n in named], (-0.2, -0.2), theme.DARK),
         ]
     return marks
+
+
+def numbered(tiles: int, columns: int) -> list[int]:
+    """The tiles to label: all, or where the labels would hide the picture, each row's first and the last."""
+    return list(range(tiles)) if tiles <= _MOST_NUMBERED else [*range(0, tiles - 1, columns), tiles - 1]
 
 
 def placed_photo(photo: Photo, mapping: PointMap, clip: Rect) -> Picture:
@@ -51,12 +61,21 @@ def placed_photo(photo: Photo, mapping: PointMap, clip: Rect) -> Picture:
 
 def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
     """Padding in the colour that it really has, under hatching that says it is padding."""
-    fills = [stage.primitive.fill for stage in plan.canvas.lineage() if isinstance(stage.primitive, Window)]
-    if not fills or fills[-1].when == "after":
-        return [Rects(xyxy, theme.PADDING, "Padding, 0.0 after normalising" if fills else "Padding")]
-    colour = fills[-1].colour
-    value = ", ".join(map(str, colour if len(set(colour)) > 1 else colour[:1]))
+    fills = set(_fills(plan))
+    if len(fills) != 1:
+        return [Rects(xyxy, theme.PADDING, "Padding, of several values" if fills else "Padding")]
+    fill = fills.pop()
+    if fill.when == "after":
+        return [Rects(xyxy, theme.PADDING, "Padding, 0.0 after normalising")]
+    value = ", ".join(map(str, fill.colour if len(set(fill.colour)) > 1 else fill.colour[:1]))
     return [
-        Rects(xyxy, Style(fill=f"#{bytes(colour).hex()}")),
+        Rects(xyxy, Style(fill=f"#{bytes(fill.colour).hex()}")),
         Rects(xyxy, theme.PADDING, f"Padding, value {value}"),
     ]
+
+
+def _fills(plan: Plan) -> Iterator[Fill]:
+    """Of the windows that reach past their parent. A crop that lies inside it adds no padding."""
+    for parent, stage in pairwise(plan.canvas.lineage()):
+        if isinstance(stage.primitive, Window) and np.greater(stage.size.at(0), parent.size.at(0)).any():
+            yield stage.primitive.fill

@@ -1,7 +1,8 @@
 """The source beside the model's canvas, and the views as the model gets them."""
 
 import math
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from geomviz.analysis.crops import Crops
 from geomviz.core.words import count, size_text
 from geomviz.figures import theme
-from geomviz.figures.canvas import canvas_marks, padding_marks, placed_photo
+from geomviz.figures.canvas import canvas_marks, numbered, padding_marks, placed_photo
 from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
@@ -32,6 +33,12 @@ def crops_scene(result: Crops) -> Scene:
 
 def tiles_scene(result: Crops) -> Scene:
     return Scene([[_views(result, shape=1.8)]], _title(result)) if result.views else crops_scene(result)
+
+
+def motion_scene(result: Crops) -> Scene:
+    from geomviz.figures.recipe_motion import recipe_motion_scene
+
+    return replace(recipe_motion_scene(result.photo, result.boxes, result.plan), title=_title(result))
 
 
 def _title(result: Crops) -> str:
@@ -57,9 +64,11 @@ def _source(result: Crops) -> Panel:
         Rects(outside(np.array(frame), kept), theme.SHADE, "Discarded"),
         Rects(outside(boxes.xyxy, kept), theme.LOST, "Part of a box that is lost"),
     ]
-    if plan.split and plan.split.parent and len(result.views) > 1:
-        seams = grid_lines(frame_of(plan.split.parent.size.at(0)), plan.split.size.at(0)).xyxy
-        on_source = clipped(plan.mapping(plan.split.parent).inverse().boxes(seams), kept)
+    if 0 < plan.kept_share[0] < 1 - 1e-6:  # the shade alone does not show on a dark photo
+        marks.append(Rects(kept, theme.TILE, "Edge of the crop"))
+    if plan.split and len(result.views) > 1:
+        seams = grid_lines(frame_of(plan.uncut.size.at(0)), plan.split.size.at(0)).xyxy
+        on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams), kept)
         marks.append(Lines(on_source, theme.TILE, "Tile seam"))
     marks += [*_box_marks(result, boxes), box_labels(boxes.take(result.fates.lost), theme.LOST)]
     return Panel(
@@ -82,7 +91,7 @@ def _canvas(result: Crops) -> Panel:
         return Panel("Model canvas", (0, 0, 1, 1), marks, f"{size_text(size)} px")
     resized = plan.resized.at(0)
     return Panel(
-        "Model canvas",
+        "Model canvas" if plan.uncut is plan.canvas else "Model canvas: the overview",
         frame_of(size),
         [
             *canvas_marks(result.photo, result.recipe, plan),
@@ -106,9 +115,10 @@ def _views(result: Crops, shape: float) -> Panel:
     contents = np.array([view.content for view in views]) + np.tile(corners, 2)
     padding = outside(frames, contents)
 
-    @cache
-    def images() -> list["Image"]:
-        return list(result.recipe.view_images(result.photo, result.plan))
+    images = cache(partial(result.recipe.view_images, result.photo, result.plan))
+
+    def image(index: int) -> "Image":
+        return images()[index]
 
     marks: list[Mark] = [*padding_marks(result.plan, padding)]
     boxes = ordered(result.boxes.xyxy[:_MOST_BOXES_IN_VIEWS])
@@ -118,14 +128,15 @@ def _views(result: Crops, shape: float) -> Panel:
         marks.append(placed_photo(result.photo, mapping, as_rect(contents[n])))
         if len(views) <= _MOST_EXACT_VIEWS:
             key = ("view", n, result.photo.key, result.recipe.key)
-            exact = Raster(key, view.size, lambda n=n: images()[n])  # type: ignore[misc]
+            exact = Raster(key, view.size, partial(image, n))
             marks.append(Picture(exact, as_rect(frames[n]), as_rect(contents[n]), detail=True))
         parts.append(clipped(mapping.boxes(boxes), contents[n]))
-    shown = np.concatenate(parts)
+    shown, named = np.concatenate(parts), numbered(len(views), columns)
+    names = [_view_name(views[n], result.grid[1]) for n in named]
     marks += [
         Rects(frames, theme.FRAME),
         Rects(shown[area(shown) > 0], theme.BOX_THIN),
-        Labels(corners, [_view_name(view, result.grid[1]) for view in views], (0, 0), theme.DARK, size=11),
+        Labels(corners[named], names, (0, 0), theme.DARK, size=11),
     ]
     sizes = " and ".join(dict.fromkeys(size_text(view.size) for view in views))
     some = f"; the first {len(boxes)} boxes" if len(boxes) < len(result.boxes) else ""

@@ -6,9 +6,8 @@ from typing import Any
 import msgspec
 
 from geomviz.core.errors import InputError, quoted, unknown
-from geomviz.core.files import File
 from geomviz.core.settings import Settings
-from geomviz.formats.configs.documents import Document, naming, parse
+from geomviz.formats.configs.documents import Document, naming
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULES
 from geomviz.pixels.output import Output
@@ -32,6 +31,11 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
     def values(settings: Settings) -> dict[str, Any]:
         return settings.changed() if compact else vars(settings)
 
+    if own := [rule.name for rule in recipe.rules if RULES.get(rule.name) is not type(rule)]:
+        raise InputError(
+            f"The rule {own[0]} is not one of geomviz's, so the file could not be read back. "
+            "Keep this pipeline in Python, or list the rule in geomviz.geometry.rules.registry."
+        )
     rules = [{"rule": rule.name, **values(rule)} for rule in recipe.rules]
     if compact:
         return msgspec.json.encode(_Stored(FORMAT, VERSION, rules, values(recipe.output)))
@@ -46,14 +50,8 @@ def _line(values: Mapping[str, Any]) -> str:
     return msgspec.json.format(msgspec.json.encode(values), indent=0).decode()
 
 
-def read_pipeline(file: File) -> Recipe:
-    return pipeline_of(parse(file), file.name)
-
-
 def pipeline_of(document: Document, name: str) -> Recipe:
     with naming(document.name):
-        if document.values.get("format") != FORMAT:
-            raise InputError(f'It is not a pipeline, which starts with "format": "{FORMAT}".')
         if (version := document.values.get("version")) != VERSION:
             raise InputError(
                 f"Its version is {quoted(version)}, and this geomviz reads {VERSION}. Upgrade geomviz."

@@ -23,7 +23,7 @@ class Course:
         self.kept = plan.kept()
         self.has_picture = area(plan.content()) > 0
         self.to_canvas = plan.mapping()
-        self.to_grid = plan.mapping((plan.split and plan.split.parent) or plan.tiles)
+        self.to_grid = plan.mapping(plan.uncut)
         self.tile = np.maximum((plan.split or plan.tiles).size.stacked(), 1)
 
 

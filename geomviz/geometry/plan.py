@@ -1,9 +1,9 @@
 """A plan: what a recipe does to each of N image sizes, worked out without a pixel."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,8 @@ from geomviz.core.result import Finding, Step
 from geomviz.geometry.boxes import area, clipped
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.stages import Formula, Pair, Resize, Split, Stage
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,23 @@ class Plan:
         return next((stage for stage in self.tiles.lineage() if isinstance(stage.primitive, Split)), None)
 
     @property
+    def uncut(self) -> Stage:
+        """The stage that is cut into tiles; without a split, the main view."""
+        return (self.split and self.split.parent) or self.tiles
+
+    def has_tiles(self, row: int = 0) -> bool:
+        """Whether the model gets the main view, and not only the overview."""
+        return self.tiled is None or bool(self.tiled[row])
+
+    def in_order(self, tiles: list[T], of_overview: Callable[[Stage], T], row: int = 0) -> list[T]:
+        """One item for each view, in the order in which the model gets them."""
+        tiles = tiles if self.has_tiles(row) else []
+        if not (self.overview and self.overview.rows[row]):
+            return tiles
+        overview = of_overview(self.overview.stage)
+        return [overview, *tiles] if self.overview.first else [*tiles, overview]
+
+    @property
     def grid(self) -> Ints:
         """Rows and columns of tiles, the overview not counted."""
         if self.split and isinstance(self.split.primitive, Split):
@@ -102,6 +121,11 @@ class Plan:
         """How much of the canvas holds no picture."""
         whole = self.canvas.size.x * self.canvas.size.y
         return np.where(whole > 0, 1 - area(self.content()) / np.maximum(whole, 1), 0.0)
+
+    @property
+    def kept_share(self) -> Floats:
+        """How much of the source reaches the canvas."""
+        return area(self.kept()) / (self.source.size.x * self.source.size.y)
 
     def mapping(self, stage: Stage | None = None) -> PointMap:
         """From source coordinates to those of `stage`, by default the canvas."""
@@ -142,8 +166,7 @@ class Plan:
 
     def steps(self, row: int = 0) -> list[Step]:
         """The formulas of the stages that this row goes through."""
-        ends = [self.tiles] if self.tiled is None or self.tiled[row] else []
-        ends += [self.overview.stage] if self.overview and self.overview.rows[row] else []
+        ends = self.in_order([self.tiles], lambda overview: overview, row)
         used = {stage for end in ends for stage in end.lineage()}
         steps = [
             Step(title, formula.at(row))

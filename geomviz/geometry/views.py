@@ -8,6 +8,7 @@ from geomviz.core.arrays import Floats
 from geomviz.geometry.boxes import clipped, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.stages import Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,39 +24,32 @@ class View:
 
 def tile_rectangles(plan: Plan, row: int = 0) -> Floats:
     """Each tile, row by row, in the coordinates of the stage that is cut up."""
-    split = plan.split or plan.tiles
-    whole = (plan.split and plan.split.parent) or plan.tiles
     rows, columns = plan.grid[row]
     y, x = np.divmod(np.arange(rows * columns), max(columns, 1))
-    corners = np.stack([x, y, x + 1, y + 1], axis=-1) * np.tile(split.size.at(row), 2)
-    return clipped(corners.astype(np.float64), (0, 0, *whole.size.at(row)))
+    corners = np.stack([x, y, x + 1, y + 1], axis=-1) * np.tile((plan.split or plan.tiles).size.at(row), 2)
+    return clipped(corners.astype(np.float64), (0, 0, *plan.uncut.size.at(row)))
 
 
 def views(plan: Plan, row: int = 0) -> list[View]:
     """In the order in which the model gets them."""
-    found = _tiles(plan, row) if plan.tiled is None or plan.tiled[row] else []
-    if plan.overview and plan.overview.rows[row]:
-        stage = plan.overview.stage
-        overview = View(None, stage.size.at(row), plan.mapping(stage).take([row]), plan.content(stage)[row])
-        found.insert(0 if plan.overview.first else len(found), overview)
-    return found
+
+    def overview(stage: Stage) -> View:
+        return View(None, stage.size.at(row), plan.mapping(stage).take([row]), plan.content(stage)[row])
+
+    return plan.in_order(_tiles(plan, row), overview, row)
 
 
 def view_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
     """The size of each of `views`, without working out the rest."""
-    tiles = int(plan.grid[row].prod()) if plan.tiled is None or plan.tiled[row] else 0
-    sizes = [plan.tiles.size.at(row)] * tiles
-    if plan.overview and plan.overview.rows[row]:
-        sizes.insert(0 if plan.overview.first else tiles, plan.overview.stage.size.at(row))
-    return sizes
+    tiles = [plan.tiles.size.at(row)] * int(plan.grid[row].prod())
+    return plan.in_order(tiles, lambda overview: overview.size.at(row), row)
 
 
 def _tiles(plan: Plan, row: int) -> list[View]:
-    whole = (plan.split and plan.split.parent) or plan.tiles
     size, rectangles = plan.tiles.size.at(row), tile_rectangles(plan, row)
     scale = np.array(size) / np.maximum(sides(rectangles), 1)
     to_tile = PointMap.of(scale, -rectangles[:, :2] * scale)
-    mappings = plan.mapping(whole).take([row]).then(to_tile)
-    contents = clipped(to_tile.boxes(plan.content(whole)[row]), (0, 0, *size))
+    mappings = plan.mapping(plan.uncut).take([row]).then(to_tile)
+    contents = clipped(to_tile.boxes(plan.content(plan.uncut)[row]), (0, 0, *size))
     columns = int(plan.grid[row, 1])
     return [View(divmod(n, columns), size, mappings.take([n]), contents[n]) for n in range(len(rectangles))]

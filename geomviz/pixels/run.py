@@ -36,17 +36,13 @@ class Run:
 
     def views(self) -> list[Pixels]:
         """In the order of `geometry.views.views`."""
-        plan = self._plan
-        found = self._tiles() if plan.tiled is None or plan.tiled[0] else []
-        if plan.overview and plan.overview.rows[0]:
-            found.insert(0 if plan.overview.first else len(found), self._last(plan.overview.stage))
-        return found
+        return self._plan.in_order(self._tiles() if self._plan.has_tiles() else [], self._last)
 
     def _tiles(self) -> list[Pixels]:
         plan = self._plan
-        if not (plan.split and plan.split.parent):
+        if not plan.split:
             return [self._last(plan.tiles)]
-        whole, after_split = self.image(plan.split.parent), plan.tiles.lineage()[len(plan.split.lineage()) :]
+        whole, after_split = self.image(plan.uncut), plan.tiles.lineage()[len(plan.split.lineage()) :]
 
         def tile(rectangle: Any) -> Pixels:
             image = cropped(whole, tuple(rectangle))
@@ -58,14 +54,9 @@ class Run:
 
     def _last(self, stage: Stage) -> Pixels:
         """A stage that goes to the model as it is, and so need not be rounded to 8 bits."""
-        step, parent = stage.primitive, stage.parent
-        if (
-            isinstance(step, Resize)
-            and step.resampler.startswith("float")
-            and parent
-            and not _is_empty(stage)
-        ):
-            return resized_in_floats(self.image(parent), stage.size.at(0), step.resampler)
+        resampler = stage.primitive.resampler if isinstance(stage.primitive, Resize) else None
+        if resampler and resampler.startswith("float") and stage.parent and not _is_empty(stage):
+            return resized_in_floats(self.image(stage.parent), stage.size.at(0), resampler)
         return self.image(stage)
 
     def _part(self, stage: Stage, box: Box) -> Image.Image:

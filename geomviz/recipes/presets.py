@@ -8,7 +8,14 @@ from typing import Any, Literal
 
 from geomviz.core.errors import unknown
 from geomviz.recipes.blueprint import Blueprint
-from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, HALF, IMAGENET_MEAN, IMAGENET_STD
+from geomviz.recipes.families.common import (
+    CLIP_VALUES,
+    HALF_VALUES,
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    IMAGENET_VALUES,
+    square,
+)
 from geomviz.recipes.families.registry import FAMILIES, family_named
 from geomviz.recipes.recipe import Recipe
 
@@ -28,13 +35,6 @@ class Preset:
     """Where several of transformers' Processors share the family: this model's."""
 
 
-def _square(side: int) -> dict[str, int]:
-    return {"height": side, "width": side}
-
-
-_CLIP = {"image_mean": CLIP_MEAN, "image_std": CLIP_STD}
-_HALF = {"image_mean": HALF, "image_std": HALF}
-_IMAGENET = {"image_mean": IMAGENET_MEAN, "image_std": IMAGENET_STD}
 _IMAGENET_STEP = {"mean": IMAGENET_MEAN, "std": IMAGENET_STD}
 
 PRESETS: Mapping[str, Preset] = {
@@ -51,7 +51,7 @@ PRESETS: Mapping[str, Preset] = {
         "LlavaNext",
         {
             "size": {"shortest_edge": 336},
-            "crop_size": _square(336),
+            "crop_size": square(336),
             "patch_size": 14,
             "num_additional_image_tokens": 1,
             "vision_feature_select_strategy": "default",
@@ -61,14 +61,14 @@ PRESETS: Mapping[str, Preset] = {
         "Tiles",
         "Up to 6×6 tiles of 384, pooled to about 9",
         "LlavaOnevision",
-        {"num_image_tokens": 729, "vision_feature_select_strategy": "full", **_HALF},
+        {"num_image_tokens": 729, "vision_feature_select_strategy": "full", **HALF_VALUES},
         checked=False,
     ),
     "internvl": Preset(
         "Tiles",
         "InternVL 3.5: stretched to at most 12 tiles of 448",
         "GotOcr2",
-        {"size": _square(448), **_IMAGENET},
+        {"size": square(448), **IMAGENET_VALUES},
     ),
     "idefics3": Preset("Tiles", "Long side 1456, in tiles of 364", "Idefics3", checked=False),
     "smolvlm": Preset(
@@ -89,11 +89,11 @@ PRESETS: Mapping[str, Preset] = {
         "Tiles",
         "Up to 4 tiles of 560, no overview",
         "Mllama",
-        {"size": _square(560), "patch_size": 14, **_CLIP},
+        {"size": square(560), "patch_size": 14, **CLIP_VALUES},
     ),
     "llama-4": Preset("Tiles", "Up to 16 tiles of 336", "Llama4", checked=False),
     "gemma-3": Preset(
-        "Tiles", "Squashed to 896; crops only with pan and scan", "Gemma3", {"size": _square(896)}
+        "Tiles", "Squashed to 896; crops only with pan and scan", "Gemma3", {"size": square(896)}
     ),
     "minicpm-v-4.6": Preset("Tiles", "Up to 9 slices of about 448² pixels", "MiniCPMV4_6"),
     "qwen2-vl": Preset(
@@ -110,7 +110,7 @@ PRESETS: Mapping[str, Preset] = {
         "Patches",
         "A token for each 32×32, up to 16.8 megapixels",
         "Qwen2VL",
-        {"min_pixels": 65536, "max_pixels": 16777216, "patch_size": 16, **_HALF},
+        {"min_pixels": 65536, "max_pixels": 16777216, "patch_size": 16, **HALF_VALUES},
         processor="Qwen3VLProcessor",
     ),
     "glm-4.1v": Preset(
@@ -177,24 +177,24 @@ PRESETS: Mapping[str, Preset] = {
         "Classifiers and encoders",
         "CLIP ViT-L/14: short side 336, centre crop",
         "CLIP",
-        {"size": {"shortest_edge": 336}, "crop_size": _square(336), "patch_size": 14},
+        {"size": {"shortest_edge": 336}, "crop_size": square(336), "patch_size": 14},
     ),
     "dinov2": Preset(
         "Classifiers and encoders",
         "Short side 256, centre crop of 224",
         "Bit",
-        {"size": {"shortest_edge": 256}, "patch_size": 14, **_IMAGENET},
+        {"size": {"shortest_edge": 256}, "patch_size": 14, **IMAGENET_VALUES},
     ),
     "siglip": Preset("Classifiers and encoders", "Squashed to 224", "Siglip", {"patch_size": 16}),
     "vit": Preset("Classifiers and encoders", "Squashed to 224", "ViT", {"patch_size": 16}),
     "convnext": Preset(
-        "Classifiers and encoders", "ConvNeXt base 384: squashed to 384", "ConvNext", _IMAGENET
+        "Classifiers and encoders", "ConvNeXt base 384: squashed to 384", "ConvNext", IMAGENET_VALUES
     ),
     "resnet-50": Preset(
         "Classifiers and encoders",
         "In transformers: short side 256, centre crop of 224",
         "ConvNext",
-        {"size": {"shortest_edge": 224}, **_IMAGENET},
+        {"size": {"shortest_edge": 224}, **IMAGENET_VALUES},
     ),
     "timm-resnet50": Preset(
         "Classifiers and encoders", "Short side 235, centre crop of 224", "Timm", {"crop_pct": 0.95}
@@ -207,7 +207,7 @@ PRESETS: Mapping[str, Preset] = {
         checked=False,
     ),
     "donut": Preset("Documents", "Fitted and centred on a page of 1920×2560", "Donut", checked=False),
-    "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": _square(384), "patch_size": 16}),
+    "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": square(384), "patch_size": 16}),
 }
 
 _CHAINS = {"PaddleDetection": ("paddle", "PaddleDetection"), "torchvision": ("torchvision", "Compose")}

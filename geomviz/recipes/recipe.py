@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from geomviz.core.errors import InputError
+from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting
 from geomviz.geometry.plan import Plan
@@ -51,6 +52,8 @@ class Recipe:
     """The class of transformers' Processor, where it is known."""
     chosen_class: str = field(default="", compare=False, repr=False)
     """The image processor's class, where the user named it and not the file."""
+    files: tuple[File, ...] = field(default=(), compare=False, repr=False)
+    """If it was read from memory: the files that, once saved, `name` loads."""
     rules: tuple[Rule, ...] = field(init=False)
     output: Output = field(init=False)
 

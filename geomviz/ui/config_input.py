@@ -57,7 +57,7 @@ def config_input(chosen: ChosenModel) -> None:
         if unnamed := entered.unnamed:
             st.selectbox(
                 "This config names no class. Which image processor is it for?",
-                sorted(CLASSES),
+                CLASSES,
                 index=None,
                 key=class_key,
                 on_change=lambda: load(partial(unnamed, **{CLASS_KEY: st.session_state[class_key] or ""})),

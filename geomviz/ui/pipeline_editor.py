@@ -1,6 +1,7 @@
 """Editing a recipe rule by rule. The first edit turns a preset into a pipeline of the user's own."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -40,7 +41,7 @@ def pipeline_editor(chosen: ChosenModel) -> None:
         _rule_row(chosen, recipe.rules, index)
 
     def store(name: str, value: Any) -> None:
-        chosen.adopt(_named(chosen.recipe().with_output(**{name: value})))
+        chosen.adopt_pipeline(chosen.recipe().with_output(**{name: value}))
 
     with st.container(border=True):
         st.markdown("**output** · Resample, normalise and pack the views into one tensor.")
@@ -78,24 +79,20 @@ def _rule_row(chosen: ChosenModel, rules: Sequence[Rule], index: int) -> None:
 
 
 def _add(chosen: ChosenModel) -> None:
-    """Put the new rule at the latest place where it can run."""
     name, st.session_state["add-rule"] = st.session_state["add-rule"], None
-    rules, refusals = chosen.recipe().rules, []
-    for place in range(len(rules), -1, -1) if name else ():
-        try:
-            return _use(chosen, [*rules[:place], RULES[name](), *rules[place:]])
-        except InputError as error:
-            refusals.append(error)
-    with current().refusals():
-        if refusals:
-            raise refusals[0]
-    return None
+    if name:
+        with current().refusals():
+            chosen.adopt_pipeline(_with_rule(chosen.recipe(), RULES[name]()))
+
+
+def _with_rule(recipe: Recipe, rule: Rule) -> Recipe:
+    """At the latest place where the rule can run. If there is none, the refusal is that of the last place."""
+    rules = recipe.rules
+    for place in reversed(range(len(rules) + 1)):
+        with suppress(InputError):
+            return recipe.with_rules([*rules[:place], rule, *rules[place:]])
+    return recipe.with_rules([*rules, rule])
 
 
 def _use(chosen: ChosenModel, rules: list[Rule]) -> None:
-    chosen.adopt(_named(chosen.recipe().with_rules(rules)))
-
-
-def _named(recipe: Recipe) -> Recipe:
-    """Called after the file that it is saved as, which the generated code reads."""
-    return replace(recipe, name=PIPELINE_FILE)
+    chosen.adopt_pipeline(chosen.recipe().with_rules(rules))

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import geomviz as gv
-from geomviz.figures.scene import Picture
+from geomviz.figures.scene import Labels, Picture
 from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.recipes.presets import PRESETS
 
 
@@ -63,3 +64,19 @@ def test_every_preset_draws_the_views_that_its_tensor_holds(model):
     [panel] = report.scene().panels
     exact = [mark.raster for mark in panel.marks if isinstance(mark, Picture) and mark.detail]
     assert [raster.render().size for raster in exact] == [view.size for view in report.result.views]
+
+
+def canvas_marks(*arguments, **options):
+    return gv.crops(*arguments, **options).scene().rows[0][1].marks
+
+
+def test_a_later_crop_does_not_lend_its_colour_to_the_padding():
+    yolo = gv.load_recipe("yolo")
+    marks = canvas_marks("640x320", yolo.with_rules([*yolo.rules, CentreCrop(600, 600)]))
+    assert "Padding, value 114" in [getattr(mark, "legend", "") for mark in marks]
+
+
+def test_of_many_tiles_only_the_rows_are_numbered():
+    marks = canvas_marks("4480x4480", "internvl", settings={"max_patches": 100})
+    texts = [text for mark in marks if isinstance(mark, Labels) for text in mark.texts]
+    assert texts == [*map(str, range(1, 100, 10)), "100"]

@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 
 import numpy as np
 
@@ -31,3 +33,25 @@ def test_a_pipeline_built_in_the_page_saves_and_gives_its_tensor(app, tmp_path):
 def test_costs_and_both_ways(app):
     app.open("/?model=internvl&image=633x633").tab("All models").shows("from 256 to")
     app.open("/?model=yolo&image=1920x1080").tab("Both ways").fill("To source", "320, 320").shows("960, 540")
+
+
+def run_the_code_shown(app, folder):
+    """Run the Code tab's pytest case where only the downloads lie."""
+    code = app.page.get_by_test_id("stCode").last.inner_text()
+    subprocess.run([sys.executable, "-c", f"{code}\ntest_crops()"], cwd=folder, check=True)
+
+
+def test_the_code_for_a_pasted_config_and_an_edited_pipeline_runs(app, tmp_path):
+    button = "Download the model's file, which they read"
+    app.open().click("Config").fill("Or paste a config", "imgsz: 320")
+    app.page.keyboard.press("Escape")
+    app.settle().fill("imgsz", "256")
+    (tmp_path / "pasted-config.txt").write_bytes(app.tab("Code").download(button))
+    run_the_code_shown(app, tmp_path)
+
+    app.tab("Pipeline").choose("Add a rule", "Pad and crop: crop").click("More settings")
+    app.fill("crop.width", "100").page.keyboard.press("Escape")
+    app.settle()
+    (tmp_path / "pipeline.json").write_bytes(app.tab("Code").download(button))
+    assert app.metric("Canvas") == "100×224"
+    run_the_code_shown(app, tmp_path)

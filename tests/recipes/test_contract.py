@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geomviz import InputError
+from geomviz.api.models import load_recipe
 from geomviz.core.files import File
-from geomviz.formats.pipelines import read_pipeline, write_pipeline
+from geomviz.formats.pipelines import write_pipeline
 from geomviz.geometry.rules.registry import RULES
 from geomviz.geometry.views import view_sizes, views
 from geomviz.pixels.decode import as_photo
@@ -73,7 +74,7 @@ def test_the_inverse_undoes_the_mapping(recipe):
 @every_recipe
 def test_a_saved_pipeline_is_the_same_recipe(recipe):
     for compact in (False, True):
-        assert read_pipeline(File(recipe.name, write_pipeline(recipe, compact))) == recipe
+        assert load_recipe(File(recipe.name, write_pipeline(recipe, compact))) == recipe
 
 
 @every_recipe

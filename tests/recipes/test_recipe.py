@@ -4,8 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from geomviz import InputError
+from geomviz import InputError, save_recipe
 from geomviz.geometry.letterbox import scale_boxes_error
+from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.resizes import Fit, Snap, Stretch
 from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
 from geomviz.geometry.rules.tokens import CellTokens
@@ -172,3 +173,14 @@ def test_a_step_shows_the_digits_that_decide_a_truncation():
 def test_what_is_neither_points_nor_boxes_is_refused(coordinates):
     with pytest.raises(InputError):
         preset("clip").plan([[640, 480], [480, 640]]).to_model(coordinates)
+
+
+def test_a_rule_of_ones_own_needs_only_apply_and_is_not_saved(tmp_path):
+    class Halve(Rule):
+        def apply(self, draft):
+            draft.resize("Halve", draft.size.x / 2, draft.size.y / 2, "{before} becomes {after}.")
+
+    recipe = Recipe.of([Halve()])
+    assert recipe.tensor((64, 32)).shape == (1, 3, 16, 32)
+    with pytest.raises(InputError, match="Halve is not one of geomviz's"):
+        save_recipe(recipe, tmp_path / "own.json")

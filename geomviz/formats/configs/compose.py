@@ -34,9 +34,8 @@ def read_compose(values: Mapping[str, Any]) -> Reading:
         name = _last_name(call.func if isinstance(call, ast.Call) else call)
         if not isinstance(call, ast.Call) or name not in OPERATORS:
             raise InputError(
-                f"geomviz does not model the transform {quoted(name)}, "
-                "and skipping it would give wrong pixels. "
-                f"It knows {listed(list(OPERATORS))}. For others, build a pipeline of your own."
+                f"geomviz does not model the transform {quoted(name)}, and skipping it would give wrong "
+                f"pixels. It knows {listed(list(OPERATORS))}. For others, build a pipeline of your own."
             )
         with naming(name):
             arguments = _arguments(name, call)
@@ -79,10 +78,9 @@ def _calls(text: str) -> list[ast.expr]:
 def _arguments(name: str, call: ast.Call) -> dict[str, Any]:
     given = dict(zip(_POSITIONAL.get(name, ()), call.args, strict=False))
     given |= {str(keyword.arg): keyword.value for keyword in call.keywords if keyword.arg not in _IDLE}
-    if missing := [
-        key for key in _POSITIONAL.get(name, ()) if key in ("size", "mean", "std") and key not in given
-    ]:
-        raise InputError(f"It has no {missing[0]}. Paste all of what print(transform) shows.")
+    for key in _POSITIONAL.get(name, ()):
+        if key in ("size", "mean", "std") and key not in given:
+            raise InputError(f"It has no {key}. Paste all of what print(transform) shows.")
     return {key: _value(node) for key, node in given.items()}
 
 

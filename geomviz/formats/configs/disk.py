@@ -7,11 +7,11 @@ from pathlib import Path
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import MAX_CONFIG_BYTES, parse
-from geomviz.formats.configs.read import Kind, kind_of
+from geomviz.formats.configs.documents import MAX_CONFIG_BYTES, parse, section
+from geomviz.formats.configs.read import USUAL_NAMES, Kind, kind_of
 
-PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
-MODEL_FILE = "config.json"
+PROCESSOR_FILES = (USUAL_NAMES["image"], USUAL_NAMES["processor"])
+MODEL_FILE = USUAL_NAMES["model"]
 MLC_FILE = "mlc-chat-config.json"
 _EXPORTS = ("infer_cfg.yml", "metadata.yaml", "args.yaml")
 SUFFIXES = (".json", ".yaml", ".yml", ".txt")
@@ -24,12 +24,13 @@ def files_at(path: Path) -> list[File]:
         return _in_folder(path)
     file = File.read(path, MAX_CONFIG_BYTES)
     kind = kind_of(parse(file))
-    if kind not in ("image", "processor", "model"):
+    if kind not in USUAL_NAMES:
         return [file]
-    beside = [
-        name for name, holds in zip(PROCESSOR_FILES, ("image", "processor"), strict=True) if holds != kind
-    ]
-    return [file, *_present(path.parent, *beside), *([] if kind == "model" else _model_config(path.parent))]
+    beside = _present(path.parent, *(name for name in PROCESSOR_FILES if name != USUAL_NAMES[kind]))
+    if kind == "image" and path.name != USUAL_NAMES[kind]:
+        # Upstream never reads a file of this name, so the user means it, and no nested block may beat it.
+        beside = [other for other in beside if not section(parse(other).values, "image_processor")]
+    return [file, *beside, *([] if kind == "model" else _model_config(path.parent))]
 
 
 def _in_folder(folder: Path) -> list[File]:

@@ -23,9 +23,13 @@ _MAX_DEPTH = 32
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    name: str
+    file: File
     values: Mapping[str, Any]
     """For a printed `Compose`, its text under that key."""
+
+    @property
+    def name(self) -> str:
+        return self.file.name
 
 
 @dataclass
@@ -83,7 +87,7 @@ def parse(file: File) -> Document:
         if not isinstance(values, dict):
             raise InputError("It is not a config, which is JSON or YAML with keys, or a printed Compose.")
         _check_extent(values)
-    return Document(file.name, {str(key): value for key, value in values.items()})
+    return Document(file, {str(key): value for key, value in values.items()})
 
 
 def _json(text: str) -> Any:
@@ -103,9 +107,7 @@ def _yaml(text: str) -> Any:
     try:
         return yaml.safe_load(text.replace("!!python/tuple", "").expandtabs(2))
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, OverflowError) as error:
-        mark = getattr(
-            error, "problem_mark", None
-        )  # explicit tags on the wrong values raise the plain errors
+        mark = getattr(error, "problem_mark", None)  # a tag on the wrong value raises a plain error
         where = f" at line {mark.line + 1}" if mark else ""
         raise InputError(
             f"It is not valid YAML{where}, nor JSON or a printed Compose. Correct it."

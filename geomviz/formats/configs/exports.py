@@ -33,8 +33,6 @@ def read_mlc(values: Mapping[str, Any]) -> Reading:
 
 def read_ultralytics(values: Mapping[str, Any]) -> Reading:
     """An export's metadata.yaml, or a run's args.yaml."""
-    if values.get("task") == "classify":
-        raise InputError("Its task is classify, which crops the centre. Use the preset torchvision-imagenet.")
     if values.get("channels", 3) != 3:
         raise InputError(f"It has {quoted(values['channels'])} channels. geomviz models RGB input, with 3.")
     reading = Reading(family_named("Ultralytics")())
@@ -43,6 +41,9 @@ def read_ultralytics(values: Mapping[str, Any]) -> Reading:
         given["imgsz"] = size[0]
     reading.take(given)
     _round_to_stride(reading)
+    if values.get("task") == "classify":
+        classifier = family_named("UltralyticsClassify").of({"imgsz": reading.blueprint.values()["imgsz"]})
+        return Reading(classifier, {"imgsz": "file"}, reading.notes)
     if re.search("rt-?detr", f"{values.get('model')} {values.get('description')}", re.IGNORECASE):
         reading.take({"scale_fill": True})
         reading.note("Ultralytics stretches the image for RT-DETR, and does not pad it.", about="scale_fill")

@@ -10,13 +10,13 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
 from geomviz.formats.configs.documents import Document, Reading, naming, section
 from geomviz.recipes.blueprint import Family
-from geomviz.recipes.families.common import IMAGENET_MEAN
+from geomviz.recipes.families.common import IMAGENET_MEAN, square
+from geomviz.recipes.families.kin import KIN
 from geomviz.recipes.families.registry import FAMILIES, family_named
 from geomviz.recipes.recipe import CLASS_KEY
 
-CLASSES = tuple(
-    f"{name}ImageProcessor" for name in FAMILIES if name not in ("MlcPhi3V", "Timm", "Ultralytics")
-)
+_STEMS = sorted({*FAMILIES, *KIN} - {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify"})
+CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 
 _MODEL_TYPES = {
     "Bit": "bit dinov2 focalnet hiera",
@@ -30,6 +30,7 @@ _MODEL_TYPES = {
     "GotOcr2": "got_ocr2 internvl",
     "Idefics3": "idefics3",
     "Llama4": "llama4",
+    "Llava": "llava",
     "LlavaNext": "llava_next",
     "LlavaOnevision": "llava_onevision",
     "MiniCPMV4_6": "minicpmv4_6",
@@ -38,7 +39,7 @@ _MODEL_TYPES = {
     "Phi3V": "phi3_v",
     "Phi4Multimodal": "phi4_multimodal",
     "Pixtral": "pixtral mistral3",
-    "Qwen2VL": "qwen2_vl qwen2_5_vl qwen3_vl qwen3_5",
+    "Qwen2VL": "qwen2_vl qwen2_5_vl qwen3_vl qwen3_5 qwen3_5_moe qwen2_5_omni qwen3_omni_moe",
     "RTDetr": "rt_detr",
     "Sam": "sam sam_hq",
     "Siglip": "siglip paligemma",
@@ -68,15 +69,13 @@ def read_huggingface(
         if not (values := nested or (image.values if image else {})):
             raise InputError("It has only the Processor's keys. Add the preprocessor_config.json beside it.")
         named = chosen_class or _named_class(values)
-        family = family_named(_stem(named) if named else _stem_of_model(about_model))
+        stem = _stem(named) if named else _stem_of_model(about_model)
         processor_class = str(outer.get("processor_class") or values.get("processor_class") or "")[:60]
-        reading = Reading(family(), processor=processor_class)
-        own = {
-            key: value
-            for key, value in values.items()
-            if key not in family.processor_keys + family.forced_keys
-        }
-        _take_image_keys(reading, family, family.respelt(_with_size_spelt_out(own, family)))
+        start = _with_defaults(stem, processor_class, values)
+        family, reading = type(start), Reading(start, processor=processor_class)
+        by_processor = family.processor_keys + family.forced_keys
+        own = {key: value for key, value in values.items() if key not in by_processor}
+        _take_image_keys(reading, family, family.respelt(_with_size_spelt_out(own, family)), stem)
     with naming(processor.name if processor else source.name):
         reading.take({key: outer[key] for key in family.processor_keys if outer.get(key) is not None})
     _take_from_model(reading, family, about_model)
@@ -85,17 +84,14 @@ def read_huggingface(
             f"{image.name} is ignored: the image_processor block of {source.name} beats it.", "warning"
         )
     if not named:
-        reading.note(
-            f"{source.name} names no class. By the model's config it is {family.family}ImageProcessor."
-        )
+        reading.note(f"{source.name} names no class. By the model's config it is {stem}ImageProcessor.")
     _note_processor(reading, family, values, processor is not None)
     if family.family == "Qwen2VL":
         _note_qwen(reading, values)
     if family.family == "CLIP" and _is_original_internvl(reading, about_model):
         reading.note(
-            "InternVL's original repositories ship this file. It is a plain centre crop, "
-            "and does not describe "
-            "that model's tiles: for those, use the preset internvl.",
+            "InternVL's original repositories ship this file. It is a plain centre crop, and does not "
+            "describe that model's tiles: for those, use the preset internvl.",
             "warning",
         )
     return reading
@@ -103,20 +99,28 @@ def read_huggingface(
 
 def _named_class(values: Mapping[str, Any]) -> str:
     remote = section(values, "auto_map").get("AutoImageProcessor")
-    return str(values.get(CLASS_KEY) or values.get("feature_extractor_type") or remote or "").rpartition(".")[
-        2
-    ]
+    dotted = values.get(CLASS_KEY) or values.get("feature_extractor_type") or remote or ""
+    return str(dotted).rpartition(".")[2]
+
+
+def _with_defaults(stem: str, processor_class: str, values: Mapping[str, Any]) -> Family:
+    """The family that models a class. LLaVA 1.5's files name CLIP's, and its Processor counts the tokens."""
+    clip_only = any(values.get(key) for key in ("do_pad", "use_square_size"))
+    if (stem, processor_class) == ("CLIP", "LlavaProcessor") and not clip_only:
+        stem = "Llava"
+    name, defaults = KIN.get(stem, (stem, {}))
+    return family_named(name).of(defaults)
 
 
 def _stem(class_name: str) -> str:
     stem = re.sub(r"(ImageProcessor|FeatureExtractor)(Fast|Pil)?$", "", class_name)
-    if f"{stem}ImageProcessor" not in CLASSES:
-        known = ", ".join(sorted(name.removesuffix("ImageProcessor") for name in CLASSES))
-        raise InputError(
-            f"geomviz does not model the class {quoted(class_name)}. It knows the image processors {known}. "
-            "For another, build a pipeline of your own."
-        )
-    return stem
+    for known in _STEMS:
+        if known.lower() == stem.lower():  # some were renamed, as GroundingDINO was to GroundingDino
+            return known
+    raise InputError(
+        f"geomviz does not model the class {quoted(class_name)}. "
+        f"It knows the image processors {', '.join(_STEMS)}. For another, build a pipeline of your own."
+    )
 
 
 def _stem_of_model(model: Mapping[str, Any]) -> str:
@@ -137,13 +141,13 @@ def _with_size_spelt_out(values: dict[str, Any], family: type[Family]) -> dict[s
     """`default_to_square` overrules how any class but DETR reads an int size."""
     if "default_to_square" not in values or not isinstance(side := values.get("size"), int):
         return values
-    size = {"height": side, "width": side} if values["default_to_square"] else {"shortest_edge": side}
+    size = square(side) if values["default_to_square"] else {"shortest_edge": side}
     return values if family.family == "Detr" else {**values, "size": size}
 
 
-def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str, Any]) -> None:
+def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str, Any], stem: str) -> None:
     """Upstream keeps a null as it is: a switch is then off, and anything else fails when it is needed."""
-    declared, taken, ignored = family.declared(), {}, []
+    declared, defaults, taken, ignored = family.declared(), reading.blueprint.values(), {}, []
     for key, value in values.items():
         if key not in declared:
             if value is not None and key not in family.idle_keys and not _BOOKKEEPING.fullmatch(key):
@@ -152,7 +156,7 @@ def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str
             taken[key] = value
         elif declared[key].type is bool:
             taken[key] = False
-            if declared[key].default:
+            if defaults[key]:
                 reading.note(
                     f"{key} is null, which upstream reads as off, not as its default.", "warning", key
                 )
@@ -160,15 +164,13 @@ def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str
             text = f"{key} is null. Its default is shown, but upstream keeps the null and can fail on it."
             reading.note(text, "warning", key)
     reading.take(taken)
-    if values.get("do_center_crop") and not values.get(
-        "crop_size", reading.blueprint.values().get("crop_size")
-    ):
+    if values.get("do_center_crop") and not values.get("crop_size", defaults.get("crop_size")):
         raise InputError("do_center_crop is on without a crop_size, which upstream refuses. Turn it off.")
     if ignored:
         names = [key if key.isidentifier() and len(key) < 50 else quoted(key, 30) for key in ignored[:5]]
         close = get_close_matches(names[0], declared, n=1, cutoff=0.85)
         reading.note(
-            f"{family.family}ImageProcessor ignores {listed(names + ignored[5:])}."
+            f"{stem}ImageProcessor ignores {listed(names + ignored[5:])}."
             + "".join(f" Did the file mean {key}?" for key in close),
             "warning",
         )

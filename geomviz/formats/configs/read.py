@@ -1,6 +1,7 @@
 """Config files, each recognised from its content, as one recipe."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from geomviz.core.errors import InputError
@@ -15,6 +16,12 @@ from geomviz.recipes.recipe import CLASS_KEY, Recipe
 
 Kind = Literal["pipeline", "compose", "paddle", "ultralytics", "mlc", "timm", "model", "image", "processor"]
 
+USUAL_NAMES: Mapping[Kind, str] = {
+    "image": "preprocessor_config.json",
+    "processor": "processor_config.json",
+    "model": "config.json",
+}
+"""Of transformers' three files."""
 _MAX_FILES = 16
 _READERS: Mapping[Kind, Callable[[Mapping[str, Any]], Reading]] = {
     "compose": read_compose,
@@ -49,40 +56,54 @@ def kind_of(document: Document) -> Kind:
         if signs & values.keys():
             return kind
     raise InputError(
-        f"{document.name} is no preprocessing config that geomviz knows. "
-        "It reads those of transformers, timm, "
-        "PaddleDetection, Ultralytics and MLC LLM, a printed torchvision Compose, and its own pipelines."
+        f"{document.name} is no preprocessing config that geomviz knows. It reads its own pipelines, "
+        "those of transformers, timm, PaddleDetection, Ultralytics and MLC LLM, and a torchvision Compose."
     )
 
 
 def read_configs(files: Sequence[File], overrides: Mapping[str, Any], name: str = "") -> Recipe:
-    """The recipe that the files of one model describe together. It takes the main file's name by default."""
+    """The recipe that the files of one model describe together.
+
+    `name` is where they came from. Without one, the recipe keeps them and takes the main one's name.
+    """
     documents = _by_kind(files)
-    model = documents.pop("model", None)
-    if not documents:
-        assert model
+    kinds: list[Kind] = [kind for kind in documents if kind != "model"]
+    if not kinds:
         raise InputError(
-            f"{model.name} describes a model, not its preprocessing. Add its preprocessor_config.json."
+            f"{files[0].name} describes a model, not its preprocessing. Add its preprocessor_config.json."
         )
-    kind, main = next(iter(documents.items()))
-    if len(documents) > 1 and documents.keys() != {"image", "processor"}:
-        names = listed([document.name for document in documents.values()])
+    if len(kinds) > 1 and set(kinds) != {"image", "processor"}:
+        names = listed([documents[kind].name for kind in kinds])
         raise InputError(f"{names} each describe the preprocessing in their own way. Give only one of them.")
+    kind: Kind = "image" if "image" in kinds else kinds[0]
+    kept = () if name else _to_save(kind, documents)
+    return replace(_recipe(kind, documents, dict(overrides), name or kept[0].name), files=kept)
+
+
+def _recipe(kind: Kind, documents: Mapping[Kind, Document], overrides: dict[str, Any], name: str) -> Recipe:
+    main, chosen_class = documents[kind], ""
     if kind == "pipeline":
-        return pipeline_of(main, name or main.name).with_settings(**overrides)
-    values, chosen_class = dict(overrides), ""
+        return pipeline_of(main, name).with_settings(**overrides)
     if kind in _READERS:
         with naming(main.name):
             reading = _READERS[kind](main.values)
     else:
-        main, chosen_class = documents.get("image", main), str(values.pop(CLASS_KEY, ""))
-        reading = read_huggingface(documents.get("image"), documents.get("processor"), model, chosen_class)
-    reading.take(reading.blueprint.respelt(values), "user")
+        chosen_class = str(overrides.pop(CLASS_KEY, ""))
+        image, processor, model = map(documents.get, USUAL_NAMES)
+        reading = read_huggingface(image, processor, model, chosen_class)
+    reading.take(reading.blueprint.respelt(overrides), "user")
     with naming(main.name):
         notes = tuple(reading.notes)
-        return Recipe(
-            name or main.name, reading.blueprint, reading.given, notes, reading.processor, chosen_class
-        )
+        return Recipe(name, reading.blueprint, reading.given, notes, reading.processor, chosen_class)
+
+
+def _to_save(main: Kind, documents: Mapping[Kind, Document]) -> tuple[File, ...]:
+    """The main file first. Files that apply together find each other only under their usual names."""
+    if len(documents) == 1 or main not in USUAL_NAMES:
+        return (documents[main].file,)
+    return tuple(
+        File(name, documents[kind].file.data) for kind, name in USUAL_NAMES.items() if kind in documents
+    )
 
 
 def _by_kind(files: Sequence[File]) -> dict[Kind, Document]:

@@ -35,7 +35,10 @@ class Rule(Settings, ABC):
     """One step of a recipe. It acts on all sizes at once, and its docstring is its help."""
 
     name: ClassVar[str]
-    """What a pipeline file calls it."""
+    """What a pipeline file calls it. By default, the class's name."""
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
 
     @abstractmethod
     def apply(self, draft: "Draft") -> None: ...

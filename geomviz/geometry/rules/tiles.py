@@ -48,8 +48,7 @@ class FitToGrid(Rule):
             np.where(by_width, room.x, other),
             np.where(by_width, other, room.y),
             "The room is {room}, so scale = min({room_x} / {w}, {room_y} / {h}) = {scale}. "
-            "One side fills it, and "
-            "the {other} is {exact}, rounded {rounding}: {after}.",
+            "One side fills it, and the {other} is {exact}, rounded {rounding}: {after}.",
             other=Either(by_width, "height", "width"),
             rounding=self.rounding,
             room=room,
@@ -174,9 +173,9 @@ class PanAndScan(Rule):
             "Pan and scan",
             Pair(ceil_divide(w, counts.x), ceil_divide(h, counts.y)),
             Split(counts),
-            "Long / short = {ratio}, at least {min_ratio}. Rounded, "
-            "capped by {long} // {min_crop}, raised to 2 and "
-            "capped at {max_crops}, that gives {count} crops of {after}; the last may be shorter.",
+            "Long / short = {ratio}, at least {min_ratio}. Rounded, capped by {long} // {min_crop}, "
+            "raised to 2 and capped at {max_crops}, that gives {count} crops of {after}; "
+            "the last may be shorter.",
             **vars(self),
             ratio=ratio,
             long=long,

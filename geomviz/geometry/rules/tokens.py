@@ -69,22 +69,18 @@ class CellTokens(Rule):
 
     name = "tokens-per-cell"
     cell: int = length(28, "Side of the square that becomes one token.")
+    extra: int = setting(
+        0, "Tokens added to each view, such as a class token.", low=-1, high=MAX_VIEW_TOKENS, advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
         columns, rows = (side // self.cell for side in draft.size)
         whole = draft.overview.stage.size if draft.overview else None
-        per_overview = (whole.x // self.cell) * (whole.y // self.cell) if whole else 0
-        text = "{size} holds {rows} rows × {columns} columns of {cell}-pixel cells, a token each: {each}"
-        _count_views(
-            draft,
-            columns * rows,
-            per_overview,
-            text,
-            size=draft.size,
-            rows=rows,
-            columns=columns,
-            cell=self.cell,
-        )
+        per_overview = (whole.x // self.cell) * (whole.y // self.cell) + self.extra if whole else 0
+        text = "{size} holds {rows} rows × {columns} columns of {cell}-pixel cells, a token each"
+        text += f", {self.extra:+} for the class token: {{each}}" if self.extra else ": {each}"
+        values = {"size": draft.size, "rows": rows, "columns": columns, "cell": self.cell}
+        _count_views(draft, columns * rows + self.extra, per_overview, text, **values)
         draft.token_cell = (self.cell, self.cell)
 
 
@@ -152,9 +148,8 @@ class UnpaddedTokens(Rule):
         all_columns, all_rows = (count * self.side for count in _tiled_grid(draft))
         w, h = draft.chosen_grid().picture
         wide = w / h > all_columns / all_rows
-        filled = np.floor(np.round(np.where(wide, h * (all_columns / w), w * (all_rows / h)), 7)).astype(
-            np.int64
-        )
+        exact = np.where(wide, h * (all_columns / w), w * (all_rows / h))
+        filled = np.round(exact, 7).astype(np.int64)
         kept_rows = np.where(wide, all_rows - (all_rows - filled) // 2 * 2, all_rows)
         kept_columns = np.where(wide, all_columns, all_columns - (all_columns - filled) // 2 * 2)
         excess = np.sqrt(kept_rows * kept_columns / ((self.max_tiles or np.inf) * self.side**2))

@@ -18,6 +18,9 @@ CLIP_MEAN: Channels = (0.48145466, 0.4578275, 0.40821073)
 CLIP_STD: Channels = (0.26862954, 0.26130258, 0.27577711)
 IMAGENET_MEAN: Channels = (0.485, 0.456, 0.406)
 IMAGENET_STD: Channels = (0.229, 0.224, 0.225)
+HALF_VALUES = {"image_mean": HALF, "image_std": HALF}
+CLIP_VALUES = {"image_mean": CLIP_MEAN, "image_std": CLIP_STD}
+IMAGENET_VALUES = {"image_mean": IMAGENET_MEAN, "image_std": IMAGENET_STD}
 
 Filter = Literal[0, 1, 2, 3, 4, 5]
 LANCZOS: Filter = 1
@@ -34,6 +37,10 @@ PILLOW_FILTERS: tuple[Resampler, ...] = (
 
 Size = int | tuple[int, int] | dict[str, int]
 PerChannel = float | Channels
+
+
+def square(side: int) -> dict[str, int]:
+    return {"height": side, "width": side}
 
 
 def mean_setting(default: PerChannel) -> PerChannel:
@@ -80,10 +87,12 @@ def channels(value: PerChannel) -> Channels:
     return value if isinstance(value, tuple) else (value, value, value)
 
 
-def size_keys(key: str, size: Size | None, *forms: tuple[str, ...], square: bool = True) -> dict[str, int]:
+def size_keys(
+    key: str, size: Size | None, *forms: tuple[str, ...], int_is_square: bool = True
+) -> dict[str, int]:
     """A size as upstream's dictionary, which must have one of `forms`. A list is height first."""
     if isinstance(size, int):
-        spelt = {"height": size, "width": size} if square else {"shortest_edge": size}
+        spelt = square(size) if int_is_square else {"shortest_edge": size}
     else:
         spelt = dict(zip(("height", "width"), size, strict=True)) if isinstance(size, tuple) else size or {}
     if not any(set(form) == set(spelt) for form in forms):

@@ -1,4 +1,4 @@
-"""LLaVA's any-resolution models: a grid from a list, and an overview before the tiles."""
+"""LLaVA 1.5's one view, and its successors' grid from a list, with an overview before the tiles."""
 
 import math
 import re
@@ -12,21 +12,27 @@ from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule
 from geomviz.geometry.rules.grids import ListedGrid
 from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
-from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, UnpaddedTokens
-from geomviz.geometry.rules.windows import PadToGrid
+from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, UnpaddedTokens
+from geomviz.geometry.rules.windows import CentreCrop, PadToGrid, PadToSquare
 from geomviz.recipes.families.common import (
     CLIP_MEAN,
     CLIP_STD,
     ImageProcessor,
     PerChannel,
     Size,
+    channels,
     mean_setting,
     optional_size,
+    resize_switch,
     size_keys,
     size_setting,
+    square,
     square_side,
     std_setting,
+    switch,
+    width_height,
 )
+from geomviz.recipes.families.plain import resize_to
 
 Pinpoints = tuple[tuple[int, int], ...]
 
@@ -41,21 +47,71 @@ def _uncounted(key: str) -> Finding:
 
 
 @dataclass(frozen=True)
-class _AnyResolution(ImageProcessor):
+class _Selecting(ImageProcessor):
+    vision_feature_select_strategy: Literal["default", "full"] | None = setting(
+        None, "`default` drops one token: the class token.", advanced=True
+    )
+
+    def _dropped(self) -> int:
+        return int(self.vision_feature_select_strategy == "default")
+
+
+@dataclass(frozen=True)
+class _Patching(_Selecting):
+    processor_keys = ("patch_size", "num_additional_image_tokens", "vision_feature_select_strategy")
+    patch_size: int | None = setting(None, "Side of a patch.", low=1, high=MAX_SIDE, advanced=True)
+    num_additional_image_tokens: int = setting(
+        0, "1 if there is a class token.", low=0, high=4096, advanced=True
+    )
+
+    def _extra_tokens(self) -> int:
+        return self.num_additional_image_tokens - self._dropped()
+
+    def findings(self) -> Iterator[Finding]:
+        if not self.patch_size:
+            yield _uncounted("patch_size")
+        elif self._extra_tokens() < 0:
+            text = "The count drops a class token that it never added."
+            yield Finding(f"{text} num_additional_image_tokens is usually 1.", "warning")
+
+
+@dataclass(frozen=True)
+class Llava(_Patching):
+    family = "Llava"
+    processors = ("LlavaProcessor",)
+    size: Size = size_setting({"shortest_edge": 224}, "An int is the short side.")
+    crop_size: Size = size_setting(square(224), "Size of the centre crop.")
+    do_pad: bool = setting(False, "First pad to a square of the mean colour, as the original LLaVA 1.5 does.")
+    do_resize: bool = resize_switch()
+    do_center_crop: bool = switch(True, "Keep only the centre.")
+    image_mean: PerChannel = mean_setting(CLIP_MEAN)
+    image_std: PerChannel = std_setting(CLIP_STD)
+
+    def rules(self) -> Iterator[Rule]:
+        if self.do_pad:
+            red, green, blue = (int(mean * 255) for mean in channels(self.image_mean))
+            yield PadToSquare(centre=True, colour=(red, green, blue))
+        if self.do_resize:
+            yield resize_to(self.size, int_is_square=False)
+        if self.do_center_crop:
+            yield CentreCrop(*width_height("crop_size", self.crop_size))
+        if self.patch_size:
+            yield CellTokens(self.patch_size, self._extra_tokens())
+
+
+@dataclass(frozen=True)
+class _AnyResolution(_Selecting):
     idle_keys = ("do_resize", "do_center_crop", "do_pad", "aspect_ratio_setting")
     image_grid_pinpoints: Pinpoints = _pinpoints(
         ((336, 672), (672, 336), (672, 672), (1008, 336), (336, 1008))
     )
     size: Size = size_setting({"shortest_edge": 224}, "Side of a tile.", advanced=True)
-    crop_size: Size | None = optional_size("It must equal size.", {"height": 224, "width": 224})
-    vision_feature_select_strategy: Literal["default", "full"] | None = setting(
-        None, "`default` drops one token: the class token."
-    )
+    crop_size: Size | None = optional_size("It must equal size.", square(224))
     image_mean: PerChannel = mean_setting(CLIP_MEAN)
     image_std: PerChannel = std_setting(CLIP_STD)
 
     def _tile(self) -> int:
-        size = size_keys("size", self.size, ("shortest_edge",), ("height", "width"), square=False)
+        size = size_keys("size", self.size, ("shortest_edge",), ("height", "width"), int_is_square=False)
         tile = size.get("shortest_edge") or square_side("size", size)
         if self.crop_size and square_side("crop_size", self.crop_size) != tile:
             raise InputError(
@@ -74,38 +130,19 @@ class _AnyResolution(ImageProcessor):
         grids = tuple((height // tile, width // tile) for height, width in self.image_grid_pinpoints)
         return [ListedGrid(tile, grids), FitToGrid("up"), PadToGrid(centre=True), Tiles(), AddOverview()]
 
-    def _dropped(self) -> int:
-        return int(self.vision_feature_select_strategy == "default")
-
     def packing(self) -> dict[str, Any]:
         return {"packing": "1NCHW"}
 
 
 @dataclass(frozen=True)
-class LlavaNext(_AnyResolution):
+class LlavaNext(_AnyResolution, _Patching):
     family = "LlavaNext"
     processors = ("LlavaNextProcessor",)
-    processor_keys = ("patch_size", "num_additional_image_tokens", "vision_feature_select_strategy")
-    patch_size: int | None = setting(None, "Side of a patch.", low=1, high=MAX_SIDE, advanced=True)
-    num_additional_image_tokens: int = setting(
-        0, "1 if there is a class token.", low=0, high=4096, advanced=True
-    )
 
     def rules(self) -> Iterator[Rule]:
         yield from self._tiling()
         if self.patch_size:
-            yield UnpaddedTokens(
-                self._tile() // self.patch_size, self.num_additional_image_tokens - self._dropped()
-            )
-
-    def findings(self) -> Iterator[Finding]:
-        if not self.patch_size:
-            yield _uncounted("patch_size")
-        elif self.num_additional_image_tokens < self._dropped():
-            text = (
-                "The count drops a class token that it never added. num_additional_image_tokens is usually 1."
-            )
-            yield Finding(text, "warning")
+            yield UnpaddedTokens(self._tile() // self.patch_size, self._extra_tokens())
 
 
 @dataclass(frozen=True)
@@ -116,7 +153,7 @@ class LlavaOnevision(_AnyResolution):
     image_grid_pinpoints: Pinpoints = _pinpoints(
         tuple((384 * rows, 384 * columns) for rows in range(1, 7) for columns in range(1, 7))
     )
-    size: Size = size_setting({"height": 384, "width": 384}, "Side of a tile.", advanced=True)
+    size: Size = size_setting(square(384), "Side of a tile.", advanced=True)
     crop_size: Size | None = optional_size("It must equal size.")
     num_image_tokens: int | None = setting(
         None, "Tokens of a view.", low=1, high=MAX_VIEW_TOKENS, advanced=True

@@ -101,9 +101,8 @@ class PaddleDetection(Chain[Settings]):
         for name, step in self.operators:
             if not any(isinstance(step, kind) for kind in remaining):
                 raise InputError(
-                    f"geomviz does not model {name} in that place. It takes Resize, "
-                    "NormalizeImage, Permute and "
-                    "PadStride, at most once each and in that order."
+                    f"geomviz does not model {name} in that place. It takes Resize, NormalizeImage, "
+                    "Permute and PadStride, at most once each and in that order."
                 )
             if isinstance(step, _Resizing):
                 yield from step.rules()

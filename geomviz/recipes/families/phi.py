@@ -26,6 +26,7 @@ from geomviz.recipes.families.common import (
     channels,
     mean_setting,
     size_setting,
+    square,
     square_side,
     std_setting,
 )
@@ -86,7 +87,7 @@ class Phi4Multimodal(ImageProcessor):
     family = "Phi4Multimodal"
     processors = ("Phi4MultimodalProcessor",)
     dynamic_hd: int = tile_budget(36)
-    size: Size = size_setting({"height": 448, "width": 448}, "Size of a view.", advanced=True)
+    size: Size = size_setting(square(448), "Size of a view.", advanced=True)
     patch_size: int = length(14, "Side of a patch.", advanced=True)
 
     def rules(self) -> list[Rule]:

@@ -30,10 +30,13 @@ from geomviz.recipes.families.common import (
     resize_switch,
     size_keys,
     size_setting,
+    square,
     std_setting,
     switch,
     width_height,
 )
+
+Forms = tuple[tuple[str, ...], ...]
 
 _EXACT, _SHORTEST = ("height", "width"), ("shortest_edge",)
 _BOUNDED, _INSIDE = ("shortest_edge", "longest_edge"), ("max_height", "max_width")
@@ -44,19 +47,22 @@ _PAD, _PAD_SIZE = "Pad to pad_size, right and below.", "Size after padding."
 _INT_IS_SQUARE = "Read an int size as a square, and not as the short side."
 
 
-def _resize(size: Mapping[str, int]) -> Rule:
-    match size:
+def resize_to(size: Size, int_is_square: bool, forms: Forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)) -> Rule:
+    """transformers' common resize, which takes its rule from the keys of `size`."""
+    keys = size_keys("size", size, *forms, int_is_square=int_is_square)
+    match keys:
         case {"shortest_edge": shortest, "longest_edge": longest}:
             return BoundedEdges(shortest, longest)
         case {"shortest_edge": shortest}:
             return ShortestEdge(shortest)
         case {"max_height": height, "max_width": width}:
             return Fit(width, height, "down", at_least_one=False)
-    return Stretch(size["width"], size["height"])
+    return Stretch(keys["width"], keys["height"])
 
 
 def _int_size_note(size: Size, meaning: str) -> list[Finding]:
-    return [Finding(f"size is the int {size}, which this class reads as {meaning}.")] * isinstance(size, int)
+    text = f"size is the int {size}, which this class reads as {meaning}."
+    return [Finding(text)] if isinstance(size, int) else []
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
 @dataclass(frozen=True)
 class ViT(_Cropping):
     family = "ViT"
-    size: Size = size_setting({"height": 224, "width": 224}, _SQUARE_HELP)
+    size: Size = size_setting(square(224), _SQUARE_HELP)
     default_to_square: bool = switch(True, _INT_IS_SQUARE)
     resample: Filter = resample_setting(BILINEAR)
     do_pad: bool = switch(False, _PAD)
@@ -86,8 +92,7 @@ class ViT(_Cropping):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)
-            yield _resize(size_keys("size", self.size, *forms, square=self.default_to_square))
+            yield resize_to(self.size, self.default_to_square)
         yield from self._crop() + _pad(self.do_pad, self.pad_size) + patches(self.patch_size)
 
     def findings(self) -> list[Finding]:
@@ -97,7 +102,7 @@ class ViT(_Cropping):
 @dataclass(frozen=True)
 class Siglip(ViT):
     family = "Siglip"
-    size: Size = size_setting({"height": 224, "width": 224}, _EDGE_HELP)
+    size: Size = size_setting(square(224), _EDGE_HELP)
     default_to_square: bool = switch(False, _INT_IS_SQUARE)
     resample: Filter = resample_setting(BICUBIC)
 
@@ -107,7 +112,7 @@ class Bit(Siglip):
     family = "Bit"
     size: Size = size_setting({"shortest_edge": 224}, _EDGE_HELP)
     do_center_crop: bool = switch(True, _CROP)
-    crop_size: Size | None = setting({"height": 224, "width": 224}, _CROP_SIZE, low=1, high=MAX_SIDE)
+    crop_size: Size | None = setting(square(224), _CROP_SIZE, low=1, high=MAX_SIDE)
     image_mean: PerChannel = mean_setting(CLIP_MEAN)
     image_std: PerChannel = std_setting(CLIP_STD)
 
@@ -120,7 +125,7 @@ class CLIP(Bit):
     def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         spelt = dict(values)
         if spelt.pop("use_square_size", False):
-            spelt["size"] = {"height": 224, "width": 224}  # upstream squares its default, not the size given
+            spelt["size"] = square(224)  # upstream squares its default, not the size given
         return spelt
 
 
@@ -136,7 +141,7 @@ class ConvNext(_Cropping):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            side = size_keys("size", self.size, _SHORTEST, _BOUNDED, square=False)["shortest_edge"]
+            side = size_keys("size", self.size, _SHORTEST, _BOUNDED, int_is_square=False)["shortest_edge"]
             if side >= 384:
                 yield Stretch(side, side)
             elif self.crop_pct is None:
@@ -159,7 +164,7 @@ class ConvNext(_Cropping):
 class RTDetr(ImageProcessor):
     family = "RTDetr"
     idle_keys = ("format", "do_convert_annotations")
-    size: Size = size_setting({"height": 640, "width": 640}, "Height and width, or the most of each.")
+    size: Size = size_setting(square(640), "Height and width, or the most of each.")
     do_resize: bool = resize_switch()
     do_pad: bool = switch(False, _PAD)
     pad_size: Size | None = optional_size(_PAD_SIZE)
@@ -170,7 +175,7 @@ class RTDetr(ImageProcessor):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            yield _resize(size_keys("size", self._size(), _EXACT, _BOUNDED, _INSIDE, square=False))
+            yield resize_to(self._size(), int_is_square=False, forms=(_EXACT, _BOUNDED, _INSIDE))
         yield from _pad(self.do_pad, self.pad_size)
 
     def _size(self) -> Size:
@@ -213,7 +218,7 @@ class Sam(_Cropping):
     idle_keys = ("mask_size", "mask_pad_size")
     size: Size = size_setting({"longest_edge": 1024}, "Length of the long side.")
     do_pad: bool = switch(True, _PAD)
-    pad_size: Size | None = setting({"height": 1024, "width": 1024}, _PAD_SIZE, low=1, high=MAX_SIDE)
+    pad_size: Size | None = setting(square(1024), _PAD_SIZE, low=1, high=MAX_SIDE)
     resample: Filter = resample_setting(BILINEAR)
     image_mean: PerChannel = mean_setting(IMAGENET_MEAN)
     image_std: PerChannel = std_setting(IMAGENET_STD)
@@ -228,7 +233,7 @@ class Sam(_Cropping):
 @dataclass(frozen=True)
 class Owlv2(ImageProcessor):
     family = "Owlv2"
-    size: Size = size_setting({"height": 960, "width": 960}, _SQUARE_HELP)
+    size: Size = size_setting(square(960), _SQUARE_HELP)
     do_resize: bool = resize_switch()
     do_pad: bool = switch(True, "Pad to a square first, right and below.")
     patch_size: int | None = drawn_patch()

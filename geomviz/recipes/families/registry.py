@@ -8,11 +8,11 @@ from geomviz.recipes.blueprint import Family
 _MODULES = {
     "plain": ("CLIP", "Bit", "ViT", "Siglip", "ConvNext", "Detr", "RTDetr", "Sam", "Owlv2", "Donut"),
     "patches": ("Qwen2VL", "Glm4v", "Pixtral", "Gemma4", "Siglip2"),
-    "llava": ("LlavaNext", "LlavaOnevision"),
+    "llava": ("Llava", "LlavaNext", "LlavaOnevision"),
     "tilers": ("GotOcr2", "Idefics3", "SmolVLM", "Mllama", "Llama4", "Gemma3", "MiniCPMV4_6"),
     "phi": ("Phi3V", "MlcPhi3V", "Phi4Multimodal"),
     "timm": ("Timm",),
-    "ultralytics": ("Ultralytics",),
+    "ultralytics": ("Ultralytics", "UltralyticsClassify"),
 }
 FAMILIES = {name: module for module, names in _MODULES.items() for name in names}
 """For transformers, a name is the stem of the image processor's class."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_TILES
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.budgets import TileArea
@@ -40,15 +41,17 @@ from geomviz.recipes.families.common import (
     resize_switch,
     size_keys,
     size_setting,
+    square,
     square_side,
     std_setting,
     switch,
     width_height,
 )
+from geomviz.recipes.families.plain import resize_to
 
 
 def _tile_size(side: int) -> Size:
-    return size_setting({"height": side, "width": side}, "Size of a view.", advanced=True)
+    return size_setting(square(side), "Size of a view.", advanced=True)
 
 
 def _view_tokens(default: int) -> int:
@@ -182,7 +185,7 @@ class Gemma3(ImageProcessor):
         "pan_and_scan_min_ratio_to_activate",
     )
     do_pan_and_scan: bool = setting(False, "Add crops along the long side.")
-    pan_and_scan_max_num_crops: int = tile_budget(4, "The most crops.")
+    pan_and_scan_max_num_crops: int = setting(4, "The most crops.", low=1, high=MAX_TILES, advanced=True)
     pan_and_scan_min_crop_size: int = length(256, "The shortest side of a crop.", advanced=True)
     pan_and_scan_min_ratio_to_activate: float = setting(1.2, "Crop from this ratio up.", low=0, advanced=True)
     size: Size = _tile_size(224)
@@ -192,9 +195,10 @@ class Gemma3(ImageProcessor):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            yield Stretch(*width_height("size", self.size))
+            yield resize_to(self.size, int_is_square=True)
         if self.do_pan_and_scan:
             require({"do_resize": self.do_resize}, "pan and scan")
+            width_height("size", self.size)  # crops of other sizes than the whole could not be stacked
             yield PanAndScan(
                 self.pan_and_scan_min_crop_size,
                 self.pan_and_scan_max_num_crops,

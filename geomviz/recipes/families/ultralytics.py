@@ -1,4 +1,4 @@
-"""Ultralytics' letterbox."""
+"""Ultralytics' letterbox, and the centre crop of its classifiers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,16 +6,36 @@ from dataclasses import dataclass
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
-from geomviz.geometry.rules.resizes import Fit, Stretch
-from geomviz.geometry.rules.windows import Pad
+from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
+from geomviz.geometry.rules.windows import CentreCrop, Pad
 from geomviz.pixels.output import Output
 from geomviz.recipes.blueprint import Family
 
 
 @dataclass(frozen=True)
-class Ultralytics(Family):
-    family = "Ultralytics"
+class _Sized(Family):
     imgsz: int | tuple[int, int] = setting(640, "A square's side, or height and width.", low=1, high=MAX_SIDE)
+
+    def _height_width(self) -> tuple[int, int]:
+        return self.imgsz if isinstance(self.imgsz, tuple) else (self.imgsz, self.imgsz)
+
+
+@dataclass(frozen=True)
+class UltralyticsClassify(_Sized):
+    family = "UltralyticsClassify"
+
+    def rules(self) -> list[Rule]:
+        height, width = self._height_width()
+        resize = ShortestEdge(width) if width == height else Stretch(width, height)
+        return [resize, CentreCrop(width, height, "torchvision")]
+
+    def output(self) -> Output:
+        return Output("pillow-bilinear")
+
+
+@dataclass(frozen=True)
+class Ultralytics(_Sized):
+    family = "Ultralytics"
     auto: bool = setting(False, "Pad only to the stride, as prediction with a .pt or dynamic model does.")
     stride: int = length(32, "The model's largest stride.", advanced=True)
     scaleup: bool = setting(True, "Enlarge a smaller image.", advanced=True)
@@ -24,7 +44,7 @@ class Ultralytics(Family):
     padding_value: int = setting(114, "The grey of the padding.", low=0, high=255, advanced=True)
 
     def rules(self) -> list[Rule]:
-        height, width = self.imgsz if isinstance(self.imgsz, tuple) else (self.imgsz, self.imgsz)
+        height, width = self._height_width()
         if self.scale_fill and not self.auto:
             return [Stretch(width, height)]
         grey = (self.padding_value,) * 3

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from geomviz.analysis.both_ways import trip_columns
-from geomviz.analysis.costs import cost_table, nearest_jump
+from geomviz.analysis.costs import cost_table
 from geomviz.analysis.crops import DEFAULT_MODEL, Crops, CropsSettings
 from geomviz.api.call import Call
 from geomviz.api.crops import crops
@@ -61,8 +61,8 @@ def _both_ways(result: Crops) -> None:
 
 
 def _costs(result: Crops) -> None:
-    if jump := nearest_jump(result.recipe, result.photo.size):
-        say(Finding(f"The nearest jump for {result.recipe.name}: {jump.sentence()}"))
+    if result.jump:
+        say(Finding(f"{result.recipe.name}: {result.jump.sentence()}"))
     show_table(cost_table(result.photo.size))
 
 
@@ -73,7 +73,7 @@ def _tensor(result: Crops) -> None:
         return stream.getvalue()
 
     try:
-        result.recipe.output.check_limits(result.plan)
+        result.recipe.check_tensor(result.plan)
     except InputError as error:
         say(Finding(str(error), "fault"))
     else:

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from geomviz import InputError, load_recipe
 from geomviz.core.files import File
 from geomviz.formats.configs.huggingface import CLASSES, UnnamedClass
-from geomviz.recipes.families.registry import family_named
 from geomviz.recipes.presets import preset
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -178,7 +177,6 @@ def test_ultralytics_raises_imgsz_to_the_stride():
         ([PRINTED.replace("CenterCrop", "RandomCrop")], "transform 'RandomCrop'"),
         ([PRINTED[:-30]], "cannot be read as a Compose"),
         ([{"model_type": "llava", "conv_template": {}}], "only phi3_v"),
-        (["imgsz: 224\ntask: classify"], "classify"),
         ([{"model_type": "vit"}], "not its preprocessing"),
         ([{"processor_class": "LlavaNextProcessor"}], "Add the preprocessor_config.json"),
         ([PADDLE, PRINTED], "file1 and file2"),
@@ -206,6 +204,9 @@ OTHER_KEYS = "size image_processor processor_class auto_map default_to_square mo
 OTHER_KEYS += " Preprocess pretrained_cfg input_size crop_pct model_config Compose args channels format"
 
 
+FITTING = {"LlavaNextImageProcessor": {"size": 336, "crop_size": 336}}
+
+
 def loads_or_refuses(*contents):
     with suppress(InputError):
         recipe = load(*contents)
@@ -216,7 +217,7 @@ def loads_or_refuses(*contents):
 @settings(max_examples=300)
 @given(st.sampled_from(CLASSES), st.data())
 def test_any_values_load_or_are_refused(name, data):
-    keys = st.sampled_from([*family_named(name.removesuffix("ImageProcessor")).declared()])
+    keys = st.sampled_from([*load({"image_processor_type": name, **FITTING.get(name, {})}).declared])
     config = data.draw(st.dictionaries(keys | st.sampled_from(OTHER_KEYS.split()), values, max_size=3))
     loads_or_refuses({"image_processor_type": name, **config})
     loads_or_refuses(config)
@@ -227,3 +228,55 @@ def test_any_values_load_or_are_refused(name, data):
 def test_damaged_text_loads_or_is_refused(text, start, length, data):
     inserted = data.draw(st.text("()[]{}:,=-!&*<>.'\"\\ \n019eaif\0", max_size=4))
     loads_or_refuses(text[:start] + inserted + text[start + length :])
+
+
+@pytest.mark.parametrize(
+    ("stem", "shape"),
+    [
+        ("Blip", (1, 3, 384, 384)),
+        ("DeiT", (1, 3, 224, 224)),
+        ("OwlViT", (1, 3, 768, 768)),
+        ("GroundingDINO", (1, 3, 800, 1066)),
+        ("Qwen2_5_VL", (34 * 46, 1176)),
+    ],
+)
+def test_a_kindred_class_has_its_own_defaults(stem, shape):
+    recipe = load(image_config(stem))
+    assert recipe.shape(recipe.plan_one((640, 480))) == shape
+    assert set(recipe.origins.values()) == {"default"}
+
+
+def test_llava_1_5_names_clip_and_its_processor_counts_the_tokens():
+    image = image_config("CLIP", size=336, crop_size=336, processor_class="LlavaProcessor")
+    processor = {
+        "patch_size": 14,
+        "num_additional_image_tokens": 1,
+        "vision_feature_select_strategy": "default",
+    }
+    assert load(image, processor).plan_one((640, 480)).tokens == 24 * 24
+    assert load(image, processor, vision_feature_select_strategy="full").plan_one((9, 9)).tokens == 577
+    assert load(image, processor, do_pad=True).plan_one((640, 480)).padding_share == 0.25
+    assert "Add processor_config.json" in said(load(image))
+
+
+def test_an_ultralytics_classifier_crops_the_centre():
+    square, oblong = (load(f"task: classify\nstride: 1\nimgsz: {size}") for size in (224, [100, 200]))
+    assert (square.plan_one((640, 480)).resized.at(0), canvas(square)) == ((298, 224), (224, 224))
+    assert oblong.plan_one((640, 480)).resized.at(0) == (200, 100)
+
+
+def test_files_from_memory_load_again_once_saved(tmp_path):
+    processor = {"processor_class": "Idefics3Processor", "image_seq_len": 9}
+    recipe = load(processor, image_config("Idefics3"))
+    for file in recipe.files:
+        (tmp_path / file.name).write_bytes(file.data)
+    assert load_recipe(tmp_path / recipe.name).settings == recipe.settings
+    assert recipe.settings["image_seq_len"] == 9
+
+
+def test_a_nested_block_beats_only_a_file_of_the_usual_name(tmp_path):
+    nested = {"image_processor": image_config("ViT", size=200)}
+    (tmp_path / "processor_config.json").write_text(json.dumps(nested))
+    for name, side in (("preprocessor_config.json", 200), ("edited.json", 100)):
+        (tmp_path / name).write_text(json.dumps(image_config("ViT", size=100)))
+        assert canvas(load_recipe(tmp_path / name)) == (side, side)
