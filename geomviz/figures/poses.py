@@ -1,6 +1,6 @@
 """The key frames of a recipe in motion: where the pieces of the picture lie before and after each step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -23,56 +23,49 @@ _GAP = 0.035
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    rects: Floats
-    """As (4, pieces, 4): the four rectangles that the properties name."""
+    """Four rectangles for each piece of the picture."""
+
+    frames: Floats
+    """What the model gets of it, padding included."""
+    photos: Floats
+    """Where the whole photo would lie."""
+    contents: Floats
+    """The part of the frame that holds picture."""
+    shown: Floats
+    """The contents, and whatever has just been cropped away."""
     zoom: float
     """Units on screen for each of the stage's pixels."""
     turned: bool = False
 
     @property
-    def frames(self) -> Floats:
-        """What the model gets of each piece, padding included."""
-        return self._part(0)
-
-    @property
-    def photos(self) -> Floats:
-        """Where the whole photo would lie."""
-        return self._part(1)
-
-    @property
-    def contents(self) -> Floats:
-        """The part of the frame that holds picture."""
-        return self._part(2)
-
-    @property
-    def shown(self) -> Floats:
-        """The contents, and whatever has just been cropped away."""
-        return self._part(3)
-
-    @property
     def bounds(self) -> Floats:
         return np.hstack([self.frames[:, :2].min(axis=0), self.frames[:, 2:].max(axis=0)])
 
-    def _part(self, index: int) -> Floats:
-        return np.asarray(self.rects[index])
+    @property
+    def rects(self) -> Floats:
+        return np.stack([self.frames, self.photos, self.contents, self.shown])
+
+    def with_rects(self, rects: Iterable[Floats]) -> "Pose":
+        frames, photos, contents, shown = rects
+        return Pose(frames, photos, contents, shown, self.zoom, self.turned)
 
     def toward(self, end: "Pose", share: float) -> "Pose":
-        return replace(end, rects=self.rects + (end.rects - self.rects) * share)
+        return end.with_rects(self.rects + (end.rects - self.rects) * share)
 
     def moved_to(self, frames: Floats) -> "Pose":
         """Each piece stretched from its frame onto a new one."""
         scale = sides(frames) / np.maximum(sides(self.frames), 1e-9)
         move = PointMap.of(scale, frames[:, :2] - self.frames[:, :2] * scale)
-        return replace(self, rects=np.stack([move.boxes(part) for part in self.rects]))
+        return self.with_rects(map(move.boxes, self.rects))
 
     def shifted(self, by: Floats) -> "Pose":
-        return replace(self, rects=self.rects + np.tile(by, 2))
+        return self.with_rects(self.rects + np.tile(by, 2))
 
     def centred(self) -> "Pose":
         return self.shifted(-(self.bounds[:2] + self.bounds[2:]) / 2)
 
     def joined(self, other: "Pose") -> "Pose":
-        return replace(self, rects=np.concatenate([self.rects, other.rects], axis=1))
+        return self.with_rects(np.concatenate([self.rects, other.rects], axis=1))
 
 
 class Move(NamedTuple):
@@ -110,7 +103,7 @@ def _move(plan: Plan, stage: Stage, start: Pose) -> Move:
             return Move(caption, legs)
         case Window():
             end = _whole(plan, stage, start.zoom)
-            end.rects[3] = start.contents + (end.photos - start.photos)
+            end = replace(end, shown=start.contents + (end.photos - start.photos))
         case Split(grid):
             columns, rows = grid.at(0)
             caption = f"{stage.title}: {rows}×{columns} (rows × columns) of {size_text(stage.size.at(0))}"
@@ -126,8 +119,8 @@ def _move(plan: Plan, stage: Stage, start: Pose) -> Move:
 def _whole(plan: Plan, stage: Stage, zoom: float) -> Pose:
     mapping, content = plan.mapping(stage), plan.content(stage)
     photo = mapping.boxes([0, 0, *plan.source.size.at(0)])
-    rects = np.stack([np.array([[0, 0, *stage.size.at(0)]]), photo, content, content])
-    return Pose(rects * zoom, zoom, bool(mapping.swapped[0])).centred()
+    frame = np.array([[0, 0, *stage.size.at(0)]]) * zoom
+    return Pose(frame, photo * zoom, content * zoom, content * zoom, zoom, bool(mapping.swapped[0])).centred()
 
 
 def _resized(plan: Plan, stage: Stage, start: Pose) -> Pose:
@@ -145,8 +138,8 @@ def _resized(plan: Plan, stage: Stage, start: Pose) -> Pose:
 
 def _cut(pose: Pose, tiles: Floats) -> Pose:
     frames = tiles * pose.zoom + np.tile(pose.frames[0, :2], 2)
-    contents = clipped(pose.contents[[0] * len(frames)], frames)
-    return replace(pose, rects=np.stack([frames, pose.photos[[0] * len(frames)], contents, contents]))
+    contents = clipped(pose.contents.repeat(len(frames), axis=0), frames)
+    return pose.with_rects([frames, pose.photos.repeat(len(frames), axis=0), contents, contents])
 
 
 def _spread(pose: Pose, sizes: Floats, plan: Plan) -> Pose:

@@ -71,11 +71,8 @@ def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
 
 def _frames(steps: Sequence[Move]) -> Iterator[_Frame]:
     for step in steps:
-        if step is not steps[0]:
-            for start, end in step.legs:
-                yield from (
-                    _Frame(start.toward(end, share), step.caption) for share in _eased(len(step.legs))
-                )
+        for start, end in step.legs if step is not steps[0] else ():
+            yield from (_Frame(start.toward(end, share), step.caption) for share in _eased(len(step.legs)))
         yield from [_Frame(step.end, step.caption)] * _RESTING
 
 

@@ -74,6 +74,10 @@ def test_every_preset_computes_all_of_an_odd_sized_output(preset):
     assert result.coverage.missed == 0
 
 
+def test_a_step_of_one_number_runs_along_x():
+    assert gv.window("20x10", step=4).result.window == ((0, 20, 4), (0, 10, 1))
+
+
 def small(*ranges):
     return st.tuples(*(st.integers(*bounds) for bounds in ranges))
 
@@ -137,8 +141,8 @@ def test_same_padding_is_not_symmetric():
     assert "SAME pads 2 and 3, not 3 and 3" in report.findings[0]
 
 
-def test_pad_alone_means_pytorchs_padding():
-    result = gv.window("224x224", kernel=7, stride=2, pad=1).result
+def test_a_number_is_pytorchs_padding():
+    result = gv.window("224x224", kernel=7, stride=2, padding="1").result
     assert (result.padding, result.output_size) == ((1, 1, 1, 1), (110, 110))  # (226 - 7) // 2 + 1
 
 
@@ -154,7 +158,7 @@ def test_an_uneven_stride_skips_pixels():
     ("options", "cause"),
     [
         ({"kernel": 30, "padding": "valid"}, "kernel spans 30×30"),
-        ({"pad": 1, "padding": "same"}, "Set padding to symmetric"),
+        ({"padding": "full"}, "same or valid or symmetric or a whole number"),
         ({"mode": "access", "stride": 2}, "stride is a setting of the convolution mode"),
         ({"window": (0, 20, 0, 10)}, "whole number of steps of 8"),
         ({"read_rect": (0, 0, -1, 1)}, "width -1"),
@@ -189,7 +193,7 @@ extreme = st.one_of(
     ),
     st.fixed_dictionaries(
         {"kernel": edges, "stride": edges, "dilation": edges, "element": st.tuples(edges, edges)},
-        optional={"padding": st.sampled_from(["valid", "symmetric"])},
+        optional={"padding": st.sampled_from(["valid", "symmetric", 0, (1024, 1)])},
     ),
 )
 

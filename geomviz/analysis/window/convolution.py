@@ -61,7 +61,7 @@ class ConvolutionResult(WindowResult):
 
     def under(self, rule: Padding) -> tuple[Slide, Slide]:
         """The same kernel with another kind of padding."""
-        return _padded(self.axes, rule, self.settings.pad)
+        return _padded(self.axes, rule, self.settings)
 
     def headline(self) -> Sequence[Metric]:
         (x1, y1, x2, y2), (x, y) = self.field, self.element
@@ -110,13 +110,9 @@ class ConvolutionResult(WindowResult):
 
 
 def convolve(photo: Photo, boxes: Boxes, settings: WindowSettings) -> ConvolutionResult:
-    if settings.pad is not None and settings.padding != "symmetric":
-        raise InputError(
-            f"pad is given, but {RULE_NAMES[settings.padding]} fixes its own. Set padding to symmetric."
-        )
     size = tensor_size(settings, photo.size)
     per_axis = zip(size, *map(both_axes, (settings.kernel, settings.stride, settings.dilation)), strict=True)
-    x, y = axes = _padded([Slide(*values) for values in per_axis], settings.padding, settings.pad)
+    x, y = axes = _padded([Slide(*values) for values in per_axis], settings.rule, settings)
     if not (x.outputs and y.outputs):
         padded = size_text([slide.before + slide.length + slide.after for slide in axes])
         raise InputError(
@@ -129,8 +125,8 @@ def convolve(photo: Photo, boxes: Boxes, settings: WindowSettings) -> Convolutio
     return replace(result, findings=findings, steps=tuple(_steps(result)))
 
 
-def _padded(axes: Sequence[Slide], rule: Padding, pad: int | Pair | None) -> tuple[Slide, Slide]:
-    across, down = (None, None) if pad is None else both_axes(pad)
+def _padded(axes: Sequence[Slide], rule: Padding, settings: WindowSettings) -> tuple[Slide, Slide]:
+    across, down = (None, None) if isinstance(settings.padding, str) else both_axes(settings.padding)
     return axes[0].padded(rule, across), axes[1].padded(rule, down)
 
 

@@ -61,12 +61,8 @@ class AccessSettings(Settings):
     )
     output_padding: int | Four = setting(0, "The same for the output.", low=0, high=_MOST, advanced=True)
     format: Format = setting("U8", "The element type of both tensors.", advanced=True)
-    step: Pair | None = setting(
-        None,
-        "The window's step: x,y. Replaces the preset's, as do the next five.",
-        low=1,
-        high=_MOST,
-        advanced=True,
+    step: int | Pair | None = setting(
+        None, "The window's step, if not the preset's: x, or x,y.", low=1, high=_MOST, advanced=True
     )
     read_rect: Four | None = setting(
         None, "The rectangle read at each position: x,y,width,height.", low=-_MOST, high=_MOST, advanced=True
@@ -112,6 +108,8 @@ class AccessSettings(Settings):
     def declared_kernel(self) -> Kernel:
         """The preset, with whatever the free settings replace."""
         given = {name: value for name in Kernel._fields if (value := getattr(self, name)) is not None}
+        if isinstance(self.step, int):
+            given["step"] = self.step, 1
         return KERNELS[self.preset]._replace(**given)
 
 
@@ -119,22 +117,22 @@ class AccessSettings(Settings):
 class ConvolutionSettings(Settings):
     kernel: int | Pair = setting(7, "Kernel size: one number, or width,height.", low=1, high=_MOST)
     stride: int | Pair = setting(2, "Stride: one number, or x,y.", low=1, high=_MOST)
-    padding: Padding = setting(
-        "same", "TensorFlow's SAME or VALID, or PyTorch's equal padding on both sides."
+    padding: Padding | int | Pair = setting(
+        "same",
+        "TensorFlow's same or valid, symmetric (half the kernel on both sides), or PyTorch's number or x,y.",
+        low=0,
+        high=_MOST,
     )
     dilation: int | Pair = setting(
         1, "Distance between taps: one number, or x,y.", low=1, high=_MOST, advanced=True
     )
-    pad: int | Pair | None = setting(
-        None,
-        "Symmetric padding: one number, or x,y. By default half the kernel.",
-        low=0,
-        high=_MOST,
-        advanced=True,
-    )
     element: Pair | None = setting(
         None, "The output to show: x,y. By default the middle one.", low=0, high=2 * MAX_SIDE, advanced=True
     )
+
+    @property
+    def rule(self) -> Padding:
+        return self.padding if isinstance(self.padding, str) else "symmetric"
 
 
 MODE_SETTINGS: Mapping[Mode, type[Settings]] = {"access": AccessSettings, "convolution": ConvolutionSettings}
@@ -153,12 +151,9 @@ class WindowSettings(ConvolutionSettings, AccessSettings):
 
     @classmethod
     def in_mode(cls, given: Mapping[str, Any]) -> "WindowSettings":
-        """A convolution's settings imply its mode, and `pad` its padding. The other mode's are refused."""
-        implied = {
-            "mode": "convolution" if given.keys() & ConvolutionSettings.declared() else "access",
-            "padding": "same" if given.get("pad") is None else "symmetric",
-        }
-        settings = cls.of({**implied, **given})
+        """A convolution's settings imply its mode. One of the other mode is refused, not ignored."""
+        implied = "convolution" if given.keys() & ConvolutionSettings.declared() else "access"
+        settings = cls.of({"mode": implied, **given})
         for mode, group in MODE_SETTINGS.items():
             if mode != settings.mode and (stray := sorted(given.keys() & group.declared())):
                 raise InputError(

@@ -32,7 +32,7 @@ def convolution_scene(result: ConvolutionResult) -> Scene:
     return Scene(
         rows,
         title=f"Kernel {x.kernel}×{y.kernel}, stride {x.stride}×{y.stride}, "
-        f"dilation {x.dilation}×{y.dilation}, {RULE_NAMES[result.settings.padding]} padding",
+        f"dilation {x.dilation}×{y.dilation}, {RULE_NAMES[result.settings.rule]} padding",
         heights=[3, 2][: len(rows)],
         motion=_motion(result, sum(map(len, rows))),
     )

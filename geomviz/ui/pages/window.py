@@ -27,7 +27,6 @@ def page() -> None:
     session = current()
     stored = WindowSettings(**group_values(_GROUP, WindowSettings.declared()))
     names = [*MODE_SETTINGS[stored.mode].declared(), "tensor_size"]
-    names = [name for name in names if name != "pad" or stored.padding == "symmetric"]
     frame = Frame(_SENTENCES[stored.mode])
     with frame.controls:
         switch(_GROUP, "mode", _NAMES)
