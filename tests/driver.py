@@ -12,7 +12,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+SERVE = ("-m", "geomviz", "serve", "--no-browser", "--port")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+BUSY = (
+    '[data-test-script-state]:not([data-test-script-state="notRunning"]), [aria-busy="true"], '
+    '[data-testid="stSkeleton"]:visible'
+)
 HOW_TO_GET = "No Chromium found. Run `playwright install chromium`, or set CHROMIUM to the path of one."
 
 
@@ -27,13 +32,13 @@ def launch(playwright):
 
 
 @contextmanager
-def serving(command=("-m", "geomviz", "serve", "--no-browser", "--port"), python=sys.executable, **options):
+def serving(command=SERVE, python=sys.executable, base="", **options):
     """Run `python *command PORT` until the block ends. Yields the address and the process."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     process = subprocess.Popen([python, *command, str(port)], stdout=subprocess.DEVNULL, **options)
     try:
-        url = f"http://127.0.0.1:{port}"
+        url = f"http://127.0.0.1:{port}{base}"
         _wait_for(url, process)
         yield url, process
     finally:
@@ -70,10 +75,9 @@ class App:
 
     def settle(self):
         """Wait until nothing has been running or loading for a few checks in a row."""
-        busy = '[data-test-script-state]:not([data-test-script-state="notRunning"]), [aria-busy="true"]'
         calm = 0
         for _ in range(1500):
-            calm = 0 if self.page.locator(busy).count() else calm + 1
+            calm = 0 if self.page.locator(BUSY).count() else calm + 1
             if calm == 6:
                 break
             self.page.wait_for_timeout(50)
@@ -111,7 +115,7 @@ class App:
     def upload(self, key, *paths):
         """`key` is the uploader's: "photo-file" or "box-file" in the input bar."""
         with self.page.expect_response(lambda response: "upload_file" in response.url):
-            self.page.locator(f".st-key-{key} input[type=file]").set_input_files(
+            self.page.locator(f"[class*=st-key-{key}] input[type=file]").set_input_files(
                 [str(path) for path in paths]
             )
         return self.settle()

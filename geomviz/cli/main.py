@@ -25,6 +25,7 @@ COMMANDS = (
     "diagnose tokens",
     "diagnose tensor",
 )
+_HELP = ["-h", "--help"]
 
 
 def _overview() -> None:
@@ -37,7 +38,7 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={"help_option_names": _HELP, "max_content_width": 100},
     )
     diagnose = typer.Typer(help="Work back from a wrong result to its cause.", rich_markup_mode=None)
     app.add_typer(diagnose, name="diagnose")
@@ -51,11 +52,12 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. A refusal is one message, and status 2."""
-    arguments = arguments or ["serve"]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in _HELP):
+        arguments = ["serve", *arguments]
     try:
         with sparing_inputs():
             status = _build(arguments)(list(arguments), prog_name="geomviz", standalone_mode=False)
-    except (InputError, typer.TyperException) as error:
+    except (InputError, OSError, typer.TyperException) as error:
         from geomviz.cli.printing import printable
 
         message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
@@ -67,4 +69,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # geomviz does little linear algebra, and starting BLAS's threads is a tenth of a quick command's time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from geomviz.cli.printing import suit_the_terminal
+
+    suit_the_terminal()
     sys.exit(run(sys.argv[1:]))

@@ -1,5 +1,7 @@
 """A result in the terminal."""
 
+import codecs
+import io
 import re
 import sys
 from typing import TYPE_CHECKING
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×", "bold red")}
 _MOST_ROWS = 12
+_LOOK_ALIKES = dict(zip("×·−–’÷→…≈≤≥", [*"x*--'/", "->", "...", "~", "<=", ">="], strict=True))
 
 
 def emit(report: "Report[Result]", as_json: bool, output: str | None) -> None:
@@ -81,5 +84,17 @@ def console() -> "Console":
 
 def printable(text: str) -> str:
     """The text without control characters, by which a label could steer the terminal."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text).encode(encoding, "replace").decode(encoding)
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
+
+
+def suit_the_terminal() -> None:
+    """Where the terminal's encoding lacks a sign, print a look-alike."""
+
+    def look_alike(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        return _LOOK_ALIKES.get(error.object[error.start], "?"), error.start + 1
+
+    codecs.register_error("look-alike", look_alike)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="look-alike")

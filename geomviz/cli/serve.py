@@ -1,5 +1,6 @@
 """`geomviz serve`."""
 
+import re
 import socket
 from typing import Annotated
 
@@ -23,6 +24,13 @@ def command(
     host: Annotated[
         str, typer.Option(help="The address to listen on. 0.0.0.0 lets others connect.")
     ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A host name by which users come, as through a proxy. Repeatable."),
+    ] = None,
+    base_path: Annotated[
+        str, typer.Option(metavar="PATH", help="Serve under this path, as in /geomviz.")
+    ] = "",
     browser: Annotated[bool, typer.Option(help="Open the app in your browser.")] = True,
 ) -> None:
     """Open the app."""
@@ -30,13 +38,20 @@ def command(
         raise InputError(
             "--boxes needs the IMAGE that they belong to. Give a file, or a size such as 640x480."
         )
+    if not re.fullmatch(r"(/?[\w-][\w.-]*)*+/?", base_path, re.ASCII):
+        raise InputError(f"--base-path is {quoted(base_path)}. Write only the path, as in /geomviz.")
+    for name in allow_host or ():
+        if not re.fullmatch(r"(\*\.)?[\w.-]+|[\da-f]*:[\da-f]*:[\da-f:]*", name, re.ASCII):
+            raise InputError(f"--allow-host is {quoted(name)}. Write only the name, as in lab.example.org.")
+    if not host:
+        raise InputError("--host is empty. Give an address, such as 127.0.0.1.")
     inputs = load_inputs(image, boxes) if image else None
     port = _free_port(host, [port] if port else list(range(_FIRST_PORT, _FIRST_PORT + 50)))
 
     from geomviz.ui import server, session
 
     session.open_on(inputs)
-    server.serve(host, port, browser)
+    server.serve(host, port, browser, allow_host or [], base_path.strip("/"))
 
 
 def _free_port(host: str, ports: list[int]) -> int:
@@ -46,7 +61,7 @@ def _free_port(host: str, ports: list[int]) -> int:
                 (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
             ).close()
             return port
-        except (OSError, TypeError) as error:
+        except (OSError, TypeError, UnicodeError) as error:
             reason = error
     raise InputError(
         f"Cannot listen on {quoted(host)}, port {port}: {reason}. Choose another --port or --host."

@@ -1,11 +1,17 @@
 """The one exception that geomviz raises on purpose."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """A refusal. Its message names the input, the cause and the remedy."""
+
+    def __str__(self) -> str:
+        """Fit to show, even if the input has an endless name or one that is not UTF-8."""
+        message = re.sub(r"(\S{120})\S{40,}(\S{120})", r"\1…\2", super().__str__())
+        return message.encode(errors="replace").decode()
 
 
 def quoted(value: object, most: int = 60) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, quoted
 from geomviz.core.limits import MAX_UPLOAD_BYTES
 from geomviz.core.words import byte_size
 
@@ -40,7 +40,9 @@ class File:
         from charset_normalizer import from_bytes
 
         # Left to choose among all code pages, it reads a short Western file as Arabic or EBCDIC.
-        match = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
+        # What is valid UTF-8 is that, however odd it looks, unless NULs show it to be UTF-16 with no mark.
+        matches = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"])
+        match = min(matches, key=lambda one: one.encoding != "utf_8" or b"\0" in self.data, default=None)
         if match is None:
             raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
         return str(match)
@@ -58,6 +60,7 @@ def sparing_inputs() -> Iterator[None]:
 
 @contextmanager
 def reading(path: PathLike) -> Iterator[BinaryIO]:
+    _check_name(path)
     try:
         with Path(path).open("rb") as stream:
             _inputs.get(set()).add(_identity(os.fstat(stream.fileno())))
@@ -69,6 +72,7 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
 @contextmanager
 def writing(path: PathLike) -> Iterator[BinaryIO]:
     """A stream whose content reaches `path` whole or not at all."""
+    _check_name(path)
     target = Path(os.path.realpath(path))
     partial = target.parent / f".{secrets.token_hex(6)}.partial"
     try:
@@ -85,6 +89,11 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Check the folder.") from error
+
+
+def _check_name(path: PathLike) -> None:
+    if "\0" in os.fspath(path):
+        raise InputError(f"{quoted(os.fspath(path))} holds a NUL, which no file name can. Check the path.")
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """The shape of every answer. Page, terminal, JSON and notebook all read a `Result`."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -68,11 +69,17 @@ class Result(ABC):
         return ()
 
     def to_json(self) -> bytes:
-        """Strict JSON: a number that is not finite becomes null."""
         findings = [finding.text for finding in self.findings]
-        return msgspec.json.encode(
-            {**self.numbers(), "steps": self.steps, "findings": findings}, enc_hook=_plain
-        )
+        return strict_json({**self.numbers(), "steps": self.steps, "findings": findings})
+
+
+def strict_json(value: object) -> bytes:
+    """A number that is not finite becomes null, and a file name's byte that is not UTF-8 becomes "?"."""
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain)
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=_plain), ensure_ascii=False)
+        return msgspec.json.encode(json.loads(text.encode(errors="replace")))
 
 
 def _plain(value: object) -> Any:

@@ -10,9 +10,9 @@ from geomviz.figures.scene import Panel, Rect, Scene
 from geomviz.geometry.mapping import PointMap
 
 SCREEN = (1040, 600)
+NARROW = 700
 HEADING = 38
 _GAP = 14
-_NARROW = 700
 _LEAST_WIDTH = 110
 
 
@@ -56,7 +56,7 @@ def arrange(scene: Scene, size: tuple[float, float] = SCREEN) -> tuple[list[Cell
     """The cells, and the height that they use. On a narrow screen panels stack, and may run longer."""
     width, height = size
     rows: Sequence[Sequence[Panel]] = scene.rows
-    if width < _NARROW:
+    if width < NARROW:
         rows = [[panel] for panel in scene.panels]
         heights = [min(_full_height(row, width), width * 1.2) for row in rows]
     else:

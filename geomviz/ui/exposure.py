@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+
 
 def is_loopback(host: str | None) -> bool:
     try:
@@ -14,10 +16,10 @@ def is_loopback(host: str | None) -> bool:
 
 
 def is_private() -> bool:
-    """True if the server listens on loopback and nothing suggests a proxy in front of it."""
+    """True if the server has only loopback addresses and names, and nothing suggests a proxy."""
     headers = st.context.headers
-    proxied = any(
-        name in headers for name in ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
-    )
+    proxied = any(name in headers for name in _PROXY_HEADERS)
     local_page = is_loopback(urlsplit(st.context.url or "").hostname)
-    return is_loopback(st.get_option("server.address")) and local_page and not proxied
+    names = st.get_option("server.allowedHosts")
+    local_server = bool(names) and all(map(is_loopback, [st.get_option("server.address"), *names]))
+    return local_server and local_page and not proxied

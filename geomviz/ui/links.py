@@ -1,6 +1,7 @@
 """The URL holds the whole view: image or size, boxes, and every setting that was changed."""
 
 import math
+import re
 from collections.abc import Mapping
 
 import msgspec
@@ -13,17 +14,19 @@ from geomviz.core.result import Finding
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.decode import parse_size
 from geomviz.pixels.photo import Photo
-from geomviz.ui.session import Session
+from geomviz.ui.session import Session, opening
 
 MOST_LINK_BOXES = 60
-_MOST_BOX_CHARACTERS = 4000
+_MOST_CHARACTERS = 4000  # of one parameter: servers and proxies refuse a long address
 _LEFT_OUT = {
     "photo": "The uploaded photo is not part of this link, so its size stands in for it.",
     "boxes": f"This link holds at most {MOST_LINK_BOXES} boxes, so they were left out. Load their file.",
     "file": "An uploaded file is not part of this link, so an example stands in for it.",
+    "text": "Some text was too long for this link, so it was left out. Enter it again.",
 }
-_NAMES = ("image", "boxes", "without", "model", "model_a", "model_b", "lesson")
+_NAMES = ("image", "boxes", "model", "model_a", "model_b", "lesson")
 _GROUPS = ("model", "crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit")
+_SETTING = re.compile(rf"({'|'.join(_GROUPS)})(_[a-z]+)?\.")
 
 
 class _Box(msgspec.Struct, array_like=True):
@@ -37,35 +40,51 @@ class _Box(msgspec.Struct, array_like=True):
 
 def follow(session: Session, params: Mapping[str, str]) -> None:
     """Take over a link's view. Each bad parameter gets a message, and the others still apply."""
+    served = _still_served(params)
+    left_out = [part for part in params.get("without", "").split(",") if part not in served]
+    session.notices += [Finding(said) for part, said in _LEFT_OUT.items() if part in left_out]
     for name, text in params.items():
+        if name in ("without", "served") or {"image": "photo"}.get(name, name) in served:
+            continue
         with session.refusals():
             if name == "image":
                 session.set_photo(photo_named(text))
             elif name == "boxes":
                 session.set_boxes(_read_boxes(text))
-            elif name == "without":
-                session.notices += [
-                    Finding(said) for part, said in _LEFT_OUT.items() if part in text.split(",")
-                ]
-            elif name in _NAMES or ("." in name and name.startswith(_GROUPS)):
+            elif name in _NAMES or _SETTING.match(name):
                 session.params[name] = text
             else:
                 raise unknown("link parameter", name, [*_NAMES, *(f"{group}.NAME" for group in _GROUPS)])
 
 
 def link_of(session: Session) -> dict[str, str]:
-    link, without = {}, []
-    if session.photo.key != examples.DEFAULT:
+    link, without, given = {}, [], opening()
+    if given or session.photo.key != examples.DEFAULT:
         link["image"] = session.photo.name if session.is_example else "{}x{}".format(*session.photo.size)
     if not (session.is_example or session.photo.stand_in):
         without.append("photo")
     if session.own_boxes or without:
         boxes = _write_boxes(session.boxes) if len(session.boxes) <= MOST_LINK_BOXES else ""
-        fits = 0 < len(boxes) <= _MOST_BOX_CHARACTERS
+        fits = 0 < len(boxes) <= _MOST_CHARACTERS
         link["boxes"] = boxes if fits else "[]"
         without += [] if fits else ["boxes"]
     without += ["file"] if session.shows_upload else []
-    return link | session.params | ({"without": ",".join(without)} if without else {})
+    settings = {name: text for name, text in session.params.items() if len(text) <= _MOST_CHARACTERS}
+    without += ["text"] if len(settings) < len(session.params) else []
+    served = [
+        part
+        for part in ("photo", "boxes")
+        if given and part in without and getattr(session, part) is getattr(given, part)
+    ]
+    notes = {"without": ",".join(without), "served": ",".join(served)}
+    return link | settings | {name: text for name, text in notes.items() if text}
+
+
+def _still_served(params: Mapping[str, str]) -> list[str]:
+    """The photo and boxes of `geomviz serve IMAGE` are in no link, but a reload still finds them here."""
+    given = opening()
+    sizes = ("{}x{}".format(*given.photo.size), given.photo.name) if given else ()
+    return params.get("served", "").split(",") if params.get("image") in sizes else []
 
 
 def publish(session: Session) -> None:

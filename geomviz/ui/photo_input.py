@@ -19,9 +19,7 @@ def input_bar() -> None:
     session = current()
     photo = session.photo
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="input-bar"):
-        st.file_uploader(
-            "Photo", key="photo-file", on_change=_uploaded, label_visibility="collapsed", width=215
-        )
+        _uploader()
         st.selectbox(
             "Example photo",
             [examples.PREFIX + name for name in examples.EXAMPLES],
@@ -54,13 +52,18 @@ def _named(text: str | None) -> None:
         _use(photo_named(text))
 
 
-def _uploaded() -> None:
-    session, upload = current(), st.session_state["photo-file"]
-    with session.refusals():
-        if upload:
-            _use(as_photo(File(upload.name, upload.getvalue())))
-        elif not (session.is_example or session.photo.stand_in):
-            _use(Photo.of_size(*session.photo.size))
+def _uploader() -> None:
+    """Each upload empties it, by a new key, so that it never shows a file other than the photo in use."""
+    uploads = st.session_state.setdefault("photo uploads", 0)
+    key = f"photo-file-{uploads}"
+
+    def uploaded() -> None:
+        if upload := st.session_state[key]:
+            st.session_state["photo uploads"] = uploads + 1
+            with current().refusals():
+                _use(as_photo(File(upload.name, upload.getvalue())))
+
+    st.file_uploader("Photo", key=key, on_change=uploaded, label_visibility="collapsed", width=215)
 
 
 def _description(session: Session) -> str:

@@ -2,7 +2,7 @@
 
 import tomllib
 import webbrowser
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from threading import Timer
@@ -15,18 +15,29 @@ from geomviz.ui.exposure import is_loopback
 from geomviz.ui.viewer.rasters import ROUTES
 
 
-def serve(host: str, port: int, open_browser: bool) -> None:
+def serve(host: str, port: int, open_browser: bool, host_names: Sequence[str], base_path: str) -> None:
+    everywhere = host in ("0.0.0.0", "::")
+    address = "localhost" if everywhere else f"[{host}]" if ":" in host else host
+    url = f"http://{address}:{port}/{base_path}"
+
     @asynccontextmanager
     async def lifespan(_: st.App) -> AsyncIterator[None]:
+        others = ", and open to anyone who can reach this machine" if everywhere else ""
+        print(f"geomviz is at {url}{others}. Press Ctrl+C to stop it.", flush=True)
         if open_browser:
-            address = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-            Timer(0.3, webbrowser.open, [f"http://{address}:{port}"]).start()
+            Timer(0.3, webbrowser.open, [url]).start()
         yield
 
     config = dict(_flat(tomllib.loads(Path(__file__).with_name("config.toml").read_text("utf-8"))))
-    config |= {"server.address": host, "server.port": port, "server.headless": True}
-    if is_loopback(host):
-        config["server.allowedHosts"].append(host)
+    config |= {
+        "server.address": host,
+        "server.port": port,
+        "server.baseUrlPath": base_path,
+        "server.headless": True,
+        "logger.hideWelcomeMessage": True,  # for which Streamlit would ask a web service for our address
+    }
+    if host_names or is_loopback(host):
+        config["server.allowedHosts"] += [host, *host_names]
     else:
         # The names by which others reach this machine are not known here.
         del config["server.allowedHosts"]

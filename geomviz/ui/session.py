@@ -109,7 +109,7 @@ class Session:
 def current() -> Session:
     if "session" not in st.session_state:
         st.session_state["session"] = opened = Session()
-        for inputs in _opening:
+        if inputs := opening():
             opened.set_photo(inputs.photo)
             if len(inputs.boxes):
                 opened.set_boxes(
@@ -124,6 +124,10 @@ def replace_current(session: Session) -> None:
     session.screen_width = current().screen_width
     session.kept("shown in widgets", dict).clear()
     st.session_state["session"] = session
+
+
+def opening() -> Inputs | None:
+    return _opening[0] if _opening else None
 
 
 def open_on(inputs: Inputs | None) -> None:

@@ -17,8 +17,8 @@ S = TypeVar("S", bound=Settings)
 
 
 def plain(text: str) -> str:
-    """Text that Streamlit's Markdown will show as it is."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+    """Text that Streamlit's Markdown will show as it is. Screen readers get the escapes, so use few."""
+    return re.sub(r"[\\`*\[\]<>&$~#]|:(?=\S)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
 def say(*findings: Finding) -> None:
@@ -39,6 +39,22 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
         with session.refusals():
             on_change(st.session_state[key])
             shown[key] = st.session_state[key]
+
+    return {"key": key, "on_change": changed}
+
+
+def on_new_files(key: str, on_change: Callable[[], None]) -> dict[str, Any]:
+    """The `key` and `on_change` arguments of an uploader that is on every page.
+
+    `st.switch_page` makes the server forget its files, and the browser then reports them as a change.
+    """
+
+    def changed() -> None:
+        held = st.session_state[key]
+        ids = [upload.file_id for upload in (held if isinstance(held, list) else [held]) if upload]
+        if ids != st.session_state.get(f"{key} taken"):
+            st.session_state[f"{key} taken"] = ids
+            on_change()
 
     return {"key": key, "on_change": changed}
 

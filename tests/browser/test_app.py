@@ -68,6 +68,35 @@ def test_drawing_resizing_and_deleting_by_mouse_and_keyboard(app):
     assert corners(app) == [[21, 20, 121, 89]]
     stage.press("Delete")
     assert corners(app.settle()) == []
+    stage.press("b")
+    assert corners(app.settle()) == [[80, 40, 120, 60]]
+
+
+def test_back_leaves_the_page_and_keeps_the_settings(app):
+    app.open("/?image=640x480").fill("num_crops", 9).go("Pyramid").fill("Levels", 3).fill("Levels", 4)
+    app.page.go_back()
+    assert app.shows("Tile grid").settle().metric("Tokens") == "1,489"
+    app.page.go_forward()
+    assert len(numbers(app.shows("Levels").settle())["levels"]) == 4
+
+
+def test_a_refused_photo_leaves_the_uploaded_one(app, files, tmp_path):
+    (tmp_path / "notes.jpg").write_text("not a photo")
+    app.open().upload("photo-file", files[0])
+    app.upload("photo-file", tmp_path / "notes.jpg").shows("notes.jpg").shows("phone.jpg")
+    assert app.page.get_by_role("button", name="Drop or pick a photo", exact=True).is_visible()
+
+
+def test_pixels_that_fail_to_arrive_are_asked_for_again(app):
+    app.page.route("**/geomviz-pixels/*", lambda route: route.abort(), times=1)
+    canvas = app.open("/boxes").page.locator(".stage canvas").first
+    middle = "c => c.getContext('2d').getImageData(c.width / 2, c.height / 2, 1, 1).data[3]"
+    assert canvas.evaluate(middle) == 255
+
+
+def test_a_narrow_screen_downloads_the_same_figure(new_app):
+    wide, narrow = (new_app(width=width).open("/pyramid").download("PNG") for width in (1440, 400))
+    assert wide == narrow
 
 
 def test_zooming_in_reads_out_and_shows_true_pixels(app, tmp_path):
@@ -95,8 +124,15 @@ def test_bad_input_gets_a_message_and_changes_nothing(app, tmp_path):
     app.upload("photo-file", tmp_path / "notes.jpg").shows("notes.jpg")
     app.fill("Size, as width x height", "/etc/hostname").shows("neither a size nor an example")
     assert numbers(app) == before
-    app.open("/?image=0x0&boxes=[1&model.num_crops=1e99&modle=clip&crops.view=x")
-    for message in ("at least 1", "link's boxes", "num_crops is", "Did you mean 'model'", "Unknown view"):
+    app.open("/?image=0x0&boxes=[1&model.num_crops=1e99&modle=clip&crops.view=x&modell.size=5")
+    for message in (
+        "at least 1",
+        "link's boxes",
+        "num_crops is",
+        "Did you mean 'model'",
+        "Unknown view",
+        "modell.size",
+    ):
         app.shows(message)
     assert app.metric("Tokens") == "757"
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -6,9 +7,14 @@ import venv
 from pathlib import Path
 
 import pytest
-from driver import App, serving
+from driver import SERVE, App, serving
+from PIL import Image
 
 ROOT = Path(__file__).parents[2]
+
+
+def serve(*arguments):
+    return (*SERVE[:-1], *arguments, "--port")
 
 
 def test_both_launchers_keep_to_loopback_and_send_no_telemetry():
@@ -32,12 +38,35 @@ def test_streamlit_run_starts_the_app_and_it_calls_no_other_host(browser):
 
 def test_serve_opens_on_the_image_and_boxes_given(browser):
     boxes = '[{"xyxy": [1, 2, 30, 40], "label": "given"}]'
-    with serving(("-m", "geomviz", "serve", "333x222", "--boxes", boxes, "--no-browser", "--port")) as (
-        url,
-        _,
-    ):
+    with serving(serve("333x222", "--boxes", boxes)) as (url, _):
         app = App(browser, url).open()
         assert "333×222 px · 1 box" in app.page.locator(".gv-input").inner_text()
+        app.context.close()
+
+
+def test_a_reload_keeps_the_served_photo_and_all_its_boxes(browser, tmp_path):
+    Image.new("RGB", (333, 222)).save(tmp_path / "mine.png")
+    boxes = json.dumps([{"xyxy": [n, 2, n + 30, 40]} for n in range(70)])
+    with serving(serve("mine.png", "--boxes", boxes), cwd=tmp_path) as (url, _):
+        app = App(browser, url).open()
+        app.open(app.page.url).shows("70 boxes").shows("mine.png")
+        app.choose("Example photo", "coffee").open(app.page.url).shows("600×400 px")
+        app.context.close()
+
+
+def test_it_answers_under_a_base_path_and_only_to_allowed_names(browser):
+    command = serve("--allow-host", "lab.localhost", "--base-path", "/tools/gv/")
+    with serving(command, base="/tools/gv") as (url, _):
+        app, requests = App(browser, url.replace("127.0.0.1", "lab.localhost")), []
+        app.page.on("request", lambda request: requests.append(request.url))
+        assert app.open("?image=640x480").metric("Tokens") == "757"
+        assert app.go("Pyramid").download("PNG").startswith(b"\x89PNG")
+        assert any("geomviz-pixels" in request for request in requests)
+        assert [request for request in requests if not request.startswith((app.url, "blob:"))] == []
+        with app.page.expect_websocket() as opened:
+            app.page.goto(url.replace("127.0.0.1", "other.localhost"))
+        app.page.wait_for_timeout(1000)
+        assert opened.value.is_closed()
         app.context.close()
 
 

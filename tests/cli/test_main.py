@@ -1,7 +1,10 @@
 import json
+import os
+import random
 import subprocess
 import sys
 
+import bad_input
 import numpy as np
 import pytest
 from PIL import Image
@@ -41,7 +44,13 @@ def test_crops_writes_its_tensor_and_figure_but_never_over_its_input(tmp_path, m
         (["crops", "4020x20", "--model", "qwen2.5-vl"], "200"),
         (["crops"], "IMAGE"),
         (["crop"], "crops"),
+        (["crops", "a\0b.png"], "NUL"),
+        (["crops", "640x480", "-o", "a\0b.png"], "NUL"),
         (["serve", "--port", "70000"], "65535"),
+        (["--port", "70000"], "65535"),
+        (["serve", "--host", ""], "--host"),
+        (["serve", "--allow-host", "https://lab.localhost"], "only the name"),
+        (["serve", "--base-path", "a/../b"], "only the path"),
     ],
 )
 def test_a_refusal_is_one_message_and_status_2(arguments, cause, capsys, tmp_path, monkeypatch):
@@ -51,6 +60,44 @@ def test_a_refusal_is_one_message_and_status_2(arguments, cause, capsys, tmp_pat
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert cause in printed.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_absurd_values_and_broken_files_get_an_answer_or_one_short_message(capsys, tmp_path, monkeypatch):
+    """A sample; set GEOMVIZ_SWEEP=1 for every case."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    (tmp_path / "folder").mkdir()
+    for name, content in bad_input.broken_files().items():
+        (tmp_path / name).write_bytes(content)
+    every = list(bad_input.commands())
+    for arguments in every if os.environ.get("GEOMVIZ_SWEEP") else random.Random(0).sample(every, 400):
+        status, printed = run([*arguments, "--json"]), capsys.readouterr()
+        if status == 2:
+            assert (printed.out, printed.err.count("\n")) == ("", 1), arguments
+            assert len(printed.err) < 1000, arguments
+        else:
+            assert (status, printed.err) == (0, ""), arguments
+            assert json.loads(printed.out)
+
+
+def test_text_that_is_not_utf8_still_gives_json(capsys):
+    assert run(["layout", "1,3,8,8", "--custom", "caf\udce9", "--json"]) == 0
+    assert "caf?" in str(json.loads(capsys.readouterr().out))
+
+
+def test_an_ascii_terminal_gets_look_alikes():
+    command = [sys.executable, "-m", "geomviz", "crops", "64x48"]
+    printed = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (printed.returncode, printed.stderr) == (0, b"")
+    assert b"672x672" in printed.stdout
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = [sys.executable, "-m", "geomviz", "crops", "64x48", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
 
 
 def test_labels_cannot_style_or_steer_the_terminal(capsys):

@@ -32,3 +32,9 @@ def test_files_past_the_limit_and_missing_ones_are_refused(tmp_path):
         File.read(tmp_path / "big", limit=10)
     with pytest.raises(InputError, match="No such file"):
         File.read(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_in_several_scripts_reads_back(encoding):
+    text = "cup\ntraffic light\ncafé\n猫\n"
+    assert File("names.txt", text.encode(encoding)).text() == text

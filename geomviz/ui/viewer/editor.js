@@ -90,15 +90,28 @@ class Editor {
   }
 
   remove() {
-    if (this.selected >= 0) this.panel.send({ kind: "delete", index: this.selected });
+    if (this.selected < 0) return;
+    this.panel.send({ kind: "delete", index: this.selected });
+    // Until the redraw comes, the next edit must count boxes as Python now does.
+    this.table = this.boxes.filter((_, n) => Math.floor(n / 4) !== this.selected);
     this.select(-1);
+  }
+
+  /** A new box in the middle of what is in view. */
+  addInView() {
+    const [x1, y1, x2, y2] = this.panel.seen;
+    const [start, end] = [0.4, 0.6].map((share) => [x1 + share * (x2 - x1), y1 + share * (y2 - y1)]);
+    this.preview(null, start, end);
+    this.commit(null, start, end);
   }
 
   /** Returns true if the key was for the editor. */
   key(event) {
     const count = this.boxes.length / 4;
     const arrow = ARROWS[event.key];
-    if (event.key === "n" && count) this.select((this.selected + 1) % count);
+    const letter = event.key.toLowerCase();
+    if (letter === "n" && count) this.select((this.selected + 1) % count);
+    else if (letter === "b") this.addInView();
     else if (this.selected < 0) return false;
     else if (event.key === "Delete" || event.key === "Backspace") this.remove();
     else if (event.key === "Escape") this.select(-1);

@@ -82,6 +82,12 @@ class Panel {
     return [this.origin[0] - spare / this.scale, this.origin[1]];
   }
 
+  /** The part of the panel's extent that is in view. */
+  get seen() {
+    const [x, y] = this.corner;
+    return overlap(this.data.extent, [x, y, x + this.width / this.scale, y + this.height / this.scale]);
+  }
+
   toScreen(point) {
     return point.map((value, n) => (value - this.corner[n]) * this.scale);
   }
@@ -138,8 +144,7 @@ class Panel {
       return this.inFrame(track, track.rects).flatMap((rect, n) => (track.url ? { ...track, rect, clip: clips[n] } : []));
     });
     const pictures = [...this.data.pictures, ...moving.filter(({ rect }) => isShown(rect))];
-    const [x, y] = this.corner;
-    const seen = overlap(this.data.extent, [x, y, x + this.width / this.scale, y + this.height / this.scale]);
+    const { seen, corner: [x, y] } = this;
     const sharp = this.scale * devicePixelRatio;
     const state = JSON.stringify([pictures.map((p) => [p.url, p.rect, p.clip]), x, y, sharp, this.width, this.height]);
     if (state === this.painted && !this.settled) return;

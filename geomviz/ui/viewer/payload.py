@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geomviz.figures.arrange import Cell, arrange
+from geomviz.figures.arrange import NARROW, SCREEN, Cell, arrange
 from geomviz.figures.overlay import overlay, swatch_svg
 from geomviz.figures.scene import Picture, Raster, Scene, Track
 from geomviz.figures.theme import Style
@@ -14,14 +14,16 @@ from geomviz.geometry.mapping import PointMap
 from geomviz.ui.viewer.rasters import TILE, Shelf, is_small
 
 
-def payload(scene: Scene, size: tuple[float, float], shelf: Shelf) -> dict[str, Any]:
+def payload(scene: Scene, width: int, shelf: Shelf) -> dict[str, Any]:
     motion = scene.motion
     tracks = motion.tracks if motion else ()
     pictures = [mark.raster for panel in scene.panels for mark in panel.marks if isinstance(mark, Picture)]
     shelf.stock([*pictures, *(track.look for track in tracks if isinstance(track.look, Raster))])
-    cells, height = arrange(scene, size)
+    cells, height = arrange(scene, (width, SCREEN[1]))
     return {
-        "size": [size[0], height],
+        "size": [width, height],
+        "fullWidth": SCREEN[0],
+        "narrow": NARROW,
         "cells": [_cell(cell, [t for t in tracks if t.panel == n], shelf) for n, cell in enumerate(cells)],
         "legend": [[text, swatch_svg(*entry)] for text, entry in scene.legend().items()],
         "motion": motion

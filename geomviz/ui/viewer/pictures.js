@@ -2,6 +2,7 @@
 
 const MOST_IMAGES = 160;
 const MOST_TILES = 16;
+const RETRY_MS = [300, 1500];
 const images = new Map();
 
 /** The image at `url` if it has arrived. Otherwise, if `onLoad` is given, fetch it and call that. */
@@ -10,9 +11,7 @@ function imageAt(url, onLoad) {
   if (!entry && !onLoad) return null;
   if (!entry) {
     entry = { image: null, waiting: new Set() };
-    fetch(url)
-      .then((response) => response.blob())
-      .then(createImageBitmap)
+    fetchImage(url)
       .then(withHalves)
       .then((image) => (entry.image = image))
       .catch(() => images.delete(url))
@@ -23,6 +22,16 @@ function imageAt(url, onLoad) {
   if (images.size > MOST_IMAGES) images.delete(images.keys().next().value);
   if (!entry.image && onLoad) entry.waiting.add(onLoad);
   return entry.image;
+}
+
+async function fetchImage(url, [pause, ...later] = RETRY_MS) {
+  try {
+    return await createImageBitmap(await (await fetch(url)).blob());
+  } catch (error) {
+    if (!pause) throw error;
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    return fetchImage(url, later);
+  }
 }
 
 /** Keeps ever smaller copies with the image: drawing the nearest is smooth, and quicker than good filtering. */

@@ -1,7 +1,6 @@
 // The viewer as a whole: panels, legend and tools. It is built once, and updated on each run of the page.
 
-const NARROW = 700;
-const KEYS = "Keys: + − 0 zoom, arrows pan. N selects the next box, arrows move it, Shift+arrows resize it, Delete removes it.";
+const KEYS = "Keys: + − 0 zoom, arrows pan. B adds a box, N selects the next one, arrows move it, Shift+arrows resize it, Delete removes it.";
 let lastScroll = -Infinity;
 document.addEventListener("scroll", () => (lastScroll = performance.now()), { capture: true, passive: true });
 
@@ -32,7 +31,7 @@ class Viewer {
     Object.assign(this, { data, trigger });
     const [width, height] = data.size;
     this.sheet.style.setProperty("--shape", width / height);
-    this.root.classList.toggle("narrow", width < NARROW);
+    this.root.classList.toggle("narrow", width < data.narrow);
     this.root.classList.toggle("moves", Boolean(data.motion));
     this.player.update(data.motion);
     for (const gone of this.panels.splice(data.cells.length)) gone.root.remove();
@@ -49,7 +48,7 @@ class Viewer {
 
   /** Python lays panels out for a desktop unless it hears that the screen is narrow. */
   reportWidth() {
-    const width = this.width < NARROW ? Math.round(this.width) : this.data.fullWidth;
+    const width = this.width < this.data.narrow ? Math.round(this.width) : this.data.fullWidth;
     if (this.width && Math.abs(width - this.data.size[0]) > 30) this.trigger("width", width);
   }
 
