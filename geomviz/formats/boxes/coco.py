@@ -15,6 +15,7 @@ from geomviz.core.arrays import Ints
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import count
+from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.raw import Raw, checked_number, declared_sizes, indices, refusal, relabelled
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
@@ -48,7 +49,7 @@ class _Image(msgspec.Struct, gc=False):
 
 class _Category(msgspec.Struct):
     id: Id
-    name: Id = ""
+    name: Id | None = None
 
 
 class Catalogue(msgspec.Struct, kw_only=True):
@@ -58,7 +59,7 @@ class Catalogue(msgspec.Struct, kw_only=True):
     images: list[_Image] = []
 
     def classes(self) -> dict[str, str]:
-        return {str(category.id): str(category.name).strip() for category in self.categories}
+        return {str(category.id): label_text(category.name).strip() for category in self.categories}
 
     def entries(self) -> dict[str, tuple[str, float, float]]:
         """Name, width and height by image id."""

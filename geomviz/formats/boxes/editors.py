@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from geomviz.core.result import Finding
+from geomviz.formats.boxes.fields import plain
 from geomviz.formats.boxes.raw import Raw, Rows, rotated
 from geomviz.formats.boxes.reading import Reading
 
@@ -38,7 +39,7 @@ def read_labelme(name: str, value: Any) -> Raw:
     rows.image(document.image_path or "", document.image_width, document.image_height)
     for number, shape in enumerate(document.shapes, 1):
         where, kind = f"shape {number}", shape.shape_type or "polygon"
-        if kind in ("rectangle", "polygon", "rotation", "oriented_rectangle"):
+        if plain(kind) in ("rectangle", "polygon", "rotation", "orientedrectangle"):
             corners = rows.hull(where, list(chain.from_iterable(shape.points)))
             rows.add(where, corners, "" if shape.label is None else str(shape.label), shape.score)
         else:

@@ -21,13 +21,13 @@ _FILLER = re.compile(
 
 
 def without_prose(text: str) -> str:
-    """Only the boxes of a model's reply, on their own lines, if code fences or quotes mark them out."""
+    """A reply's fenced boxes, still on the same lines; or, with no fence, the reply out of a printed list."""
     if "\\n" in text and text.count("```") == 2 and "\n" not in text.split("```")[1]:
         # The reply is itself a string, in a printed list or an API's response.
         text = _ESCAPE.sub(lambda match: match[1] if match[1] in "\"'" else " ", text)
     parts = text.split("```")
     if not any(map(REPLY_KEY.search, parts[1::2])):
-        return text.strip().removeprefix("['").removesuffix("']")
+        return text.strip()[2:].removesuffix("']") if text.lstrip().startswith("['") else text
     return "".join(part if REPLY_KEY.search(part) else "\n" * part.count("\n") for part in parts)
 
 

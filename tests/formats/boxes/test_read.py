@@ -66,6 +66,7 @@ FORMATS = [
         '<box frame="1" outside="1" xtl="0" ytl="0" xbr="1" ybr="1"/></track></annotations>',
     ),
     ("labelme", {"shapes": [{"label": "cup", "shape_type": "rectangle", "points": [[120, 80], [20, 30]]}]}),
+    ("labelme", {"shapes": [{"label": "cup", "shape_type": "Rectangle ", "points": [BOX[:2], BOX[2:]]}]}),
     ("label-studio", studio({"value": {**PERCENT, "rectanglelabels": ["cup"]}})),
     ("label-studio", studio({"id": "a", "value": PERCENT}, {"id": "a", "value": {"labels": ["cup"]}})),
     # 50 px across and 100 down from (120, 30), turned a quarter clockwise about that corner.
