@@ -44,14 +44,13 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
 
 
 def on_new_files(key: str, on_change: Callable[[], None]) -> dict[str, Any]:
-    """The `key` and `on_change` arguments of an uploader that is on every page.
+    """The `key` and `on_change` arguments of an uploader of several files that is on every page.
 
     `st.switch_page` makes the server forget its files, and the browser then reports them as a change.
     """
 
     def changed() -> None:
-        held = st.session_state[key]
-        ids = [upload.file_id for upload in (held if isinstance(held, list) else [held]) if upload]
+        ids = [upload.file_id for upload in st.session_state[key] or []]
         if ids != st.session_state.get(f"{key} taken"):
             st.session_state[f"{key} taken"] = ids
             on_change()
