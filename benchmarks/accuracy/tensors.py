@@ -179,8 +179,10 @@ def wrong_keys(fault: Fault, readings: list[dict[str, Any]]) -> list[str]:
     tolerances = {"scale": 0.03 * span / 255, "offset": 0.03 * span, "pad_value": 3}
 
     def agrees(key: str, value: Any) -> bool:
-        if key not in tolerances or first[key] is None or len(first[key]) != 3:
-            return bool(np.all(first[key] == value)) if key not in tolerances else False
+        if key not in tolerances:
+            return bool(first[key] == value)
+        if not first["source_found"] or len(first[key] or ()) != 3:
+            return False
         return bool((np.abs(np.subtract(first[key], value)) <= tolerances[key]).all())
 
     return [key for key, value in fault.truth.items() if not agrees(key, value)]

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis, diagnose
 from geomviz.analysis.diagnose.tensor.hints import TensorSettings
 from geomviz.api.inputs import load_photo
-from geomviz.api.models import ModelLike, load_recipe
+from geomviz.api.models import ModelLike, optional_recipe
 from geomviz.api.report import Report
-from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_TENSOR_BYTES
 from geomviz.figures.diagnose_tensor import diagnose_tensor_scene
@@ -34,10 +33,8 @@ def diagnose_tensor(
     `image` is the photo it was made from, `model` the one it is meant for, and `settings` that model's
     overrides. The other keywords are those of `TensorSettings`.
     """
-    if settings and model is None:
-        raise InputError("Model settings were given without a model. Name the model too.")
     chosen = TensorSettings.of(options)
-    recipe = None if model is None else load_recipe(model, **(settings or {}))
+    recipe = optional_recipe(model, settings)
     result = diagnose(_load_dump(dump), None if image is None else load_photo(image), recipe, chosen)
     return Report(result, lambda: diagnose_tensor_scene(result))
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.analysis.diagnose.tensor import wording
-from geomviz.analysis.diagnose.tensor.coding import as_rgb
 from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis
 from geomviz.analysis.diagnose.tensor.readings import Reading, sample_step, sampled
-from geomviz.analysis.diagnose.tensor.storage import Storage, declared_storage
+from geomviz.analysis.diagnose.tensor.source.coding import as_rgb
+from geomviz.analysis.diagnose.tensor.storage.search import Storage, declared_storage
 from geomviz.core.words import number, size_text
 from geomviz.figures import ramps, theme
 from geomviz.figures.marks import frame_of, photo_marks
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def diagnose_tensor_scene(result: TensorDiagnosis) -> Scene:
     if not result.readings:
         side = int(result.dump.data.size**0.5)
-        square = Storage(Layout("NCHW", Shape(1, 1, side, side)), np.dtype(np.uint8), 0)
+        square = Storage(Layout("NCHW", Shape(1, 1, side, side)), np.dtype(np.uint8))
         return Scene([[_panel("No reading fits", "the bytes as grey levels", result.dump, Reading(square))]])
     comparison = result.comparison
     large = [*_at_face_value(result), _reading_panel(result, 0), *_error_map(result)]
@@ -114,10 +114,10 @@ def _picture(key: Hashable, size: tuple[int, int], step: int, rgb: Callable[[], 
 
 
 def _colours(dump: Dump, reading: Reading) -> NDArray[Any]:
-    """RGB from 0 to 255: by the match if there is one, or else by stretching the values to that range."""
+    """RGB from 0 to 255: by the coding if it is known, or else by stretching the values to that range."""
     values, dtype = sampled(reading.storage, dump.data).values, reading.storage.dtype
-    if reading.match:
-        return reading.match.coding.rgb(values)
+    if reading.coding:
+        return reading.coding.rgb(values)
     if dtype != np.uint8:
         low, high = np.percentile(values[::3, ::3], [0.1, 99.9])
         values = (values - low) * (255 / max(high - low, 1e-12))

@@ -1,52 +1,73 @@
 """The "My tensor looks wrong" tab of Diagnose."""
 
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis
 from geomviz.analysis.diagnose.tensor.examples import EXAMPLES
-from geomviz.analysis.diagnose.tensor.hints import TensorSettings, settings_for
+from geomviz.analysis.diagnose.tensor.hints import TensorSettings, settings_for, settings_in
 from geomviz.api.call import Call
 from geomviz.api.diagnose_tensor import diagnose_tensor
+from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.formats.rknn import read_attribute
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.frame import Frame, download
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
-from geomviz.ui.widgets import bound, settings_form
+from geomviz.ui.widgets import bound, group_widgets, settings_of
 
 _SETTINGS = "diagnose_tensor"
 _INPUT = "diagnose_dump"
+_UPLOAD = "tensor dump"
 
 
 def page() -> None:
     session = current()
     frame = Frame("What a dump's bytes hold, and what was done to the photo above on the way there.")
+    settings = settings_of(TensorSettings, _SETTINGS)
     with frame.controls:
-        dump = _dump()
-        settings = settings_form(TensorSettings, _SETTINGS)
-        model = _model()
+        dump, fields, model = _dump(), st.container(), _model()
     call = Call(diagnose_tensor, dump, image=session.photo, model=model, **settings.changed())
     report = partial(session.cached, "tensor diagnosis", (dump, session.photo.key, model, settings), call.run)
 
+    def choices_of(rank: int) -> dict[str, Any]:
+        storage = report().result.readings[rank].storage
+        return settings_for(storage.layout, storage.dtype.name)
+
     def adopt(pick: str, _x: float, _y: float) -> None:
         with session.refusals():
-            storage = report().result.readings[int(pick)].storage
-            session.update(_SETTINGS, settings_for(storage.layout, storage.dtype))
+            session.update(_SETTINGS, choices_of(int(pick)))
 
-    frame.show(
-        call,
-        report=report,
-        on_pick=adopt,
-        tabs=lambda shown: {"Steps": partial(_readings, shown.result, dump)},
-    )
+    shown = frame.show(call, report=report, on_pick=adopt)
+    with fields:
+        _fields(settings, choices_of(0) if shown and shown.result.readings else {})
+    if not session.kept(_UPLOAD, list):
+        download(f"Download the example, {dump.name}", lambda: dump.data, dump.name)
+
+
+def _fields(settings: TensorSettings, found: dict[str, Any]) -> None:
+    """Each shows what was set by hand, or else what the attribute line says, or else what was found."""
+    session, chosen, values = current(), settings.changed(), vars(settings) | found
+    with suppress(InputError):  # There is no line, or the page shows what is wrong with it.
+        values |= settings_in(read_attribute(settings.attribute))
+
+    def store(name: str, value: Any) -> None:
+        if value in (None, ""):
+            session.reset(_SETTINGS, name)
+        else:
+            session.update(_SETTINGS, {name: value})
+
+    declared = list(TensorSettings.declared().values())
+    group_widgets(_SETTINGS, declared, values | chosen, chosen, store, partial(session.reset, _SETTINGS))
 
 
 def _dump() -> File:
     """The uploaded dump, or else an example made from the current photo."""
     session = current()
-    uploaded: list[File] = session.kept("tensor dump", list)
+    uploaded: list[File] = session.kept(_UPLOAD, list)
 
     def upload() -> None:
         file = st.session_state["tensor-file"]
@@ -79,10 +100,3 @@ def _model() -> Recipe | None:
     wanted = session.group(_INPUT).get("compare") == "true"
     binding = bound("tensor-compare", wanted, lambda on: session.update(_INPUT, {"compare": on}))
     return model_picker(default="yolo") if st.toggle("Compare with a model's tensor", **binding) else None
-
-
-def _readings(result: TensorDiagnosis, dump: File) -> None:
-    for rank, reading in enumerate(result.readings, 1):
-        st.text(f"{rank}. {result.text(reading)}")
-        st.code(result.code(reading), "python", wrap_lines=True)
-    download("Download the dump", lambda: dump.data, dump.name)

@@ -34,4 +34,4 @@ def page() -> None:
         st.text_input("Shape N,C,H,W, or an RKNN attribute line", **bound("layout-shape", shape, reshape))
         settings = settings_form(LayoutSettings, "layout")
     call = Call(layout, shape, image=session.photo, **settings.changed())
-    frame.show(call, scene=lambda shown: layout_scene(shown.result, session.screen_width), on_pick=trace)
+    frame.show(call, scene=lambda shown, width: layout_scene(shown.result, width), on_pick=trace)

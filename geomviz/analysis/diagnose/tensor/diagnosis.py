@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from geomviz.analysis.diagnose.tensor import wording
-from geomviz.analysis.diagnose.tensor.differences import Comparison, compare
 from geomviz.analysis.diagnose.tensor.hints import Hints, TensorSettings
-from geomviz.analysis.diagnose.tensor.patches import as_picture
+from geomviz.analysis.diagnose.tensor.model.differences import Comparison, compare
+from geomviz.analysis.diagnose.tensor.model.patches import as_picture
+from geomviz.analysis.diagnose.tensor.model.reference import Reference
 from geomviz.analysis.diagnose.tensor.readings import Reading, find_readings, sample_step
-from geomviz.analysis.diagnose.tensor.reference import Reference
 from geomviz.analysis.diagnose.tensor.snippets import snippet
-from geomviz.analysis.diagnose.tensor.storage import Storage, declared_storage, find_storages
+from geomviz.analysis.diagnose.tensor.storage.search import Storage, declared_storage, find_storages
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Metric, Result, Step
 from geomviz.core.words import byte_size, count, percent
@@ -71,7 +71,7 @@ class TensorDiagnosis(Result):
         return {"readings": [self._numbers(one) for one in self.readings], "comparison": comparison}
 
     def _numbers(self, reading: Reading) -> dict[str, Any]:
-        layout, match = reading.storage.layout, reading.match
+        layout, match, coding = reading.storage.layout, reading.match, reading.coding
         pad = match.pad_colour.round(1) + 0 if match and match.pad_colour is not None else None
         return {
             "text": self.text(reading),
@@ -80,10 +80,11 @@ class TensorDiagnosis(Result):
             **layout.shape._asdict(),
             "block": layout.block if layout.order == "NC1HWC2" else None,
             "row_stride_bytes": layout.row_stride,
-            "channel_order": match and match.coding.order,
-            "scale": match and match.coding.scale,
-            "offset": match and match.coding.offset + 0,
-            "normalisation": match and wording.normalisation_words(match.coding),
+            "channel_order": reading.channel_order,
+            "scale": coding and coding.scale,
+            "offset": coding and coding.offset + 0,
+            "normalisation": coding and wording.normalisation_words(coding),
+            "source_found": match is not None,
             "fit": match and match.placement.fit,
             "source_rect": match and match.placement.rect,
             "orientation": match and match.placement.turn,
@@ -123,7 +124,7 @@ def diagnose(
     ]
     if recipe and not photo:
         findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
-    steps = [Step("In numpy", result.code(one)) for one in readings[:1]]
+    steps = [Step("Reading 1, in numpy", result.code(one)) for one in readings[:1]]
     steps += [Step(f"Reading {rank}", result.text(one)) for rank, one in enumerate(readings[1:], 2)]
     return replace(result, findings=tuple(findings), steps=tuple(steps))
 
@@ -166,6 +167,6 @@ def _doubts(result: TensorDiagnosis) -> Iterator[Finding]:
     if (spare := result.dump.data.size - layout.nbytes) > 0:
         yield Finding(f"This reading leaves out the last {count(spare, 'byte')}.", "warning")
     if best.match is None and not result.comparison:
-        unmatched = "The source image was not found in the tensor, so its channel order and scale stay open."
-        wanted = "Give the source image to learn the channel order, normalisation and resize."
+        unmatched = "The source image was not found in the tensor, so its colours are only guessed."
+        wanted = "Give the source image to be sure of the channel order, normalisation and resize."
         yield Finding(unmatched, "warning") if result.photo else Finding(wanted)

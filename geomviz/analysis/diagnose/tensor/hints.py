@@ -1,7 +1,7 @@
 """What the user says about a dump. A claim is tested against the bytes; a choice made by hand is obeyed."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from geomviz.core.settings import Settings, setting
 from geomviz.formats.dumps import Dump
 from geomviz.formats.rknn import Attribute, read_attribute
 from geomviz.geometry.layout import Layout, Order, Shape, likely_order
+
+PictureType = Literal["uint8", "int8", "float16", "float32", "float64"]
+PICTURE_TYPES = get_args(PictureType)
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,7 @@ class TensorSettings(Settings):
     shape: tuple[int, ...] | None = setting(
         None, "The shape you expect, such as 1,3,640,640. It is tested against the bytes.", low=1
     )
-    dtype: Literal["uint8", "int8", "float16", "float32", "float64"] | None = setting(
-        None, "Read the bytes as this type.", label="Type", advanced=True
-    )
+    dtype: PictureType | None = setting(None, "Read the bytes as this type.", label="Type", advanced=True)
     layout: Order | None = setting(None, "Read the bytes in this layout.", advanced=True)
     width: int | None = setting(None, "Pixels in a row, without padding.", low=1, advanced=True)
     height: int | None = setting(None, "Rows in one image.", low=1, advanced=True)
@@ -37,12 +38,20 @@ class TensorSettings(Settings):
     scale: float | None = setting(None, "Of a quantised tensor.", low=1e-12, advanced=True)
 
 
-def settings_for(layout: Layout, dtype: np.dtype[Any]) -> dict[str, Any]:
+def settings_for(layout: Layout, dtype: str | None) -> dict[str, Any]:
     """The choices that hold the search to one storage."""
     sizes = {name: getattr(layout.shape, name) for name in ("width", "height", "channels")}
     block = layout.block if layout.order == "NC1HWC2" else None
-    listed = dtype.name if dtype.name in TensorSettings.declared()["dtype"].choices else None
+    listed = dtype if dtype in PICTURE_TYPES else None
     return {"dtype": listed, "layout": layout.order, "block": block, "row_stride": layout.row_stride, **sizes}
+
+
+def settings_in(attribute: Attribute) -> dict[str, Any]:
+    """What an attribute line says, as settings."""
+    stored = settings_for(attribute.layout(), attribute.dtype)
+    quantised = (attribute.zp, attribute.scale) != (0, 1)
+    quantisation = {"zero_point": attribute.zp, "scale": attribute.scale} if quantised else {}
+    return {"shape": attribute.dims, **stored, **quantisation}
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from geomviz.analysis.diagnose.tensor.coding import Coding, find_codings
-from geomviz.analysis.diagnose.tensor.hints import Hints
-from geomviz.analysis.diagnose.tensor.placement import WORST_MISFIT, Placement, Plane, find_placement
-from geomviz.analysis.diagnose.tensor.storage import Storage
+from geomviz.analysis.diagnose.tensor.hints import PICTURE_TYPES, Hints
+from geomviz.analysis.diagnose.tensor.source.coding import Coding, find_codings, guess_coding
+from geomviz.analysis.diagnose.tensor.source.placement import WORST_MISFIT, Placement, Plane, find_placement
+from geomviz.analysis.diagnose.tensor.storage.search import Storage
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.geometry.boxes import area
 from geomviz.geometry.layout import Layout
@@ -17,8 +17,8 @@ from geomviz.pixels.photo import Photo, shrunk
 
 _SAMPLE_VALUES = 3 * 1500**2
 _SOURCE_SIDE = 1024
-_WITHIN_REACH = 12
-"""The points that a perfect match with the source earns."""
+_MISFITS, _MATCH_POINTS = (0.0005, 0.02, WORST_MISFIT), (22, 18, 8)
+"""What a match with the source earns, from a perfect one to the worst that counts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,27 @@ class Match:
 class Reading:
     storage: Storage
     match: Match | None = None
+    guess: Coding | None = None
+    """What the values alone suggest, where there is no match."""
+
+    @property
+    def coding(self) -> Coding | None:
+        return self.match.coding if self.match else self.guess
+
+    @property
+    def channel_order(self) -> str | None:
+        """None if nothing tells red from blue: no source, and no constants that differ by channel."""
+        guess = self.guess
+        if guess and guess.order == "RGB" and not (guess.normalisation and guess.normalisation.meant_for):
+            return None
+        return self.coding and self.coding.order
 
     @property
     def points(self) -> float:
         if self.match is None:
             return self.storage.points
         placement, coding = self.match.placement, self.match.coding
-        closeness = float(np.interp(placement.misfit, [0.02, WORST_MISFIT], [_WITHIN_REACH, 6]))
+        closeness = float(np.interp(math.log(placement.misfit + 1e-9), np.log(_MISFITS), _MATCH_POINTS))
         # uint8 mostly holds plain pixels. Quantised values that fit both types are likelier to be int8.
         rescaled = self.storage.dtype == np.uint8 and coding.quantisation is not None
         unusual = 2 * rescaled + 2 * (placement.turn != "upright") + (placement.fit == "crop")
@@ -86,18 +100,26 @@ def sampled(storage: Storage, data: Bytes, n: int = 0) -> Plane:
 
 def find_readings(storages: list[Storage], data: Bytes, hints: Hints, photo: Photo | None) -> list[Reading]:
     """The likeliest first."""
-    if photo is None:
-        return [Reading(storage) for storage in storages]
-    source = Plane(np.asarray(shrunk(photo.preview(), _SOURCE_SIDE)), photo.size)
+    source = Plane(np.asarray(shrunk(photo.preview(), _SOURCE_SIDE)), photo.size) if photo else None
     readings: list[Reading] = []
     for rank, storage in enumerate(storages):
-        if readings and storage.points + _WITHIN_REACH < max(reading.points for reading in readings) - 3:
-            break
-        placement = find_placement(sampled(storage, data), source, thorough=rank < 2)
-        matches = [
-            Match(placement, coding) for coding in find_codings(placement, storage, hints.quantisation)
-        ]
-        readings += [Reading(storage, match) for match in matches[:2] if match.believable] or [
-            Reading(storage)
-        ]
+        if any(reading.points > storage.points + _MATCH_POINTS[0] + 3 for reading in readings):
+            break  # Not even a perfect match would come close.
+        tensor = sampled(storage, data)
+        matches = _matches(tensor, source, storage, hints, thorough=rank < 2) if source else []
+        readings += [Reading(storage, match) for match in matches] or [_guessed(tensor, storage, hints)]
     return sorted(readings, key=lambda reading: -reading.points)
+
+
+def _matches(tensor: Plane, source: Plane, storage: Storage, hints: Hints, thorough: bool) -> list[Match]:
+    placement = find_placement(tensor, source, thorough)
+    matches = [Match(placement, coding) for coding in find_codings(placement, storage, hints.quantisation)]
+    return [match for match in matches[:2] if match.believable]
+
+
+def _guessed(tensor: Plane, storage: Storage, hints: Hints) -> Reading:
+    if storage.layout.shape.channels not in (1, 3, 4) or storage.dtype.name not in PICTURE_TYPES:
+        return Reading(storage)
+    values = tensor.values.reshape(-1, tensor.values.shape[2])
+    some = values[:: len(values) // 5000 | 1].astype(np.float64)
+    return Reading(storage, guess=guess_coding(some, storage, hints.quantisation))

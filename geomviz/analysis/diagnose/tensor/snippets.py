@@ -5,19 +5,21 @@ They leave the first image in `values`, its colours in `rgb`, and what the model
 
 from collections.abc import Iterator
 
-from geomviz.analysis.diagnose.tensor.coding import YUV_TO_RGB, rgb_places
-from geomviz.analysis.diagnose.tensor.placement import TURNS
-from geomviz.analysis.diagnose.tensor.readings import Match, Reading
-from geomviz.analysis.diagnose.tensor.reference import Reference
-from geomviz.analysis.diagnose.tensor.storage import Storage
+from geomviz.analysis.diagnose.tensor.model.reference import Reference
+from geomviz.analysis.diagnose.tensor.readings import Reading
+from geomviz.analysis.diagnose.tensor.source.coding import YUV_TO_RGB, Coding, rgb_places
+from geomviz.analysis.diagnose.tensor.source.placement import TURNS
+from geomviz.analysis.diagnose.tensor.storage.search import Storage
 from geomviz.core.arrays import Floats
 from geomviz.formats.dumps import Dump
 
 
 def snippet(reading: Reading, dump: Dump, reference: Reference | None) -> list[str]:
     lines = ["import numpy as np", "", f"raw = {dump.load}", *_to_values(reading.storage)]
+    if reading.coding:
+        lines += _to_rgb(reading.coding)
     if reading.match:
-        lines += _to_rgb(reading.match)
+        lines += _upright(reading.match.placement.turn)
         lines += _to_model(reading.storage, reference) if reference else ()
     return lines
 
@@ -47,16 +49,19 @@ def _to_values(storage: Storage) -> Iterator[str]:
     yield f"values = {values[layout.order]}  # height, width, channel"
 
 
-def _to_rgb(match: Match) -> Iterator[str]:
-    coding, order = match.coding, match.coding.order
+def _to_rgb(coding: Coding) -> Iterator[str]:
+    order = coding.order
     undone = _affine(1 / coding.scale, -coding.offset / coding.scale)
     yield f"pixels = values[..., :{len(order)}].astype(float){undone}  # {order}, 0 to 255"
     rgb = "pixels" if rgb_places(order) == [0, 1, 2] else f"pixels[..., {rgb_places(order)}]"
     if "U" in order:
         rgb = f"({rgb} - [0, 128, 128]) @ {(YUV_TO_RGB.T.round(4) + 0).tolist()}"
     yield f"rgb = {rgb}"
-    exchanged, down, across = TURNS[match.placement.turn]
-    if match.placement.turn != "upright":
+
+
+def _upright(turn: str) -> Iterator[str]:
+    exchanged, down, across = TURNS[turn]
+    if turn != "upright":
         yield f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright"
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from geomviz.analysis.diagnose.tensor.coding import Coding
 from geomviz.analysis.diagnose.tensor.hints import Hints
-from geomviz.analysis.diagnose.tensor.placement import Placement
 from geomviz.analysis.diagnose.tensor.readings import Match, Reading
-from geomviz.analysis.diagnose.tensor.storage import Storage
+from geomviz.analysis.diagnose.tensor.source.coding import Coding
+from geomviz.analysis.diagnose.tensor.source.placement import Placement
+from geomviz.analysis.diagnose.tensor.storage.search import Storage
 from geomviz.core.arrays import Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, size_text
@@ -30,7 +30,8 @@ def sentence(reading: Reading, hints: Hints) -> str:
 def description(reading: Reading) -> str:
     stored, match = storage_words(reading.storage), reading.match
     if match is None:
-        return f"The bytes are {stored}."
+        guess = f": by their values, probably {normalisation_words(reading.guess)}" if reading.guess else ""
+        return f"The bytes are {stored}{guess}."
     colours = f"{order_words(match.coding)}, {normalisation_words(match.coding)}"
     pad = f" with {pad_words(match)} around it" * (match.placement.fit == "letterbox")
     return f"The bytes are {stored}: the image {placement_words(match.placement)}{pad}, as {colours}."

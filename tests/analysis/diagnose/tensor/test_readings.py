@@ -133,6 +133,54 @@ def test_an_attribute_line_gives_the_quantisation():
     assert reading["offset"] == pytest.approx(-MEAN / STD / 0.018658 - 14)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "scale", "offset", "order"),
+    [
+        ("uint8", 1, 0, None),
+        ("int8", 1, -128, None),
+        ("float32", 1, 0, None),
+        ("float32", 1 / 255, 0, None),
+        ("float16", 1 / 127.5, -1, None),
+        ("float32", 1 / 255 / STD, -MEAN / STD, "RGB"),
+        ("float16", 1 / 255 / STD[::-1], (-MEAN / STD)[::-1], "BGR"),
+    ],
+)
+def test_the_values_alone_tell_the_normalisation(dtype, scale, offset, order):
+    reading = first((pixels().astype(float) * scale + offset).astype(dtype).tobytes())
+    assert reading["scale"] == pytest.approx(np.ones(3) * scale)
+    assert reading["offset"] == pytest.approx(np.ones(3) * offset)
+    assert (reading["channel_order"], reading["source_found"]) == (order, False)
+
+
+def test_a_given_quantisation_is_undone_without_the_source():
+    stored = (((pixels() / 255 - MEAN) / STD) / 0.018658 - 14).round().astype(np.int8)
+    reading = first(stored.tobytes(), zero_point=-14, scale=0.018658)
+    assert reading["scale"] == pytest.approx(1 / 255 / STD / 0.018658)
+    assert reading["offset"] == pytest.approx(-MEAN / STD / 0.018658 - 14)
+
+
+def test_values_that_fit_no_normalisation_are_given_none():
+    assert first(pixels() * np.float32(3.7))["scale"] is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_smooth_planes_that_share_no_edges(seed, dtype):
+    blobs = Image.fromarray(np.random.default_rng(seed).integers(0, 256, (8, 9, 3), np.uint8))
+    planes = np.asarray(blobs.resize((224, 160)), dtype).transpose(2, 0, 1)
+    reading = first(planes.tobytes())
+    assert (*storage(reading)[:4], reading["channels"]) == (dtype, "NCHW", 224, 160, 3)
+
+
+def test_a_declared_width_keeps_a_blank_band_in_the_picture():
+    assert first(np.pad(pixels(64, 64), [(0, 0), (0, 32), (0, 0)]))["width"] == 96
+
+
+@pytest.mark.parametrize("size", ["1x250000000", "250000000x1"])
+def test_a_source_that_is_a_thread_costs_little(size):
+    assert not first(pixels(), image=size)["source_found"]
+
+
 def test_a_declared_shape_with_its_sides_swapped():
     assert first(pixels().tobytes(), shape="1,150,97,3")["text"].startswith("Width and height are swapped")
 

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.analysis.diagnose.tensor.dtypes import DType, plausible
-from geomviz.core.arrays import Bytes, Floats, Ints
+from geomviz.core.arrays import Bools, Bytes, Floats, Ints
 
+DType = np.dtype[Any]
 Levels = NDArray[np.int16]
+UINT8 = np.dtype(np.uint8)
+
 _BITS = np.log2(1 + np.arange(256, dtype=np.float32))
 _SAMPLE = 2**18
 _WIDEST = 2**18
@@ -19,6 +21,22 @@ _WIDEST = 2**18
 def bits(differences: Levels) -> NDArray[np.float32]:
     """About what each difference costs to write down: low inside a picture, 5 to 6 in noise."""
     return _BITS[np.abs(differences)]
+
+
+def plausible(values: NDArray[Any]) -> Bools:
+    """Which floats have a size that pixels reach under some normalisation."""
+    with np.errstate(invalid="ignore"):
+        size = np.abs(values)
+        sane: Bools = (size > (1e-4 if values.itemsize == 2 else 1e-7)) & (size < 1024)
+    return sane
+
+
+def is_noise(levels: Levels, below: Levels, axis: int | tuple[int, ...]) -> Bools:
+    """Where values are rough, and no more like the next row's than like those of a far row."""
+    near = bits(levels - below).mean(axis=axis)
+    far = bits(levels - np.roll(below, len(below) // 3 + 1, axis=0)).mean(axis=axis)
+    noise: Bools = (near > np.clip(1.2 * np.median(near), 2.4, 3)) & (near > 0.88 * far)
+    return noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +66,10 @@ class Sheet:
         return whole[np.minimum(rows, self.rows - 1)]
 
     def levels(self, rows: Ints) -> Levels:
-        """The rows from 0 to 255. A value that no picture could hold becomes noise."""
-        values = self.values(rows)
+        return self.as_levels(self.values(rows))
+
+    def as_levels(self, values: NDArray[Any]) -> Levels:
+        """Rows of values, from 0 to 255. A value that no picture could hold becomes noise."""
         if self.dtype.itemsize == 1:
             return values.astype(np.int16) + np.int16(128 * (self.dtype.kind == "i"))
         low, high = self._range
@@ -87,8 +107,8 @@ def _pixel_entropy(levels: Levels, period: int) -> float:
     if pixels.shape[1] < 2:
         return 9.0
     steps = np.diff(pixels, axis=1).reshape(-1, period)
-    # Channels change together, so a step may be cheaper given the step of the channel before it.
-    given = np.diff(steps, axis=1, prepend=0)
+    # Channels change together and slopes go on, so a step may be cheaper given the step before it.
+    given = np.diff(steps.ravel(), prepend=0).reshape(steps.shape)
     return float(np.minimum(_entropies(steps), _entropies(given)).mean())
 
 

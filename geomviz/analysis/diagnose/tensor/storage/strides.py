@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geomviz.analysis.diagnose.tensor.storage.sheet import Sheet
 from geomviz.core.arrays import Bytes, Floats
 
 _PIXEL_BYTES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)
@@ -12,6 +13,12 @@ _STRETCH = 2**19 - _MAX_STRIDE - 1
 _STRETCHES = 5
 _FEWEST_ROWS = 6
 _MULTIPLES = range(2, 25)
+_SHORTEST_PART = 32
+_PROBES, _PROBE_LENGTH = 96, 384
+_GRAIN = 6
+"""Elements that are averaged along a row, to even out noise."""
+_GOLDEN = 0.6180339887
+"""Its multiples spread evenly, in step with no stride."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +47,13 @@ class Echoes:
         strength[: min(max(4, 2 * int(fading.sum())), 24) * pixel] = 0
         return cls(strength, 4.5 / np.sqrt(sloped), data.size)
 
-    def best(self, count: int = 3) -> list[int]:
-        """The likeliest strides, or none if the bytes have no rows."""
+    def strides(self) -> set[int]:
+        """The likeliest, and their parts, as a pattern may hide the true one. Empty if there are no rows."""
+        loudest = self._loudest()
+        parts = {lag // n for lag in loudest for n in (2, 3, 4) if lag % n == 0}
+        return {*loudest, *(part for part in parts if part >= _SHORTEST_PART)}
+
+    def _loudest(self, count: int = 3) -> list[int]:
         clear = np.flatnonzero(self.strength > max(1.5 * self.noise, 0.04))
         faint = np.flatnonzero(self.strength > max(self.noise, 0.004))
         whole = faint[self.size % faint == 0]
@@ -58,6 +70,36 @@ class Echoes:
         strength = max(own, min(3 * own, 0.95 * max(multiples)), self.noise)
         share = strength / max(self.strength.max(), self.noise)
         return float(10 * np.log(share)) - (6 if self.size % stride else 0)
+
+
+def stride_evidence(strides: list[int], sheet: Sheet, echoes: Echoes) -> dict[int, float]:
+    """Points for each stride. The right one has an echo, and gives the smoothest picture."""
+    roughness = {stride: _roughness(sheet, stride) for stride in strides}
+    least, points = min(roughness.values()), {}
+    for stride, rough in roughness.items():
+        without_echo = -11 if echoes.size % stride else -5
+        points[stride] = max(echoes.evidence(stride), without_echo) - 7 * min(rough - least, 2)
+    return points
+
+
+def _roughness(sheet: Sheet, stride: int) -> float:
+    """The log of the mean square step down: from row to row, and from three rows to the next three.
+
+    Every stride is probed at the same places, and on the sheet's scale.
+    """
+    size, itemsize = sheet.data.size, sheet.dtype.itemsize
+    length = min(_PROBE_LENGTH, size // itemsize // (8 * _GRAIN) * _GRAIN)
+    if not length or not sheet.columns:
+        return 0
+    runs = np.ndarray((size - length * itemsize, length), sheet.dtype, sheet.data, strides=(1, itemsize))
+    starts = (np.arange(_PROBES) * _GOLDEN % 1 * 0.9 * size).astype(np.int64)
+    starts -= starts % sheet.stride % itemsize
+    rows = np.array([sheet.as_levels(runs[(starts + n * stride) % len(runs)]) for n in range(6)])
+    rows = rows.reshape(6, _PROBES, -1, _GRAIN).mean(axis=3)
+    fine, coarse = np.diff(rows, axis=0), rows[3:].mean(axis=0) - rows[:3].mean(axis=0)
+    squares = np.square(fine).mean(axis=(0, 2)), np.square(coarse).mean(axis=1)
+    # The few probes that cross a letterbox's edge or the end of a plane would outweigh all the others.
+    return float(np.mean([np.log(np.minimum(s, np.percentile(s, 85)).mean() + 0.05) for s in squares]))
 
 
 def _stretches(data: Bytes) -> Bytes:

@@ -1,17 +1,29 @@
 """The element type, from a few rows of bytes."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Bytes
+from geomviz.analysis.diagnose.tensor.hints import Hints
+from geomviz.analysis.diagnose.tensor.storage.sheet import DType, Sheet, plausible
+from geomviz.core.arrays import Bytes
 
-DType = np.dtype[Any]
+_HOPELESS = 14
+"""Points behind the likeliest type."""
 
 
-def dtype_evidence(rows: Bytes, below: Bytes) -> dict[DType, float]:
-    """Points for each type, given some rows and the row below each."""
+def dtype_evidence(sheet: Sheet, hints: Hints) -> dict[DType, float]:
+    """Points for each type that a sheet of bytes may hold."""
+    if hints.chosen.dtype:
+        return {np.dtype(hints.chosen.dtype): 0.0}
+    rows = sheet.spread(0, sheet.rows - 1)
+    points = _from_bytes(sheet.left(sheet.values(rows)), sheet.left(sheet.values(rows + 1)))
+    if (claimed := hints.claimed_dtype) is not None:
+        # Bytes are often saved as uint8 whatever they hold. A wider type is rarely declared in error.
+        points[claimed] = points.get(claimed, 0) + (5 if claimed.itemsize == 1 else 18)
+    return {dtype: value for dtype, value in points.items() if value > max(points.values()) - _HOPELESS}
+
+
+def _from_bytes(rows: Bytes, below: Bytes) -> dict[DType, float]:
+    """Given some rows, and the row below each."""
     half, single, double = (_float_likeness(rows, below, np.dtype(name)) for name in ("f2", "f4", "f8"))
     # The upper half of a float is much like a float itself, so the widest that fits is taken.
     floats = {
@@ -23,13 +35,6 @@ def dtype_evidence(rows: Bytes, below: Bytes) -> dict[DType, float]:
     points = {name: 20 * (likeness - 1) for name, likeness in floats.items()}
     points |= {"uint8": 20 * (integer - 1) - max(signed, 0), "int8": 20 * (integer - 1) + min(signed, 0) - 1}
     return {np.dtype(name): value for name, value in points.items()}
-
-
-def plausible(values: NDArray[Any]) -> Bools:
-    """Which floats have a size that pixels reach under some normalisation."""
-    with np.errstate(invalid="ignore"):
-        size = np.abs(values)
-        return (size > (1e-4 if values.itemsize == 2 else 1e-7)) & (size < 1024)  # type: ignore[no-any-return]
 
 
 def _float_likeness(rows: Bytes, below: Bytes, dtype: DType) -> float:
@@ -65,13 +70,21 @@ def _signedness(rows: Bytes, below: Bytes) -> float:
     rows, below = rows[changing], below[changing]
     if rows.max(initial=0) < 128:  # Both types read the same, but only int8 has a reason to stop just there.
         return 3 if rows.max(initial=0) > 120 else 0
+    return float(np.clip(_straddling(rows, below) + 2 * _shadows(rows), -12, 12))
+
+
+def _straddling(rows: Bytes, below: Bytes) -> float:
+    """Small steps from 255 to 0, less those from 127 to 128, in standard deviations."""
     low, high = np.minimum(rows, below), np.maximum(rows, below)
     crossing, gap = (low < 128) & (high >= 128), high - low
     unsigned = np.count_nonzero(crossing & (gap <= 24) & (low < 127) & (high > 128))
     signed = np.count_nonzero(crossing & (gap >= 232) & (low > 0) & (high < 255))
-    counts = np.bincount(rows.ravel(), minlength=256) + 1 + rows.size / 20_000
-    piled = np.log(
-        [counts[129:141].sum() / counts[115:127].sum(), counts[1:13].sum() / counts[243:255].sum()]
-    )
-    straddling = (signed - unsigned) / np.sqrt(signed + unsigned + 16)
-    return float(np.clip(straddling + 2 * np.subtract(*piled.clip(0)), -12, 12))
+    return float((signed - unsigned) / np.sqrt(signed + unsigned + 16))
+
+
+def _shadows(values: Bytes) -> float:
+    """How much bytes pile up just above 128, less how much they do just above 0."""
+    counts = np.bincount(values, minlength=256) + 1 + values.size / 20_000
+    signed = np.log(counts[129:141].sum() / counts[115:127].sum())
+    unsigned = np.log(counts[1:13].sum() / counts[243:255].sum())
+    return float(max(signed, 0) - max(unsigned, 0))

@@ -28,6 +28,8 @@ TURNS = {
 """Whether rows and columns are exchanged, then the direction of each."""
 GOOD_MISFIT = 0.004
 WORST_MISFIT = 0.25
+_MOST_CUT = 32
+"""No crop is sought that keeps less than one part in this many of the source's long side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,8 @@ class Placement:
 def find_placement(tensor: Plane, source: Plane, thorough: bool) -> Placement:
     """The simplest placement that fits. A thorough search also tries every turn, and crops anywhere."""
     best = _usual(tensor, source, "upright")
-    if thorough and best.misfit > GOOD_MISFIT:
+    stretch = np.divide(tensor.size, source.size)
+    if thorough and best.misfit > GOOD_MISFIT and stretch.max() < _MOST_CUT * stretch.min():
         best = _simplest([best, _refined(_any_crop(tensor, source))], doubt=2)
     if thorough and best.misfit > 10 * GOOD_MISFIT:
         best = _simplest([best, *(_usual(tensor, source.turned(t), t) for t in list(TURNS)[1:])], doubt=2)
@@ -166,7 +169,7 @@ def _any_crop(tensor: Plane, source: Plane) -> Placement:
 
     def thumbnail(plane: Plane, grid: Floats) -> NDArray[np.float32]:
         cells = plane.cells(np.array([0.0, 0, *plane.size]), np.ceil(grid).astype(int)).mean(axis=2)
-        return ((cells - cells.mean()) / (cells.std() + 1e-30)).astype(np.float32)  # type: ignore[no-any-return]
+        return np.asarray((cells - cells.mean()) / (cells.std() + 1e-30), np.float32)
 
     frame, size = np.array(tensor.size), np.array(source.size)
     cover = size * (frame / size).max()

@@ -1,9 +1,11 @@
 """Evidence, in points, for how a sheet's elements make pixels and its rows make planes and images."""
 
+import math
+
 import numpy as np
 
-from geomviz.analysis.diagnose.tensor.sheet import Levels, Sheet, bits
-from geomviz.core.arrays import Bools
+from geomviz.analysis.diagnose.tensor.storage.sheet import Levels, Sheet, bits, is_noise
+from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.layout import Layout
 
 _PERIODS = (1, 2, 3, 4, 8, 16, 32)
@@ -12,20 +14,14 @@ _PERIODS = (1, 2, 3, 4, 8, 16, 32)
 def structure_evidence(sheet: Sheet, layout: Layout) -> float:
     """For everything about the layout except its width."""
     period = layout.strides["w"] // layout.itemsize
+    points = _pixels(sheet, period) + _lanes(sheet, layout, period)
+    return points + _planes(sheet, layout) + _chroma(sheet, layout) + _batch(sheet, layout)
+
+
+def _pixels(sheet: Sheet, period: int) -> float:
+    """With the right number of elements to a pixel, each is best predicted from the pixel to its left."""
     best = min(sheet.entropy(other) for other in (*_PERIODS, period))
-    pixels = max(-25.0, -25 * np.log((sheet.entropy(period) + 0.01) / (best + 0.01)))
-    chroma = _chroma(sheet, layout) if layout.order == "NV12" else 0
-    return float(
-        pixels + chroma + _lanes(sheet, layout, period) + _planes(sheet, layout) + _batch(sheet, layout)
-    )
-
-
-def is_noise(levels: Levels, below: Levels, axis: int | tuple[int, ...]) -> Bools:
-    """Where values are rough, and no more like the next row's than like those of a far row."""
-    near = bits(levels - below).mean(axis=axis)
-    far = bits(levels - np.roll(below, len(below) // 3 + 1, axis=0)).mean(axis=axis)
-    noise: Bools = (near > np.clip(1.2 * np.median(near), 2.4, 3)) & (near > 0.88 * far)
-    return noise
+    return -25 * min(1, math.log((sheet.entropy(period) + 0.01) / (best + 0.01)))
 
 
 def _lanes(sheet: Sheet, layout: Layout, period: int) -> float:
@@ -50,26 +46,35 @@ def _lanes(sheet: Sheet, layout: Layout, period: int) -> float:
 
 
 def _planes(sheet: Sheet, layout: Layout) -> float:
-    """The colour planes of a picture have their edges in the same places, and not a few rows off."""
+    """Planes have their edges in the same places, not a few rows off; or else each starts with a break."""
     planes = layout.shape.channels if layout.order == "NCHW" else layout.sizes.get("c1", 1)
     if planes == 1:
         return 0
     height = layout.shape.height
-    shift = max(2, height // 12)
+    shift = 6 * max(1, height // 72)  # If the stride is half or a third of the true one, this keeps in step.
     rows = sheet.spread(0, height - shift - 1, 48)
 
     def edges(start: int) -> Levels:
-        return sheet.left(np.sign(sheet.levels(rows + start + 1) - sheet.levels(rows + start)))
+        return sheet.left(sheet.levels(rows + start + 1) - sheet.levels(rows + start))
 
-    first = edges(0)
-    others = range(height, height * min(planes, 3), height)
-    agreement = sum(int((first * (edges(start) - edges(start + shift))).sum()) for start in others)
-    share = agreement / len(others) / (np.count_nonzero(first) + 50)
-    return float(np.clip(50 * (share - 0.08), -5, 12))
+    first, starts = edges(0), np.arange(1, min(planes, 3)) * height
+    shared = [_likeness(first, edges(start)) - _likeness(first, edges(start + shift)) for start in starts]
+    share = np.mean(shared, axis=0).max()
+    return max(float(np.clip(50 * (share - 0.08), -5, 12)), 7 if _breaks_before(sheet, starts) else -5)
+
+
+def _likeness(edges: Levels, others: Levels) -> Floats:
+    """How well two sets of steps agree, up to 1: in their directions, and in their sizes."""
+    directions = (np.sign(edges) * np.sign(others)).sum() / (np.count_nonzero(edges) + 50)
+    a, b = (np.abs(steps) - np.abs(steps).mean() for steps in (edges, others))
+    sizes = (a * b).sum() / (np.sqrt(np.square(a).sum() * np.square(b).sum()) + a.size)
+    return np.array([directions, sizes / 2])
 
 
 def _chroma(sheet: Sheet, layout: Layout) -> float:
     """U and V stay near 128, and each is more like itself than like the other."""
+    if layout.order != "NV12":
+        return 0
     levels = sheet.left(sheet.levels(sheet.spread(layout.shape.height, layout.sizes["h"], 48)))
     if levels.shape[1] < 3:
         return 0
@@ -79,12 +84,17 @@ def _chroma(sheet: Sheet, layout: Layout) -> float:
 
 
 def _batch(sheet: Sheet, layout: Layout) -> float:
-    """One image ends and the next begins with a break as great as that between rows far apart."""
+    """One image ends where the next begins."""
     if layout.shape.batch == 1:
         return 0
     starts = np.arange(1, min(layout.shape.batch, 9)) * (layout.strides["n"] // layout.row_stride)
+    return 1 if _breaks_before(sheet, starts) else -8
+
+
+def _breaks_before(sheet: Sheet, starts: Ints) -> bool:
+    """True if each of these rows, unlike its neighbours, is no more like the row above than a far one."""
     rows = [sheet.left(sheet.levels(np.maximum(starts + offset, 0))) for offset in (-2, -1, 0, 1)]
     before, across, after = bits(np.diff(rows, axis=0)).mean(axis=2)
-    far = bits(rows[2] - sheet.left(sheet.levels(starts // 2))).mean(axis=1)
+    far = bits(rows[2] - sheet.left(sheet.levels(starts - starts[0] // 2))).mean(axis=1)
     breaks = (across > np.maximum(before, after) + 1.5) & (across > 0.8 * far) & (before * after > 0)
-    return 1 if breaks.all() else -5
+    return bool(breaks.all())

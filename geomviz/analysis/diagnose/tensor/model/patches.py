@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geomviz.analysis.diagnose.tensor.dtypes import DType
+from geomviz.analysis.diagnose.tensor.storage.sheet import DType
 from geomviz.formats.dumps import Dump
 from geomviz.pixels.output import Output
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.analysis.diagnose.tensor.coding import Coding
-from geomviz.analysis.diagnose.tensor.patches import as_picture
+from geomviz.analysis.diagnose.tensor.model.patches import as_picture
+from geomviz.analysis.diagnose.tensor.source.coding import Coding
 from geomviz.core.arrays import Floats
 from geomviz.formats.dumps import Dump
 from geomviz.geometry.layout import Order, Shape
@@ -51,4 +51,4 @@ class Reference:
     def coding(self) -> Coding:
         output = self.recipe.output
         mean, std = np.array([output.mean, output.std])[:, :: 1 if output.channel_order == "RGB" else -1]
-        return Coding(output.channel_order, output.rescale / std, -mean / std, None, None, 0)
+        return Coding(output.channel_order, output.rescale / std, -mean / std, None, None)

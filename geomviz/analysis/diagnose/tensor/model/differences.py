@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from geomviz.analysis.diagnose.tensor import wording
-from geomviz.analysis.diagnose.tensor.coding import Coding, find_codings
 from geomviz.analysis.diagnose.tensor.hints import Quantisation
-from geomviz.analysis.diagnose.tensor.placement import Placement, Plane
+from geomviz.analysis.diagnose.tensor.model.reference import Reference
 from geomviz.analysis.diagnose.tensor.readings import Match, Reading, sample_step, sampled
-from geomviz.analysis.diagnose.tensor.reference import Reference
+from geomviz.analysis.diagnose.tensor.source.coding import Coding, find_codings
+from geomviz.analysis.diagnose.tensor.source.placement import Placement, Plane
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, percent, size_text

@@ -1,14 +1,15 @@
 """How a source's colours became a tensor's values: channel order, scale and offset."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import permutations, product
+from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
 from geomviz.analysis.diagnose.tensor.hints import Quantisation
-from geomviz.analysis.diagnose.tensor.placement import WORST_MISFIT, Placement
-from geomviz.analysis.diagnose.tensor.storage import Storage
+from geomviz.analysis.diagnose.tensor.source.normalisations import Normalisation, known_normalisations
+from geomviz.analysis.diagnose.tensor.source.placement import WORST_MISFIT, Placement
+from geomviz.analysis.diagnose.tensor.storage.search import Storage
 from geomviz.core.arrays import Floats
 
 RGB_TO_YUV = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
@@ -16,24 +17,8 @@ RGB_TO_YUV = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5,
 YUV_TO_RGB = np.linalg.inv(RGB_TO_YUV)
 _MIXES = dict(zip("RGBYUV", [*np.eye(3), *RGB_TO_YUV], strict=True))
 _USUAL_ORDERS = {"RGB": 0.0, "BGR": -0.3, "YUV": 0.0, "YVU": -0.3, "Y": 0.0, "YYY": -1.0}
-_STATISTICS = {
-    "ImageNet's mean and std": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-    "CLIP's mean and std": ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
-}
 _TOLERANCE = 1.2
 """In 8-bit levels."""
-
-
-@dataclass(frozen=True, eq=False)
-class Normalisation:
-    """value = (pixel − mean) / std, for each stored channel."""
-
-    name: str
-    mean: Floats
-    std: Floats
-    meant_for: str = ""
-    """The channel order that its constants are in, if they differ by channel."""
-    mistake: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +31,14 @@ class Coding:
     """The known one that these numbers come from."""
     quantisation: Quantisation | None
     """Between the normalised and the stored values: as the user gave it, or as the numbers imply."""
-    error: float
+    error: float = 0
     """What is left unexplained, in 8-bit levels."""
+
+    @classmethod
+    def named(cls, order: str, normalisation: Normalisation, quantisation: Quantisation | None) -> "Coding":
+        step = quantisation or Quantisation()
+        scale = 1 / (normalisation.std * step.scale)
+        return cls(order, scale, step.zero_point - normalisation.mean * scale, normalisation, quantisation)
 
     @property
     def crossed(self) -> bool:
@@ -100,33 +91,57 @@ def find_codings(placement: Placement, storage: Storage, given: Quantisation | N
     return sorted((c for c in codings if c.error <= 1.08 * least + 0.01), key=lambda coding: -coding.points)
 
 
+def guess_coding(values: Floats, storage: Storage, given: Quantisation | None) -> Coding | None:
+    """Without the source: the known normalisation that the values fill best, or None if they fit none.
+
+    `values` is (pixels, channels). The order is that of the normalisation's constants, or else the usual one.
+    """
+    order = "YUV" if storage.layout.order == "NV12" else "RGB" if values.shape[1] == 3 else "Y"
+    if storage.dtype.kind != "f" and given is None:
+        plain = Normalisation("0 to 255", np.zeros(len(order)), np.ones(len(order)))
+        signed = replace(plain, name="pixel − 128", mean=plain.mean + 128)
+        return Coding.named(order, signed if storage.dtype == "int8" else plain, None)
+    step = None if storage.dtype.kind == "f" else given
+    known = (one for one in known_normalisations(order) if not one.mistake)
+    codings = [Coding.named(one.meant_for or order, one, step) for one in known]
+    values = values[values.any(axis=1)] if values.any() else values  # Zeros may be padding, added afterwards.
+    points = [
+        _fill(coding.pixels(values), exact=step is None) - 0.002 * n for n, coding in enumerate(codings)
+    ]
+    return codings[np.argmax(points)] if max(points) > 0.25 else None
+
+
+def _fill(pixels: Floats, exact: bool) -> float:
+    """The share of 0 to 255 that these would-be pixels use, and 1 more if they are whole numbers."""
+    low, high = np.percentile(pixels, [0.1, 99.9], axis=0)
+    if low.min() < -4 or high.max() > 259 or high.max() - low.min() < 32:
+        return 0
+    whole = exact and np.mean(np.abs(pixels - pixels.round()) < 0.13) > 0.98
+    return float(whole + (high - low).mean() / 255)
+
+
 def _fitted(
     pixels: Floats, values: Floats, order: str, storage: Storage, given: Quantisation | None
 ) -> Coding:
+    """A line from pixels to values for each channel: that of a known normalisation, if one is close."""
     x, y = pixels - pixels.mean(axis=0), values - values.mean(axis=0)
     overall = np.sqrt((np.square(y).sum() + 1e-30) / (np.square(x).sum() + 1e-9))
     # A channel that hardly varies says nothing of its scale, and is given that of the rest.
-    scale = np.maximum(
-        ((x * y).mean(axis=0) + 1e-3 * overall) / (np.square(x).mean(axis=0) + 1e-3), overall / 20
-    )
+    slope = ((x * y).mean(axis=0) + 1e-3 * overall) / (np.square(x).mean(axis=0) + 1e-3)
+    scale = np.maximum(slope, overall / 20)
     offset = values.mean(axis=0) - scale * pixels.mean(axis=0)
     error, fitted = _rms(y - scale * x) / overall, pixels * scale + offset
 
     quantised = storage.dtype.itemsize == 1
-    known = []
-    for rank, normalisation in enumerate(_normalisations(order)):
+    costs = {Coding(order, scale, offset, None, given if quantised else None): np.inf}
+    for rank, normalisation in enumerate(known_normalisations(order)):
         real = (pixels - normalisation.mean) / normalisation.std
         for doubt, step in enumerate(_quantisations(real, fitted, given, storage) if quantised else [None]):
-            unit = step or Quantisation()
-            gap = _rms((real / unit.scale + unit.zero_point - fitted) / overall)
+            known = Coding.named(order, normalisation, step)
+            gap = _rms(pixels * known.scale + known.offset - fitted) / overall
             if gap < _TOLERANCE + error / 2:
-                known.append((gap + 0.02 * rank + 0.4 * doubt, normalisation, step))
-    if not known:
-        return Coding(order, scale, offset, None, given if quantised else None, error)
-    _, normalisation, step = min(known, key=lambda entry: entry[0])
-    unit = step or Quantisation()
-    scale = 1 / (normalisation.std * unit.scale)
-    return Coding(order, scale, unit.zero_point - normalisation.mean * scale, normalisation, step, error)
+                costs[known] = gap + 0.02 * rank + 0.4 * doubt
+    return replace(min(costs, key=costs.__getitem__), error=error)
 
 
 def _quantisations(
@@ -138,28 +153,6 @@ def _quantisations(
         slope = np.sum((real - real.mean()) * stored) / np.square(real - real.mean()).sum()
         if slope > 0:
             yield Quantisation(1 / slope, round(stored.mean() - slope * real.mean()))
-
-
-def _normalisations(order: str) -> Iterator[Normalisation]:
-    """Those in common use, the plainest first, then the usual ways of getting them wrong."""
-    ones = np.ones(len(order))
-    yield Normalisation("0 to 255", 0 * ones, ones)
-    yield Normalisation("0 to 1", 0 * ones, 255 * ones)
-    yield Normalisation("−1 to 1", 127.5 * ones, 127.5 * ones)
-    yield Normalisation("pixel − 128", 128 * ones, ones)
-    yield Normalisation("(pixel − 127.5) / 128", 127.5 * ones, 128 * ones)
-    yield Normalisation("−0.5 to 0.5", 127.5 * ones, 255 * ones)
-    yield Normalisation("0 to 255, divided by 255 twice", 0 * ones, 255**2 * ones, mistake=True)
-    yield Normalisation("mean and std 0.5 with no division by 255", ones / 2, ones / 2, mistake=True)
-    if "U" in order:
-        gain = np.array([219, 224, 224]) / 255
-        yield Normalisation("video range", (0, 128, 128) - np.array([16, 128, 128]) / gain, 1 / gain)
-    elif len(order) == 3:
-        for (name, constants), (meant_for, turn) in product(_STATISTICS.items(), [("RGB", 1), ("BGR", -1)]):
-            mean, std = np.array(constants)[:, ::turn]
-            yield Normalisation(name, 255 * mean, 255 * std, meant_for)
-            yield Normalisation(f"{name.removesuffix(' and std')} subtracted", 255 * mean, ones, meant_for)
-            yield Normalisation(f"{name} with no division by 255", mean, std, meant_for, mistake=True)
 
 
 def _rms(values: Floats) -> float:

@@ -1,0 +1,1 @@
+"""A dump against the tensor that a model should get."""
