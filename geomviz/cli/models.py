@@ -15,6 +15,17 @@ from geomviz.core.settings import as_text
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 
+_SHORT_HEADINGS = {
+    "Model": "Model",
+    "Tokens": "Tokens",
+    "Resolution kept (%)": "Resolution",
+    "Picture kept (%)": "Picture",
+    "Padding (%)": "Padding",
+    "Grid": "Grid",
+    "Canvas": "Canvas",
+}
+"""The columns that fit a terminal of 80."""
+
 
 def command(
     model: Annotated[
@@ -70,8 +81,9 @@ def _list_costs(image: str, as_json: bool) -> None:
         print_json(strict_json({"size": size, "models": rows}))
         return
     table = cost_table(size)
-    columns = {title: cells for title, cells in table.columns().items() if title not in ("Kind", "Refused")}
-    print_table(table.title, columns, len(PRESETS))
+    columns = table.columns()
+    narrow = {short: columns[heading] for heading, short in _SHORT_HEADINGS.items()}
+    print_table(f"{table.title}: % of resolution and picture kept, and of padding", narrow, len(PRESETS))
     for name, cost in costs(size).items():
         if cost.refusal:
             console().print(printable(f"{name} refuses it. {cost.refusal}"))

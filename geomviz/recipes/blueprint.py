@@ -1,17 +1,35 @@
 """What a recipe is built from: settings under upstream's names, and the rules and output that they give."""
 
+import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from geomviz.core.errors import InputError, unknown
+from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting, Settings
 from geomviz.geometry.rules.draft import Rule
 from geomviz.pixels.output import Output
 
 S = TypeVar("S", bound=Settings)
+
+
+class _Key(Setting):
+    """A setting under upstream's name, typed as upstream's users type it."""
+
+    def parse(self, given: Any) -> Any:
+        text = given.replace(" ", "") if isinstance(given, str) else ""
+        sides = re.fullmatch(r"(\d+)[x×](\d+)", text)
+        if sides and sides[1] != sides[2]:
+            raise InputError(
+                f"{self.name} is {quoted(given)}, which could be width or height first. "
+                f"Write it with a comma, in upstream's order. {self.help}"
+            )
+        if re.fullmatch(r"\d{1,9}(\*\d{1,9}){1,3}", text):  # Qwen's manual has max_pixels = 1280*28*28
+            given = math.prod(map(int, text.split("*")))
+        return super().parse(given)
 
 
 class Blueprint(ABC):
@@ -57,13 +75,16 @@ class Family(Blueprint, Settings):
 
     def fields(self) -> Mapping[str, Setting]:
         """Those that matter most come first."""
-        return dict(sorted(self.declared().items(), key=lambda item: item[1].advanced))
+        ordered = sorted(self.declared().values(), key=lambda field: field.advanced)
+        return {field.name: _Key(**vars(field)) for field in ordered}
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.fields()}
 
     def updated(self, values: Mapping[str, Any]) -> Self:
-        return self.of({**self.values(), **values})
+        fields = self.fields()
+        parsed = {key: fields[key].parse(value) if key in fields else value for key, value in values.items()}
+        return self.of(self.values() | parsed)
 
 
 @dataclass(frozen=True)
@@ -82,7 +103,7 @@ class Chain(Blueprint, Generic[S]):
 
     def fields(self) -> Mapping[str, Setting]:
         return {
-            f"{label}.{name}": replace(field, name=f"{label}.{name}", label=f"{label}.{name}")
+            f"{label}.{name}": replace(_Key(**vars(field)), name=f"{label}.{name}", label=f"{label}.{name}")
             for label, operator in self.labelled().items()
             for name, field in operator.declared().items()
         }

@@ -184,3 +184,17 @@ def test_a_rule_of_ones_own_needs_only_apply_and_is_not_saved(tmp_path):
     assert recipe.tensor((64, 32)).shape == (1, 3, 16, 32)
     with pytest.raises(InputError, match="Halve is not one of geomviz's"):
         save_recipe(recipe, tmp_path / "own.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("yolo", "imgsz"), ("vit", "size"), ("ppyoloe", "Resize.target_size")]
+)
+def test_a_size_with_an_x_is_not_silently_read_height_first(name, key):
+    with pytest.raises(InputError, match="width or height first"):
+        preset(name, **{key: "640x480"})
+    assert preset(name, **{key: "480,640"}).plan_one((9, 9)).canvas.size.at(0) == (640, 480)
+    assert preset(name, **{key: "64x64"}).plan_one((9, 9)).canvas.size.at(0) == (64, 64)
+
+
+def test_an_area_may_be_a_product():
+    assert preset("qwen2-vl", max_pixels="256 * 28 * 28").settings["max_pixels"] == 200704

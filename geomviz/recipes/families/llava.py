@@ -49,7 +49,7 @@ def _uncounted(key: str) -> Finding:
 @dataclass(frozen=True)
 class _Selecting(ImageProcessor):
     vision_feature_select_strategy: Literal["default", "full"] | None = setting(
-        None, "`default` drops one token: the class token.", advanced=True
+        None, "`default` drops one token: the class token."
     )
 
     def _dropped(self) -> int:

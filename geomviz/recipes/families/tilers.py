@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from geomviz.core.errors import InputError
-from geomviz.core.limits import MAX_TILES
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.budgets import TileArea
@@ -185,7 +184,7 @@ class Gemma3(ImageProcessor):
         "pan_and_scan_min_ratio_to_activate",
     )
     do_pan_and_scan: bool = setting(False, "Add crops along the long side.")
-    pan_and_scan_max_num_crops: int = setting(4, "The most crops.", low=1, high=MAX_TILES, advanced=True)
+    pan_and_scan_max_num_crops: int = tile_budget(4, "The most crops.")
     pan_and_scan_min_crop_size: int = length(256, "The shortest side of a crop.", advanced=True)
     pan_and_scan_min_ratio_to_activate: float = setting(1.2, "Crop from this ratio up.", low=0, advanced=True)
     size: Size = _tile_size(224)
