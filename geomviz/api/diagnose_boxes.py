@@ -32,8 +32,7 @@ def diagnose_boxes(
     chosen = BoxDiagnosisSettings.of({name: value for name, value in options.items() if value is not None})
     photo = load_photo(image)
     recipe = optional_recipe(model, settings)
-    source = (
-        file if isinstance(file, BoxFile) else BoxFile(() if file is None else file, names, **(read or {}))
-    )
-    result = diagnose(load_raw(source, photo), photo, chosen, recipe)
+    if not isinstance(file, BoxFile):
+        file = BoxFile(() if file is None else file, names, **(read or {}))
+    result = diagnose(load_raw(file, photo), photo, chosen, recipe)
     return Report(result, partial(diagnose_boxes_scene, result))

@@ -6,16 +6,7 @@ import typer
 
 from geomviz.analysis.compare.sizes import SweepSettings
 from geomviz.api.compare import compare
-from geomviz.cli.common import (
-    BoxesOption,
-    JsonOption,
-    NamesOption,
-    OutputOption,
-    ReadOption,
-    box_file,
-    pairs,
-    with_settings,
-)
+from geomviz.cli import common
 from geomviz.cli.printing import emit
 
 _A = "A preset (see `geomviz models`), a config file or folder, a saved pipeline, or a Hub id."
@@ -24,28 +15,23 @@ _IMAGE = "An image file, a size such as 640x480, or example:coffee. Without one,
 _SET = "Override a setting of model {}, by upstream's name. Repeatable."
 
 
-@with_settings(SweepSettings)
+@common.with_settings(SweepSettings)
 def command(
     model_a: Annotated[str, typer.Argument(metavar="MODEL_A", help=_A)],
     model_b: Annotated[str | None, typer.Argument(metavar="[MODEL_B]", help=_B)] = None,
     image: Annotated[str | None, typer.Argument(metavar="[IMAGE]", help=_IMAGE)] = None,
     set_a: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help=_SET.format("A"))] = None,
     set_b: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help=_SET.format("B"))] = None,
-    boxes: BoxesOption = None,
-    names: NamesOption = None,
-    read: ReadOption = None,
-    as_json: JsonOption = False,
-    output: OutputOption = None,
+    boxes: common.BoxesOption = None,
+    names: common.NamesOption = None,
+    read: common.ReadOption = None,
+    as_json: common.JsonOption = False,
+    output: common.OutputOption = None,
     **settings: Any,
 ) -> None:
     """Where two models' preprocessing differs, on one image or over all sizes."""
+    overrides = {"set_a": common.pairs(set_a), "set_b": common.pairs(set_b)}
     report = compare(
-        model_a,
-        model_b,
-        image,
-        boxes=box_file(boxes, names, read),
-        set_a=pairs(set_a),
-        set_b=pairs(set_b),
-        **settings,
+        model_a, model_b, image, boxes=common.box_file(boxes, names, read), **overrides, **settings
     )
     emit(report, as_json, output)

@@ -95,13 +95,12 @@ def _grid_marks(photo: Photo, variant: Variant, grid: Rect, cell: tuple[float, f
         cell == (1, 1) and plan.token_cell and (np.multiply(grid[2:], plan.token_cell) < canvas - 1).any()
     )
     picture = grid if unpadded else as_rect(plan.content()[0] * np.tile(grid[2:] / canvas, 2))
+    style, legend = (theme.PATCH, "Grid: one token a cell") if cell == (1, 1) else (theme.TILE, "Tile")
     turned = variant.size == photo.size[::-1] != photo.size
     return [
         Picture(Raster.of(photo), picture, turned=turned),
         Rects(outside(np.array(grid), picture), theme.PADDING, "Padding"),
-        grid_lines(
-            grid, cell, *((theme.PATCH, "Grid: one token a cell") if cell == (1, 1) else (theme.TILE, "Tile"))
-        ),
+        grid_lines(grid, cell, style, legend),
         Rects(grid, theme.FRAME),
     ]
 

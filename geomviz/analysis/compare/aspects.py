@@ -113,6 +113,10 @@ class _Move:
     name: str
     effect: str
 
+    @property
+    def lacking(self) -> str:
+        return f"no {self.name.lower()}"
+
 
 def _moves(stages: Sequence[Stage]) -> list[_Move]:
     runs = (list(run) for _, run in groupby(stages, lambda stage: type(stage.primitive)))
@@ -158,8 +162,8 @@ def _aligned(a: Sequence[_Move], b: Sequence[_Move]) -> Iterator[Aspect]:
             for one, other in zip(ours, theirs, strict=True):
                 yield Aspect(one.name, one.effect, other.effect, one == other, one.kind)
         else:
-            yield from (Aspect(move.name, move.effect, _NOTHING, False, move.kind) for move in ours)
-            yield from (Aspect(move.name, _NOTHING, move.effect, False, move.kind) for move in theirs)
+            yield from (Aspect(move.name, move.effect, move.lacking, False, move.kind) for move in ours)
+            yield from (Aspect(move.name, move.lacking, move.effect, False, move.kind) for move in theirs)
 
 
 def _overview(plan: Plan) -> str:

@@ -55,14 +55,7 @@ QUANTITIES = {
         lambda low, high: high - low > low // 10,
         "over 10% more",
     ),
-    "grid": Quantity(
-        "Grid",
-        _grid,
-        _grid_text,
-        np.not_equal,
-        "another grid",
-        is_amount=False,
-    ),
+    "grid": Quantity("Grid", _grid, _grid_text, np.not_equal, "another grid", is_amount=False),
     "padding": Quantity(
         "Padding", _padding_percent, "{}%".format, lambda low, high: high - low > 5, "over 5 points more"
     ),

@@ -54,7 +54,8 @@ class SizeRange:
         for side, values in (("width", sizes.widths), ("height", sizes.heights)):
             if not values:
                 raise InputError(
-                    f"min_{side} is {values.start:,}, above max_{side} of {values.stop - 1:,}. Lower it."
+                    f"min_{side} is {values.start:,}, above max_{side} of {values.stop - 1:,}. "
+                    f"Lower it, or raise max_{side}."
                 )
         if len(sizes) > MAX_SWEEP_SIZES:
             raise InputError(

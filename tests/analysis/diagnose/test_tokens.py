@@ -80,9 +80,9 @@ def test_remarks_about_the_prompt(got, words):
     assert "model" not in remark
 
 
-def test_a_switch_comes_before_a_number_that_gives_the_same_count():
-    cause = gv.diagnose_tokens("1280x720", model="idefics3", got=169).result.causes[0]
-    assert cause.settings == {"do_image_splitting": False}
+def test_a_switch_is_listed_beside_a_number_that_gives_the_same_count():
+    causes = gv.diagnose_tokens("1280x720", model="idefics3", got=169).result.causes
+    assert {"do_image_splitting": False} in [cause.settings for cause in causes[:2]]
 
 
 def test_the_search_comes_before_the_remark_on_a_multiple():

@@ -16,7 +16,6 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import count, listed, number, percent
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import FULL_SCALE
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
@@ -143,8 +142,8 @@ def diagnose(
     written, row = raw.numbers.take(alike), int(alike[: settings.box - 1].sum())
     truth = ordered(np.resize(settings.truth, 4)) if settings.truth else None
     declared = int(raw.image_sizes[0, 0]), int(raw.image_sizes[0, 1])
-    # With no truth to contradict it, a format that states its units is mostly believed.
-    doubt = 0.1 if truth is None and raw.says.units in ("pixels", *FULL_SCALE) else 1.0
+    # With no truth to ask for more, the simplest frames are preferred.
+    doubt = 0.1 if truth is None else 1.0
     candidates = frames(photo, declared, model, doubt)
     numbers = np.roll(written.xyxy, -row, axis=0)
     size = np.array(photo.size, dtype=np.float64)

@@ -150,9 +150,7 @@ def _to_shares(measures: Sequence[tuple[Units, Frame]]) -> PointMap:
 
 def _mapped(corners: Floats, maps: PointMap) -> Floats:
     """(layouts, boxes, 4) under each of the maps, as (layouts, maps, boxes, 4)."""
-    by_corner = maps.take(np.repeat(np.arange(len(maps.scale)), corners.size // 4))
-    flat = by_corner.boxes(np.tile(corners.reshape(-1, 4), (len(maps.scale), 1)))
-    return flat.reshape(-1, *corners.shape).swapaxes(0, 1)
+    return np.array([[maps.boxes(box) for box in layout] for layout in corners]).swapaxes(1, 2)
 
 
 def _last_digit(numbers: Floats) -> float:

@@ -57,16 +57,14 @@ class TokenDiagnosis(Result):
 
     def headline(self) -> Sequence[Metric]:
         tokens = self.ours.tokens
-        agreeing = [f", as the {c.label.lower()}" for c in self.counts if c.tokens == tokens and c.label]
+        agreeing = (f", as the {c.label.lower()}" for c in self.counts if c.tokens == tokens and c.label)
         others = (
             Metric(c.label or "Got", f"{c.tokens:,}", f"{c.tokens - tokens:+,}".replace("-", "−"))
             for c in self.counts
             if c.tokens != tokens
         )
-        return [
-            Metric("Expected", f"{tokens:,}", f"for {size_text(self.ours.size)}{''.join(agreeing[:1])}"),
-            *others,
-        ]
+        detail = f"for {size_text(self.ours.size)}{next(agreeing, '')}"
+        return [Metric("Expected", f"{tokens:,}", detail), *others]
 
     def numbers(self) -> Mapping[str, Any]:
         return {
@@ -98,9 +96,8 @@ def diagnose(photo: Photo, recipe: Recipe, counts: tuple[Count, ...], model: str
     differing = list(dict.fromkeys(other.tokens for other in counts if other.tokens != ours.tokens))
     matches = [match for wanted in differing if wanted for match in search(ours, wanted)]
     matches.sort(key=lambda match: -match.variant.weight)
-    matches = [
-        m for m in matches[:_MOST_CAUSES] if m.variant.weight >= _WORTH_LISTING * matches[0].variant.weight
-    ]
+    least = _WORTH_LISTING * matches[0].variant.weight if matches else 0
+    matches = [match for match in matches[:_MOST_CAUSES] if match.variant.weight >= least]
     found = [_cause(match, ours, model) for match in matches]
     remarks = list(_remarks(ours.tokens, differing))
     ahead = sum(match.variant.weight >= LIKELY / 2 for match in matches[:2])
@@ -170,8 +167,6 @@ def _verdict(causes: Sequence[Cause], differing: Sequence[int]) -> Iterator[Find
         yield Finding(f"{tokens:,} tokens: {best.text}" if len(differing) > 1 else best.text, "fault")
         equals = [str(n) for n, weight in weights.items() if weight >= max(weights.values()) / 3]
         if len(equals) > 1:
-            text = (
-                f"Causes {listed(equals, 6)} fit about equally. The count for a second size tells them apart."
-            )
-            yield Finding(text, "warning")
+            remedy = "The count for a second size tells them apart."
+            yield Finding(f"Causes {listed(equals, 6)} fit about equally. {remedy}", "warning")
         yield from (Finding(cause.text) for cause in own.values() if not cause.match and cause is not best)

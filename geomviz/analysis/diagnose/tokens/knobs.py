@@ -16,8 +16,6 @@ from geomviz.recipes.recipe import Recipe
 
 _ADVANCED = 0.15
 """The weight of a setting that few people change."""
-_SWITCH = 3
-"""A switch has one other count, so a match says more than that of a number, which gives many."""
 _ODD_FACTORS = {1: 0.5, 3: 0.35, 5: 0.3, 7: 0.15, 9: 0.15}
 """People choose a power of two times one of these."""
 _COMMON_AREAS = (
@@ -77,13 +75,14 @@ class Knob:
 
     def _best_between(self, low: int, high: int, hit: Callable[[int], bool], open_ended: bool) -> Alternative:
         inside = {value: weight for value, weight in self.usual.items() if low <= value <= high}
-        steps = (self.unit * 10**n for n in (3, 2, 1, 0)), (10**n for n in range(9, -1, -1))
-        rounded = (high // step * step for kind in steps for step in kind)
+        steps = [*(self.unit * 10**n for n in (3, 2, 1, 0)), *(10**n for n in range(9, -1, -1))]
+        rounded = (high // step * step for step in steps)
         natural = [*sorted(inside, key=inside.__getitem__, reverse=True), *rounded]
         value = next(value for value in [*natural, low] if value >= low and hit(value))
         span = f"{low:,} up" if open_ended else f"{low:,} to {high:,}"
         weight = min(sum(inside.values()), 1) + min(math.log((high + 1) / max(low, 1)), 1)
-        return self._alternative(value, f" (any value from {span} gives this count)" * (low < high), weight)
+        remark = f" (any value from {span} gives this count)" if low < high else ""
+        return self._alternative(value, remark, weight)
 
     def _alternative(self, value: int, remark: str, weight: float) -> Alternative:
         side = math.isqrt(self.unit)
@@ -114,7 +113,7 @@ def alternatives(recipe: Recipe) -> Iterator[Alternative]:
         declared, weight = recipe.declared[name], _weight(recipe.declared[name])
         options: tuple[Any, ...] = declared.choices
         if isinstance(value, bool):
-            options, weight = (not value,), _SWITCH * weight
+            options = (not value,)
         elif isinstance(value, float):
             options, weight = (value / 2, value * 1.5, value * 2), weight / 3
         elif isinstance(value, tuple) and value and isinstance(value[0], tuple):

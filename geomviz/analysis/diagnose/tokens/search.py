@@ -68,15 +68,15 @@ class Match:
 
 def search(ours: Variant, wanted: int) -> list[Match]:
     """The likeliest first."""
-    others = [*_siblings(ours), _swapped(ours), *_resized(ours), *_switched(ours)]
+    swapped = _swapped(ours)
+    others = [*_siblings(ours), swapped, *_resized(ours), *_switched(ours)]
     others = [other for other in others if other.tokens]
     found = [*_recounted(ours, wanted), *_solved(ours, wanted), *_matching(others, wanted)]
     if not any(match.variant.weight >= LIKELY for match in found):
         found += _combined(ours, [other for other in others if other.tokens != wanted], wanted)
-    if (swapped := _swapped(ours)).tokens not in (0, wanted):
-        found += (
-            m for m in _resettings(swapped, wanted) if replace(m.variant, size=ours.size).tokens != wanted
-        )
+    if swapped.tokens not in (0, wanted):
+        with_a_setting = [*_solved(swapped, wanted), *_matching(_switched(swapped), wanted)]
+        found += (m for m in with_a_setting if replace(m.variant, size=ours.size).tokens != wanted)
     return sorted(found, key=lambda match: -match.variant.weight)
 
 
@@ -92,10 +92,6 @@ def _combined(ours: Variant, others: list[Variant], wanted: int) -> Iterator[Mat
     for other in best.values():
         if other.tokens not in (ours.tokens, wanted):
             yield from _recounted(other, wanted)
-
-
-def _resettings(variant: Variant, wanted: int) -> list[Match]:
-    return [*_solved(variant, wanted), *_matching(_switched(variant), wanted)]
 
 
 def _matching(variants: Iterable[Variant], wanted: int) -> Iterator[Match]:

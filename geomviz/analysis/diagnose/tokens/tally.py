@@ -115,16 +115,15 @@ def _added(tally: Tally, tiles: tuple[int, int]) -> Iterator[Recount]:
 def _regridded(tally: Tally, tiles: tuple[int, int]) -> Iterator[Recount]:
     """Another rounding adds or drops a line, or two where padding is cut from both sides."""
     noun = "tokens" if tally.each == 1 else "tiles"
+    side = math.isqrt(tally.overview)  # of a tile, in tokens
     for down, across in product((0, 1, -1), repeat=2):
         if down or across:
             yield from _grown(tally, (down, across), 1, noun, 0.08 if down and across else 0.25)
         if bool(down) == bool(across) or tally.each > 1:
             continue
         yield from _grown(tally, (2 * down, 2 * across), 1, noun, 0.25 if tally.row_separators else 0.03)
-        if tally.overview and (tally.rows, tally.columns) == tuple(
-            n * math.isqrt(tally.overview) for n in tiles
-        ):
-            yield from _grown(tally, (down, across), tally.rows // tiles[0], "tiles", 0.2)
+        if side and (tally.rows, tally.columns) == (tiles[0] * side, tiles[1] * side):
+            yield from _grown(tally, (down, across), side, "tiles", 0.2)
 
 
 def _grown(tally: Tally, by: tuple[int, int], side: int, noun: str, weight: float) -> Iterator[Recount]:
