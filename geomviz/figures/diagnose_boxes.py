@@ -2,17 +2,23 @@
 
 import numpy as np
 
-from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosis
+from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
 from geomviz.core.arrays import Floats
 from geomviz.core.words import number, percent, size_text
 from geomviz.figures import theme
 from geomviz.figures.marks import box_labels, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Rects, Scene
 from geomviz.figures.theme import Style
+from geomviz.formats.boxes.reading import FULL_SCALE
 from geomviz.geometry.boxes import sides
 
 _THUMBNAILS = 6
 _THUMBNAIL_BOXES = 200
+_SHORT_COLUMNS = {
+    "corners": ("xyxy", "yxyx"),
+    "corner-size": ("xywh", "yxhw"),
+    "centre-size": ("cxcywh", "cycxhw"),
+}
 _TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.18, width=2.5, dash=(2, 3), halo=True)
 _CHOSEN = Style(theme.PURPLE, width=4)
 
@@ -71,8 +77,17 @@ def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
         _shapes(reading.boxes.xyxy[:_THUMBNAIL_BOXES], Style(theme.YELLOW, width=1.2, halo=True)),
         Rects([frame] if chosen else [], _CHOSEN),
     ]
-    subtitle = reading.columns if reading.error is None else f"{number(reading.error, 1)} px from the truth"
-    return Panel(f"{index + 1} · {odds}", frame, marks, subtitle, pick=str(index))
+    error = "" if reading.error is None else f" · {number(reading.error, 1)} px off"
+    return Panel(f"{index + 1} · {odds}{error}", frame, marks, _gist(reading), pick=str(index))
+
+
+def _gist(reading: BoxReading) -> str:
+    """Such as "xywh, 640×640 letterbox": enough to tell thumbnails apart."""
+    choice = reading.choice
+    columns = choice.order if reading.points else _SHORT_COLUMNS[choice.form][choice.order == "yx"]
+    units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
+    frame = choice.frame.name.removeprefix("a ").removeprefix("the image").strip() or choice.frame.remark
+    return ", ".join([columns, *filter(None, [units, frame])]) if units or frame else f"{columns}, pixels"
 
 
 def _truth(result: BoxDiagnosis) -> list[Mark]:

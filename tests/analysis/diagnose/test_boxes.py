@@ -130,6 +130,7 @@ def test_the_size_that_a_file_declares_is_a_frame():
 def test_equal_fits_are_said():
     report = gv.diagnose_boxes([[100, 100, 500, 500]], image="800x800", truth=(79, 79, 395, 395))
     assert any("fit about equally" in finding for finding in report.findings)
+    assert report.findings[0].startswith("The numbers may be")
 
 
 def test_no_fit_is_said_with_the_line_that_would_fit():
@@ -176,6 +177,7 @@ def test_the_figure_has_the_truth_to_edit_and_a_thumbnail_for_each_reading():
     drawn = [m.xyxy.tolist() for m in reading.marks if isinstance(m, Rects) and m.legend == "As read"]
     assert drawn == [[[200, 150, 400, 450]]]
     assert [panel.pick for panel in thumbnails] == list("012345")
+    assert thumbnails[0].subtitle == "xyxy, 0–1"
 
 
 def test_generated_faults():

@@ -175,10 +175,11 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
         yield from _no_fit(result)
         return
     unchanged = np.allclose(best.boxes.xyxy, result.written.xyxy, rtol=0, atol=0.01)
+    text = best.text if len(result.equals) == 1 else best.text.replace(" are ", " may be ", 1)
     if unchanged:
-        yield Finding(f"{best.text} They need no conversion: check the code that draws or uses them.")
+        yield Finding(f"{text} If so, they need no conversion: check the code that draws or uses them.")
     else:
-        yield Finding(best.text, "warning" if result.truth is None else "fault")
+        yield Finding(text, "warning" if result.truth is None else "fault")
     if len(result.equals) > 1:
         remedy = "" if result.truth is None else " A closer truth, or that of another box, may decide."
         yield Finding(
