@@ -80,7 +80,7 @@ def _dump() -> File:
 
     example = session.group(_INPUT).get("example", "")
     example = example if example in EXAMPLES else next(iter(EXAMPLES))
-    st.file_uploader("Dump: .npy or raw bytes", key="tensor-file", on_change=upload)
+    st.file_uploader("Dump", key="tensor-file", on_change=upload, label_visibility="collapsed")
     st.selectbox(
         "Example dump",
         EXAMPLES,
@@ -99,4 +99,5 @@ def _model() -> Recipe | None:
     session = current()
     wanted = session.group(_INPUT).get("compare") == "true"
     binding = bound("tensor-compare", wanted, lambda on: session.update(_INPUT, {"compare": on}))
-    return model_picker(default="yolo") if st.toggle("Compare with a model's tensor", **binding) else None
+    compared = st.toggle("Compare with a model's tensor", **binding)
+    return model_picker(default="yolo", folded=True) if compared else None

@@ -17,7 +17,7 @@ from geomviz.formats.dumps import Dump
 def snippet(reading: Reading, dump: Dump, reference: Reference | None) -> list[str]:
     lines = ["import numpy as np", "", f"raw = {dump.load}", *_to_values(reading.storage)]
     if reading.coding:
-        lines += _to_rgb(reading.coding)
+        lines += _to_rgb(reading.coding, guessed=reading.match is None)
     if reading.match:
         lines += _upright(reading.match.placement.turn)
         lines += _to_model(reading.storage, reference) if reference else ()
@@ -49,10 +49,11 @@ def _to_values(storage: Storage) -> Iterator[str]:
     yield f"values = {values[layout.order]}  # height, width, channel"
 
 
-def _to_rgb(coding: Coding) -> Iterator[str]:
+def _to_rgb(coding: Coding, guessed: bool) -> Iterator[str]:
     order = coding.order
     undone = _affine(1 / coding.scale, -coding.offset / coding.scale)
-    yield f"pixels = values[..., :{len(order)}].astype(float){undone}  # {order}, 0 to 255"
+    note = f"taken to be {order}" if guessed else order
+    yield f"pixels = values[..., :{len(order)}].astype(float){undone}  # {note}, 0 to 255"
     rgb = "pixels" if rgb_places(order) == [0, 1, 2] else f"pixels[..., {rgb_places(order)}]"
     if "U" in order:
         rgb = f"({rgb} - [0, 128, 128]) @ {(YUV_TO_RGB.T.round(4) + 0).tolist()}"
@@ -72,7 +73,7 @@ def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
         return
     colours = "rgb" if coding.order == "RGB" else "rgb[..., ::-1]"
     axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
-    yield f"fixed = {colours}{_affine(coding.scale, coding.offset)}"
+    yield f"fixed = {colours}{_affine(coding.scale, coding.offset)}  # the model's colours; nothing is resized"
     dtype = str(reference.values.dtype)
     rounded = ".round()" * (dtype == "uint8")
     yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor_shape}"

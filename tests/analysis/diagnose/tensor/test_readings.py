@@ -172,6 +172,12 @@ def test_smooth_planes_that_share_no_edges(seed, dtype):
     assert (*storage(reading)[:4], reading["channels"]) == (dtype, "NCHW", 224, 160, 3)
 
 
+def test_rows_are_found_under_heavy_grain():
+    y, x = np.mgrid[:300, :400]
+    grainy = np.dstack([x / 2, y / 2, (x + y) / 4]) + np.random.default_rng(0).normal(20, 8, (300, 400, 3))
+    assert storage(first(grainy.astype(np.float32).tobytes())) == ("float32", "NHWC", 400, 300, 4800)
+
+
 def test_a_declared_width_keeps_a_blank_band_in_the_picture():
     assert first(np.pad(pixels(64, 64), [(0, 0), (0, 32), (0, 0)]))["width"] == 96
 

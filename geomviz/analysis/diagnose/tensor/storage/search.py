@@ -13,7 +13,7 @@ from geomviz.analysis.diagnose.tensor.hints import Hints
 from geomviz.analysis.diagnose.tensor.storage.dtypes import dtype_evidence
 from geomviz.analysis.diagnose.tensor.storage.kinds import Kind, likely_kinds
 from geomviz.analysis.diagnose.tensor.storage.sheet import UINT8, DType, Sheet
-from geomviz.analysis.diagnose.tensor.storage.strides import Echoes, stride_evidence
+from geomviz.analysis.diagnose.tensor.storage.strides import Echoes, smooth_strides, stride_evidence
 from geomviz.analysis.diagnose.tensor.storage.structure import structure_evidence
 from geomviz.analysis.diagnose.tensor.storage.widths import strip_evidence, width_evidence
 from geomviz.core.arrays import Bytes
@@ -64,7 +64,7 @@ class _Search:
     def __init__(self, data: Bytes, hints: Hints) -> None:
         self.size, self.hints = data.size, hints
         self.echoes = Echoes.of(data)
-        self.heard = self.echoes.strides()
+        self.heard = self.echoes.strides() or smooth_strides(data)
         self.sheet = cache(partial(Sheet, data))
         self.dtypes = cache(lambda stride: dtype_evidence(self.sheet(stride, UINT8), hints))
 

@@ -1,5 +1,6 @@
 """The row stride, whatever the type and layout: the distance at which a picture's edges come round again."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +71,23 @@ class Echoes:
         strength = max(own, min(3 * own, 0.95 * max(multiples)), self.noise)
         share = strength / max(self.strength.max(), self.noise)
         return float(10 * np.log(share)) - (6 if self.size % stride else 0)
+
+
+def smooth_strides(data: Bytes) -> set[int]:
+    """For when grain drowns the echoes: the divisors of the size that are far smoother than the rest."""
+    side = math.isqrt(data.size)
+    divisors = [
+        n for n in range(max(_SHORTEST_PART, side // 2), min(8 * side, _MAX_STRIDE)) if data.size % n == 0
+    ]
+    found: set[int] = set()
+    for dtype in map(np.dtype, ("uint8", "float16", "float32")):
+        if strides := [n for n in divisors if n % dtype.itemsize == 0]:
+            sheet = Sheet(data, strides[0], dtype)
+            roughness = {stride: _roughness(sheet, stride) for stride in strides}
+            smoothest = min(strides, key=roughness.__getitem__)
+            if roughness[smoothest] < np.median([*roughness.values()]) - 1:
+                found.add(smoothest)
+    return found
 
 
 def stride_evidence(strides: list[int], sheet: Sheet, echoes: Echoes) -> dict[int, float]:
