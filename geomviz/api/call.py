@@ -86,18 +86,19 @@ def box_records(boxes: Boxes) -> list[dict[str, Any]]:
     records = []
     for xyxy, label, score in zip(boxes.xyxy.tolist(), boxes.labels, boxes.scores.tolist(), strict=True):
         record: dict[str, Any] = {"xyxy": [int(n) if n.is_integer() else n for n in xyxy]}
-        records.append(
-            record | ({"label": label} if label else {}) | ({} if math.isnan(score) else {"score": score})
-        )
+        if label:
+            record["label"] = label
+        if not math.isnan(score):
+            record["score"] = score
+        records.append(record)
     return records
 
 
 def _word(value: Any) -> str:
     if isinstance(value, Boxes):
-        inline = len(value) <= MOST_INLINE_BOXES
-        return (
-            json.dumps(box_records(value), separators=(",", ":"), ensure_ascii=False) if inline else BOX_FILE
-        )
+        if len(value) > MOST_INLINE_BOXES:
+            return BOX_FILE
+        return json.dumps(box_records(value), separators=(",", ":"), ensure_ascii=False)
     return value.name if isinstance(value, Photo | File | Recipe) else as_text(value)
 
 

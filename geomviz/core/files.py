@@ -1,5 +1,6 @@
 """Reading and writing files, with every failure turned into a refusal."""
 
+import math
 import os
 import secrets
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from geomviz.core.words import byte_size
 
 PathLike = str | os.PathLike[str]
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
 
 
@@ -40,10 +42,10 @@ class File:
         from charset_normalizer import from_bytes
 
         # Left to choose among all code pages, it reads a short Western file as Arabic or EBCDIC.
-        # What is valid UTF-8 is that, however odd it looks, unless NULs show it to be UTF-16 with no mark.
-        matches = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"])
-        match = min(matches, key=lambda one: one.encoding != "utf_8" or b"\0" in self.data, default=None)
-        if match is None:
+        # What is valid UTF-8 is that, however odd it looks: labels mix scripts and signs.
+        matches = from_bytes(self.data, threshold=math.inf, cp_isolation=_ENCODINGS)
+        match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
+        if match is None or "\0" in str(match):
             raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
         return str(match)
 

@@ -37,6 +37,7 @@ class Sheet:
         bottom = self._keys[-1][1] if self._keys else self._caption_y
         inches = (self._width + 2 * _BORDER) / 72, (round(bottom) + 2 * _BORDER) / 72
         self.figure = Figure(inches, dpi=72 * sharpness, facecolor="white")
+        self._canvas = FigureCanvasAgg(self.figure)
         self._to_inches = (
             Affine2D().translate(_BORDER, _BORDER).scale(1 / 72, -1 / 72).translate(0, inches[1])
         )
@@ -77,14 +78,9 @@ class Sheet:
     def lift(self) -> Image.Image:
         """The layers so far as a transparent image. They leave the figure, which is then empty again."""
         self.figure.set_facecolor("none")
-        canvas = (
-            self.figure.canvas
-            if isinstance(self.figure.canvas, FigureCanvasAgg)
-            else FigureCanvasAgg(self.figure)
-        )
-        canvas.draw()
+        self._canvas.draw()
         self.figure.artists.clear()
-        return Image.fromarray(np.array(canvas.buffer_rgba()))
+        return Image.fromarray(np.array(self._canvas.buffer_rgba()))
 
     def pixel_of(self, cell: Cell) -> tuple[int, int]:
         """Where the cell's stage begins in what `lift` returns."""

@@ -14,7 +14,6 @@ RED = "#f0405a"
 PURPLE = "#a372f5"
 DARK = "#262c3d"
 WHITE = "#ffffff"
-CATEGORIES = ("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#949494", "#56b4e9")
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,6 @@ BOX_OTHER = Style(CYAN, width=2, dash=(7, 4), halo=True)
 BOX_CUT = Style(CYAN, width=2, dash=(9, 3), halo=True)
 LOST = Style(RED, RED, opacity=0.22, width=1.2, hatch="xx")
 
-INPUT = Style(BLUE, BLUE, opacity=0.22)
-OUTPUT = Style(TEAL, TEAL, opacity=0.22)
 VALID = Style(TEAL, width=2.5, dash=(7, 3))
 NEEDED = Style(ORANGE, ORANGE, opacity=0.25, width=1, dash=(4, 3))
 ACTIVE = Style(PURPLE, PURPLE, opacity=0.4, width=2.5)

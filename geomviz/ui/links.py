@@ -8,9 +8,10 @@ import msgspec
 import streamlit as st
 
 from geomviz import examples
+from geomviz.api.call import box_records
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.limits import MAX_COORDINATE
-from geomviz.core.result import Finding
+from geomviz.core.result import Finding, strict_json
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.decode import parse_size
 from geomviz.pixels.photo import Photo
@@ -26,7 +27,7 @@ _LEFT_OUT = {
 }
 _NAMES = ("image", "boxes", "model", "model_a", "model_b", "lesson")
 _GROUPS = ("model", "crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit")
-_SETTING = re.compile(rf"({'|'.join(_GROUPS)})(_[a-z]+)?\.")
+_SETTING = re.compile(rf"({'|'.join(_GROUPS)})([-_][a-z]+)?\.")
 
 
 class _Box(msgspec.Struct, array_like=True):
@@ -60,31 +61,31 @@ def follow(session: Session, params: Mapping[str, str]) -> None:
 def link_of(session: Session) -> dict[str, str]:
     link, without, given = {}, [], opening()
     if given or session.photo.key != examples.DEFAULT:
-        link["image"] = session.photo.name if session.is_example else "{}x{}".format(*session.photo.size)
+        link["image"] = _image_text(session.photo)
     if not (session.is_example or session.photo.stand_in):
         without.append("photo")
     if session.own_boxes or without:
-        boxes = _write_boxes(session.boxes) if len(session.boxes) <= MOST_LINK_BOXES else ""
-        fits = 0 < len(boxes) <= _MOST_CHARACTERS
-        link["boxes"] = boxes if fits else "[]"
-        without += [] if fits else ["boxes"]
-    without += ["file"] if session.shows_upload else []
+        boxes = _write_boxes(session.boxes)
+        link["boxes"] = boxes or "[]"
+        if not boxes:
+            without.append("boxes")
+    if session.shows_upload:
+        without.append("file")
     settings = {name: text for name, text in session.params.items() if len(text) <= _MOST_CHARACTERS}
-    without += ["text"] if len(settings) < len(session.params) else []
-    served = [
-        part
-        for part in ("photo", "boxes")
-        if given and part in without and getattr(session, part) is getattr(given, part)
-    ]
-    notes = {"without": ",".join(without), "served": ",".join(served)}
-    return link | settings | {name: text for name, text in notes.items() if text}
+    if len(settings) < len(session.params):
+        without.append("text")
+    unchanged = (
+        {"photo": session.photo is given.photo, "boxes": session.boxes is given.boxes} if given else {}
+    )
+    notes = {"without": without, "served": [part for part in without if unchanged.get(part)]}
+    return link | settings | {name: ",".join(parts) for name, parts in notes.items() if parts}
 
 
 def _still_served(params: Mapping[str, str]) -> list[str]:
     """The photo and boxes of `geomviz serve IMAGE` are in no link, but a reload still finds them here."""
     given = opening()
-    sizes = ("{}x{}".format(*given.photo.size), given.photo.name) if given else ()
-    return params.get("served", "").split(",") if params.get("image") in sizes else []
+    is_same = given and params.get("image") == _image_text(given.photo)
+    return params.get("served", "").split(",") if is_same else []
 
 
 def publish(session: Session) -> None:
@@ -101,12 +102,20 @@ def photo_named(text: str) -> Photo:
     raise InputError(f"The image {quoted(text)} is neither a size nor an example. Write a size as 640x480.")
 
 
-def _write_boxes(boxes: Boxes) -> str:
-    rows = (
-        [*(int(n) if n.is_integer() else n for n in xyxy), label, *([] if math.isnan(score) else [score])]
-        for xyxy, label, score in zip(boxes.xyxy.tolist(), boxes.labels, boxes.scores.tolist(), strict=True)
-    )
-    return msgspec.json.encode(list(rows)).decode()
+def _image_text(photo: Photo) -> str:
+    return photo.name if photo.key.startswith(examples.PREFIX) else "{}x{}".format(*photo.size)
+
+
+def _write_boxes(boxes: Boxes) -> str | None:
+    """None if they are too many for a link."""
+    if len(boxes) > MOST_LINK_BOXES:
+        return None
+    rows = [
+        [*box["xyxy"], box.get("label", ""), *([box["score"]] if "score" in box else [])]
+        for box in box_records(boxes)
+    ]
+    text = strict_json(rows).decode()
+    return text if len(text) <= _MOST_CHARACTERS else None
 
 
 def _read_boxes(text: str) -> Boxes:

@@ -154,6 +154,7 @@ VIEWS = [
     "/window?image=64x20&window.mode=convolution&window.stride=3",
     "/layout?layout.show=memory",
     "/compare?image=500x300&model_a=yolo&model_a.auto=true&model_b=yolo",
+    "/audit?model=yolo&audit-read.order=xy",
     "/diagnose",
     "/diagnose?diagnose.symptom=tokens&image=480x640",
 ]
@@ -178,6 +179,20 @@ def test_link_command_python_and_test_all_give_the_pages_numbers(view, app, caps
     [case] = (value for name, value in names.items() if name.startswith("test_"))
     case()
     assert names["EXPECTED"]
+
+
+def test_the_command_reads_files_with_awkward_names_and_many_boxes(app, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    photo = tmp_path / "-it's $(a) *b* 猫.png"
+    Image.new("RGB", (640, 480)).save(photo)
+    labels = (LABEL, "=1+1", "")
+    boxes = [{"xyxy": [n, 2.5, n + 30, 40], "label": labels[n % 3]} for n in range(300)]
+    (tmp_path / "many.json").write_text(json.dumps(boxes))
+    app.open().upload("photo-file", photo).upload("box-file", tmp_path / "many.json").shows(photo.name)
+    (tmp_path / "boxes.csv").write_bytes(app.tab("Code").download("Download boxes.csv, which they read"))
+    command = app.page.get_by_test_id("stCode").locator("code").all_text_contents()[-3]
+    assert run([*shlex.split(command)[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["boxes"] == numbers(app)["boxes"]
 
 
 def test_motion_plays_in_the_browser(app):

@@ -35,6 +35,6 @@ def test_files_past_the_limit_and_missing_ones_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_text_in_several_scripts_reads_back(encoding):
-    text = "cup\ntraffic light\ncafé\n猫\n"
+@pytest.mark.parametrize("text", ["cup\ntraffic light\ncafé\n猫\n", '1,"<b> **$a$** 猫"\n' * 300, "→\u200d§"])
+def test_text_in_several_scripts_reads_back(text, encoding):
     assert File("names.txt", text.encode(encoding)).text() == text
