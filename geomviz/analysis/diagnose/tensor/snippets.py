@@ -73,7 +73,7 @@ def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
         return
     colours = "rgb" if coding.order == "RGB" else "rgb[..., ::-1]"
     axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
-    yield f"fixed = {colours}{_affine(coding.scale, coding.offset)}  # the model's colours; nothing is resized"
+    yield f"fixed = {colours}{_affine(coding.scale, coding.offset)}  # colours only: nothing is resized"
     dtype = str(reference.values.dtype)
     rounded = ".round()" * (dtype == "uint8")
     yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor_shape}"
