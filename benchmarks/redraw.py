@@ -18,9 +18,18 @@ SIZE = (4000, 3000)
 BUDGETS = (12, 6, 9, 2, 13, 5, 10, 3, 14, 7, 11, 15)
 """The first two are a warm-up. Each value is new, and gives another grid than the one before it."""
 
+MODELS = ("llava-next", "detr", "internvl", "qwen2.5-vl", "smolvlm2", "sam", "llama-3.2-vision")
 CHANGES = [
-    ("Crops", "num_crops", BUDGETS[:7]),
+    # The page, the field, and the values typed into it.
+    ("Crops", "Model", MODELS),
+    ("Audit", "Small below (px)", range(9, 16)),
     ("Pyramid", "Levels", (6, 3, 7, 4, 8, 2, 9)),
+    ("Pyramid", "Scale", ("orb", 0.6, 0.7, 0.55, 0.8, 0.65, 0.75)),
+    ("Boxes", "im_info", [f"3000, 4000, 1.{n}" for n in range(1, 8)]),
+    ("Window", "Preset", ("5x5-8", "3x3-16", "downscale", "5x5-16", "upscale", "3x3-8", "5x5-8")),
+    ("Layout", "Row padding", range(4, 11)),
+    ("Compare", "Model B", MODELS),
+    ("Diagnose", "Truth", [f"{n}00,400,900,1200" for n in range(1, 8)]),
 ]
 
 # Times from the Enter key until the frame after the one that shows the whole new picture.
@@ -53,8 +62,7 @@ def redraw_5000() -> Row:
 def redraw_worst() -> Row:
     with _ours(50) as app:
         times = {
-            f"{page}, {label}": _median_ms(app.go(page).page, label, values)
-            for page, label, values in CHANGES
+            f"{page} {label}": _median_ms(app.go(page).page, label, values) for page, label, values in CHANGES
         }
     baseline, _ = _baseline(50)
     detail = "; ".join(
@@ -74,6 +82,7 @@ def _crops_row(name: str, count: int, must: float, aim: float) -> Row:
 def _median_ms(page: Page, label: str, values: Iterable[object]) -> float:
     field, times = page.locator("input").and_(page.get_by_label(label)).first, []
     for value in values:
+        field.click()
         field.fill(str(value))
         page.wait_for_timeout(600)
         page.evaluate(STOPWATCH)

@@ -131,7 +131,8 @@ def group_widgets(
         if not advanced:
             return
         edits = sum(setting.name in changed for setting in advanced)
-        label = f"More ({edits} changed)" if edits else "More settings"
+        word = "Model" if group.startswith("model") else "More"
+        label = f"{word} ({edits} changed)" if edits else f"{word} settings"
         more = st.popover(label, key=f"more-{group}", on_change="rerun", width="stretch")
     if more.open:
         with (

@@ -49,7 +49,7 @@ def test_the_code_for_a_pasted_config_and_an_edited_pipeline_runs(app, tmp_path)
     (tmp_path / "pasted-config.txt").write_bytes(app.tab("Code").download(button))
     run_the_code_shown(app, tmp_path)
 
-    app.tab("Pipeline").choose("Add a rule", "Pad and crop: crop").click("More settings")
+    app.tab("Pipeline").choose("Add a rule", "Pad and crop: crop").click("Model settings")
     app.fill("crop.width", "100").page.keyboard.press("Escape")
     app.settle()
     (tmp_path / "pipeline.json").write_bytes(app.tab("Code").download(button))
