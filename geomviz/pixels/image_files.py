@@ -89,17 +89,19 @@ def read_photo(file: File) -> Photo:
         reduced = draft is not None and image.size != header.stored_size
         pixels, conversions = _decoded(image)
 
+    unused = [pixels]  # Photo makes each picture once, so what it is made from can then be let go
+
     def load() -> Image.Image:
         if not reduced:
-            return pixels
+            return _upright(unused.pop(), header)
         with _opened(io.BytesIO(file.data), file.name) as whole:
             return _upright(_decoded(whole)[0], header)
 
     def quick_preview() -> Image.Image:
-        return _upright(pixels.resize(screen_size, Image.Resampling.BILINEAR, draft and draft[1]), header)
+        return _upright(
+            unused.pop().resize(screen_size, Image.Resampling.BILINEAR, draft and draft[1]), header
+        )
 
-    if not reduced:
-        pixels = _upright(pixels, header)
     return Photo(
         file.name,
         header.size,

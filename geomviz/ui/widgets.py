@@ -60,16 +60,23 @@ def on_new_files(key: str, on_change: Callable[[], None]) -> dict[str, Any]:
 
 def group_values(group: str, declared: Mapping[str, Setting]) -> dict[str, Any]:
     """The group's changed settings, checked. One that a link got wrong is dropped, with a message."""
+    drop_unknown(group, declared)
     session, values = current(), {}
     for name, text in session.group(group).items():
         try:
-            if name not in declared:
-                raise unknown(f"{group} setting", name, declared)
             values[name] = declared[name].parse(text)
         except InputError as error:
             session.notices.append(Finding(str(error), "fault"))
             session.reset(group, name)
     return values
+
+
+def drop_unknown(group: str, known: Collection[str]) -> None:
+    """Take out of the group what a link named and no widget reads, with a message."""
+    session = current()
+    for name in session.group(group).keys() - set(known):
+        session.notices.append(Finding(str(unknown(f"{group} setting", name, known)), "fault"))
+        session.reset(group, name)
 
 
 def settings_of(kind: type[S], group: str) -> S:

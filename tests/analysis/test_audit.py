@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import geomviz as gv
 from geomviz.analysis.audit import checks
+from geomviz.analysis.audit.budgets import budget_columns
 from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.formats.boxes.annotations import Annotations
@@ -133,3 +134,18 @@ def test_exports_keep_labels_as_text_and_spare_the_inputs(tmp_path, monkeypatch,
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert "http" not in page.split("base64,")[0]
+
+
+def test_other_budgets_trade_tokens_for_small_boxes():
+    # 896x896 is 32 x 32 cells of 28. A quarter of the area halves each side, and the 12 px box with it.
+    labels = File("labels.csv", f"{HEADER}a.jpg,896,896,nail,0,0,12,12\n".encode())
+    recipe = gv.load_recipe("qwen2.5-vl", max_pixels=896 * 896)
+    columns = budget_columns(gv.audit(labels, model=recipe).result, recipe, "max_pixels")
+    rows = dict(
+        zip(
+            columns["max_pixels"],
+            zip(columns["Total tokens"], columns["Small boxes"], strict=True),
+            strict=True,
+        )
+    )
+    assert (rows[896 * 896], rows[448 * 448]) == ((1024, 0), (256, 1))

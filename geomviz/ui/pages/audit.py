@@ -9,6 +9,7 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from geomviz.analysis.audit.budgets import budget_columns, budget_key
 from geomviz.analysis.audit.checks import AuditSettings
 from geomviz.analysis.audit.listing import WORST_CASES, worst_cases
 from geomviz.analysis.audit.result import AuditResult
@@ -18,12 +19,14 @@ from geomviz.api.datasets import EXAMPLE, load_dataset
 from geomviz.api.inputs import BoxFile, load_photo
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.core.result import Table
 from geomviz.core.words import count
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.dataset import Dataset
 from geomviz.pixels.photo import Photo
+from geomviz.recipes.recipe import Recipe
 from geomviz.ui.box_input import chosen_file
-from geomviz.ui.frame import Frame, Tabs, download
+from geomviz.ui.frame import Frame, Tabs, download, show_table
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
 from geomviz.ui.widgets import settings_form
@@ -84,7 +87,7 @@ def page() -> None:
     call = Call(
         audit, _as_argument(files), model=recipe, read=reading.changed() or None, **settings.changed()
     )
-    frame.show(call, report=report, tabs=lambda _: _tabs(report()))
+    frame.show(call, report=report, tabs=lambda _: _tabs(report(), recipe))
 
 
 def _dataset_controls(uploads: _Uploads) -> Reading:
@@ -118,8 +121,13 @@ def _as_argument(files: Sequence[File]) -> File | str:
     return File(folder if nested else ".", b"")
 
 
-def _tabs(report: AuditReport) -> Tabs:
-    return {WORST_CASES: partial(_worst_cases, report.result), "Export": partial(_export, report)}
+def _tabs(report: AuditReport, recipe: Recipe) -> Tabs:
+    tabs = {WORST_CASES: partial(_worst_cases, report.result)}
+    if key := budget_key(recipe):
+        tabs["Budgets"] = partial(
+            show_table, Table("Budgets", partial(budget_columns, report.result, recipe, key))
+        )
+    return tabs | {"Export": partial(_export, report)}
 
 
 def _worst_cases(result: AuditResult) -> None:

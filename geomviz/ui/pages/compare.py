@@ -19,7 +19,7 @@ from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import Frame
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
-from geomviz.ui.widgets import plain, settings_form, switch
+from geomviz.ui.widgets import drop_unknown, plain, settings_form, switch
 
 _A, _B = "yolo-pt", "yolo"
 _VIEWS = {"image": "This image", "sizes": "All sizes", "alone": "A alone"}
@@ -32,6 +32,7 @@ _SENTENCES = {
 
 def page() -> None:
     session = current()
+    drop_unknown("compare", ["view"])
     frame = Frame(_SENTENCES.get(session.group("compare").get("view", ""), _SENTENCES["image"]))
     with frame.controls:
         view = switch("compare", "view", _VIEWS)

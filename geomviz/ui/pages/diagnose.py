@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from geomviz.ui.widgets import switch
+from geomviz.ui.widgets import drop_unknown, switch
 
 SYMPTOMS = {
     "boxes": "My boxes are off",
@@ -12,4 +12,5 @@ SYMPTOMS = {
 
 
 def page() -> None:
+    drop_unknown("diagnose", ("symptom", "numbers", "with_model", "got"))
     import_module(f"geomviz.ui.pages.diagnose_{switch('diagnose', 'symptom', SYMPTOMS)}").page()
