@@ -46,7 +46,9 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
     for name in asked or COMMANDS:
         group, _, last = name.rpartition(" ")
         module = import_module(f"geomviz.cli.{name.replace(' ', '_')}")
-        (diagnose if group else app).command(last)(module.command)
+        (diagnose if group else app).command(
+            last, short_help=(module.command.__doc__ or "").partition("\n")[0]
+        )(module.command)
     return app
 
 

@@ -57,7 +57,7 @@ def arrange(scene: Scene, size: tuple[float, float] = SCREEN) -> tuple[list[Cell
     width, height = size
     rows: Sequence[Sequence[Panel]] = scene.rows
     if width < NARROW:
-        rows = [[panel] for panel in scene.panels]
+        rows = [part for row in rows for part in _stacked(row)]
         heights = [min(_full_height(row, width), width * 1.2) for row in rows]
     else:
         wanted = [_full_height(row, width) for row in rows]
@@ -70,6 +70,12 @@ def arrange(scene: Scene, size: tuple[float, float] = SCREEN) -> tuple[list[Cell
             x += cell_width + _GAP
         y += row_height + _GAP
     return cells, y - _GAP
+
+
+def _stacked(row: Sequence[Panel]) -> list[Sequence[Panel]]:
+    """A row on a narrow screen: one panel under another, or a long row of thumbnails in pairs."""
+    step = 2 if len(row) > 3 else 1
+    return [row[start : start + step] for start in range(0, len(row), step)]
 
 
 def _extent_size(panel: Panel) -> tuple[float, float]:

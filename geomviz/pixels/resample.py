@@ -26,11 +26,11 @@ _SLIVER = 100
 
 def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` on each item, on all cores. Pillow, OpenCV and numpy release the interpreter's lock."""
-    todo = list(items)
-    if len(todo) < 2 or _WORKERS == 1:
-        return [work(item) for item in todo]
+    queued = list(items)
+    if len(queued) < 2 or _WORKERS == 1:
+        return [work(item) for item in queued]
     with ThreadPoolExecutor(_WORKERS) as pool:
-        return list(pool.map(work, todo))
+        return list(pool.map(work, queued))
 
 
 def resized(

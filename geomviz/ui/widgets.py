@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ from geomviz.figures.html import findings_html
 from geomviz.ui.session import current
 
 S = TypeVar("S", bound=Settings)
+
+_MOST_IN_HALF_A_ROW = 17
 
 
 def plain(text: str) -> str:
@@ -156,7 +159,10 @@ def setting_widgets(
     group: str, shown: Iterable[Setting], values: Mapping[str, Any], store: Callable[[str, Any], None]
 ) -> None:
     for setting in shown:
-        setting_widget(setting, values[setting.name], f"{group}.{setting.name}", partial(store, setting.name))
+        key, value = f"{group}.{setting.name}", values[setting.name]
+        is_wide = max(map(len, [*setting.label.split(), as_text(value)])) > _MOST_IN_HALF_A_ROW
+        with st.container(key=f"wide-{key}") if is_wide else nullcontext():
+            setting_widget(setting, value, key, partial(store, setting.name))
 
 
 def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any], None]) -> None:
