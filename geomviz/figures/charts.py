@@ -10,9 +10,6 @@ from geomviz.figures import theme
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Rect, Rects
 from geomviz.figures.theme import Style
 
-AXES_MARGIN = (52, 22, 16, 24)
-"""Room for the marks of `axes`."""
-
 
 def round_ticks(low: float, high: float, most: int = 7) -> Floats:
     """Whole multiples of 1, 2 or 5 times a power of ten, from `low` to `high`."""

@@ -68,7 +68,7 @@ class Reading:
         guess = self.guess
         if guess and guess.order == "RGB" and not (guess.normalisation and guess.normalisation.meant_for):
             return None
-        return self.coding and self.coding.order
+        return self.coding.order if self.coding else None
 
     @property
     def points(self) -> float:

@@ -58,7 +58,9 @@ def _planes(sheet: Sheet, layout: Layout) -> float:
         return sheet.left(sheet.levels(rows + start + 1) - sheet.levels(rows + start))
 
     first, starts = edges(0), np.arange(1, min(planes, 3)) * height
-    shared = [_likeness(first, edges(start)) - _likeness(first, edges(start + shift)) for start in starts]
+    shared = [
+        _likeness(first, edges(start)) - _likeness(first, edges(start + shift)) for start in starts.tolist()
+    ]
     share = np.mean(shared, axis=0).max()
     return max(float(np.clip(50 * (share - 0.08), -5, 12)), 7 if _breaks_before(sheet, starts) else -5)
 
