@@ -1,4 +1,4 @@
-"""Boxes that a model writes as special tokens: PaliGemma's `<loc0123>`, and the `<box>` of Qwen2-VL."""
+"""Boxes written as special tokens: PaliGemma's `<loc0123>`, Qwen2-VL's `<box>`, DeepSeek's `<|det|>`."""
 
 import re
 
@@ -7,10 +7,12 @@ from geomviz.formats.boxes.reading import Reading
 
 PALIGEMMA = Reading(format="paligemma", order="yx", form="corners", units=1024, origin=0)
 _QWEN2 = Reading(format="qwen", order="xy", form="corners", units=1000, origin=0)
+_DEEPSEEK = Reading(format="numbers", order="xy", form="corners", units=999, origin=0)
 
 LOCATIONS = re.compile(r"((?:<loc\d{4}> ?)+)(?:<seg\d+> ?)*([^<;`\"\n]*)")
 BOX_TAGS = re.compile(
-    r"(?:(?:<\|object_ref_start\|>|<ref>)([^<]*)<[^<>]*>\s*)?(?:<\|box_start\|>|<box>)([^<]*)"
+    r"(?:(?:<\|object_ref_start\|>|<\|ref\|>|<ref>)([^<]*)<[^<>]*>\s*)?"
+    r"(?:<\|box_start\|>|<\|det\|>|<box>)([^<]*)"
 )
 
 
@@ -31,7 +33,7 @@ def read_box_tags(name: str, text: str) -> Raw:
     for number, (named, inside) in enumerate(BOX_TAGS.findall(text), 1):
         label = named or label
         _add_fours(rows, f"box {number}", re.findall(r"[^\s,\[\]()]+", inside), label)
-    return rows.raw(_QWEN2)
+    return rows.raw(_DEEPSEEK if "<|det|>" in text else _QWEN2)
 
 
 def _add_fours(rows: Rows, where: str, values: list[str], label: str) -> None:

@@ -343,3 +343,10 @@ def test_refusals_name_the_place(content, message):
 def test_fractions_need_a_size():
     with pytest.raises(InputError, match="Give the image, or its size"):
         read("0 0.5 0.5 0.2 0.2", size=None)
+
+
+def test_deepseek_tags_are_in_999ths():
+    reply = File("reply.txt", b"<|ref|>cup<|/ref|><|det|>[[111, 333, 666, 999]]<|/det|>")
+    boxes = load_annotations(reply, "1800x900").boxes
+    assert boxes.labels == ["cup"]
+    assert boxes.xyxy[0] == pytest.approx([200, 300, 1200, 900])
