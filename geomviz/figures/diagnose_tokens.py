@@ -32,7 +32,8 @@ def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
     ]
     extent = as_rect(np.max([panel.extent for panel in panels], axis=0))
     panels = [replace(panel, extent=extent) for panel in panels]
-    rows = [panels[:2], panels[2:]] if len(panels) > 2 and extent[2] > 0.7 * extent[3] else [panels]
+    too_wide = len(panels) > 2 and len(panels) * extent[2] > 3.2 * extent[3]
+    rows = [panels[:2], panels[2:]] if too_wide else [panels]
     return Scene(rows, title=result.findings[0].text)
 
 
