@@ -1,9 +1,10 @@
 """Reading and writing files, with every failure turned into a refusal."""
 
+import io
 import math
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -48,6 +49,17 @@ class File:
         if match is None or "\0" in str(match):
             raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
         return str(match)
+
+
+def zipped(files: Iterable[File]) -> bytes:
+    """An archive with no dates in it, so the same files always give the same bytes."""
+    import zipfile
+
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for file in files:
+            archive.writestr(zipfile.ZipInfo(file.name), file.data, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from geomviz.figures.arrange import SCREEN
 from geomviz.figures.html import steps_html, summary_html
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Panel, Scene
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.table import to_csv
 from geomviz.geometry.boxes import Boxes
 from geomviz.ui.model_files import model_files_download
@@ -160,12 +162,8 @@ def _code(call: Call[R], report: Report[R]) -> None:
     st.caption("The address in your browser is a link to this view. These reproduce it without the app.")
     model_files_download(call.values)
     for boxes in _too_many(call.values):
-        columns = dict(zip(("xmin", "ymin", "xmax", "ymax"), boxes.xyxy.T, strict=True))
-        download(
-            f"Download {BOX_FILE}, which they read",
-            partial(to_csv, columns | {"label": boxes.labels, "score": boxes.scores}),
-            BOX_FILE,
-        )
+        make = partial(as_one_file, Annotations.of(boxes), "csv")
+        download(f"Download {BOX_FILE}, which they read", make, BOX_FILE)
     for title, language, code in (
         ("Command", "bash", call.command()),
         ("Python", "python", call.python()),

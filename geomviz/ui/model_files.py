@@ -1,12 +1,10 @@
 """The files that the Code tab's commands read, for models that came from the page and not from a disk."""
 
-import io
-import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import streamlit as st
 
-from geomviz.core.files import File
+from geomviz.core.files import zipped
 from geomviz.recipes.recipe import Recipe
 
 
@@ -15,15 +13,7 @@ def model_files_download(values: Iterable[object]) -> None:
         alone = len(files) == 1 and "/" not in files[0].name
         st.download_button(
             "Download the model's file, which they read" if alone else "Download models.zip, to unpack first",
-            files[0].data if alone else _zipped(files),
+            files[0].data if alone else zipped(files),
             files[0].name if alone else "models.zip",
             on_click="ignore",
         )
-
-
-def _zipped(files: Sequence[File]) -> bytes:
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for file in files:
-            archive.writestr(zipfile.ZipInfo(file.name), file.data)  # with no date, so the same on each run
-    return stream.getvalue()

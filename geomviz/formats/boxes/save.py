@@ -1,7 +1,5 @@
 """Where written boxes go: one file, a folder or a zip archive, in source or model coordinates."""
 
-import io
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from geomviz.core.errors import InputError, quoted, unknown
-from geomviz.core.files import File, PathLike, writing
+from geomviz.core.files import File, PathLike, writing, zipped
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.write import WRITERS, BoxFormat, box_files, require_sizes
 from geomviz.recipes.recipe import Recipe
@@ -37,7 +35,7 @@ def in_model_pixels(annotations: Annotations, recipe: Recipe) -> Annotations:
 def as_one_file(annotations: Annotations, format: BoxFormat) -> bytes:
     """For a download: the format's one file, or a zip archive of its several."""
     files = box_files(annotations, format)
-    return _zipped(files) if download_name(annotations, format).endswith(".zip") else files[0].data
+    return zipped(files) if download_name(annotations, format).endswith(".zip") else files[0].data
 
 
 def download_name(annotations: Annotations, format: BoxFormat) -> str:
@@ -52,7 +50,7 @@ def save(annotations: Annotations, path: PathLike, format: str | None) -> None:
     chosen = _format_for(target, format)
     files = box_files(annotations, chosen)
     if suffix == ".zip":
-        _write(target, _zipped(files))
+        _write(target, zipped(files))
     elif not suffix:
         _write_folder(target, files)
     elif suffix not in _BY_SUFFIX:
@@ -110,11 +108,3 @@ def _write_folder(target: Path, files: Sequence[File]) -> None:
 def _write(path: Path, data: bytes) -> None:
     with writing(path) as stream:
         stream.write(data)
-
-
-def _zipped(files: Sequence[File]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in files:
-            archive.writestr(file.name, file.data)
-    return buffer.getvalue()
