@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from geomviz.ui.app import main
+from geomviz.app.main import main
 from geomviz.ui.viewer.rasters import ROUTES
 
 app = st.App(main, routes=ROUTES)

@@ -24,7 +24,7 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import ClientConnection, connect
 
 import geomviz as gv
-from geomviz import examples
+from geomviz.pixels import examples
 from tests.driver import serving
 
 BUDGETS = (6, 12, 4, 9, 2, 13, 5, 10)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from geomviz import examples
+from geomviz.pixels import examples
 
 
 def write_photo(path: Path, size: tuple[int, int]) -> Path:

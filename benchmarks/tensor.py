@@ -7,7 +7,7 @@ import numpy as np
 
 import geomviz as gv
 from benchmarks.row import Row, median_seconds
-from geomviz import examples
+from geomviz.pixels import examples
 
 PEERS = {
     "qwen2.5-vl": ("Qwen2VL", {"min_pixels": 3136, "max_pixels": 12845056}),

@@ -9,43 +9,43 @@ from typing import TYPE_CHECKING, Any
 from geomviz.core.errors import InputError as InputError
 
 if TYPE_CHECKING:
-    from geomviz.api.audit import audit as audit
-    from geomviz.api.boxes import boxes as boxes
-    from geomviz.api.boxes import save_boxes as save_boxes
-    from geomviz.api.compare import compare as compare
-    from geomviz.api.crops import crops as crops
-    from geomviz.api.diagnose_boxes import diagnose_boxes as diagnose_boxes
-    from geomviz.api.diagnose_tensor import diagnose_tensor as diagnose_tensor
-    from geomviz.api.diagnose_tokens import diagnose_tokens as diagnose_tokens
-    from geomviz.api.inputs import BoxFile as BoxFile
-    from geomviz.api.layout import layout as layout
-    from geomviz.api.models import load_recipe as load_recipe
-    from geomviz.api.models import save_recipe as save_recipe
-    from geomviz.api.pyramid import pyramid as pyramid
-    from geomviz.api.window import window as window
+    from geomviz.features.audit import audit as audit
+    from geomviz.features.boxes import boxes as boxes
+    from geomviz.features.boxes import save_boxes as save_boxes
+    from geomviz.features.compare import compare as compare
+    from geomviz.features.crops import crops as crops
+    from geomviz.features.diagnose.boxes import diagnose_boxes as diagnose_boxes
+    from geomviz.features.diagnose.tensor import diagnose_tensor as diagnose_tensor
+    from geomviz.features.diagnose.tokens import diagnose_tokens as diagnose_tokens
+    from geomviz.features.layout import layout as layout
+    from geomviz.features.pyramid import pyramid as pyramid
+    from geomviz.features.window import window as window
+    from geomviz.formats.inputs import BoxFile as BoxFile
+    from geomviz.formats.models import load_recipe as load_recipe
+    from geomviz.formats.models import save_recipe as save_recipe
 
 _HOMES = {
-    "BoxFile": "inputs",
-    "audit": "audit",
-    "boxes": "boxes",
-    "compare": "compare",
-    "crops": "crops",
-    "diagnose_boxes": "diagnose_boxes",
-    "diagnose_tensor": "diagnose_tensor",
-    "diagnose_tokens": "diagnose_tokens",
-    "layout": "layout",
-    "load_recipe": "models",
-    "pyramid": "pyramid",
-    "save_boxes": "boxes",
-    "save_recipe": "models",
-    "window": "window",
+    "audit": "geomviz.features.audit",
+    "boxes": "geomviz.features.boxes",
+    "save_boxes": "geomviz.features.boxes",
+    "compare": "geomviz.features.compare",
+    "crops": "geomviz.features.crops",
+    "diagnose_boxes": "geomviz.features.diagnose.boxes",
+    "diagnose_tensor": "geomviz.features.diagnose.tensor",
+    "diagnose_tokens": "geomviz.features.diagnose.tokens",
+    "layout": "geomviz.features.layout",
+    "pyramid": "geomviz.features.pyramid",
+    "window": "geomviz.features.window",
+    "BoxFile": "geomviz.formats.inputs",
+    "load_recipe": "geomviz.formats.models",
+    "save_recipe": "geomviz.formats.models",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'geomviz' has no attribute {name!r}")
-    return getattr(import_module(f"geomviz.api.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from geomviz.analysis.audit.checks import AuditSettings
-from geomviz.analysis.boxes import BoxesSettings
-from geomviz.analysis.compare.sizes import SweepSettings
-from geomviz.analysis.crops import CropsSettings
-from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosisSettings
-from geomviz.analysis.diagnose.tensor.hints import TensorSettings
-from geomviz.analysis.layout import LayoutSettings
-from geomviz.analysis.pyramid.settings import PyramidSettings
-from geomviz.analysis.window.settings import WindowSettings
+from geomviz.features.audit.checks import AuditSettings
+from geomviz.features.boxes.analysis import BoxesSettings
+from geomviz.features.compare.sizes import SweepSettings
+from geomviz.features.crops.analysis import CropsSettings
+from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosisSettings
+from geomviz.features.diagnose.tensor.hints import TensorSettings
+from geomviz.features.layout.analysis import LayoutSettings
+from geomviz.features.pyramid.settings import PyramidSettings
+from geomviz.features.window.settings import WindowSettings
 from geomviz.formats.boxes.reading import Reading
 from geomviz.recipes.presets import PRESETS, preset
 
@@ -70,7 +70,7 @@ def broken_files():
     """Contents by name: empty, truncated, of the wrong kind and deeply nested."""
     files = {"dump.bin": DUMP.read_bytes()[:3072], "noise.json": DUMP.read_bytes()[:999]}
     files |= {f"empty.{kind}": b"" for kind in ("png", "json", "xml", "txt", "csv", "yaml", "npy", "zip")}
-    for name in ("../geomviz/examples/cat.jpg", "samples/coffee.xml", "samples/examples-coco.json"):
+    for name in ("../geomviz/pixels/examples/cat.jpg", "samples/coffee.xml", "samples/examples-coco.json"):
         files[f"cut-{Path(name).name}"] = (ASSETS / name).read_bytes()[:300]
     files |= {f"deep.{kind}": b"[" * 50_000 + b"]" * 50_000 for kind in ("json", "yaml", "txt")}
     return files | {

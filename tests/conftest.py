@@ -1,4 +1,42 @@
+import os
+
+import pytest
+from driver import HOW_TO_GET, App, find_chromium, launch, serving
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        if not find_chromium(playwright):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(HOW_TO_GET)
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="session")
+def url(browser):
+    with serving() as (address, _):
+        yield address
+
+
+@pytest.fixture
+def new_app(browser, url):
+    """Makes users, each with a browser profile of their own."""
+    users = []
+
+    def make(**options):
+        users.append(App(browser, url, **options))
+        return users[-1]
+
+    yield make
+    for user in users:
+        user.context.close()
+
+
+@pytest.fixture
+def app(new_app):
+    return new_app()

@@ -7,8 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from geomviz.analysis.audit.checks import CHECKS, AuditSettings
-from geomviz.api.audit import audit
 from geomviz.cli.common import (
     JsonOption,
     ModelOption,
@@ -21,6 +19,8 @@ from geomviz.cli.common import (
 )
 from geomviz.cli.printing import emit
 from geomviz.core.files import writing
+from geomviz.features.audit import audit
+from geomviz.features.audit.checks import CHECKS, AuditSettings
 from geomviz.formats.dataset import Progress
 
 _ANNOTATIONS = "An annotation file, a data.yaml, a folder of labels or images, or example:photos."

@@ -4,9 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-from geomviz.analysis.boxes import BoxesSettings
-from geomviz.api.boxes import boxes, save_boxes
-from geomviz.api.models import load_recipe
 from geomviz.cli.common import (
     ImageOption,
     JsonOption,
@@ -20,6 +17,9 @@ from geomviz.cli.common import (
 )
 from geomviz.cli.printing import emit
 from geomviz.core.errors import InputError
+from geomviz.features.boxes import boxes, save_boxes
+from geomviz.features.boxes.analysis import BoxesSettings
+from geomviz.formats.models import load_recipe
 
 _WHERE = "a .json (COCO), .txt (YOLO), .xml (VOC) or .csv file, a .zip, or a new folder"
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from geomviz.api.inputs import BoxFile
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.settings import Setting, Settings, as_text
+from geomviz.formats.inputs import BoxFile
 
 S = TypeVar("S", bound=Settings)
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from geomviz.analysis.compare.sizes import SweepSettings
-from geomviz.api.compare import compare
 from geomviz.cli import common
 from geomviz.cli.printing import emit
+from geomviz.features.compare import compare
+from geomviz.features.compare.sizes import SweepSettings
 
 _A = "A preset (see `geomviz models`), a config file or folder, a saved pipeline, or a Hub id."
 _B = "The model to compare it with. Without one, the map shows MODEL_A's own tokens, grid or padding."

@@ -5,8 +5,6 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from geomviz.analysis.crops import DEFAULT_MODEL, CropsSettings
-from geomviz.api.crops import crops
 from geomviz.cli.common import (
     BoxesOption,
     ImageArgument,
@@ -22,6 +20,9 @@ from geomviz.cli.common import (
 )
 from geomviz.cli.printing import console, emit, printable
 from geomviz.core.files import writing
+from geomviz.features.crops import crops
+from geomviz.features.crops.analysis import CropsSettings
+from geomviz.recipes.presets import DEFAULT_MODEL
 
 
 @with_settings(CropsSettings)

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosisSettings
-from geomviz.api.diagnose_boxes import diagnose_boxes
 from geomviz.cli import common
 from geomviz.cli.printing import emit
+from geomviz.features.diagnose.boxes import diagnose_boxes
+from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosisSettings
 
 _FILE = "A box file, a model's reply, or numbers such as '[[472, 592]]'."
 

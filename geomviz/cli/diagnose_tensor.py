@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from geomviz.analysis.diagnose.tensor.hints import TensorSettings
-from geomviz.api.diagnose_tensor import diagnose_tensor
 from geomviz.cli import common
 from geomviz.cli.printing import emit
+from geomviz.features.diagnose.tensor import diagnose_tensor
+from geomviz.features.diagnose.tensor.hints import TensorSettings
 
 
 @common.with_settings(TensorSettings)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from geomviz.api.diagnose_tokens import diagnose_tokens
 from geomviz.cli import common
 from geomviz.cli.printing import emit
+from geomviz.features.diagnose.tokens import diagnose_tokens
 
 _GOT = "The other count, or the error message that holds both."
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from geomviz.api.report import Report
 from geomviz.cli import common
 from geomviz.cli.printing import emit
 from geomviz.core.settings import Settings
+from geomviz.figures.report import Report
 
 
 def image_command(call: Callable[..., Report[Any]], group: type[Settings], help: str) -> Callable[..., None]:

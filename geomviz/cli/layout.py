@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from geomviz.analysis.layout import LayoutSettings
-from geomviz.api.layout import layout
 from geomviz.cli import common
 from geomviz.cli.printing import emit
+from geomviz.features.layout import layout
+from geomviz.features.layout.analysis import LayoutSettings
 
 _SHAPE = "N,C,H,W such as 1,3,224,224, or an RKNN attribute line."
 

@@ -4,14 +4,14 @@ from typing import Annotated, get_args
 
 import typer
 
-from geomviz.analysis.costs import cost_table, costs
-from geomviz.api.inputs import load_inputs
-from geomviz.api.models import load_recipe, save_recipe
 from geomviz.cli.common import ImageOption, JsonOption, SetOption, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, strict_json
 from geomviz.core.settings import as_text
+from geomviz.features.crops.costs import cost_table, costs
+from geomviz.formats.inputs import load_inputs
+from geomviz.formats.models import load_recipe, save_recipe
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 

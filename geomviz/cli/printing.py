@@ -12,7 +12,7 @@ from geomviz.core.words import cell_text, count
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from geomviz.api.report import Report
+    from geomviz.figures.report import Report
 
 _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×", "bold red")}
 _MOST_ROWS = 12

@@ -1,8 +1,8 @@
 """`geomviz pyramid`."""
 
-from geomviz.analysis.pyramid.settings import PyramidSettings
-from geomviz.api.pyramid import pyramid
 from geomviz.cli.image_command import image_command
+from geomviz.features.pyramid import pyramid
+from geomviz.features.pyramid.settings import PyramidSettings
 
 command = image_command(
     pyramid,

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from geomviz.api.inputs import load_inputs
 from geomviz.cli.common import BoxesOption
 from geomviz.core.errors import InputError, quoted
+from geomviz.formats.inputs import load_inputs
 
 _FIRST_PORT = 8501
 
@@ -48,7 +48,8 @@ def command(
     inputs = load_inputs(image, boxes) if image else None
     port = _free_port(host, [port] if port else list(range(_FIRST_PORT, _FIRST_PORT + 50)))
 
-    from geomviz.ui import server, session
+    from geomviz.app import server
+    from geomviz.ui import session
 
     session.open_on(inputs)
     server.serve(host, port, browser, allow_host or [], base_path.strip("/"))

@@ -1,8 +1,8 @@
 """`geomviz window`."""
 
-from geomviz.analysis.window.settings import WindowSettings
-from geomviz.api.window import window
 from geomviz.cli.image_command import image_command
+from geomviz.features.window import window
+from geomviz.features.window.settings import WindowSettings
 
 command = image_command(
     window,

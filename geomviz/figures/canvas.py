@@ -13,7 +13,7 @@ from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Fill, Window
+from geomviz.geometry.stages import Fill, PadOrCrop
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
@@ -77,5 +77,5 @@ def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
 def _fills(plan: Plan) -> Iterator[Fill]:
     """Of the windows that reach past their parent. A crop that lies inside it adds no padding."""
     for parent, stage in pairwise(plan.canvas.lineage()):
-        if isinstance(stage.primitive, Window) and np.greater(stage.size.at(0), parent.size.at(0)).any():
+        if isinstance(stage.primitive, PadOrCrop) and np.greater(stage.size.at(0), parent.size.at(0)).any():
             yield stage.primitive.fill

@@ -9,24 +9,24 @@ from PIL import Image
 from geomviz.core.errors import InputError, quoted
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.backdrop import Backdrops
+from geomviz.figures.drawing import Drawing
 from geomviz.figures.scene import Scene
-from geomviz.figures.sheet import Sheet
 
 _SHARPNESS = 2
 _SLIDE = (880, 470)
 
 
 def figure(scene: Scene, size: tuple[int, int] = SCREEN, sharpness: int = _SHARPNESS) -> Figure:
-    sheet, backdrops = Sheet(scene, size, sharpness), Backdrops(sharpness)
+    drawing, backdrops = Drawing(scene, size, sharpness), Backdrops(sharpness)
     frame = scene.motion.start if scene.motion else 0
-    for index, cell in enumerate(sheet.cells):
+    for index, cell in enumerate(drawing.cells):
         marks = [*cell.panel.marks, *scene.moving(index, frame)]
         if pixels := backdrops.of(cell, marks):
-            sheet.backdrop(cell, pixels)
-        sheet.shapes(cell, marks)
-    sheet.words()
-    sheet.caption(scene.motion.captions[frame] if scene.motion else "")
-    return sheet.figure
+            drawing.backdrop(cell, pixels)
+        drawing.shapes(cell, marks)
+    drawing.words()
+    drawing.caption(scene.motion.captions[frame] if scene.motion else "")
+    return drawing.figure
 
 
 def render(scene: Scene, kind: str) -> bytes:
@@ -51,22 +51,22 @@ def frames(
     scene: Scene, numbers: Iterable[int], size: tuple[int, int], sharpness: int = 1
 ) -> Iterator[Image.Image]:
     """These frames as images. What does not move is drawn once, and the layers are stacked for each."""
-    sheet, backdrops = Sheet(scene, size, sharpness), Backdrops(sharpness)
-    for cell in sheet.cells:
-        sheet.shapes(cell, cell.panel.marks)
-    still = sheet.lift()
-    sheet.words()
-    words = sheet.lift()
+    drawing, backdrops = Drawing(scene, size, sharpness), Backdrops(sharpness)
+    for cell in drawing.cells:
+        drawing.shapes(cell, cell.panel.marks)
+    still = drawing.lift()
+    drawing.words()
+    words = drawing.lift()
     for frame in numbers:
         image = Image.new("RGB", still.size, "white")
-        for index, cell in enumerate(sheet.cells):
+        for index, cell in enumerate(drawing.cells):
             moving = scene.moving(index, frame)
             if pixels := backdrops.of(cell, [*cell.panel.marks, *moving]):
-                image.paste(pixels, sheet.pixel_of(cell), pixels)
-            sheet.shapes(cell, moving)
+                image.paste(pixels, drawing.pixel_of(cell), pixels)
+            drawing.shapes(cell, moving)
         if scene.motion:
-            sheet.caption(scene.motion.captions[frame])
-        for layer in (still, sheet.lift(), words) if scene.motion else (still, words):
+            drawing.caption(scene.motion.captions[frame])
+        for layer in (still, drawing.lift(), words) if scene.motion else (still, words):
             image.paste(layer, mask=layer)
         yield image
 

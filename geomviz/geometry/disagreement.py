@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Bytes
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
+from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
 
 Column = NDArray[Any] | int
 
@@ -82,9 +82,9 @@ class Placement(NamedTuple):
             return cls(Axis.filled(width), Axis.filled(height))
         x, y, turned = cls.of(stage.parent)
         match stage.primitive:
-            case Turn(rows):
+            case Rotate90(rows):
                 return cls(y.mirrored().where(rows, x), x.where(rows, y), turned + rows)
-            case Window(offset):
+            case PadOrCrop(offset):
                 return cls(x.windowed(width, offset.x), y.windowed(height, offset.y), turned)
             case Split(grid):
                 across = x._replace(size=width * grid.x, tiles=grid.x)

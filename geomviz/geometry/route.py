@@ -1,7 +1,7 @@
 """The stages that really act on one image: those that its views go through, less those that do nothing."""
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
+from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
 
 
 def main_view(plan: Plan) -> Stage:
@@ -30,11 +30,11 @@ def size_before(stage: Stage) -> tuple[int, int]:
 def _acts(stage: Stage) -> bool:
     sized = stage.size.at(0) != size_before(stage)
     match stage.primitive:
-        case Turn(rows):
+        case Rotate90(rows):
             return bool(rows[0])
         case Resize():
             return sized or _has_short_tile(stage.parent or stage)
-        case Window(offset):
+        case PadOrCrop(offset):
             return sized or offset.at(0) != (0, 0)
         case Split(grid):
             return grid.at(0) != (1, 1)

@@ -95,7 +95,7 @@ class Fill:
 
 
 @dataclass(frozen=True, eq=False)
-class Turn:
+class Rotate90:
     """A quarter turn clockwise, on the rows marked."""
 
     rows: Bools
@@ -113,7 +113,7 @@ class Resize:
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class PadOrCrop:
     """Put the parent's top left corner at `offset`: a positive offset pads, a negative one crops."""
 
     offset: Pair
@@ -127,7 +127,7 @@ class Split:
     grid: Pair
 
 
-Primitive = Turn | Resize | Window | Split
+Primitive = Rotate90 | Resize | PadOrCrop | Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,12 +151,12 @@ class Stage:
         """The map from the parent's coordinates, by the rounded sizes. For a split, to its first tile."""
         before, after = (self.parent or self).size.stacked(), self.size.stacked()
         match self.primitive:
-            case Turn(rows):
+            case Rotate90(rows):
                 turned = rows[:, None]
                 return PointMap.of(np.where(turned, [-1, 1], 1), turned * after * [1, 0], rows)
             case Resize():
                 return PointMap.of(after / np.maximum(before, 1))
-            case Window(offset):
+            case PadOrCrop(offset):
                 return PointMap.of(offset=offset.stacked())
             case _:
                 return PointMap.of(np.ones_like(before))

@@ -1,9 +1,9 @@
 """Lessons on boxes that land in the wrong place."""
 
-from geomviz.analysis.boxes import BoxesResult
-from geomviz.analysis.compare.image import Comparison
-from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosis
 from geomviz.core.words import number, size_text
+from geomviz.features.boxes.analysis import BoxesResult
+from geomviz.features.compare.image import Comparison
+from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_box_diagnosis, on_boxes, on_compare
 

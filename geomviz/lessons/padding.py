@@ -1,9 +1,9 @@
 """Lessons on padding: of a canvas, of a buffer, and of a convolution."""
 
-from geomviz.analysis.crops import Crops
-from geomviz.analysis.window.access import AccessResult
-from geomviz.analysis.window.convolution import ConvolutionResult
 from geomviz.core.words import count, number, size_text
+from geomviz.features.crops.analysis import Crops
+from geomviz.features.window.access import AccessResult
+from geomviz.features.window.convolution import ConvolutionResult
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_convolution, on_crops, on_window
 

@@ -2,10 +2,10 @@
 
 import math
 
-from geomviz.analysis.audit.result import AuditResult
-from geomviz.analysis.crops import Crops
-from geomviz.analysis.pyramid.result import PyramidResult
 from geomviz.core.words import count, number, percent, size_text
+from geomviz.features.audit.result import AuditResult
+from geomviz.features.crops.analysis import Crops
+from geomviz.features.pyramid.result import PyramidResult
 from geomviz.geometry.boxes import area, sides
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_audit, on_crops, on_pyramid

@@ -1,9 +1,9 @@
 """Lessons on tensors: their shapes, and their order in memory."""
 
-from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis
-from geomviz.analysis.layout import LayoutResult, rgb_rows
-from geomviz.analysis.pyramid.result import PyramidResult
 from geomviz.core.words import number
+from geomviz.features.diagnose.tensor.diagnosis import TensorDiagnosis
+from geomviz.features.layout.analysis import LayoutResult, rgb_rows
+from geomviz.features.pyramid.result import PyramidResult
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_layout, on_pyramid, on_tensor_diagnosis
 
@@ -96,13 +96,13 @@ def row_stride(whole: LayoutResult, broken: LayoutResult) -> Script:
 def crossed_means(crossed: TensorDiagnosis, reshaped: TensorDiagnosis) -> Script:
     match = crossed.readings[0].match
     assert match
-    shifts = ", ".join(number(offset) for offset in match.coding.offset).replace("-", "−")
+    shifts = ", ".join(number(offset) for offset in match.encoding.offset).replace("-", "−")
     return Script(
         "A photo is loaded with OpenCV and normalised with ImageNet's mean and std, as printed in every "
         "tutorial. In which order does the model get its channels?",
-        ["RGB", match.coding.order, "It depends on the file"],
-        match.coding.order,
-        f"OpenCV decodes to {match.coding.order}, so the first plane is blue and gets red's mean. Fitting "
+        ["RGB", match.encoding.order, "It depends on the file"],
+        match.encoding.order,
+        f"OpenCV decodes to {match.encoding.order}, so the first plane is blue and gets red's mean. Fitting "
         f"each plane to the source photo shows both faults: the order, and offsets of {shifts}, which are "
         "ImageNet's for red, green and blue. Shapes survive, so the model half works.",
         "Try another dump",

@@ -1,8 +1,8 @@
 """Lessons on what an image costs in tokens."""
 
-from geomviz.analysis.crops import Crops
-from geomviz.analysis.diagnose.tokens.diagnosis import TokenDiagnosis
 from geomviz.core.words import count, number, size_text
+from geomviz.features.crops.analysis import Crops
+from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_crops, on_token_diagnosis
 

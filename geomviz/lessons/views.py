@@ -5,33 +5,33 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic
 
-from geomviz import examples
-from geomviz.analysis.audit.result import AuditResult
-from geomviz.analysis.boxes import BoxesResult
-from geomviz.analysis.compare.image import Comparison
-from geomviz.analysis.crops import Crops
-from geomviz.analysis.diagnose.boxes.diagnosis import BoxDiagnosis
-from geomviz.analysis.diagnose.tensor.diagnosis import TensorDiagnosis
-from geomviz.analysis.diagnose.tensor.examples import EXAMPLES as DUMPS
-from geomviz.analysis.diagnose.tokens.diagnosis import TokenDiagnosis
-from geomviz.analysis.layout import LayoutResult
-from geomviz.analysis.pyramid.result import PyramidResult
-from geomviz.analysis.window.access import AccessResult
-from geomviz.analysis.window.convolution import ConvolutionResult
-from geomviz.api.audit import audit
-from geomviz.api.boxes import boxes
-from geomviz.api.compare import compare
-from geomviz.api.crops import crops
-from geomviz.api.datasets import EXAMPLE as DATASET
-from geomviz.api.diagnose_boxes import diagnose_boxes
-from geomviz.api.diagnose_tensor import diagnose_tensor
-from geomviz.api.diagnose_tokens import diagnose_tokens
-from geomviz.api.layout import layout
-from geomviz.api.pyramid import pyramid
-from geomviz.api.report import R, Report
-from geomviz.api.window import window
 from geomviz.core.files import File
 from geomviz.core.settings import as_text
+from geomviz.features.audit import audit
+from geomviz.features.audit.result import AuditResult
+from geomviz.features.audit.sources import EXAMPLE as DATASET
+from geomviz.features.boxes import boxes
+from geomviz.features.boxes.analysis import BoxesResult
+from geomviz.features.compare import compare
+from geomviz.features.compare.image import Comparison
+from geomviz.features.crops import crops
+from geomviz.features.crops.analysis import Crops
+from geomviz.features.diagnose.boxes import diagnose_boxes
+from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis
+from geomviz.features.diagnose.tensor import diagnose_tensor
+from geomviz.features.diagnose.tensor.diagnosis import TensorDiagnosis
+from geomviz.features.diagnose.tensor.examples import EXAMPLES as DUMPS
+from geomviz.features.diagnose.tokens import diagnose_tokens
+from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis
+from geomviz.features.layout import layout
+from geomviz.features.layout.analysis import LayoutResult
+from geomviz.features.pyramid import pyramid
+from geomviz.features.pyramid.result import PyramidResult
+from geomviz.features.window import window
+from geomviz.features.window.access import AccessResult
+from geomviz.features.window.convolution import ConvolutionResult
+from geomviz.figures.report import R, Report
+from geomviz.pixels import examples
 from geomviz.pixels.decode import typed_photo
 from geomviz.pixels.photo import Photo
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Resize, Split, Stage, Turn, Window
+from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels.output import check_stage_sizes
 from geomviz.pixels.photo import Photo, lift_pillow_limit
@@ -69,14 +69,14 @@ class Run:
         match stage.primitive:
             case Resize():
                 return _resize(self.image(parent), stage, box)
-            case Window() as window:
+            case PadOrCrop() as window:
                 return cropped(self._window(parent, size, window), box)
-            case Turn(rows) if rows[0]:
+            case Rotate90(rows) if rows[0]:
                 return cropped(self.image(parent).transpose(Image.Transpose.ROTATE_270), box)
-            case Turn() | Split() | None:
+            case Rotate90() | Split() | None:
                 return cropped(self.image(parent), box)
 
-    def _window(self, parent: Stage, size: tuple[int, int], window: Window) -> Image.Image:
+    def _window(self, parent: Stage, size: tuple[int, int], window: PadOrCrop) -> Image.Image:
         (x, y), (w, h) = window.offset.at(0), parent.size.at(0)
         picture = self._part(parent, (max(-x, 0), max(-y, 0), min(size[0] - x, w), min(size[1] - y, h)))
         if picture.size == size:

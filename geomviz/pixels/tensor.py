@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Window
+from geomviz.geometry.stages import PadOrCrop
 from geomviz.geometry.views import tile_rectangles, view_sizes
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo
@@ -87,7 +87,7 @@ def _zero_the_padding(plan: Plan, places: Sequence[NDArray[Any]]) -> None:
     pads = [
         stage
         for stage in plan.canvas.lineage()
-        if isinstance(stage.primitive, Window) and stage.primitive.fill.when == "after"
+        if isinstance(stage.primitive, PadOrCrop) and stage.primitive.fill.when == "after"
     ]
     if not pads or not pads[0].parent:
         return

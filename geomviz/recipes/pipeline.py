@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from geomviz.core.errors import InputError, quoted
 from geomviz.geometry.rules.draft import Rule
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Chain
+from geomviz.recipes.config import Chain
 
 MAX_RULES = 32
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, Literal
 
 from geomviz.core.errors import unknown
-from geomviz.recipes.blueprint import Blueprint
+from geomviz.recipes.config import ProcessorConfig
 from geomviz.recipes.families.common import (
     CLIP_VALUES,
     HALF_VALUES,
@@ -18,6 +18,8 @@ from geomviz.recipes.families.common import (
 )
 from geomviz.recipes.families.registry import FAMILIES, family_named
 from geomviz.recipes.recipe import Recipe
+
+DEFAULT_MODEL = "mlc-phi3v"
 
 Kind = Literal["Tiles", "Patches", "Detectors and segmenters", "Classifiers and encoders", "Documents"]
 
@@ -229,6 +231,6 @@ def _built(name: str) -> Recipe:
     module_name, class_name = _CHAINS[row.family]
     module = import_module(f"geomviz.recipes.families.{module_name}")
     operators = tuple((kind, module.OPERATORS[kind].of(values)) for kind, values in row.values.items())
-    chain: Blueprint = getattr(module, class_name)(operators)
+    chain: ProcessorConfig = getattr(module, class_name)(operators)
     keys = (f"{kind}.{key}" for kind, values in row.values.items() for key in values)
     return Recipe(name, chain, dict.fromkeys(keys, "preset"))

@@ -18,7 +18,7 @@ from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Stage
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Blueprint, Family
+from geomviz.recipes.config import Family, ProcessorConfig
 from geomviz.recipes.pipeline import MAX_RULES, Pipeline
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Recipe:
     """Recipes with the same name, rules and output are equal and hash alike."""
 
     name: str
-    blueprint: Blueprint = field(compare=False, repr=False)
+    config: ProcessorConfig = field(compare=False, repr=False)
     given: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
     """Where each setting came from that is not upstream's default."""
     notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
@@ -58,8 +58,8 @@ class Recipe:
     output: Output = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rules", tuple(self.blueprint.rules()))
-        object.__setattr__(self, "output", self.blueprint.output())
+        object.__setattr__(self, "rules", tuple(self.config.rules()))
+        object.__setattr__(self, "output", self.config.output())
         if len(self.rules) > MAX_RULES:
             raise InputError(f"{self.name} has {len(self.rules):,} rules. The limit is {MAX_RULES}.")
         self.plan(())  # an order of rules that cannot work is refused here, for every size alike
@@ -72,7 +72,7 @@ class Recipe:
 
     @property
     def family(self) -> str:
-        return self.blueprint.family
+        return self.config.family
 
     @property
     def key(self) -> str:
@@ -82,15 +82,15 @@ class Recipe:
     @property
     def declared(self) -> Mapping[str, Setting]:
         """The settings that it takes, under upstream's key names."""
-        return self.blueprint.fields()
+        return self.config.fields()
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {key: copy(value) for key, value in self.blueprint.values().items()}  # a size can be a dict
+        return {key: copy(value) for key, value in self.config.values().items()}  # a size can be a dict
 
     @property
     def origins(self) -> dict[str, Origin]:
-        family = self.blueprint
+        family = self.config
         by_processor = family.processor_keys + family.forced_keys if isinstance(family, Family) else ()
         return {
             key: self.given.get(key, "Processor" if key in by_processor else "default")
@@ -107,16 +107,16 @@ class Recipe:
     def findings(self) -> tuple[Finding, ...]:
         """What holds for every image. `Plan.findings` has the rest."""
         standing = (note.finding for note in self.notes if self.given.get(note.key) != "user")
-        return (*standing, *self.blueprint.findings())
+        return (*standing, *self.config.findings())
 
     def with_settings(self, /, **overrides: Any) -> "Recipe":
         if self.chosen_class and overrides.get(CLASS_KEY) == self.chosen_class:
             del overrides[CLASS_KEY]
         if not overrides:
             return self
-        values = self.blueprint.respelt(overrides)
+        values = self.config.normalise_keys(overrides)
         given: dict[str, Origin] = {**self.given, **dict.fromkeys(values, "user")}
-        return replace(self, blueprint=self.blueprint.updated(values), given=given)
+        return replace(self, config=self.config.updated(values), given=given)
 
     def with_rules(self, rules: Iterable[Rule]) -> "Recipe":
         """A pipeline of your own, with this recipe's output."""

@@ -6,14 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from geomviz.analysis.crops import DEFAULT_MODEL
-from geomviz.api.inputs import BoxFile
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.reading import FORMAT_TITLES, UNIT_TITLES, Reading, Undecided
+from geomviz.formats.inputs import BoxFile
 from geomviz.geometry.boxes import Boxes
-from geomviz.recipes.presets import PRESETS, preset
+from geomviz.recipes.presets import DEFAULT_MODEL, PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.box_source import PASTED, BoxSource
 from geomviz.ui.box_table import box_table

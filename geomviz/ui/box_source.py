@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from geomviz.api.inputs import BoxFile
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
@@ -13,6 +12,7 @@ from geomviz.formats.boxes.names import Names, read_names
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import AUTO, Reading
+from geomviz.formats.inputs import BoxFile
 from geomviz.geometry.boxes import Boxes
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.session import Session

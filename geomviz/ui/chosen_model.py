@@ -7,8 +7,8 @@ the same numbers anywhere, while the session that loaded it keeps its keys and t
 from dataclasses import dataclass, replace
 from typing import Any
 
-from geomviz.api.models import load_recipe
 from geomviz.core.files import File
+from geomviz.formats.models import load_recipe
 from geomviz.formats.pipelines import write_pipeline
 from geomviz.recipes.presets import preset
 from geomviz.recipes.recipe import Recipe

@@ -6,9 +6,9 @@ from functools import partial
 
 import streamlit as st
 
-from geomviz.api.models import hub_recipe, load_recipe
 from geomviz.core.files import File
 from geomviz.formats.configs.huggingface import CLASSES, UnnamedClass
+from geomviz.formats.models import hub_recipe, load_recipe
 from geomviz.recipes.recipe import CLASS_KEY, Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.exposure import is_private

@@ -8,18 +8,18 @@ from typing import Any
 
 import streamlit as st
 
-from geomviz.api.call import BOX_FILE, MOST_INLINE_BOXES, Call
-from geomviz.api.report import R, Report
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.html import steps_html, summary_html
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
+from geomviz.figures.report import R, Report
 from geomviz.figures.scene import Panel, Scene
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.table import to_csv
 from geomviz.geometry.boxes import Boxes
+from geomviz.ui.call import BOX_FILE, MOST_INLINE_BOXES, Call
 from geomviz.ui.model_files import model_files_download
 from geomviz.ui.session import current
 from geomviz.ui.viewer.component import OnEdit, OnPick, viewer

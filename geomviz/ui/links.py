@@ -7,14 +7,14 @@ from collections.abc import Mapping
 import msgspec
 import streamlit as st
 
-from geomviz import examples
-from geomviz.api.call import box_records
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding, strict_json
 from geomviz.geometry.boxes import Boxes
+from geomviz.pixels import examples
 from geomviz.pixels.decode import parse_size
 from geomviz.pixels.photo import Photo
+from geomviz.ui.call import box_records
 from geomviz.ui.session import Session, opening
 
 MOST_LINK_BOXES = 60

@@ -5,9 +5,8 @@ from typing import get_args
 
 import streamlit as st
 
-from geomviz.analysis.crops import DEFAULT_MODEL
 from geomviz.recipes.pipeline import Pipeline
-from geomviz.recipes.presets import PRESETS, Kind
+from geomviz.recipes.presets import DEFAULT_MODEL, PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.widgets import bound, group_widgets

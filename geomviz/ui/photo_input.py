@@ -4,9 +4,9 @@ from html import escape
 
 import streamlit as st
 
-from geomviz import examples
 from geomviz.core.files import File
 from geomviz.core.words import count, size_text
+from geomviz.pixels import examples
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
 from geomviz.ui import box_input

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 import streamlit as st
 
-from geomviz import examples
-from geomviz.api.inputs import Inputs
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import as_text
 from geomviz.figures.arrange import SCREEN
+from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes
+from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
 
 T = TypeVar("T")

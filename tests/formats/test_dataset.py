@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from geomviz import InputError
-from geomviz.api.datasets import load_dataset
 from geomviz.core.files import File
+from geomviz.features.audit.sources import load_dataset
 
 CENTRED = "1 0.5 0.5 0.5 0.5\n"
 

@@ -4,10 +4,10 @@ import re
 import pytest
 
 from geomviz import InputError
+from geomviz.app.main import PAGES
 from geomviz.cli.main import run
 from geomviz.lessons.course import LESSONS, lesson_named
 from geomviz.lessons.cover import SIZE, cover
-from geomviz.ui.app import PAGES
 
 # For each lesson: its answer, then what its explanation and its follow-up must say.
 # The values were recorded from upstream, or are derived in the comments.

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geomviz import InputError
-from geomviz.api.models import load_recipe
 from geomviz.core.files import File
+from geomviz.formats.models import load_recipe
 from geomviz.formats.pipelines import write_pipeline
 from geomviz.geometry.rules.registry import RULES
 from geomviz.geometry.views import view_sizes, views

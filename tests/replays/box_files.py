@@ -1,4 +1,4 @@
-from geomviz.api.inputs import BoxFile, load_annotations
+from geomviz.formats.inputs import BoxFile, load_annotations
 
 
 def box_files(case):

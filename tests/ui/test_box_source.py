@@ -3,9 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from geomviz import InputError, examples
+from geomviz import InputError
 from geomviz.core.files import File
 from geomviz.geometry.boxes import Boxes
+from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
 from geomviz.ui.box_source import BoxSource
 from geomviz.ui.box_table import edited

@@ -32,7 +32,7 @@ _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     line: int
     delimiter: str
     titles: tuple[str, ...]
@@ -43,13 +43,13 @@ class Header:
         return [fields.plain(title) for title in self.titles]
 
 
-def find_header(text: str) -> Header | None:
+def find_header(text: str) -> TableHeader | None:
     """The first line whose cells name a box. Anything above it is a title."""
     for number, line in enumerate(text[: 2**16].splitlines()[:_HEADER_WITHIN], 1):
         if "{" in line:
             return None
         for delimiter in _DELIMITERS:
-            header = Header(number, delimiter, tuple(next(_split([line.lstrip("# ")], delimiter), [])))
+            header = TableHeader(number, delimiter, tuple(next(_split([line.lstrip("# ")], delimiter), [])))
             names = frozenset(header.names)
             in_one_cell = delimiter != " " and names & _WHOLE_BOXES and names & _BESIDE_BOXES
             if fields.box_fields(names) or in_one_cell:
@@ -57,7 +57,7 @@ def find_header(text: str) -> Header | None:
     return None
 
 
-def read_table(name: str, text: str, header: Header, reading: Reading) -> Raw:
+def read_table(name: str, text: str, header: TableHeader, reading: Reading) -> Raw:
     box = fields.box_fields(frozenset(header.names))
     if box and len(box[0]) == 4:
         columns = _Columns(name, header, Numerals.of(text, header.delimiter), *box)
@@ -84,7 +84,7 @@ def _split(lines: "Sequence[str] | io.StringIO", delimiter: str) -> Iterator[lis
 Batch = tuple[Sequence[int], list[list[str]]]
 
 
-def _batches(name: str, text: str, header: Header) -> Iterator[Batch]:
+def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
     """Line numbers and rows, each as wide as the header."""
     stream, line, width = io.StringIO(text, newline=None), header.line + 1, len(header.titles)
     for _ in range(header.line):
@@ -102,7 +102,7 @@ def _batches(name: str, text: str, header: Header) -> Iterator[Batch]:
         raise refusal(name, f"after line {line - 1}", "a quotation mark is never closed") from error
 
 
-def _fitted(name: str, line: int, row: list[str], header: Header) -> list[str]:
+def _fitted(name: str, line: int, row: list[str], header: TableHeader) -> list[str]:
     width = len(header.titles)
     if not row or row[0].startswith("#"):
         return [""] * width
@@ -125,7 +125,7 @@ class _Columns:
     """Reads a table that has a column for each of the four numbers, a batch of rows at a time."""
 
     def __init__(
-        self, name: str, header: Header, numerals: Numerals, box: tuple[str, ...], form: Form
+        self, name: str, header: TableHeader, numerals: Numerals, box: tuple[str, ...], form: Form
     ) -> None:
         self.name, self.header, self.numerals, self.form = name, header, numerals, form
         names = header.names

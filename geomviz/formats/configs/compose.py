@@ -7,7 +7,7 @@ from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import Reading, naming
+from geomviz.formats.configs.documents import ParsedConfig, naming
 from geomviz.recipes.families.torchvision import OPERATORS, Compose
 
 _MAX_LENGTH = 8192
@@ -27,7 +27,7 @@ _RESPELT = (
 )
 
 
-def read_compose(values: Mapping[str, Any]) -> Reading:
+def read_compose(values: Mapping[str, Any]) -> ParsedConfig:
     text = str(values["Compose"])
     operators, given = [], []
     for call in _calls(text):
@@ -47,14 +47,14 @@ def read_compose(values: Mapping[str, Any]) -> Reading:
         for label, arguments in zip(chain.labelled(), given, strict=True)
         for key in arguments
     )
-    reading = Reading(chain, dict.fromkeys(keys, "file"))
+    parsed = ParsedConfig(chain, dict.fromkeys(keys, "file"))
     if "antialias=False" in text:
-        reading.note("antialias=False has no effect on a Pillow image, which is what is shown.", "warning")
+        parsed.note("antialias=False has no effect on a Pillow image, which is what is shown.", "warning")
     if "tensor([" in text:
-        reading.note(
+        parsed.note(
             "A printed tensor has four decimals, so mean and std may be rounded.", about="Normalize.mean"
         )
-    return reading
+    return parsed
 
 
 def _calls(text: str) -> list[ast.expr]:

@@ -12,7 +12,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.words import byte_size
-from geomviz.recipes.blueprint import Blueprint
+from geomviz.recipes.config import ProcessorConfig
 from geomviz.recipes.recipe import Note, Origin
 
 MAX_CONFIG_BYTES = 8 * 2**20
@@ -33,16 +33,16 @@ class Document:
 
 
 @dataclass
-class Reading:
+class ParsedConfig:
     """What a config says, before the user's overrides."""
 
-    blueprint: Blueprint
+    config: ProcessorConfig
     given: dict[str, Origin] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     processor: str = ""
 
     def take(self, values: Mapping[str, Any], origin: Origin = "file") -> None:
-        self.blueprint = self.blueprint.updated(values)
+        self.config = self.config.updated(values)
         self.given |= dict.fromkeys(values, origin)
 
     def note(self, text: str, level: Literal["note", "warning"] = "note", about: str = "") -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.settings import Settings
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import Reading, naming, section
+from geomviz.formats.configs.documents import ParsedConfig, naming, section
 from geomviz.recipes.families import paddle
 from geomviz.recipes.families.registry import family_named
 from geomviz.recipes.pipeline import MAX_RULES
@@ -15,65 +15,65 @@ from geomviz.recipes.pipeline import MAX_RULES
 _PADDLE_IDLE = ("type", "resize_box", "is_channel_first", "use_cv2", "use_padded_im_info")
 
 
-def read_timm(document: Mapping[str, Any]) -> Reading:
-    values, reading = section(document, "pretrained_cfg") or document, Reading(family_named("Timm")())
-    reading.take({key: values[key] for key in reading.blueprint.fields() if values.get(key) is not None})
+def read_timm(document: Mapping[str, Any]) -> ParsedConfig:
+    values, parsed = section(document, "pretrained_cfg") or document, ParsedConfig(family_named("Timm")())
+    parsed.take({key: values[key] for key in parsed.config.fields() if values.get(key) is not None})
     if unused := [key for key in ("test_input_size", "test_crop_pct") if values.get(key)]:
-        reading.note(f"timm's transform leaves out {listed(unused)} unless asked for its test size.")
-    return reading
+        parsed.note(f"timm's transform leaves out {listed(unused)} unless asked for its test size.")
+    return parsed
 
 
-def read_mlc(values: Mapping[str, Any]) -> Reading:
+def read_mlc(values: Mapping[str, Any]) -> ParsedConfig:
     if (kind := values.get("model_type")) != "phi3_v":
         raise InputError(f"Its model_type is {quoted(kind)}. Of MLC LLM's models, geomviz knows only phi3_v.")
-    reading = Reading(family_named("MlcPhi3V")())
-    reading.note("MLC's config has no crop budget: 4 is built into its code.", about="num_crops")
-    return reading
+    parsed = ParsedConfig(family_named("MlcPhi3V")())
+    parsed.note("MLC's config has no crop budget: 4 is built into its code.", about="num_crops")
+    return parsed
 
 
-def read_ultralytics(values: Mapping[str, Any]) -> Reading:
+def read_ultralytics(values: Mapping[str, Any]) -> ParsedConfig:
     """An export's metadata.yaml, or a run's args.yaml."""
     if values.get("channels", 3) != 3:
         raise InputError(f"It has {quoted(values['channels'])} channels. geomviz models RGB input, with 3.")
-    reading = Reading(family_named("Ultralytics")())
+    parsed = ParsedConfig(family_named("Ultralytics")())
     given = {key: values[key] for key in ("imgsz", "stride") if values.get(key) is not None}
     if isinstance(size := given.get("imgsz"), list) and len(size) == 1:
         given["imgsz"] = size[0]
-    reading.take(given)
-    _round_to_stride(reading)
+    parsed.take(given)
+    _round_to_stride(parsed)
     if values.get("task") == "classify":
-        classifier = family_named("UltralyticsClassify").of({"imgsz": reading.blueprint.values()["imgsz"]})
-        return Reading(classifier, {"imgsz": "file"}, reading.notes)
+        classifier = family_named("UltralyticsClassify").of({"imgsz": parsed.config.values()["imgsz"]})
+        return ParsedConfig(classifier, {"imgsz": "file"}, parsed.notes)
     if re.search("rt-?detr", f"{values.get('model')} {values.get('description')}", re.IGNORECASE):
-        reading.take({"scale_fill": True})
-        reading.note("Ultralytics stretches the image for RT-DETR, and does not pad it.", about="scale_fill")
+        parsed.take({"scale_fill": True})
+        parsed.note("Ultralytics stretches the image for RT-DETR, and does not pad it.", about="scale_fill")
     elif section(values, "args").get("dynamic") is True:
-        reading.take({"auto": True})
-        reading.note("The export is dynamic, so prediction pads only to the stride.", about="auto")
+        parsed.take({"auto": True})
+        parsed.note("The export is dynamic, so prediction pads only to the stride.", about="auto")
     elif "mode" in values:
-        reading.take({"auto": values.get("rect") is True})
-        reading.note(
+        parsed.take({"auto": values.get("rect") is True})
+        parsed.note(
             "A run's arguments do not say how the model is deployed. An export pads to the whole imgsz; "
             "prediction with the .pt file pads only to the stride (auto). "
             "Training's augmentation is not shown.",
             "warning",
             "auto",
         )
-    return reading
+    return parsed
 
 
-def _round_to_stride(reading: Reading) -> None:
-    values = reading.blueprint.values()
+def _round_to_stride(parsed: ParsedConfig) -> None:
+    values = parsed.config.values()
     size, stride = values["imgsz"], values["stride"]
     sides = size if isinstance(size, tuple) else (size, size)
     if (rounded := tuple(side + -side % stride for side in sides)) != sides:
-        reading.take({"imgsz": rounded})
-        reading.note(
+        parsed.take({"imgsz": rounded})
+        parsed.note(
             f"Ultralytics raises imgsz {size} to {rounded}, multiples of the stride.", "warning", "imgsz"
         )
 
 
-def read_paddle(values: Mapping[str, Any]) -> Reading:
+def read_paddle(values: Mapping[str, Any]) -> ParsedConfig:
     steps = values["Preprocess"]
     if (
         not isinstance(steps, list)
@@ -88,12 +88,12 @@ def read_paddle(values: Mapping[str, Any]) -> Reading:
         with naming(name):
             operators.append((name, kind.of(arguments)))
         given += [f"{name}.{key}" for key in arguments]
-    reading = Reading(paddle.PaddleDetection(tuple(operators)), dict.fromkeys(given, "file"))
-    if reading.blueprint.values().get("Resize.interp") == 2:
-        reading.note(
+    parsed = ParsedConfig(paddle.PaddleDetection(tuple(operators)), dict.fromkeys(given, "file"))
+    if parsed.config.values().get("Resize.interp") == 2:
+        parsed.note(
             "interp 2 is OpenCV's cubic filter. In Pillow, 2 would be bilinear.", about="Resize.interp"
         )
-    return reading
+    return parsed
 
 
 def _paddle_operator(name: str, step: Mapping[Any, Any], arch: Any) -> tuple[type[Settings], dict[str, Any]]:

@@ -8,14 +8,14 @@ from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import Document, Reading, naming, section
-from geomviz.recipes.blueprint import Family
+from geomviz.formats.configs.documents import Document, ParsedConfig, naming, section
+from geomviz.recipes.config import Family
+from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.common import IMAGENET_MEAN, square
-from geomviz.recipes.families.kin import KIN
 from geomviz.recipes.families.registry import FAMILIES, family_named
 from geomviz.recipes.recipe import CLASS_KEY
 
-_STEMS = sorted({*FAMILIES, *KIN} - {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify"})
+_STEMS = sorted({*FAMILIES, *ALIASES} - {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify"})
 CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 
 _MODEL_TYPES = {
@@ -59,7 +59,7 @@ class UnnamedClass(InputError):
 
 def read_huggingface(
     image: Document | None, processor: Document | None, model: Document | None, chosen_class: str
-) -> Reading:
+) -> ParsedConfig:
     """At least one of `image` and `processor` must hold the image processor's keys."""
     outer, about_model = (document.values if document else {} for document in (processor, model))
     nested = section(outer, "image_processor")
@@ -72,29 +72,29 @@ def read_huggingface(
         stem = _stem(named) if named else _stem_of_model(about_model)
         processor_class = str(outer.get("processor_class") or values.get("processor_class") or "")[:60]
         start = _with_defaults(stem, processor_class, values)
-        family, reading = type(start), Reading(start, processor=processor_class)
+        family, parsed = type(start), ParsedConfig(start, processor=processor_class)
         by_processor = family.processor_keys + family.forced_keys
         own = {key: value for key, value in values.items() if key not in by_processor}
-        _take_image_keys(reading, family, family.respelt(_with_size_spelt_out(own, family)), stem)
+        _take_image_keys(parsed, family, family.normalise_keys(_with_size_spelt_out(own, family)), stem)
     with naming(processor.name if processor else source.name):
-        reading.take({key: outer[key] for key in family.processor_keys if outer.get(key) is not None})
-    _take_from_model(reading, family, about_model)
+        parsed.take({key: outer[key] for key in family.processor_keys if outer.get(key) is not None})
+    _take_from_model(parsed, family, about_model)
     if nested and image:
-        reading.note(
+        parsed.note(
             f"{image.name} is ignored: the image_processor block of {source.name} beats it.", "warning"
         )
     if not named:
-        reading.note(f"{source.name} names no class. By the model's config it is {stem}ImageProcessor.")
-    _note_processor(reading, family, values, processor is not None)
+        parsed.note(f"{source.name} names no class. By the model's config it is {stem}ImageProcessor.")
+    _note_processor(parsed, family, values, processor is not None)
     if family.family == "Qwen2VL":
-        _note_qwen(reading, values)
-    if family.family == "CLIP" and _is_original_internvl(reading, about_model):
-        reading.note(
+        _note_qwen(parsed, values)
+    if family.family == "CLIP" and _is_original_internvl(parsed, about_model):
+        parsed.note(
             "InternVL's original repositories ship this file. It is a plain centre crop, and does not "
             "describe that model's tiles: for those, use the preset internvl.",
             "warning",
         )
-    return reading
+    return parsed
 
 
 def _named_class(values: Mapping[str, Any]) -> str:
@@ -108,7 +108,7 @@ def _with_defaults(stem: str, processor_class: str, values: Mapping[str, Any]) -
     clip_only = any(values.get(key) for key in ("do_pad", "use_square_size"))
     if (stem, processor_class) == ("CLIP", "LlavaProcessor") and not clip_only:
         stem = "Llava"
-    name, defaults = KIN.get(stem, (stem, {}))
+    name, defaults = ALIASES.get(stem, (stem, {}))
     return family_named(name).of(defaults)
 
 
@@ -145,9 +145,11 @@ def _with_size_spelt_out(values: dict[str, Any], family: type[Family]) -> dict[s
     return values if family.family == "Detr" else {**values, "size": size}
 
 
-def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str, Any], stem: str) -> None:
+def _take_image_keys(
+    parsed: ParsedConfig, family: type[Family], values: Mapping[str, Any], stem: str
+) -> None:
     """Upstream keeps a null as it is: a switch is then off, and anything else fails when it is needed."""
-    declared, defaults, taken, ignored = family.declared(), reading.blueprint.values(), {}, []
+    declared, defaults, taken, ignored = family.declared(), parsed.config.values(), {}, []
     for key, value in values.items():
         if key not in declared:
             if value is not None and key not in family.idle_keys and not _BOOKKEEPING.fullmatch(key):
@@ -157,74 +159,72 @@ def _take_image_keys(reading: Reading, family: type[Family], values: Mapping[str
         elif declared[key].type is bool:
             taken[key] = False
             if defaults[key]:
-                reading.note(
+                parsed.note(
                     f"{key} is null, which upstream reads as off, not as its default.", "warning", key
                 )
         else:
             text = f"{key} is null. Its default is shown, but upstream keeps the null and can fail on it."
-            reading.note(text, "warning", key)
-    reading.take(taken)
+            parsed.note(text, "warning", key)
+    parsed.take(taken)
     if values.get("do_center_crop") and not values.get("crop_size", defaults.get("crop_size")):
         raise InputError("do_center_crop is on without a crop_size, which upstream refuses. Turn it off.")
     if ignored:
         names = [key if key.isidentifier() and len(key) < 50 else quoted(key, 30) for key in ignored[:5]]
         close = get_close_matches(names[0], declared, n=1, cutoff=0.85)
-        reading.note(
+        parsed.note(
             f"{stem}ImageProcessor ignores {listed(names + ignored[5:])}."
             + "".join(f" Did the file mean {key}?" for key in close),
             "warning",
         )
 
 
-def _take_from_model(reading: Reading, family: type[Family], model: Mapping[str, Any]) -> None:
+def _take_from_model(parsed: ParsedConfig, family: type[Family], model: Mapping[str, Any]) -> None:
     """An encoder's patch size is in the model's config, and lets its grid be drawn."""
     patch = (section(model, "vision_config") or model).get("patch_size")
-    unset = (
-        reading.blueprint.values().get("patch_size", 0) is None and "patch_size" not in family.processor_keys
-    )
+    unset = parsed.config.values().get("patch_size", 0) is None and "patch_size" not in family.processor_keys
     if unset and type(patch) is int and 0 < patch <= 1024:
-        reading.take({"patch_size": patch})
+        parsed.take({"patch_size": patch})
 
 
 def _note_processor(
-    reading: Reading, family: type[Family], values: Mapping[str, Any], has_file: bool
+    parsed: ParsedConfig, family: type[Family], values: Mapping[str, Any], has_file: bool
 ) -> None:
     """Where the Processor overrules the image processor's keys, or supplies its own."""
-    if reading.processor == "GotOcr2Processor" and family.family == "GotOcr2":
-        reading.take({"crop_to_patches": False, "min_patches": 1, "max_patches": 12}, "Processor")
-    effective = reading.blueprint.values()
+    if parsed.processor == "GotOcr2Processor" and family.family == "GotOcr2":
+        parsed.take({"crop_to_patches": False, "min_patches": 1, "max_patches": 12}, "Processor")
+    effective = parsed.config.values()
     for key in family.forced_keys + family.processor_keys:
         said, used = values.get(key), effective[key]
         if said not in (None, used, {"height": used, "width": used}):
             text = f"The file has {key} {quoted(said)}, but the Processor replaces it with {used}."
-            reading.note(f"{text} The image processor alone would follow the file.", "warning", key)
+            parsed.note(f"{text} The image processor alone would follow the file.", "warning", key)
         elif key in family.processor_keys and not has_file and used is not None:
-            reading.note(
+            parsed.note(
                 f"{key} is the Processor's default, {used}: no processor_config.json was given.", about=key
             )
-    if family.processors and reading.processor and reading.processor not in family.processors:
-        text = f"Tokens are counted as {family.processors[0]} does. {quoted(reading.processor)} may differ."
-        reading.note(text, "warning")
+    if family.processors and parsed.processor and parsed.processor not in family.processors:
+        text = f"Tokens are counted as {family.processors[0]} does. {quoted(parsed.processor)} may differ."
+        parsed.note(text, "warning")
 
 
-def _note_qwen(reading: Reading, values: Mapping[str, Any]) -> None:
+def _note_qwen(parsed: ParsedConfig, values: Mapping[str, Any]) -> None:
     size = section(values, "size")
     for key, edge in (("min_pixels", "shortest_edge"), ("max_pixels", "longest_edge")):
         if values.get(key) is not None and size.get(edge, size.get(key)) not in (None, values[key]):
-            reading.note(f"The top-level {key} beats the different value in size.", "warning", key)
+            parsed.note(f"The top-level {key} beats the different value in size.", "warning", key)
     if "longest_edge" in size:
-        reading.note("shortest_edge and longest_edge are areas here, shown as min_pixels and max_pixels.")
-    missing = [key for key in ("patch_size", "image_mean", "image_std") if key not in reading.given]
-    if missing and reading.processor.startswith("Qwen3"):
+        parsed.note("shortest_edge and longest_edge are areas here, shown as min_pixels and max_pixels.")
+    missing = [key for key in ("patch_size", "image_mean", "image_std") if key not in parsed.given]
+    if missing and parsed.processor.startswith("Qwen3"):
         text = (
             f"The file lacks {listed(missing)}, so Qwen2-VL's defaults apply, "
             "though Qwen3-VL has patches of 16."
         )
-        reading.note(text, "warning", missing[0])
+        parsed.note(text, "warning", missing[0])
 
 
-def _is_original_internvl(reading: Reading, model: Mapping[str, Any]) -> bool:
-    values = reading.blueprint.values()
+def _is_original_internvl(parsed: ParsedConfig, model: Mapping[str, Any]) -> bool:
+    values = parsed.config.values()
     return model.get("model_type") == "internvl_chat" or (
         not model and values["size"] == 448 and values["image_mean"] == IMAGENET_MEAN
     )

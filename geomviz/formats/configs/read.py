@@ -8,7 +8,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import listed
 from geomviz.formats.configs.compose import read_compose
-from geomviz.formats.configs.documents import Document, Reading, naming, parse, section
+from geomviz.formats.configs.documents import Document, ParsedConfig, naming, parse, section
 from geomviz.formats.configs.exports import read_mlc, read_paddle, read_timm, read_ultralytics
 from geomviz.formats.configs.huggingface import read_huggingface
 from geomviz.formats.pipelines import FORMAT, pipeline_of
@@ -23,7 +23,7 @@ USUAL_NAMES: Mapping[Kind, str] = {
 }
 """Of transformers' three files."""
 _MAX_FILES = 16
-_READERS: Mapping[Kind, Callable[[Mapping[str, Any]], Reading]] = {
+_READERS: Mapping[Kind, Callable[[Mapping[str, Any]], ParsedConfig]] = {
     "compose": read_compose,
     "paddle": read_paddle,
     "ultralytics": read_ultralytics,
@@ -86,15 +86,15 @@ def _recipe(kind: Kind, documents: Mapping[Kind, Document], overrides: dict[str,
         return pipeline_of(main, name).with_settings(**overrides)
     if kind in _READERS:
         with naming(main.name):
-            reading = _READERS[kind](main.values)
+            parsed = _READERS[kind](main.values)
     else:
         chosen_class = str(overrides.pop(CLASS_KEY, ""))
         image, processor, model = map(documents.get, USUAL_NAMES)
-        reading = read_huggingface(image, processor, model, chosen_class)
-    reading.take(reading.blueprint.respelt(overrides), "user")
+        parsed = read_huggingface(image, processor, model, chosen_class)
+    parsed.take(parsed.config.normalise_keys(overrides), "user")
     with naming(main.name):
-        notes = tuple(reading.notes)
-        return Recipe(name, reading.blueprint, reading.given, notes, reading.processor, chosen_class)
+        notes = tuple(parsed.notes)
+        return Recipe(name, parsed.config, parsed.given, notes, parsed.processor, chosen_class)
 
 
 def _to_save(main: Kind, documents: Mapping[Kind, Document]) -> tuple[File, ...]:

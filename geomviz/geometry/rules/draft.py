@@ -12,7 +12,17 @@ from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_SWEEP_SIZES, MAX_TILES
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.plan import Overview, Plan, Remark
-from geomviz.geometry.stages import Either, Formula, Pair, Primitive, Resampler, Resize, Split, Stage, Window
+from geomviz.geometry.stages import (
+    Either,
+    Formula,
+    PadOrCrop,
+    Pair,
+    Primitive,
+    Resampler,
+    Resize,
+    Split,
+    Stage,
+)
 
 MAX_SIDE = 65_536
 """The largest length that a setting may ask for."""
@@ -229,4 +239,4 @@ def _ones_where(rows: Bools, size: Pair) -> Pair:
 
 
 def _pads_with_zero(primitive: Primitive | None) -> bool:
-    return isinstance(primitive, Window) and primitive.fill.when == "after"
+    return isinstance(primitive, PadOrCrop) and primitive.fill.when == "after"

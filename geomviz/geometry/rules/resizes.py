@@ -10,7 +10,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Rule, length
 from geomviz.geometry.rules.rounding import ROUND, Rounding, to_multiple
-from geomviz.geometry.stages import Either, Resize, Turn
+from geomviz.geometry.stages import Either, Resize, Rotate90
 
 _UNCHANGED = "{before} is left as it is."
 
@@ -287,5 +287,5 @@ class QuarterTurn(Rule):
         turned = w > h if self.to == "portrait" else w < h
         size = draft.pair(np.where(turned, h, w), np.where(turned, w, h))
         text = Either(turned, "{before} is turned a quarter clockwise to be a {to}: {after}.", _UNCHANGED)
-        draft.add("Turn", size, Turn(turned), text, to=self.to)
+        draft.add("Turn", size, Rotate90(turned), text, to=self.to)
         draft.remark("note", turned, "The image is turned a quarter clockwise, and its boxes with it.")

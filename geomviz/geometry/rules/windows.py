@@ -9,7 +9,7 @@ from geomviz.core.arrays import Ints
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Rule, length
 from geomviz.geometry.rules.rounding import ceil_divide
-from geomviz.geometry.stages import Either, Fill, Pair, Window
+from geomviz.geometry.stages import Either, Fill, PadOrCrop, Pair
 
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
@@ -35,7 +35,7 @@ class _Padding(Rule):
         draft.add(
             "Pad",
             size,
-            Window(offset, fill),
+            PadOrCrop(offset, fill),
             Either(
                 (spare.x == 0) & (spare.y == 0),
                 "{before} needs no padding.",
@@ -132,7 +132,7 @@ class CentreCrop(Rule):
         draft.add(
             "Centre crop",
             draft.pair(self.width, self.height),
-            Window(Pair(-start.x, -start.y), Fill(self.colour)),
+            PadOrCrop(Pair(-start.x, -start.y), Fill(self.colour)),
             "The crop of {after} starts at x = ({w} − {width}) / 2 → {x} and y = ({h} − {height}) / 2 → {y}, "
             "rounded as {like} does.{padded}",
             padded=Either(

@@ -11,7 +11,7 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Rule
 from geomviz.geometry.rules.tokens import Patches
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels.output import Channels, Output
-from geomviz.recipes.blueprint import Family
+from geomviz.recipes.config import Family
 
 HALF: Channels = (0.5, 0.5, 0.5)
 CLIP_MEAN: Channels = (0.48145466, 0.4578275, 0.40821073)

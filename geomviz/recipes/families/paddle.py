@@ -11,7 +11,7 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Stretch
 from geomviz.geometry.rules.windows import Pad, PadToMultiple
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Chain
+from geomviz.recipes.config import Chain
 from geomviz.recipes.families.common import PerChannel, channels, mean_setting, std_setting, switch
 
 _FILTERS = ("opencv-nearest", "opencv-linear", "opencv-cubic", "opencv-area", "opencv-lanczos")

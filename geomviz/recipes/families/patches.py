@@ -65,7 +65,7 @@ class Qwen2VL(_Merging):
     min_pixels: int = setting(3136, "The smallest area after resizing.", low=1, high=2**53, step=3136)
 
     @classmethod
-    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """`size` holds the two areas under the names of edges, and loses to the top-level keys beside it."""
         spelt = {key: value for key, value in values.items() if value is not None or key not in _AREAS}
         if (given := spelt.pop("size", None)) is not None:

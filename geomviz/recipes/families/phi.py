@@ -13,7 +13,7 @@ from geomviz.geometry.rules.tokens import MaskedTokens, RowTokens
 from geomviz.geometry.rules.windows import WHITE, PadToGrid
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Family
+from geomviz.recipes.config import Family
 from geomviz.recipes.families.common import (
     BICUBIC,
     BILINEAR,

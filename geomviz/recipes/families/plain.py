@@ -122,7 +122,7 @@ class CLIP(Bit):
     family = "CLIP"
 
     @classmethod
-    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         spelt = dict(values)
         if spelt.pop("use_square_size", False):
             spelt["size"] = square(224)  # upstream squares its default, not the size given
@@ -193,7 +193,7 @@ class Detr(RTDetr):
     do_normalize: bool = switch(True, "Subtract image_mean and divide by image_std.")
 
     @classmethod
-    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         spelt = dict(values)
         if "pad_and_return_pixel_mask" in spelt:
             spelt.setdefault("do_pad", spelt.pop("pad_and_return_pixel_mask"))
@@ -242,7 +242,7 @@ class Owlv2(ImageProcessor):
     image_std: PerChannel = std_setting(CLIP_STD)
 
     @classmethod
-    def respelt(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         return {"do_rescale" if key == "rescale" else key: value for key, value in values.items()}
 
     def rules(self) -> Iterator[Rule]:

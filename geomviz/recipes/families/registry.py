@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import cast
 
-from geomviz.recipes.blueprint import Family
+from geomviz.recipes.config import Family
 
 _MODULES = {
     "plain": ("CLIP", "Bit", "ViT", "Siglip", "ConvNext", "Detr", "RTDetr", "Sam", "Owlv2", "Donut"),

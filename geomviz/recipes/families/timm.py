@@ -11,7 +11,7 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Rule
 from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
 from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Family
+from geomviz.recipes.config import Family
 from geomviz.recipes.families.common import (
     IMAGENET_MEAN,
     IMAGENET_STD,

@@ -10,7 +10,7 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Rule
 from geomviz.geometry.rules.resizes import ShortestEdge, Stretch
 from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Chain
+from geomviz.recipes.config import Chain
 from geomviz.recipes.families.common import HALF, PerChannel, channels, mean_setting, std_setting
 from geomviz.recipes.families.timm import Interpolation
 

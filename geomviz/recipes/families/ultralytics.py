@@ -9,7 +9,7 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
 from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
 from geomviz.geometry.rules.windows import CentreCrop, Pad
 from geomviz.pixels.output import Output
-from geomviz.recipes.blueprint import Family
+from geomviz.recipes.config import Family
 
 
 @dataclass(frozen=True)

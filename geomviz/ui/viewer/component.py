@@ -14,7 +14,7 @@ from geomviz.figures.scene import Scene
 from geomviz.geometry.boxes import Boxes, ordered
 from geomviz.ui.session import current
 from geomviz.ui.viewer.payload import payload
-from geomviz.ui.viewer.rasters import Shelf
+from geomviz.ui.viewer.rasters import RasterCache
 
 OnPick = Callable[[str, float, float], None]
 """Takes a panel's `pick` name and the click's x and y in that panel."""
@@ -53,7 +53,7 @@ def viewer(scene: Scene, on_pick: OnPick | None = None, on_edit: OnEdit | None =
     def resize() -> None:
         session.screen_width = min(max(int(st.session_state["viewer"]["width"]), 240), SCREEN[0])
 
-    data = payload(scene, session.screen_width, session.kept("shelf", Shelf))
+    data = payload(scene, session.screen_width, session.kept("shelf", RasterCache))
     _mount(key="viewer", data=strict_json(data), on_action_change=act, on_width_change=resize)
 
 

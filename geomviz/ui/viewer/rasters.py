@@ -40,7 +40,7 @@ class _Served:
 _served: WeakValueDictionary[str, _Served] = WeakValueDictionary()
 
 
-class Shelf:
+class RasterCache:
     """The rasters of the scene that one session has on screen. They go when the scene or the session does."""
 
     def __init__(self) -> None:

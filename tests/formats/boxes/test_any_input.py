@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geomviz import InputError
-from geomviz.api.inputs import BoxFile, load_annotations, load_inputs, load_raw
 from geomviz.core.files import File
 from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.inputs import BoxFile, load_annotations, load_inputs, load_raw
 
 pytestmark = pytest.mark.filterwarnings("error")
 

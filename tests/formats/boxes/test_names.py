@@ -1,9 +1,9 @@
 import pytest
 
 from geomviz import BoxFile, InputError
-from geomviz.api.inputs import load_annotations
 from geomviz.core.files import File
 from geomviz.formats.boxes.names import find_names, read_names
+from geomviz.formats.inputs import load_annotations
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from geomviz import BoxFile, InputError
-from geomviz.api.inputs import load_annotations
 from geomviz.core.files import File
 from geomviz.formats.boxes.merge import joined
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Reading, Undecided
 from geomviz.formats.boxes.resolve import resolve
+from geomviz.formats.inputs import load_annotations
 
 SIZE = (200, 100)
 BOX = [20, 30, 120, 80]

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geomviz as gv
-from geomviz.api.inputs import load_annotations
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.boxes.write import box_files
+from geomviz.formats.inputs import load_annotations
 from geomviz.geometry.boxes import Boxes
 
 AWKWARD = [

@@ -1,1 +1,0 @@
-"""Two recipes side by side: on one image, and over all sizes."""

@@ -1,1 +1,0 @@
-"""Why boxes are off: `frames` lists the choices, `odds` weighs them, and `diagnosis` ranks the readings."""

@@ -1,1 +1,0 @@
-"""Why two token counts differ: other settings (`knobs`), other counting (`tally`), and their `search`."""

@@ -1,1 +1,0 @@
-"""Arm Compute Library's image pyramid for one image and its boxes."""

@@ -1,1 +1,0 @@
-"""A window sliding over a tensor: Arm Compute Library's access window, or a convolution."""

@@ -1,0 +1,78 @@
+"""An audit as charts: what goes wrong with boxes above, what the images cost below."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice, pairwise
+
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.features.audit.checks import BOX_CHECKS
+from geomviz.features.audit.result import AuditResult
+from geomviz.figures import theme
+from geomviz.figures.charts import bar_panel, round_ticks
+from geomviz.figures.scene import Panel, Scene
+from geomviz.figures.theme import Style
+
+_TROUBLE = Style(fill=theme.ORANGE)
+_MOST_BARS = 8
+_SIDE_EDGES = (4, 8, 16, 32, 64, 128, 256)
+_PADDING_EDGES = (5, 10, 20, 30, 40, 50)
+
+
+def audit_scene(result: AuditResult) -> Scene:
+    rows = [_box_panels(result)] if len(result.annotations.boxes) else []
+    return Scene([*rows, _image_panels(result)], f"What {result.model} does to the data set")
+
+
+def _box_panels(result: AuditResult) -> list[Panel]:
+    checks = {check.title: result.counts[name] for name, check in BOX_CHECKS.items()}
+    flagged, names = result.by_class()["flagged"], result.annotations.boxes.names
+    worst = [n for n in np.argsort(-flagged, kind="stable")[:_MOST_BARS] if flagged[n]]
+    classes = {names[n] or "no label": int(flagged[n]) for n in worst}
+    sides = result.shorter_sides[~np.isnan(result.shorter_sides)]
+    return [
+        bar_panel("Checks", "boxes that fail each", checks, _TROUBLE),
+        bar_panel("Classes", "flagged boxes" if classes else "no box is flagged", classes, _TROUBLE),
+        bar_panel(
+            "Box size", "boxes by shorter side at the model", _binned(sides.round(6), _SIDE_EDGES, " px")
+        ),
+    ]
+
+
+def _image_panels(result: AuditResult) -> list[Panel]:
+    panels = []
+    if result.plan.token_parts:
+        panels.append(
+            bar_panel("Tokens", "images by token count", _token_counts(result.tokens[result.accepted]))
+        )
+    if result.plan.split:
+        panels.append(bar_panel("Grids", "images by rows × columns of tiles", _commonest(result.grids())))
+    else:
+        panels.append(
+            bar_panel("Canvases", "images by width × height at the model", _commonest(result.canvases()))
+        )
+    padding = (100 * result.padding[result.accepted]).round(6)
+    shares = {"none": int((padding == 0).sum()), **_binned(padding[padding > 0], _PADDING_EDGES, "%")}
+    return [*panels, bar_panel("Padding", "images by share of the canvas", shares)]
+
+
+def _token_counts(tokens: Ints) -> Mapping[str, int]:
+    values, counts = np.unique(tokens, return_counts=True)
+    if len(values) <= _MOST_BARS:
+        return {f"{value:,}": n for value, n in zip(values, counts.tolist(), strict=True)}
+    return _binned(tokens, round_ticks(values[0] + 1, values[-1], most=_MOST_BARS - 2).tolist())
+
+
+def _binned(values: Floats | Ints, edges: Sequence[float], unit: str = "") -> dict[str, int]:
+    """How many values lie below the first edge, from each edge up to the next, and from the last on."""
+    below = [0, *(int(np.count_nonzero(values < edge)) for edge in edges), len(values)]
+    ticks = [f"{edge:,.0f}" for edge in edges]
+    names = [f"< {ticks[0]}", *map("–".join, pairwise(ticks)), f"≥ {ticks[-1]}"]
+    return {name + unit: upper - lower for name, (lower, upper) in zip(names, pairwise(below), strict=True)}
+
+
+def _commonest(counts: Mapping[str, int]) -> Mapping[str, int]:
+    if len(counts) <= _MOST_BARS:
+        return counts
+    top = dict(islice(counts.items(), _MOST_BARS - 1))
+    return top | {f"{len(counts) - len(top):,} others": sum(counts.values()) - sum(top.values())}

@@ -1,0 +1,83 @@
+"""Auditing a data set, and saying what was found."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from geomviz.core.arrays import Ints
+from geomviz.core.result import Finding
+from geomviz.core.words import count, number
+from geomviz.features.audit.checks import BOX_CHECKS, AuditSettings, check_boxes
+from geomviz.features.audit.result import AuditResult
+from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
+from geomviz.formats.dataset import Dataset
+from geomviz.recipes.recipe import Recipe
+
+
+def audit_dataset(
+    dataset: Dataset, recipe: Recipe, settings: AuditSettings, fail_on: tuple[str, ...] = ()
+) -> AuditResult:
+    sizes = np.maximum(dataset.annotations.image_sizes, 1)
+    distinct, plan_rows = np.unique(sizes[:, 0] << 32 | sizes[:, 1], return_inverse=True)
+    plan = recipe.plan(np.stack(np.divmod(distinct, 1 << 32), axis=-1))
+    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, settings)
+    result = AuditResult(
+        dataset=dataset,
+        model=recipe.name,
+        settings=settings,
+        plan=plan,
+        plan_rows=plan_rows,
+        flags=flags,
+        shorter_sides=shorter_sides,
+        fail_on=fail_on,
+    )
+    of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
+    of_recipe = (finding for finding in recipe.findings if finding.level != "note")
+    return replace(result, findings=(*of_data, *_remarks(result), *of_recipe))
+
+
+def _set_findings(result: AuditResult) -> Iterator[Finding]:
+    if result.failed:
+        yield Finding(f"The audit fails on: {', '.join(result.failed)}.", "fault")
+    if len(refused := np.flatnonzero(result.refused)):
+        reason = result.plan.refusal(result.plan_rows[refused[0]])
+        yield Finding(f"{result.model} refuses {_images(result, refused)}. {reason}", "fault")
+    if unreadable := result.dataset.unreadable:
+        files = first_few(list(unreadable), len(unreadable))
+        subject = count(len(unreadable), "file was", "files were")
+        yield Finding(f"{subject} unreadable and skipped: {files}.", "warning")
+    if len(unsized := np.flatnonzero(~result.sized)):
+        yield Finding(
+            f"No size is known for {_images(result, unsized)}. Give the images too: without them, neither "
+            "the right and bottom edges nor the model can be checked.",
+            "warning",
+        )
+
+
+def _box_findings(result: AuditResult) -> Iterator[Finding]:
+    for name, check in BOX_CHECKS.items():
+        if len(rows := np.flatnonzero(result.flags[name])):
+            phrase = check.phrase.format(min_side=number(result.settings.min_side))
+            subject = count(len(rows), "box is", "boxes are")
+            yield Finding(f"{subject} {phrase}: {named_boxes(result.annotations, rows)}.", check.level)
+    if len(result.annotations.boxes) and not any(result.counts[name] for name in BOX_CHECKS):
+        yield Finding("No box fails a check.")
+
+
+def _remarks(result: AuditResult) -> Iterator[Finding]:
+    """The model's own flaws, each told of its first image. They rank a level below those of the data."""
+    for remark in result.plan.remarks:
+        if remark.level in ("warning", "fault"):
+            level: Literal["note", "warning"] = "warning" if remark.level == "fault" else "note"
+            images = np.flatnonzero(remark.rows[result.plan_rows] & result.accepted)
+            for image in images[:1]:
+                others = f" and {len(images) - 1:,} more" if len(images) > 1 else ""
+                text = remark.formula.at(result.plan_rows[image])
+                yield Finding(f"For {result.annotations.image_names[image]}{others}: {text}", level)
+
+
+def _images(result: AuditResult, images: Ints) -> str:
+    names = [result.annotations.image_names[image] for image in images[:MOST_NAMED]]
+    return f"{count(len(images), 'image')}: {first_few(names, len(images))}"

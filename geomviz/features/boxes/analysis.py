@@ -1,0 +1,293 @@
+"""What clipping does to boxes, by Paddle's rule and by torchvision's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_IMAGE_PIXELS
+from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
+from geomviz.core.settings import Settings, setting
+from geomviz.core.words import count, number, size_text
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.wording import CornerTexts, named_boxes, texts
+from geomviz.geometry import clipping
+from geomviz.geometry.boxes import area
+from geomviz.geometry.clipping import OUTCOMES
+from geomviz.pixels.photo import Photo
+
+Rule = Literal["paddle", "torchvision"]
+RULE_TITLES: dict[Rule, str] = {"paddle": "Paddle", "torchvision": "torchvision"}
+_MOST_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class BoxesSettings(Settings):
+    rule: Rule = setting("paddle", "Whose result to count, list and save. The figure shows both.")
+    im_info: tuple[int | float | tuple[float, float, float], ...] = setting(
+        (),
+        "Paddle's height, width and scale: one row for all images, or one for each. "
+        "By default each image's own size, at scale 1.",
+        low=0,
+        high=MAX_IMAGE_PIXELS,
+    )
+    lod: tuple[int, ...] = setting(
+        (), "Offsets that share the boxes among a batch: 0,2,5 is two boxes, then three.", low=0
+    )
+    dtype: Literal["float32", "float64"] = setting(
+        "float32", "The type in which Paddle divides im_info.", label="dtype"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if extra := sum(map(np.size, self.im_info)) % 3:
+            raise InputError(
+                f"im_info ends in a row of {count(extra, 'number')}. "
+                "Give three for each image: height, width, scale."
+            )
+
+    def im_info_rows(self) -> Floats:
+        return np.hstack([(), *self.im_info]).reshape(-1, 3)
+
+
+class _BoxRow(msgspec.Struct, gc=False):
+    image: str
+    label: str
+    score: float
+    xyxy: tuple[float, ...]
+    clipped: tuple[float, ...]
+    outcome: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoxesResult(Result):
+    settings: BoxesSettings
+    given: Annotations
+    """The boxes before clipping. With LoD offsets, their images are those of the batch."""
+    im_info: Floats
+    """Height, width and scale for each image; NaN where nothing gives its size."""
+    limits: Mapping[Rule, Floats]
+    """Each image's largest x and y; not finite where there is none."""
+    corners: Mapping[Rule, Floats]
+    """The boxes after each rule."""
+    photo: Photo | None
+
+    @property
+    def clipped(self) -> Annotations:
+        """The boxes after the chosen rule."""
+        return replace(self.given, boxes=self.given.boxes.moved_to(self.corners[self.settings.rule]))
+
+    @cached_property
+    def outcomes(self) -> Ints:
+        """For each box, an index into `OUTCOMES`."""
+        limited = np.isfinite(self.limits[self.settings.rule][:, 0])[self.given.image_of]
+        return clipping.outcomes(self.given.boxes.xyxy, self.clipped.boxes.xyxy, limited)
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """The few images to draw and explain: those with the most boxes changed, or else with any."""
+        images = len(self.im_info)
+        changed = ~np.isin(self.outcomes, (clipping.INSIDE, clipping.UNCHECKED))
+        interest = np.bincount(self.given.image_of, changed + 1e-9, minlength=images)
+        return sorted(np.argsort(-interest, kind="stable")[:_MOST_SHOWN].tolist())
+
+    def counts(self) -> dict[str, int]:
+        return dict(zip(OUTCOMES, np.bincount(self.outcomes, minlength=len(OUTCOMES)).tolist(), strict=True))
+
+    def headline(self) -> Sequence[Metric]:
+        counts, total = self.counts(), count(len(self.outcomes), "box", "boxes")
+        unchecked = f"; {counts['unchecked']:,} unchecked" if counts["unchecked"] else ""
+        return [
+            Metric("Inside", f"{counts['inside']:,}", f"of {total}{unchecked}"),
+            Metric("Clipped", f"{counts['clipped']:,}", f"by {RULE_TITLES[self.settings.rule]}'s rule"),
+            Metric("Collapsed", f"{counts['collapsed']:,}", "no area left"),
+            Metric("Inverted", f"{counts['inverted']:,}", "corners out of order"),
+        ]
+
+    def numbers(self) -> Mapping[str, Any]:
+        given = self.given
+        columns = (
+            texts(given.image_names, given.image_of),
+            given.boxes.labels,
+            given.boxes.scores.tolist(),
+            zip(*given.boxes.xyxy.T.tolist(), strict=True),
+            zip(*self.clipped.boxes.xyxy.T.tolist(), strict=True),
+            texts(OUTCOMES, self.outcomes),
+        )
+        return {
+            "rule": self.settings.rule,
+            "counts": self.counts(),
+            "boxes": list(map(_BoxRow, *columns)),
+            "images": given.image_names,
+            "limits": self.limits,
+        }
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("What changed", self._changes)]
+
+    def _changes(self) -> Columns:
+        """Every box, the changed ones first."""
+        rows = np.argsort(np.isin(self.outcomes, (clipping.INSIDE, clipping.UNCHECKED)), kind="stable")
+        given, before = self.given, self.given.boxes.xyxy[rows]
+        whole = area(before)
+        kept = np.divide(area(self.clipped.boxes.xyxy[rows]), whole, out=whole * np.nan, where=whole > 0)
+        return {
+            **({"Image": texts(given.image_names, given.image_of[rows])} if len(self.im_info) > 1 else {}),
+            "Box": rows + 1,
+            "Label": texts(given.boxes.names, given.boxes.classes[rows]),
+            "Outcome": texts(OUTCOMES, self.outcomes[rows]),
+            "Before": CornerTexts(before),
+            **{title: CornerTexts(self.corners[rule][rows]) for rule, title in RULE_TITLES.items()},
+            "Area kept, %": (100 * kept).round(1),
+        }
+
+
+def clip_boxes(given: Annotations, settings: BoxesSettings, photo: Photo | None = None) -> BoxesResult:
+    given = _batched(given, settings) if settings.lod else given
+    im_info = _im_info(given, settings)
+    paddle = clipping.paddle_limits(im_info, settings.dtype)
+    own = np.where(given.image_sizes > 0, given.image_sizes, paddle + 1)
+    limits: dict[Rule, Floats] = {"paddle": paddle, "torchvision": own}
+    xyxy = given.boxes.xyxy
+    corners = {rule: clipping.clamped(xyxy, caps[given.image_of]) for rule, caps in limits.items()}
+    if settings.lod:
+        corners["paddle"] = clipping.paddle_clip(xyxy, im_info, [settings.lod], settings.dtype)
+    result = BoxesResult(
+        settings=settings, given=given, im_info=im_info, limits=limits, corners=corners, photo=photo
+    )
+    read = (*given.findings, *(photo.findings if photo else ()))
+    findings = (*_one_row_fault(result), *_limit_findings(result), *_box_findings(result), *read)
+    return replace(result, findings=findings, steps=tuple(_steps(result)))
+
+
+def _batched(given: Annotations, settings: BoxesSettings) -> Annotations:
+    """The boxes shared out by the LoD offsets. Without im_info, every image is the size of the one given."""
+    images, infos = len(settings.lod) - 1, len(settings.im_info_rows())
+    image_of = clipping.images_of(settings.lod, len(given.boxes), infos or images)
+    if images == len(given.image_names) and (image_of == given.image_of).all():
+        return given
+    sizes = np.zeros((images, 2), dtype=np.int64)
+    if not infos and len(given.image_names) == 1:
+        sizes += given.image_sizes
+    return replace(
+        given,
+        image_of=image_of,
+        image_names=tuple(f"image {n + 1}" for n in range(images)),
+        image_sizes=sizes,
+    )
+
+
+def _im_info(given: Annotations, settings: BoxesSettings) -> Floats:
+    rows, images = settings.im_info_rows(), len(given.image_names)
+    if not len(rows):
+        own = np.hstack([given.image_sizes[:, ::-1], np.ones((images, 1))])
+        return np.where(given.image_sizes[:, :1] > 0, own, np.nan)
+    if len(rows) not in (1, images) and not settings.lod:
+        raise InputError(
+            f"im_info has {len(rows):,} rows, and the boxes belong to {count(images, 'image')}. "
+            "Give one row, one for each image, or LoD offsets that make a batch."
+        )
+    return np.broadcast_to(rows[:images], (images, 3))
+
+
+def _one_row_fault(result: BoxesResult) -> Iterator[Finding]:
+    given = result.given
+    if len(given.boxes) == 1:
+        got = result.corners["paddle"]
+        right = clipping.clamped(given.boxes.xyxy, result.limits["paddle"][given.image_of])
+        if (got != right).any():
+            yield Finding(
+                "Paddle clips a batch of exactly one box by the last image's im_info, whoever owns it. "
+                f"It gives {CornerTexts(got)[0]}; the box's own image gives {CornerTexts(right)[0]}.",
+                "fault",
+            )
+
+
+def _limit_findings(result: BoxesResult) -> Iterator[Finding]:
+    """Each kind of trouble with im_info, told of the first image with boxes that has it."""
+    given, im_info, limits = result.given, result.im_info, result.limits["paddle"]
+    used = np.bincount(given.image_of, minlength=len(im_info)) > 0
+    unknown, unlimited = np.isnan(im_info[:, 0]), ~np.isfinite(limits[:, 0])
+    if lacking := int((used & unknown).sum()):
+        subject = f"The size of {count(lacking, 'image')}" if len(im_info) > 1 else "The image's size"
+        yield Finding(
+            f"{subject} is not known, so boxes are clipped only at the left and top. "
+            "Give the image, its size or im_info to check the other edges.",
+            "warning",
+        )
+    if (used & unlimited & ~unknown).any():
+        yield Finding("With a scale of 0 in im_info, Paddle has no upper limit at all.", "warning")
+    if (used & (limits <= 0).any(axis=1)).any():
+        yield Finding(
+            "A size in im_info, divided by its scale, rounds to 0 or 1: that axis becomes all 0.", "warning"
+        )
+    sizes = given.image_sizes
+    # Rounding the resized size can honestly move the way back by half a pixel of the resized image.
+    slack = 0.5 + 0.5 / np.maximum(im_info[:, 2:], 1e-9)
+    apart = (np.abs(limits + 1 - sizes) > slack).any(axis=1)
+    for image in np.flatnonzero(used & (sizes[:, 0] > 0) & ~unlimited & apart)[:1]:
+        swapped = (np.abs(limits[image, ::-1] + 1 - sizes[image]) <= slack[image]).all()
+        yield Finding(
+            f"im_info describes a {size_text(limits[image] + 1)} image, but "
+            f"{given.image_names[image] if len(sizes) > 1 else 'the real one'} is {size_text(sizes[image])}. "
+            + ("Its order is height, width, scale." if swapped else "It must hold the size after resizing."),
+            "warning",
+        )
+    single, double = (clipping.paddle_limits(im_info, dtype) for dtype in ("float32", "float64"))
+    for image in np.flatnonzero(used & ~unlimited & (single != double).any(axis=1))[:1]:
+        yield Finding(
+            f"The type matters here: the limits are {_pair(single[image])} in float32 "
+            f"and {_pair(double[image])} in float64."
+        )
+
+
+def _box_findings(result: BoxesResult) -> Iterator[Finding]:
+    given, paddle, torchvision = result.given, result.corners["paddle"], result.corners["torchvision"]
+    if len(given.image_names) == 1:
+        given = replace(given, image_names=("",))
+    sentences: dict[int, tuple[str, Literal["note", "warning"]]] = {
+        clipping.COLLAPSED: ("collapsed onto an edge, and kept with no area", "warning"),
+        clipping.INVERTED: ("inverted, which clipping does not mend", "warning"),
+        clipping.CLIPPED: ("clipped", "note"),
+    }
+    for outcome, (what, level) in sentences.items():
+        if len(rows := np.flatnonzero(result.outcomes == outcome)):
+            subject = count(len(rows), "box is", "boxes are")
+            yield Finding(f"{subject} {what}: {named_boxes(given, rows)}.", level)
+    gaps = torchvision - paddle
+    if differing := int(((gaps > 0) & (gaps <= 1)).any(axis=1).sum()):
+        yield Finding(
+            "Paddle stops at the last pixel's index, torchvision at the image's edge, one further. "
+            f"They differ on {count(differing, 'box', 'boxes')}."
+        )
+    if not len(given.boxes):
+        yield Finding("There are no boxes to clip.")
+    elif (result.outcomes == clipping.INSIDE).all():
+        yield Finding("Every box is inside its image, so clipping changes nothing.")
+
+
+def _steps(result: BoxesResult) -> Iterator[Step]:
+    for image in result.shown:
+        height, width, scale = (number(value, 6) for value in result.im_info[image])
+        paddle, torchvision = (result.limits[rule][image] for rule in RULE_TITLES)
+        of = f"{result.given.image_names[image]}: " if len(result.im_info) > 1 else ""
+        if np.isfinite(paddle).all():
+            yield Step(
+                "Paddle's limits",
+                f"{of}x ≤ round({width} / {scale}) − 1 = {number(paddle[0])}, "
+                f"y ≤ round({height} / {scale}) − 1 = {number(paddle[1])}",
+            )
+        if np.isfinite(torchvision).all():
+            yield Step(
+                "torchvision's limits", f"{of}x ≤ {number(torchvision[0])}, y ≤ {number(torchvision[1])}"
+            )
+    yield Step("Clip", "each coordinate becomes max(min(value, limit), 0); no box is reordered or dropped")
+
+
+def _pair(values: Floats) -> str:
+    return f"({number(values[0])}, {number(values[1])})"

@@ -1,0 +1,208 @@
+"""Two recipes on one size, aspect by aspect, in the order in which they act. No pixel is touched."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import groupby
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.settings import as_text
+from geomviz.core.words import count, listed, number, size_text
+from geomviz.features.compare import values
+from geomviz.geometry.boxes import clipped
+from geomviz.geometry.disagreement import Verdict
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.route import added_overview, main_view, route, size_before
+from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
+from geomviz.geometry.views import view_sizes
+from geomviz.recipes.recipe import Recipe
+
+REFUSAL = "Refusal"
+_NOTHING, _ACCEPTED = "none", "accepted"
+_EDGES = ("left", "above", "right", "below")
+
+
+@dataclass(frozen=True)
+class Aspect:
+    name: str
+    a: str
+    b: str
+    same: bool
+    kind: Verdict | None = None
+    """What a map of sizes calls a difference in it; None for resampling and empty slots."""
+
+    def contrast(self) -> str:
+        if self.name == REFUSAL:
+            return f"B refuses it. {self.b}" if self.a == _ACCEPTED else f"A refuses it. {self.a}"
+        return f"A: {self.a}. B: {self.b}."
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One of the two recipes, with its plan for the size."""
+
+    letter: str
+    recipe: Recipe
+    plan: Plan
+
+    @property
+    def name(self) -> str:
+        return f"{self.letter}: {name_of(self.recipe)}"
+
+    @property
+    def refusal(self) -> str | None:
+        return self.plan.refusal()
+
+
+def name_of(recipe: Recipe) -> str:
+    """With the user's settings, which may be all that tells two recipes apart."""
+    overrides = ", ".join(f"{key}={as_text(value)}" for key, value in recipe.overrides.items())
+    return f"{recipe.name} ({overrides})" if overrides else recipe.name
+
+
+def sides_of(a: Recipe, b: Recipe, size: tuple[int, int]) -> tuple[Side, Side]:
+    return Side("A", a, a.plan([size])), Side("B", b, b.plan([size]))
+
+
+def aspects(a: Side, b: Side) -> list[Aspect]:
+    """Steps that do nothing to this size are left out, and so are the resamplers and fills that they name."""
+    if a.refusal or b.refusal:
+        one, other = (side.refusal or _ACCEPTED for side in (a, b))
+        return [Aspect(REFUSAL, one, other, bool(a.refusal and b.refusal))]
+    routes = route(main_view(a.plan)), route(main_view(b.plan))
+    overviews = [route(stage) if (stage := added_overview(side.plan)) else [] for side in (a, b)]
+    outputs = a.recipe.output, b.recipe.output
+    packed_alike = values.value_order(outputs[0]) == values.value_order(outputs[1])
+    normalisations = values.normalisation(outputs[0]), values.normalisation(outputs[1])
+    found = [
+        *_aligned(*map(_moves, routes)),
+        _by_text("Overview", _overview(a.plan), _overview(b.plan), Verdict.OVERVIEW),
+        _if_both("Resampler", *map(_resamplers, routes)),
+        _if_both("Overview resampler", *map(_resamplers, overviews)),
+        _if_both("Padding value", _fills(a), _fills(b), kind=Verdict.VALUES),
+        Aspect("Normalisation", *normalisations, values.normalise_alike(*outputs), Verdict.VALUES),
+        _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order, Verdict.VALUES),
+        Aspect("Packing", _packing(a), _packing(b), packed_alike, Verdict.VALUES),
+        _by_text("Data type", outputs[0].dtype, outputs[1].dtype, Verdict.VALUES),
+        _by_text("Empty slots", _slots(a), _slots(b)),
+        _by_text("Tokens", _tokens(a.plan), _tokens(b.plan), Verdict.TOKENS),
+    ]
+    return [aspect for aspect in found if aspect]
+
+
+def names_of(found: Sequence[Aspect]) -> str:
+    return listed([*dict.fromkeys(aspect.name.lower() for aspect in found)], 8)
+
+
+def _by_text(name: str, a: str, b: str, kind: Verdict | None = None) -> Aspect | None:
+    return Aspect(name, a or _NOTHING, b or _NOTHING, a == b, kind) if a or b else None
+
+
+def _if_both(name: str, a: str, b: str, *, kind: Verdict | None = None) -> Aspect | None:
+    """For how a step is done. If only one side has the step, that difference is already listed."""
+    return _by_text(name, a, b, kind) if a and b else None
+
+
+@dataclass(frozen=True)
+class _Move:
+    """The net effect of neighbouring stages of one kind."""
+
+    kind: Verdict
+    name: str
+    effect: str
+
+    @property
+    def lacking(self) -> str:
+        return f"no {self.name.lower()}"
+
+
+def _moves(stages: Sequence[Stage]) -> list[_Move]:
+    runs = (list(run) for _, run in groupby(stages, lambda stage: type(stage.primitive)))
+    return [_move(run) for run in runs]
+
+
+def _move(run: Sequence[Stage]) -> _Move:
+    size = size_text(run[-1].size.at(0))
+    match run[-1].primitive:
+        case Rotate90():
+            return _Move(Verdict.SCALE, "Turn", f"{count(len(run), 'quarter turn')} clockwise")
+        case Split(grid):
+            columns, rows = grid.at(0)
+            return _Move(Verdict.GRID, "Tiles", f"{rows}×{columns} (rows × columns) of {size}")
+        case PadOrCrop():
+            return _window_move(run)
+        case _:
+            return _Move(Verdict.SCALE, "Resize", f"to {size}")
+
+
+def _window_move(run: Sequence[Stage]) -> _Move:
+    whole = kept = np.array([0.0, 0, *size_before(run[0])])
+    for stage in run:
+        move, frame = stage.from_parent, np.array([0, 0, *stage.size.at(0)])
+        whole, kept = move.boxes(whole)[0], clipped(move.boxes(kept)[0], frame)
+    padded, cropped = _margins(frame, kept), _margins(whole, kept)
+    effects = [f"{verb} {margins}" for verb, margins in (("crops", cropped), ("pads", padded)) if margins]
+    effect = f"{', then '.join(effects)}, to {size_text(run[-1].size.at(0))}"
+    return _Move(Verdict.PLACEMENT, "Crop" if cropped else "Padding", effect)
+
+
+def _margins(outer: Floats, inner: Floats) -> str:
+    widths = np.abs(outer - inner).tolist()
+    return listed([f"{number(width)} {edge}" for width, edge in zip(widths, _EDGES, strict=True) if width])
+
+
+def _aligned(a: Sequence[_Move], b: Sequence[_Move]) -> Iterator[Aspect]:
+    """Moves of the same name side by side; one that the other recipe lacks gets a row to itself."""
+    matcher = SequenceMatcher(None, [move.name for move in a], [move.name for move in b], autojunk=False)
+    for tag, a_start, a_stop, b_start, b_stop in matcher.get_opcodes():
+        ours, theirs = a[a_start:a_stop], b[b_start:b_stop]
+        if tag == "equal":
+            for one, other in zip(ours, theirs, strict=True):
+                yield Aspect(one.name, one.effect, other.effect, one == other, one.kind)
+        else:
+            yield from (Aspect(move.name, move.effect, move.lacking, False, move.kind) for move in ours)
+            yield from (Aspect(move.name, move.lacking, move.effect, False, move.kind) for move in theirs)
+
+
+def _overview(plan: Plan) -> str:
+    stage = added_overview(plan)
+    if not (stage and plan.overview):
+        return ""
+    changes = [move.effect for move in _moves(route(stage)) if move.name != "Resize"]
+    source = f"the canvas ({'; '.join(changes)})" if changes else "the whole picture"
+    return f"{size_text(stage.size.at(0))}, {'first' if plan.overview.first else 'last'}, from {source}"
+
+
+def _resamplers(stages: Sequence[Stage]) -> str:
+    """Each resize's resampler, and the size that it stops at if another follows."""
+    resizes = [(stage, stage.primitive) for stage in stages if isinstance(stage.primitive, Resize)]
+    parts = []
+    for stage, resize in resizes:
+        part: str = resize.resampler
+        if resize.transposed is not None and resize.transposed[0]:
+            part += " on its side"
+        if resize.factor is not None and (stage.from_parent.scale != resize.factor[0]).any():
+            part += f" sampling at a scale of {resize.factor[0]:.7g}"
+        parts.append(part if stage is resizes[-1][0] else f"{part} to {size_text(stage.size.at(0))}")
+    return ", then ".join(parts)
+
+
+def _fills(side: Side) -> str:
+    used = values.fills(side.recipe.output, side.plan)
+    return ", then ".join(fill for fill, padded in used.items() if padded[0])
+
+
+def _packing(side: Side) -> str:
+    return f"{side.recipe.output.packing} {list(side.recipe.shape(side.plan))}"
+
+
+def _slots(side: Side) -> str:
+    output, sizes = side.recipe.output, view_sizes(side.plan)
+    has_empty = output.shape(sizes) != replace(output, slots=0).shape(sizes)
+    return f"zeros fill up to {output.slots:,}" if has_empty else ""
+
+
+def _tokens(plan: Plan) -> str:
+    return f"{plan.tokens[0]:,}" if plan.token_parts else ""

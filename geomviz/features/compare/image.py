@@ -1,0 +1,240 @@
+"""Two recipes on one image: the first step at which they part, and what that does to boxes and pixels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.errors import InputError
+from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
+from geomviz.core.words import number, percent, size_text
+from geomviz.features.compare.aspects import REFUSAL, Aspect, Side, aspects, names_of, sides_of
+from geomviz.features.compare.pixels import PixelDifference, pixel_differences
+from geomviz.features.compare.values import verdicts_with_values
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.disagreement import Verdict
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Shifts:
+    """How far boxes move between the two canvases. Without boxes, the image's own frame stands in."""
+
+    boxes: Boxes
+    on_a: Floats
+    on_b: Floats
+    crossed: Floats
+    """In source pixels: mapped forward by A, and back by B."""
+
+    @classmethod
+    def of(cls, photo: Photo, boxes: Boxes, a: Side, b: Side) -> "Shifts":
+        boxes = boxes if len(boxes) else Boxes.of([0, 0, *photo.size], ["the image's frame"])
+        on_a = a.plan.to_model(boxes.xyxy)
+        return cls(boxes, on_a, b.plan.to_model(boxes.xyxy), b.plan.to_source(on_a))
+
+    @property
+    def at_model(self) -> Floats:
+        return _largest_gap(self.on_a, self.on_b)
+
+    @property
+    def in_source(self) -> Floats:
+        return _largest_gap(self.crossed, self.boxes.xyxy)
+
+    @property
+    def worst(self) -> int:
+        """The row of the box that moves most."""
+        return int(np.argmax(np.nan_to_num(self.at_model)))
+
+    def columns(self) -> Columns:
+        return {
+            "Box": np.arange(1, len(self.boxes) + 1),
+            "Label": self.boxes.labels,
+            **dict(zip(("A x1", "A y1", "A x2", "A y2"), self.on_a.round(2).T, strict=True)),
+            **dict(zip(("B x1", "B y1", "B x2", "B y2"), self.on_b.round(2).T, strict=True)),
+            "Shift at the model": self.at_model.round(2),
+            "Shift in the source": self.in_source.round(2),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Comparison(Result):
+    photo: Photo
+    boxes: Boxes
+    sides: tuple[Side, Side]
+    aspects: Sequence[Aspect]
+    verdict: Verdict
+    shifts: Shifts | None
+    """None if a side refuses the image or gives an empty canvas."""
+    pixels: Sequence[PixelDifference]
+
+    @property
+    def differences(self) -> list[Aspect]:
+        return [aspect for aspect in self.aspects if not aspect.same]
+
+    @property
+    def same(self) -> bool:
+        """A size has no pixels to resample, so it is judged as the map judges it; a photo, by its tensor."""
+        return self.verdict is Verdict.AGREE if self.photo.stand_in else self.same_tensor
+
+    @property
+    def same_tensor(self) -> bool:
+        """True if the model would get the same values for any photo of this size."""
+        return self.verdict is Verdict.AGREE and not self.differences
+
+    @property
+    def same_geometry(self) -> bool:
+        """True if every view has the same size, with the picture in the same place."""
+        return self.verdict in (Verdict.AGREE, Verdict.VALUES, Verdict.TOKENS)
+
+    def headline(self) -> Sequence[Metric]:
+        if self.same:
+            metrics = [Metric("First difference", "None", "they agree")]
+        else:
+            geometry = "same geometry" if self.same_geometry else "geometry differs"
+            metrics = [Metric("First difference", self.differences[0].name, geometry)]
+        if shifts := self.shifts:
+            shift = shifts.at_model[shifts.worst]
+            where = f"at the model, for {shifts.boxes.name_of(shifts.worst)}" if shift else ""
+            metrics.append(Metric("Worst box shift", f"{number(shift)} px", where))
+        if any(side.plan.token_parts for side in self.sides):
+            counts = ("–" if n is None else f"{n:,}" for n in map(_tokens, self.sides))
+            metrics.append(Metric("Tokens", " | ".join(counts), "A | B"))
+        if (measured := self._measured_pixels()) and all(pixels.is_quick for pixels in measured):
+            most = max(measured, key=lambda pixels: pixels.worst)
+            detail = f"levels of 255 at most, in the {most.name}" if most.worst else "where they overlap"
+            metrics.append(Metric("Pixel difference", str(most.worst), detail))
+        return metrics
+
+    def numbers(self) -> Mapping[str, Any]:
+        differences = [{"step": aspect.name, "a": aspect.a, "b": aspect.b} for aspect in self.differences]
+        shifts = self.shifts
+        return {
+            "same": self.same,
+            "same_geometry": self.same_geometry,
+            "same_tensor": self.same_tensor,
+            "size": self.photo.size,
+            "first_difference": None if self.same else differences[0]["step"],
+            "differences": differences,
+            "worst_box_shift": shifts and shifts.at_model[shifts.worst],
+            "worst_box_shift_in_source": shifts and shifts.in_source.max(),
+            "pixel_difference": {
+                pixels.name: {"share": pixels.share, "mean": pixels.mean, "max": pixels.worst}
+                for pixels in self._measured_pixels()
+            },
+            **{side.letter.lower(): _side_numbers(side) for side in self.sides},
+        }
+
+    def tables(self) -> Sequence[Table]:
+        columns = {
+            "Step": [aspect.name for aspect in self.aspects],
+            "Same": ["yes" if aspect.same else "NO" for aspect in self.aspects],
+            self.sides[0].name: [aspect.a for aspect in self.aspects],
+            self.sides[1].name: [aspect.b for aspect in self.aspects],
+        }
+        tables = [Table("Side by side", lambda: columns)]
+        if self.shifts and len(self.boxes):
+            tables.append(Table("Boxes", self.shifts.columns))
+        return [*tables, Table("Pixels", self._pixel_columns)] if self._measured_pixels() else tables
+
+    def _pixel_columns(self) -> Columns:
+        return {
+            "Compared": [pixels.name for pixels in self.pixels],
+            "Pixels that differ": [percent(pixels.share) for pixels in self.pixels],
+            "Mean, of 255": [pixels.mean for pixels in self.pixels],
+            "Most": [pixels.worst for pixels in self.pixels],
+        }
+
+    def _measured_pixels(self) -> Sequence[PixelDifference]:
+        """A typed size has only a test pattern, whose numbers would say nothing about the user's image."""
+        return () if self.photo.stand_in else self.pixels
+
+
+def compare(a: Recipe, b: Recipe, photo: Photo, boxes: Boxes, read: Sequence[Finding] = ()) -> Comparison:
+    sides = one, other = sides_of(a, b, photo.size)
+    if one.refusal and other.refusal:
+        reasons = " ".join(dict.fromkeys([one.refusal, other.refusal]))
+        raise InputError(f"Both {a.name} and {b.name} refuse an image of {size_text(photo.size)}. {reasons}")
+    accepting = [side for side in sides if not side.refusal]
+    drawable = len(accepting) == 2 and all(min(side.plan.canvas.size.at(0)) > 0 for side in sides)
+    found, shifts = aspects(*sides), Shifts.of(photo, boxes, *sides) if drawable else None
+    verdict = Verdict(verdicts_with_values(a.output, one.plan, b.output, other.plan)[0])
+    return Comparison(
+        findings=(*_findings(found, verdict, photo, shifts), *_own_findings(accepting), *read),
+        steps=tuple(
+            Step(f"{side.letter}: {step.title}", step.formula)
+            for side in accepting
+            for step in side.plan.steps()
+        ),
+        photo=photo,
+        boxes=boxes,
+        sides=sides,
+        aspects=found,
+        verdict=verdict,
+        shifts=shifts,
+        pixels=pixel_differences(photo, *sides) if drawable else (),
+    )
+
+
+def _findings(
+    found: Sequence[Aspect], verdict: Verdict, photo: Photo, shifts: Shifts | None
+) -> Iterator[Finding]:
+    differences = [aspect for aspect in found if not aspect.same]
+    if not differences:
+        yield Finding("The model gets the same values, in the same order, from both.")
+        return
+    if verdict is Verdict.AGREE and photo.stand_in:
+        yield Finding(
+            f"They agree at this size, but a photo would show a difference in {names_of(differences)}.",
+            "warning",
+        )
+        return
+    first, *later = differences
+    where = "Only one takes this size" if first.name == REFUSAL else f"They part at {first.name.lower()}"
+    yield Finding(f"{where}. {first.contrast()}", "warning")
+    if shifts and (error := shifts.in_source.max()) >= 0.005:
+        yield Finding(
+            f"A box found on A's canvas and mapped back as for B's is up to {number(error)} px off.",
+            "warning",
+        )
+    if later:
+        yield Finding(f"They also differ in {names_of(later)}.")
+    if verdict is Verdict.AGREE:
+        yield Finding(
+            "Geometry, tokens and normalisation agree, so the map of sizes shows no difference here."
+        )
+
+
+def _own_findings(sides: Sequence[Side]) -> Iterator[Finding]:
+    """The warnings and faults of each recipe by itself: notes here, as they come after the differences."""
+    own = [[*side.plan.findings(), *side.recipe.findings] for side in sides]
+    for finding in dict.fromkeys(finding for findings in own for finding in findings):
+        if finding.level != "note":
+            letters = " and ".join(
+                s.letter for s, findings in zip(sides, own, strict=True) if finding in findings
+            )
+            yield Finding(f"{letters}: {finding.text}")
+
+
+def _tokens(side: Side) -> int | None:
+    return int(side.plan.tokens[0]) if side.plan.token_parts and not side.refusal else None
+
+
+def _side_numbers(side: Side) -> dict[str, Any]:
+    if side.refusal:
+        return {"model": side.recipe.name, "refusal": side.refusal}
+    return {
+        "model": side.recipe.name,
+        "shape": side.recipe.shape(side.plan),
+        "grid": side.plan.grid[0],
+        "tokens": _tokens(side),
+        "canvas": side.plan.canvas.size.at(0),
+        "content": side.plan.content()[0],
+    }
+
+
+def _largest_gap(one: Floats, other: Floats) -> Floats:
+    """For each box, the most that any of its coordinates differs."""
+    return np.asarray(np.abs(one - other).max(axis=1).round(6))

@@ -1,0 +1,89 @@
+"""The Compare page."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import streamlit as st
+
+from geomviz.features.compare import compare
+from geomviz.features.compare.size_map import size_picked
+from geomviz.features.compare.sizes import SweepSettings
+from geomviz.figures.report import Report
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.presets import DEFAULT_MODEL
+from geomviz.recipes.recipe import Recipe
+from geomviz.ui.call import Call
+from geomviz.ui.chosen_model import ChosenModel
+from geomviz.ui.frame import Frame
+from geomviz.ui.model_picker import model_picker
+from geomviz.ui.session import current
+from geomviz.ui.widgets import drop_unknown, plain, settings_form, switch
+
+_A, _B = "yolo-pt", "yolo"
+_VIEWS = {"image": "This image", "sizes": "All sizes", "alone": "A alone"}
+_SENTENCES = {
+    "image": "Where two models' preprocessing parts, and what that does to boxes and pixels.",
+    "sizes": "Every image size at which the two differ, resampling apart. Click one to open it.",
+    "alone": "What one model does at every image size, and where it jumps. Click a size to open it.",
+}
+
+
+def page() -> None:
+    session = current()
+    drop_unknown("compare", ["view"])
+    frame = Frame(_SENTENCES.get(session.group("compare").get("view", ""), _SENTENCES["image"]))
+    with frame.controls:
+        view = switch("compare", "view", _VIEWS)
+        models = [model_picker("model_a", _A, "Model A", folded=view != "alone")]
+        if view != "alone":
+            models.append(model_picker("model_b", _B, "Model B", folded=True))
+    if view == "image":
+        with frame.controls:
+            _offer_photo_back()
+        frame.show(Call(compare, *models, session.photo, boxes=session.call_boxes), first_tab="Side by side")
+    else:
+        _show_map(frame, models)
+
+
+def _show_map(frame: Frame, models: Sequence[Recipe]) -> None:
+    alone = len(models) == 1
+    names = [name for name in SweepSettings.declared() if alone or name != "show"]
+    with frame.controls:
+        changed = settings_form(SweepSettings, "compare_map", only=names).changed()
+    call = Call(compare, *models, **{name: changed.get(name) for name in names})
+
+    def run() -> Report[Any]:
+        report = call.run()
+        return replace(report, scene=cache(report.scene))
+
+    report = partial(current().cached, f"map of {len(models)}", (models, call.command()), run)
+    frame.show(call, report=report, on_pick=lambda _, x, y: _open(size_picked(report().result, x, y), alone))
+
+
+def _open(size: tuple[int, int], alone: bool) -> None:
+    """Put a size in the image's place: in this page for two models, and in Crops for one."""
+    session = current()
+    if not session.photo.stand_in:
+        _set_aside()[:] = [session.photo]
+    session.set_photo(Photo.of_size(*size))
+    if alone:
+        ChosenModel("model", DEFAULT_MODEL).choose(session.params.get("model_a", _A))
+        session.update("model", session.group("model_a"))
+        session.destination = "crops"
+    else:
+        session.reset("compare")
+
+
+def _set_aside() -> list[Photo]:
+    """The photo, if any, that a click on a map replaced."""
+    return current().kept("photo before the map", list)
+
+
+def _offer_photo_back() -> None:
+    session = current()
+    if not session.photo.stand_in:
+        _set_aside().clear()
+    for photo in _set_aside():
+        st.button(f"Back to {plain(photo.name)}", on_click=session.set_photo, args=[photo], width="stretch")

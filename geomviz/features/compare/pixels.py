@@ -1,0 +1,101 @@
+"""The difference between two recipes' 8-bit pixels."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.core.arrays import Ints
+from geomviz.core.errors import InputError
+from geomviz.features.compare.aspects import Side
+from geomviz.geometry.boxes import clipped
+from geomviz.geometry.route import added_overview
+from geomviz.geometry.stages import Stage
+from geomviz.pixels.output import check_stage_sizes
+from geomviz.pixels.photo import Photo
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_QUICK_PIXELS = 2_500_000
+
+
+@dataclass(frozen=True, eq=False)
+class PixelDifference:
+    """Of one stage from each side, where the two overlap. Nothing is resampled to make them fit."""
+
+    name: str
+    photo: Photo
+    sides: tuple[Side, Side]
+    stages: tuple[Stage, Stage]
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether the pixels can be made without keeping a page waiting."""
+        stages = (stage for end in self.stages for stage in end.lineage())
+        return all(math.prod(stage.size.at(0)) <= _QUICK_PIXELS for stage in stages)
+
+    @cached_property
+    def offset(self) -> Ints:
+        """Where B's top left corner is put on A: at A's own, unless only their margins differ in size."""
+        one, other = (side.plan.mapping(stage) for side, stage in zip(self.sides, self.stages, strict=True))
+        if self.stages[0].size.at(0) == self.stages[1].size.at(0) or not np.allclose(one.scale, other.scale):
+            return np.zeros(2, dtype=np.int64)
+        return np.asarray((one.offset - other.offset)[0].round(), dtype=np.int64)
+
+    @cached_property
+    def overlap(self) -> Ints:
+        """In A's coordinates."""
+        placed = np.array([0, 0, *self.stages[1].size.at(0)]) + np.tile(self.offset, 2)
+        return clipped(placed, (0, 0, *self.stages[0].size.at(0))).astype(np.int64)
+
+    @cached_property
+    def levels(self) -> "Image":
+        """For each pixel, the greatest difference among its channels."""
+        from PIL import ImageChops
+
+        corners = self.overlap, self.overlap - np.tile(self.offset, 2)
+        one, other = (
+            _cropped(side.recipe.stage_image(self.photo, side.plan, stage), part)
+            for side, stage, part in zip(self.sides, self.stages, corners, strict=True)
+        )
+        red, green, blue = ImageChops.difference(one, other).split()
+        return ImageChops.lighter(ImageChops.lighter(red, green), blue)
+
+    @cached_property
+    def histogram(self) -> Ints:
+        return np.array(self.levels.histogram())
+
+    @property
+    def worst(self) -> int:
+        return int(np.flatnonzero(self.histogram)[-1])
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(np.arange(256), weights=self.histogram))
+
+    @property
+    def share(self) -> float:
+        """Of the pixels that differ at all."""
+        return float(self.histogram[1:].sum() / self.histogram.sum())
+
+
+def pixel_differences(photo: Photo, a: Side, b: Side) -> list[PixelDifference]:
+    """Of the canvases, and of the overviews if both have one. No pixel is made until it is asked for."""
+    try:
+        check_stage_sizes(a.plan)
+        check_stage_sizes(b.plan)
+    except InputError:  # too large to make; the geometry is still compared
+        return []
+    found = [PixelDifference("canvas", photo, (a, b), (a.plan.canvas, b.plan.canvas))]
+    one, other = added_overview(a.plan), added_overview(b.plan)
+    if one and other and (one, other) != found[0].stages:
+        found.append(PixelDifference("overview", photo, (a, b), (one, other)))
+    return [difference for difference in found if (difference.overlap[2:] > difference.overlap[:2]).all()]
+
+
+def _cropped(image: "Image", xyxy: Ints) -> "Image":
+    left, top, right, bottom = xyxy.tolist()
+    return image if image.size == (right - left, bottom - top) else image.crop((left, top, right, bottom))

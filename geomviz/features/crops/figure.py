@@ -1,0 +1,150 @@
+"""The source beside the model's canvas, and the views as the model gets them."""
+
+import math
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.core.words import count, size_text
+from geomviz.features.crops.analysis import Crops
+from geomviz.figures import theme
+from geomviz.figures.canvas import canvas_marks, numbered, padding_marks, placed_photo
+from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
+from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
+from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
+from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.views import View
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_MOST_BOXES_IN_VIEWS = 400
+_MOST_EXACT_VIEWS = 64
+
+
+def crops_scene(result: Crops) -> Scene:
+    rows = [[_source(result), _canvas(result)]]
+    if len(result.views) > 1:
+        rows.append([_views(result, shape=7.5)])
+    return Scene(rows, _title(result), heights=(7, 3)[: len(rows)])
+
+
+def tiles_scene(result: Crops) -> Scene:
+    return Scene([[_views(result, shape=1.8)]], _title(result)) if result.views else crops_scene(result)
+
+
+def motion_scene(result: Crops) -> Scene:
+    from geomviz.features.crops.motion import recipe_motion_scene
+
+    return replace(recipe_motion_scene(result.photo, result.boxes, result.plan), title=_title(result))
+
+
+def _title(result: Crops) -> str:
+    tokens = "" if result.tokens is None else f": {count(result.tokens, 'token')}"
+    return f"{result.recipe.name} on a {size_text(result.photo.size)} image{tokens}"
+
+
+def _box_marks(result: Crops, boxes: Boxes) -> list[Mark]:
+    cut = result.fates.cut_by_seam
+    return [
+        Rects(boxes.xyxy[~cut], theme.BOX, "Box"),
+        Rects(boxes.xyxy[cut], theme.BOX_CUT, "Box cut by a seam"),
+        box_labels(boxes.take(~cut & ~result.fates.lost)),
+        box_labels(boxes.take(cut), theme.BOX_CUT),
+    ]
+
+
+def _source(result: Crops) -> Panel:
+    plan, photo, boxes = result.plan, result.photo, result.boxes
+    frame, kept = frame_of(photo.size), plan.kept()[0]
+    marks = [
+        *photo_marks(photo),
+        Rects(outside(np.array(frame), kept), theme.SHADE, "Discarded"),
+        Rects(outside(boxes.xyxy, kept), theme.LOST, "Part of a box that is lost"),
+    ]
+    if 0 < plan.kept_share[0] < 1 - 1e-6:  # the shade alone does not show on a dark photo
+        marks.append(Rects(kept, theme.TILE, "Edge of the crop"))
+    if plan.split and len(result.views) > 1:
+        seams = grid_lines(frame_of(plan.uncut.size.at(0)), plan.split.size.at(0)).xyxy
+        on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams), kept)
+        marks.append(Lines(on_source, theme.TILE, "Tile seam"))
+    marks += [*_box_marks(result, boxes), box_labels(boxes.take(result.fates.lost), theme.LOST)]
+    return Panel(
+        "Source",
+        extent_around(frame, boxes.xyxy),
+        marks,
+        f"{size_text(photo.size)} px",
+        readout={"source": PointMap.of(), "model": plan.mapping()},
+        boxes=boxes.xyxy,
+    )
+
+
+def _canvas(result: Crops) -> Panel:
+    plan, size = result.plan, result.canvas
+    if not min(size):
+        marks: list[Mark] = [
+            Rects((0, 0, 1, 1), theme.LINK),
+            Labels((0.5, 0.5), ["No pixels reach the model"], chip=theme.RED, size=11),
+        ]
+        return Panel("Model canvas", (0, 0, 1, 1), marks, f"{size_text(size)} px")
+    resized = plan.resized.at(0)
+    return Panel(
+        "Model canvas" if plan.uncut is plan.canvas else "Model canvas: the overview",
+        frame_of(size),
+        [
+            *canvas_marks(result.photo, result.recipe, plan),
+            *_box_marks(result, result.boxes.moved_to(result.fates.visible)),
+        ],
+        f"{size_text(size)} px" + ("" if resized == size else f", picture resized to {size_text(resized)}"),
+        readout={"source": plan.mapping().inverse(), "model": PointMap.of()},
+    )
+
+
+def _views(result: Crops, shape: float) -> Panel:
+    """The views in the model's order, in rows whose outline comes nearest to `shape`, width over height."""
+    views = result.views
+    cell = np.max([view.size for view in views], axis=0)
+    gap = 0.06 * cell.max()
+    pitch = cell + gap
+    rows = max(1, round(math.sqrt(len(views) * pitch[0] / pitch[1] / shape)))
+    columns = math.ceil(len(views) / rows)
+    corners = np.array([divmod(n, columns)[::-1] for n in range(len(views))]) * pitch
+    frames = np.hstack([corners, corners + [view.size for view in views]])
+    contents = np.array([view.content for view in views]) + np.tile(corners, 2)
+    padding = outside(frames, contents)
+
+    images = cache(partial(result.recipe.view_images, result.photo, result.plan))
+
+    def image(index: int) -> "Image":
+        return images()[index]
+
+    marks: list[Mark] = [*padding_marks(result.plan, padding)]
+    boxes = ordered(result.boxes.xyxy[:_MOST_BOXES_IN_VIEWS])
+    parts = []
+    for n, view in enumerate(views):
+        mapping = view.mapping.then(PointMap.of(offset=corners[n]))
+        marks.append(placed_photo(result.photo, mapping, as_rect(contents[n])))
+        if len(views) <= _MOST_EXACT_VIEWS:
+            key = ("view", n, result.photo.key, result.recipe.key)
+            exact = Raster(key, view.size, partial(image, n))
+            marks.append(Picture(exact, as_rect(frames[n]), as_rect(contents[n]), detail=True))
+        parts.append(clipped(mapping.boxes(boxes), contents[n]))
+    shown, named = np.concatenate(parts), numbered(len(views), columns)
+    names = [_view_name(views[n], result.grid[1]) for n in named]
+    marks += [
+        Rects(frames, theme.FRAME),
+        Rects(shown[area(shown) > 0], theme.BOX_THIN),
+        Labels(corners[named], names, (0, 0), theme.DARK, size=11),
+    ]
+    sizes = " and ".join(dict.fromkeys(size_text(view.size) for view in views))
+    some = f"; the first {len(boxes)} boxes" if len(boxes) < len(result.boxes) else ""
+    extent = (0, 0, float(frames[:, 2].max()), float(frames[:, 3].max()))
+    return Panel(
+        "As the model gets them", extent, marks, f"{count(len(views), 'view')} of {sizes} px, in order{some}"
+    )
+
+
+def _view_name(view: View, columns: int) -> str:
+    return str(view.cell[0] * columns + view.cell[1] + 1) if view.cell else "Overview"

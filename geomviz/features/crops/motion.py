@@ -1,0 +1,133 @@
+"""A recipe in motion: the photo on its way from source to tiles, read from the plan alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.features.crops.keyframes import Keyframe, Move, moves
+from geomviz.figures import theme
+from geomviz.figures.marks import as_rect, grid_lines
+from geomviz.figures.scene import MAX_FRAMES, Motion, Panel, Raster, Scene, Track
+from geomviz.figures.theme import Style
+from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside, sides
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.stages import PadOrCrop
+from geomviz.pixels.photo import Photo
+
+MAX_RECTANGLES = 400
+"""In one frame of one track."""
+MAX_MOVING_BOXES = 100
+_FRAMES_PER_SECOND = 20
+_MOVING, _RESTING = 14, 14
+
+
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    keyframe: Keyframe
+    caption: str
+    ruled: float = 0
+    """How far the token grid has been drawn."""
+
+
+def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
+    """The first row of `plan`, step by step. At rest it shows the last frame."""
+    steps = list(moves(plan))
+    frames = [*_frames(steps), *_token_frames(plan, steps[-1].end)]
+    frames += [frames[-1]] * _RESTING
+    frames = [frames[n] for n in np.linspace(0, len(frames) - 1, min(len(frames), MAX_FRAMES), dtype=int)]
+
+    def table(rects_of: Callable[[Keyframe], Floats]) -> Floats:
+        found = {keyframe: rects_of(keyframe) for keyframe in {frame.keyframe for frame in frames}}
+        return _stacked([found[frame.keyframe] for frame in frames])
+
+    photos, shown = table(lambda keyframe: keyframe.photos), table(lambda keyframe: keyframe.shown)
+    outlines, shares = table(lambda keyframe: keyframe.frames), _as_shares(boxes, photo.size)
+    cells = _token_lines(plan, steps[-1].end)
+    turned = np.array([frame.keyframe.turned for frame in frames])[:, None, None]
+    empty = (sides(shown) <= 0).any(axis=-1, keepdims=True)
+    tracks = [
+        *(
+            Track(0, np.where((turned == way) & ~empty, photos, np.nan), Raster.of(photo), shown, turned=way)
+            for way in (False, True)
+        ),
+        Track(0, table(lambda p: outside(p.frames, p.contents)), _padding_style(plan), legend="Padding"),
+        Track(0, table(lambda p: outside(p.shown, p.contents)), theme.SHADE, legend="Discarded"),
+        Track(0, _stacked([_drawn(cells, frame.ruled) for frame in frames]), theme.PATCH, lines=True),
+        Track(0, outlines, theme.FRAME),
+        Track(0, table(lambda keyframe: _carried(shares, keyframe)), theme.BOX, legend="Box"),
+    ]
+    motion = Motion(
+        [frame.caption for frame in frames],
+        [track for track in tracks if not np.isnan(track.rects).all()],
+        _FRAMES_PER_SECOND,
+        start=len(frames) - 1,
+    )
+    corners = np.concatenate([outlines, shown], axis=1).reshape(-1, 2)
+    extent = as_rect([*np.nanmin(corners, axis=0) - 0.02, *np.nanmax(corners, axis=0) + 0.02])
+    return Scene([[Panel("", extent, [])]], motion=motion)
+
+
+def _frames(steps: Sequence[Move]) -> Iterator[_Frame]:
+    for step in steps:
+        for start, end in step.legs if step is not steps[0] else ():
+            yield from (_Frame(start.toward(end, share), step.caption) for share in _eased(len(step.legs)))
+        yield from [_Frame(step.end, step.caption)] * _RESTING
+
+
+def _token_frames(plan: Plan, keyframe: Keyframe) -> list[_Frame]:
+    if not plan.token_parts:
+        return []
+    parts = [f"{part[0]:,} {name}" for name, part in plan.token_parts.items() if part[0]]
+    caption = f"Tokens: {plan.tokens[0]:,}" + (f" = {' + '.join(parts)}" if len(parts) > 1 else "")
+    return [_Frame(keyframe, caption, share) for share in [*_eased(), *[1.0] * _RESTING]]
+
+
+def _eased(legs: int = 1) -> list[float]:
+    """Shares of the way, slow at both ends."""
+    return [float(1 - np.cos(angle)) / 2 for angle in np.linspace(0, np.pi, _MOVING // legs + 1)[1:]]
+
+
+def _stacked(frames: Sequence[Floats]) -> Floats:
+    """Any number of rectangles for each frame, as one table."""
+    table = np.full((len(frames), min(max(map(len, frames)), MAX_RECTANGLES), 4), np.nan)
+    for row, rects in zip(table, frames, strict=True):
+        row[: len(rects)] = rects[:MAX_RECTANGLES]
+    return table
+
+
+def _as_shares(boxes: Boxes, size: tuple[int, int]) -> Floats:
+    """The first few boxes, in shares of the photo's sides."""
+    xyxy = boxes.xyxy[np.isfinite(boxes.xyxy).all(axis=1)][:MAX_MOVING_BOXES]
+    return np.asarray(ordered(xyxy) / np.tile(size, 2))
+
+
+def _carried(shares: Floats, keyframe: Keyframe) -> Floats:
+    """The part of each box that lies on each piece."""
+    if keyframe.turned:
+        shares = np.array([1, 0, 1, 0]) + shares[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
+    placed = np.tile(keyframe.photos[:, :2], 2) + shares[:, None] * np.tile(sides(keyframe.photos), 2)
+    parts = clipped(placed, keyframe.contents).reshape(-1, 4)
+    return parts[area(parts) > 0]
+
+
+def _padding_style(plan: Plan) -> Style:
+    """Hatched, over the padding's own colour if it has one."""
+    fills = [stage.primitive.fill for stage in plan.stages if isinstance(stage.primitive, PadOrCrop)]
+    if not fills or fills[-1].when == "after":
+        return theme.PADDING
+    return replace(theme.PADDING, fill=f"#{bytes(fills[-1].colour).hex()}")
+
+
+def _token_lines(plan: Plan, keyframe: Keyframe) -> Floats:
+    """The lines between token cells on every piece; none if they are too many."""
+    if not plan.token_cell:
+        return np.empty((0, 4))
+    cell = plan.token_cell[0] * keyframe.zoom, plan.token_cell[1] * keyframe.zoom
+    lines = np.concatenate([np.reshape(grid_lines(as_rect(f), cell).xyxy, (-1, 4)) for f in keyframe.frames])
+    return lines if len(lines) <= MAX_RECTANGLES else lines[:0]
+
+
+def _drawn(lines: Floats, share: float) -> Floats:
+    return np.hstack([lines[:, :2], lines[:, :2] + share * sides(lines)]) if share else lines[:0]

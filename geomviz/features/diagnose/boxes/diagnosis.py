@@ -1,0 +1,234 @@
+"""Why boxes are off: the readings of their numbers, ranked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.errors import InputError
+from geomviz.core.result import Columns, Finding, Metric, Result, Table
+from geomviz.core.settings import Settings, setting
+from geomviz.core.words import count, listed, number, percent
+from geomviz.features.diagnose.boxes import likelihood
+from geomviz.features.diagnose.boxes.fix import fix_code
+from geomviz.features.diagnose.boxes.frames import frames
+from geomviz.features.diagnose.boxes.readings import Answer, Choice, search
+from geomviz.formats.boxes.raw import Raw
+from geomviz.geometry.boxes import Boxes, ordered, sides
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.recipe import Recipe
+
+_AS_LIKELY = 1 / 3
+"""A reading with this share of the best one's probability fits equally."""
+
+
+@dataclass(frozen=True)
+class BoxDiagnosisSettings(Settings):
+    truth: tuple[float, ...] | None = setting(
+        None, "Roughly where the first box belongs, in the image's pixels: X1,Y1,X2,Y2, or a point X,Y."
+    )
+    box: int = setting(1, "Which box the truth belongs to, counted from 1.", low=1, advanced=True)
+    top: int = setting(6, "How many readings to list.", low=1, high=24, label="Readings", advanced=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.truth and len(self.truth) not in (2, 4):
+            raise InputError(f"truth has {count(len(self.truth), 'number')}. Give X1,Y1,X2,Y2, or X,Y.")
+
+
+@dataclass(frozen=True, eq=False)
+class BoxReading:
+    choice: Choice
+    twin: Choice | None
+    """The next likeliest way to get nearly the same boxes."""
+    points: bool
+    boxes: Boxes
+    """In pixels of the upright photo. A point is x, y, x, y."""
+    probability: float
+    error: float | None
+    """The worst coordinate's distance from the truth, in pixels."""
+    fits: bool
+    fix: str
+
+    @property
+    def text(self) -> str:
+        return self.choice.text(self.points)
+
+    @property
+    def columns(self) -> str:
+        return self.choice.columns(self.points)
+
+    @property
+    def measure(self) -> str:
+        return self.choice.measure()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "boxes": self.boxes.xyxy,
+            "order": self.choice.order,
+            "form": self.choice.form,
+            "units": self.choice.units,
+            "probability": self.probability,
+            "error": self.error,
+            "fits": self.fits,
+            "fix": self.fix,
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoxDiagnosis(Result):
+    photo: Photo
+    written: Boxes
+    """The numbers as they stand in the file."""
+    points: bool
+    truth: Floats | None
+    row: int
+    """The box that the truth belongs to."""
+    readings: tuple[BoxReading, ...]
+    tried: int
+
+    @property
+    def subject(self) -> str:
+        """What the truth belongs to: its label, or else its number."""
+        label = self.written.names[self.written.classes[self.row]]
+        return label or f"{'point' if self.points else 'box'} {self.row + 1}"
+
+    @property
+    def equals(self) -> list[int]:
+        """The numbers, from 1, of the readings that fit about as well as the best."""
+        least = _AS_LIKELY * self.readings[0].probability
+        return [n for n, r in enumerate(self.readings, 1) if r.fits and r.probability >= least]
+
+    def headline(self) -> Sequence[Metric]:
+        best = self.readings[0]
+        fitting = Metric("Best fit", count(len(self.equals), "reading"), f"of {self.tried:,} tried")
+        if best.error is None:
+            return [fitting, Metric("Error", "unknown", "no truth given")]
+        return [fitting, Metric("Error", f"{number(best.error, 1)} px", f"on {self.subject}")]
+
+    def numbers(self) -> Mapping[str, Any]:
+        return {"readings": [reading.to_dict() for reading in self.readings], "tried": self.tried}
+
+    def tables(self) -> Sequence[Table]:
+        return [Table("Readings", self._columns)]
+
+    def _columns(self) -> Columns:
+        shown = 2 if self.points else 4
+        errors = {"Error, px": [number(r.error, 1) for r in self.readings if r.error is not None]}
+        return {
+            "No.": range(1, len(self.readings) + 1),
+            "Numbers": [reading.columns for reading in self.readings],
+            "Measured in": [reading.measure for reading in self.readings],
+            f"Place of {self.subject}": [
+                _row_text(reading.boxes.xyxy[self.row, :shown]) for reading in self.readings
+            ],
+            **(errors if self.truth is not None else {}),
+            "Odds": [percent(r.probability) if r.fits else "no fit" for r in self.readings],
+        }
+
+
+def diagnose(
+    raw: Raw, photo: Photo, settings: BoxDiagnosisSettings, model: Recipe | None = None
+) -> BoxDiagnosis:
+    """`raw` holds the numbers of one image."""
+    if settings.box > len(raw.numbers):
+        held = count(len(raw.numbers), "box", "boxes")
+        raise InputError(f"{raw.name} has {held} for this image, so box {settings.box} is missing. Check it.")
+    points = bool(raw.is_point[settings.box - 1])
+    alike = raw.is_point == points
+    written, row = raw.numbers.take(alike), int(alike[: settings.box - 1].sum())
+    truth = ordered(np.resize(settings.truth, 4)) if settings.truth else None
+    declared = int(raw.image_sizes[0, 0]), int(raw.image_sizes[0, 1])
+    # With no truth to ask for more, the simplest frames are preferred.
+    doubt = 0.1 if truth is None else 1.0
+    candidates = frames(photo, declared, model, doubt)
+    numbers = np.roll(written.xyxy, -row, axis=0)
+    size = np.array(photo.size, dtype=np.float64)
+    target = None if truth is None else likelihood.Target(truth / np.tile(size, 2), size, points)
+    found = search(numbers, points, raw.says, candidates, target, settings.top)
+
+    def reading(answer: Answer) -> BoxReading:
+        corners = answer.choice.corners(written.xyxy, photo.size)
+        shares = corners / np.tile(size, 2)
+        if target is None:
+            error, fits = None, bool(likelihood.possible(shares).mean() > 0.7)
+        else:
+            error, fits = target.error(shares[row]), found.beats_chance and target.near(shares[row])
+        boxes, fix = written.moved_to(corners), fix_code(answer.choice, photo.size, points)
+        return BoxReading(answer.choice, answer.twin, points, boxes, answer.probability, error, fits, fix)
+
+    readings = sorted(map(reading, found.answers), key=lambda reading: not reading.fits)
+    result = BoxDiagnosis(
+        photo=photo, written=written, points=points, truth=truth, row=row, readings=tuple(readings),
+        tried=found.tried,
+    )  # fmt: skip
+    findings = [*_findings(result), *_left_out(int((~alike).sum()), points), *photo.findings, *raw.findings]
+    return replace(result, findings=tuple(findings))
+
+
+def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
+    best = result.readings[0]
+    if not best.fits:
+        yield from _no_fit(result)
+        return
+    unchanged = np.allclose(best.boxes.xyxy, result.written.xyxy, rtol=0, atol=0.01)
+    text = best.text if len(result.equals) == 1 else best.text.replace(" are ", " may be ", 1)
+    if unchanged:
+        yield Finding(f"{text} If so, they need no conversion: check the code that draws or uses them.")
+    else:
+        yield Finding(text, "warning" if result.truth is None else "fault")
+    if len(result.equals) > 1:
+        remedy = "" if result.truth is None else " A closer truth, or that of another box, may decide."
+        yield Finding(
+            f"Readings {listed([str(n) for n in result.equals], 6)} fit about equally.{remedy}", "warning"
+        )
+    if result.truth is None:
+        yield Finding("Ranked by plausibility alone. Give the truth for one box, even roughly, to be sure.")
+    if best.twin:
+        other = f"{best.twin.columns(result.points)} in {best.twin.measure()}"
+        yield Finding(f"Nearly the same result comes from {other}.")
+    yield from _strays(best, result.photo)
+
+
+def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
+    if result.truth is None:
+        yield Finding("No reading fits: each puts boxes outside the image or inside out.", "warning")
+    else:
+        yield Finding(
+            f"No reading fits the truth better than chance. Check that it marks {result.subject}.", "warning"
+        )
+        yield from _straight_fit(result.written.xyxy[result.row], result.truth)
+    yield Finding("The boxes may belong to another image, a crop of this one, or a model that is not named.")
+
+
+def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
+    """The scale and shift that would do it, as a lead for a cause that the search does not know."""
+    if (sides(written) > 1e-9).all() and (sides(truth) > 0).all():
+        scale = sides(truth) / sides(written)
+        shift = truth[:2] - scale * written[:2]
+        x, y = (
+            f"{number(s, 3)}{axis} {'−' if t < 0 else '+'} {number(abs(t), 1)}"
+            for axis, s, t in zip("xy", scale, shift, strict=True)
+        )
+        yield Finding(f"As corners, the numbers would meet the truth as {x} and {y}.")
+
+
+def _strays(reading: BoxReading, photo: Photo) -> Iterator[Finding]:
+    if n := int((~likelihood.possible(reading.boxes.xyxy / np.tile(photo.size, 2))).sum()):
+        text = (
+            f"Read this way, {n:,} of {len(reading.boxes):,} would be inside out or well outside the image."
+        )
+        yield Finding(text, "warning")
+
+
+def _left_out(n: int, points: bool) -> Iterator[Finding]:
+    if n:
+        others = count(n, "box", "boxes") if points else count(n, "point")
+        yield Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which.")
+
+
+def _row_text(values: Floats) -> str:
+    return ", ".join(number(value) for value in values)

@@ -1,0 +1,103 @@
+"""The best reading of a set of boxes beside the truth, over thumbnails of the others."""
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.words import number, percent, size_text
+from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
+from geomviz.figures import theme
+from geomviz.figures.marks import box_labels, extent_around, frame_of, photo_marks
+from geomviz.figures.scene import Dots, Labels, Mark, Panel, Rects, Scene
+from geomviz.figures.theme import Style
+from geomviz.formats.boxes.reading import FULL_SCALE
+from geomviz.geometry.boxes import sides
+
+_THUMBNAILS = 6
+_THUMBNAIL_BOXES = 200
+_SHORT_COLUMNS = {
+    "corners": ("xyxy", "yxyx"),
+    "corner-size": ("xywh", "yxhw"),
+    "centre-size": ("cxcywh", "cycxhw"),
+}
+_TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.18, width=2.5, dash=(2, 3), halo=True)
+_CHOSEN = Style(theme.PURPLE, width=4)
+
+
+def diagnose_boxes_scene(result: BoxDiagnosis, chosen: int = 0, most: int | None = None) -> Scene:
+    """`chosen` is the reading shown large, and `most` limits the thumbnails."""
+    thumbnails = [_thumbnail(result, n, n == chosen) for n in range(len(result.readings[:most]))]
+    rows = [thumbnails[n : n + _THUMBNAILS] for n in range(0, len(thumbnails), _THUMBNAILS)]
+    return Scene(
+        [[_as_written(result), _reading(result, chosen)], *rows],
+        title=result.readings[chosen].text,
+        heights=[2, *[1] * len(rows)],
+    )
+
+
+def _as_written(result: BoxDiagnosis) -> Panel:
+    """The symptom. The truth is drawn here, so the panel is in source coordinates."""
+    frame, name = frame_of(result.photo.size), result.subject
+    return Panel(
+        f"Taken as pixels · {size_text(result.photo.size)}",
+        frame,
+        [
+            *photo_marks(result.photo),
+            _shapes(result.written.xyxy, theme.BOX_OTHER, "As written"),
+            *_truth(result),
+            Labels(
+                np.clip(result.written.xyxy[[result.row], :2], 0, frame[2:]),
+                [name],
+                (0, 0),
+                theme.BOX_OTHER.stroke,
+                size=11,
+            ),
+        ],
+        subtitle=f"The truth marks where {name} belongs" if result.truth is not None else "No truth yet",
+        boxes=np.empty((0, 4)) if result.truth is None else result.truth[None],
+    )
+
+
+def _reading(result: BoxDiagnosis, index: int) -> Panel:
+    reading = result.readings[index]
+    corners = reading.boxes.xyxy
+    marks = [*photo_marks(result.photo), *_truth(result), _shapes(corners, theme.BOX, "As read")]
+    return Panel(
+        f"Reading {index + 1} · {reading.columns}",
+        extent_around(frame_of(result.photo.size), corners, reach=0.08),
+        [*marks, box_labels(reading.boxes)],
+        subtitle=reading.measure,
+    )
+
+
+def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
+    reading, frame = result.readings[index], frame_of(result.photo.size)
+    probability = percent(reading.probability) if reading.fits else "no fit"
+    marks = [
+        *photo_marks(result.photo),
+        _shapes(reading.boxes.xyxy[:_THUMBNAIL_BOXES], Style(theme.YELLOW, width=1.2, halo=True)),
+        Rects([frame] if chosen else [], _CHOSEN),
+    ]
+    error = "" if reading.error is None else f" · {number(reading.error, 1)} px off"
+    return Panel(f"{index + 1} · {probability}{error}", frame, marks, _gist(reading), pick=str(index))
+
+
+def _gist(reading: BoxReading) -> str:
+    """Such as "xywh, 640×640 letterbox": enough to tell thumbnails apart."""
+    choice = reading.choice
+    columns = choice.order if reading.points else _SHORT_COLUMNS[choice.form][choice.order == "yx"]
+    units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
+    frame = choice.frame.name.removeprefix("a ").removeprefix("the image").strip() or choice.frame.remark
+    return ", ".join([columns, *filter(None, [units, frame])]) if units or frame else f"{columns}, pixels"
+
+
+def _truth(result: BoxDiagnosis) -> list[Mark]:
+    if result.truth is None:
+        return []
+    label = Labels(result.truth[None, [0, 3]], ["truth"], align=(0, -0.2), chip=theme.TEAL, size=11)
+    return [_shapes(result.truth[None], _TRUTH, "Truth"), label]
+
+
+def _shapes(xyxy: Floats, style: Style, legend: str = "") -> Mark:
+    if sides(xyxy).any():
+        return Rects(xyxy, style, legend)
+    return Dots(xyxy[:, :2], Style(style.stroke, style.stroke, width=style.width, halo=True), legend)

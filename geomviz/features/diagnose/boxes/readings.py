@@ -1,0 +1,173 @@
+"""Every combination of order, form, units and frame, weighed at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from itertools import product
+from typing import TypeVar
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.features.diagnose.boxes import likelihood
+from geomviz.features.diagnose.boxes.frames import CoordinateFrame, Size
+from geomviz.formats.boxes.decide import as_corners
+from geomviz.formats.boxes.match import upright_map
+from geomviz.formats.boxes.reading import FULL_SCALE, Form, Order, Reading, Units
+from geomviz.geometry.boxes import sides
+from geomviz.geometry.mapping import PointMap
+
+T = TypeVar("T")
+
+_ORDERS: Mapping[Order, float] = {"xy": 0.75, "yx": 0.25}
+_FORMS: Mapping[Form, float] = {"corners": 0.5, "corner-size": 0.27, "centre-size": 0.23}
+_UNITS: Mapping[Units, float] = {
+    "pixels": 0.45, "fractions": 0.2, 1000: 0.17, "percent": 0.08, 1024: 0.07, 999: 0.03
+}  # fmt: skip
+_UNIT_WORDS: Mapping[Units, str] = {
+    "pixels": "pixels",
+    "fractions": "fractions (0–1)",
+    "percent": "percent",
+    1000: "thousandths (0–1000)",
+}
+_FORM_WORDS: Mapping[Form, str] = {
+    "corners": "two corners",
+    "corner-size": "a corner and a size",
+    "centre-size": "a centre and a size",
+}
+_AGAINST_THE_FORMAT = 0.2
+"""Of a choice's weight, where the file's format states another."""
+_SAMPLE = 10
+"""How many of a file's boxes the search looks at."""
+_CONTENDERS = 200
+_SAME = 0.004
+"""Boxes closer than this share of the image's sides are one answer."""
+_TURNS = PointMap(
+    *map(np.concatenate, zip(*(astuple(upright_map(n, (1, 1))) for n in range(1, 9)), strict=True))
+)
+"""Row n - 1 puts the unit square upright from EXIF orientation n."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way to read the numbers."""
+
+    order: Order
+    form: Form
+    units: Units
+    frame: CoordinateFrame
+
+    def corners(self, numbers: Floats, size: Size) -> Floats:
+        """The boxes in pixels of the upright photo."""
+        mapping = _to_shares([(self.units, self.frame)]).then(PointMap.of(size))
+        return mapping.boxes(as_corners(numbers, self.order, self.form))
+
+    def columns(self, points: bool) -> str:
+        names = ", ".join(self.order) if points else Reading(order=self.order, form=self.form).columns()
+        return f"{names} (y first)" if self.order == "yx" else names
+
+    def text(self, points: bool) -> str:
+        form = "points" if points else _FORM_WORDS[self.form]
+        return f"The numbers are {form}: {self.columns(points)} in {self.measure()}."
+
+    def measure(self) -> str:
+        """Such as "pixels of a 640×640 letterbox, padded by 140 px on top"."""
+        units = _UNIT_WORDS.get(self.units, f"{self.units}ths (0–{self.units})")
+        return ", ".join(filter(None, [f"{units} of {self.frame.name}", self.frame.remark]))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The likeliest of some readings that give the same boxes to the eye, and the next of them."""
+
+    choice: Choice
+    twin: Choice | None
+    probability: float
+
+
+@dataclass(frozen=True)
+class Search:
+    answers: tuple[Answer, ...]
+    tried: int
+    beats_chance: bool
+    """Among so many readings some come near any box. True if the best come nearer than that."""
+
+
+def search(
+    numbers: Floats,
+    points: bool,
+    says: Reading,
+    frames: Sequence[CoordinateFrame],
+    target: likelihood.Target | None,
+    most: int,
+) -> Search:
+    """The likeliest answers. The target belongs to the first row of `numbers`; points are a, b, a, b."""
+    sample = numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), _SAMPLE)).astype(int)]
+    orders, units = _weights(_ORDERS, says.order), _weights(_UNITS, says.units)
+    forms: Mapping[Form, float] = {"corners": 1} if points else _weights(_FORMS, says.form)
+    layouts = list(product(orders, forms))
+    measures = [
+        (u, frame) for frame in frames for u in units if frame.weight and (frame.size or u == "pixels")
+    ]
+
+    maps = _to_shares(measures)
+    boxes = _mapped(np.array([as_corners(sample, *layout) for layout in layouts]), maps)
+    prior = np.outer([orders[o] * forms[f] for o, f in layouts], [units[u] * f.weight for u, f in measures])
+    before = np.log(prior) + likelihood.plausibility(boxes, np.abs(maps.scale).prod(axis=1), points)
+    scores, beats_chance = before, True
+    if target:
+        slack = np.array([[frame.slack if u == "pixels" else 0] for u, frame in measures])
+        rounding = np.minimum(np.abs(maps.scale) * (_last_digit(sample) * 0.4 + slack), 0.003)
+        scores = before + target.agreement(boxes[:, :, 0], rounding)
+        beats_chance = _total(scores) - _total(before) > target.by_chance() - 2
+
+    def choice(index: int) -> Choice:
+        layout, measure = divmod(index, len(measures))
+        return Choice(*layouts[layout], *measures[measure])
+
+    def answer(group: list[int]) -> Answer:
+        twin = choice(group[1]) if len(group) > 1 else None
+        return Answer(choice(group[0]), twin, float(np.exp(_total(scores.flat[group]) - total)))
+
+    groups = _alike(boxes.reshape(scores.size, -1), scores.ravel())[:most]
+    total = _total(scores)
+    return Search(tuple(map(answer, groups)), scores.size, beats_chance)
+
+
+def _weights(usual: Mapping[T, float], stated: T) -> Mapping[T, float]:
+    if stated not in usual:
+        return usual
+    return {option: weight * _AGAINST_THE_FORMAT for option, weight in usual.items()} | {stated: 0.6}
+
+
+def _to_shares(measures: Sequence[tuple[Units, CoordinateFrame]]) -> PointMap:
+    """For each, the map from numbers to shares of the upright photo's width and height."""
+    unit = [np.divide(f.size or 1, FULL_SCALE[u]) if u in FULL_SCALE else (1, 1) for u, f in measures]
+    pictures = np.array([frame.picture for _, frame in measures])
+    extent = sides(pictures)
+    upright = _TURNS.take([frame.orientation - 1 for _, frame in measures])
+    return PointMap.of(np.array(unit) / extent, -pictures[:, :2] / extent).then(upright)
+
+
+def _mapped(corners: Floats, maps: PointMap) -> Floats:
+    """(layouts, boxes, 4) under each of the maps, as (layouts, maps, boxes, 4)."""
+    return np.array([[maps.boxes(box) for box in layout] for layout in corners]).swapaxes(1, 2)
+
+
+def _last_digit(numbers: Floats) -> float:
+    """The step to which the numbers were rounded."""
+    return next((10.0**-n for n in range(6) if (numbers.round(n) == numbers).all()), 0.0)
+
+
+def _total(scores: Floats) -> float:
+    return float(np.logaddexp.reduce(scores, axis=None))
+
+
+def _alike(boxes: Floats, scores: Floats) -> list[list[int]]:
+    """The contenders in groups around the best of each, the likeliest group first."""
+    left = np.argsort(-scores, kind="stable")[:_CONTENDERS]
+    groups: list[list[int]] = []
+    while len(left):
+        same = np.abs(boxes[left] - boxes[left[0]]).max(axis=1) <= _SAME
+        groups.append(left[same].tolist())
+        left = left[~same]
+    return sorted(groups, key=lambda group: -_total(scores[group]))

@@ -1,0 +1,172 @@
+"""The answer to "my tensor looks wrong": ranked readings, and what to make of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from geomviz.core.errors import InputError
+from geomviz.core.result import Finding, Metric, Result, Step
+from geomviz.core.words import byte_size, count, percent
+from geomviz.features.diagnose.tensor import wording
+from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
+from geomviz.features.diagnose.tensor.model.differences import TensorComparison, compare
+from geomviz.features.diagnose.tensor.model.patches import as_picture
+from geomviz.features.diagnose.tensor.model.reference import Reference
+from geomviz.features.diagnose.tensor.readings import TensorReading, find_readings, sample_step
+from geomviz.features.diagnose.tensor.snippets import snippet
+from geomviz.features.diagnose.tensor.storage.search import Storage, declared_storage, find_storages
+from geomviz.formats.dumps import Dump
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.recipe import Recipe
+
+MOST_READINGS = 4
+_WORTH_LISTING = 10
+_TIE = 1.5
+"""Both in points behind the first reading."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TensorDiagnosis(Result):
+    dump: Dump
+    hints: Hints
+    photo: Photo | None
+    readings: tuple[TensorReading, ...]
+    """The likeliest first; none if the bytes hold no picture."""
+    comparison: TensorComparison | None
+    """Of the first reading with the model's tensor."""
+
+    def text(self, reading: TensorReading) -> str:
+        return wording.sentence(reading, self.hints)
+
+    def code(self, reading: TensorReading) -> str:
+        return "\n".join(snippet(reading, self.dump, self.comparison.reference if self.comparison else None))
+
+    def headline(self) -> Sequence[Metric]:
+        if not self.readings:
+            return [Metric("TensorReading", "none fits", byte_size(self.dump.data.size))]
+        storage, match = self.readings[0].storage, self.readings[0].match
+        layout = storage.layout
+        padding = (
+            f"{count(layout.row_padding, 'byte')} of padding" if layout.row_padding else "bytes, no padding"
+        )
+        metrics = [
+            Metric("Layout", layout.order, str(storage.dtype)),
+            Metric("Size", wording.size_words(layout), "width × height"),
+            Metric("Row stride", f"{layout.row_stride:,}", padding),
+        ]
+        if self.comparison:
+            return [*metrics, Metric("Against the model", self.comparison.verdict)]
+        return [*metrics, Metric("Channels", match.encoding.order, match.placement.fit)] if match else metrics
+
+    def numbers(self) -> Mapping[str, Any]:
+        comparison = self.comparison and {
+            "verdict": self.comparison.verdict,
+            "differences": [finding.text for finding in self.comparison.differences],
+            "right_shape": self.comparison.reference.tensor_shape,
+            "mean_error": None if self.comparison.error is None else self.comparison.error.mean(),
+            "max_error": None if self.comparison.error is None else self.comparison.error.max(),
+        }
+        return {"readings": [self._numbers(one) for one in self.readings], "comparison": comparison}
+
+    def _numbers(self, reading: TensorReading) -> dict[str, Any]:
+        layout, match, encoding = reading.storage.layout, reading.match, reading.encoding
+        pad = match.pad_colour.round(1) + 0 if match and match.pad_colour is not None else None
+        return {
+            "text": self.text(reading),
+            "dtype": reading.storage.dtype.name,
+            "layout": layout.order,
+            **layout.shape._asdict(),
+            "block": layout.block if layout.order == "NC1HWC2" else None,
+            "row_stride_bytes": layout.row_stride,
+            "channel_order": reading.channel_order,
+            "scale": encoding and encoding.scale,
+            "offset": encoding and encoding.offset + 0,
+            "normalisation": encoding and wording.normalisation_words(encoding),
+            "source_found": match is not None,
+            "fit": match and match.placement.fit,
+            "source_rect": match and match.placement.rect,
+            "orientation": match and match.placement.turn,
+            "pad_value": pad,
+            "code": self.code(reading),
+        }
+
+
+def diagnose(
+    dump: Dump, photo: Photo | None, recipe: Recipe | None, settings: TensorSettings
+) -> TensorDiagnosis:
+    reference = Reference.of(recipe, photo) if recipe and photo else None
+    if reference:
+        dump = as_picture(dump, reference.recipe.output, reference.tensor_shape, reference.size)
+    hints = Hints.of(dump, settings, photo.size if photo else None, reference.shape if reference else None)
+    storages, has_rows = find_storages(dump.data, hints)
+    if not has_rows:
+        storages = _on_trust(storages, dump, hints)
+    if not storages and (settings.width or settings.height or settings.row_stride):
+        raise InputError(
+            f"No tensor with these settings fits in the {count(dump.data.size, 'byte')} of {dump.name}. "
+            "Check the width, height and row stride, or leave them to be found."
+        )
+    found = find_readings(storages, dump.data, hints, photo)
+    readings = tuple(one for one in found if one.points > found[0].points - _WORTH_LISTING)[:MOST_READINGS]
+    if photo and photo.stand_in and not any(reading.match for reading in readings):
+        photo, reference = None, None  # A typed size is no source, unless the dump is of its test pattern.
+    comparison = (
+        compare(readings[0], dump.data, reference, hints.quantisation) if reference and readings else None
+    )
+    result = TensorDiagnosis(dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison)
+    findings = [
+        *_verdict(result, has_rows),
+        *dump.findings,
+        *_doubts(result),
+        *(photo.findings if photo else ()),
+    ]
+    if recipe and not photo:
+        findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
+    steps = [Step("Reading 1, in numpy", result.code(one)) for one in readings[:1]]
+    steps += [Step(f"Reading {rank}", result.text(one)) for rank, one in enumerate(readings[1:], 2)]
+    return replace(result, findings=tuple(findings), steps=tuple(steps))
+
+
+def _on_trust(found: list[Storage], dump: Dump, hints: Hints) -> list[Storage]:
+    """Bytes with no rows of their own are read only as the user or the header says."""
+    chosen = hints.chosen
+    if chosen.width or chosen.height or chosen.row_stride or (chosen.layout and hints.claim):
+        return found[:1]
+    declared = declared_storage(dump.data.size, hints)
+    return [declared] if declared else []
+
+
+def _verdict(result: TensorDiagnosis, has_rows: bool) -> Iterator[Finding]:
+    best = result.readings[0] if result.readings else None
+    if not has_rows and not (best and best.match):
+        advice = "It is shown as declared." if best else "If you know its shape and type, give them."
+        blank = result.dump.data.min() == result.dump.data.max()
+        cause = "Every byte is the same" if blank else "The bytes may be random, compressed or not an image"
+        yield Finding(f"No reading fits: nothing repeats from row to row. {cause}. {advice}", "warning")
+    elif best is None:
+        yield Finding("No reading fits these settings. Leave more of them to be found.", "warning")
+    else:
+        yield from wording.false_claims(best, result.hints)
+        yield from result.comparison.differences if result.comparison else wording.oddities(best)
+        yield Finding(wording.description(best))
+
+
+def _doubts(result: TensorDiagnosis) -> Iterator[Finding]:
+    if not result.readings:
+        return
+    best, *others = result.readings
+    if ties := sum(other.points > best.points - _TIE for other in others):
+        remedy = "Compare their pictures." if best.match else "The source image may tell them apart."
+        yield Finding(f"The first {ties + 1} readings fit about equally well. {remedy}", "warning")
+    layout = best.storage.layout
+    finite = np.isfinite(best.storage.picture(result.dump.data, step=sample_step(layout)))
+    if not finite.all():
+        yield Finding(f"{percent(1 - finite.mean())} of the values are NaN or infinite.", "fault")
+    if (spare := result.dump.data.size - layout.nbytes) > 0:
+        yield Finding(f"This reading leaves out the last {count(spare, 'byte')}.", "warning")
+    if best.match is None and not result.comparison:
+        unmatched = "The source image was not found in the tensor, so its colours are only guessed."
+        wanted = "Give the source image to be sure of the channel order, normalisation and resize."
+        yield Finding(unmatched, "warning") if result.photo else Finding(wanted)

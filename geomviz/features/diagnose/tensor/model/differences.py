@@ -1,0 +1,183 @@
+"""How a reading departs from the right tensor: named faults first, then whether what is left is noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from geomviz.core.arrays import Bytes, Floats
+from geomviz.core.result import Finding
+from geomviz.core.words import count, number, percent, size_text
+from geomviz.features.diagnose.tensor import wording
+from geomviz.features.diagnose.tensor.hints import Quantisation
+from geomviz.features.diagnose.tensor.model.reference import Reference
+from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading, sample_step, sampled
+from geomviz.features.diagnose.tensor.source.encoding import PixelEncoding, find_encodings
+from geomviz.features.diagnose.tensor.source.placement import Plane, SourcePlacement
+
+Verdict = Literal["identical", "noise", "fault"]
+
+_CELL = 12
+"""Pixels along a side of the cells in which resampling noise cancels out."""
+_MOST_VIEWS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class TensorComparison:
+    reference: Reference
+    differences: tuple[Finding, ...]
+    verdict: Verdict
+    error: Floats | None = None
+    """For each pixel of one view, in 8-bit levels, if the sizes agree."""
+    view: int = 0
+    """The one that differs most."""
+
+
+def compare(
+    reading: TensorReading, data: Bytes, reference: Reference, given: Quantisation | None
+) -> TensorComparison:
+    storage, right = reading.storage, reference.encoding
+    encoding = reading.match.encoding if reading.match else _coding_by_view(reading, data, reference, given)
+    colours = list(_colours(encoding, reading, right)) if encoding else []
+    geometry = list(_geometry(reading, reference))
+    named = [*_storage(reading, reference), *colours, *geometry]
+    if storage.layout.shape[1:] != reference.shape[1:]:
+        return TensorComparison(reference, tuple(named), "fault")
+
+    step = sample_step(storage.layout)
+
+    def gaps(view: int, by: PixelEncoding) -> Floats:
+        return by.rgb(sampled(storage, data, view).values) - right.rgb(reference.values[view, ::step, ::step])
+
+    # A runtime turns bytes into the model's values itself, so those are compared as pixels.
+    as_taken = encoding if encoding and storage.dtype.itemsize == 1 else right
+    views = range(min(storage.layout.shape.batch, reference.shape.batch, _MOST_VIEWS))
+    worst = max(views, key=lambda view: np.abs(gaps(view, as_taken)).mean())
+    error = np.abs(gaps(worst, as_taken)).max(axis=2)
+    if geometry:
+        return TensorComparison(reference, tuple(named), "fault", error, worst)
+    corrected = encoding if encoding and _any_fault(colours) else as_taken
+    rounding = {1: 0.51 / as_taken.scale.min(), 2: 0.3}.get(storage.dtype.itemsize, 0.02)
+    wanted = right.rgb(reference.values[worst, ::step, ::step])
+    verdict, rest = _remainder(wanted + gaps(worst, corrected), wanted, rounding, _any_fault(named))
+    return TensorComparison(
+        reference, (*named, *rest), "fault" if _any_fault(named) else verdict, error, worst
+    )
+
+
+def _any_fault(findings: list[Finding]) -> bool:
+    return any(finding.level == "fault" for finding in findings)
+
+
+def _coding_by_view(
+    reading: TensorReading, data: Bytes, reference: Reference, given: Quantisation | None
+) -> PixelEncoding | None:
+    """For a dump that shows too little of the source to match it, such as one tile."""
+    tensor = sampled(reading.storage, data)
+    view = Plane(reference.encoding.rgb(reference.values[0]), reference.size)
+    placement = SourcePlacement(np.array([0.0, 0, *tensor.size]), tensor, view)
+    return next(iter(find_encodings(placement, reading.storage, given)), None)
+
+
+def _storage(reading: TensorReading, reference: Reference) -> Iterator[Finding]:
+    layout, dtype, wanted = reading.storage.layout, reading.storage.dtype, reference.shape
+    if layout.order != reference.order:
+        yield Finding(f"Layout: the model takes {reference.order}, and the dump is {layout.order}.", "fault")
+    if layout.shape[2:] != wanted[2:]:
+        sizes = size_text(reference.size), wording.size_words(layout)
+        yield Finding("Size: the model takes {}, and the dump is {}.".format(*sizes), "fault")
+    for noun, got, right in zip(("image", "channel"), layout.shape, wanted, strict=False):
+        if got != right:
+            yield Finding(f"The model takes {count(right, noun)}, and the dump has {got:,}.", "fault")
+    if layout.row_padding:
+        yield Finding("Rows: the model takes them packed, and the dump's are padded.", "fault")
+    if dtype != reference.values.dtype:
+        yield Finding(f"Type: the model takes {reference.values.dtype}, and the dump is {dtype}.", "warning")
+
+
+def _colours(encoding: PixelEncoding, reading: TensorReading, right: PixelEncoding) -> Iterator[Finding]:
+    if encoding.order != right.order:
+        order = wording.order_words(encoding)
+        yield Finding(f"Channel order: the model takes {right.order}, and the dump is {order}.", "fault")
+    if len(encoding.order) < 3 or "U" in encoding.order:
+        return
+    step, ends = encoding.quantisation or Quantisation(), np.array([[0.0], [255.0]])
+    real = (ends * encoding.scale + encoding.offset - step.zero_point) * step.scale
+    if np.abs(right.pixels(real) - ends).max() > (0.25 if encoding.normalisation else 3):
+        wanted, found = wording.formula(right), wording.normalisation_words(encoding)
+        text = f"Normalisation: the model takes {wanted}, and the dump has {found}."
+        if reading.storage.dtype.itemsize == 1 and not (encoding.quantisation and encoding.crossed):
+            yield Finding(f"{text} That is right only if the runtime converts it.", "warning")
+        else:
+            yield Finding(text, "fault")
+
+
+def _geometry(reading: TensorReading, reference: Reference) -> Iterator[Finding]:
+    match = reading.match
+    if match is None or reference.shape.batch > 1:
+        return
+    placement = match.placement
+    right = SourcePlacement(
+        reference.source_rect, Plane(reference.values[0], reference.size, 1), placement.source
+    )
+    gap = np.abs(placement.rect * np.tile(np.divide(reference.size, placement.tensor.size), 2) - right.rect)
+    if placement.turn != "upright":
+        yield Finding(f"Orientation: the dump is {placement.turn}.", "fault")
+    elif gap.max() > max(2.5, 0.005 * max(reference.size)):
+        placed = map(wording.placement_words, (right, placement))
+        yield Finding(
+            "Geometry: the model takes the image {}, and the dump has it {}.".format(*placed), "fault"
+        )
+    wanted = SourceMatch(right, reference.encoding)
+    if match.pad_colour is not None and wanted.pad_colour is not None:
+        both_zero = not (np.any(match.pad) or np.any(wanted.pad))
+        if np.abs(match.pad_colour - wanted.pad_colour).max() > 0.9 and not both_zero:
+            pads = map(wording.pad_words, (wanted, match))
+            yield Finding("Padding: the model takes {}, and the dump has {}.".format(*pads), "fault")
+
+
+def _remainder(
+    got: Floats, wanted: Floats, rounding: float, corrected: bool
+) -> tuple[Verdict, list[Finding]]:
+    """What the pixels say when nothing that has a name is left."""
+    error, lead = got - wanted, "Apart from that, the" if corrected else "The"
+    if np.abs(error).max() <= rounding:
+        return "identical", [Finding(f"{lead} values equal the model's, up to rounding.")]
+    if any(shift := _shift(got, wanted)):
+        text = f"{lead} picture is shifted by {shift[0]} px in x and {shift[1]} px in y from the model's."
+        return "fault", [Finding(text, "fault")]
+    if (share := _share_beyond_noise(error, wanted)) > 0:
+        text = f"{lead} values differ in {percent(share)} of the picture by more than resampling explains."
+        return "fault", [Finding(f"{text} The error map shows where.", "fault")]
+    sizes = f"{number(np.abs(error).mean())} levels of 255 on average, {np.abs(error).max():.0f} at most"
+    return "noise", [Finding(f"{lead} values differ by {sizes}. That is resampling noise, not a fault.")]
+
+
+def _shift(got: Floats, wanted: Floats, reach: int = 3) -> tuple[int, int]:
+    """The move in x and y that takes most of the error away, or (0, 0)."""
+    moved, fixed = got.mean(axis=2), wanted.mean(axis=2)
+    height, width = (side - 2 * reach for side in fixed.shape)
+    if min(height, width) < 1:
+        return 0, 0
+
+    def error(shift: tuple[int, int]) -> float:
+        left, top = reach + shift[0], reach + shift[1]
+        gaps = moved[top : top + height : 2, left : left + width] - fixed[reach:-reach:2, reach:-reach]
+        return float(np.square(gaps).mean())
+
+    best = min(((x, y) for x, y in product(range(-reach, reach + 1), repeat=2)), key=error)
+    return best if error(best) < 0.4 * error((0, 0)) else (0, 0)
+
+
+def _share_beyond_noise(error: Floats, wanted: Floats) -> float:
+    """Noise is large only at edges and cancels out within a few pixels. A fault does neither."""
+    import cv2
+
+    grid = tuple(max(1, side // _CELL) for side in error.shape[1::-1])
+    bias, mean, square = (
+        cv2.resize(v, grid, interpolation=cv2.INTER_AREA) for v in (error, wanted, wanted**2)
+    )
+    contrast = cv2.dilate(np.sqrt(np.maximum(square - mean**2, 0)), np.ones((3, 3), np.uint8))
+    return float((np.abs(bias) > 2.5 + 0.3 * contrast).any(axis=2).mean())

@@ -1,0 +1,137 @@
+"""Readings of a dump: a storage and, given the source image, how the image got there."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from geomviz.core.arrays import Bytes, Floats
+from geomviz.features.diagnose.tensor.hints import PICTURE_TYPES, Hints
+from geomviz.features.diagnose.tensor.source.encoding import PixelEncoding, find_encodings, guess_encoding
+from geomviz.features.diagnose.tensor.source.placement import (
+    WORST_MISFIT,
+    Plane,
+    SourcePlacement,
+    find_placement,
+)
+from geomviz.features.diagnose.tensor.storage.search import Storage
+from geomviz.geometry.boxes import area
+from geomviz.geometry.layout import Layout
+from geomviz.pixels.photo import Photo, shrunk
+
+_SAMPLE_VALUES = 3 * 1500**2
+_SOURCE_SIDE = 1024
+_MISFITS, _MATCH_POINTS = (0.0005, 0.02, WORST_MISFIT), (22, 18, 8)
+"""What a match with the source earns, from a perfect one to the worst that counts."""
+
+
+@dataclass(frozen=True, eq=False)
+class SourceMatch:
+    placement: SourcePlacement
+    encoding: PixelEncoding
+
+    @cached_property
+    def pad(self) -> Floats | None:
+        """The stored values of a letterbox's border, if it has one colour."""
+        tensor = self.placement.tensor
+        x1, y1, x2, y2 = (self.placement.shown / tensor.step).round().astype(int)
+        border = np.ones(tensor.values.shape[:2], dtype=np.bool_)
+        border[y1:y2, x1:x2] = False
+        values = tensor.values[border]
+        if self.placement.fit != "letterbox" or not len(values):
+            return None
+        usual: Floats = np.median(values, axis=0).astype(np.float64)
+        return usual if (values == usual).all(axis=1).mean() >= 0.4 else None
+
+    @property
+    def pad_colour(self) -> Floats | None:
+        """The same as red, green and blue from 0 to 255."""
+        return None if self.pad is None else self.encoding.rgb(self.pad)
+
+    @property
+    def believable(self) -> bool:
+        """A likeness in a small part of the tensor is chance, unless the rest is padding."""
+        share = float(area(self.placement.shown)) / math.prod(self.placement.tensor.size)
+        return self.pad is not None or share > 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class TensorReading:
+    storage: Storage
+    match: SourceMatch | None = None
+    guess: PixelEncoding | None = None
+    """What the values alone suggest, where there is no match."""
+
+    @property
+    def encoding(self) -> PixelEncoding | None:
+        return self.match.encoding if self.match else self.guess
+
+    @property
+    def channel_order(self) -> str | None:
+        """None if nothing tells red from blue: no source, and no constants that differ by channel."""
+        guess = self.guess
+        if guess and guess.order == "RGB" and not (guess.normalisation and guess.normalisation.meant_for):
+            return None
+        return self.encoding.order if self.encoding else None
+
+    @property
+    def points(self) -> float:
+        if self.match is None:
+            return self.storage.points
+        placement, encoding = self.match.placement, self.match.encoding
+        closeness = float(np.interp(math.log(placement.misfit + 1e-9), np.log(_MISFITS), _MATCH_POINTS))
+        # uint8 mostly holds plain pixels. Quantised values that fit both types are likelier to be int8.
+        rescaled = self.storage.dtype == np.uint8 and encoding.quantisation is not None
+        unusual = 2 * rescaled + 2 * (placement.turn != "upright") + (placement.fit == "crop")
+        return self.storage.points + closeness + encoding.points - unusual
+
+
+def sample_step(layout: Layout) -> int:
+    """Which rows and columns to look at, to stay within about two megapixels."""
+    _, channels, height, width = layout.shape
+    return math.ceil(
+        max(max(height, width) / 4096, math.sqrt(height * width * max(channels, 3) / _SAMPLE_VALUES))
+    )
+
+
+def sampled(storage: Storage, data: Bytes, n: int = 0) -> Plane:
+    """One image of the dump in one or three channels, every value finite."""
+    (_, channels, height, width), step = storage.layout.shape, sample_step(storage.layout)
+    with np.errstate(invalid="ignore", over="ignore"):
+        values = storage.picture(data, n, step)[..., : 3 if channels >= 3 else 1].astype(np.float32)
+        return Plane(np.where(np.abs(values) < 1e9, values, 0), (width, height), step)
+
+
+def find_readings(
+    storages: list[Storage], data: Bytes, hints: Hints, photo: Photo | None
+) -> list[TensorReading]:
+    """The likeliest first."""
+    source = Plane(np.asarray(shrunk(photo.preview(), _SOURCE_SIDE)), photo.size) if photo else None
+    readings: list[TensorReading] = []
+    for rank, storage in enumerate(storages):
+        if any(reading.points > storage.points + _MATCH_POINTS[0] + 3 for reading in readings):
+            break  # Not even a perfect match would come close.
+        tensor = sampled(storage, data)
+        matches = _matches(tensor, source, storage, hints, thorough=rank < 2) if source else []
+        readings += [TensorReading(storage, match) for match in matches] or [_guessed(tensor, storage, hints)]
+    return sorted(readings, key=lambda reading: -reading.points)
+
+
+def _matches(
+    tensor: Plane, source: Plane, storage: Storage, hints: Hints, thorough: bool
+) -> list[SourceMatch]:
+    placement = find_placement(tensor, source, thorough)
+    matches = [
+        SourceMatch(placement, encoding)
+        for encoding in find_encodings(placement, storage, hints.quantisation)
+    ]
+    return [match for match in matches[:2] if match.believable]
+
+
+def _guessed(tensor: Plane, storage: Storage, hints: Hints) -> TensorReading:
+    if storage.layout.shape.channels not in (1, 3, 4) or storage.dtype.name not in PICTURE_TYPES:
+        return TensorReading(storage)
+    values = tensor.values.reshape(-1, tensor.values.shape[2])
+    some = values[:: len(values) // 5000 | 1].astype(np.float64)
+    return TensorReading(storage, guess=guess_encoding(some, storage, hints.quantisation))

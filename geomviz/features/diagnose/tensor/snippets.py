@@ -1,0 +1,79 @@
+"""A reading as a few lines of numpy.
+
+They leave the first image in `values`, its colours in `rgb`, and what the model takes in `fixed`.
+"""
+
+from collections.abc import Iterator
+
+from geomviz.core.arrays import Floats
+from geomviz.features.diagnose.tensor.model.reference import Reference
+from geomviz.features.diagnose.tensor.readings import TensorReading
+from geomviz.features.diagnose.tensor.source.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
+from geomviz.features.diagnose.tensor.source.placement import TURNS
+from geomviz.features.diagnose.tensor.storage.search import Storage
+from geomviz.formats.dumps import Dump
+
+
+def snippet(reading: TensorReading, dump: Dump, reference: Reference | None) -> list[str]:
+    lines = ["import numpy as np", "", f"raw = {dump.load}", *_to_values(reading.storage)]
+    if reading.encoding:
+        lines += _to_rgb(reading.encoding, guessed=reading.match is None)
+    if reading.match:
+        lines += _upright(reading.match.placement.turn)
+        lines += _to_model(reading.storage, reference) if reference else ()
+    return lines
+
+
+def _affine(factor: Floats, term: Floats) -> str:
+    """A multiplication and an addition, each left out if it does nothing."""
+
+    def literal(values: Floats) -> str:
+        numbers = [f"{value:.8g}" for value in values]
+        return numbers[0] if len(set(numbers)) == 1 else f"[{', '.join(numbers)}]"
+
+    return f" * {literal(factor)}" * bool((factor != 1).any()) + f" + {literal(term)}" * bool(term.any())
+
+
+def _to_values(storage: Storage) -> Iterator[str]:
+    layout, (_, channels, height, width) = storage.layout, storage.layout.shape
+    shape, strides = tuple(layout.sizes.values()), tuple(layout.strides.values())
+    yield f"stored = np.ndarray({shape}, {str(storage.dtype)!r}, raw, strides={strides})  # {layout.order}"
+    if layout.order == "NV12":
+        yield f"uv = stored[0, {height}:].reshape({shape[1] - height}, -1, 2).repeat(2, 0).repeat(2, 1)"
+    values = {
+        "NCHW": "stored[0].transpose(1, 2, 0)",
+        "NHWC": "stored[0]",
+        "NC1HWC2": f"stored[0].transpose(1, 2, 0, 3).reshape({height}, {width}, -1)[..., :{channels}]",
+        "NV12": f"np.dstack([stored[0, :{height}, :{width}], uv[:{height}, :{width}]])",
+    }
+    yield f"values = {values[layout.order]}  # height, width, channel"
+
+
+def _to_rgb(encoding: PixelEncoding, guessed: bool) -> Iterator[str]:
+    order = encoding.order
+    undone = _affine(1 / encoding.scale, -encoding.offset / encoding.scale)
+    note = f"taken to be {order}" if guessed else order
+    yield f"pixels = values[..., :{len(order)}].astype(float){undone}  # {note}, 0 to 255"
+    rgb = "pixels" if rgb_places(order) == [0, 1, 2] else f"pixels[..., {rgb_places(order)}]"
+    if "U" in order:
+        rgb = f"({rgb} - [0, 128, 128]) @ {(YUV_TO_RGB.T.round(4) + 0).tolist()}"
+    yield f"rgb = {rgb}"
+
+
+def _upright(turn: str) -> Iterator[str]:
+    exchanged, down, across = TURNS[turn]
+    if turn != "upright":
+        yield f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright"
+
+
+def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
+    """Only where the values can be put right without resizing or cutting anything."""
+    output, encoding = reference.recipe.output, reference.encoding
+    if storage.layout.shape != reference.shape or reference.shape.batch > 1 or "patch" in output.packing:
+        return
+    colours = "rgb" if encoding.order == "RGB" else "rgb[..., ::-1]"
+    axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
+    yield f"fixed = {colours}{_affine(encoding.scale, encoding.offset)}  # colours only: nothing is resized"
+    dtype = str(reference.values.dtype)
+    rounded = ".round()" * (dtype == "uint8")
+    yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor_shape}"

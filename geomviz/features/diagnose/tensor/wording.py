@@ -1,0 +1,163 @@
+"""A reading in words: what is amiss first, then the rest of what happened to the image."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.result import Finding
+from geomviz.core.words import count, number, size_text
+from geomviz.features.diagnose.tensor.hints import Hints
+from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
+from geomviz.features.diagnose.tensor.source.encoding import PixelEncoding
+from geomviz.features.diagnose.tensor.source.placement import SourcePlacement
+from geomviz.features.diagnose.tensor.storage.search import Storage
+from geomviz.geometry.layout import Layout
+
+_ORDER_WORDS = {
+    "Y": "grey",
+    "YYY": "grey in all three channels",
+    "R": "red alone",
+    "G": "green alone",
+    "B": "blue alone",
+}
+
+
+def sentence(reading: TensorReading, hints: Hints) -> str:
+    return " ".join([*(cause.text for cause in causes(reading, hints)), description(reading)])
+
+
+def description(reading: TensorReading) -> str:
+    stored, match = storage_words(reading.storage), reading.match
+    if match is None:
+        guess = f": by their values, probably {normalisation_words(reading.guess)}" if reading.guess else ""
+        return f"The bytes are {stored}{guess}."
+    colours = f"{order_words(match.encoding)}, {normalisation_words(match.encoding)}"
+    pad = f" with {pad_words(match)} around it" * (match.placement.fit == "letterbox")
+    return f"The bytes are {stored}: the image {placement_words(match.placement)}{pad}, as {colours}."
+
+
+def causes(reading: TensorReading, hints: Hints) -> list[Finding]:
+    """What would make this tensor look wrong."""
+    return [*false_claims(reading, hints), *oddities(reading)]
+
+
+def false_claims(reading: TensorReading, hints: Hints) -> Iterator[Finding]:
+    layout, dtype = reading.storage.layout, reading.storage.dtype
+    if hints.claimed_dtype is not None and hints.claimed_dtype != dtype:
+        yield Finding(f"The type is declared as {hints.claimed_dtype}, but the bytes are {dtype}.", "fault")
+    if hints.claim and (conflict := _conflict(hints.claim, layout)):
+        yield Finding(conflict, "fault")
+
+
+def oddities(reading: TensorReading) -> Iterator[Finding]:
+    """What most models do not expect."""
+    layout = reading.storage.layout
+    if layout.row_padding:
+        yield Finding(
+            f"Each row is padded: the row stride is {layout.row_stride:,} bytes, not {layout.row_bytes:,}. "
+            "Code that assumes packed rows sees a slanted picture.",
+            "warning",
+        )
+    if reading.match:
+        yield from _match_causes(reading.match)
+
+
+def _conflict(claim: Layout, found: Layout) -> str:
+    if claim.shape.channels == 1 and found.shape.channels > 1:
+        return ""  # Rows and columns of bytes make no claim about pixels.
+    declared, size = f"{claim.order} {tuple(claim.sizes.values())}", size_words(found)
+    if claim.order != found.order and found.shape.channels > 1:
+        return (
+            f"The shape says {declared}, but the bytes are in {found.order} order: "
+            "the axes were renamed or reshaped, and the values not moved."
+        )
+    if claim.shape[2:] == found.shape[2:]:
+        return ""
+    if claim.shape[2:] == found.shape[:1:-1]:
+        return f"Width and height are swapped: the shape says {declared}, but the picture is {size}."
+    return f"The shape says {declared}, but the picture is {size}."
+
+
+def _match_causes(match: SourceMatch) -> Iterator[Finding]:
+    encoding, known = match.encoding, match.encoding.normalisation
+    if match.placement.turn != "upright":
+        yield Finding(f"The picture is {match.placement.turn}.", "fault")
+    if known and encoding.crossed:
+        yield Finding(f"{known.meant_for} means were applied to {encoding.order} data.", "fault")
+    elif encoding.order == "BGR":
+        yield Finding(
+            "The channels are in BGR order: red and blue are swapped for a model of RGB.", "warning"
+        )
+    elif encoding.order == "YVU":
+        yield Finding("V comes before U: this is NV21, not NV12.", "warning")
+    if known and known.mistake:
+        yield Finding(f"The scale is off: the values are {known.name}.", "fault")
+
+
+def size_words(layout: Layout) -> str:
+    return size_text((layout.shape.width, layout.shape.height))
+
+
+def storage_words(storage: Storage) -> str:
+    layout = storage.layout
+    details = {
+        f"C2 = {layout.block}": layout.order == "NC1HWC2",
+        count(layout.shape.channels, "channel"): layout.shape.channels != 3,
+        f"{layout.shape.batch:,} images": layout.shape.batch > 1,
+    }
+    extra = ", ".join(detail for detail, applies in details.items() if applies)
+    return f"{storage.dtype} {layout.order}, {size_words(layout)}" + f" ({extra})" * bool(extra)
+
+
+def order_words(encoding: PixelEncoding) -> str:
+    return _ORDER_WORDS.get(encoding.order, encoding.order)
+
+
+def normalisation_words(encoding: PixelEncoding) -> str:
+    known, step = encoding.normalisation, encoding.quantisation
+    if known is None:
+        return formula(encoding)
+    order = f" in {known.meant_for} order" * encoding.crossed
+    quantised = f", quantised with scale {step.scale:.4g} and zero point {step.zero_point:g}" if step else ""
+    return known.name + order + quantised
+
+
+def placement_words(placement: SourcePlacement) -> str:
+    rect, kept, frame = placement.rect, placement.kept, placement.tensor.size
+    centred = np.abs(rect[:2] + rect[2:] - frame).max() <= 2
+    if placement.fit == "letterbox":
+        return f"letterboxed to {_sides(rect)} at {number(rect[0], 0)}, {number(rect[1], 0)}"
+    if placement.fit == "crop":
+        where = "centre-cropped" if centred else f"cropped at {number(kept[0], 0)}, {number(kept[1], 0)}"
+        return f"{where} to {_sides(kept)} of its pixels"
+    if placement.fit == "squash":
+        return f"squashed from {size_text(placement.source.size)}"
+    return (
+        "at its own size"
+        if frame == placement.source.size
+        else f"resized from {size_text(placement.source.size)}"
+    )
+
+
+def _sides(rect: Floats) -> str:
+    return size_text((rect[2:] - rect[:2]).round().tolist())
+
+
+def pad_words(match: SourceMatch) -> str:
+    if (pixels := match.pad_colour) is None:
+        return "no one colour"
+    if not np.any(match.pad) and np.abs(pixels).max() > 2:
+        return "zeros after normalising"
+    levels = [number(level, 0) for level in pixels]
+    return f"pad value {levels[0] if len(set(levels)) == 1 else ', '.join(levels)}"
+
+
+def formula(encoding: PixelEncoding) -> str:
+    def numbers(values: Floats) -> str:
+        texts = [f"{value:.4g}" for value in values]
+        return texts[0] if len(set(texts)) == 1 else f"({', '.join(texts)})"
+
+    sign = "−" if encoding.offset.max() <= 0 else "+"
+    offset = f" {sign} {numbers(np.abs(encoding.offset) if sign == '−' else encoding.offset)}"
+    return f"pixel × {numbers(encoding.scale)}" + offset * bool(encoding.offset.any())

@@ -1,0 +1,157 @@
+"""What would make an image cost another number of tokens: one change, or failing that two."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from geomviz.core.errors import InputError
+from geomviz.core.words import size_text
+from geomviz.features.diagnose.tokens.breakdown import TokenBreakdown, recounts
+from geomviz.features.diagnose.tokens.parameters import Alternative, alternatives, parameters
+from geomviz.geometry.plan import Plan
+from geomviz.recipes.presets import PRESETS, preset
+from geomviz.recipes.recipe import Recipe
+
+_SECOND_CHANGE = 0.1
+"""Two things are wrong at once less often than their weights alone say."""
+LIKELY = 0.2
+"""Changes of this weight are combined with others. A cause of this weight ends the search."""
+_LONG_SIDES = (448, 512, 640, 768, 800, 1024, 1280, 1536, 1920, 2048)
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """What the other side may be running: a recipe on a size, and how that differs from ours."""
+
+    recipe: Recipe
+    size: tuple[int, int]
+    changes: tuple[str, ...] = ()
+    weight: float = 1.0
+    _tried: dict[str, int | None] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.recipe.plan([self.size])
+
+    @property
+    def tokens(self) -> int:
+        return int(self.plan.tokens[0])
+
+    def changed(self, text: str, weight: float, **fields: Any) -> "Variant":
+        weight *= self.weight * (_SECOND_CHANGE if self.changes else 1)
+        return replace(self, changes=(*self.changes, text), weight=weight, **fields)
+
+    def tokens_with(self, settings: Mapping[str, Any]) -> int | None:
+        """None where upstream refuses the settings or the size."""
+        key = repr(settings)
+        if key not in self._tried:
+            try:
+                self._tried[key] = replace(self, recipe=self.recipe.with_settings(**settings)).tokens or None
+            except InputError:
+                self._tried[key] = None
+        return self._tried[key]
+
+    def set_to(self, other: Alternative) -> "Variant":
+        return self.changed(other.text, other.weight, recipe=self.recipe.with_settings(**other.settings))
+
+
+@dataclass(frozen=True, eq=False)
+class CountMatch:
+    """A variant and its way of counting, which together give the count looked for."""
+
+    variant: Variant
+    breakdown: TokenBreakdown
+    recounted: bool = False
+
+
+def search(ours: Variant, wanted: int) -> list[CountMatch]:
+    """The likeliest first."""
+    swapped = _swapped(ours)
+    others = [*_siblings(ours), swapped, *_resized(ours), *_switched(ours)]
+    others = [other for other in others if other.tokens]
+    found = [*_recounted(ours, wanted), *_solved(ours, wanted), *_matching(others, wanted)]
+    if not any(match.variant.weight >= LIKELY for match in found):
+        found += _combined(ours, [other for other in others if other.tokens != wanted], wanted)
+    if swapped.tokens not in (0, wanted):
+        with_a_setting = [*_solved(swapped, wanted), *_matching(_switched(swapped), wanted)]
+        found += (m for m in with_a_setting if replace(m.variant, size=ours.size).tokens != wanted)
+    return sorted(found, key=lambda match: -match.variant.weight)
+
+
+def _combined(ours: Variant, others: list[Variant], wanted: int) -> Iterator[CountMatch]:
+    likely = [other for other in others if other.weight >= LIKELY]
+    for other in likely:
+        if other.recipe != ours.recipe:
+            yield from _solved(other, wanted, advanced=False)
+    for parameter in parameters(ours.recipe, _cell(ours.plan)):
+        usual = (parameter.at(value) for value in parameter.usual)
+        likely += [ours.set_to(a) for a in usual if a.weight >= LIKELY / 2 and ours.tokens_with(a.settings)]
+    best = {other.tokens: other for other in sorted(likely, key=lambda other: other.weight)}
+    for other in best.values():
+        if other.tokens not in (ours.tokens, wanted):
+            yield from _recounted(other, wanted)
+
+
+def _matching(variants: Iterable[Variant], wanted: int) -> Iterator[CountMatch]:
+    return (
+        CountMatch(variant, TokenBreakdown.of(variant.plan))
+        for variant in variants
+        if variant.tokens == wanted
+    )
+
+
+def _recounted(variant: Variant, wanted: int) -> Iterator[CountMatch]:
+    rows, columns = variant.plan.grid[0].tolist()
+    patch = variant.recipe.settings.get("patch_size")
+    patches = (_cell(variant.plan) // patch) ** 2 if patch else 1
+    for recount in recounts(TokenBreakdown.of(variant.plan), (rows, columns), patches):
+        if recount.breakdown.tokens == wanted:
+            yield CountMatch(variant.changed(recount.text, recount.weight), recount.breakdown, recounted=True)
+
+
+def _solved(variant: Variant, wanted: int, advanced: bool = True) -> Iterator[CountMatch]:
+    for parameter in parameters(variant.recipe, _cell(variant.plan)):
+        if advanced or not parameter.setting.advanced:
+            yield from _matching(map(variant.set_to, parameter.solve(variant.tokens_with, wanted)), wanted)
+
+
+def _switched(ours: Variant) -> Iterator[Variant]:
+    """Of the values of one setting that give the same count, the likeliest."""
+    best: dict[object, Alternative] = {}
+    for other in sorted(alternatives(ours.recipe), key=lambda other: other.weight):
+        if (tokens := ours.tokens_with(other.settings)) and (tokens != ours.tokens or other.weight >= LIKELY):
+            best[*other.settings, tokens] = other
+    return map(ours.set_to, best.values())
+
+
+def _siblings(ours: Variant) -> Iterator[Variant]:
+    """Every preset that counts differently. One of the same family or name is likelier than a stranger."""
+    distinct = {recipe.rules: recipe for recipe in map(preset, PRESETS)}
+    stems = set(re.findall("[a-z]{3,}", f"{ours.recipe.name} {ours.recipe.family}".lower())) - {"vision"}
+    for rules, recipe in distinct.items():
+        if rules != ours.recipe.rules:
+            related = recipe.family == ours.recipe.family or any(stem in recipe.name for stem in stems)
+            text = f"the count is that of another model, {recipe.name}"
+            if recipe.name == ours.recipe.name:
+                text = f"your settings were not applied: the count is that of {recipe.name} as published"
+            yield ours.changed(text, 0.5 if related else 0.04, recipe=recipe)
+
+
+def _swapped(ours: Variant) -> Variant:
+    size = ours.size[::-1]
+    return ours.changed(f"width and height are swapped (the count is for {size_text(size)})", 0.8, size=size)
+
+
+def _resized(ours: Variant) -> Iterator[Variant]:
+    width, height = ours.size
+    long = max(ours.size)
+    yield ours.changed("the image was padded to a square first", 0.02, size=(long, long))
+    for side in (side for side in {*_LONG_SIDES, long // 2} if side < long):
+        size = max(round(width * side / long), 1), max(round(height * side / long), 1)
+        yield ours.changed(f"the image was shrunk to {size_text(size)} first", 0.015, size=size)
+
+
+def _cell(plan: Plan) -> int:
+    return round(plan.token_cell[0]) if plan.token_cell else 1

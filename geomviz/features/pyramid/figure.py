@@ -1,0 +1,167 @@
+"""Every level of a pyramid in one panel, whose coordinates are those of level 0."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.core.arrays import Bytes, Floats
+from geomviz.core.words import byte_size, count, size_text
+from geomviz.features.pyramid.packing import pack_rectangles
+from geomviz.features.pyramid.result import PyramidResult
+from geomviz.figures import theme
+from geomviz.figures.arrange import HEADING, SCREEN
+from geomviz.figures.marks import as_rect, box_marks, extent_around
+from geomviz.figures.scene import Dots, Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
+from geomviz.figures.theme import Style
+from geomviz.geometry.boxes import outside, sides
+from geomviz.geometry.mapping import PointMap
+from geomviz.pixels.pyramid import DETAIL_GAIN
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_MARGINS = 8
+_OVERHANG = 0.1
+_LETTER_WIDTH = 7.4
+_FEW_LEVELS = 16
+_MOST_BOXES = 5000
+_PADDING = Style(theme.GREY, theme.GREY, opacity=0.2, width=0, hatch="//")
+_SMALL_BOX = Style(theme.YELLOW, width=1.2, halo=True)
+_VANISHED = Style(theme.WHITE, theme.RED, width=1)
+_VIEWS = {
+    "filtered": "Blurred, then subsampled",
+    "unfiltered": "Pixels dropped without a blur: fine patterns alias",
+    "laplacian": f"What the next level lacks (grey is 0, contrast ×{DETAIL_GAIN}); the last level is whole",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Place:
+    """Where a level is drawn."""
+
+    level: int
+    to_panel: PointMap
+    """From the level's own pixels."""
+    frame: Rect
+    buffer: Rect
+    """The frame with its padding."""
+    zoom: float
+    """Screen pixels for each of the level's."""
+    caption: str
+    caption_xy: Floats
+
+
+def pyramid_scene(result: PyramidResult, width: float = SCREEN[0]) -> Scene:
+    """Laid out for a screen of this width."""
+    settings = result.settings
+    places, extent = _arranged(result, width)
+    marks = [mark for place in places for mark in _level_marks(result, place)]
+    captions = Labels([p.caption_xy for p in places], [p.caption for p in places], align=(0, 1.3))
+    how = "enlarged to one size" if settings.same_size else "drawn to scale"
+    panel = Panel(
+        f"{count(len(places), 'level')} at {settings.scale_name}, {how}",
+        extent,
+        [*marks, captions, *box_marks(result.boxes)],
+        subtitle=_subtitle(result),
+        readout={f"level {place.level}": place.to_panel.inverse() for place in places},
+        regions={f"level {place.level}": place.buffer for place in places},
+        boxes=result.boxes.xyxy,
+    )
+    return Scene([[panel]], f"Arm Compute Library's pyramid of {result.photo.name}")
+
+
+def _arranged(result: PyramidResult, width: float) -> tuple[list[_Place], Rect]:
+    """Each level's place, with level 0's first pixel at the origin, and the extent of them all."""
+    sizes, same_size = np.array(result.sizes, dtype=np.float64), result.settings.same_size
+    units = sizes[0] / np.maximum(sizes, 1) if same_size else np.ones_like(sizes)
+    frames = np.hstack([np.zeros_like(sizes), sizes * units])
+    padded = np.array([level.buffer.padding.around(level.size) for level in result.levels])
+    # Enlarged with its level, the padding of a small one would dwarf every picture.
+    buffers = frames if same_size else padded
+    cells = np.vstack([extent_around(as_rect(buffers[0]), result.boxes.xyxy, _OVERHANG), buffers[1:]])
+    captions = [_captions(result, level) for level in range(len(sizes))]
+    room = width - _MARGINS, min(SCREEN[1], 1.2 * width) - HEADING - _MARGINS
+    shelving = pack_rectangles(
+        sides(cells), _LETTER_WIDTH * np.array([len(texts[0]) for texts in captions]), room
+    )
+
+    places = []
+    for level, corner in enumerate(shelving.corners + cells[0, :2]):
+        origin, letters = corner - cells[level, :2], sides(cells[level])[0] * shelving.zoom / _LETTER_WIDTH
+        place = _Place(
+            level,
+            PointMap.of(units[level], origin),
+            as_rect(frames[level] + np.tile(origin, 2)),
+            as_rect(buffers[level] + np.tile(origin, 2)),
+            shelving.zoom * units[level, 0],
+            next((text for text in captions[level][::-1] if len(text) <= letters), captions[level][0]),
+            corner,
+        )
+        places.append(place)
+    return places, as_rect(shelving.extent + np.tile(cells[0, :2], 2))
+
+
+def _captions(result: PyramidResult, level: int) -> list[str]:
+    """What may be said above a level, the shortest first."""
+    buffer = result.levels[level].buffer
+    name = f"{level}: {size_text(result.sizes[level])}"
+    name = f"Level {name}" if len(result.levels) <= _FEW_LEVELS else name
+    parts = name, byte_size(buffer.total_bytes), f"rows of {count(buffer.row_bytes, 'byte')}"
+    return [" · ".join(parts[:length]) for length in (1, 2, 3)]
+
+
+def _subtitle(result: PyramidResult) -> str:
+    view, most = result.settings.view, _MOST_BOXES // len(result.levels)
+    exact = ": ACL's exact pixels" if view == "filtered" and result.settings.halving else ""
+    some = f". Past level 0, the first {most:,} boxes" if len(result.boxes) > most else ""
+    return _VIEWS[view] + exact + some
+
+
+def _level_marks(result: PyramidResult, place: _Place) -> Iterator[Mark]:
+    size = result.sizes[place.level]
+    if 0 in size:
+        return
+    yield from _pictures(result, place)
+    yield Rects(outside(np.array(place.buffer), place.frame), _PADDING, "Padding")
+    yield Rects(place.buffer, theme.GUIDE)
+    yield Rects(place.frame, theme.FRAME)
+    x, y, width, height = result.valid_regions[place.level]
+    undefined = outside(np.array([0.0, 0.0, *size]), (x, y, x + width, y + height))
+    yield Rects(place.to_panel.boxes(undefined), theme.LOST, "Undefined")
+    if place.level:
+        shown = slice(_MOST_BOXES // len(result.levels))
+        boxes = PointMap.of(result.ratios[place.level]).then(place.to_panel).boxes(result.inside[shown])
+        vanished = result.vanish_levels[shown] <= place.level
+        yield Rects(boxes[~vanished], _SMALL_BOX)
+        yield Dots((boxes[vanished, :2] + boxes[vanished, 2:]) / 2, _VANISHED, "Vanished box")
+
+
+def _pictures(result: PyramidResult, place: _Place) -> Iterator[Picture]:
+    """A level that the screen shrinks gets a quick look-alike, and its own pixels on zooming in."""
+    pixels, view, level = result.pixels, result.settings.view, place.level
+    size = pixels.size(level)
+    photo = Picture(Raster.of(result.photo), place.frame)
+    if view != "laplacian" and size == result.photo.size and not (level and pixels.halving):
+        yield photo
+        return
+    make = {"filtered": pixels.filtered, "unfiltered": pixels.dropped, "laplacian": pixels.laplacian}[view]
+    below = result.sizes[level + 1 : level + 2] if view == "laplacian" else ()
+    key = result.photo.key, view, level, size, *below, pixels.halving, pixels.border
+    step = int(size[0] / result.sizes[level][0] / place.zoom)
+    if step > 1 and view == "laplacian":
+        sampled = -(-size[0] // step), -(-size[1] // step)
+        yield Picture(
+            Raster((*key, step), sampled, partial(_image, pixels.laplacian, level, step)), place.frame
+        )
+    elif step > 1:
+        yield photo
+    yield Picture(Raster(key, size, partial(_image, make, level)), place.frame, detail=step > 1)
+
+
+def _image(make: Callable[..., Bytes], *arguments: int) -> "Image":
+    from PIL import Image
+
+    return Image.fromarray(make(*arguments))

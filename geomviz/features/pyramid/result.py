@@ -1,0 +1,168 @@
+"""A pyramid's numbers: its levels, other libraries' sizes, and what becomes of the boxes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.result import Columns, Metric, Result, Table
+from geomviz.core.words import byte_size, number, percent, size_text
+from geomviz.features.pyramid.settings import PyramidSettings
+from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
+from geomviz.geometry.pyramid import Level, Size, invalid_margins
+from geomviz.pixels.photo import Photo
+from geomviz.pixels.pyramid import LevelPixels
+
+
+@dataclass(frozen=True)
+class OtherLibrary:
+    """Another library's sizes for the same pyramid. It may stop early."""
+
+    key: str
+    name: str
+    rule: str
+    sizes: list[Size]
+    differing: list[int]
+    """The levels at which it has another size than ACL, or none."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PyramidResult(Result):
+    photo: Photo
+    boxes: Boxes
+    settings: PyramidSettings
+    levels: Sequence[Level]
+    others: Sequence[OtherLibrary]
+
+    @property
+    def sizes(self) -> list[Size]:
+        return [level.size for level in self.levels]
+
+    @property
+    def total_bytes(self) -> int:
+        return sum(level.buffer.total_bytes for level in self.levels)
+
+    @property
+    def padding_share(self) -> float:
+        elements = sum(width * height for width, height in self.sizes)
+        return 1 - elements * self.levels[0].buffer.element_bytes / self.total_bytes
+
+    @property
+    def pixels(self) -> LevelPixels:
+        settings = self.settings
+        border = settings.border_value if settings.halving and settings.border != "replicate" else None
+        return LevelPixels(self.photo, tuple(self.sizes), settings.halving, border)
+
+    @cached_property
+    def valid_regions(self) -> list[tuple[int, int, int, int]]:
+        """x, y, width and height of the pixels that mean something: all, unless the border is undefined."""
+        if not (self.settings.halving and self.settings.border == "undefined"):
+            return [(0, 0, *size) for size in self.sizes]
+        return [
+            (left, top, max(width - left - right, 0), max(height - top - bottom, 0))
+            for (width, height), (top, right, bottom, left) in zip(
+                self.sizes, invalid_margins(self.sizes), strict=True
+            )
+        ]
+
+    @cached_property
+    def ratios(self) -> Floats:
+        """For each level, what takes x and y there from level 0."""
+        return np.array(self.sizes, dtype=np.float64) / self.photo.size
+
+    @cached_property
+    def inside(self) -> Floats:
+        """The part of each box that lies on the image."""
+        return clipped(ordered(np.nan_to_num(self.boxes.xyxy)), (0, 0, *self.photo.size))
+
+    @cached_property
+    def vanish_levels(self) -> Ints:
+        """For each box, the first level at which a side is under `min_side`; past the last if none is."""
+        widths, heights = sides(self.inside).T.copy()
+        least = self.settings.min_side * (1 - 1e-9)  # a side of exactly that, give or take float error, stays
+        levels = np.full(len(self.boxes), len(self.levels))
+        for level, (x, y) in reversed(list(enumerate(self.ratios))):
+            levels[(widths * x < least) | (heights * y < least)] = level
+        return levels
+
+    def headline(self) -> Sequence[Metric]:
+        share = self.total_bytes / self.levels[0].buffer.total_bytes
+        padding = "auto padding" if self.settings.auto_padding else "no auto padding"
+        return [
+            Metric("Levels", str(len(self.levels)), self.settings.scale_name),
+            Metric("Last level", size_text(self.sizes[-1]), f"from {size_text(self.photo.size)}"),
+            Metric(
+                "Memory", byte_size(self.total_bytes), f"{number(share)}× level 0, {self.settings.format}"
+            ),
+            Metric("Padding", percent(self.padding_share), padding),
+        ]
+
+    def numbers(self) -> Mapping[str, Any]:
+        region_keys, last = ("x", "y", "width", "height"), len(self.levels)
+        return {
+            "scale": float(str(self.settings.factor)),
+            "format": self.settings.format,
+            "total_bytes": self.total_bytes,
+            "levels": [
+                {
+                    **_size_keys(level.size),
+                    **level.buffer.layout(),
+                    "valid_region": dict(zip(region_keys, region, strict=True)),
+                }
+                for level, region in zip(self.levels, self.valid_regions, strict=True)
+            ],
+            "libraries": {
+                other.key: {"levels": list(map(_size_keys, other.sizes)), "differing": other.differing}
+                for other in self.others
+            },
+            "boxes": [
+                {"label": label, "xyxy": xyxy, "vanishes_at": level if level < last else None}
+                for label, xyxy, level in zip(
+                    self.boxes.labels, self.boxes.xyxy.tolist(), self.vanish_levels.tolist(), strict=True
+                )
+            ],
+        }
+
+    def tables(self) -> Sequence[Table]:
+        tables = [Table("Levels", self._level_columns), Table("Other libraries", self._library_columns)]
+        return [*tables, Table("Boxes", self._box_columns)] if len(self.boxes) else tables
+
+    def _level_columns(self) -> Columns:
+        buffers = [level.buffer for level in self.levels]
+        return {
+            "Level": range(len(buffers)),
+            "Width×height": [size_text(size) for size in self.sizes],
+            "Padding T R B L": [" ".join(map(str, buffer.padding)) for buffer in buffers],
+            "Strides (bytes)": [", ".join(map(str, buffer.strides_bytes)) for buffer in buffers],
+            "Offset": [buffer.offset_bytes for buffer in buffers],
+            "Bytes": [buffer.total_bytes for buffer in buffers],
+        }
+
+    def _library_columns(self) -> Columns:
+        def cell(other: OtherLibrary, level: int) -> str:
+            size = size_text(other.sizes[level]) if level < len(other.sizes) else "none"
+            return f"{size} ≠" if level in other.differing else size
+
+        levels = range(len(self.levels))
+        others = {other.name: [cell(other, level) for level in levels] for other in self.others}
+        return {"Level": levels, "ACL": [size_text(size) for size in self.sizes], **others}
+
+    def _box_columns(self) -> Columns:
+        first, levels = sides(self.inside), self.vanish_levels
+        last = first * self.ratios[-1]
+        return {
+            "Box": np.arange(1, len(first) + 1),
+            "Label": self.boxes.labels,
+            "Width": first[:, 0],
+            "Height": first[:, 1],
+            "Last level: width": last[:, 0],
+            "Last level: height": last[:, 1],
+            "Vanishes at level": np.where(levels < len(self.levels), levels, np.nan),
+        }
+
+
+def _size_keys(size: Size) -> dict[str, int]:
+    return {"width": size[0], "height": size[1]}

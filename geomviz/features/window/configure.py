@@ -1,0 +1,105 @@
+"""Configuring an ACL kernel on an input and an output tensor."""
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_TENSOR_BYTES
+from geomviz.core.words import byte_size, size_text
+from geomviz.features.window.access import AccessResult, Operand
+from geomviz.features.window.result import both_axes
+from geomviz.features.window.settings import Four, Pair, WindowSettings, checked_size, tensor_size
+from geomviz.geometry.access import Access, Tensor, update_window_and_padding, valid_region
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.buffer import ELEMENT_BYTES, NO_SIDES, Buffer, Shape, Sides
+from geomviz.geometry.coverage import Coverage, touched_by
+from geomviz.geometry.window import Region, Span, Window, max_window, validate
+from geomviz.pixels.photo import Photo
+
+
+def configure(photo: Photo, boxes: Boxes, settings: WindowSettings) -> AccessResult:
+    """What a kernel's `configure` does: maximum window, combined update, then the output's valid region."""
+    kernel, size = settings.declared_kernel(), tensor_size(settings, photo.size)
+    read_scale, write_scale = np.array(both_axes(kernel.read_scale)), np.array(both_axes(kernel.write_scale))
+    read, write = (
+        Access(*kernel.read_rect, *read_scale.tolist()),
+        Access(*kernel.write_rect, *write_scale.tolist()),
+    )
+    border = _sides(kernel.border)
+    skipped = border if settings.border_undefined else NO_SIDES
+    source, zoom = _input_region(settings, size), write_scale / read_scale
+    output_size = settings.output_size or _scaled((0, 0, *size), zoom, "The output").xywh[2:]
+
+    original = (
+        _given_window(settings.window, kernel.step)
+        if settings.window
+        else max_window(_scaled(source, 1 / read_scale, "The window"), kernel.step, skipped)
+    )
+    given = [
+        _tensor(settings, "input", size, settings.input_padding),
+        _tensor(settings, "output", output_size, settings.output_padding),
+    ]
+    window, changed, padded = update_window_and_padding(original, given, [(0, read), (1, write)])
+    _check_bytes(max(tensor.buffer.total_bytes for tensor in padded))
+    return AccessResult(
+        photo=photo,
+        boxes=boxes,
+        coverage=_written(write, window, output_size),
+        settings=settings,
+        border=border,
+        input=Operand("input", "read", read, given[0], padded[0].buffer),
+        output=Operand("output", "write", write, given[1], padded[1].buffer),
+        original_window=original,
+        window=window,
+        window_changed=changed,
+        valid_region=valid_region(
+            padded[1].buffer, write, window, _scaled(source, zoom, "The output"), skipped
+        ),
+    )
+
+
+def _given_window(bounds: Four, step: Pair) -> Window:
+    window = Span(*bounds[:2], step[0]), Span(*bounds[2:], step[1])
+    validate(window)
+    return window
+
+
+def _tensor(settings: WindowSettings, name: str, size: Pair, padding: int | Four) -> Tensor:
+    buffer = Buffer(Shape.of(*size), ELEMENT_BYTES[settings.format], _sides(padding))
+    return Tensor(buffer, resizable=settings.resizable in (name, "both"))
+
+
+def _sides(value: int | Four) -> Sides:
+    return Sides(*(value if isinstance(value, tuple) else [value] * 4))
+
+
+def _input_region(settings: WindowSettings, size: Pair) -> Four:
+    x, y, width, height = region = settings.input_region or (0, 0, *size)
+    if not (x < x + width <= size[0] and y < y + height <= size[1]):
+        raise InputError(
+            f"input_region is {region}. It must hold an element and lie inside the {size_text(size)} input."
+        )
+    return region
+
+
+def _scaled(xywh: Four, factor: Floats, what: str) -> Region:
+    """A region of the input in the coordinates of the window or the output, rounded up."""
+    corners = np.array([xywh[:2], np.add(xywh[:2], xywh[2:])]) * factor
+    start, end = np.ceil(corners.round(6)).astype(np.int64)
+    width, height = (end - start).tolist()
+    return Region(tuple(start.tolist()), Shape.of(*checked_size((width, height), what)))
+
+
+def _written(write: Access, window: Window, size: Pair) -> Coverage:
+    positions = [np.arange(*span) for span in window]
+    return Coverage(
+        *(touched_by(r.starts(p), r.ends(p), n) for r, p, n in zip(write.axes, positions, size, strict=True))
+    )
+
+
+def _check_bytes(total: int) -> None:
+    if total >= MAX_TENSOR_BYTES:
+        raise InputError(
+            f"A padded tensor would take {byte_size(total)}, and ACL's 32-bit offsets end at "
+            f"{byte_size(MAX_TENSOR_BYTES)}. Use a smaller size, element type or padding."
+        )

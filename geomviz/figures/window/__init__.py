@@ -1,1 +1,0 @@
-"""Pictures of a window sliding over a tensor."""

@@ -1,0 +1,187 @@
+"""The image and boxes that every feature starts from. The readers load only when there is a file to read."""
+
+import os.path
+import re
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File, PathLike
+from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_COORDINATE
+from geomviz.core.result import Finding
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.reading import Reading, Undecided
+from geomviz.geometry.boxes import Boxes
+from geomviz.pixels import examples
+from geomviz.pixels.decode import ImageLike, as_photo
+from geomviz.pixels.photo import Photo
+
+if TYPE_CHECKING:
+    from geomviz.formats.boxes.raw import Raw
+    from geomviz.formats.models import ModelLike
+    from geomviz.recipes.recipe import Recipe
+
+_INLINE = re.compile(r"\s*[\[{(<]|.*\n|[-+\d.]+([\s,;]+[-+\d.]+)+[\s,;]*$|(tensor|array)\(")
+
+
+class BoxFile:
+    """Boxes, and how to read them: `BoxFile("bus.txt", names="data.yaml", score_column="last")`.
+
+    `names` is a file of class names, `model` the model whose output the boxes are, and the other keywords
+    are those of `Reading`.
+    """
+
+    def __init__(
+        self,
+        source: "File | PathLike | Boxes | ArrayLike",
+        names: File | PathLike | None = None,
+        model: "ModelLike | None" = None,
+        **reading: Any,
+    ) -> None:
+        self.source, self.names, self.model, self.reading = source, names, model, Reading.of(reading)
+
+    def raw(self) -> "Raw":
+        """The numbers as written, with class names."""
+        from geomviz.formats.boxes.names import find_names, read_names
+        from geomviz.formats.boxes.raw import Raw
+        from geomviz.formats.boxes.read import read_raw
+
+        names = None if self.names is None else read_names(_as_file(self.names))
+        source = self.source
+        if isinstance(source, str) and source.startswith(examples.PREFIX):
+            source = examples.boxes(source)
+        if isinstance(source, Boxes):
+            raw = Raw.of(source)
+        elif isinstance(source, str | os.PathLike) and not _is_inline(source):
+            raw = read_raw(_as_file(source), self.reading)
+            names = names or (find_names(source) if raw.says.format == "yolo" else None)
+        else:
+            raw = read_raw(_content(source), self.reading)
+        return names.applied(raw) if names else raw
+
+    def recipe(self) -> "Recipe | None":
+        if self.model is None:
+            return None
+        from geomviz.formats.models import load_recipe
+
+        return load_recipe(self.model)
+
+
+BoxesLike: TypeAlias = BoxFile | File | PathLike | Boxes | ArrayLike | None
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    photo: Photo
+    boxes: Boxes
+    findings: tuple[Finding, ...]
+    """How the image and the boxes were read. A result lists these after its own."""
+
+
+def load_photo(image: ImageLike) -> Photo:
+    """A file, a size, a Pillow image, an array, or a bundled photo such as "example:coffee"."""
+    return (
+        examples.photo(image)
+        if isinstance(image, str) and image.startswith(examples.PREFIX)
+        else as_photo(image)
+    )
+
+
+def load_inputs(image: ImageLike, boxes: BoxesLike = None, model: "Recipe | None" = None) -> Inputs:
+    """The photo and its boxes. A Qwen reply whose model is not named is taken to come from `model`."""
+    photo = load_photo(image)
+    if (ready := _ready(boxes)) is not None:
+        return Inputs(photo, ready, photo.findings)
+    from geomviz.formats.boxes.match import boxes_on
+
+    file = as_box_file(boxes)
+    raw = file.raw()
+    read = boxes_on(raw, photo, file.reading, file.recipe() or (model if raw.says.format == "qwen" else None))
+    return Inputs(photo, read.boxes, (*photo.findings, *read.findings))
+
+
+def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annotations:
+    """A whole file, or one entry if the reading or the photo's name picks one.
+
+    An image that picks none gives its size to the entries that declare none.
+    """
+    from geomviz.formats.boxes.match import boxes_on, entry_named, find_entry
+    from geomviz.formats.boxes.resolve import resolve
+
+    photo = None if image is None else load_photo(image)
+    if (ready := _ready(boxes)) is not None:
+        return Annotations.of(ready, photo.file_name, photo.size) if photo else Annotations.of(ready)
+    file = as_box_file(boxes)
+    raw, reading = file.raw(), file.reading
+    if photo and find_entry(raw, photo, reading) is not None:
+        return boxes_on(raw, photo, reading, file.recipe())
+    if reading.entry:
+        raw = raw.only(entry_named(raw, reading.entry))
+    return resolve(raw, reading, sizes=photo.size if photo else None, model=file.recipe())
+
+
+def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
+    """The numbers as written, of the photo's entry if there is a photo. The user's choices are in `says`."""
+    from geomviz.formats.boxes.decide import with_score_placed
+    from geomviz.formats.boxes.match import entry_for
+
+    file = as_box_file(boxes)
+    raw = file.raw()
+    try:
+        raw = with_score_placed(raw, file.reading).raw
+    except Undecided as doubt:
+        assumed = Finding(f"{doubt.question} It is taken as the last.", "warning")
+        raw = replace(raw, findings=(*raw.findings, assumed))
+    if image is not None:
+        raw = raw.only(entry_for(raw, load_photo(image), file.reading))
+    return replace(raw, says=file.reading.over(raw.says))
+
+
+def as_box_file(boxes: BoxesLike) -> BoxFile:
+    return boxes if isinstance(boxes, BoxFile) else BoxFile(() if boxes is None else boxes)
+
+
+def _as_file(source: File | PathLike) -> File:
+    return source if isinstance(source, File) else File.read(source, MAX_ANNOTATION_BYTES)
+
+
+def _ready(boxes: BoxesLike) -> Boxes | None:
+    """Boxes that need no reading: an array of four columns is x1, y1, x2, y2 in pixels."""
+    if isinstance(boxes, str) and boxes.startswith(examples.PREFIX):
+        return examples.boxes(boxes)
+    if boxes is None or isinstance(boxes, Boxes):
+        return Boxes.of() if boxes is None else boxes
+    try:
+        array = np.asarray(boxes, dtype=np.float64) if not isinstance(boxes, str) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+    if array is None or not (array.size == 0 or array.shape[-1:] == (4,)):
+        return None
+    if not (np.abs(array) <= MAX_COORDINATE).all():
+        raise InputError(
+            f"The boxes hold a value that is not a number within ±{MAX_COORDINATE:.0e}. Correct it."
+        )
+    return Boxes.of(array)
+
+
+def _is_inline(source: PathLike) -> bool:
+    """Whether a string is the boxes themselves. A file of that name comes first."""
+    return isinstance(source, str) and bool(_INLINE.match(source)) and not os.path.exists(source)  # noqa: PTH110
+
+
+def _content(source: object) -> File:
+    """Text, arrays and records, as a file for the readers."""
+    if isinstance(source, File):
+        return source
+    if isinstance(source, str):
+        return File("The text", source.encode(errors="replace"))
+    try:
+        return File("The list", msgspec.json.encode(source, enc_hook=lambda array: array.tolist()))
+    except (AttributeError, TypeError, RecursionError, ValueError, OverflowError) as error:
+        raise InputError(
+            "The boxes are not a file, text, an array or records. Give rows of 4 numbers."
+        ) from error

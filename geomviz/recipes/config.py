@@ -1,0 +1,131 @@
+"""What a recipe is built from: settings under upstream's names, and the rules and output that they give."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from geomviz.core.errors import InputError, quoted, unknown
+from geomviz.core.result import Finding
+from geomviz.core.settings import Setting, Settings
+from geomviz.geometry.rules.draft import Rule
+from geomviz.pixels.output import Output
+
+S = TypeVar("S", bound=Settings)
+
+
+class _Key(Setting):
+    """A setting under upstream's name, typed as upstream's users type it."""
+
+    def parse(self, given: Any) -> Any:
+        text = given.replace(" ", "") if isinstance(given, str) else ""
+        sides = re.fullmatch(r"(\d+)[x×](\d+)", text)
+        if sides and sides[1] != sides[2]:
+            raise InputError(
+                f"{self.name} is {quoted(given)}, which could be width or height first. "
+                f"Write it with a comma, in upstream's order. {self.help}"
+            )
+        if re.fullmatch(r"\d{1,9}(\*\d{1,9}){1,3}", text):  # Qwen's manual has max_pixels = 1280*28*28
+            given = math.prod(map(int, text.split("*")))
+        return super().parse(given)
+
+
+class ProcessorConfig(ABC):
+    family: ClassVar[str]
+
+    @abstractmethod
+    def fields(self) -> Mapping[str, Setting]: ...
+
+    @abstractmethod
+    def values(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def updated(self, values: Mapping[str, Any]) -> Self: ...
+
+    @abstractmethod
+    def rules(self) -> Iterable[Rule]: ...
+
+    @abstractmethod
+    def output(self) -> Output: ...
+
+    def findings(self) -> Iterable[Finding]:
+        """What holds for every image."""
+        return ()
+
+    @classmethod
+    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values of one file or one call, with upstream's other spellings turned into declared keys."""
+        return dict(values)
+
+
+@dataclass(frozen=True)
+class Family(ProcessorConfig, Settings):
+    """A model family with one flat set of keys. Its defaults are upstream's."""
+
+    processor_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that belong to transformers' Processor class, and not to its image processor."""
+    forced_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that the Processor passes on every call, whatever the file says."""
+    idle_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys that upstream reads, but that change nothing in the tensor of a single image."""
+    processors: ClassVar[tuple[str, ...]] = ()
+    """The Processor classes whose token count this is."""
+
+    def fields(self) -> Mapping[str, Setting]:
+        """Those that matter most come first."""
+        ordered = sorted(self.declared().values(), key=lambda field: field.advanced)
+        return {field.name: _Key(**vars(field)) for field in ordered}
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.fields()}
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        fields = self.fields()
+        parsed = {key: fields[key].parse(value) if key in fields else value for key, value in values.items()}
+        return self.of(self.values() | parsed)
+
+
+@dataclass(frozen=True)
+class Chain(ProcessorConfig, Generic[S]):
+    """Named operators. Keys are spelt `Operator.argument`, or `Operator2.argument` if repeated."""
+
+    operators: tuple[tuple[str, S], ...]
+
+    def labelled(self) -> dict[str, S]:
+        names = [name for name, _ in self.operators]
+        repeats = [names[: n + 1].count(name) for n, name in enumerate(names)]
+        return {
+            name if repeat == 1 else f"{name}{repeat}": operator
+            for (name, operator), repeat in zip(self.operators, repeats, strict=True)
+        }
+
+    def fields(self) -> Mapping[str, Setting]:
+        return {
+            f"{label}.{name}": replace(_Key(**vars(field)), name=f"{label}.{name}", label=f"{label}.{name}")
+            for label, operator in self.labelled().items()
+            for name, field in operator.declared().items()
+        }
+
+    def values(self) -> dict[str, Any]:
+        return {
+            f"{label}.{name}": getattr(operator, name)
+            for label, operator in self.labelled().items()
+            for name in operator.declared()
+        }
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        operators, fields = self.labelled(), self.fields()
+        for key, value in values.items():
+            if key not in fields:
+                raise _unknown_key(key, fields)
+            label, _, name = key.rpartition(".")
+            operators[label] = replace(operators[label], **{name: fields[key].parse(value)})
+        names = (name for name, _ in self.operators)
+        return replace(self, operators=tuple(zip(names, operators.values(), strict=True)))
+
+
+def _unknown_key(key: str, known: Iterable[str]) -> InputError:
+    """An argument without its operator is matched to the keys that end in it."""
+    return unknown("setting", key, [name for name in known if name.endswith(f".{key}")] or known)

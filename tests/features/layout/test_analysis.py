@@ -1,0 +1,72 @@
+import json
+
+import numpy as np
+import pytest
+
+import geomviz as gv
+from geomviz.cli.main import run
+from geomviz.features.layout.figure import element_at
+from geomviz.figures.scene import Rects
+
+
+@pytest.mark.parametrize(
+    "shape", ["2,3,4,5", "2x3x4x5", "torch.Size([2, 3, 4, 5])", (2, 3, 4, 5), "dims=[2,4,5,3] fmt=NHWC"]
+)
+def test_an_element_is_traced_through_both_orders(shape):
+    report = gv.layout(shape, element=(1, 2, 0, 3))
+    assert report.to_dict()["index"] == {
+        "NCHW": np.ravel_multi_index((1, 2, 0, 3), (2, 3, 4, 5)),
+        "NHWC": np.ravel_multi_index((1, 0, 3, 2), (2, 4, 5, 3)),
+    }
+    assert report.result.steps[0].formula.endswith("1×60 + 2×20 + 0×5 + 3×1 = 103")
+
+
+@pytest.mark.parametrize("shape", ["", "0,3", "1,3,-4", "1.5", "nan", "9999999999," * 4, "shape: ()"])
+def test_a_bad_shape_is_refused(shape):
+    with pytest.raises(gv.InputError, match="shape"):
+        gv.layout(shape)
+
+
+@pytest.mark.parametrize(
+    ("shape", "settings", "words"),
+    [
+        (
+            "1,3,2,2",
+            {"custom": "a=1;k=YQ=="},
+            "Field 2 of the custom string, 'k=YQ==', makes sherpa-onnx exit",
+        ),
+        ("1,3,2,2", {"custom": "a=1;a=2"}, "The last value wins"),
+        ("1,3,2,2", {"element": "0,9,0,0"}, "The nearest is 0,2,0,0"),
+        ("1,1,8,8", {}, "both orders are the same bytes"),
+        ("4,3,16384,16384", {}, "overflows"),
+        ("1,640,640,3", {}, "set the order"),
+        ("dims=[1,2,636,3], w_stride=640, fmt=NHWC, type=INT8", {}, "1,920 bytes apart, not 1,908"),
+    ],
+)
+def test_findings(shape, settings, words):
+    assert words in gv.layout(shape, **settings).findings[0]
+
+
+@pytest.mark.parametrize("shape", ["1,3,3,4", "8,512,1000,1000"])
+def test_the_traced_element_is_marked_where_a_click_finds_it(shape):
+    report = gv.layout(shape, element=(0, 2, 1, 3))
+    for panel, times in zip(report.scene().panels, (1, 2), strict=True):
+        rects = [mark for mark in panel.marks if isinstance(mark, Rects)]
+        (traced,) = (mark.xyxy for mark in rects if mark.legend)
+        assert sum(len(mark.xyxy) for mark in rects) < 200
+        assert [element_at(report.result, panel.pick, x + 0.5, y + 0.5) for x, y, *_ in traced] == [
+            (0, 2, 1, 3)
+        ] * times
+
+
+def test_the_photo_is_misread_pixel_for_pixel():
+    pixels = np.random.default_rng(0).integers(0, 256, (9, 12, 3), np.uint8)
+    panel = gv.layout("1,3,2,2", image=pixels, show="misread").scene().panels[1]
+    assert panel.title == "NCHW read as NHWC"
+    assert (np.asarray(panel.marks[0].raster.render()) == pixels.transpose(2, 0, 1).reshape(9, 12, 3)).all()
+
+
+def test_the_command(capsys):
+    assert run(["layout", "1,2,2,3", "--element", "0,1,0,0", "--custom", "a=1", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["index"], printed["custom_fields"]) == ({"NCHW": 6, "NHWC": 1}, {"a": "1"})
