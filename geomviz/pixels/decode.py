@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, PathLike
+from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
@@ -39,9 +40,11 @@ def typed_photo(text: str) -> Photo:
 
 
 def as_photo(image: ImageLike) -> Photo:
-    """Text such as "640x480" is a size, unless a file has that name."""
+    """Text such as "640x480" is a size, unless a file has that name. "example:coffee" is a bundled photo."""
     if isinstance(image, Photo):
         return image
+    if isinstance(image, str) and image.startswith(examples.PREFIX):
+        return examples.photo(image)
     if isinstance(image, tuple | list):
         if len(image) != 2 or not all(isinstance(side, int | np.integer) for side in image):
             raise InputError(f"{quoted(image)} is not a size. Give (width, height) in whole pixels.")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from geomviz import InputError
+from geomviz.formats.models import load_recipe
 from geomviz.pixels.decode import as_photo, typed_photo
 
 
@@ -87,3 +88,10 @@ def test_arrays():
         assert np.array_equal(as_photo(array).image(), rgb)
     for grey in (rgb[..., 0], rgb[..., :1]):
         assert np.array_equal(as_photo(grey).image(), rgb[..., [0, 0, 0]])
+
+
+def test_a_bundled_photo_is_an_image_like_any_other():
+    assert as_photo("example:coffee").size == (600, 400)
+    assert load_recipe("clip").tensor("example:coffee").shape == (1, 3, 224, 224)
+    with pytest.raises(InputError, match="Did you mean 'coffee'"):
+        as_photo("example:cofee")

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from geomviz.core.errors import unknown
+from geomviz.core.files import File
 from geomviz.geometry.boxes import Boxes
-from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
 
 PREFIX = "example:"
@@ -84,7 +84,9 @@ def boxes(reference: str) -> Boxes:
 
 @cache
 def _photo(name: str) -> Photo:
-    read = as_photo(Path(__file__).with_name(f"{name}.jpg"))
+    from geomviz.pixels.image_files import read_photo
+
+    read = read_photo(File.read(Path(__file__).with_name(f"{name}.jpg")))
     return Photo(PREFIX + name, read.size, read.image, key=PREFIX + name)
 
 
