@@ -92,6 +92,6 @@ def test_arrays():
 
 def test_a_bundled_photo_is_an_image_like_any_other():
     assert as_photo("example:coffee").size == (600, 400)
-    assert load_recipe("clip").tensor("example:coffee").shape == (1, 3, 224, 224)
+    assert load_recipe("clip", size=64, crop_size=64).tensor("example:coffee").shape == (1, 3, 64, 64)
     with pytest.raises(InputError, match="Did you mean 'coffee'"):
         as_photo("example:cofee")
