@@ -16,9 +16,16 @@ ModelLike: TypeAlias = Recipe | PathLike | File | Sequence[File]
 
 
 def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
-    """A preset, a config file or folder, a saved pipeline, or a Hub id such as "microsoft/resnet-50".
+    """One model's preprocessing.
 
-    `overrides` take upstream's own key names. Only a Hub id uses the network.
+    Args:
+        model: A preset, a config file or folder, a saved pipeline, or a Hub id such as "microsoft/resnet-50".
+            Only a Hub id uses the network.
+        **overrides: Settings, under the library's own names.
+
+    Example:
+        >>> gv.load_recipe("qwen2.5-vl", max_pixels=200704).plan([[1000, 1000]]).tokens
+        array([256])
     """
     if isinstance(model, Recipe):
         return model.with_settings(**overrides)
@@ -52,7 +59,17 @@ def hub_recipe(model: str, use_token: bool, /, **overrides: Any) -> Recipe:
 
 
 def save_recipe(recipe: Recipe, path: PathLike) -> None:
-    """Write a pipeline file, which `load_recipe` and `--model` accept. It never replaces a model's config."""
+    """Write a pipeline file, which loads as a model that gives the same answers.
+
+    Args:
+        recipe: What to save.
+        path: The JSON file. A model's config there is never replaced.
+
+    Example:
+        >>> gv.save_recipe(gv.load_recipe("yolo", imgsz=320), "own.json")
+        >>> gv.load_recipe("own.json").settings["imgsz"]
+        320
+    """
     from geomviz.formats.configs.disk import kind_at
     from geomviz.formats.pipelines import write_pipeline
 

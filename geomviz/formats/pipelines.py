@@ -1,21 +1,45 @@
-"""A recipe as a small versioned JSON file: its rules and its output."""
+"""A recipe as a small versioned JSON file: its rules, its output, and the model that they came from.
+
+The rules and the output always decide. The model's settings and notes apply only while they give just those.
+"""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from geomviz.core.errors import InputError, quoted, unknown
+from geomviz.core.result import Finding, strict_json
 from geomviz.core.settings import Settings
 from geomviz.formats.configs.documents import Document, naming
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULES
 from geomviz.pixels.output import Output
-from geomviz.recipes.pipeline import MAX_RULES
-from geomviz.recipes.recipe import Recipe
+from geomviz.recipes.config import Chain, Family
+from geomviz.recipes.families.aliases import ALIASES
+from geomviz.recipes.families.registry import CHAINS, FAMILIES, config_of, family_named
+from geomviz.recipes.pipeline import MAX_RULES, Pipeline
+from geomviz.recipes.recipe import Note, Origin, Recipe
 
 FORMAT = "geomviz-pipeline"
-VERSION = 1
+VERSION = 2
+_DISAGREEMENT = Finding(
+    "This pipeline's rules and output are not those that its model's settings give, so the settings are not "
+    "used. Save it again to drop them."
+)
+
+
+class _Model(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """Its names are only ever looked up in our own tables. Version 1 is a file without it."""
+
+    family: str = Pipeline.family
+    preset: str = ""
+    processor: str = ""
+    settings: dict[str, Any] | None = None
+    origins: dict[str, Origin] = {}
+    notes: tuple[Note, ...] = ()
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):
@@ -23,6 +47,7 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     rules: list[dict[str, Any]]
     output: dict[str, Any] = {}
+    model: _Model = msgspec.field(default_factory=_Model)
 
 
 def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
@@ -36,25 +61,36 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
             f"The rule {own[0]} is not one of geomviz's, so the file could not be read back. "
             "Keep this pipeline in Python, or list the rule in geomviz.geometry.rules.registry."
         )
+    config, name = recipe.config, type(recipe.config).__name__
+    model = _Model(
+        recipe.base_family, recipe.preset, recipe.processor, None, dict(recipe.given), recipe.notes
+    )
+    if isinstance(config, Chain) and config.family in CHAINS:
+        model.settings = {label: vars(operator) for label, operator in config.labelled().items()}
+    elif isinstance(config, Family) and name in {*FAMILIES, *ALIASES} and family_named(name) is type(config):
+        model.family, model.settings = name, values(config)
+    else:
+        model.origins, model.notes = {key: "user" for key in recipe.given if recipe.given[key] == "user"}, ()
     rules = [{"rule": rule.name, **values(rule)} for rule in recipe.rules]
     if compact:
-        return msgspec.json.encode(_Stored(FORMAT, VERSION, rules, values(recipe.output)))
+        return strict_json(_Stored(FORMAT, VERSION, rules, values(recipe.output), model))
     lines = ",\n".join(f"    {_line(rule)}" for rule in rules)
-    head = f'  "format": "{FORMAT}",\n  "version": {VERSION}'
+    about = ",\n".join(f'    "{key}": {_line(value)}' for key, value in msgspec.to_builtins(model).items())
     return (
-        f'{{\n{head},\n  "rules": [\n{lines}\n  ],\n  "output": {_line(values(recipe.output))}\n}}\n'.encode()
-    )
+        f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "rules": [\n{lines}\n  ],\n'
+        f'  "output": {_line(values(recipe.output))},\n  "model": {{\n{about}\n  }}\n}}\n'
+    ).encode()
 
 
-def _line(values: Mapping[str, Any]) -> str:
-    return msgspec.json.format(msgspec.json.encode(values), indent=0).decode()
+def _line(value: object) -> str:
+    return msgspec.json.format(strict_json(value), indent=0).decode()
 
 
 def pipeline_of(document: Document, name: str) -> Recipe:
     with naming(document.name):
-        if (version := document.values.get("version")) != VERSION:
+        if (version := document.values.get("version")) not in range(1, VERSION + 1):
             raise InputError(
-                f"Its version is {quoted(version)}, and this geomviz reads {VERSION}. Upgrade geomviz."
+                f"Its version is {quoted(version)}, and this geomviz reads up to {VERSION}. Upgrade geomviz."
             )
         try:
             stored = msgspec.convert(document.values, _Stored)
@@ -63,7 +99,20 @@ def pipeline_of(document: Document, name: str) -> Recipe:
         if len(stored.rules) > MAX_RULES:
             raise InputError(f"It has {len(stored.rules):,} rules. The limit is {MAX_RULES}.")
         rules = [_rule(number, values) for number, values in enumerate(stored.rules, 1)]
-        return Recipe.of(rules, Output.of(stored.output), name)
+        return _with_model(Recipe.of(rules, Output.of(stored.output), name), stored.model)
+
+
+def _with_model(plain: Recipe, model: _Model) -> Recipe:
+    family = family_named(model.family).family if model.family in ALIASES else model.family
+    plain = replace(plain, processor=model.processor, preset=model.preset, base_family=family)
+    if model.settings is None:
+        return replace(plain, given={**plain.given, **model.origins})
+    with suppress(InputError):
+        config = config_of(model.family, model.settings)
+        whole = replace(plain, config=config, given=model.origins, notes=model.notes)
+        if (whole.rules, whole.output) == (plain.rules, plain.output):
+            return whole
+    return replace(plain, notes=(Note(_DISAGREEMENT),))
 
 
 def _rule(number: int, stored: Mapping[str, Any]) -> Rule:

@@ -26,7 +26,12 @@ _MAX_RESAMPLED_SIDE = 2**22  # Pillow's table of weights takes up to 70 bytes fo
 
 @dataclass(frozen=True)
 class Output(Settings):
-    """A value is (pixel × rescale − mean) / std."""
+    """How pixels become the tensor. A value is (pixel × rescale − mean) / std.
+
+    Example:
+        >>> gv.Recipe.of([], Output(packing="HWC")).tensor((64, 32)).shape
+        (32, 64, 3)
+    """
 
     resampler: Resampler = setting("pillow-bilinear", "The library and filter that resize.")
     rescale: float = setting(1 / 255, "Each 8-bit value is first multiplied by this.", low=1e-9, high=1e6)

@@ -4,12 +4,13 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from dataclasses import Field, dataclass, replace
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.result import Finding
-from geomviz.core.settings import Setting, Settings
+from geomviz.core.settings import Setting, Settings, setting
+from geomviz.core.words import listed
 from geomviz.geometry.rules.draft import Rule
 from geomviz.pixels.output import Output
 
@@ -25,7 +26,7 @@ class _Key(Setting):
         if sides and sides[1] != sides[2]:
             raise InputError(
                 f"{self.name} is {quoted(given)}, which could be width or height first. "
-                f"Write it with a comma, in upstream's order. {self.help}"
+                f"Write it with a comma, in the library's order. {self.help}"
             )
         if re.fullmatch(r"\d{1,9}(\*\d{1,9}){1,3}", text):  # Qwen's manual has max_pixels = 1280*28*28
             given = math.prod(map(int, text.split("*")))
@@ -34,6 +35,12 @@ class _Key(Setting):
 
 class ProcessorConfig(ABC):
     family: ClassVar[str]
+    processors: ClassVar[tuple[str, ...]] = ()
+    """The Processor classes whose token count this is."""
+    processor_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that belong to transformers' Processor class, and not to its image processor."""
+    forced_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that the Processor passes on every call, whatever the file says."""
 
     @abstractmethod
     def fields(self) -> Mapping[str, Setting]: ...
@@ -64,14 +71,16 @@ class ProcessorConfig(ABC):
 class Family(ProcessorConfig, Settings):
     """A model family with one flat set of keys. Its defaults are upstream's."""
 
-    processor_keys: ClassVar[tuple[str, ...]] = ()
-    """The keys that belong to transformers' Processor class, and not to its image processor."""
-    forced_keys: ClassVar[tuple[str, ...]] = ()
-    """The keys that the Processor passes on every call, whatever the file says."""
     idle_keys: ClassVar[tuple[str, ...]] = ()
     """Keys that upstream reads, but that change nothing in the tensor of a single image."""
-    processors: ClassVar[tuple[str, ...]] = ()
-    """The Processor classes whose token count this is."""
+
+    def __init_subclass__(cls, **defaults: Any) -> None:
+        """Keywords give inherited keys other defaults, or declare them anew with `setting`."""
+        for key, default in defaults.items():
+            old = cast(Family, cls.__base__).declared()[key]
+            kept = {name: getattr(old, name) for name in ("help", "low", "high", "step", "advanced")}
+            setattr(cls, key, default if isinstance(default, Field) else setting(default, **kept))
+            cls.__annotations__ = {**cls.__annotations__, key: old.type}
 
     def fields(self) -> Mapping[str, Setting]:
         """Those that matter most come first."""
@@ -91,7 +100,17 @@ class Family(ProcessorConfig, Settings):
 class Chain(ProcessorConfig, Generic[S]):
     """Named operators. Keys are spelt `Operator.argument`, or `Operator2.argument` if repeated."""
 
+    kinds: ClassVar[Mapping[str, type[Any]]]
     operators: tuple[tuple[str, S], ...]
+
+    @classmethod
+    def operator(cls, name: str, arguments: Mapping[str, Any]) -> tuple[str, S]:
+        if name not in cls.kinds:
+            raise InputError(
+                f"geomviz does not model the step {quoted(name)}, and skipping it would give wrong pixels. "
+                f"It knows {listed(list(cls.kinds), 5)}. For others, build a pipeline of your own."
+            )
+        return name, cls.kinds[name].of(arguments)
 
     def labelled(self) -> dict[str, S]:
         names = [name for name, _ in self.operators]
@@ -119,13 +138,8 @@ class Chain(ProcessorConfig, Generic[S]):
         operators, fields = self.labelled(), self.fields()
         for key, value in values.items():
             if key not in fields:
-                raise _unknown_key(key, fields)
+                raise unknown("setting", key, [name for name in fields if name.endswith(f".{key}")] or fields)
             label, _, name = key.rpartition(".")
             operators[label] = replace(operators[label], **{name: fields[key].parse(value)})
         names = (name for name, _ in self.operators)
         return replace(self, operators=tuple(zip(names, operators.values(), strict=True)))
-
-
-def _unknown_key(key: str, known: Iterable[str]) -> InputError:
-    """An argument without its operator is matched to the keys that end in it."""
-    return unknown("setting", key, [name for name in known if name.endswith(f".{key}")] or known)

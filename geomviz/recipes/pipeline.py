@@ -1,4 +1,4 @@
-"""The user's own pipeline: rules and an output, with nothing upstream behind them."""
+"""The user's own pipeline: rules and an output, that no library's settings stand behind."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Pipeline(Chain[Rule | Output]):
     def of(cls, rules: Iterable[Rule], output: Output) -> "Pipeline":
         steps = tuple(rules)
         if strays := [step for step in steps if not isinstance(step, Rule)]:
-            raise InputError(f"{quoted(strays[0])} is not a rule. Make one from geomviz.geometry.rules.")
+            raise InputError(f"{quoted(strays[0])} is not a rule. Make one from geomviz.rules.")
         return cls((*((rule.name, rule) for rule in steps), ("output", output)))
 
     def rules(self) -> list[Rule]:

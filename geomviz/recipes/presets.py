@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import import_module
 from typing import Any, Literal
 
 from geomviz.core.errors import unknown
-from geomviz.recipes.config import ProcessorConfig
 from geomviz.recipes.families.common import (
     CLIP_VALUES,
     HALF_VALUES,
@@ -16,7 +14,7 @@ from geomviz.recipes.families.common import (
     IMAGENET_VALUES,
     square,
 )
-from geomviz.recipes.families.registry import FAMILIES, family_named
+from geomviz.recipes.families.registry import config_of
 from geomviz.recipes.recipe import Recipe
 
 DEFAULT_MODEL = "mlc-phi3v"
@@ -212,8 +210,6 @@ PRESETS: Mapping[str, Preset] = {
     "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": square(384), "patch_size": 16}),
 }
 
-_CHAINS = {"PaddleDetection": ("paddle", "PaddleDetection"), "torchvision": ("torchvision", "Compose")}
-
 
 def preset(name: str, /, **overrides: Any) -> Recipe:
     if name not in PRESETS:
@@ -224,13 +220,12 @@ def preset(name: str, /, **overrides: Any) -> Recipe:
 @cache
 def _built(name: str) -> Recipe:
     row = PRESETS[name]
-    if row.family in FAMILIES:
-        family = family_named(row.family)
-        processor = row.processor or next(iter(family.processors), "")
-        return Recipe(name, family.of(row.values), dict.fromkeys(row.values, "preset"), processor=processor)
-    module_name, class_name = _CHAINS[row.family]
-    module = import_module(f"geomviz.recipes.families.{module_name}")
-    operators = tuple((kind, module.OPERATORS[kind].of(values)) for kind, values in row.values.items())
-    chain: ProcessorConfig = getattr(module, class_name)(operators)
-    keys = (f"{kind}.{key}" for kind, values in row.values.items() for key in values)
-    return Recipe(name, chain, dict.fromkeys(keys, "preset"))
+    config = config_of(row.family, row.values)
+    keys = [key for key in config.fields() if _is_in(key, row.values)]
+    processor = row.processor or next(iter(config.processors), "")
+    return Recipe(name, config, dict.fromkeys(keys, "preset"), processor=processor, preset=name)
+
+
+def _is_in(key: str, values: Mapping[str, Any]) -> bool:
+    operator, _, argument = key.rpartition(".")
+    return argument in (values[operator] if operator else values)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, unknown
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting
@@ -18,14 +18,14 @@ from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Stage
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels.output import Output
-from geomviz.recipes.config import Family, ProcessorConfig
+from geomviz.recipes.config import ProcessorConfig
 from geomviz.recipes.pipeline import MAX_RULES, Pipeline
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from geomviz.pixels.decode import ImageLike
-    from geomviz.pixels.photo import Photo
+    from geomviz.pixels.run import Run
 
 Origin = Literal["preset", "file", "default", "Processor", "user"]
 CLASS_KEY = "image_processor_type"
@@ -41,23 +41,37 @@ class Note:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Recipes with the same name, rules and output are equal and hash alike."""
+    """One model's preprocessing. `load_recipe` and `Recipe.of` make one; the `with_` methods make another.
+
+    Args:
+        name: What messages call it.
+        config: The library's settings, from which `rules` and `output` follow.
+
+    Example:
+        >>> [rule.name for rule in gv.load_recipe("yolo").rules]
+        ['fit', 'pad']
+    """
 
     name: str
-    config: ProcessorConfig = field(compare=False, repr=False)
+    config: ProcessorConfig = field(hash=False, repr=False)
     given: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
-    """Where each setting came from that is not upstream's default."""
-    notes: tuple[Note, ...] = field(default=(), compare=False, repr=False)
-    processor: str = field(default="", compare=False, repr=False)
-    """The class of transformers' Processor, where it is known."""
-    chosen_class: str = field(default="", compare=False, repr=False)
-    """The image processor's class, where the user named it and not the file."""
+    """Where each setting came from that is not the library's default."""
+    notes: tuple[Note, ...] = field(default=(), repr=False)
+    processor: str = field(default="", repr=False)
+    """The class of transformers' Processor, where it is known. It tells the units of the model's boxes."""
+    overrides: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The settings that `load_recipe` needs beside `name` to make it again."""
+    preset: str = field(default="", repr=False)
+    """The preset that it started from, if any."""
+    base_family: str = field(default="", repr=False)
+    """The family that it started from. Unlike `family`, it outlasts an edit of the rules or the output."""
     files: tuple[File, ...] = field(default=(), compare=False, repr=False)
     """If it was read from memory: the files that, once saved, `name` loads."""
     rules: tuple[Rule, ...] = field(init=False)
     output: Output = field(init=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "base_family", self.base_family or self.family)
         object.__setattr__(self, "rules", tuple(self.config.rules()))
         object.__setattr__(self, "output", self.config.output())
         if len(self.rules) > MAX_RULES:
@@ -66,12 +80,24 @@ class Recipe:
 
     @classmethod
     def of(cls, rules: Iterable[Rule], output: Output | None = None, name: str = "pipeline") -> "Recipe":
-        """A pipeline of your own."""
+        """A pipeline of your own.
+
+        Args:
+            rules: From `geomviz.rules`, in the order in which they act.
+            output: How pixels become the tensor. By default, RGB from 0 to 1 in NCHW.
+            name: What messages call it.
+
+        Example:
+            >>> from geomviz.rules import Fit
+            >>> gv.Recipe.of([Fit(640, 640)]).plan_one((1280, 720)).canvas.size.at(0)
+            (640, 360)
+        """
         pipeline = Pipeline.of(rules, output or Output())
         return cls(name, pipeline, dict.fromkeys(pipeline.fields(), "file"))
 
     @property
     def family(self) -> str:
+        """Whose settings it takes: "pipeline" once its rules or output were edited."""
         return self.config.family
 
     @property
@@ -81,53 +107,97 @@ class Recipe:
 
     @property
     def declared(self) -> Mapping[str, Setting]:
-        """The settings that it takes, under upstream's key names."""
+        """The settings that it takes, under the library's own names."""
         return self.config.fields()
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The value of each of `declared`."""
         return {key: copy(value) for key, value in self.config.values().items()}  # a size can be a dict
 
     @property
     def origins(self) -> dict[str, Origin]:
-        family = self.config
-        by_processor = family.processor_keys + family.forced_keys if isinstance(family, Family) else ()
+        """Where each setting's value came from."""
+        by_processor = self.config.processor_keys + self.config.forced_keys
         return {
             key: self.given.get(key, "Processor" if key in by_processor else "default")
             for key in self.declared
         }
 
     @property
-    def overrides(self) -> dict[str, Any]:
-        """The settings that the user gave."""
-        values = {key: value for key, value in self.settings.items() if self.given.get(key) == "user"}
-        return {CLASS_KEY: self.chosen_class, **values} if self.chosen_class else values
-
-    @property
     def findings(self) -> tuple[Finding, ...]:
         """What holds for every image. `Plan.findings` has the rest."""
-        standing = (note.finding for note in self.notes if self.given.get(note.key) != "user")
-        return (*standing, *self.config.findings())
+        return (*(note.finding for note in self.notes), *self.config.findings())
 
     def with_settings(self, /, **overrides: Any) -> "Recipe":
-        if self.chosen_class and overrides.get(CLASS_KEY) == self.chosen_class:
+        """The same model with other settings.
+
+        Args:
+            **overrides: Under the library's names. A key of a rule or of the output, such as `crop.like` or
+                `output.dtype`, applies last, and makes a pipeline of your own.
+
+        Example:
+            >>> gv.load_recipe("yolo").with_settings(imgsz=320).tensor((1280, 720)).shape
+            (1, 3, 320, 320)
+        """
+        if CLASS_KEY in self.overrides and overrides.get(CLASS_KEY) == self.overrides[CLASS_KEY]:
             del overrides[CLASS_KEY]
-        if not overrides:
+        edits = {key: overrides.pop(key) for key in [*overrides] if "." in key and key not in self.declared}
+        recipe = self._updated(self.config.normalise_keys(overrides))
+        if not edits:
+            return recipe
+        edited = replace(recipe.with_output(), name=self.name, overrides=recipe.overrides, files=self.files)
+        if strays := [key for key in edits if key not in edited.declared]:
+            raise unknown("setting", strays[0], [*self.declared, *edited.declared])
+        return edited._updated(edits)
+
+    def _updated(self, values: Mapping[str, Any]) -> "Recipe":
+        if not values:
             return self
-        values = self.config.normalise_keys(overrides)
+        config = self.config.updated(values)
+        parsed = {key: copy(value) for key, value in config.values().items() if key in values}
         given: dict[str, Origin] = {**self.given, **dict.fromkeys(values, "user")}
-        return replace(self, config=self.config.updated(values), given=given)
+        notes = tuple(note for note in self.notes if note.key not in values)
+        return replace(self, config=config, given=given, notes=notes, overrides={**self.overrides, **parsed})
 
     def with_rules(self, rules: Iterable[Rule]) -> "Recipe":
-        """A pipeline of your own, with this recipe's output."""
-        return Recipe.of(rules, self.output)
+        """A pipeline of your own for the same model, with this recipe's output.
+
+        Args:
+            rules: From `geomviz.rules`, in the order in which they act.
+
+        Example:
+            >>> yolo = gv.load_recipe("yolo")
+            >>> yolo.with_rules(yolo.rules[:1]).tensor((1280, 720)).shape  # without the padding
+            (1, 3, 360, 640)
+        """
+        return self._inherited_by(Recipe.of(rules, self.output))
 
     def with_output(self, /, **changes: Any) -> "Recipe":
-        """A pipeline of your own, with this recipe's rules."""
-        return Recipe.of(self.rules, Output.of({**vars(self.output), **changes}))
+        """A pipeline of your own for the same model, with this recipe's rules.
+
+        Args:
+            **changes: Arguments of `geomviz.rules.Output`.
+
+        Example:
+            >>> gv.load_recipe("yolo").with_output(packing="NHWC").tensor((1280, 720)).shape
+            (1, 640, 640, 3)
+        """
+        return self._inherited_by(Recipe.of(self.rules, Output.of({**vars(self.output), **changes})))
+
+    def _inherited_by(self, edited: "Recipe") -> "Recipe":
+        return replace(edited, processor=self.processor, preset=self.preset, base_family=self.base_family)
 
     def plan(self, sizes: ArrayLike) -> Plan:
-        """For an (N, 2) array of widths and heights. A refused size marks its row and stops nothing."""
+        """What happens to images of many sizes. A refused size marks its row and stops nothing.
+
+        Args:
+            sizes: An (N, 2) array of widths and heights.
+
+        Example:
+            >>> gv.load_recipe("qwen2.5-vl").plan([[280, 140], [560, 560]]).tokens
+            array([ 50, 400])
+        """
         with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
             draft = Draft(sizes, self.output.resampler, self.output.zero_colour)
             for number, rule in enumerate(self.rules, 1):
@@ -141,36 +211,83 @@ class Recipe:
         return draft.plan()
 
     def plan_one(self, size: tuple[int, int]) -> Plan:
-        """The plan for one width and height, or upstream's refusal of them."""
+        """What happens to an image of one size. If the model refuses it, that raises `InputError`.
+
+        Args:
+            size: Width and height.
+
+        Example:
+            >>> gv.load_recipe("yolo").plan_one((1280, 720)).to_model([[0, 0]]).tolist()
+            [[0.0, 140.0]]
+        """
         plan = self.plan([size])
         if reason := plan.refusal():
             raise InputError(f"{self.name} refuses an image of {size[0]}×{size[1]}. {reason}")
         return plan
 
     def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
-        """The shape of the tensor, as upstream returns it."""
+        """The shape of the tensor, without making it.
+
+        Args:
+            plan: From `plan` or `plan_one`.
+            row: Which of its sizes.
+
+        Example:
+            >>> clip = gv.load_recipe("clip")
+            >>> clip.shape(clip.plan_one((640, 480)))
+            (1, 3, 336, 336)
+        """
         return self.output.shape(view_sizes(plan, row))
 
-    def check_tensor(self, plan: Plan) -> None:
-        """Raise, at no cost, what `tensor` would raise for this plan: a limit, or an empty result."""
-        self.output.check_limits(plan)
-
     def tensor(self, image: "ImageLike") -> NDArray[Any]:
-        """The array that upstream hands to the model."""
+        """The array that the library hands to the model.
+
+        Args:
+            image: A path, a Pillow image, an array, an example's name, or a width and height.
+
+        Example:
+            >>> gv.load_recipe("yolo").tensor(np.full((64, 64, 3), 255, np.uint8)).min().item()
+            1.0
+        """
         from geomviz.pixels.decode import as_photo
         from geomviz.pixels.tensor import tensor
 
         photo = as_photo(image)
         return tensor(photo, self.plan_one(photo.size), self.output)
 
-    def stage_image(self, photo: "Photo", plan: Plan, stage: Stage) -> "Image":
-        """The 8-bit pixels of a stage of `plan_one(photo.size)`; after a split, those of the first tile."""
-        from geomviz.pixels.run import Run
+    def stage_image(self, image: "ImageLike", plan: Plan, stage: Stage) -> "Image":
+        """The 8-bit pixels at one stage; after a split, those of the first tile.
 
-        return Run(photo, plan).image(stage)
+        Args:
+            image: As for `tensor`.
+            plan: From `plan_one`, for the image's size.
+            stage: One of `plan.stages`.
 
-    def view_images(self, photo: "Photo", plan: Plan) -> list["Image"]:
-        """The 8-bit pixels of each of `views(plan)`."""
-        from geomviz.pixels.run import Run
+        Example:
+            >>> yolo = gv.load_recipe("yolo")
+            >>> plan = yolo.plan_one((1280, 720))
+            >>> yolo.stage_image("1280x720", plan, plan.stages[1]).size
+            (640, 360)
+        """
+        return _run(image, plan).image(stage)
 
-        return Run(photo, plan).view_images()
+    def view_images(self, image: "ImageLike", plan: Plan) -> list["Image"]:
+        """The 8-bit pixels of each tile and of the overview, in the tensor's order.
+
+        Args:
+            image: As for `tensor`.
+            plan: From `plan_one`, for the image's size.
+
+        Example:
+            >>> internvl = gv.load_recipe("internvl")
+            >>> [view.size for view in internvl.view_images("896x448", internvl.plan_one((896, 448)))]
+            [(448, 448), (448, 448), (448, 448)]
+        """
+        return _run(image, plan).view_images()
+
+
+def _run(image: "ImageLike", plan: Plan) -> "Run":
+    from geomviz.pixels.decode import as_photo
+    from geomviz.pixels.run import Run
+
+    return Run(as_photo(image), plan)

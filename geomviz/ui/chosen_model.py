@@ -1,7 +1,6 @@
 """The recipe that a session has chosen, and how a link holds it.
 
-A preset is its name and its overrides. A config or an edited pipeline travels as pipeline JSON, which gives
-the same numbers anywhere, while the session that loaded it keeps its keys and their origins.
+The link has a preset's name, or else pipeline JSON. Each setting that the user changed is its own parameter.
 """
 
 from dataclasses import dataclass, replace
@@ -18,14 +17,6 @@ from geomviz.ui.widgets import group_values
 PIPELINE_FILE = "pipeline.json"
 
 
-@dataclass
-class _Own:
-    link: str = ""
-    recipe: Recipe | None = None
-    base: Recipe | None = None
-    """As it was loaded, before the user's settings."""
-
-
 @dataclass(frozen=True)
 class ChosenModel:
     group: str
@@ -34,8 +25,11 @@ class ChosenModel:
     def recipe(self) -> Recipe:
         session = current()
         with session.refusals():
-            link = session.params.get(self.group, self.default)
-            return session.cached(self.group, (link, session.group(self.group)), lambda: self._build(link))
+            base = self._base()
+            key = base, base.files, session.group(self.group)
+            return session.cached(
+                self.group, key, lambda: base.with_settings(**group_values(self.group, base.declared))
+            )
         self.choose(self.default)
         return preset(self.default)
 
@@ -47,48 +41,45 @@ class ChosenModel:
             current().params[self.group] = name
 
     def adopt(self, recipe: Recipe) -> None:
-        """A recipe that is no preset. Two on one page often share a file name, so each then gets a folder."""
-        if recipe.files and self.group != "model":
-            files = tuple(File(f"{self.group}/{file.name}", file.data) for file in recipe.files)
-            recipe = replace(recipe, name=files[0].name, files=files)
-        self._keep(recipe, base=recipe)
+        """A recipe that is no preset."""
+        link = write_pipeline(recipe, compact=True).decode()
+        self._keep(link, recipe)
+        self.choose(link)
 
     def adopt_pipeline(self, recipe: Recipe) -> None:
         """Rules and an output that no file holds yet."""
-        self.adopt(load_recipe(File(PIPELINE_FILE, write_pipeline(recipe))))
+        self.adopt(_as_file(recipe))
 
     def override(self, name: str, value: Any) -> None:
-        recipe = self.recipe().with_settings(**{name: value})
-        if base := self._own_base():
-            self._keep(recipe, base)
-        elif value == preset(recipe.name).settings[name]:
+        self.recipe().with_settings(**{name: value})  # a refusal must change nothing
+        if value == self._base().settings[name]:
             current().reset(self.group, name)
         else:
             current().update(self.group, {name: value})
 
     def reset(self) -> None:
-        if base := self._own_base():
-            self._keep(base, base)
         current().reset(self.group)
 
-    def _keep(self, recipe: Recipe, base: Recipe) -> None:
-        own = self._own()
-        own.link, own.recipe, own.base = write_pipeline(recipe, compact=True).decode(), recipe, base
-        self.choose(own.link)
+    def _keep(self, link: str, recipe: Recipe) -> None:
+        """Two recipes on one page often share a file name, so each then gets a folder."""
+        if recipe.files and self.group != "model":
+            files = tuple(File(f"{self.group}/{file.name}", file.data) for file in recipe.files)
+            recipe = replace(recipe, name=files[0].name, files=files)
+        self._own().clear()
+        self._own()[link] = recipe
 
-    def _own(self) -> _Own:
-        return current().kept(f"own {self.group}", _Own)
+    def _own(self) -> dict[str, Recipe]:
+        """The last recipe loaded, with its files, by its link."""
+        return current().kept(f"own {self.group}", dict)
 
-    def _own_base(self) -> Recipe | None:
-        own = self._own()
-        return own.base if own.link == current().params.get(self.group) else None
-
-    def _build(self, link: str) -> Recipe:
+    def _base(self) -> Recipe:
+        link = current().params.get(self.group, self.default)
         if not link.startswith("{"):
-            base = preset(link)
-            return base.with_settings(**group_values(self.group, base.declared))
-        if not self._own_base():
-            self.adopt_pipeline(load_recipe(File(PIPELINE_FILE, link.encode(errors="replace"))))
-        recipe = self._own().recipe
-        assert recipe
-        return recipe
+            return preset(link)
+        if link not in self._own():
+            self._keep(link, _as_file(load_recipe(File(PIPELINE_FILE, link.encode(errors="replace")))))
+        return self._own()[link]
+
+
+def _as_file(recipe: Recipe) -> Recipe:
+    return load_recipe(File(PIPELINE_FILE, write_pipeline(recipe)))

@@ -115,7 +115,7 @@ def test_the_command_lists_describes_and_saves(capsys, tmp_path):
     assert not run(["models", "yolo", "--set", "imgsz=320", "--json", "--save", str(tmp_path / "own.json")])
     assert json.loads(capsys.readouterr().out)["origins"]["imgsz"] == "user"
     assert not run(["models", str(tmp_path / "own.json")])
-    assert "fit.width" in capsys.readouterr().out
+    assert "imgsz" in capsys.readouterr().out
     (tmp_path / "config.json").write_text(CONFIG)
     assert run(["models", str(tmp_path / "config.json"), "--save", str(tmp_path / "config.json")]) == 2
     assert (tmp_path / "config.json").read_text() == CONFIG

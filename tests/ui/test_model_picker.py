@@ -4,6 +4,8 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 
@@ -18,7 +20,15 @@ def test_a_config_with_no_class_asks_and_then_travels_in_the_link(app, new_app, 
     assert app.settle().metric("Canvas") == "300×300"
     assert json.loads(app.download("JSON"))["settings"]["size"]["origin"] == "file"
     assert app.fill("size", "height=100,width=200").metric("Canvas") == "200×100"
-    assert new_app().open(app.page.url).metric("Canvas") == "200×100"
+    other = new_app().open(app.page.url)
+    assert other.metric("Canvas") == "200×100"
+    assert json.loads(other.download("JSON"))["settings"] == json.loads(app.download("JSON"))["settings"]
+    assert other.fill("size", "300").metric("Canvas") == "300×300"
+
+
+def test_a_link_of_the_first_release_opens(app):
+    link = (Path(__file__).parents[1] / "formats" / "fixtures" / "released" / "clip.link").read_text()
+    assert app.open("/?" + urlencode({"model": link, "image": "640x480"})).metric("Canvas") == "336×336"
 
 
 def test_a_pipeline_built_in_the_page_saves_and_gives_its_tensor(app, tmp_path):

@@ -17,11 +17,13 @@ _BUDGET_KEYS = (
     "max_slice_nums",
     "max_soft_tokens",
     "max_num_patches",
+    *("max_tiles", "cells", "patches"),  # of a pipeline's rules
 )
 
 
 def budget_key(recipe: Recipe) -> str | None:
-    return next((key for key in _BUDGET_KEYS if isinstance(recipe.settings.get(key), int)), None)
+    whole_numbers = (key for key, value in recipe.settings.items() if isinstance(value, int))
+    return next((key for key in whole_numbers if key.rpartition(".")[2] in _BUDGET_KEYS), None)
 
 
 def budget_columns(result: AuditResult, recipe: Recipe, key: str) -> Columns:

@@ -192,7 +192,7 @@ def crops(
 
 
 def _is_letterbox(recipe: Recipe) -> bool:
-    return recipe.family == "Ultralytics"
+    return recipe.base_family == "Ultralytics" and all(rule.name != "tile" for rule in recipe.rules)
 
 
 def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedBoxes) -> Iterator[Finding]:

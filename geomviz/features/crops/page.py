@@ -74,7 +74,7 @@ def _tensor(result: Crops) -> None:
         return stream.getvalue()
 
     try:
-        result.recipe.check_tensor(result.plan)
+        result.recipe.output.check_limits(result.plan)
     except InputError as error:
         say(Finding(str(error), "fault"))
     else:

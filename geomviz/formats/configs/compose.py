@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.core.words import listed
 from geomviz.formats.configs.documents import ParsedConfig, naming
-from geomviz.recipes.families.torchvision import OPERATORS, Compose
+from geomviz.recipes.families.torchvision import Compose
 
 _MAX_LENGTH = 8192
 _POSITIONAL = {
@@ -17,7 +16,7 @@ _POSITIONAL = {
     "Normalize": ("mean", "std"),
 }
 _IDLE = ("antialias", "inplace")  # on a Pillow image torchvision always antialiases
-_RESPELT = (
+_REWRITES = (
     (r"#.*", ""),
     (r"<function _?convert_\w*rgb at \w+>,?|\bMaybeConvertMode\(mode=RGB\),?", ""),
     (r"\bMaybeToTensor\b", "ToTensor"),
@@ -29,25 +28,7 @@ _RESPELT = (
 
 def read_compose(values: Mapping[str, Any]) -> ParsedConfig:
     text = str(values["Compose"])
-    operators, given = [], []
-    for call in _calls(text):
-        name = _last_name(call.func if isinstance(call, ast.Call) else call)
-        if not isinstance(call, ast.Call) or name not in OPERATORS:
-            raise InputError(
-                f"geomviz does not model the transform {quoted(name)}, and skipping it would give wrong "
-                f"pixels. It knows {listed(list(OPERATORS))}. For others, build a pipeline of your own."
-            )
-        with naming(name):
-            arguments = _arguments(name, call)
-            operators.append((name, OPERATORS[name].of(arguments)))
-        given.append(arguments)
-    chain = Compose(tuple(operators))
-    keys = (
-        f"{label}.{key}"
-        for label, arguments in zip(chain.labelled(), given, strict=True)
-        for key in arguments
-    )
-    parsed = ParsedConfig(chain, dict.fromkeys(keys, "file"))
+    parsed = ParsedConfig.of_chain(Compose, map(_step, _calls(text)))
     if "antialias=False" in text:
         parsed.note("antialias=False has no effect on a Pillow image, which is what is shown.", "warning")
     if "tensor([" in text:
@@ -60,7 +41,7 @@ def read_compose(values: Mapping[str, Any]) -> ParsedConfig:
 def _calls(text: str) -> list[ast.expr]:
     if len(text) > _MAX_LENGTH:
         raise InputError("It is too long to be a printed Compose. Paste only that.")
-    for pattern, replacement in _RESPELT:
+    for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     if function := re.search(r"<function ([^\s>]+)", text):
         raise InputError(f"geomviz cannot know what the function {quoted(function[1])} does. Leave it out.")
@@ -73,6 +54,13 @@ def _calls(text: str) -> list[ast.expr]:
     if not (isinstance(outer, ast.Expr) and isinstance(outer.value, ast.Call)) or outer.value.keywords:
         raise InputError("It must hold one Compose, with the transforms inside it.")
     return [item for arg in outer.value.args for item in (arg.elts if isinstance(arg, ast.List) else [arg])]
+
+
+def _step(node: ast.expr) -> tuple[str, dict[str, Any]]:
+    if not isinstance(node, ast.Call):
+        raise InputError(f"{quoted(_last_name(node))} is not a call of a transform. Write it out.")
+    with naming(name := _last_name(node.func)):
+        return name, _arguments(name, node) if name in Compose.kinds else {}
 
 
 def _arguments(name: str, call: ast.Call) -> dict[str, Any]:

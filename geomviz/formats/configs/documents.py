@@ -3,8 +3,8 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.words import byte_size
-from geomviz.recipes.config import ProcessorConfig
+from geomviz.recipes.config import Chain, ProcessorConfig
 from geomviz.recipes.recipe import Note, Origin
 
 MAX_CONFIG_BYTES = 8 * 2**20
@@ -40,6 +40,20 @@ class ParsedConfig:
     given: dict[str, Origin] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     processor: str = ""
+
+    @classmethod
+    def of_chain(
+        cls, kind: type[Chain[Any]], steps: Iterable[tuple[str, Mapping[str, Any]]]
+    ) -> "ParsedConfig":
+        """From each operator's name and arguments."""
+        operators, keys = [], []
+        for name, arguments in steps:
+            with naming(name) if name in kind.kinds else nullcontext():
+                operators.append(kind.operator(name, arguments))
+            keys.append(arguments)
+        chain = kind(tuple(operators))
+        given = (f"{label}.{key}" for label, own in zip(chain.labelled(), keys, strict=True) for key in own)
+        return cls(chain, dict.fromkeys(given, "file"))
 
     def take(self, values: Mapping[str, Any], origin: Origin = "file") -> None:
         self.config = self.config.updated(values)

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.core.settings import Settings
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import ParsedConfig, naming, section
-from geomviz.recipes.families import paddle
+from geomviz.formats.configs.documents import ParsedConfig, section
+from geomviz.recipes.families.paddle import PaddleDetection
 from geomviz.recipes.families.registry import family_named
 from geomviz.recipes.pipeline import MAX_RULES
 
@@ -81,14 +80,9 @@ def read_paddle(values: Mapping[str, Any]) -> ParsedConfig:
         or len(steps) > MAX_RULES
     ):
         raise InputError(f"Preprocess must be a list of up to {MAX_RULES} operators, each with a type.")
-    operators, given = [], []
-    for step in steps:
-        name = str(step.get("type"))
-        kind, arguments = _paddle_operator(name, step, values.get("arch"))
-        with naming(name):
-            operators.append((name, kind.of(arguments)))
-        given += [f"{name}.{key}" for key in arguments]
-    parsed = ParsedConfig(paddle.PaddleDetection(tuple(operators)), dict.fromkeys(given, "file"))
+    parsed = ParsedConfig.of_chain(
+        PaddleDetection, (_paddle_step(step, values.get("arch")) for step in steps)
+    )
     if parsed.config.values().get("Resize.interp") == 2:
         parsed.note(
             "interp 2 is OpenCV's cubic filter. In Pillow, 2 would be bilinear.", about="Resize.interp"
@@ -96,21 +90,17 @@ def read_paddle(values: Mapping[str, Any]) -> ParsedConfig:
     return parsed
 
 
-def _paddle_operator(name: str, step: Mapping[Any, Any], arch: Any) -> tuple[type[Settings], dict[str, Any]]:
-    if name not in paddle.OPERATORS:
-        raise InputError(
-            f"geomviz does not model the operator {quoted(name)}, and skipping it would give wrong pixels. "
-            f"It knows {listed(list(paddle.OPERATORS), 5)}. For others, build a pipeline of your own."
-        )
+def _paddle_step(step: Mapping[Any, Any], arch: Any) -> tuple[str, dict[str, Any]]:
+    name = str(step.get("type"))
     arguments = {str(key): value for key, value in step.items() if key not in _PADDLE_IDLE}
     if step.get("use_cv2") is False or step.get("is_channel_first") is True:
-        raise InputError(f"geomviz does not model {name} with use_cv2 off or with is_channel_first on.")
+        raise InputError(f"geomviz does not model {quoted(name)} with use_cv2 off or is_channel_first on.")
     if name == "Resize" and "target_size" not in step:
-        raise InputError("Resize has no target_size, which upstream needs. Add it.")
+        raise InputError("Resize has no target_size, which PaddleDetection needs. Add it.")
     if name == "Resize" and "max_size" in step:
-        return paddle.LegacyResize, {"keep_ratio": arch in ("RCNN", "RetinaNet", "FCOS"), **arguments}
+        return name, {"keep_ratio": arch in ("RCNN", "RetinaNet", "FCOS"), **arguments}
     if name == "Resize":
         arguments.pop("image_shape", None)  # early 2.0 exports repeat the model's input shape here
     if name == "NormalizeImage" and "norm_type" in step and step["norm_type"] is None:
         arguments["norm_type"] = "none"
-    return paddle.OPERATORS[name], arguments
+    return name, arguments

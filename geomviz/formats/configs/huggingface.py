@@ -108,8 +108,7 @@ def _with_defaults(stem: str, processor_class: str, values: Mapping[str, Any]) -
     clip_only = any(values.get(key) for key in ("do_pad", "use_square_size"))
     if (stem, processor_class) == ("CLIP", "LlavaProcessor") and not clip_only:
         stem = "Llava"
-    name, defaults = ALIASES.get(stem, (stem, {}))
-    return family_named(name).of(defaults)
+    return family_named(stem)()
 
 
 def _stem(class_name: str) -> str:
@@ -159,15 +158,13 @@ def _take_image_keys(
         elif declared[key].type is bool:
             taken[key] = False
             if defaults[key]:
-                parsed.note(
-                    f"{key} is null, which upstream reads as off, not as its default.", "warning", key
-                )
+                parsed.note(f"{key} is null: to transformers that is off, not the default.", "warning", key)
         else:
-            text = f"{key} is null. Its default is shown, but upstream keeps the null and can fail on it."
+            text = f"{key} is null. Its default is shown, but transformers keeps the null and can fail on it."
             parsed.note(text, "warning", key)
     parsed.take(taken)
     if values.get("do_center_crop") and not values.get("crop_size", defaults.get("crop_size")):
-        raise InputError("do_center_crop is on without a crop_size, which upstream refuses. Turn it off.")
+        raise InputError("do_center_crop is on without a crop_size, which transformers refuses. Turn it off.")
     if ignored:
         names = [key if key.isidentifier() and len(key) < 50 else quoted(key, 30) for key in ignored[:5]]
         close = get_close_matches(names[0], declared, n=1, cutoff=0.85)

@@ -91,10 +91,13 @@ def _recipe(kind: Kind, documents: Mapping[Kind, Document], overrides: dict[str,
         chosen_class = str(overrides.pop(CLASS_KEY, ""))
         image, processor, model = map(documents.get, USUAL_NAMES)
         parsed = read_huggingface(image, processor, model, chosen_class)
-    parsed.take(parsed.config.normalise_keys(overrides), "user")
+    # A config may work only with the user's settings. Keys of the rules wait until there are rules.
+    own = {key: value for key, value in overrides.items() if "." not in key or key in parsed.config.fields()}
+    parsed.take(parsed.config.normalise_keys(own), "user")
+    chosen = {CLASS_KEY: chosen_class} if chosen_class else {}
     with naming(main.name):
-        notes = tuple(parsed.notes)
-        return Recipe(name, parsed.config, parsed.given, notes, parsed.processor, chosen_class)
+        recipe = Recipe(name, parsed.config, parsed.given, tuple(parsed.notes), parsed.processor, chosen)
+    return recipe.with_settings(**overrides)
 
 
 def _to_save(main: Kind, documents: Mapping[Kind, Document]) -> tuple[File, ...]:

@@ -15,7 +15,12 @@ MAX_PATCHES = 2**24
 
 @dataclass(frozen=True)
 class PixelBudget(Rule):
-    """Round each side to a multiple, then scale into a range of areas: Qwen's `smart_resize`."""
+    """Round each side to a multiple, then scale into a range of areas: Qwen's `smart_resize`.
+
+    Example:
+        >>> gv.Recipe.of([PixelBudget(28)]).plan_one((1280, 720)).canvas.size.at(0)
+        (1288, 728)
+    """
 
     name = "pixel-budget"
     multiple: int = length(28, "Each side becomes a multiple of this.")
@@ -100,7 +105,12 @@ class PixelBudget(Rule):
 
 @dataclass(frozen=True)
 class CellBudget(Rule):
-    """Scale up or down to the area of a number of cells, and round down to whole cells, as Gemma 4 does."""
+    """Scale up or down to the area of a number of cells, and round down to whole cells, as Gemma 4 does.
+
+    Example:
+        >>> gv.Recipe.of([CellBudget(48, 12)]).plan_one((400, 200)).canvas.size.at(0)
+        (192, 96)
+    """
 
     name = "cell-budget"
     cell: int = length(48, "Side of a cell.")
@@ -128,7 +138,12 @@ class CellBudget(Rule):
 
 @dataclass(frozen=True)
 class PatchBudget(Rule):
-    """Search for the largest scale at which whole patches fit a budget, as SigLIP 2 NaFlex does."""
+    """Search for the largest scale at which whole patches fit a budget, as SigLIP 2 NaFlex does.
+
+    Example:
+        >>> gv.Recipe.of([PatchBudget(16, 12)]).plan_one((640, 480)).canvas.size.at(0)
+        (64, 48)
+    """
 
     name = "patch-budget"
     patch: int = length(16, "Side of a patch.")
@@ -160,7 +175,12 @@ class PatchBudget(Rule):
 
 @dataclass(frozen=True)
 class TileArea(Rule):
-    """Give each tile of the chosen grid about the area of a square, in its own proportions: MiniCPM's."""
+    """Give each tile of the chosen grid about the area of a square, in its own proportions: MiniCPM's.
+
+    Example:
+        >>> gv.Recipe.of([AreaGrid(448), TileArea(448)]).plan_one((800, 400)).canvas.size.at(0)
+        (896, 448)
+    """
 
     name = "tile-area"
     side: int = length(448, "Side of the square.")

@@ -1,7 +1,8 @@
 """The plan under construction, and the base class of the rules that add to it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import Field, dataclass
+from inspect import cleandoc
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -40,18 +41,43 @@ def tile_budget(default: int, help: str = "The most tiles to cut.") -> int:
     return setting(default, help, low=1, high=MAX_TILES)
 
 
+def document_arguments(cls: type[Settings]) -> None:
+    """Put each setting's help in the docstring, so that `help` shows what the editor does."""
+    fields = {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
+    lines = [
+        f"    {name}: {field.metadata['setting'][1]['help']}\n"
+        for name, field in sorted(
+            (cls.__dataclass_fields__ | fields).items(), key=lambda f: f[1].kw_only is True
+        )
+        if "setting" in field.metadata
+    ]
+    if lines and cls.__doc__:
+        text, example, rest = cleandoc(cls.__doc__).partition("Example:")
+        cls.__doc__ = f"{text.strip()}\n\nArgs:\n{''.join(lines)}\n{example}{rest}"
+
+
 @dataclass(frozen=True)
 class Rule(Settings, ABC):
-    """One step of a recipe. It acts on all sizes at once, and its docstring is its help."""
+    """One step of a recipe. For one of your own, declare its settings and write `apply`.
+
+    Example:
+        >>> class Halve(Rule):
+        ...     def apply(self, draft):
+        ...         draft.resize("Halve", draft.size.x / 2, draft.size.y / 2, "{before} becomes {after}.")
+        >>> gv.Recipe.of([Halve()]).tensor((64, 32)).shape
+        (1, 3, 16, 32)
+    """
 
     name: ClassVar[str]
     """What a pipeline file calls it. By default, the class's name."""
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
+        document_arguments(cls)
 
     @abstractmethod
-    def apply(self, draft: "Draft") -> None: ...
+    def apply(self, draft: "Draft") -> None:
+        """Add this step to the plan, for all of its sizes at once."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,12 @@ def _best_of(options: int, rows: int, best: Callable[[slice], NDArray[np.intp]])
 
 @dataclass(frozen=True)
 class ListedGrid(Rule):
-    """Of the grids listed, take the one that keeps the most source pixels, then wastes least: LLaVA's."""
+    """Of the grids listed, take the one that keeps the most source pixels, then wastes least: LLaVA's.
+
+    Example:
+        >>> gv.Recipe.of([ListedGrid(336), StretchToGrid()]).plan_one((300, 900)).canvas.size.at(0)
+        (336, 1008)
+    """
 
     name = "grid-from-list"
     tile: int = length(336, "Side of a tile.")
@@ -94,7 +99,12 @@ def _ratio_table(fewest: int, most: int) -> _RatioTable:
 
 @dataclass(frozen=True)
 class NearestRatioGrid(Rule):
-    """Take the grid nearest to the image's proportions, and a larger one for a large image: InternVL's."""
+    """Take the grid nearest to the image's proportions, and a larger one for a large image: InternVL's.
+
+    Example:
+        >>> gv.Recipe.of([NearestRatioGrid(448, 448), StretchToGrid()]).plan_one((800, 400)).canvas.size.at(0)
+        (896, 448)
+    """
 
     name = "grid-by-ratio"
     tile_width: int = length(448, "Width of a tile.")
@@ -143,7 +153,12 @@ class NearestRatioGrid(Rule):
 
 @dataclass(frozen=True)
 class LeastScaleGrid(Rule):
-    """Take the smallest grid that holds the image unshrunk, or the one that shrinks it least: Llama's."""
+    """Take the smallest grid that holds the image unshrunk, or the one that shrinks it least: Llama's.
+
+    Example:
+        >>> gv.Recipe.of([LeastScaleGrid(560, 4), StretchToGrid()]).plan_one((1000, 500)).canvas.size.at(0)
+        (1120, 560)
+    """
 
     name = "grid-by-scale"
     tile: int = length(560, "Side of a tile.")
@@ -201,7 +216,12 @@ def _slice_table(most: int) -> tuple[Ints, Ints, Floats]:
 
 @dataclass(frozen=True)
 class AreaGrid(Rule):
-    """Take about as many tiles as the area needs, in the grid nearest in proportion: MiniCPM's."""
+    """Take about as many tiles as the area needs, in the grid nearest in proportion: MiniCPM's.
+
+    Example:
+        >>> gv.Recipe.of([AreaGrid(448, 9), StretchToGrid()]).plan_one((800, 400)).canvas.size.at(0)
+        (896, 448)
+    """
 
     name = "grid-by-area"
     tile: int = length(448, "Side of the square whose area a tile should have.")

@@ -15,7 +15,12 @@ _MLC_DECLARED_TOKENS = 1921
 
 @dataclass(frozen=True)
 class HdResize(Rule):
-    """Make the width as many whole tiles as a budget allows, and choose the grid that holds the result."""
+    """Make the width as many whole tiles as a budget allows, and choose the grid that holds the result.
+
+    Example:
+        >>> gv.Recipe.of([HdResize(336, 4)]).plan_one((640, 480)).canvas.size.at(0)
+        (672, 504)
+    """
 
     name = "hd-resize"
     tile: int = length(336, "Side of a tile.")
@@ -75,7 +80,12 @@ class HdResize(Rule):
 
 @dataclass(frozen=True)
 class MlcFaults(Rule):
-    """Report where MLC LLM's Phi-3-V code goes wrong. It changes no number."""
+    """Report where MLC LLM's Phi-3-V code goes wrong. It changes no number.
+
+    Example:
+        >>> gv.Recipe.of([HdResize(transpose=False), MlcFaults()]).plan([100, 401]).findings()[0].level
+        'fault'
+    """
 
     name = "mlc-faults"
     max_tiles: int = tile_budget(4, "The budget with which to work out Microsoft's grid.")

@@ -22,7 +22,12 @@ def _oriented(wide: Bools, long: Floats | Ints | int, short: Floats | Ints | int
 
 @dataclass(frozen=True)
 class Stretch(Rule):
-    """Resize to an exact size, whatever the proportions. After the tiles are cut, it resizes each one."""
+    """Resize to an exact size, whatever the proportions. After the tiles are cut, it resizes each one.
+
+    Example:
+        >>> gv.Recipe.of([Stretch(224, 224)]).plan_one((640, 480)).canvas.size.at(0)
+        (224, 224)
+    """
 
     name = "resize"
     width: int = length(224, "Width after resizing.")
@@ -39,7 +44,12 @@ class Stretch(Rule):
 
 @dataclass(frozen=True)
 class ShortestEdge(Rule):
-    """Scale the short side to a length and truncate the long one, as CLIP and torchvision do."""
+    """Scale the short side to a length and truncate the long one, as CLIP and torchvision do.
+
+    Example:
+        >>> gv.Recipe.of([ShortestEdge(224)]).plan_one((640, 480)).canvas.size.at(0)
+        (298, 224)
+    """
 
     name = "shortest-edge"
     edge: int = length(224, "Length of the short side.")
@@ -67,7 +77,12 @@ class ShortestEdge(Rule):
 
 @dataclass(frozen=True)
 class BoundedEdges(Rule):
-    """Scale the short side to a length, unless the long side would pass a limit: then that sets the scale."""
+    """Scale the short side to a length, unless the long side would pass a limit: then that sets the scale.
+
+    Example:
+        >>> gv.Recipe.of([BoundedEdges(800, 1333)]).plan_one((640, 480)).canvas.size.at(0)
+        (1066, 800)
+    """
 
     name = "bounded-edges"
     shortest: int = length(800, "Length of the short side.")
@@ -134,7 +149,12 @@ class BoundedEdges(Rule):
 
 @dataclass(frozen=True)
 class Fit(Rule):
-    """Scale both sides alike, to fit inside a size or to cover it."""
+    """Scale both sides alike, to fit inside a size or to cover it.
+
+    Example:
+        >>> gv.Recipe.of([Fit(640, 640)]).plan_one((1280, 720)).canvas.size.at(0)
+        (640, 360)
+    """
 
     name = "fit"
     width: int = length(640, "Width to fit.")
@@ -175,7 +195,12 @@ class Fit(Rule):
 
 @dataclass(frozen=True)
 class Snap(Rule):
-    """Stretch each side to a multiple of a length."""
+    """Stretch each side to a multiple of a length.
+
+    Example:
+        >>> gv.Recipe.of([Snap(32)]).plan_one((100, 50)).canvas.size.at(0)
+        (128, 64)
+    """
 
     name = "snap"
     multiple: int = length(32, "Each side becomes a multiple of this.")
@@ -203,7 +228,12 @@ def _short_side(w: Ints, h: Ints, long: Floats | Ints | int) -> Floats:
 
 @dataclass(frozen=True)
 class LongestEdge(Rule):
-    """Scale the long side to a length, and raise the short side to an even number, as Idefics3 does."""
+    """Scale the long side to a length, and raise the short side to an even number, as Idefics3 does.
+
+    Example:
+        >>> gv.Recipe.of([LongestEdge(100)]).plan_one((640, 480)).canvas.size.at(0)
+        (100, 76)
+    """
 
     name = "longest-edge"
     edge: int = length(1456, "Length of the long side.")
@@ -231,7 +261,12 @@ class LongestEdge(Rule):
 
 @dataclass(frozen=True)
 class WholeTiles(Rule):
-    """Raise the long side to whole tiles, then the short side in proportion, as Idefics3 does."""
+    """Raise the long side to whole tiles, then the short side in proportion, as Idefics3 does.
+
+    Example:
+        >>> gv.Recipe.of([WholeTiles(100)]).plan_one((250, 120)).canvas.size.at(0)
+        (300, 200)
+    """
 
     name = "whole-tiles"
     tile: int = length(364, "Side of a tile.")
@@ -252,7 +287,12 @@ class WholeTiles(Rule):
 
 @dataclass(frozen=True)
 class Thumbnail(Rule):
-    """Cap the long side at the size's length on that axis and scale the other with it, as Donut does."""
+    """Cap the long side at the size's length on that axis and scale the other with it, as Donut does.
+
+    Example:
+        >>> gv.Recipe.of([Thumbnail(400, 400)]).plan_one((800, 600)).canvas.size.at(0)
+        (400, 300)
+    """
 
     name = "thumbnail"
     width: int = length(1920, "The most width.")
@@ -277,7 +317,12 @@ class Thumbnail(Rule):
 
 @dataclass(frozen=True)
 class QuarterTurn(Rule):
-    """Turn a quarter clockwise where that gives the orientation wanted."""
+    """Turn a quarter clockwise where that gives the orientation wanted.
+
+    Example:
+        >>> gv.Recipe.of([QuarterTurn("portrait")]).plan_one((640, 480)).canvas.size.at(0)
+        (480, 640)
+    """
 
     name = "turn"
     to: Literal["portrait", "landscape"] = setting("portrait", "The orientation wanted.")

@@ -17,7 +17,12 @@ from geomviz.geometry.stages import Either, Pair, Resampler, Resize, Split
 
 @dataclass(frozen=True)
 class StretchToGrid(Rule):
-    """Stretch to the chosen grid, whatever the proportions."""
+    """Stretch to the chosen grid, whatever the proportions.
+
+    Example:
+        >>> gv.Recipe.of([ListedGrid(336), StretchToGrid()]).plan_one((600, 200)).canvas.size.at(0)
+        (672, 336)
+    """
 
     name = "resize-to-grid"
 
@@ -27,7 +32,12 @@ class StretchToGrid(Rule):
 
 @dataclass(frozen=True)
 class FitToGrid(Rule):
-    """Scale both sides alike until one meets the edge of the chosen grid."""
+    """Scale both sides alike until one meets the edge of the chosen grid.
+
+    Example:
+        >>> gv.Recipe.of([ListedGrid(336), FitToGrid()]).plan_one((600, 200)).canvas.size.at(0)
+        (672, 224)
+    """
 
     name = "fit-to-grid"
     rounding: Rounding = setting("down", "How the other side becomes whole pixels.")
@@ -66,7 +76,12 @@ class FitToGrid(Rule):
 
 @dataclass(frozen=True)
 class Tiles(Rule):
-    """Cut into tiles, row by row."""
+    """Cut into tiles, row by row.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(320)]).tensor((640, 320)).shape
+        (2, 3, 320, 320)
+    """
 
     name = "tile"
     side: int | None = setting(
@@ -103,7 +118,12 @@ class Tiles(Rule):
 
 @dataclass(frozen=True)
 class AddOverview(Rule):
-    """Add a small view of the whole picture beside the tiles."""
+    """Add a small view of the whole picture beside the tiles.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(320), AddOverview()]).tensor((640, 320)).shape
+        (3, 3, 320, 320)
+    """
 
     name = "overview"
     made_from: Literal["source", "canvas"] = setting(
@@ -134,7 +154,12 @@ class AddOverview(Rule):
 
 @dataclass(frozen=True)
 class AddAreaOverview(AddOverview):
-    """Add an overview in the source's proportions, with about the area of a square, as MiniCPM does."""
+    """Add an overview in the source's proportions, with about the area of a square, as MiniCPM does.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(448), AddAreaOverview(side=448)]).tensor((896, 896)).shape
+        (5, 3, 448, 448)
+    """
 
     name = "overview-by-area"
     side: int = length(448, "Side of the square.")
@@ -146,7 +171,12 @@ class AddAreaOverview(AddOverview):
 
 @dataclass(frozen=True)
 class PanAndScan(Rule):
-    """Add crops along the source's long side, each as large as the picture so far, as Gemma 3 does."""
+    """Add crops along the source's long side, each as large as the picture so far, as Gemma 3 does.
+
+    Example:
+        >>> gv.Recipe.of([Stretch(224, 224), PanAndScan()]).tensor((900, 300)).shape
+        (4, 3, 224, 224)
+    """
 
     name = "pan-and-scan"
     min_crop: int = length(256, "No crops are made if one would have a side under this.")

@@ -54,7 +54,12 @@ def _tiled_grid(draft: Draft) -> Pair:
 
 @dataclass(frozen=True)
 class Patches(Rule):
-    """Show the patches that the vision encoder sees. They are not counted as tokens of a prompt."""
+    """Show the patches that the vision encoder sees. They are not counted as tokens of a prompt.
+
+    Example:
+        >>> gv.Recipe.of([Patches(16)]).plan_one((224, 224)).token_cell
+        (16, 16)
+    """
 
     name = "patches"
     side: int = length(16, "Side of a patch.")
@@ -65,7 +70,12 @@ class Patches(Rule):
 
 @dataclass(frozen=True)
 class CellTokens(Rule):
-    """One token for each whole cell of each view."""
+    """One token for each whole cell of each view.
+
+    Example:
+        >>> gv.Recipe.of([CellTokens(28)]).plan_one((280, 140)).tokens
+        array([50])
+    """
 
     name = "tokens-per-cell"
     cell: int = length(28, "Side of the square that becomes one token.")
@@ -86,7 +96,12 @@ class CellTokens(Rule):
 
 @dataclass(frozen=True)
 class ViewTokens(Rule):
-    """The same number of tokens for each tile and for the overview."""
+    """The same number of tokens for each tile and for the overview.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(320), ViewTokens(256)]).plan_one((640, 320)).tokens
+        array([512])
+    """
 
     name = "tokens-per-view"
     tokens: int = setting(256, "Tokens for each view.", low=0, high=MAX_VIEW_TOKENS)
@@ -99,7 +114,12 @@ class ViewTokens(Rule):
 
 @dataclass(frozen=True)
 class OneToken(Rule):
-    """One placeholder for the whole image, which the model reads by cross-attention, as in Llama 3.2."""
+    """One placeholder for the whole image, which the model reads by cross-attention, as in Llama 3.2.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(320), OneToken()]).plan_one((640, 320)).tokens
+        array([1])
+    """
 
     name = "one-token"
 
@@ -111,7 +131,12 @@ class OneToken(Rule):
 
 @dataclass(frozen=True)
 class RowTokens(Rule):
-    """A square of tokens for each view, a separator after each row of them, and one more: Phi-3-V's count."""
+    """A square of tokens for each view, a separator after each row of them, and one more: Phi-3-V's count.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(336), AddOverview(), RowTokens(12)]).plan_one((672, 336)).tokens
+        array([457])
+    """
 
     name = "tokens-with-rows"
     side: int = setting(12, "Tokens along a side of a view.", low=1, high=4096)
@@ -133,7 +158,12 @@ class RowTokens(Rule):
 
 @dataclass(frozen=True)
 class UnpaddedTokens(Rule):
-    """The canvas in patches, less whole rows or columns of padding, and a separator a row: LLaVA's count."""
+    """The canvas in patches, less whole rows or columns of padding, and a separator a row: LLaVA's count.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(336), AddOverview(), UnpaddedTokens(24)]).plan_one((672, 336)).tokens
+        array([1752])
+    """
 
     name = "tokens-unpadded"
     side: int = setting(24, "Patches along a side of a tile.", low=1, high=4096)
@@ -182,7 +212,12 @@ class UnpaddedTokens(Rule):
 
 @dataclass(frozen=True)
 class MaskedTokens(Rule):
-    """Patches that are not wholly padding, pooled two by two, and a separator a row: Phi-4's count."""
+    """Patches that are not wholly padding, pooled two by two, and a separator a row: Phi-4's count.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(448), AddOverview(), MaskedTokens(14)]).plan_one((896, 448)).tokens
+        array([801])
+    """
 
     name = "tokens-masked"
     patch: int = length(14, "Side of a patch.")

@@ -57,7 +57,12 @@ def _colour_name(colour: Colour) -> str:
 
 @dataclass(frozen=True)
 class Pad(_Padding):
-    """Pad to a size."""
+    """Pad to a size.
+
+    Example:
+        >>> gv.Recipe.of([Pad(640, 640, centre=True)]).plan_one((640, 360)).canvas.size.at(0)
+        (640, 640)
+    """
 
     name = "pad"
     width: int = length(640, "Width after padding.")
@@ -84,7 +89,12 @@ class Pad(_Padding):
 
 @dataclass(frozen=True)
 class PadToMultiple(_Padding):
-    """Pad each side up to a multiple of a length."""
+    """Pad each side up to a multiple of a length.
+
+    Example:
+        >>> gv.Recipe.of([PadToMultiple(32)]).plan_one((100, 50)).canvas.size.at(0)
+        (128, 64)
+    """
 
     name = "pad-to-multiple"
     multiple: int = length(32, "Each side becomes a multiple of this.")
@@ -96,7 +106,12 @@ class PadToMultiple(_Padding):
 
 @dataclass(frozen=True)
 class PadToSquare(_Padding):
-    """Pad the short side to the length of the long one."""
+    """Pad the short side to the length of the long one.
+
+    Example:
+        >>> gv.Recipe.of([PadToSquare()]).plan_one((640, 480)).canvas.size.at(0)
+        (640, 640)
+    """
 
     name = "pad-to-square"
 
@@ -107,7 +122,12 @@ class PadToSquare(_Padding):
 
 @dataclass(frozen=True)
 class PadToGrid(_Padding):
-    """Pad to the chosen grid of tiles."""
+    """Pad to the chosen grid of tiles.
+
+    Example:
+        >>> gv.Recipe.of([ListedGrid(336), PadToGrid()]).plan_one((600, 200)).canvas.size.at(0)
+        (672, 336)
+    """
 
     name = "pad-to-grid"
 
@@ -117,7 +137,12 @@ class PadToGrid(_Padding):
 
 @dataclass(frozen=True)
 class CentreCrop(Rule):
-    """Keep the centre. An image that is too small is padded."""
+    """Keep the centre. An image that is too small is padded.
+
+    Example:
+        >>> gv.Recipe.of([CentreCrop(224, 224)]).plan_one((640, 480)).canvas.size.at(0)
+        (224, 224)
+    """
 
     name = "crop"
     width: int = length(224, "Width to keep.")

@@ -3,11 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from geomviz.recipes.families.common import CLIP_VALUES, square
+from geomviz.core.settings import setting
+from geomviz.geometry.rules.draft import MAX_SIDE
+from geomviz.recipes.families.common import CLIP_VALUES, CROP_HELP, EDGE_HELP, size_setting, square
+
+_SHORT_SIDE = {"default_to_square": False, "size": size_setting(square(224), EDGE_HELP)}
+_CROPPED = {"do_center_crop": True, "crop_size": setting(square(224), CROP_HELP, low=1, high=MAX_SIDE)}
 
 ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
+    "Bit": ("Siglip", {"family": "Bit", "size": {"shortest_edge": 224}, **_CROPPED, **CLIP_VALUES}),
     "Blip": ("ViT", {"resample": 3, "size": square(384), **CLIP_VALUES}),
     "ChineseCLIP": ("Bit", {}),
+    "CLIP": ("Bit", {"family": "CLIP"}),
     "ConditionalDetr": ("Detr", {}),
     "DeformableDetr": ("Detr", {}),
     "DeiT": ("ViT", {"resample": 3, "size": square(256), "do_center_crop": True, "crop_size": square(224)}),
@@ -15,5 +22,10 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
     "GroundingDino": ("Detr", {}),
     "OwlViT": ("ViT", {"resample": 3, "size": square(768), "crop_size": square(768), **CLIP_VALUES}),
     "Qwen2_5_VL": ("Qwen2VL", {}),  # in early Qwen2.5-VL files; transformers has since merged the two
+    "Siglip": ("ViT", {"family": "Siglip", "resample": 3, **_SHORT_SIDE}),
+    "SmolVLM": ("Idefics3", {"family": "SmolVLM"}),
 }
-"""By the stem of the class: its family, and the defaults that differ."""
+"""By the stem of the class: a family or another row, and what differs from it.
+
+That is a key's default, a key declared anew, or an attribute of `Family`, such as `family` or `idle_keys`.
+"""

@@ -37,6 +37,8 @@ PILLOW_FILTERS: tuple[Resampler, ...] = (
 
 Size = int | tuple[int, int] | dict[str, int]
 PerChannel = float | Channels
+EDGE_HELP = "An int is the short side; a list is height, width."
+CROP_HELP = "Size of the centre crop."
 
 
 def square(side: int) -> dict[str, int]:
@@ -49,11 +51,6 @@ def mean_setting(default: PerChannel) -> PerChannel:
 
 def std_setting(default: PerChannel) -> PerChannel:
     return setting(default, "Red, green and blue are divided by this.", low=1e-9, high=1e6, advanced=True)
-
-
-def resample_setting(default: Filter) -> Filter:
-    help = "Pillow's filter: 0 nearest, 1 Lanczos, 2 bilinear, 3 bicubic, 4 box, 5 Hamming."
-    return setting(default, help, advanced=True)
 
 
 def size_setting(default: Size, help: str, *, advanced: bool = False) -> Size:
@@ -122,16 +119,18 @@ def require(switches: Mapping[str, bool], family: str) -> None:
 
 
 def approximate(resampler: str) -> list[Finding]:
-    return [
-        Finding(f"The geometry is exact, but the tensor is approximate: upstream resamples with {resampler}.")
-    ]
+    return [Finding(f"The geometry is exact, but the tensor is approximate: transformers uses {resampler}.")]
 
 
 @dataclass(frozen=True)
 class ImageProcessor(Family):
     """The keys that every image processor of transformers honours. Pixels follow its Pillow backend."""
 
-    resample: Filter = resample_setting(BICUBIC)
+    resample: Filter = setting(
+        BICUBIC,
+        "Pillow's filter: 0 nearest, 1 Lanczos, 2 bilinear, 3 bicubic, 4 box, 5 Hamming.",
+        advanced=True,
+    )
     do_rescale: bool = switch(True, "Multiply by rescale_factor.")
     rescale_factor: float = setting(
         1 / 255, "Each 8-bit value is multiplied by this.", low=1e-9, high=1e6, advanced=True

@@ -15,20 +15,17 @@ from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, UnpaddedTokens
 from geomviz.geometry.rules.windows import CentreCrop, PadToGrid, PadToSquare
 from geomviz.recipes.families.common import (
-    CLIP_MEAN,
-    CLIP_STD,
+    CLIP_VALUES,
+    CROP_HELP,
     ImageProcessor,
-    PerChannel,
     Size,
     channels,
-    mean_setting,
     optional_size,
     resize_switch,
     size_keys,
     size_setting,
     square,
     square_side,
-    std_setting,
     switch,
     width_height,
 )
@@ -76,16 +73,14 @@ class _Patching(_Selecting):
 
 
 @dataclass(frozen=True)
-class Llava(_Patching):
+class Llava(_Patching, **CLIP_VALUES):
     family = "Llava"
     processors = ("LlavaProcessor",)
     size: Size = size_setting({"shortest_edge": 224}, "An int is the short side.")
-    crop_size: Size = size_setting(square(224), "Size of the centre crop.")
+    crop_size: Size = size_setting(square(224), CROP_HELP)
     do_pad: bool = setting(False, "First pad to a square of the mean colour, as the original LLaVA 1.5 does.")
     do_resize: bool = resize_switch()
     do_center_crop: bool = switch(True, "Keep only the centre.")
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_pad:
@@ -100,23 +95,21 @@ class Llava(_Patching):
 
 
 @dataclass(frozen=True)
-class _AnyResolution(_Selecting):
+class _AnyResolution(_Selecting, **CLIP_VALUES):
     idle_keys = ("do_resize", "do_center_crop", "do_pad", "aspect_ratio_setting")
     image_grid_pinpoints: Pinpoints = _pinpoints(
         ((336, 672), (672, 336), (672, 672), (1008, 336), (336, 1008))
     )
     size: Size = size_setting({"shortest_edge": 224}, "Side of a tile.", advanced=True)
     crop_size: Size | None = optional_size("It must equal size.", square(224))
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
 
     def _tile(self) -> int:
         size = size_keys("size", self.size, ("shortest_edge",), ("height", "width"), int_is_square=False)
         tile = size.get("shortest_edge") or square_side("size", size)
         if self.crop_size and square_side("crop_size", self.crop_size) != tile:
             raise InputError(
-                "size and crop_size differ, so upstream would resize and crop each tile again, which geomviz "
-                "does not model. Make them equal."
+                "size and crop_size differ, so transformers would resize and crop each tile again, which "
+                "geomviz does not model. Make them equal."
             )
         return tile
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
@@ -50,7 +50,7 @@ class LegacyResize(_Resizing):
 
     target_size: int = length(608, "Side of the square; with keep_ratio and max_size, the short side.")
     max_size: int = setting(0, "Limit of the long side; 0 for none.", low=0, high=MAX_SIDE)
-    keep_ratio: bool = switch(False, "Scale both sides alike. Upstream does for RCNN, RetinaNet and FCOS.")
+    keep_ratio: bool = switch(False, "Scale both sides alike, as for RCNN, RetinaNet and FCOS.")
     image_shape: tuple[int, ...] | None = setting(
         None, "If given, the image is padded to a square of max_size.", low=-1, advanced=True
     )
@@ -82,19 +82,18 @@ class PadStride(Settings):
     stride: int = setting(0, "Pad to a multiple of this; 0 or less for none.", low=-1, high=MAX_SIDE)
 
 
-OPERATORS: Mapping[str, type[Settings]] = {
-    "Resize": Resize,
-    "NormalizeImage": NormalizeImage,
-    "Normalize": NormalizeImage,
-    "Permute": Permute,
-    "PadStride": PadStride,
-}
 _ORDER = (_Resizing, NormalizeImage, Permute, PadStride)
 
 
 @dataclass(frozen=True)
 class PaddleDetection(Chain[Settings]):
     family = "PaddleDetection"
+    kinds: ClassVar = {kind.__name__: kind for kind in (Resize, *_ORDER[1:])} | {"Normalize": NormalizeImage}
+
+    @classmethod
+    def operator(cls, name: str, arguments: Mapping[str, Any]) -> tuple[str, Settings]:
+        is_legacy = name == "Resize" and "max_size" in arguments
+        return (name, LegacyResize.of(arguments)) if is_legacy else super().operator(name, arguments)
 
     def rules(self) -> Iterator[Rule]:
         remaining = iter(_ORDER)

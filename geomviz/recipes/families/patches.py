@@ -14,20 +14,15 @@ from geomviz.geometry.rules.tokens import CellTokens, Patches
 from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.recipes.families.common import (
     BILINEAR,
-    CLIP_MEAN,
-    CLIP_STD,
-    Filter,
+    CLIP_VALUES,
+    CROP_HELP,
     ImageProcessor,
-    PerChannel,
     Size,
-    mean_setting,
     optional_size,
     require,
-    resample_setting,
     resize_switch,
     size_keys,
     size_setting,
-    std_setting,
     switch,
     width_height,
 )
@@ -38,13 +33,11 @@ _AREAS = {"min_pixels": "shortest_edge", "max_pixels": "longest_edge"}
 
 
 @dataclass(frozen=True)
-class _Merging(ImageProcessor):
+class _Merging(ImageProcessor, **CLIP_VALUES):
     do_resize: bool = resize_switch()
     patch_size: int = length(14, _PATCH, advanced=True)
     merge_size: int = setting(2, _MERGE, low=1, high=64, advanced=True)
     temporal_patch_size: int = setting(2, "Copies of the image in time.", low=1, high=64, advanced=True)
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
 
     def _within(self, least: int, most: int, frames: int = 1, enlarge_first: bool = False) -> Iterator[Rule]:
         cell = self.patch_size * self.merge_size
@@ -73,7 +66,7 @@ class Qwen2VL(_Merging):
             for key, edge in _AREAS.items():
                 if key not in spelt and edge not in size:
                     raise InputError(
-                        f"size is {quoted(size)}, and upstream needs {edge} in it. Add that, or {key}."
+                        f"size is {quoted(size)}, and transformers needs {edge} in it. Add that, or {key}."
                     )
                 spelt.setdefault(key, size.get(edge))
         return spelt
@@ -99,7 +92,7 @@ class Glm4v(_Merging):
 
 
 @dataclass(frozen=True)
-class Pixtral(ImageProcessor):
+class Pixtral(ImageProcessor, **CLIP_VALUES):
     family = "Pixtral"
     processors = ("PixtralProcessor",)
     processor_keys = ("patch_size", "spatial_merge_size")
@@ -109,9 +102,7 @@ class Pixtral(ImageProcessor):
     spatial_merge_size: int = setting(1, _MERGE, low=1, high=64)
     do_resize: bool = resize_switch()
     do_center_crop: bool = switch(False, "Keep only the centre.")
-    crop_size: Size | None = optional_size("Size of the centre crop.")
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
+    crop_size: Size | None = optional_size(CROP_HELP)
 
     def rules(self) -> Iterator[Rule]:
         cell = self.patch_size * self.spatial_merge_size
@@ -136,16 +127,13 @@ class Pixtral(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Gemma4(ImageProcessor):
+class Gemma4(ImageProcessor, do_normalize=False, image_mean=(0.0, 0.0, 0.0), image_std=(1.0, 1.0, 1.0)):
     family = "Gemma4"
     processors = ("Gemma4Processor",)
     max_soft_tokens: Literal[70, 140, 280, 560, 1120] = setting(280, "The most tokens for an image.")
     patch_size: int = length(16, _PATCH, advanced=True)
     pooling_kernel_size: int = setting(3, _MERGE, low=1, high=64, advanced=True)
     do_resize: bool = resize_switch()
-    do_normalize: bool = switch(False, "Subtract image_mean and divide by image_std.")
-    image_mean: PerChannel = mean_setting((0.0, 0.0, 0.0))
-    image_std: PerChannel = std_setting((1.0, 1.0, 1.0))
 
     def rules(self) -> list[Rule]:
         require({"do_resize": self.do_resize}, "geomviz's Gemma 4")
@@ -158,12 +146,11 @@ class Gemma4(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Siglip2(ImageProcessor):
+class Siglip2(ImageProcessor, resample=BILINEAR):
     family = "Siglip2"
     max_num_patches: int = setting(256, "The most patches.", low=1, high=MAX_PATCHES)
     patch_size: int = length(16, _PATCH, advanced=True)
     do_resize: bool = resize_switch()
-    resample: Filter = resample_setting(BILINEAR)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:

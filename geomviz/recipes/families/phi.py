@@ -31,7 +31,7 @@ from geomviz.recipes.families.common import (
     std_setting,
 )
 
-_UNCHECKED = Finding("The tensor follows upstream's source; no recorded pixels exist to check it against.")
+_UNCHECKED = Finding("The tensor follows the model's source code; no recorded pixels exist to check it.")
 
 
 def _hd_crops(budget: int, transpose: bool, overview: Resampler) -> list[Rule]:

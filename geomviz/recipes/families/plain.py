@@ -11,27 +11,21 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Rule
 from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToSquare
 from geomviz.recipes.families.common import (
-    BICUBIC,
     BILINEAR,
-    CLIP_MEAN,
-    CLIP_STD,
-    IMAGENET_MEAN,
-    IMAGENET_STD,
-    Filter,
+    CLIP_VALUES,
+    CROP_HELP,
+    EDGE_HELP,
+    IMAGENET_VALUES,
     ImageProcessor,
-    PerChannel,
     Size,
     approximate,
     drawn_patch,
-    mean_setting,
     optional_size,
     patches,
-    resample_setting,
     resize_switch,
     size_keys,
     size_setting,
     square,
-    std_setting,
     switch,
     width_height,
 )
@@ -41,10 +35,7 @@ Forms = tuple[tuple[str, ...], ...]
 _EXACT, _SHORTEST = ("height", "width"), ("shortest_edge",)
 _BOUNDED, _INSIDE = ("shortest_edge", "longest_edge"), ("max_height", "max_width")
 _SQUARE_HELP = "An int is a square; a list is height, width."
-_EDGE_HELP = "An int is the short side; a list is height, width."
-_CROP, _CROP_SIZE = "Keep only the centre.", "Size of the centre crop."
 _PAD, _PAD_SIZE = "Pad to pad_size, right and below.", "Size after padding."
-_INT_IS_SQUARE = "Read an int size as a square, and not as the short side."
 
 
 def resize_to(size: Size, int_is_square: bool, forms: Forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)) -> Rule:
@@ -68,8 +59,8 @@ def _int_size_note(size: Size, meaning: str) -> list[Finding]:
 @dataclass(frozen=True)
 class _Cropping(ImageProcessor):
     do_resize: bool = resize_switch()
-    do_center_crop: bool = switch(False, _CROP)
-    crop_size: Size | None = optional_size(_CROP_SIZE)
+    do_center_crop: bool = switch(False, "Keep only the centre.")
+    crop_size: Size | None = optional_size(CROP_HELP)
     patch_size: int | None = drawn_patch()
 
     def _crop(self) -> list[Rule]:
@@ -82,13 +73,19 @@ def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
 
 
 @dataclass(frozen=True)
-class ViT(_Cropping):
+class ViT(_Cropping, resample=BILINEAR):
     family = "ViT"
     size: Size = size_setting(square(224), _SQUARE_HELP)
-    default_to_square: bool = switch(True, _INT_IS_SQUARE)
-    resample: Filter = resample_setting(BILINEAR)
+    default_to_square: bool = switch(True, "Read an int size as a square, and not as the short side.")
     do_pad: bool = switch(False, _PAD)
     pad_size: Size | None = optional_size(_PAD_SIZE)
+
+    @classmethod
+    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        spelt = dict(values)
+        if cls.family == "CLIP" and spelt.pop("use_square_size", False):
+            spelt["size"] = square(224)  # upstream squares its default, not the size given
+        return spelt
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
@@ -97,36 +94,6 @@ class ViT(_Cropping):
 
     def findings(self) -> list[Finding]:
         return _int_size_note(self.size, "a square" if self.default_to_square else "the short side")
-
-
-@dataclass(frozen=True)
-class Siglip(ViT):
-    family = "Siglip"
-    size: Size = size_setting(square(224), _EDGE_HELP)
-    default_to_square: bool = switch(False, _INT_IS_SQUARE)
-    resample: Filter = resample_setting(BICUBIC)
-
-
-@dataclass(frozen=True)
-class Bit(Siglip):
-    family = "Bit"
-    size: Size = size_setting({"shortest_edge": 224}, _EDGE_HELP)
-    do_center_crop: bool = switch(True, _CROP)
-    crop_size: Size | None = setting(square(224), _CROP_SIZE, low=1, high=MAX_SIDE)
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
-
-
-@dataclass(frozen=True)
-class CLIP(Bit):
-    family = "CLIP"
-
-    @classmethod
-    def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        spelt = dict(values)
-        if spelt.pop("use_square_size", False):
-            spelt["size"] = square(224)  # upstream squares its default, not the size given
-        return spelt
 
 
 @dataclass(frozen=True)
@@ -146,7 +113,7 @@ class ConvNext(_Cropping):
                 yield Stretch(side, side)
             elif self.crop_pct is None:
                 raise InputError(
-                    f"crop_pct is null, and upstream divides by it when size is under 384, as {side} is. "
+                    f"crop_pct is null, and transformers divides by it if size is under 384, as {side} is. "
                     "Null does not mean the default: set crop_pct, usually to 0.875."
                 )
             else:
@@ -156,22 +123,18 @@ class ConvNext(_Cropping):
     def findings(self) -> Iterator[Finding]:
         if self.crop_pct is None:
             yield Finding(
-                "crop_pct is null, which is not the default: with a size under 384, upstream crashes."
+                "crop_pct is null, which is not the default: with a size under 384, transformers crashes."
             )
 
 
 @dataclass(frozen=True)
-class RTDetr(ImageProcessor):
+class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **IMAGENET_VALUES):
     family = "RTDetr"
     idle_keys = ("format", "do_convert_annotations")
     size: Size = size_setting(square(640), "Height and width, or the most of each.")
     do_resize: bool = resize_switch()
     do_pad: bool = switch(False, _PAD)
     pad_size: Size | None = optional_size(_PAD_SIZE)
-    resample: Filter = resample_setting(BILINEAR)
-    do_normalize: bool = switch(False, "Subtract image_mean and divide by image_std.")
-    image_mean: PerChannel = mean_setting(IMAGENET_MEAN)
-    image_std: PerChannel = std_setting(IMAGENET_STD)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
@@ -183,14 +146,12 @@ class RTDetr(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Detr(RTDetr):
+class Detr(RTDetr, do_pad=True, do_normalize=True):
     family = "Detr"
-    size: Size = size_setting({"shortest_edge": 800, "longest_edge": 1333}, _EDGE_HELP)
+    size: Size = size_setting({"shortest_edge": 800, "longest_edge": 1333}, EDGE_HELP)
     max_size: int = setting(
         1333, "Limit of the long side, if size is an int.", low=1, high=MAX_SIDE, advanced=True
     )
-    do_pad: bool = switch(True, _PAD)
-    do_normalize: bool = switch(True, "Subtract image_mean and divide by image_std.")
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -213,15 +174,12 @@ class Detr(RTDetr):
 
 
 @dataclass(frozen=True)
-class Sam(_Cropping):
+class Sam(_Cropping, resample=BILINEAR, **IMAGENET_VALUES):
     family = "Sam"
     idle_keys = ("mask_size", "mask_pad_size")
     size: Size = size_setting({"longest_edge": 1024}, "Length of the long side.")
     do_pad: bool = switch(True, _PAD)
     pad_size: Size | None = setting(square(1024), _PAD_SIZE, low=1, high=MAX_SIDE)
-    resample: Filter = resample_setting(BILINEAR)
-    image_mean: PerChannel = mean_setting(IMAGENET_MEAN)
-    image_std: PerChannel = std_setting(IMAGENET_STD)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
@@ -231,15 +189,12 @@ class Sam(_Cropping):
 
 
 @dataclass(frozen=True)
-class Owlv2(ImageProcessor):
+class Owlv2(ImageProcessor, resample=BILINEAR, **CLIP_VALUES):
     family = "Owlv2"
     size: Size = size_setting(square(960), _SQUARE_HELP)
     do_resize: bool = resize_switch()
     do_pad: bool = switch(True, "Pad to a square first, right and below.")
     patch_size: int | None = drawn_patch()
-    resample: Filter = resample_setting(BILINEAR)
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -262,13 +217,12 @@ class Owlv2(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Donut(_Cropping):
+class Donut(_Cropping, resample=BILINEAR):
     family = "Donut"
     size: Size = size_setting({"height": 2560, "width": 1920}, "The page. A list is width, height.")
     do_align_long_axis: bool = setting(False, "Turn the image if its long side is not the page's.")
     do_thumbnail: bool = switch(True, "Shrink what overflows the page.")
     do_pad: bool = switch(True, "Pad to the page, on all sides.")
-    resample: Filter = resample_setting(BILINEAR)
 
     def rules(self) -> Iterator[Rule]:
         width, height = self.size if isinstance(self.size, tuple) else width_height("size", self.size)

@@ -1,22 +1,54 @@
 """Every family by name. A module is imported only when one of its families is wanted."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
-from typing import cast
+from string import digits
+from typing import Any, cast
 
-from geomviz.recipes.config import Family
+from geomviz.core.errors import InputError, unknown
+from geomviz.recipes.config import Family, ProcessorConfig
+from geomviz.recipes.families.aliases import ALIASES
+from geomviz.recipes.pipeline import MAX_RULES
 
 _MODULES = {
-    "plain": ("CLIP", "Bit", "ViT", "Siglip", "ConvNext", "Detr", "RTDetr", "Sam", "Owlv2", "Donut"),
+    "plain": ("ViT", "ConvNext", "Detr", "RTDetr", "Sam", "Owlv2", "Donut"),
     "patches": ("Qwen2VL", "Glm4v", "Pixtral", "Gemma4", "Siglip2"),
     "llava": ("Llava", "LlavaNext", "LlavaOnevision"),
-    "tilers": ("GotOcr2", "Idefics3", "SmolVLM", "Mllama", "Llama4", "Gemma3", "MiniCPMV4_6"),
+    "tilers": ("GotOcr2", "Idefics3", "Mllama", "Llama4", "Gemma3", "MiniCPMV4_6"),
     "phi": ("Phi3V", "MlcPhi3V", "Phi4Multimodal"),
     "timm": ("Timm",),
     "ultralytics": ("Ultralytics", "UltralyticsClassify"),
 }
 FAMILIES = {name: module for module, names in _MODULES.items() for name in names}
 """For transformers, a name is the stem of the image processor's class."""
+CHAINS = {"PaddleDetection": ("paddle", "PaddleDetection"), "torchvision": ("torchvision", "Compose")}
 
 
+@cache
 def family_named(name: str) -> type[Family]:
-    return cast(type[Family], getattr(import_module(f"geomviz.recipes.families.{FAMILIES[name]}"), name))
+    if name in FAMILIES:
+        return cast(type[Family], _class_in(FAMILIES[name], name))
+    if name not in ALIASES:
+        raise unknown("family", name, [*FAMILIES, *ALIASES, *CHAINS])
+    base, differences = family_named(ALIASES[name][0]), ALIASES[name][1]
+    defaults = {key: value for key, value in differences.items() if key in base.declared()}
+    attributes = {key: value for key, value in differences.items() if key not in defaults}
+    attributes["__reduce__"] = lambda self: (config_of, (name, self.changed()))  # no module holds the class
+    return dataclass(frozen=True)(type(name, (base,), attributes, **defaults))
+
+
+def config_of(family: str, values: Mapping[str, Any]) -> ProcessorConfig:
+    """`values` differ from the family's defaults. For a chain, they are each operator's, by its label."""
+    if family not in CHAINS:
+        return family_named(family).of(values)
+    if len(values) > MAX_RULES or not all(isinstance(arguments, Mapping) for arguments in values.values()):
+        raise InputError(f"{family} takes up to {MAX_RULES} operators, each with its arguments by name.")
+    chain = _class_in(*CHAINS[family])
+    operators = tuple(chain.operator(label.rstrip(digits), arguments) for label, arguments in values.items())
+    return cast(ProcessorConfig, chain(operators))
+
+
+def _class_in(module: str, name: str) -> Any:
+    return getattr(import_module(f"geomviz.recipes.families.{module}"), name)

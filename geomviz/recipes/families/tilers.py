@@ -24,25 +24,19 @@ from geomviz.geometry.rules.windows import PadToGrid
 from geomviz.recipes.families.common import (
     BICUBIC,
     BILINEAR,
-    CLIP_MEAN,
-    CLIP_STD,
+    CLIP_VALUES,
     LANCZOS,
-    Filter,
     ImageProcessor,
-    PerChannel,
     Size,
     approximate,
     drawn_patch,
-    mean_setting,
     patches,
     require,
-    resample_setting,
     resize_switch,
     size_keys,
     size_setting,
     square,
     square_side,
-    std_setting,
     switch,
     width_height,
 )
@@ -58,7 +52,7 @@ def _view_tokens(default: int) -> int:
 
 
 @dataclass(frozen=True)
-class GotOcr2(ImageProcessor):
+class GotOcr2(ImageProcessor, **CLIP_VALUES):
     family = "GotOcr2"
     processors = ("InternVLProcessor", "GotOcr2Processor")
     processor_keys = ("image_seq_length",)
@@ -69,8 +63,6 @@ class GotOcr2(ImageProcessor):
     size: Size = _tile_size(384)
     image_seq_length: int = _view_tokens(256)
     do_resize: bool = switch(True, "Resize an image that is not tiled.")
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
 
     def rules(self) -> Iterator[Rule]:
         tile = width_height("size", self.size)
@@ -83,7 +75,7 @@ class GotOcr2(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Idefics3(ImageProcessor):
+class Idefics3(ImageProcessor, resample=LANCZOS):
     family = "Idefics3"
     processors = ("Idefics3Processor", "SmolVLMProcessor")
     processor_keys = ("image_seq_len",)
@@ -93,7 +85,6 @@ class Idefics3(ImageProcessor):
     max_image_size: Size = size_setting({"longest_edge": 364}, "Side of a tile.", advanced=True)
     image_seq_len: int = _view_tokens(169)
     do_resize: bool = resize_switch()
-    resample: Filter = resample_setting(LANCZOS)
 
     def rules(self) -> Iterator[Rule]:
         tile = size_keys("max_image_size", self.max_image_size, ("longest_edge",))["longest_edge"]
@@ -112,12 +103,7 @@ class Idefics3(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class SmolVLM(Idefics3):
-    family = "SmolVLM"
-
-
-@dataclass(frozen=True)
-class Mllama(ImageProcessor):
+class Mllama(ImageProcessor, resample=BILINEAR):
     family = "Mllama"
     processors = ("MllamaProcessor",)
     max_image_tiles: int = tile_budget(4)
@@ -125,7 +111,6 @@ class Mllama(ImageProcessor):
     do_resize: bool = resize_switch()
     do_pad: bool = switch(True, "Pad to the grid.")
     patch_size: int | None = drawn_patch()
-    resample: Filter = resample_setting(BILINEAR)
 
     def rules(self) -> list[Rule]:
         require({"do_resize": self.do_resize, "do_pad": self.do_pad}, "MllamaImageProcessor")
@@ -137,7 +122,7 @@ class Mllama(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Llama4(ImageProcessor):
+class Llama4(ImageProcessor, resample=BILINEAR):
     family = "Llama4"
     processors = ("Llama4Processor",)
     processor_keys = ("patch_size", "pixel_shuffle_ratio")
@@ -149,7 +134,6 @@ class Llama4(ImageProcessor):
         0.5, "Tokens for each patch along a side.", low=0.01, high=1, advanced=True
     )
     do_resize: bool = resize_switch()
-    resample: Filter = resample_setting(BILINEAR)
 
     def rules(self) -> list[Rule]:
         require({"do_resize": self.do_resize}, "Llama4ImageProcessor")
@@ -173,7 +157,7 @@ class Llama4(ImageProcessor):
 
 
 @dataclass(frozen=True)
-class Gemma3(ImageProcessor):
+class Gemma3(ImageProcessor, resample=BILINEAR):
     family = "Gemma3"
     processors = ("Gemma3Processor",)
     processor_keys = ("image_seq_length",)
@@ -190,7 +174,6 @@ class Gemma3(ImageProcessor):
     size: Size = _tile_size(224)
     image_seq_length: int = _view_tokens(256)
     do_resize: bool = resize_switch()
-    resample: Filter = resample_setting(BILINEAR)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:

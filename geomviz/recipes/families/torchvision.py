@@ -1,8 +1,8 @@
 """A torchvision `Compose` of deterministic transforms, applied to a Pillow image."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
@@ -57,14 +57,10 @@ class Normalize(Settings):
     std: PerChannel = std_setting(HALF)
 
 
-OPERATORS: Mapping[str, type[Settings]] = {
-    kind.__name__: kind for kind in (Resize, CenterCrop, ToTensor, Normalize)
-}
-
-
 @dataclass(frozen=True)
 class Compose(Chain[Settings]):
     family = "torchvision"
+    kinds: ClassVar = {kind.__name__: kind for kind in (Resize, CenterCrop, ToTensor, Normalize)}
 
     def rules(self) -> Iterator[Rule]:
         return (step.rule() for _, step in self.operators if isinstance(step, Resize | CenterCrop))

@@ -8,6 +8,7 @@ from geomviz.core.arrays import Bytes
 from geomviz.core.files import File
 from geomviz.formats.dumps import npy_file
 from geomviz.pixels.photo import Photo
+from geomviz.recipes.families.common import IMAGENET_MEAN, IMAGENET_STD
 
 
 def _squashed(photo: Photo, width: int, height: int) -> Bytes:
@@ -26,7 +27,7 @@ def _reshaped(photo: Photo) -> File:
 
 
 def _crossed_means(photo: Photo) -> File:
-    values = (_squashed(photo, 224, 224)[..., ::-1] / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    values = (_squashed(photo, 224, 224)[..., ::-1] / 255 - IMAGENET_MEAN) / IMAGENET_STD
     return File("normalised.bin", values.transpose(2, 0, 1).astype(np.float32).tobytes())
 
 

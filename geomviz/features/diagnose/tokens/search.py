@@ -104,7 +104,8 @@ def _matching(variants: Iterable[Variant], wanted: int) -> Iterator[CountMatch]:
 
 def _recounted(variant: Variant, wanted: int) -> Iterator[CountMatch]:
     rows, columns = variant.plan.grid[0].tolist()
-    patch = variant.recipe.settings.get("patch_size")
+    output = variant.recipe.output
+    patch = variant.recipe.settings.get("patch_size", output.patch if "patch" in output.packing else None)
     patches = (_cell(variant.plan) // patch) ** 2 if patch else 1
     for recount in recounts(TokenBreakdown.of(variant.plan), (rows, columns), patches):
         if recount.breakdown.tokens == wanted:
@@ -129,12 +130,13 @@ def _switched(ours: Variant) -> Iterator[Variant]:
 def _siblings(ours: Variant) -> Iterator[Variant]:
     """Every preset that counts differently. One of the same family or name is likelier than a stranger."""
     distinct = {recipe.rules: recipe for recipe in map(preset, PRESETS)}
-    stems = set(re.findall("[a-z]{3,}", f"{ours.recipe.name} {ours.recipe.family}".lower())) - {"vision"}
+    family, name = ours.recipe.base_family, ours.recipe.preset
+    stems = {stem.lower() for stem in re.findall("[A-Za-z][a-z]{2,}", f"{name} {family}")} - {"vision"}
     for rules, recipe in distinct.items():
         if rules != ours.recipe.rules:
-            related = recipe.family == ours.recipe.family or any(stem in recipe.name for stem in stems)
+            related = recipe.family == family or any(stem in recipe.name for stem in stems)
             text = f"the count is that of another model, {recipe.name}"
-            if recipe.name == ours.recipe.name:
+            if recipe.name == name:
                 text = f"your settings were not applied: the count is that of {recipe.name} as published"
             yield ours.changed(text, 0.5 if related else 0.04, recipe=recipe)
 

@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from geomviz.core.arrays import Floats
+from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, IMAGENET_MEAN, IMAGENET_STD
 
 _STATISTICS = {
-    "ImageNet's mean and std": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-    "CLIP's mean and std": ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+    "ImageNet's mean and std": (IMAGENET_MEAN, IMAGENET_STD),
+    "CLIP's mean and std": (CLIP_MEAN, CLIP_STD),
 }
 
 

@@ -1,0 +1,20 @@
+"""The steps of a pipeline, and its `Output`: `from geomviz.rules import Fit, Tiles`."""
+# ruff: noqa: F403
+
+from typing import TYPE_CHECKING
+
+from geomviz.geometry.rules.budgets import *
+from geomviz.geometry.rules.draft import Rule as Rule
+from geomviz.geometry.rules.draft import document_arguments
+from geomviz.geometry.rules.grids import *
+from geomviz.geometry.rules.hd import *
+from geomviz.geometry.rules.registry import RULES
+from geomviz.geometry.rules.resizes import *
+from geomviz.geometry.rules.tiles import *
+from geomviz.geometry.rules.tokens import *
+from geomviz.geometry.rules.windows import *
+from geomviz.pixels.output import Output as Output
+
+document_arguments(Output)
+if not TYPE_CHECKING:  # a type checker follows the imports, and cannot read a computed list
+    __all__ = ["Output", "Rule", *(rule.__name__ for rule in RULES.values())]
