@@ -19,34 +19,19 @@ _STEMS = sorted({*FAMILIES, *ALIASES} - {"MlcPhi3V", "Timm", "Ultralytics", "Ult
 CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 
 _MODEL_TYPES = {
-    "Bit": "bit dinov2 focalnet hiera",
-    "CLIP": "clip altclip groupvit xclip",
-    "ConvNext": "convnext convnextv2 cvt regnet resnet",
-    "Detr": "detr table-transformer",
+    "Bit": "dinov2 focalnet hiera",
+    "CLIP": "altclip groupvit xclip",
+    "ConvNext": "convnextv2 cvt regnet resnet",
+    "Detr": "table-transformer",
     "Donut": "donut-swin",
-    "Gemma3": "gemma3",
-    "Gemma4": "gemma4",
-    "Glm4v": "glm4v",
-    "GotOcr2": "got_ocr2 internvl",
-    "Idefics3": "idefics3",
-    "Llama4": "llama4",
-    "Llava": "llava",
-    "LlavaNext": "llava_next",
-    "LlavaOnevision": "llava_onevision",
-    "MiniCPMV4_6": "minicpmv4_6",
-    "Mllama": "mllama",
-    "Owlv2": "owlv2",
-    "Phi3V": "phi3_v",
-    "Phi4Multimodal": "phi4_multimodal",
-    "Pixtral": "pixtral mistral3",
-    "Qwen2VL": "qwen2_vl qwen2_5_vl qwen3_vl qwen3_5 qwen3_5_moe qwen2_5_omni qwen3_omni_moe",
-    "RTDetr": "rt_detr",
-    "Sam": "sam sam_hq",
-    "Siglip": "siglip paligemma",
-    "Siglip2": "siglip2",
-    "SmolVLM": "smolvlm",
-    "ViT": "vit clipseg dinat ijepa swiftformer swin swinv2 trocr vit_mae vit_msn",
+    "GotOcr2": "internvl",
+    "Pixtral": "mistral3",
+    "Qwen2VL": "qwen3_vl qwen3_5 qwen3_5_moe qwen2_5_omni qwen3_omni_moe qwen2_5_vl",
+    "Sam": "sam_hq",
+    "Siglip": "paligemma",
+    "ViT": "clipseg dinat ijepa swiftformer swin swinv2 trocr vit_mae vit_msn",
 }
+"""The model types that are not spelt like the stem of their class."""
 _BOOKKEEPING = re.compile(
     r"_.*|.*_(type|class|version|token|token_id|format)|auto_map|device|return_tensors|disable_grouping"
     r"|do_convert_rgb|default_to_square|image_seq_length"
@@ -126,14 +111,18 @@ def _stem_of_model(model: Mapping[str, Any]) -> str:
     if named := _named_class(model):
         return _stem(named)
     kind = model.get("model_type")
-    for stem, kinds in _MODEL_TYPES.items():
-        if kind in kinds.split():
+    for stem in (*_MODEL_TYPES, *_STEMS):
+        if kind in _MODEL_TYPES.get(stem, "").split() or _letters(str(kind)) == _letters(stem):
             return stem
     lacking = f"geomviz knows none for the model type {quoted(kind)}" if kind else "no config.json says which"
     raise UnnamedClass(
         f"It names no class, and {lacking}. Which is it? Add the model's config.json, or set {CLASS_KEY}, "
         f"as in {CLASS_KEY}=ViTImageProcessor."
     )
+
+
+def _letters(name: str) -> str:
+    return re.sub("[-_]", "", name).lower()
 
 
 def _with_size_spelt_out(values: dict[str, Any], family: type[Family]) -> dict[str, Any]:

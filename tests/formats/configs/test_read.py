@@ -280,3 +280,11 @@ def test_a_nested_block_beats_only_a_file_of_the_usual_name(tmp_path):
     for name, side in (("preprocessor_config.json", 200), ("edited.json", 100)):
         (tmp_path / name).write_text(json.dumps(image_config("ViT", size=100)))
         assert canvas(load_recipe(tmp_path / name)) == (side, side)
+
+
+@pytest.mark.parametrize(
+    ("model_type", "stem"),
+    [("rt_detr", "RTDetr"), ("grounding-dino", "GroundingDino"), ("qwen2_5_vl", "Qwen2VL"), ("swin", "ViT")],
+)
+def test_a_model_type_names_the_class(model_type, stem):
+    assert f"it is {stem}ImageProcessor" in said(load({"do_resize": True}, {"model_type": model_type}))
