@@ -37,7 +37,8 @@ class _Model(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     family: str = Pipeline.family
     preset: str = ""
     processor: str = ""
-    settings: dict[str, Any] | None = None
+    settings: dict[str, Any] | list[tuple[str, dict[str, Any]]] | None = None
+    """A chain's are a list, as their order matters."""
     origins: dict[str, Origin] = {}
     notes: tuple[Note, ...] = ()
 
@@ -66,7 +67,7 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
         recipe.base_family, recipe.preset, recipe.processor, None, dict(recipe.given), recipe.notes
     )
     if isinstance(config, Chain) and config.family in CHAINS:
-        model.settings = {label: vars(operator) for label, operator in config.labelled().items()}
+        model.settings = [(label, dict(vars(operator))) for label, operator in config.labelled().items()]
     elif isinstance(config, Family) and name in {*FAMILIES, *ALIASES} and family_named(name) is type(config):
         model.family, model.settings = name, values(config)
     else:
@@ -90,10 +91,10 @@ def pipeline_of(document: Document, name: str) -> Recipe:
     with naming(document.name):
         if (version := document.values.get("version")) not in range(1, VERSION + 1):
             raise InputError(
-                f"Its version is {quoted(version)}, and this geomviz reads up to {VERSION}. Upgrade geomviz."
+                f"Its version is {quoted(version)}, not a number from 1 to {VERSION}. Correct it, or upgrade."
             )
         try:
-            stored = msgspec.convert(document.values, _Stored)
+            stored = msgspec.convert(document.values, _Stored, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{str(error)[:200]}. Correct it, or save the pipeline again.") from error
         if len(stored.rules) > MAX_RULES:
@@ -108,7 +109,7 @@ def _with_model(plain: Recipe, model: _Model) -> Recipe:
     if model.settings is None:
         return replace(plain, given={**plain.given, **model.origins})
     with suppress(InputError):
-        config = config_of(model.family, model.settings)
+        config = config_of(model.family, dict(model.settings))
         whole = replace(plain, config=config, given=model.origins, notes=model.notes)
         if (whole.rules, whole.output) == (plain.rules, plain.output):
             return whole

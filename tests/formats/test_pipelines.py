@@ -190,3 +190,9 @@ def test_the_refusal_of_a_config_with_no_class_can_be_pickled():
         gv.load_recipe(File("config", b'{"size": 300}'))
     again = pickle.loads(pickle.dumps(caught.value))
     assert (type(again), str(again)) == (UnnamedClass, str(caught.value))
+
+
+@pytest.mark.parametrize("name", ["clip", "ppyoloe", "torchvision-imagenet"])
+def test_the_order_of_keys_does_not_matter(name):
+    text = json.dumps(json.loads(write_pipeline(gv.load_recipe(name))), sort_keys=True)
+    assert gv.load_recipe(File(name, text.encode())) == gv.load_recipe(name)
