@@ -6,7 +6,7 @@ import sys
 
 from benchmarks.row import Row, median_seconds
 
-OURS = "from geomviz.cli.main import main; main()"
+OURS = "from geomviz.__main__ import main; main()"
 QUESTION = ("crops", "1280x720", "--model", "qwen2.5-vl")
 THEIRS = """
 from transformers import Qwen2VLImageProcessorPil
@@ -25,4 +25,4 @@ def cold() -> Row:
     if _printed(THEIRS).strip() not in re.findall(r"\d+", _printed(OURS, *QUESTION).replace(",", "")):
         raise AssertionError("The token counts differ.")
     ours, theirs = median_seconds(lambda: _printed(OURS, *QUESTION), lambda: _printed(THEIRS), repeats=5)
-    return Row("cold", theirs / ours, 8, 12, f"{ours * 1e3:.0f} ms against {theirs:.1f} s")
+    return Row("cold", theirs / ours, 12, 20, f"{ours * 1e3:.0f} ms against {theirs:.1f} s")

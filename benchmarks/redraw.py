@@ -29,7 +29,7 @@ CHANGES = [
     ("Window", "Preset", ("5x5-8", "3x3-16", "downscale", "5x5-16", "upscale", "3x3-8", "5x5-8")),
     ("Layout", "Row padding", range(4, 11)),
     ("Compare", "Model B", MODELS),
-    ("Diagnose", "Truth", [f"{n}00,400,900,1200" for n in range(1, 8)]),
+    ("Diagnose", "Ground truth", [f"{n}00,400,900,1200" for n in range(1, 8)]),
 ]
 
 # Times from the Enter key until the frame after the one that shows the whole new picture.

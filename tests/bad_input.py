@@ -2,15 +2,8 @@
 
 from pathlib import Path
 
-from geomviz.features.audit.checks import AuditSettings
-from geomviz.features.boxes.analysis import BoxesSettings
-from geomviz.features.compare.sizes import SweepSettings
-from geomviz.features.crops.analysis import CropsSettings
-from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosisSettings
-from geomviz.features.diagnose.tensor.hints import TensorSettings
-from geomviz.features.layout.analysis import LayoutSettings
-from geomviz.features.pyramid.settings import PyramidSettings
-from geomviz.features.window.settings import WindowSettings
+from geomviz.core.registry import FEATURES, load
+from geomviz.core.signature import signature_of
 from geomviz.formats.boxes.reading import Reading
 from geomviz.recipes.presets import PRESETS, preset
 
@@ -19,18 +12,18 @@ TEXTS = ("", "x" * 5000, "a\udcffb", "a\0b", "[" * 5000, "9" * 5000, "1e308", "n
 BOX = '[{"xyxy":[10,20,50,80]}]'
 DUMP = ASSETS / "samples/coffee-frame.bin"
 
-SETTINGS = {
-    "crops 64x48": CropsSettings,
-    "pyramid 64x48": PyramidSettings,
-    "window 64x48": WindowSettings,
-    "window 64x48 --mode convolution": WindowSettings,
-    "layout 1,3,8,8": LayoutSettings,
-    f"boxes {BOX} --image 64x48": BoxesSettings,
-    "compare clip yolo --max-side 64": SweepSettings,
-    "audit example:photos --model yolo": AuditSettings,
-    f"diagnose boxes {BOX} --image 64x48": BoxDiagnosisSettings,
-    "diagnose tensor dump.bin": TensorSettings,
-}
+STARTS = (
+    "crops 64x48",
+    "pyramid 64x48",
+    "window 64x48",
+    "window 64x48 --mode convolution",
+    "layout 1,3,8,8",
+    f"boxes {BOX} --image 64x48",
+    "compare clip yolo --max-width 64 --max-height 64",
+    "audit example:photos --model yolo",
+    f"diagnose boxes {BOX} --image 64x48",
+    "diagnose tensor dump.bin",
+)
 INPUTS = (
     "crops @",
     "crops 64x48 --boxes @",
@@ -93,8 +86,9 @@ def absurd_values(setting):
 
 def commands():
     """To be run in a folder that holds `broken_files` and an empty `folder`."""
-    for start, group in SETTINGS.items():
-        for name, setting in group.declared().items():
+    for start in STARTS:
+        feature = next(name for name in FEATURES if start.startswith(name.replace("_", " ")))
+        for name, setting in signature_of(load(feature)).settings.items():
             flag = f"--{name.replace('_', '-')}"
             yield from ([*start.split(), f"{flag}={value}"] for value in absurd_values(setting))
     readable = ["boxes", str(ASSETS / "samples/coffee.txt"), "--image", "64x48"]

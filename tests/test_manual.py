@@ -1,4 +1,4 @@
-"""Runs the manual: every `$ geomviz` line of its console blocks, and every Python block."""
+"""Runs the manual, and that of each release: every `$ geomviz` line, and every Python block."""
 
 import re
 import shlex
@@ -11,16 +11,21 @@ from geomviz.cli.main import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_RELEASED = re.split(r"(?m)^# (\S+\.md)$", (ROOT / "tests/released/manual-0.1.0.txt").read_text("utf-8"))
+TEXTS = {page.name: page.read_text("utf-8") for page in PAGES}
+TEXTS |= {f"0.1.0 {name}": text for name, text in zip(_RELEASED[1::2], _RELEASED[2::2], strict=True)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def examples(text):
+    return re.findall(r"^```(python|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", {repr(examples(text)): name for name, text in TEXTS.items()}.values())
 def test_its_examples_run(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "assets", tmp_path / "assets")
     monkeypatch.chdir(tmp_path)
     names = {}
-    for language, block in re.findall(
-        r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
-    ):
+    for language, block in examples(TEXTS[page]):
         if language == "python":
             exec(block, names)
         elif language == "console":

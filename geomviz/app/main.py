@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from geomviz.app.lesson_card import lesson_card
+from geomviz.core import errors, registry
 from geomviz.figures.html import STYLE
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.photo import Photo
@@ -14,12 +15,13 @@ from geomviz.ui.photo_input import input_bar
 from geomviz.ui.session import Session, current
 from geomviz.ui.widgets import say
 
-PAGES = ("crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit", "lessons")
+PAGES = (*registry.PAGES, "lessons")
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{STYLE}{(_HERE / 'app.css').read_text('utf-8')}</style>"
 
 
 def main() -> None:
+    errors.interface = "page"
     pages = {
         name: st.Page(_nothing, title=name.capitalize(), url_path=name, default=name == PAGES[0])
         for name in PAGES

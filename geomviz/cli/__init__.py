@@ -1,1 +1,1 @@
-"""The commands. Each reads its flags, calls the API and prints."""
+"""The commands. That of a feature is built from its signature."""

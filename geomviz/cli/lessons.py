@@ -2,7 +2,7 @@
 
 import msgspec
 
-from geomviz.cli.common import JsonOption
+from geomviz.cli.commands import JsonOption
 from geomviz.cli.printing import print_json, print_table
 from geomviz.lessons.course import CLASS_OF, LESSONS
 

@@ -1,35 +1,27 @@
 """The `geomviz` command. Only the subcommand asked for is imported, which keeps the start quick."""
 
-import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from geomviz import __version__
+from geomviz.cli.commands import command_of
+from geomviz.cli.printing import printable
+from geomviz.core import errors
 from geomviz.core.errors import InputError
 from geomviz.core.files import sparing_inputs
+from geomviz.core.registry import FEATURES, load
 
-COMMANDS = (
-    "serve",
-    "crops",
-    "pyramid",
-    "boxes",
-    "window",
-    "layout",
-    "models",
-    "compare",
-    "audit",
-    "lessons",
-    "diagnose boxes",
-    "diagnose tokens",
-    "diagnose tensor",
-)
+COMMANDS = ("serve", *(name.replace("_", " ") for name in FEATURES), "models", "lessons")
 _HELP = ["-h", "--help"]
 
 
-def _overview() -> None:
-    """See exactly what a vision runtime does to an image and its boxes. With no command, opens the app."""
+def _overview(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """See exactly what preprocessing does to an image and its boxes. With no command, opens the app."""
 
 
 def _build(arguments: Sequence[str]) -> typer.Typer:
@@ -40,38 +32,43 @@ def _build(arguments: Sequence[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": _HELP, "max_content_width": 100},
     )
-    diagnose = typer.Typer(help="Work back from a wrong result to its cause.", rich_markup_mode=None)
-    app.add_typer(diagnose, name="diagnose")
+    groups = {"": app}
     asked = [name for name in COMMANDS if name.split() == list(arguments[: len(name.split())])]
     for name in asked or COMMANDS:
         group, _, last = name.rpartition(" ")
-        module = import_module(f"geomviz.cli.{name.replace(' ', '_')}")
-        (diagnose if group else app).command(
-            last, short_help=(module.command.__doc__ or "").partition("\n")[0]
-        )(module.command)
+        if group not in groups:
+            groups[group] = typer.Typer(
+                help=import_module(f"geomviz.features.{group}").__doc__, rich_markup_mode=None
+            )
+            app.add_typer(groups[group], name=group)
+        feature = name.replace(" ", "_")
+        command = (
+            command_of(load(feature)) if feature in FEATURES else import_module(f"geomviz.cli.{name}").command
+        )
+        groups[group].command(last, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run one command and return its exit status. A refusal is one message, and status 2."""
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in _HELP):
+    """Run one command. Its status is 1 for a failed check, and 2, with one message, for a refusal."""
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in (*_HELP, "--version")):
         arguments = ["serve", *arguments]
+    interface, errors.interface = errors.interface, "command"
     try:
+        if arguments[0] == "--version":
+            print(f"geomviz {__version__}")
+            return 0
         with sparing_inputs():
             status = _build(arguments)(list(arguments), prog_name="geomviz", standalone_mode=False)
-    except (InputError, OSError, typer.TyperException) as error:
-        from geomviz.cli.printing import printable
-
-        message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
+        return status if isinstance(status, int) else 0
+    except typer.TyperException as error:
+        message = error.format_message()
+    except MemoryError:
+        message = "There is not enough memory for this. Free some, or use a smaller input."
+    except (InputError, OSError) as error:
+        message = str(error)
+    finally:
+        errors.interface = interface
+    with suppress(OSError):
         print(f"geomviz: {printable(message)}", file=sys.stderr)
-        return 2
-    return status if isinstance(status, int) else 0
-
-
-def main() -> None:
-    # geomviz does little linear algebra, and starting BLAS's threads is a tenth of a quick command's time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from geomviz.cli.printing import suit_the_terminal
-
-    suit_the_terminal()
-    sys.exit(run(sys.argv[1:]))
+    return 2

@@ -4,14 +4,14 @@ from typing import Annotated, get_args
 
 import typer
 
-from geomviz.cli.common import ImageOption, JsonOption, SetOption, pairs
+from geomviz.cli.commands import JsonOption, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, strict_json
 from geomviz.core.settings import as_text
 from geomviz.features.crops.costs import cost_table, costs
-from geomviz.formats.inputs import load_inputs
 from geomviz.formats.models import load_recipe, save_recipe
+from geomviz.pixels.decode import as_photo
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 
@@ -34,11 +34,16 @@ def command(
             metavar="[MODEL]", help="A preset, config file or folder, pipeline or Hub id to describe."
         ),
     ] = None,
-    overrides: SetOption = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a setting of MODEL. Repeatable."),
+    ] = None,
     save: Annotated[
         str | None, typer.Option(metavar="FILE.json", help="Save MODEL as a pipeline to edit.")
     ] = None,
-    image: ImageOption = None,
+    image: Annotated[
+        str | None, typer.Option("--image", metavar="IMAGE", help="An image or its size.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the presets, what an image costs in each, or one model's settings and where they come from."""
@@ -75,7 +80,7 @@ def _about(name: str) -> dict[str, object]:
 
 
 def _list_costs(image: str, as_json: bool) -> None:
-    size = load_inputs(image, None).photo.size
+    size = as_photo(image).size
     if as_json:
         rows = [_about(name) | vars(cost) for name, cost in costs(size).items()]
         print_json(strict_json({"size": size, "models": rows}))

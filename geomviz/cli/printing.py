@@ -1,9 +1,9 @@
 """A result in the terminal."""
 
-import codecs
-import io
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from geomviz.core.result import Columns, Result
@@ -12,21 +12,10 @@ from geomviz.core.words import cell_text, count
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from geomviz.figures.report import Report
+    from geomviz.core.signature import Progress
 
 _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×", "bold red")}
 _MOST_ROWS = 12
-_LOOK_ALIKES = dict(zip("×·−–’÷→…≈≤≥", [*"x*--'/", "->", "...", "~", "<=", ">="], strict=True))
-
-
-def emit(report: "Report[Result]", as_json: bool, output: str | None) -> None:
-    """Write the figure if one is asked for, then print the result."""
-    if output is not None:
-        report.save(output)
-    if as_json:
-        print_json(report.result.to_json())
-    else:
-        print_result(report.result)
 
 
 def print_json(encoded: bytes) -> None:
@@ -55,6 +44,8 @@ def print_result(result: Result) -> None:
             out.print("", grid)
     for table in result.tables():
         print_table(table.title, table.columns())
+    if postscript := result.postscript():
+        print(f"\n{printable(postscript)}")
 
 
 def print_table(title: str, columns: Columns, most: int = _MOST_ROWS) -> None:
@@ -87,14 +78,21 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", " ", text)
 
 
-def suit_the_terminal() -> None:
-    """Where the terminal's encoding lacks a sign, print a look-alike."""
+@contextmanager
+def progress_bar(wanted: bool) -> "Iterator[Progress | None]":
+    """On standard error, and only if that is a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
 
-    def look_alike(error: UnicodeError) -> tuple[str, int]:
-        assert isinstance(error, UnicodeEncodeError)
-        return _LOOK_ALIKES.get(error.object[error.start], "?"), error.start + 1
-
-    codecs.register_error("look-alike", look_alike)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="look-alike")
+    columns = (
+        progress.SpinnerColumn(),
+        "{task.description}",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Looking for files", total=None)
+        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from geomviz.cli.common import BoxesOption
 from geomviz.core.errors import InputError, quoted
 from geomviz.formats.inputs import load_inputs
 
@@ -17,7 +16,7 @@ def command(
     image: Annotated[
         str | None, typer.Argument(metavar="[IMAGE]", help="The image or size to open on.")
     ] = None,
-    boxes: BoxesOption = None,
+    boxes: Annotated[str | None, typer.Option(metavar="FILE", help="Its boxes, in any known format.")] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")
     ] = None,

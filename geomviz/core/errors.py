@@ -1,17 +1,45 @@
 """The one exception that geomviz raises on purpose."""
 
+import copyreg
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any, Literal
+
+interface: Literal["python", "command", "page"] = "python"
+"""How this process's user gives arguments. The command and the app each set it."""
 
 
 class InputError(ValueError):
-    """A refusal. Its message names the input, the cause and the remedy."""
+    """A refusal. Its one argument is a message that names the input, the cause and the remedy.
+
+    Example:
+        >>> try:
+        ...     gv.crops("0x480")
+        ... except gv.InputError as error:
+        ...     print(error)
+        The image is 0x480. Width and height must be at least 1.
+    """
 
     def __str__(self) -> str:
         """Fit to show, even if the input has an endless name or one that is not UTF-8."""
         message = re.sub(r"(\S{120})\S{40,}(\S{120})", r"\1…\2", super().__str__())
         return message.encode(errors="replace").decode()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickled without `__init__`, whose arguments a subclass may change."""
+        return copyreg.__newobj__, (type(self), *self.args), vars(self)  # type: ignore[attr-defined]
+
+
+def spelt(keyword: str, value: str | None = None, key: str = "") -> str:
+    """An argument, or one `key` of it, as a remedy should advise it. With no value, VALUE stands in."""
+    if interface == "page":
+        return f"the setting {key or keyword}" + (f" at {value}" if value else "")
+    if interface == "command":
+        flag = "set" if keyword == "settings" else keyword.replace("_", "-")
+        return f"--{flag} {key + '=' if key else ''}{value or 'VALUE'}"
+    literal = f'"{value}"' if value else "VALUE"
+    return f'{keyword}={{"{key}": {literal}}}' if key else f"{keyword}={literal}"
 
 
 def quoted(value: object, most: int = 60) -> str:

@@ -68,6 +68,15 @@ class Result(ABC):
     def tables(self) -> Sequence[Table]:
         return ()
 
+    @property
+    def passed(self) -> bool:
+        """False only if the user asked for a check and it failed. The command then exits with status 1."""
+        return True
+
+    def postscript(self) -> str:
+        """What the command prints last, where a page has a tab for it."""
+        return ""
+
     def to_json(self) -> bytes:
         findings = [finding.text for finding in self.findings]
         return strict_json({**self.numbers(), "steps": self.steps, "findings": findings})

@@ -1,14 +1,12 @@
-"""Settings, declared once. A typed field gives the widget, the flag, the URL parameter and the check.
+"""Settings: typed values with a range, parsed alike from Python, a flag, a link, a widget or a config.
 
-@dataclass(frozen=True)
-class PyramidSettings(Settings):
-    levels: int = setting(5, "How many levels to build.", low=1, high=64)
+A feature declares its own in its signature. A rule or a model family declares them as dataclass fields.
 """
 
 import dataclasses
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -18,6 +16,7 @@ import msgspec
 import numpy as np
 
 from geomviz.core.errors import InputError, quoted, unknown
+from geomviz.core.words import count
 
 T = TypeVar("T")
 
@@ -34,6 +33,23 @@ _FORMS = {
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    """What a type cannot say about a setting."""
+
+    low: float = -_LARGEST
+    high: float = _LARGEST
+    """The range holds for every number in the value."""
+    step: float | None = None
+    label: str = ""
+    advanced: bool = False
+    """A page folds it away."""
+    mode: str = ""
+    """The only value of the setting `mode` under which it applies."""
+    check: Callable[[str, Any], None] | None = None
+    """Gets the name and the parsed value, and may refuse it."""
+
+
 def setting(
     default: T,
     help: str,
@@ -44,27 +60,39 @@ def setting(
     label: str = "",
     advanced: bool = False,
 ) -> T:
-    """Declare a field. The range holds for every number in the value; a page folds `advanced` ones away."""
-    details = {"help": help, "low": low, "high": high, "step": step, "label": label, "advanced": advanced}
-    return dataclasses.field(default_factory=lambda: default, metadata={"setting": (default, details)})
+    """Declare a field of `Settings`."""
+    option = Option(low=low, high=high, step=step, label=label, advanced=advanced)
+    return dataclasses.field(default_factory=lambda: default, metadata={"setting": (default, help, option)})
 
 
-@dataclass(frozen=True)
-class Setting:
+def alternatives(annotation: Any) -> tuple[Any, ...]:
+    """The members of a union, or the one type."""
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def point_or_box(name: str, numbers: tuple[float, ...] | None) -> None:
+    if numbers and len(numbers) not in (2, 4):
+        raise InputError(f"{name} has {count(len(numbers), 'number')}. Give x,y or x1,y1,x2,y2.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting(Option):
     name: str
     type: Any
     default: Any
     help: str
-    low: float
-    high: float
-    step: float | None
-    label: str
-    advanced: bool
+
+    @classmethod
+    def of(cls, name: str, type: Any, default: Any, help: str, option: Option) -> Self:
+        details: dict[str, Any] = {
+            **vars(option),
+            "label": option.label or name.replace("_", " ").capitalize(),
+        }
+        return cls(name=name, type=type, default=default, help=help, **details)
 
     @property
     def kinds(self) -> tuple[Any, ...]:
-        """The alternatives of a union, or the one type."""
-        return get_args(self.type) if get_origin(self.type) in (Union, UnionType) else (self.type,)
+        return alternatives(self.type)
 
     @property
     def choices(self) -> tuple[Any, ...]:
@@ -92,6 +120,8 @@ class Setting:
                 raise InputError(
                     f"{self.name} is {quoted(parsed)}. It must be from {self.low:,} to {self.high:,}."
                 )
+            if self.check:
+                self.check(self.name, parsed)
             return parsed
         raise InputError(f"{self.name} is {quoted(given)}. It must be {self._expected()}.")
 
@@ -167,13 +197,8 @@ def as_text(value: Any) -> str:
 @cache
 def _declared(cls: type) -> dict[str, Setting]:
     types = get_type_hints(cls)
-    found = {}
-    for field in dataclasses.fields(cls):
-        if "setting" in field.metadata:
-            default, details = field.metadata["setting"]
-            label = details["label"] or field.name.replace("_", " ").capitalize()
-            found[field.name] = Setting(field.name, types[field.name], default, **{**details, "label": label})
-    return found
+    marked = {field.name: field.metadata["setting"] for field in dataclasses.fields(cls) if field.metadata}
+    return {name: Setting.of(name, types[name], *declared) for name, declared in marked.items()}
 
 
 def _plain(value: Any) -> Any:

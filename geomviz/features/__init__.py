@@ -1,1 +1,1 @@
-"""One module a feature: typed inputs in, one typed result out."""
+"""A folder for each feature: its public function in `__init__`, then its analysis, figure and page."""

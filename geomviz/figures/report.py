@@ -19,13 +19,27 @@ R = TypeVar("R", bound=Result, covariant=True)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Generic[R]):
+    """What every feature returns. Printed, it gives the headline; in Jupyter, the figure and tables too.
+
+    Attributes:
+        result: The typed result, with numpy arrays.
+        scene: Makes the picture, as data.
+        animation: Makes the picture for a GIF, where that is not `scene` itself.
+
+    Example:
+        >>> report = gv.crops("640x480", "yolo")
+        >>> report.result.canvas, report.to_dict()["shape"]
+        ((640, 640), [1, 3, 640, 640])
+        >>> report.save("letterbox.svg")
+    """
+
     result: R
     scene: Callable[[], Scene]
     animation: Callable[[], Scene] | None = None
-    """The scene for a GIF, where it is not `scene` itself."""
 
     @property
     def findings(self) -> list[str]:
+        """The result's sentences, the gravest first."""
         return [finding.text for finding in self.result.findings]
 
     def to_dict(self) -> dict[str, Any]:
@@ -33,6 +47,7 @@ class Report(Generic[R]):
         return msgspec.json.decode(self.result.to_json(), type=dict[str, Any])
 
     def figure(self) -> "Figure":
+        """A matplotlib figure, made without pyplot."""
         from geomviz.figures.export import figure
 
         return figure(self.scene())

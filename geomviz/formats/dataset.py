@@ -11,6 +11,7 @@ import numpy as np
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
+from geomviz.core.signature import Progress
 from geomviz.core.words import count, listed, size_text
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
@@ -27,8 +28,7 @@ if TYPE_CHECKING:
     from geomviz.pixels.image_files import Header
 
 T = TypeVar("T")
-Progress = Callable[[str, int, int], None]
-"""Takes what is being done, how many files are done, and how many there are."""
+
 
 _FILES_THAT_VOTE = 25
 _NOTES = {

@@ -2,8 +2,9 @@
 
 import os.path
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Unpack
 
 import msgspec
 import numpy as np
@@ -13,8 +14,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_COORDINATE
 from geomviz.core.result import Finding
+from geomviz.core.signature import FileIn, Input, Pairs
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.reading import Reading, Undecided
+from geomviz.formats.boxes.reading import Reading, ReadKeys, Undecided
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels import examples
 from geomviz.pixels.decode import ImageLike, as_photo
@@ -29,18 +31,27 @@ _INLINE = re.compile(r"\s*[\[{(<]|.*\n|[-+\d.]+([\s,;]+[-+\d.]+)+[\s,;]*$|(tenso
 
 
 class BoxFile:
-    """Boxes, and how to read them: `BoxFile("bus.txt", names="data.yaml", score_column="last")`.
+    """Boxes, and how to read them, as one value.
 
-    `names` is a file of class names, `model` the model whose output the boxes are, and the other keywords
-    are those of `Reading`.
+    Args:
+        source: A path, the text itself, an array or records.
+        names: A file of class names.
+        model: The model whose output the boxes are.
+        reading: What the file leaves open, as the keys of `read=`: `format`, `order`, `form`, `units`,
+            `origin`, `score_column`, `frame` and `entry`.
+
+    Example:
+        >>> reply = gv.BoxFile("[[100, 100, 500, 500]]", model="qwen3-vl")
+        >>> gv.crops("1920x1080", boxes=reply).result.boxes.xyxy.round().tolist()
+        [[192.0, 108.0, 960.0, 540.0]]
     """
 
     def __init__(
         self,
-        source: "File | PathLike | Boxes | ArrayLike",
+        source: "File | PathLike | Boxes | ArrayLike | Sequence[Mapping[str, Any]]",
         names: File | PathLike | None = None,
         model: "ModelLike | None" = None,
-        **reading: Any,
+        **reading: Unpack[ReadKeys],
     ) -> None:
         self.source, self.names, self.model, self.reading = source, names, model, Reading.of(reading)
 
@@ -71,7 +82,9 @@ class BoxFile:
         return load_recipe(self.model)
 
 
-BoxesLike: TypeAlias = BoxFile | File | PathLike | Boxes | ArrayLike | None
+BoxesLike: TypeAlias = Annotated[
+    BoxFile | File | PathLike | Boxes | ArrayLike | Sequence[Mapping[str, Any]] | None, Input("boxes")
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,18 +95,28 @@ class Inputs:
     """How the image and the boxes were read. A result lists these after its own."""
 
 
-def load_photo(image: ImageLike) -> Photo:
-    """A file, a size, a Pillow image, an array, or a bundled photo such as "example:coffee"."""
-    return (
-        examples.photo(image)
-        if isinstance(image, str) and image.startswith(examples.PREFIX)
-        else as_photo(image)
+def described(
+    boxes: BoxesLike, names: FileIn = None, read: Pairs = None, model: "ModelLike | None" = None
+) -> BoxesLike:
+    """The boxes with what a call says about them. That goes over what a `BoxFile` says, key by key."""
+    if boxes is None and (names or read):
+        raise InputError("Class names or a way to read boxes were given without boxes. Give those too.")
+    if boxes is None or not (names or read or model):
+        return boxes
+    file = as_box_file(boxes)
+    return BoxFile(
+        file.source, names or file.names, model or file.model, **{**file.reading.changed(), **(read or {})}
     )
+
+
+def model_of(boxes: BoxesLike, model: "ModelLike | None") -> "ModelLike | None":
+    """The model that a call names, or else the one that its `BoxFile` does."""
+    return boxes.model if model is None and isinstance(boxes, BoxFile) else model
 
 
 def load_inputs(image: ImageLike, boxes: BoxesLike = None, model: "Recipe | None" = None) -> Inputs:
     """The photo and its boxes. A Qwen reply whose model is not named is taken to come from `model`."""
-    photo = load_photo(image)
+    photo = as_photo(image)
     if (ready := _ready(boxes)) is not None:
         return Inputs(photo, ready, photo.findings)
     from geomviz.formats.boxes.match import boxes_on
@@ -112,7 +135,7 @@ def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annota
     from geomviz.formats.boxes.match import boxes_on, entry_named, find_entry
     from geomviz.formats.boxes.resolve import resolve
 
-    photo = None if image is None else load_photo(image)
+    photo = None if image is None else as_photo(image)
     if (ready := _ready(boxes)) is not None:
         return Annotations.of(ready, photo.file_name, photo.size) if photo else Annotations.of(ready)
     file = as_box_file(boxes)
@@ -137,7 +160,7 @@ def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
         assumed = Finding(f"{doubt.question} It is taken as the last.", "warning")
         raw = replace(raw, findings=(*raw.findings, assumed))
     if image is not None:
-        raw = raw.only(entry_for(raw, load_photo(image), file.reading))
+        raw = raw.only(entry_for(raw, as_photo(image), file.reading))
     return replace(raw, says=file.reading.over(raw.says))
 
 

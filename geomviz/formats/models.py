@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.files import File, PathLike, writing
+from geomviz.core.signature import Input
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
-ModelLike: TypeAlias = Recipe | PathLike | File | Sequence[File]
+ModelLike: TypeAlias = Annotated[Recipe | PathLike | File | Sequence[File], Input("model", "MODEL")]
 
 
 def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:

@@ -1,11 +1,14 @@
 """Lessons on boxes that land in the wrong place."""
 
 from geomviz.core.words import number, size_text
+from geomviz.features.boxes import boxes
 from geomviz.features.boxes.analysis import BoxesResult
+from geomviz.features.compare import compare
 from geomviz.features.compare.image import Comparison
+from geomviz.features.diagnose.boxes import diagnose_boxes
 from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_box_diagnosis, on_boxes, on_compare
+from geomviz.lessons.views import on
 
 # The portrait's boxes as they lie on the stored pixels, for the two ways of holding a phone upright.
 _BEFORE_CLOCKWISE = "122 273 400 314 mast\n126 143 408 173 rocket"
@@ -17,8 +20,8 @@ _MAST = (6, 122, 47, 400)
     "export",
     "The export that pads differently",
     "The same YOLO weights score differently as a .pt file and as an exported model.",
-    on_compare("example:coffee", "yolo-pt", "yolo"),
-    on_compare("example:hubble", "yolo-pt", "yolo"),
+    on(compare, "yolo-pt", "yolo", "example:coffee", boxes="example:coffee"),
+    on(compare, "yolo-pt", "yolo", "example:hubble", boxes="example:hubble"),
     cover=(0, 1),
 )
 def export(wide: Comparison, squarer: Comparison) -> Script:
@@ -43,8 +46,8 @@ def export(wide: Comparison, squarer: Comparison) -> Script:
     "clipping",
     "Width, or width minus one",
     "Two frameworks agree on every box, except those that touch the edge of the image.",
-    on_boxes("example:coffee"),
-    on_boxes("example:coffee", im_info=(400, 600, 2)),
+    on(boxes, "example:coffee", image="example:coffee"),
+    on(boxes, "example:coffee", image="example:coffee", im_info=(400, 600, 2)),
 )
 def clipping(plain: BoxesResult, scaled: BoxesResult) -> Script:
     last, edge = plain.limits["paddle"][0, 0], plain.limits["torchvision"][0, 0]
@@ -67,8 +70,8 @@ def clipping(plain: BoxesResult, scaled: BoxesResult) -> Script:
     "sideways-labels",
     "The phone photo whose labels are sideways",
     "The labels are right for most of a data set, and lie across the objects in some phone photos.",
-    on_box_diagnosis("example:portrait", _BEFORE_CLOCKWISE, truth=_MAST),
-    on_box_diagnosis("example:portrait", _BEFORE_ANTICLOCKWISE, truth=_MAST),
+    on(diagnose_boxes, _BEFORE_CLOCKWISE, image="example:portrait", truth=_MAST),
+    on(diagnose_boxes, _BEFORE_ANTICLOCKWISE, image="example:portrait", truth=_MAST),
     cover=(0, 1),
 )
 def sideways_labels(clockwise: BoxDiagnosis, other: BoxDiagnosis) -> Script:
@@ -93,8 +96,8 @@ def sideways_labels(clockwise: BoxDiagnosis, other: BoxDiagnosis) -> Script:
     "point-units",
     "The click that misses",
     "A screen agent names the right button, and clicks somewhere else.",
-    on_box_diagnosis("1920x1080", "472, 592", truth=(1140, 510)),
-    on_box_diagnosis("1920x1080", "472, 592", truth=(905, 640)),
+    on(diagnose_boxes, "472, 592", image="1920x1080", truth=(1140, 510)),
+    on(diagnose_boxes, "472, 592", image="1920x1080", truth=(905, 640)),
     cover=(0, 1),
 )
 def point_units(y_first: BoxDiagnosis, x_first: BoxDiagnosis) -> Script:

@@ -2,10 +2,11 @@
 
 from geomviz.core.words import count, number, size_text
 from geomviz.features.crops.analysis import Crops
+from geomviz.features.window import window
 from geomviz.features.window.access import AccessResult
 from geomviz.features.window.convolution import ConvolutionResult
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_convolution, on_crops, on_window
+from geomviz.lessons.views import on, on_crops
 
 _SMALL = (20, 10)
 
@@ -39,8 +40,8 @@ def letterbox(centred: Crops, cornered: Crops) -> Script:
     "vector-padding",
     "How much padding a small filter needs",
     "A buffer with a border just wide enough for the filter is still read out of bounds.",
-    on_window("example:coffee", tensor_size=_SMALL),
-    on_window("example:coffee", tensor_size=(24, 10)),
+    on(window, "example:coffee", tensor_size=_SMALL),
+    on(window, "example:coffee", tensor_size=(24, 10)),
 )
 def vector_padding(ragged: AccessResult, whole: AccessResult) -> Script:
     read, span, width = ragged.input.access, ragged.window[0], ragged.input.size[0]
@@ -64,8 +65,8 @@ def vector_padding(ragged: AccessResult, whole: AccessResult) -> Script:
     "shrinking-window",
     "The window that shrinks",
     "A kernel runs without an error on imported memory, and its output is wrong.",
-    on_window("example:coffee", tensor_size=_SMALL, resizable="neither"),
-    on_window("example:coffee", tensor_size=_SMALL, resizable="input"),
+    on(window, "example:coffee", tensor_size=_SMALL, resizable="neither"),
+    on(window, "example:coffee", tensor_size=_SMALL, resizable="input"),
 )
 def shrinking_window(fixed: AccessResult, padded: AccessResult) -> Script:
     (width, height), read, missed = fixed.output.size, fixed.input.access, fixed.coverage.missed
@@ -90,8 +91,10 @@ def shrinking_window(fixed: AccessResult, padded: AccessResult) -> Script:
     "same-padding",
     "What SAME really pads",
     "Weights ported from TensorFlow to PyTorch give the right shapes and the wrong values.",
-    on_convolution("example:cat", tensor_size=(224, 224), element=(0, 0)),
-    on_convolution("example:cat", tensor_size=(224, 224), element=(0, 0), padding="symmetric"),
+    on(window, "example:cat", mode="convolution", tensor_size=(224, 224), element=(0, 0)),
+    on(
+        window, "example:cat", mode="convolution", tensor_size=(224, 224), element=(0, 0), padding="symmetric"
+    ),
 )
 def same_padding(same: ConvolutionResult, symmetric: ConvolutionResult) -> Script:
     x, even = same.axes[0], symmetric.axes[0]

@@ -3,12 +3,14 @@
 import math
 
 from geomviz.core.words import count, number, percent, size_text
+from geomviz.features.audit import audit
 from geomviz.features.audit.result import AuditResult
 from geomviz.features.crops.analysis import Crops
+from geomviz.features.pyramid import pyramid
 from geomviz.features.pyramid.result import PyramidResult
 from geomviz.geometry.boxes import area, sides
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_audit, on_crops, on_pyramid
+from geomviz.lessons.views import on, on_crops
 
 
 @lesson(
@@ -39,8 +41,8 @@ def centre_crop(clip: Crops, siglip: Crops) -> Script:
     "data-set",
     "Labels that the model never sees",
     "Recall stalls, however long the model trains.",
-    on_audit("clip"),
-    on_audit("yolo"),
+    on(audit, "example:photos", model="clip"),
+    on(audit, "example:photos", model="yolo"),
     cover=(1, 2),
 )
 def data_set(cropping: AuditResult, padding: AuditResult) -> Script:
@@ -63,8 +65,8 @@ def data_set(cropping: AuditResult, padding: AuditResult) -> Script:
     "small-object",
     "The small object that vanishes",
     "A detector never finds the smallest things, though they are sharp in the photo.",
-    on_pyramid("example:coffee", with_boxes=True, levels=6),
-    on_pyramid("example:coffee", with_boxes=True, levels=6, scale="orb"),
+    on(pyramid, "example:coffee", boxes="example:coffee", levels=6),
+    on(pyramid, "example:coffee", boxes="example:coffee", levels=6, scale="orb"),
 )
 def small_object(halved: PyramidResult, gentle: PyramidResult) -> Script:
     row = int(halved.vanish_levels.argmin())
@@ -88,8 +90,8 @@ def small_object(halved: PyramidResult, gentle: PyramidResult) -> Script:
     "aliasing",
     "Shrinking without a blur",
     "A port resizes to exactly the right size, and still loses accuracy on fine textures.",
-    on_pyramid("example:rocket", levels=4, view="unfiltered", same_size=True),
-    on_pyramid("example:rocket", levels=4, same_size=True),
+    on(pyramid, "example:rocket", levels=4, view="unfiltered", same_size=True),
+    on(pyramid, "example:rocket", levels=4, same_size=True),
 )
 def aliasing(dropped: PyramidResult, blurred: PyramidResult) -> Script:
     step = 2 ** (len(dropped.sizes) - 1)

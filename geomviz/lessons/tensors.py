@@ -1,11 +1,14 @@
 """Lessons on tensors: their shapes, and their order in memory."""
 
 from geomviz.core.words import number
+from geomviz.features.diagnose.tensor import diagnose_tensor
 from geomviz.features.diagnose.tensor.diagnosis import TensorDiagnosis
+from geomviz.features.layout import layout
 from geomviz.features.layout.analysis import LayoutResult, rgb_rows
+from geomviz.features.pyramid import pyramid
 from geomviz.features.pyramid.result import PyramidResult
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_layout, on_pyramid, on_tensor_diagnosis
+from geomviz.lessons.views import on
 
 _CAT_SHAPE = "1,3,300,451"
 
@@ -14,8 +17,8 @@ _CAT_SHAPE = "1,3,300,451"
     "odd-size",
     "Down, and back up",
     "A skip connection fails with a shape mismatch, but only for some input sizes.",
-    on_pyramid("153x153"),
-    on_pyramid("160x160"),
+    on(pyramid, "153x153"),
+    on(pyramid, "160x160"),
 )
 def odd_size(odd: PyramidResult, safe: PyramidResult) -> Script:
     (side, _), (half, _) = odd.sizes[:2]
@@ -36,8 +39,8 @@ def odd_size(odd: PyramidResult, safe: PyramidResult) -> Script:
     "channel-order",
     "NCHW read as NHWC",
     "The tensor has the right size and the right values, and the model outputs nonsense.",
-    on_layout("example:cat", _CAT_SHAPE, show="misread"),
-    on_layout("example:cat", "1,3,3,4", show="memory"),
+    on(layout, _CAT_SHAPE, image="example:cat", show="misread"),
+    on(layout, "1,3,3,4", image="example:cat", show="memory"),
     cover=(2,),
 )
 def channel_order(photo: LayoutResult, small: LayoutResult) -> Script:
@@ -63,13 +66,13 @@ def channel_order(photo: LayoutResult, small: LayoutResult) -> Script:
     "row-stride",
     "A wrong row stride",
     "Camera frames look fine at some widths, and are ruined at others.",
-    on_layout("example:cat", _CAT_SHAPE, show="stride", row_padding=3),
-    on_layout("example:cat", _CAT_SHAPE, show="stride", row_padding=7),
+    on(layout, _CAT_SHAPE, image="example:cat", show="stride", row_padding=3),
+    on(layout, _CAT_SHAPE, image="example:cat", show="stride", row_padding=7),
     cover=(1,),
 )
 def row_stride(whole: LayoutResult, broken: LayoutResult) -> Script:
     channels, size = whole.shape.channels, (whole.shape.width, whole.shape.height)
-    rows, wider = (rgb_rows(size, result.settings.row_padding) for result in (whole, broken))
+    rows, wider = (rgb_rows(size, result.row_padding) for result in (whole, broken))
     slip = rows.row_padding / channels
     return Script(
         f"A row of {size[0]} RGB pixels is {rows.row_bytes:,} bytes, stored in {rows.row_stride:,} for "
@@ -89,8 +92,8 @@ def row_stride(whole: LayoutResult, broken: LayoutResult) -> Script:
     "crossed-means",
     "The tensor that looks almost right",
     "After a move from Pillow to OpenCV, accuracy drops a little and nothing fails.",
-    on_tensor_diagnosis("example:coffee", "means"),
-    on_tensor_diagnosis("example:coffee", "reshaped"),
+    on(diagnose_tensor, "example:means", image="example:coffee"),
+    on(diagnose_tensor, "example:reshaped", image="example:coffee"),
     cover=(0, 1),
 )
 def crossed_means(crossed: TensorDiagnosis, reshaped: TensorDiagnosis) -> Script:

@@ -2,9 +2,10 @@
 
 from geomviz.core.words import count, number, size_text
 from geomviz.features.crops.analysis import Crops
+from geomviz.features.diagnose.tokens import diagnose_tokens
 from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis
 from geomviz.lessons.lesson import Script, lesson, rising
-from geomviz.lessons.views import on_crops, on_token_diagnosis
+from geomviz.lessons.views import on, on_crops
 
 
 @lesson(
@@ -87,8 +88,8 @@ def pixel_budget(capped: Crops, free: Crops) -> Script:
     "token-mismatch",
     "Tokens and features do not match",
     "A server rejects images, with two counts that are close but never equal.",
-    on_token_diagnosis("960x544", "pixtral", got=2074),
-    on_token_diagnosis("480x640", "phi-3.5-vision", got=1921, num_crops=16),
+    on(diagnose_tokens, "960x544", model="pixtral", got=2074),
+    on(diagnose_tokens, "480x640", model="phi-3.5-vision", got=1921, settings={"num_crops": 16}),
     cover=(1,),
 )
 def token_mismatch(pixtral: TokenDiagnosis, phi: TokenDiagnosis) -> Script:

@@ -2,20 +2,23 @@
 
 import os
 import re
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, PathLike
+from geomviz.core.signature import Input
 from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-ImageLike: TypeAlias = Union[Photo, File, PathLike, tuple[int, int], "Image", NDArray[Any]]
+ImageLike: TypeAlias = Annotated[
+    Union[Photo, File, PathLike, tuple[int, int], "Image", NDArray[Any]], Input("image", "IMAGE")
+]
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff"),

@@ -1,6 +1,5 @@
 """One call of the API, which can be run and written out as a command, as Python and as a test."""
 
-import inspect
 import json
 import math
 import shlex
@@ -10,6 +9,7 @@ from typing import Any, Generic
 
 from geomviz.core.files import File
 from geomviz.core.settings import as_text
+from geomviz.core.signature import Argument, signature_of
 from geomviz.figures.report import R, Report
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.photo import Photo
@@ -21,33 +21,28 @@ _MOST_TEST_CHARACTERS = 1500
 
 
 class Call(Generic[R]):
-    """Positional arguments become the command's arguments, and keywords its flags. None is left out."""
+    """A feature and its arguments by name. None is left out."""
 
-    def __init__(self, function: Callable[..., Report[R]], /, *arguments: Any, **keywords: Any) -> None:
-        self._function = function
-        self._arguments = dict(zip(inspect.signature(function).parameters, arguments, strict=False))
-        self._keywords = {name: value for name, value in keywords.items() if value is not None}
+    def __init__(self, function: Callable[..., Report[R]], /, **values: Any) -> None:
+        self._function, self._signature = function, signature_of(function)
+        self.name = self._signature.name
+        self.values = {
+            name: values[name] for name in self._signature.arguments if values.get(name) is not None
+        }
 
-    @property
-    def name(self) -> str:
-        return self._function.__name__
-
-    @property
-    def values(self) -> list[Any]:
-        return [*self._arguments.values(), *self._keywords.values()]
-
-    def run(self) -> Report[R]:
-        return self._function(*self._arguments.values(), **self._keywords)
+    def run(self, **instead: Any) -> Report[R]:
+        return self._function(**self.values | instead)
 
     def command(self) -> str:
-        words = ["geomviz", *self.name.split("_")]
-        arguments = [_word(value) for value in self._arguments.values() if value is not None]
-        words += [f"./{word}" if word.startswith("-") else word for word in arguments]
-        for name, value in self._shown_keywords().items():
-            words += _flags(name, value)
-        for name, value in (self._arguments | self._keywords).items():
+        words, arguments = ["geomviz", *self.name.split("_")], self._signature.arguments
+        for argument, value in self._shown():
+            if argument.positional:
+                words.append(f"./{word}" if (word := _word(value)).startswith("-") else word)
+            else:
+                words += _flags(argument.flag, value)
+        for name, value in self.values.items():
             if isinstance(value, Recipe):
-                words += _flags(name.replace("model", "set"), dict(value.overrides))
+                words += _flags(arguments[self._signature.overrides_of(name)].flag, dict(value.overrides))
         return shlex.join(words)
 
     def python(self) -> str:
@@ -67,16 +62,14 @@ class Call(Generic[R]):
             f"    assert {{key: actual[key] for key in EXPECTED}} == EXPECTED\n"
         )
 
-    def _shown_keywords(self) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in self._keywords.items()
-            if not isinstance(value, Boxes) or len(value)
-        }
+    def _shown(self) -> Iterator[tuple[Argument, Any]]:
+        for name, value in self.values.items():
+            argument = self._signature.arguments[name]
+            if argument.required or not isinstance(value, Boxes) or len(value):
+                yield argument, value
 
     def _expression(self) -> str:
-        parts = [_literal(value) for value in self._arguments.values()]
-        parts += [f"{name}={_literal(value)}" for name, value in self._shown_keywords().items()]
+        parts = [("" if one.positional else f"{one.name}=") + _literal(value) for one, value in self._shown()]
         if len(one_line := ", ".join(parts)) < 70:
             return f"gv.{self.name}({one_line})"
         return f"gv.{self.name}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
@@ -102,14 +95,13 @@ def _word(value: Any) -> str:
     return value.name if isinstance(value, Photo | File | Recipe) else as_text(value)
 
 
-def _flags(name: str, value: Any) -> Iterator[str]:
-    flag = {"settings": "set"}.get(name, name).replace("_", "-")
+def _flags(flag: str, value: Any) -> Iterator[str]:
     if isinstance(value, bool):
-        yield f"--{flag}" if value else f"--no-{flag}"
+        yield flag if value else f"--no-{flag[2:]}"
     elif isinstance(value, Mapping):
-        yield from (word for key, item in value.items() for word in (f"--{flag}", f"{key}={as_text(item)}"))
+        yield from (word for key, item in value.items() for word in (flag, f"{key}={as_text(item)}"))
     else:
-        yield from (f"--{flag}", _word(value))
+        yield from (flag, _word(value))
 
 
 def _literal(value: Any) -> str:

@@ -1,15 +1,16 @@
 """The layout that pages share: the picture, its controls and numbers beside it, and the details under it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Any, Generic
 
 import streamlit as st
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
+from geomviz.core.signature import signature_of
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.html import steps_html, summary_html
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
@@ -19,21 +20,38 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.table import to_csv
 from geomviz.geometry.boxes import Boxes
+from geomviz.recipes.presets import DEFAULT_MODEL
+from geomviz.recipes.recipe import Recipe
 from geomviz.ui.call import BOX_FILE, MOST_INLINE_BOXES, Call
 from geomviz.ui.model_files import model_files_download
+from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
 from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
-from geomviz.ui.widgets import say
+from geomviz.ui.widgets import Form, bound, say
 
 Tabs = Mapping[str, Callable[[], object]]
 _MOST_ROWS = 10_000
 _TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf", "gif": "image/gif"}
 
 
-class Frame:
-    """Put widgets in `controls`, then call `show`."""
+class Frame(Generic[R]):
+    """A feature's page. Draw its controls, then call `show`.
 
-    def __init__(self, sentence: str) -> None:
+    `own` names the page's link parameters that are not the feature's arguments.
+    """
+
+    def __init__(
+        self, function: Callable[..., Report[R]], sentence: str = "", own: Sequence[str] = ()
+    ) -> None:
+        self._function, self._signature = function, signature_of(function)
+        self._models: dict[str, Recipe] = {}
+        inputs = [
+            one.name
+            for one in self._signature.arguments.values()
+            if one.required and one.kind in ("file", "boxes")
+        ]
+        self.form = Form(self._signature.name, self._signature.settings, [*own, *inputs])
+        sentence = sentence or self._signature.summary
         with st.container(key="stage"):
             main, side = st.columns([3, 1], gap="medium")
         with main:
@@ -45,9 +63,38 @@ class Frame:
             self._summary = st.container()
         self._details = st.container()
 
+    def settings(self, only: Iterable[str] | None = None) -> None:
+        """Widgets for the feature's settings, or `only` some of them."""
+        with self.controls:
+            self.form.widgets(filter(self._applies, self.form.declared if only is None else only))
+
+    def model(self, name: str = "model", default: str = DEFAULT_MODEL, folded: bool = False) -> Recipe:
+        """The picker for a model argument."""
+        with self.controls:
+            self._models[name] = model_picker(name, default, name.replace("_", " ").title(), folded)
+        return self._models[name]
+
+    def optional_model(self, label: str, default: str, folded: bool = False) -> Recipe | None:
+        """The same behind a switch, which needs "with_model" among the page's own names."""
+        wanted = self.form.text("with_model") == "true"
+        key = f"{self.form.group}.with_model"
+        self.controls.toggle(label, **bound(key, wanted, lambda on: self.form.set("with_model", on or None)))
+        return self.model(default=default, folded=folded) if wanted else None
+
+    def call(self, **given: Any) -> Call[R]:
+        """The feature on the session's image and boxes, and on what the controls say, apart from `given`."""
+        images = dict.fromkeys(self._signature.named("image"), current().photo)
+        boxes = dict.fromkeys(self._signature.named("boxes"), current().call_boxes)
+        settings = {name: value for name, value in self.form.changed.items() if self._applies(name)}
+        return Call(self._function, **{**images, **boxes, **self._models, **settings, **given})
+
+    def _applies(self, name: str) -> bool:
+        mode = self.form.declared[name].mode
+        return not mode or mode == self.form["mode"]
+
     def show(
         self,
-        call: Call[R],
+        call: Call[R] | None = None,
         *,
         report: Callable[[], Report[R]] | None = None,
         scene: Callable[[Report[R], int], Scene] | None = None,
@@ -62,6 +109,7 @@ class Frame:
         given the width to lay out for. `tabs` adds tabs, or replaces those of the same title.
         The mouse edits the session's boxes, unless `on_edit` takes the edited boxes.
         """
+        call = call or self.call()
         try:
             shown = (report or call.run)()
             drawn = scene(shown, current().screen_width) if scene else shown.scene()
@@ -71,7 +119,9 @@ class Frame:
         with self._picture:
             viewer(drawn, on_pick, on_edit)
         result = shown.result
-        read = current().box_findings if any(value is current().boxes for value in call.values) else ()
+        read = (
+            current().box_findings if any(value is current().boxes for value in call.values.values()) else ()
+        )
         self._summary.html(summary_html(result.headline(), result.findings + read))
         exported = replace(shown, scene=partial(scene, shown, SCREEN[0])) if scene else shown
         with self._top:
@@ -80,12 +130,12 @@ class Frame:
         tables = {table.title: partial(show_table, table) for table in result.tables()}
         details: dict[str, Callable[[], object]] = {**steps, **tables, **(tabs(shown) if tabs else {})}
         details = dict(sorted(details.items(), key=lambda tab: tab[0] != first_tab))
-        self.details(call.name, details | {"Code": partial(_code, call, shown)})
+        self.details(details | {"Code": partial(_code, call, shown)})
         return shown
 
-    def details(self, name: str, tabs: Tabs) -> None:
+    def details(self, tabs: Tabs) -> None:
         with self._details:
-            lazy_tabs(f"tabs-{name}", tabs)
+            lazy_tabs(f"tabs-{self._signature.name}", tabs)
 
     def refuse(self, error: InputError) -> None:
         """The message, over the user's image and boxes as they stand."""
@@ -160,8 +210,8 @@ def _downloads(name: str, report: Report[Any], moves: bool) -> None:
 
 def _code(call: Call[R], report: Report[R]) -> None:
     st.caption("The address in your browser is a link to this view. These reproduce it without the app.")
-    model_files_download(call.values)
-    for boxes in _too_many(call.values):
+    model_files_download(call.values.values())
+    for boxes in _too_many(call.values.values()):
         make = partial(as_one_file, Annotations.of(boxes), "csv")
         download(f"Download {BOX_FILE}, which they read", make, BOX_FILE)
     for title, language, code in (
@@ -173,5 +223,5 @@ def _code(call: Call[R], report: Report[R]) -> None:
         st.code(code, language, wrap_lines=True)
 
 
-def _too_many(values: Sequence[Any]) -> list[Boxes]:
+def _too_many(values: Iterable[Any]) -> list[Boxes]:
     return [value for value in values if isinstance(value, Boxes) and len(value) > MOST_INLINE_BOXES]

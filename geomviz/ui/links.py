@@ -9,6 +9,7 @@ import streamlit as st
 
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.limits import MAX_COORDINATE
+from geomviz.core.registry import PAGES
 from geomviz.core.result import Finding, strict_json
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels import examples
@@ -26,8 +27,18 @@ _LEFT_OUT = {
     "text": "Some text was too long for this link, so it was left out. Enter it again.",
 }
 _NAMES = ("image", "boxes", "model", "model_a", "model_b", "lesson")
-_GROUPS = ("model", "crops", "pyramid", "boxes", "window", "layout", "compare", "diagnose", "audit")
+_GROUPS = ("model", *PAGES)
 _SETTING = re.compile(rf"({'|'.join(_GROUPS)})([-_][a-z]+)?\.")
+_RENAMED = {
+    "layout_tensor.": "layout.",
+    "compare_map.": "compare.",
+    "diagnose.got": "diagnose_tokens.got",
+    "diagnose.numbers": "diagnose_boxes.file",
+    "diagnose.with_model": "diagnose_boxes.with_model",
+    "diagnose_dump.example": "diagnose_tensor.dump",
+    "diagnose_dump.compare": "diagnose_tensor.with_model",
+}
+"""How names in the links of 0.1 began, and how they begin now."""
 
 
 class _Box(msgspec.Struct, array_like=True):
@@ -53,9 +64,13 @@ def follow(session: Session, params: Mapping[str, str]) -> None:
             elif name == "boxes":
                 session.set_boxes(_read_boxes(text))
             elif name in _NAMES or _SETTING.match(name):
-                session.params[name] = text
+                session.params[_migrated(name)] = text
             else:
                 raise unknown("link parameter", name, [*_NAMES, *(f"{group}.NAME" for group in _GROUPS)])
+
+
+def _migrated(name: str) -> str:
+    return next((new + name.removeprefix(old) for old, new in _RENAMED.items() if name.startswith(old)), name)
 
 
 def link_of(session: Session) -> dict[str, str]:

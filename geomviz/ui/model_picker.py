@@ -6,15 +6,13 @@ from typing import get_args
 import streamlit as st
 
 from geomviz.recipes.pipeline import Pipeline
-from geomviz.recipes.presets import DEFAULT_MODEL, PRESETS, Kind
+from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.widgets import bound, group_widgets
 
 
-def model_picker(
-    group: str = "model", default: str = DEFAULT_MODEL, label: str = "Model", folded: bool = False
-) -> Recipe:
+def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
     """`folded` puts every setting behind a button."""
     chosen = ChosenModel(group, default)
     recipe = chosen.recipe()

@@ -4,17 +4,15 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from geomviz.core.errors import InputError, unknown
 from geomviz.core.result import Finding
-from geomviz.core.settings import Setting, Settings, as_text
+from geomviz.core.settings import Setting, as_text
 from geomviz.figures.html import findings_html
 from geomviz.ui.session import current
-
-S = TypeVar("S", bound=Settings)
 
 _MOST_IN_HALF_A_ROW = 17
 
@@ -61,48 +59,52 @@ def on_new_files(key: str, on_change: Callable[[], None]) -> dict[str, Any]:
     return {"key": key, "on_change": changed}
 
 
-def group_values(group: str, declared: Mapping[str, Setting]) -> dict[str, Any]:
-    """The group's changed settings, checked. One that a link got wrong is dropped, with a message."""
-    drop_unknown(group, declared)
+class Form:
+    """A group of the session's settings. `own` are further names in it, which a page reads as text."""
+
+    def __init__(self, group: str, declared: Mapping[str, Setting], own: Collection[str] = ()) -> None:
+        self.group, self.declared = group, declared
+        values = group_values(group, declared, own)
+        self.changed = {name: value for name, value in values.items() if value != declared[name].default}
+
+    def __getitem__(self, name: str) -> Any:
+        return self.changed.get(name, self.declared[name].default)
+
+    def text(self, name: str) -> str:
+        return current().group(self.group).get(name, "").strip()
+
+    def set(self, name: str, value: Any) -> None:
+        """A link holds only what differs from its default."""
+        setting = self.declared.get(name)
+        text = as_text(setting.parse(value) if setting else value)
+        self.reset(name)
+        if text != as_text(setting.default if setting else None):
+            current().update(self.group, {name: text})
+
+    def reset(self, *names: str) -> None:
+        current().reset(self.group, *(names or self.declared))
+
+    def widgets(self, only: Iterable[str] | None = None, found: Mapping[str, Any] | None = None) -> None:
+        """`found` is shown in place of the defaults."""
+        names = list(self.declared if only is None else only)
+        values = {name: self[name] for name in names} | {**(found or {})} | self.changed
+        shown, changed = [self.declared[name] for name in names], self.changed.keys() & names
+        group_widgets(self.group, shown, values, changed, self.set, partial(self.reset, *names))
+
+
+def group_values(group: str, declared: Mapping[str, Setting], own: Collection[str] = ()) -> dict[str, Any]:
+    """The group's settings, checked. One that a link got wrong is dropped, with a message."""
     session, values = current(), {}
     for name, text in session.group(group).items():
         try:
-            values[name] = declared[name].parse(text)
+            if name in declared:
+                values[name] = declared[name].parse(text)
+            elif name not in own:
+                raise unknown(f"{group} setting", name, [*declared, *own])
         except InputError as error:
             session.notices.append(Finding(str(error), "fault"))
             session.reset(group, name)
     return values
-
-
-def drop_unknown(group: str, known: Collection[str]) -> None:
-    """Take out of the group what a link named and no widget reads, with a message."""
-    session = current()
-    for name in session.group(group).keys() - set(known):
-        session.notices.append(Finding(str(unknown(f"{group} setting", name, known)), "fault"))
-        session.reset(group, name)
-
-
-def settings_of(kind: type[S], group: str) -> S:
-    """The session's settings of a group, whose name starts with that of its page."""
-    with current().refusals():
-        return kind(**group_values(group, kind.declared()))
-    current().reset(group)
-    return kind()
-
-
-def settings_form(kind: type[S], group: str, only: Iterable[str] | None = None) -> S:
-    """Widgets for a group of settings, or `only` some of them."""
-    session, declared, settings = current(), kind.declared(), settings_of(kind, group)
-
-    def store(name: str, value: Any) -> None:
-        changed = kind(**{**group_values(group, declared), name: value}).changed()
-        session.reset(group)
-        session.update(group, changed)
-
-    names = list(declared if only is None else only)
-    shown, changed = [declared[name] for name in names], settings.changed().keys() & names
-    group_widgets(group, shown, vars(settings), changed, store, partial(session.reset, group, *names))
-    return settings
 
 
 def switch(group: str, name: str, options: Mapping[str, str]) -> str:

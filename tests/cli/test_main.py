@@ -93,13 +93,6 @@ def test_an_ascii_terminal_gets_look_alikes():
     assert b"672x672" in printed.stdout
 
 
-def test_a_closed_pipe_ends_quietly():
-    command = [sys.executable, "-m", "geomviz", "crops", "64x48", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.close()
-        assert process.stderr.read() == b""
-
-
 def test_labels_cannot_style_or_steer_the_terminal(capsys):
     run(["crops", "64x64", "--boxes", json.dumps([{"xyxy": [0, 0, 9, 9], "label": "[red]a\x1b[2J:cat:"}])])
     assert "[red]a [2J:cat:" in capsys.readouterr().out

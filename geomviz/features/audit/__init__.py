@@ -1,70 +1,85 @@
-"""`gv.audit`."""
+"""Audit: what a model does to a whole data set, from sizes and boxes alone."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from html import escape
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
+from typing import Annotated
 
-from geomviz.core.files import File, PathLike
-from geomviz.features.audit.checks import AuditSettings, check_names
+from geomviz.core.errors import InputError as InputError
+from geomviz.core.errors import spelt as spelt
+from geomviz.core.errors import unknown as unknown
+from geomviz.core.files import File as File
+from geomviz.core.files import PathLike, writing
+from geomviz.core.files import sparing_inputs as sparing_inputs
+from geomviz.core.settings import Option
+from geomviz.core.settings import point_or_box as point_or_box
+from geomviz.core.signature import FileIn, FileOut, Input, Pairs, Progress, feature
+from geomviz.features.audit.checks import Thresholds, check_names
 from geomviz.features.audit.figure import audit_scene
-from geomviz.features.audit.listing import box_columns, image_columns
-from geomviz.features.audit.result import AuditResult
+from geomviz.features.audit.report import AuditReport
 from geomviz.features.audit.run import audit_dataset
 from geomviz.features.audit.sources import DatasetLike, load_dataset
-from geomviz.figures.html import report_html
-from geomviz.figures.report import Report
+from geomviz.figures.report import Report as Report
 from geomviz.formats.boxes.reading import Reading
-from geomviz.formats.dataset import Progress
+from geomviz.formats.inputs import BoxesLike as BoxesLike
+from geomviz.formats.inputs import described as described
+from geomviz.formats.inputs import load_annotations as load_annotations
+from geomviz.formats.inputs import load_inputs as load_inputs
+from geomviz.formats.inputs import load_raw as load_raw
+from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
-from geomviz.formats.table import to_csv
-
-_MOST_REPORT_ROWS = 500
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Audit against {model}</title>
-<body style="font-family: system-ui, sans-serif; max-width: 1080px; margin: 24px auto; padding: 0 16px">
-<h1>Audit against {model}</h1>
-{body}
-"""
+from geomviz.formats.models import optional_recipe as optional_recipe
+from geomviz.pixels.decode import ImageLike as ImageLike
+from geomviz.pixels.decode import as_photo as as_photo
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class AuditReport(Report[AuditResult]):
-    def boxes_csv(self) -> bytes:
-        """A row for each box that fails a check."""
-        return to_csv(box_columns(self.result))
-
-    def images_csv(self) -> bytes:
-        """A row for each image: size, tokens, grid and padding."""
-        return to_csv(image_columns(self.result))
-
-    def html(self) -> bytes:
-        """A page that needs no other file, and runs no script."""
-        body = report_html(self.result, self.render("png"), _MOST_REPORT_ROWS, open_parts=3)
-        return _PAGE.format(model=escape(self.result.model), body=body).encode(errors="replace")
-
-
+@feature
 def audit(
-    annotations: DatasetLike,
+    annotations: Annotated[DatasetLike, Input("file", "ANNOTATIONS")],
     *,
     model: ModelLike,
-    images: PathLike | None = None,
-    names: File | PathLike | None = None,
-    read: Mapping[str, Any] | None = None,
-    settings: Mapping[str, Any] | None = None,
-    fail_on: str | Iterable[str] = (),
+    settings: Pairs = None,
+    images: Annotated[PathLike | None, Input("file", "DIR")] = None,
+    names: FileIn = None,
+    read: Pairs = None,
+    min_side: Annotated[float, Option(low=0, high=100_000, step=1.0, label="Small below (px)")] = 8.0,
+    tolerance: Annotated[float, Option(low=0, high=100_000, step=0.05, advanced=True)] = 0.05,
+    fail_on: Annotated[str | Iterable[str], Input("words", "CHECKS")] = (),
+    csv: FileOut = None,
+    images_csv: FileOut = None,
+    html: FileOut = None,
     progress: Progress | None = None,
-    **options: Any,
 ) -> AuditReport:
-    """What `model` does to a data set: an annotation file, a data.yaml, a folder, or "example:photos".
+    """What a model's preprocessing does to a whole data set.
 
-    `report.result.failed` lists the checks of `fail_on` that something fails.
+    Of the images, only the headers are read.
+
+    Args:
+        annotations: An annotation file, a data.yaml, a folder of labels or images, or example:photos.
+        model: A preset, a config file or folder, a saved pipeline, or a Hub id.
+        settings: Overrides of the model's settings, by their names in its config.
+        images: The folder of images.
+        names: A file of class names for the boxes.
+        read: What the box file leaves open, such as form=xywh.
+        min_side: A box is small if its shorter side has fewer pixels than this at the model.
+        tolerance: How many pixels a box may pass its image's edge, to allow for the rounding in label files.
+        fail_on: The checks that nothing may fail: any, or some of refused, unreadable, cropped-away,
+            inverted, empty, out-of-bounds, duplicated, small, cropped, seam. A failure is exit status 1,
+            and is listed in result.failed.
+        csv: Write the flagged boxes to this file.
+        images_csv: Write a row for each image to this file.
+        html: Write a self-contained report to this file.
+        progress: Called with what is being done, how much of it is done, and how much there is.
+
+    Example:
+        >>> gv.audit("example:photos", model="clip", fail_on="inverted,cropped-away").result.failed
+        ['cropped-away']
     """
-    chosen, checks = AuditSettings.of(options), check_names(fail_on)
-    recipe = load_recipe(model, **(settings or {}))
+    checks, recipe = check_names(fail_on), load_recipe(model, **(settings or {}))
     dataset = load_dataset(annotations, images, names, Reading.of(read or {}), progress)
-    result = audit_dataset(dataset, recipe, chosen, checks)
-    return AuditReport(result, lambda: audit_scene(result))
+    result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), checks)
+    report = AuditReport(result, partial(audit_scene, result))
+    for path, make in ((csv, report.boxes_csv), (images_csv, report.images_csv), (html, report.html)):
+        if path is not None:
+            with writing(path) as stream:
+                stream.write(make())
+    return report

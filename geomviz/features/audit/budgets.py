@@ -32,7 +32,7 @@ def budget_columns(result: AuditResult, recipe: Recipe, key: str) -> Columns:
     for value in sorted({int(recipe.settings[key] * 2.0**power) for power in range(-8, 3)}):
         with suppress(InputError):
             audits[value] = audit_dataset(
-                result.dataset, recipe.with_settings(**{key: value}), result.settings
+                result.dataset, recipe.with_settings(**{key: value}), result.thresholds
             )
     return {
         key: list(audits),

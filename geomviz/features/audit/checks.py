@@ -1,14 +1,12 @@
 """What an audit looks for, and the array expressions that find it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import unknown
-from geomviz.core.settings import Settings, setting
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import ordered, sides
 from geomviz.geometry.plan import Plan
@@ -18,24 +16,9 @@ _CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the 
 _HASH_FACTOR = 6364136223846793005
 
 
-@dataclass(frozen=True)
-class AuditSettings(Settings):
-    min_side: float = setting(
-        8.0,
-        "A box is small if its shorter side has fewer pixels than this at the model.",
-        low=0,
-        high=100_000,
-        step=1.0,
-        label="Small below (px)",
-    )
-    tolerance: float = setting(
-        0.05,
-        "How many pixels a box may pass its image's edge, to allow for the rounding in label files.",
-        low=0,
-        high=100_000,
-        step=0.05,
-        advanced=True,
-    )
+class Thresholds(NamedTuple):
+    min_side: float
+    tolerance: float
 
 
 class Check(NamedTuple):
@@ -70,7 +53,7 @@ def check_names(given: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def check_boxes(
-    annotations: Annotations, plan: Plan, plan_rows: Ints, settings: AuditSettings
+    annotations: Annotations, plan: Plan, plan_rows: Ints, thresholds: Thresholds
 ) -> tuple[Mapping[str, Bools], Floats]:
     """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
 
@@ -85,14 +68,14 @@ def check_boxes(
         images = annotations.image_of[part]
         xyxy = np.asfortranarray(annotations.boxes.xyxy[part])
         sizes = by_column(annotations.image_sizes, images)
-        found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], settings)
+        found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds)
         for name, failing in found.items():
             flags[name][part] = failing
     return flags, shorter_sides
 
 
 def _check_chunk(
-    xyxy: Floats, sizes: Ints, chain: TransformChain, rows: Ints, settings: AuditSettings
+    xyxy: Floats, sizes: Ints, chain: TransformChain, rows: Ints, thresholds: Thresholds
 ) -> tuple[dict[str, Bools], Floats]:
     upright, sized, extent = ordered(xyxy), sizes[:, 0] > 0, sides(xyxy)
     overhang = np.maximum(-upright[:, :2], (upright[:, 2:] - sizes) * sized[:, None]).max(axis=1)
@@ -105,8 +88,8 @@ def _check_chunk(
         "cropped-away": judged & fates.lost,
         "inverted": extent.min(axis=1) < 0,
         "empty": (extent == 0).any(axis=1),
-        "out-of-bounds": overhang > settings.tolerance,
-        "small": shorter_sides < settings.min_side - 1e-6,
+        "out-of-bounds": overhang > thresholds.tolerance,
+        "small": shorter_sides < thresholds.min_side - 1e-6,
         "cropped": judged & ~fates.lost & (fates.surviving < 1 - 1e-6),
         "seam": judged & fates.cut_by_seam,
     }, shorter_sides

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -12,10 +11,8 @@ from geomviz.core.arrays import Ints
 from geomviz.core.result import Columns, Table
 from geomviz.core.words import size_text
 from geomviz.features.audit.checks import BOX_CHECKS
+from geomviz.features.audit.counts import AuditCounts
 from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
-
-if TYPE_CHECKING:
-    from geomviz.features.audit.result import AuditResult
 
 WORST_CASES = "Worst cases"
 _FAILED = [
@@ -33,7 +30,7 @@ class FlaggedBox(msgspec.Struct, gc=False):
     problems: tuple[str, ...]
 
 
-def tables(result: "AuditResult") -> list[Table]:
+def tables(result: AuditCounts) -> list[Table]:
     """Those that have any rows."""
     found = [Table(WORST_CASES, partial(worst_cases, result))]
     if result.severity.any():
@@ -47,7 +44,7 @@ def tables(result: "AuditResult") -> list[Table]:
     return found
 
 
-def image_columns(result: "AuditResult") -> Columns:
+def image_columns(result: AuditCounts) -> Columns:
     """A row for each image. Tokens and grid are 0 where it does not reach the model."""
     grid = result.plan.grid[result.plan_rows] * result.accepted[:, None]
     return {
@@ -60,7 +57,7 @@ def image_columns(result: "AuditResult") -> Columns:
     }
 
 
-def box_columns(result: "AuditResult") -> Columns:
+def box_columns(result: AuditCounts) -> Columns:
     """A row for each box that fails a check, in file order; `box` counts from 1 through the whole set."""
     rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
     return {
@@ -73,13 +70,13 @@ def box_columns(result: "AuditResult") -> Columns:
     }
 
 
-def box_records(result: "AuditResult") -> list[FlaggedBox]:
+def box_records(result: AuditCounts) -> list[FlaggedBox]:
     image, label, box, *corners = (np.asarray(column).tolist() for column in box_columns(result).values())
     problems = map(_FAILED.__getitem__, result.severity[result.severity > 0].tolist())
     return list(map(FlaggedBox, image, label, box, zip(*corners[:4], strict=True), problems))
 
 
-def worst_cases(result: "AuditResult") -> Columns:
+def worst_cases(result: AuditCounts) -> Columns:
     images, sizes = result.worst_images, result.annotations.image_sizes[result.worst_images]
     listed = np.zeros(len(result.plan_rows), dtype=np.bool_)
     listed[images] = True
@@ -95,7 +92,7 @@ def worst_cases(result: "AuditResult") -> Columns:
     }
 
 
-def _trouble(result: "AuditResult", image: int, rows: Ints) -> str:
+def _trouble(result: AuditCounts, image: int, rows: Ints) -> str:
     parts = ["refused"] if result.refused[image] else []
     for name, check in BOX_CHECKS.items():
         if len(failing := rows[result.flags[name][rows]]):
@@ -105,7 +102,7 @@ def _trouble(result: "AuditResult", image: int, rows: Ints) -> str:
     return "; ".join(parts)
 
 
-def _flagged_boxes(result: "AuditResult") -> Columns:
+def _flagged_boxes(result: AuditCounts) -> Columns:
     rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
     rows = rows[np.argsort(~result.severity[rows].astype(np.uint8), kind="stable")]
     titles = [", ".join(BOX_CHECKS[name].title for name in names) for names in _FAILED]
@@ -118,7 +115,7 @@ def _flagged_boxes(result: "AuditResult") -> Columns:
     }
 
 
-def _classes(result: "AuditResult") -> Columns:
+def _classes(result: AuditCounts) -> Columns:
     counts = result.by_class()
     order = np.argsort(-counts["flagged"], kind="stable")
     order = order[counts["boxes"][order] > 0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -13,23 +13,22 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Table
 from geomviz.core.words import count
-from geomviz.features.audit import AuditReport, audit
+from geomviz.features.audit import audit
 from geomviz.features.audit.budgets import budget_columns, budget_key
-from geomviz.features.audit.checks import AuditSettings
 from geomviz.features.audit.listing import WORST_CASES, worst_cases
+from geomviz.features.audit.report import AuditReport
 from geomviz.features.audit.result import AuditResult
 from geomviz.features.audit.sources import EXAMPLE, load_dataset
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.dataset import Dataset
-from geomviz.formats.inputs import BoxFile, load_photo
+from geomviz.formats.inputs import BoxFile
+from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.box_input import chosen_file
-from geomviz.ui.call import Call
 from geomviz.ui.frame import Frame, Tabs, download, show_table
-from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
-from geomviz.ui.widgets import settings_form
+from geomviz.ui.widgets import Form
 
 
 @dataclass
@@ -68,25 +67,22 @@ class _Uploads:
 
 
 def page() -> None:
-    session, frame = current(), Frame("What a model's preprocessing does to a whole data set.")
+    session, frame = current(), Frame(audit)
     uploads = session.kept("audit uploads", _Uploads)
     uploads.adopt(chosen_file())
     files = uploads.files
     with frame.controls:
         reading = _dataset_controls(uploads)
-        recipe = model_picker()
-        settings = settings_form(AuditSettings, "audit")
-        waiting = st.empty()
+    recipe = frame.model()
+    frame.settings()
+    waiting = frame.controls.empty()
     session.shows_upload |= bool(files)
+    call = frame.call(annotations=_as_argument(files), read=reading.changed() or None)
 
-    def report() -> AuditReport:
+    def report() -> Any:
         dataset = session.cached("audit data", (files, reading), partial(_load, files, reading, waiting))
-        run = partial(audit, dataset, model=recipe, **settings.changed())
-        return session.cached("audit", (dataset, recipe, settings), run)
+        return session.cached("audit", (dataset, call.values), partial(call.run, annotations=dataset))
 
-    call = Call(
-        audit, _as_argument(files), model=recipe, read=reading.changed() or None, **settings.changed()
-    )
     frame.show(call, report=report, tabs=lambda _: _tabs(report(), recipe))
 
 
@@ -97,9 +93,9 @@ def _dataset_controls(uploads: _Uploads) -> Reading:
         uploads.uploader("folder", "A folder: YOLO, VOC, or images alone", "directory")
         st.button("Back to the example", on_click=uploads.clear, disabled=not uploads.files)
         with st.expander("How the labels are read"):
-            return settings_form(
-                Reading, "audit-read", only=("order", "form", "units", "origin", "score_column")
-            )
+            form = Form("audit-read", Reading.declared())
+            form.widgets(("order", "form", "units", "origin", "score_column"))
+            return Reading(**form.changed)
 
 
 def _load(files: Sequence[File], reading: Reading, waiting: DeltaGenerator) -> Dataset:
@@ -154,7 +150,7 @@ def _open_on_crops(result: AuditResult, image: int) -> None:
     size = annotations.image_sizes[image].tolist()
     if not (source or size[0]):
         raise InputError("The size of that image is not known. Upload the images too.")
-    session.set_photo(load_photo(source) if source else Photo.of_size(*size))
+    session.set_photo(as_photo(source) if source else Photo.of_size(*size))
     session.set_boxes(annotations.boxes_of(image))
     session.destination = "crops"
 

@@ -9,7 +9,7 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number
-from geomviz.features.audit.checks import BOX_CHECKS, AuditSettings, check_boxes
+from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, check_boxes
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
 from geomviz.formats.dataset import Dataset
@@ -17,16 +17,16 @@ from geomviz.recipes.recipe import Recipe
 
 
 def audit_dataset(
-    dataset: Dataset, recipe: Recipe, settings: AuditSettings, fail_on: tuple[str, ...] = ()
+    dataset: Dataset, recipe: Recipe, thresholds: Thresholds, fail_on: tuple[str, ...] = ()
 ) -> AuditResult:
     sizes = np.maximum(dataset.annotations.image_sizes, 1)
     distinct, plan_rows = np.unique(sizes[:, 0] << 32 | sizes[:, 1], return_inverse=True)
     plan = recipe.plan(np.stack(np.divmod(distinct, 1 << 32), axis=-1))
-    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, settings)
+    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds)
     result = AuditResult(
         dataset=dataset,
         model=recipe.name,
-        settings=settings,
+        thresholds=thresholds,
         plan=plan,
         plan_rows=plan_rows,
         flags=flags,
@@ -59,7 +59,7 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
 def _box_findings(result: AuditResult) -> Iterator[Finding]:
     for name, check in BOX_CHECKS.items():
         if len(rows := np.flatnonzero(result.flags[name])):
-            phrase = check.phrase.format(min_side=number(result.settings.min_side))
+            phrase = check.phrase.format(min_side=number(result.thresholds.min_side))
             subject = count(len(rows), "box is", "boxes are")
             yield Finding(f"{subject} {phrase}: {named_boxes(result.annotations, rows)}.", check.level)
     if len(result.annotations.boxes) and not any(result.counts[name] for name in BOX_CHECKS):

@@ -9,13 +9,14 @@ from typing import NamedTuple, TypeAlias
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
+from geomviz.core.signature import Progress
 from geomviz.formats import folders
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.merge import concatenated
 from geomviz.formats.boxes.names import Names, agreed_names, find_names, read_names
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.data_yaml import YAML_SUFFIXES, listed_in_yaml
-from geomviz.formats.dataset import Dataset, Progress, read_dataset
+from geomviz.formats.dataset import Dataset, read_dataset
 from geomviz.formats.folders import Folder
 from geomviz.pixels import examples
 from geomviz.pixels.decode import IMAGE_SUFFIXES

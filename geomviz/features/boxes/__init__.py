@@ -1,37 +1,95 @@
-"""`gv.boxes` and `gv.save_boxes`."""
+"""Boxes: what clipping takes from each box, and box files converted."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Literal
 
+from geomviz.core.errors import InputError, spelt
+from geomviz.core.errors import unknown as unknown
+from geomviz.core.files import File as File
 from geomviz.core.files import PathLike, sparing_inputs
-from geomviz.features.boxes.analysis import BoxesResult, BoxesSettings, clip_boxes
+from geomviz.core.files import writing as writing
+from geomviz.core.limits import MAX_IMAGE_PIXELS
+from geomviz.core.settings import Option
+from geomviz.core.settings import point_or_box as point_or_box
+from geomviz.core.signature import FileIn, FileOut, Input, Pairs, feature
+from geomviz.core.signature import Progress as Progress
+from geomviz.features.boxes.analysis import (
+    BoxesResult,
+    ClipRule,
+    ClipSettings,
+    ImInfo,
+    clip_boxes,
+    whole_rows,
+)
 from geomviz.features.boxes.figure import boxes_scene
 from geomviz.figures.report import Report
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.inputs import BoxesLike, BoxFile, as_box_file, load_annotations, load_photo
+from geomviz.formats.inputs import BoxesLike, described, load_annotations, model_of
+from geomviz.formats.inputs import load_inputs as load_inputs
+from geomviz.formats.inputs import load_raw as load_raw
 from geomviz.formats.models import ModelLike, load_recipe, optional_recipe
-from geomviz.pixels.decode import ImageLike
+from geomviz.pixels.decode import ImageLike, as_photo
 
 
+@feature
 def boxes(
     file: BoxesLike,
     *,
     image: ImageLike | None = None,
     model: ModelLike | None = None,
-    settings: Mapping[str, Any] | None = None,
-    **options: Any,
+    settings: Pairs = None,
+    names: FileIn = None,
+    read: Pairs = None,
+    rule: ClipRule = "paddle",
+    im_info: Annotated[ImInfo, Option(low=0, high=MAX_IMAGE_PIXELS, check=whole_rows)] = (),
+    lod: Annotated[Sequence[int], Option(low=0)] = (),
+    dtype: Annotated[Literal["float32", "float64"], Option(label="dtype")] = "float32",
+    save: FileOut = None,
+    save_clipped: FileOut = None,
+    format: Annotated[str | None, Input("file", "NAME")] = None,
+    to_model: ModelLike | None = None,
 ) -> Report[BoxesResult]:
-    """Every box of `file`, before and after clipping to its own image.
+    """What clipping to the image takes from each box, in Paddle and in torchvision.
 
-    `model` is the one whose output the file is, and `settings` override that model's.
+    It also converts box files.
+
+    Args:
+        file: Bounding boxes: a file in any known format, or rows of x1, y1, x2, y2 in pixels.
+        image: The image or its size, if the file does not declare it or holds many.
+        model: The model whose output the file is.
+        settings: Overrides of the model's settings, by their names in its config.
+        names: A file of class names for the boxes.
+        read: What the box file leaves open, such as form=xywh.
+        rule: Whose result to count, list and save. The figure shows both.
+        im_info: Paddle's height, width and scale: one row for all images, or one for each. By default each
+            image's own size, at scale 1.
+        lod: Offsets that share the boxes among a batch: 0,2,5 is two boxes, then three.
+        dtype: The type in which Paddle divides im_info.
+        save: Write the boxes as read to a .json (COCO), .txt (YOLO), .xml (VOC) or .csv file, a .zip, or a
+            new folder.
+        save_clipped: The same, after clipping.
+        format: What to write: coco, yolo, voc or csv.
+        to_model: Write in the pixels of this model's input.
+
+    Example:
+        >>> gv.boxes([[-5, -5, 120, 70]], image="100x50").result.corners["paddle"].tolist()
+        [[0.0, 0.0, 99.0, 49.0]]
     """
-    chosen = BoxesSettings.of(options)
-    if (recipe := optional_recipe(model, settings)) and file is not None:
-        given = as_box_file(file)
-        file = BoxFile(given.source, given.names, recipe, **given.reading.changed())
-    photo = None if image is None else load_photo(image)
-    result = clip_boxes(load_annotations(file, photo), chosen, photo)
-    return Report(result, lambda: boxes_scene(result))
+    if (format or to_model) and save is None and save_clipped is None:
+        raise InputError(
+            f"Nothing is being saved, so there is no format or model to save for. Add {spelt('save')}."
+        )
+    target = None if to_model is None else load_recipe(to_model, **(settings or {}))
+    model = model_of(file, model)
+    recipe = None if target and model is None else optional_recipe(model, settings)
+    photo = None if image is None else as_photo(image)
+    annotations = load_annotations(described(file, names, read, recipe), photo)
+    result = clip_boxes(annotations, ClipSettings(rule, im_info, lod, dtype), photo)
+    for path, saved in ((save, result.given), (save_clipped, result.clipped)):
+        if path is not None:
+            save_boxes(saved, path, format=format, to_model=target)
+    return Report(result, partial(boxes_scene, result))
 
 
 @sparing_inputs()
@@ -40,16 +98,29 @@ def save_boxes(
     path: PathLike,
     *,
     image: ImageLike | None = None,
+    names: FileIn = None,
+    read: Pairs = None,
     format: str | None = None,
     to_model: ModelLike | None = None,
 ) -> None:
-    """Write boxes as "coco", "yolo", "voc" or "csv", to a file, a .zip or a new folder.
+    """Write boxes to a file, a .zip or a new folder. No file that it reads is replaced.
 
-    They are in source pixels, or those of `to_model`. No file that it reads is replaced.
+    Args:
+        boxes: Boxes in any form that `gv.boxes` takes, or its `result.given` or `result.clipped`.
+        path: Where to write. The suffix gives the format.
+        image: The image or its size, if the boxes do not declare it.
+        names: A file of class names for the boxes.
+        read: What the box file leaves open, such as form=xywh.
+        format: "coco", "yolo", "voc" or "csv", for a folder or a .zip.
+        to_model: Write in the pixels of this model's input.
+
+    Example:
+        >>> gv.save_boxes([[10, 20, 50, 80]], "labels.json", image="100x100")
+        >>> gv.boxes("labels.json").to_dict()["boxes"][0]["xyxy"]
+        [10.0, 20.0, 50.0, 80.0]
     """
     from geomviz.formats.boxes.save import in_model_pixels, save
 
-    annotations = boxes if isinstance(boxes, Annotations) else load_annotations(boxes, image)
-    if to_model is not None:
-        annotations = in_model_pixels(annotations, load_recipe(to_model))
-    save(annotations, path, format)
+    if not isinstance(boxes, Annotations):
+        boxes = load_annotations(described(boxes, names, read), image)
+    save(boxes if to_model is None else in_model_pixels(boxes, load_recipe(to_model)), path, format)

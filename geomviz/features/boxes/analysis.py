@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
-from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
-from geomviz.core.settings import Settings, setting
 from geomviz.core.words import count, number, size_text
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, named_boxes, texts
@@ -21,38 +19,31 @@ from geomviz.geometry.boxes import area
 from geomviz.geometry.clipping import OUTCOMES
 from geomviz.pixels.photo import Photo
 
-Rule = Literal["paddle", "torchvision"]
-RULE_TITLES: dict[Rule, str] = {"paddle": "Paddle", "torchvision": "torchvision"}
+ClipRule = Literal["paddle", "torchvision"]
+RULE_TITLES: dict[ClipRule, str] = {"paddle": "Paddle", "torchvision": "torchvision"}
 _MOST_SHOWN = 3
 
 
-@dataclass(frozen=True)
-class BoxesSettings(Settings):
-    rule: Rule = setting("paddle", "Whose result to count, list and save. The figure shows both.")
-    im_info: tuple[int | float | tuple[float, float, float], ...] = setting(
-        (),
-        "Paddle's height, width and scale: one row for all images, or one for each. "
-        "By default each image's own size, at scale 1.",
-        low=0,
-        high=MAX_IMAGE_PIXELS,
-    )
-    lod: tuple[int, ...] = setting(
-        (), "Offsets that share the boxes among a batch: 0,2,5 is two boxes, then three.", low=0
-    )
-    dtype: Literal["float32", "float64"] = setting(
-        "float32", "The type in which Paddle divides im_info.", label="dtype"
-    )
+ImInfo = Sequence[int | float | tuple[float, float, float]]
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if extra := sum(map(np.size, self.im_info)) % 3:
-            raise InputError(
-                f"im_info ends in a row of {count(extra, 'number')}. "
-                "Give three for each image: height, width, scale."
-            )
 
-    def im_info_rows(self) -> Floats:
-        return np.hstack([(), *self.im_info]).reshape(-1, 3)
+def whole_rows(name: str, im_info: ImInfo) -> None:
+    if extra := sum(map(np.size, im_info)) % 3:
+        raise InputError(
+            f"{name} ends in a row of {count(extra, 'number')}. "
+            "Give three for each image: height, width, scale."
+        )
+
+
+def im_info_rows(im_info: ImInfo) -> Floats:
+    return np.hstack([(), *im_info]).reshape(-1, 3)
+
+
+class ClipSettings(NamedTuple):
+    rule: ClipRule
+    im_info: ImInfo
+    lod: Sequence[int]
+    dtype: Literal["float32", "float64"]
 
 
 class _BoxRow(msgspec.Struct, gc=False):
@@ -66,14 +57,14 @@ class _BoxRow(msgspec.Struct, gc=False):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BoxesResult(Result):
-    settings: BoxesSettings
+    settings: ClipSettings
     given: Annotations
     """The boxes before clipping. With LoD offsets, their images are those of the batch."""
     im_info: Floats
     """Height, width and scale for each image; NaN where nothing gives its size."""
-    limits: Mapping[Rule, Floats]
+    limits: Mapping[ClipRule, Floats]
     """Each image's largest x and y; not finite where there is none."""
-    corners: Mapping[Rule, Floats]
+    corners: Mapping[ClipRule, Floats]
     """The boxes after each rule."""
     photo: Photo | None
 
@@ -147,12 +138,12 @@ class BoxesResult(Result):
         }
 
 
-def clip_boxes(given: Annotations, settings: BoxesSettings, photo: Photo | None = None) -> BoxesResult:
+def clip_boxes(given: Annotations, settings: ClipSettings, photo: Photo | None = None) -> BoxesResult:
     given = _batched(given, settings) if settings.lod else given
     im_info = _im_info(given, settings)
     paddle = clipping.paddle_limits(im_info, settings.dtype)
     own = np.where(given.image_sizes > 0, given.image_sizes, paddle + 1)
-    limits: dict[Rule, Floats] = {"paddle": paddle, "torchvision": own}
+    limits: dict[ClipRule, Floats] = {"paddle": paddle, "torchvision": own}
     xyxy = given.boxes.xyxy
     corners = {rule: clipping.clamped(xyxy, caps[given.image_of]) for rule, caps in limits.items()}
     if settings.lod:
@@ -165,9 +156,9 @@ def clip_boxes(given: Annotations, settings: BoxesSettings, photo: Photo | None 
     return replace(result, findings=findings, steps=tuple(_steps(result)))
 
 
-def _batched(given: Annotations, settings: BoxesSettings) -> Annotations:
+def _batched(given: Annotations, settings: ClipSettings) -> Annotations:
     """The boxes shared out by the LoD offsets. Without im_info, every image is the size of the one given."""
-    images, infos = len(settings.lod) - 1, len(settings.im_info_rows())
+    images, infos = len(settings.lod) - 1, len(im_info_rows(settings.im_info))
     image_of = clipping.images_of(settings.lod, len(given.boxes), infos or images)
     if images == len(given.image_names) and (image_of == given.image_of).all():
         return given
@@ -182,8 +173,8 @@ def _batched(given: Annotations, settings: BoxesSettings) -> Annotations:
     )
 
 
-def _im_info(given: Annotations, settings: BoxesSettings) -> Floats:
-    rows, images = settings.im_info_rows(), len(given.image_names)
+def _im_info(given: Annotations, settings: ClipSettings) -> Floats:
+    rows, images = im_info_rows(settings.im_info), len(given.image_names)
     if not len(rows):
         own = np.hstack([given.image_sizes[:, ::-1], np.ones((images, 1))])
         return np.where(given.image_sizes[:, :1] > 0, own, np.nan)

@@ -4,7 +4,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import number, size_text
-from geomviz.features.boxes.analysis import RULE_TITLES, BoxesResult, Rule
+from geomviz.features.boxes.analysis import RULE_TITLES, BoxesResult, ClipRule
 from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Dots, Labels, Lines, Mark, Panel, Rect, Rects, Scene
@@ -30,7 +30,7 @@ def boxes_scene(result: BoxesResult) -> Scene:
     return Scene(rows, "Boxes before and after clipping", heights=(3, 1)[: len(rows)])
 
 
-def _image_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
+def _image_panel(result: BoxesResult, image: int, rule: ClipRule) -> Panel:
     rows = result.given.image_of == image
     before, after = result.given.boxes.take(rows), result.corners[rule][rows]
     changed = (before.xyxy != after).any(axis=1)
@@ -59,7 +59,7 @@ def _image_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
     )
 
 
-def _corner_panel(result: BoxesResult, image: int, rule: Rule) -> Panel:
+def _corner_panel(result: BoxesResult, image: int, rule: ClipRule) -> Panel:
     """The pixels around the largest corner that the rule allows, one to a cell."""
     x, y = np.maximum(result.limits[rule][image], 0).tolist()
     columns, rows = _CORNER_CELLS

@@ -152,7 +152,9 @@ class Comparison(Result):
         return () if self.photo.stand_in else self.pixels
 
 
-def compare(a: Recipe, b: Recipe, photo: Photo, boxes: Boxes, read: Sequence[Finding] = ()) -> Comparison:
+def compare_on_image(
+    a: Recipe, b: Recipe, photo: Photo, boxes: Boxes, read: Sequence[Finding] = ()
+) -> Comparison:
     sides = one, other = sides_of(a, b, photo.size)
     if one.refusal and other.refusal:
         reasons = " ".join(dict.fromkeys([one.refusal, other.refusal]))

@@ -9,17 +9,14 @@ import streamlit as st
 
 from geomviz.features.compare import compare
 from geomviz.features.compare.size_map import size_picked
-from geomviz.features.compare.sizes import SweepSettings
 from geomviz.figures.report import Report
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
-from geomviz.ui.call import Call
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import Frame
-from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
-from geomviz.ui.widgets import drop_unknown, plain, settings_form, switch
+from geomviz.ui.widgets import plain, switch
 
 _A, _B = "yolo-pt", "yolo"
 _VIEWS = {"image": "This image", "sizes": "All sizes", "alone": "A alone"}
@@ -31,28 +28,25 @@ _SENTENCES = {
 
 
 def page() -> None:
-    session = current()
-    drop_unknown("compare", ["view"])
-    frame = Frame(_SENTENCES.get(session.group("compare").get("view", ""), _SENTENCES["image"]))
+    sentence = _SENTENCES.get(current().params.get("compare.view", ""), _SENTENCES["image"])
+    frame: Frame[Any] = Frame(compare, sentence, own=["view"])
     with frame.controls:
         view = switch("compare", "view", _VIEWS)
-        models = [model_picker("model_a", _A, "Model A", folded=view != "alone")]
-        if view != "alone":
-            models.append(model_picker("model_b", _B, "Model B", folded=True))
+    models = [frame.model("model_a", _A, folded=view != "alone")]
+    if view != "alone":
+        models.append(frame.model("model_b", _B, folded=True))
     if view == "image":
         with frame.controls:
             _offer_photo_back()
-        frame.show(Call(compare, *models, session.photo, boxes=session.call_boxes), first_tab="Side by side")
+        frame.show(frame.call(**dict.fromkeys(frame.form.declared)), first_tab="Side by side")
     else:
         _show_map(frame, models)
 
 
-def _show_map(frame: Frame, models: Sequence[Recipe]) -> None:
+def _show_map(frame: Frame[Any], models: Sequence[Recipe]) -> None:
     alone = len(models) == 1
-    names = [name for name in SweepSettings.declared() if alone or name != "show"]
-    with frame.controls:
-        changed = settings_form(SweepSettings, "compare_map", only=names).changed()
-    call = Call(compare, *models, **{name: changed.get(name) for name in names})
+    frame.settings(name for name in frame.form.declared if alone or name != "show")
+    call = frame.call(image=None, boxes=None, **({} if alone else {"show": None}))
 
     def run() -> Report[Any]:
         report = call.run()
@@ -73,7 +67,7 @@ def _open(size: tuple[int, int], alone: bool) -> None:
         session.update("model", session.group("model_a"))
         session.destination = "crops"
     else:
-        session.reset("compare")
+        session.reset("compare", "view")
 
 
 def _set_aside() -> list[Photo]:

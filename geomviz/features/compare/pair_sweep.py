@@ -10,7 +10,7 @@ from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import listed, percent, size_text
 from geomviz.features.compare.aspects import Aspect, aspects, name_of, names_of, sides_of
-from geomviz.features.compare.sizes import COMMON_SIZES, Size, SizeRange, SweepSettings, reach_for
+from geomviz.features.compare.sizes import COMMON_SIZES, Size, SizeBounds, SizeRange, reach_for
 from geomviz.features.compare.values import verdicts_with_values
 from geomviz.geometry.disagreement import Verdict
 from geomviz.recipes.recipe import Recipe
@@ -104,7 +104,7 @@ class PairSweep(Result):
         return [Table("Kinds of difference", lambda: columns)]
 
 
-def sweep_pair(a: Recipe, b: Recipe, settings: SweepSettings) -> PairSweep:
+def sweep_pair(a: Recipe, b: Recipe, bounds: SizeBounds) -> PairSweep:
     def judge(chunk: Ints) -> Bytes:
         one, other = a.plan(chunk), b.plan(chunk)
         counted = (one.tokens != other.tokens) & ~(one.refused | other.refused)
@@ -112,7 +112,7 @@ def sweep_pair(a: Recipe, b: Recipe, settings: SweepSettings) -> PairSweep:
 
     at_common = zip(COMMON_SIZES, judge(np.array(COMMON_SIZES)), strict=True)
     common = [size for size, verdict in at_common if _disagree(verdict)]
-    sizes = SizeRange.of(settings, reach_for(common))
+    sizes = SizeRange.of(bounds, reach_for(common))
     found = sizes.map(judge)
     tokens_differing = int(np.count_nonzero(found >= _OTHER_TOKENS))
     found &= ~_OTHER_TOKENS

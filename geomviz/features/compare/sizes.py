@@ -4,15 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
-from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_SWEEP_SIZES, check_image_size
-from geomviz.core.settings import Settings, setting
+from geomviz.core.limits import MAX_SWEEP_SIZES, check_image_size
 from geomviz.core.words import size_text
 
 Size = tuple[int, int]
@@ -25,18 +24,15 @@ COMMON_SIZES = (
 """Of cameras, screens, scans and data sets; the most familiar first."""
 
 _QUICK_REACH, _PHONE_REACH = 2048, 4096
-_FAR_SIDE = "The greatest {} in the map. If not set: 2048, or 4096 where only larger photos differ."
 _CHUNK = 2**15
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
-@dataclass(frozen=True)
-class SweepSettings(Settings):
-    max_width: int | None = setting(None, _FAR_SIDE.format("width"), low=1, high=MAX_IMAGE_PIXELS, step=256)
-    max_height: int | None = setting(None, _FAR_SIDE.format("height"), low=1, high=MAX_IMAGE_PIXELS, step=256)
-    show: Literal["tokens", "grid", "padding"] = setting("tokens", "What the map of one model shows.")
-    min_width: int = setting(1, "The least width in the map.", low=1, high=MAX_IMAGE_PIXELS, advanced=True)
-    min_height: int = setting(1, "The least height in the map.", low=1, high=MAX_IMAGE_PIXELS, advanced=True)
+class SizeBounds(NamedTuple):
+    min_width: int
+    min_height: int
+    max_width: int | None
+    max_height: int | None
 
 
 @dataclass(frozen=True)
@@ -47,10 +43,10 @@ class SizeRange:
     heights: range
 
     @classmethod
-    def of(cls, settings: SweepSettings, reach: int = _QUICK_REACH) -> "SizeRange":
+    def of(cls, bounds: SizeBounds, reach: int = _QUICK_REACH) -> "SizeRange":
         """`reach` stands in for a greatest side that is not set."""
-        width, height = settings.max_width or reach, settings.max_height or reach
-        sizes = cls(range(settings.min_width, width + 1), range(settings.min_height, height + 1))
+        width, height = bounds.max_width or reach, bounds.max_height or reach
+        sizes = cls(range(bounds.min_width, width + 1), range(bounds.min_height, height + 1))
         for side, values in (("width", sizes.widths), ("height", sizes.heights)):
             if not values:
                 raise InputError(

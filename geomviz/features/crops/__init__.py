@@ -1,31 +1,75 @@
-"""`gv.crops`."""
+"""Crops: how a model resizes, pads, crops and tiles an image, and where its boxes land."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Annotated, Literal
 
-from geomviz.features.crops import analysis as analysis
-from geomviz.features.crops.analysis import Crops, CropsSettings
+import numpy as np
+
+from geomviz.core.errors import InputError as InputError
+from geomviz.core.errors import spelt as spelt
+from geomviz.core.errors import unknown as unknown
+from geomviz.core.files import File as File
+from geomviz.core.files import PathLike as PathLike
+from geomviz.core.files import sparing_inputs as sparing_inputs
+from geomviz.core.files import writing
+from geomviz.core.settings import Option, point_or_box
+from geomviz.core.signature import FileIn, FileOut, Pairs, feature
+from geomviz.core.signature import Input as Input
+from geomviz.core.signature import Progress as Progress
+from geomviz.features.crops.analysis import Crops, analyse_crops
 from geomviz.features.crops.figure import crops_scene, motion_scene, tiles_scene
 from geomviz.figures.report import Report
-from geomviz.formats.inputs import BoxesLike, load_inputs
+from geomviz.formats.inputs import BoxesLike, described, load_inputs
+from geomviz.formats.inputs import load_annotations as load_annotations
+from geomviz.formats.inputs import load_raw as load_raw
+from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
+from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.pixels.decode import ImageLike
+from geomviz.pixels.decode import as_photo as as_photo
 from geomviz.recipes.presets import DEFAULT_MODEL
 
 
+@feature
 def crops(
     image: ImageLike,
     model: ModelLike = DEFAULT_MODEL,
     *,
+    settings: Pairs = None,
     boxes: BoxesLike = None,
-    settings: Mapping[str, Any] | None = None,
-    **options: Any,
+    names: FileIn = None,
+    read: Pairs = None,
+    view: Literal["canvas", "tiles", "motion"] = "canvas",
+    to_model: Annotated[Sequence[float], Option(check=point_or_box)] = (),
+    to_source: Annotated[Sequence[float], Option(check=point_or_box)] = (),
+    tensor: FileOut = None,
 ) -> Report[Crops]:
-    """What `model` does to the image and its boxes. `settings` override the model's, by upstream's names."""
-    chosen = CropsSettings.of(options)
+    """How a model's preprocessing resizes, pads and tiles an image, and where its boxes land.
+
+    Args:
+        image: An image file, a size such as 640x480, or a bundled photo such as example:coffee. From Python,
+            also a Pillow image or an array.
+        model: A preset, a config file or folder, a saved pipeline, or a Hub id.
+        settings: Overrides of the model's settings, by their names in its config.
+        boxes: Bounding boxes: a file in any known format, or rows of x1, y1, x2, y2 in pixels.
+        names: A file of class names for the boxes.
+        read: What the box file leaves open, such as form=xywh.
+        view: Source beside canvas; only what the model gets, large; or the steps as an animation.
+        to_model: A point x,y or a box x1,y1,x2,y2 to map to the model's canvas.
+        to_source: A point or a box on the model's canvas, to map back.
+        tensor: Write the exact tensor to this .npy file.
+
+    Example:
+        >>> letterboxed = gv.crops("640x480", "yolo", boxes=[(160, 60, 480, 240)]).result
+        >>> letterboxed.fates.mapped.tolist()
+        [[160.0, 140.0, 480.0, 320.0]]
+    """
     recipe = load_recipe(model, **(settings or {}))
-    inputs = load_inputs(image, boxes, recipe)
-    result = analysis.crops(inputs.photo, inputs.boxes, recipe, chosen, inputs.findings)
-    scene = {"canvas": crops_scene, "tiles": tiles_scene, "motion": motion_scene}[chosen.view]
+    inputs = load_inputs(image, described(boxes, names, read), recipe)
+    result = analyse_crops(inputs, recipe, to_model, to_source)
+    if tensor is not None:
+        with writing(tensor) as stream:
+            np.save(stream, recipe.tensor(result.photo))
+    scene = {"canvas": crops_scene, "tiles": tiles_scene, "motion": motion_scene}[view]
     return Report(result, partial(scene, result), partial(motion_scene, result))

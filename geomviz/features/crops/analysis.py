@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from geomviz.core.arrays import Bools
-from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
-from geomviz.core.settings import Settings, as_text, setting
+from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.features.crops.costs import Jump, nearest_jump
 from geomviz.features.crops.round_trip import RoundTrip, letterbox_findings, round_trip_columns, round_trips
+from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
 from geomviz.geometry.letterbox import scale_boxes_error
 from geomviz.geometry.plan import Plan
@@ -24,23 +24,6 @@ from geomviz.recipes.recipe import Recipe
 
 _TINY = 4
 _NOTABLE_STRETCH = 1.1
-
-
-@dataclass(frozen=True)
-class CropsSettings(Settings):
-    view: Literal["canvas", "tiles", "motion"] = setting(
-        "canvas", "Source beside canvas; only what the model gets, large; or the steps as an animation."
-    )
-    to_model: tuple[float, ...] = setting(
-        (), "A point x,y or a box x1,y1,x2,y2 to map to the model's canvas."
-    )
-    to_source: tuple[float, ...] = setting((), "A point or a box on the model's canvas, to map back.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name, given in (("to_model", self.to_model), ("to_source", self.to_source)):
-            if len(given) not in (0, 2, 4):
-                raise InputError(f"{name} has {count(len(given), 'number')}. Give x,y or x1,y1,x2,y2.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -138,6 +121,9 @@ class Crops(Result):
         ]
         return [table for has_rows, table in tables if has_rows]
 
+    def postscript(self) -> str:
+        return f"{self.jump.sentence()}\n`geomviz models --image IMAGE` compares models." if self.jump else ""
+
     def box_columns(self) -> Columns:
         columns: dict[str, Any] = {"Box": np.arange(1, len(self.boxes) + 1), "Label": self.boxes.labels}
         columns |= dict(zip(("Model x1", "y1", "x2", "y2"), self.fates.mapped.round(2).T, strict=True))
@@ -165,9 +151,10 @@ class Crops(Result):
         }
 
 
-def crops(
-    photo: Photo, boxes: Boxes, recipe: Recipe, settings: CropsSettings, read: Sequence[Finding]
+def analyse_crops(
+    inputs: Inputs, recipe: Recipe, to_model: Sequence[float], to_source: Sequence[float]
 ) -> Crops:
+    photo, boxes = inputs.photo, inputs.boxes
     plan = recipe.plan_one(photo.size)
     transformed = fates(plan, boxes.xyxy)
     findings = [
@@ -175,7 +162,7 @@ def crops(
         *_box_findings(photo, boxes, transformed),
         *_stretch(plan),
         *recipe.findings,
-        *read,
+        *inputs.findings,
     ]
     findings += letterbox_findings(plan, boxes) if _is_letterbox(recipe) else []
     return Crops(
@@ -187,7 +174,7 @@ def crops(
         plan=plan,
         fates=transformed,
         views=views(plan),
-        round_trips=round_trips(plan, settings.to_model, settings.to_source, _is_letterbox(recipe)),
+        round_trips=round_trips(plan, to_model, to_source, _is_letterbox(recipe)),
     )
 
 

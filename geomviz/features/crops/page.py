@@ -1,6 +1,7 @@
 """Crops: what a model's preprocessing does to the image."""
 
 import io
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,42 +10,40 @@ import streamlit as st
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.features.crops import crops
-from geomviz.features.crops.analysis import Crops, CropsSettings
+from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.costs import cost_table
 from geomviz.features.crops.round_trip import round_trip_columns
 from geomviz.figures.html import table_html
-from geomviz.figures.report import Report
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.ui.box_download import box_download
-from geomviz.ui.call import Call
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import Frame, Tabs, download, show_table
-from geomviz.ui.model_picker import model_picker
 from geomviz.ui.pipeline_editor import pipeline_editor
 from geomviz.ui.session import current
-from geomviz.ui.widgets import say, settings_form, settings_of, switch
+from geomviz.ui.widgets import Form, say, switch
 
 _VIEWS = {"canvas": "Canvas", "tiles": "Tiles", "motion": "Step by step"}
 
 
 def page() -> None:
-    session = current()
-    frame = Frame("How a model resizes, pads and cuts your image, and where your boxes land.")
+    frame = Frame(crops)
+    frame.model()
     with frame.controls:
-        recipe = model_picker()
         switch("crops", "view", _VIEWS)
-    settings = settings_of(CropsSettings, "crops")
-    call = Call(crops, session.photo, model=recipe, boxes=session.call_boxes, **settings.changed())
     pipeline = {"Pipeline": partial(pipeline_editor, ChosenModel("model", DEFAULT_MODEL))}
-    if not frame.show(call, tabs=lambda report: {**_tabs(report), **pipeline}):
-        frame.details("crops", {**pipeline, "All models": lambda: show_table(cost_table(session.photo.size))})
+    if not frame.show(tabs=lambda report: {**_tabs(frame.form, report.result), **pipeline}):
+        frame.details({**pipeline, "All models": lambda: show_table(cost_table(current().photo.size))})
 
 
-def _tabs(report: Report[Crops]) -> Tabs:
-    tabs = {"Both ways": _both_ways, "All models": _costs, "Tensor": _tensor}
-    tabs |= {"Boxes": _boxes} if len(report.result.boxes) else {}
-    return {title: partial(draw, report.result) for title, draw in tabs.items()}
+def _tabs(form: Form, result: Crops) -> Tabs:
+    tabs: dict[str, Callable[[Crops], None]] = {
+        "Both ways": partial(_both_ways, form),
+        "All models": _costs,
+        "Tensor": _tensor,
+    }
+    tabs |= {"Boxes": _boxes} if len(result.boxes) else {}
+    return {title: partial(draw, result) for title, draw in tabs.items()}
 
 
 def _boxes(result: Crops) -> None:
@@ -52,9 +51,9 @@ def _boxes(result: Crops) -> None:
     box_download(Annotations.of(result.boxes, result.photo.name, result.photo.size), result.recipe)
 
 
-def _both_ways(result: Crops) -> None:
+def _both_ways(form: Form, result: Crops) -> None:
     with st.container(width=560):
-        settings_form(CropsSettings, "crops", only=["to_model", "to_source"])
+        form.widgets(["to_model", "to_source"])
     if result.round_trips:
         st.html(table_html(round_trip_columns(result.round_trips)))
     else:

@@ -1,1 +1,1 @@
-"""From a wrong result back to its cause: boxes, token counts and tensor dumps."""
+"""Work back from a wrong result to its cause."""

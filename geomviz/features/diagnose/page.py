@@ -1,16 +1,12 @@
-"""From a symptom to its cause."""
+"""The Diagnose page: a tab for each symptom."""
 
 from importlib import import_module
 
-from geomviz.ui.widgets import drop_unknown, switch
-
-SYMPTOMS = {
-    "boxes": "My boxes are off",
-    "tokens": "Image tokens and features do not match",
-    "tensor": "My tensor looks wrong",
-}
+from geomviz.core.registry import EXPORTS, PAGES
+from geomviz.ui.widgets import group_values, switch
 
 
 def page() -> None:
-    drop_unknown("diagnose", ("symptom", "numbers", "with_model", "got"))
-    import_module(f"geomviz.features.diagnose.{switch('diagnose', 'symptom', SYMPTOMS)}.page").page()
+    tabs = {name.partition("_")[2]: import_module(f"{EXPORTS[name]}.page") for name in PAGES["diagnose"]}
+    group_values("diagnose", {}, own=["symptom"])
+    tabs[switch("diagnose", "symptom", {name: tab.SYMPTOM for name, tab in tabs.items()})].page()

@@ -1,18 +1,68 @@
-"""`geomviz.layout`."""
+"""Layout: one tensor in NCHW and in NHWC."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Literal
 
-from geomviz.features.layout.analysis import LayoutResult, LayoutSettings, ShapeLike, analyse_layout
+from geomviz.core.errors import InputError as InputError
+from geomviz.core.errors import spelt as spelt
+from geomviz.core.errors import unknown as unknown
+from geomviz.core.files import File as File
+from geomviz.core.files import PathLike as PathLike
+from geomviz.core.files import sparing_inputs as sparing_inputs
+from geomviz.core.files import writing as writing
+from geomviz.core.settings import Option
+from geomviz.core.settings import point_or_box as point_or_box
+from geomviz.core.signature import FileIn as FileIn
+from geomviz.core.signature import FileOut as FileOut
+from geomviz.core.signature import Input as Input
+from geomviz.core.signature import Pairs as Pairs
+from geomviz.core.signature import Progress as Progress
+from geomviz.core.signature import feature
+from geomviz.features.layout.analysis import Element, LayoutResult, Show, analyse_layout, attribute_of
 from geomviz.features.layout.figure import layout_scene
 from geomviz.figures.report import Report
-from geomviz.formats.inputs import load_photo
-from geomviz.pixels.decode import ImageLike
+from geomviz.formats.inputs import BoxesLike as BoxesLike
+from geomviz.formats.inputs import described as described
+from geomviz.formats.inputs import load_annotations as load_annotations
+from geomviz.formats.inputs import load_inputs as load_inputs
+from geomviz.formats.inputs import load_raw as load_raw
+from geomviz.formats.inputs import model_of as model_of
+from geomviz.formats.models import ModelLike as ModelLike
+from geomviz.formats.models import load_recipe as load_recipe
+from geomviz.formats.models import optional_recipe as optional_recipe
+from geomviz.pixels.decode import ImageLike, as_photo
 
 
-def layout(shape: ShapeLike, *, image: ImageLike | None = None, **settings: Any) -> Report[LayoutResult]:
-    """Where a tensor's elements lie in NCHW and NHWC, and how `image` looks when its memory is misread.
+@feature
+def layout(
+    shape: Annotated[str | Sequence[int], Option(high=2**53)],
+    *,
+    image: ImageLike | None = None,
+    show: Show = "all",
+    element: Annotated[Element | None, Option(low=0)] = None,
+    row_padding: Annotated[int, Option(low=0, high=4096)] = 3,
+    order: Annotated[Literal["NCHW", "NHWC"], Option(advanced=True)] = "NCHW",
+    type: Annotated[Literal["FP32", "FP16", "INT8", "UINT8"], Option(advanced=True)] = "FP32",
+    custom: Annotated[str | None, Option(label="Custom string", advanced=True)] = None,
+) -> Report[LayoutResult]:
+    """Where a tensor's elements lie in NCHW and NHWC, and how a photo looks in the wrong layout or stride.
 
-    `shape` is N, C, H, W, or an RKNN attribute line. The keywords are those of `LayoutSettings`.
+    Args:
+        shape: N,C,H,W such as 1,3,224,224, or an RKNN attribute line.
+        image: An image file, a size such as 640x480, or a bundled photo such as example:coffee. From Python,
+            also a Pillow image or an array.
+        show: The memory orders, the photo read in the other layout, or read with a wrong row stride.
+        element: The element to trace, as n,c,h,w.
+        row_padding: Unused bytes after each row of the photo.
+        order: The order in which the shape is typed.
+        type: The element type of a typed shape.
+        custom: An RKNN custom string, k=v;k=v, to parse as sherpa-onnx does.
+
+    Example:
+        >>> gv.layout((1, 2, 2, 3), element=(0, 1, 0, 0)).to_dict()["index"]
+        {'NCHW': 6, 'NHWC': 1}
     """
-    result = analyse_layout(shape, None if image is None else load_photo(image), LayoutSettings.of(settings))
-    return Report(result, lambda: layout_scene(result))
+    photo = None if image is None else as_photo(image)
+    result = analyse_layout(attribute_of(shape, order, type), photo, show, element, row_padding, custom)
+    return Report(result, partial(layout_scene, result))

@@ -8,39 +8,23 @@ from typing import Any, Literal
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding, Metric, Result, Step, Table
-from geomviz.core.settings import Settings, as_text, setting
+from geomviz.core.settings import as_text
 from geomviz.core.words import byte_size, count, number
 from geomviz.formats.rknn import MAX_DIMS, Attribute, parse_custom_string, read_attribute
 from geomviz.geometry.layout import Layout, Shape
 from geomviz.pixels.photo import Photo
 
 Element = tuple[int, int, int, int]
-ShapeLike = str | Sequence[int]
+Show = Literal["all", "memory", "misread", "stride"]
 
 _INT32_MAX = 2**31 - 1
 _MAX_ELEMENTS = 2**53
 
 
-@dataclass(frozen=True)
-class LayoutSettings(Settings):
-    show: Literal["all", "memory", "misread", "stride"] = setting(
-        "all", "The memory orders, the photo read in the other layout, or read with a wrong row stride."
-    )
-    element: Element | None = setting(None, "The element to trace, as n,c,h,w.", low=0)
-    row_padding: int = setting(3, "Unused bytes after each row of the photo.", low=0, high=4096)
-    order: Literal["NCHW", "NHWC"] = setting("NCHW", "The order in which the shape is typed.", advanced=True)
-    type: Literal["FP32", "FP16", "INT8", "UINT8"] = setting("FP32", "Of a typed shape.", advanced=True)
-    custom: str | None = setting(
-        None,
-        "An RKNN custom string, k=v;k=v, to parse as sherpa-onnx does.",
-        label="Custom string",
-        advanced=True,
-    )
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LayoutResult(Result):
-    settings: LayoutSettings
+    show: Show
+    row_padding: int
     attribute: Attribute
     shape: Shape
     element: Element
@@ -85,29 +69,36 @@ def rgb_rows(size: tuple[int, int], row_padding: int = 0) -> Layout:
     return Layout("NHWC", Shape(1, 3, size[1], size[0]), row_padding=row_padding)
 
 
-def analyse_layout(shape: ShapeLike, photo: Photo | None, settings: LayoutSettings) -> LayoutResult:
-    attribute = _attribute(shape, settings)
+def analyse_layout(
+    attribute: Attribute,
+    photo: Photo | None,
+    show: Show,
+    element: Element | None,
+    row_padding: int,
+    custom: str | None,
+) -> LayoutResult:
     declared = attribute.layout()
     if math.prod(declared.shape) > _MAX_ELEMENTS:
         raise InputError(f"A tensor of shape {quoted(attribute.dims)} fits in no memory. Give smaller sizes.")
-    if photo is None and settings.show in ("misread", "stride"):
-        raise InputError(f"show is {settings.show!r}, which needs a photo. Give an image.")
-    wanted = settings.element or (0, 1, 1, 2)
+    if photo is None and show in ("misread", "stride"):
+        raise InputError(f"show is {show!r}, which needs a photo. Give an image.")
+    wanted = element or (0, 1, 1, 2)
     n, c, h, w = (min(index, size - 1) for index, size in zip(wanted, declared.shape, strict=True))
-    fields, refusal = _custom(settings.custom)
+    fields, refusal = _custom(custom)
     result = LayoutResult(
-        settings=settings,
+        show=show,
+        row_padding=row_padding,
         attribute=attribute,
         shape=declared.shape,
         element=(n, c, h, w),
         custom_fields=fields,
         photo=photo,
     )
-    findings = (*refusal, *_about_line(attribute), *_about_tensor(result), *_about_photo(result))
+    findings = (*refusal, *_about_line(attribute), *_about_tensor(result, element), *_about_photo(result))
     return replace(result, findings=findings, steps=tuple(_steps(result)))
 
 
-def _attribute(shape: ShapeLike, settings: LayoutSettings) -> Attribute:
+def attribute_of(shape: str | Sequence[int], order: str, type: str) -> Attribute:
     """From an attribute line, or from sizes as text or numbers."""
     text = shape if isinstance(shape, str) else " ".join(map(str, shape))
     if "=" in text or ":" in text:
@@ -118,7 +109,7 @@ def _attribute(shape: ShapeLike, settings: LayoutSettings) -> Attribute:
             f"The shape is {quoted(shape)}. Give sizes from 1 up, like 1,3,224,224, or an attribute line."
         )
     dims = tuple(map(int, sizes))
-    typed = Attribute(dims, settings.order, settings.type, name="input", n_elems=math.prod(dims))
+    typed = Attribute(dims, order, type, name="input", n_elems=math.prod(dims))
     return replace(typed, size=typed.n_elems * typed.itemsize)
 
 
@@ -156,9 +147,9 @@ def _about_line(attribute: Attribute) -> Iterator[Finding]:
         )
 
 
-def _about_tensor(result: LayoutResult) -> Iterator[Finding]:
+def _about_tensor(result: LayoutResult, asked: Element | None) -> Iterator[Finding]:
     _, channels, height, width = result.shape
-    if result.settings.element not in (None, result.element):
+    if asked not in (None, result.element):
         yield Finding(
             f"That element is outside the tensor. The nearest is {as_text(result.element)}.", "warning"
         )
@@ -182,7 +173,7 @@ def _about_tensor(result: LayoutResult) -> Iterator[Finding]:
 def _about_photo(result: LayoutResult) -> Iterator[Finding]:
     if result.photo is None:
         return
-    show, buffer = result.settings.show, rgb_rows(result.photo.size, result.settings.row_padding)
+    show, buffer = result.show, rgb_rows(result.photo.size, result.row_padding)
     if show in ("all", "misread"):
         yield Finding("Nine grey copies mean NCHW bytes read as NHWC. Striped ghosts mean NHWC read as NCHW.")
     if show in ("all", "stride") and buffer.row_padding:

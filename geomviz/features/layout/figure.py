@@ -58,15 +58,15 @@ class _Axis:
 
 def layout_scene(result: LayoutResult, width: int = SCREEN[0]) -> Scene:
     """`width`, in screen pixels, decides how many cells of memory are drawn."""
-    show, photo = result.settings.show, result.photo
+    show, photo = result.show, result.photo
     title = "NCHW and NHWC: N={}, C={}, H={}, W={}".format(*result.shape)
     if photo and show == "misread":
         return Scene([_misread_panels(photo)], "One layout read as the other")
     if photo and show == "stride":
-        return Scene([_stride_panels(photo, result.settings.row_padding)], "A wrong row stride")
+        return Scene([_stride_panels(photo, result.row_padding)], "A wrong row stride")
     rows = [[_planes_panel(result)], [_runs_panel(result, width)]]
     if photo and show == "all":
-        photos = [*_misread_panels(photo), _stride_panels(photo, result.settings.row_padding)[1]]
+        photos = [*_misread_panels(photo), _stride_panels(photo, result.row_padding)[1]]
         return Scene([*rows, photos], title, heights=(1, 1.15, 1.3))
     return Scene(rows, title)
 

@@ -6,8 +6,7 @@ from itertools import zip_longest
 
 from geomviz.core.result import Finding
 from geomviz.features.pyramid import explain
-from geomviz.features.pyramid.result import OtherLibrary, PyramidResult
-from geomviz.features.pyramid.settings import PyramidSettings
+from geomviz.features.pyramid.result import OtherLibrary, PyramidResult, PyramidSettings
 from geomviz.geometry import pyramid as rules
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.buffer import ELEMENT_BYTES

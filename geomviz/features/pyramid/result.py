@@ -3,18 +3,62 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
+from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.words import byte_size, number, percent, size_text
-from geomviz.features.pyramid.settings import PyramidSettings
 from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
-from geomviz.geometry.pyramid import Level, Size, invalid_margins
+from geomviz.geometry.buffer import Format
+from geomviz.geometry.pyramid import HALF, ORB, Level, Size, invalid_margins
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.pyramid import LevelPixels
+
+Scale = Literal["half", "orb"] | float
+LevelView = Literal["filtered", "unfiltered", "laplacian"]
+Border = Literal["replicate", "constant", "undefined"]
+
+
+def not_zero(name: str, scale: Scale) -> None:
+    if not isinstance(scale, str) and np.float32(scale) == 0:
+        raise InputError(f"{name} is 0, which ACL refuses. Use half, orb or a number above 0.")
+
+
+@dataclass(frozen=True)
+class PyramidSettings:
+    levels: int
+    scale: Scale
+    view: LevelView
+    same_size: bool
+    format: Format
+    auto_padding: bool
+    border: Border
+    border_value: int
+    min_side: float
+    downscale: float | None
+
+    @property
+    def factor(self) -> np.float32:
+        """The scale as ACL holds it."""
+        return (
+            {"half": HALF, "orb": ORB}[self.scale] if isinstance(self.scale, str) else np.float32(self.scale)
+        )
+
+    @property
+    def halving(self) -> bool:
+        return bool(self.factor == HALF)
+
+    @property
+    def divisor(self) -> float:
+        """The scale as libraries that divide take it."""
+        return self.downscale or 1 / float(str(self.factor))
+
+    @property
+    def scale_name(self) -> str:
+        return {HALF: "half scale", ORB: "ORB scale"}.get(self.factor, f"scale {self.factor!s}")
 
 
 @dataclass(frozen=True)

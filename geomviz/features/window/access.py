@@ -3,18 +3,31 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Columns, Metric, Table
 from geomviz.core.words import listed, percent, size_text
-from geomviz.features.window.result import WindowResult
-from geomviz.features.window.settings import Pair, WindowSettings
+from geomviz.features.window.result import XY, Four, WindowResult
 from geomviz.geometry.access import Access, Tensor, needed_padding
-from geomviz.geometry.buffer import Buffer, Sides
+from geomviz.geometry.buffer import Buffer, Format, Sides
 from geomviz.geometry.window import Region, Window
+
+Resizable = Literal["both", "input", "output", "neither"]
+
+
+class AccessSettings(NamedTuple):
+    resizable: Resizable
+    border_undefined: bool
+    iteration: int | None
+    input_padding: int | Four
+    output_padding: int | Four
+    format: Format
+    window: Four | None
+    input_region: Four | None
+    output_size: XY | None
 
 
 class RowAccess(NamedTuple):
@@ -39,7 +52,7 @@ class Operand:
     """With its padding after the update."""
 
     @property
-    def size(self) -> Pair:
+    def size(self) -> XY:
         return self.buffer.shape.width, self.buffer.shape.height
 
     def needs(self, window: Window) -> Sides:
@@ -74,7 +87,7 @@ class Operand:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AccessResult(WindowResult):
-    settings: WindowSettings
+    settings: AccessSettings
     border: Sides
     """How far the filter reaches, whether or not that border is skipped."""
     input: Operand
@@ -91,7 +104,7 @@ class AccessResult(WindowResult):
         return self.input, self.output
 
     @property
-    def grid(self) -> Pair:
+    def grid(self) -> XY:
         """Iterations along x and along y."""
         return len(self.window[0].positions), len(self.window[1].positions)
 

@@ -8,7 +8,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.core.words import listed, size_text
 from geomviz.features.window import cells
 from geomviz.features.window.access import AccessResult, Operand
-from geomviz.features.window.settings import Pair
+from geomviz.features.window.result import XY
 from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of
 from geomviz.figures.scene import Labels, Mark, Motion, Panel, Rect, Rects, Scene, Track
@@ -144,7 +144,7 @@ def _close_ups(result: AccessResult) -> list[_View]:
     return views
 
 
-def _corner(result: AccessResult, operand: Operand, size: Pair, last: bool) -> _View:
+def _corner(result: AccessResult, operand: Operand, size: XY, last: bool) -> _View:
     needed, has = _wanted(result, operand), operand.buffer.padding
     # Ample existing padding must not push the data out of sight.
     shown = Sides(*(max(need, min(had, need + 4)) for need, had in zip(needed, has, strict=True)))

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
-from geomviz.features.window.result import WindowResult
-from geomviz.features.window.settings import Pair
+from geomviz.features.window.result import XY, WindowResult
 from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects
@@ -38,7 +37,7 @@ def shows_cells(rect: Rect) -> bool:
     return max(rect[2] - rect[0], rect[3] - rect[1]) <= CELL_BY_CELL
 
 
-def tensor_marks(photo: Photo, size: Pair, padded: Rect, view: Rect) -> list[Mark]:
+def tensor_marks(photo: Photo, size: XY, padded: Rect, view: Rect) -> list[Mark]:
     """The photo stretched over a tensor. In a small `view` it has one pixel a cell, under a grid."""
     whole = frame_of(size)
     if not shows_cells(view):
@@ -49,7 +48,7 @@ def tensor_marks(photo: Photo, size: Pair, padded: Rect, view: Rect) -> list[Mar
     return [*pictures, grid_lines(buffer, (1, 1), CELL), Rects(whole, theme.FRAME)]
 
 
-def cell_raster(photo: Photo, size: Pair, part: Rect) -> Raster:
+def cell_raster(photo: Photo, size: XY, part: Rect) -> Raster:
     """`part` of the photo, once that is stretched to `size`. At the photo's own size these are its pixels."""
     cells = int(part[2] - part[0]), int(part[3] - part[1])
 
@@ -76,18 +75,18 @@ def missed_marks(coverage: Coverage, legend: str, view: Rect) -> Rects:
     return Rects(np.vstack(strips), MISSED, legend)
 
 
-def user_boxes(result: WindowResult, size: Pair) -> list[Mark]:
+def user_boxes(result: WindowResult, size: XY) -> list[Mark]:
     """Among cells, boxes are drawn faintly: there they would drown the window."""
     boxes = result.boxes_on(size)
     return [Rects(boxes.xyxy, FAINT_BOX, "Box")] if shows_cells(frame_of(size)) else box_marks(boxes)
 
 
-def with_boxes(result: WindowResult, size: Pair, rect: Rect) -> Rect:
+def with_boxes(result: WindowResult, size: XY, rect: Rect) -> Rect:
     """`rect`, grown to show boxes that cross its edge. Among cells the room goes to the cells."""
     return rect if shows_cells(rect) else extent_around(rect, result.boxes_on(size).xyxy, _OVERHANG)
 
 
-def side_labels(size: Pair, amounts: Sides, text: str, chip: str) -> Labels:
+def side_labels(size: XY, amounts: Sides, text: str, chip: str) -> Labels:
     """Each side's amount, put into `text`, in the middle of that side's padding."""
     (x1, y1, x2, y2), (width, height) = amounts.around(size), size
     x, y = width / 2, height / 2
@@ -96,7 +95,7 @@ def side_labels(size: Pair, amounts: Sides, text: str, chip: str) -> Labels:
     return Labels(list(shown), list(shown.values()), chip=chip, size=11)
 
 
-def editable_boxes(result: WindowResult, size: Pair) -> Floats | None:
+def editable_boxes(result: WindowResult, size: XY) -> Floats | None:
     """The mouse edits boxes only where the tensor has the photo's own coordinates."""
     return result.boxes.xyxy if size == result.photo.size else None
 
@@ -109,7 +108,7 @@ def ruler(view: Rect, y: float, below: bool = False) -> Labels:
     return Labels(points, list(map(str, columns)), align=(0.5, -0.2 if below else 1.2), size=10)
 
 
-def corner_view(rect: Rect, size: Pair, last: bool) -> tuple[Rect, Labels]:
+def corner_view(rect: Rect, size: XY, last: bool) -> tuple[Rect, Labels]:
     """A view of the top left of `rect`, or the bottom right if `last`, and a ruler in the room beside it."""
     room = 1 + size[1] // 12
     x, y = (rect[2] + 1 - size[0], rect[3] + room - size[1]) if last else (rect[0] - 1, rect[1] - room)
@@ -117,7 +116,7 @@ def corner_view(rect: Rect, size: Pair, last: bool) -> tuple[Rect, Labels]:
     return view, ruler(view, rect[3] if last else rect[1], below=last)
 
 
-def view_of(rect: Rect, size: Pair, corners: Sequence[Rect]) -> Rect | None:
+def view_of(rect: Rect, size: XY, corners: Sequence[Rect]) -> Rect | None:
     """A view centred on `rect`, unless one of the `corners` already shows all of it."""
     if not all(len(outside(np.array(rect), corner)) for corner in corners):
         return None
@@ -131,7 +130,7 @@ def close_up(title: str, subtitle: str, view: Rect, marks: Sequence[Mark], tenso
     )
 
 
-def sweep(grid: Pair, chosen: Pair) -> tuple[Ints, int]:
+def sweep(grid: XY, chosen: XY) -> tuple[Ints, int]:
     """The (N, 2) columns and rows that a motion visits in order, and the frame of the `chosen` one.
 
     A large grid is sampled, and keeps the first and last few of each axis: that is where reads go wrong.

@@ -1,25 +1,48 @@
 """Configuring an ACL kernel on an input and an output tensor."""
 
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
 import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_TENSOR_BYTES
 from geomviz.core.words import byte_size, size_text
-from geomviz.features.window.access import AccessResult, Operand
-from geomviz.features.window.result import both_axes
-from geomviz.features.window.settings import Four, Pair, WindowSettings, checked_size, tensor_size
+from geomviz.features.window.access import AccessResult, AccessSettings, Operand
+from geomviz.features.window.result import XY, Four, both_axes, checked_size
+from geomviz.formats.inputs import Inputs
 from geomviz.geometry.access import Access, Tensor, update_window_and_padding, valid_region
-from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.buffer import ELEMENT_BYTES, NO_SIDES, Buffer, Shape, Sides
 from geomviz.geometry.coverage import Coverage, touched_by
 from geomviz.geometry.window import Region, Span, Window, max_window, validate
-from geomviz.pixels.photo import Photo
+
+KernelName = Literal["3x3-8", "3x3-16", "5x5-8", "5x5-16", "downscale", "upscale"]
 
 
-def configure(photo: Photo, boxes: Boxes, settings: WindowSettings) -> AccessResult:
+class Kernel(NamedTuple):
+    """What an ACL kernel declares. Each field has a setting of the same name, which replaces it."""
+
+    step: XY
+    read_rect: Four
+    write_rect: Four
+    border: int | Four
+    read_scale: float | tuple[float, float] = 1.0
+    write_scale: float | tuple[float, float] = 1.0
+
+
+KERNELS: Mapping[KernelName, Kernel] = {
+    "3x3-8": Kernel((8, 1), (-1, -1, 16, 3), (0, 0, 8, 1), border=1),
+    "3x3-16": Kernel((16, 1), (-1, -1, 32, 3), (0, 0, 16, 1), border=1),
+    "5x5-8": Kernel((8, 1), (-2, -2, 16, 5), (0, 0, 8, 1), border=2),
+    "5x5-16": Kernel((16, 1), (-2, -2, 32, 5), (0, 0, 16, 1), border=2),
+    "downscale": Kernel((16, 2), (-2, -2, 32, 5), (0, 0, 8, 1), border=2, write_scale=0.5),
+    "upscale": Kernel((8, 1), (0, 0, 8, 1), (0, 0, 16, 2), border=0, write_scale=2.0),
+}
+
+
+def configure(inputs: Inputs, size: XY, kernel: Kernel, settings: AccessSettings) -> AccessResult:
     """What a kernel's `configure` does: maximum window, combined update, then the output's valid region."""
-    kernel, size = settings.declared_kernel(), tensor_size(settings, photo.size)
     read_scale, write_scale = np.array(both_axes(kernel.read_scale)), np.array(both_axes(kernel.write_scale))
     read, write = (
         Access(*kernel.read_rect, *read_scale.tolist()),
@@ -42,8 +65,8 @@ def configure(photo: Photo, boxes: Boxes, settings: WindowSettings) -> AccessRes
     window, changed, padded = update_window_and_padding(original, given, [(0, read), (1, write)])
     _check_bytes(max(tensor.buffer.total_bytes for tensor in padded))
     return AccessResult(
-        photo=photo,
-        boxes=boxes,
+        photo=inputs.photo,
+        boxes=inputs.boxes,
         coverage=_written(write, window, output_size),
         settings=settings,
         border=border,
@@ -58,13 +81,13 @@ def configure(photo: Photo, boxes: Boxes, settings: WindowSettings) -> AccessRes
     )
 
 
-def _given_window(bounds: Four, step: Pair) -> Window:
+def _given_window(bounds: Four, step: XY) -> Window:
     window = Span(*bounds[:2], step[0]), Span(*bounds[2:], step[1])
     validate(window)
     return window
 
 
-def _tensor(settings: WindowSettings, name: str, size: Pair, padding: int | Four) -> Tensor:
+def _tensor(settings: AccessSettings, name: str, size: XY, padding: int | Four) -> Tensor:
     buffer = Buffer(Shape.of(*size), ELEMENT_BYTES[settings.format], _sides(padding))
     return Tensor(buffer, resizable=settings.resizable in (name, "both"))
 
@@ -73,7 +96,7 @@ def _sides(value: int | Four) -> Sides:
     return Sides(*(value if isinstance(value, tuple) else [value] * 4))
 
 
-def _input_region(settings: WindowSettings, size: Pair) -> Four:
+def _input_region(settings: AccessSettings, size: XY) -> Four:
     x, y, width, height = region = settings.input_region or (0, 0, *size)
     if not (x < x + width <= size[0] and y < y + height <= size[1]):
         raise InputError(
@@ -90,7 +113,7 @@ def _scaled(xywh: Four, factor: Floats, what: str) -> Region:
     return Region(tuple(start.tolist()), Shape.of(*checked_size((width, height), what)))
 
 
-def _written(write: Access, window: Window, size: Pair) -> Coverage:
+def _written(write: Access, window: Window, size: XY) -> Coverage:
     positions = [np.arange(*span) for span in window]
     return Coverage(
         *(touched_by(r.starts(p), r.ends(p), n) for r, p, n in zip(write.axes, positions, size, strict=True))

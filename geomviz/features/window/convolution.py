@@ -10,28 +10,27 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Step, Table
 from geomviz.core.words import count, listed, percent, size_text
-from geomviz.features.window.result import WindowResult, both_axes
-from geomviz.features.window.settings import Pair, WindowSettings, tensor_size
-from geomviz.geometry.boxes import Boxes
+from geomviz.features.window.result import XY, WindowResult, both_axes
+from geomviz.formats.inputs import Inputs
 from geomviz.geometry.buffer import Sides
 from geomviz.geometry.convolution import Padding, Slide
 from geomviz.geometry.coverage import Coverage
-from geomviz.pixels.photo import Photo
 
 RULE_NAMES: Mapping[Padding, str] = {"same": "SAME", "valid": "VALID", "symmetric": "symmetric"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ConvolutionResult(WindowResult):
-    settings: WindowSettings
+    asked_padding: Padding | int | XY
+    asked_element: XY | None
     axes: tuple[Slide, Slide]
 
     @property
-    def size(self) -> Pair:
+    def size(self) -> XY:
         return self.axes[0].length, self.axes[1].length
 
     @property
-    def output_size(self) -> Pair:
+    def output_size(self) -> XY:
         return self.axes[0].outputs, self.axes[1].outputs
 
     @property
@@ -40,10 +39,10 @@ class ConvolutionResult(WindowResult):
         return Sides(y.before, x.after, y.after, x.before)
 
     @property
-    def element(self) -> Pair:
+    def element(self) -> XY:
         """The output on show."""
         width, height = self.output_size
-        x, y = self.settings.element or (width // 2, height // 2)
+        x, y = self.asked_element or (width // 2, height // 2)
         return min(x, width - 1), min(y, height - 1)
 
     def fields(self, elements: Ints) -> Ints:
@@ -61,7 +60,7 @@ class ConvolutionResult(WindowResult):
 
     def under(self, rule: Padding) -> tuple[Slide, Slide]:
         """The same kernel with another kind of padding."""
-        return _padded(self.axes, rule, self.settings)
+        return _padded(self.axes, rule, self.asked_padding)
 
     def headline(self) -> Sequence[Metric]:
         (x1, y1, x2, y2), (x, y) = self.field, self.element
@@ -109,10 +108,17 @@ class ConvolutionResult(WindowResult):
         return dict(zip(("Axis", "Tap", "Input index", "In padding"), zip(*taps, strict=True), strict=True))
 
 
-def convolve(photo: Photo, boxes: Boxes, settings: WindowSettings) -> ConvolutionResult:
-    size = tensor_size(settings, photo.size)
-    per_axis = zip(size, *map(both_axes, (settings.kernel, settings.stride, settings.dilation)), strict=True)
-    x, y = axes = _padded([Slide(*values) for values in per_axis], settings.rule, settings)
+def convolve(
+    inputs: Inputs,
+    size: XY,
+    kernel: int | XY,
+    stride: int | XY,
+    padding: Padding | int | XY,
+    dilation: int | XY,
+    element: XY | None,
+) -> ConvolutionResult:
+    per_axis = zip(size, *map(both_axes, (kernel, stride, dilation)), strict=True)
+    x, y = axes = _padded([Slide(*values) for values in per_axis], rule_of(padding), padding)
     if not (x.outputs and y.outputs):
         padded = size_text([slide.before + slide.length + slide.after for slide in axes])
         raise InputError(
@@ -120,13 +126,24 @@ def convolve(photo: Photo, boxes: Boxes, settings: WindowSettings) -> Convolutio
             "Use SAME padding, or a smaller kernel or dilation."
         )
     coverage = Coverage(x.touched(), y.touched())
-    result = ConvolutionResult(photo=photo, boxes=boxes, coverage=coverage, settings=settings, axes=axes)
+    result = ConvolutionResult(
+        photo=inputs.photo,
+        boxes=inputs.boxes,
+        coverage=coverage,
+        asked_padding=padding,
+        asked_element=element,
+        axes=axes,
+    )
     findings = (*_skipped(result), *result.box_findings("skipped pixels"), *_shift(result), *_notes(result))
-    return replace(result, findings=findings, steps=tuple(_steps(result)))
+    return replace(result, findings=findings + inputs.findings, steps=tuple(_steps(result)))
 
 
-def _padded(axes: Sequence[Slide], rule: Padding, settings: WindowSettings) -> tuple[Slide, Slide]:
-    across, down = (None, None) if isinstance(settings.padding, str) else both_axes(settings.padding)
+def rule_of(padding: Padding | int | XY) -> Padding:
+    return padding if isinstance(padding, str) else "symmetric"
+
+
+def _padded(axes: Sequence[Slide], rule: Padding, padding: Padding | int | XY) -> tuple[Slide, Slide]:
+    across, down = (None, None) if isinstance(padding, str) else both_axes(padding)
     return axes[0].padded(rule, across), axes[1].padded(rule, down)
 
 
@@ -148,7 +165,7 @@ def _skipped(result: ConvolutionResult) -> Iterator[Finding]:
 
 def _shift(result: ConvolutionResult) -> Iterator[Finding]:
     """The classic fault of a port between TensorFlow and PyTorch: equal shapes, different values."""
-    if result.settings.padding == "valid":
+    if result.asked_padding == "valid":
         return
     same, symmetric = result.under("same"), result.under("symmetric")
     moved = {
@@ -178,14 +195,14 @@ def _notes(result: ConvolutionResult) -> Iterator[Finding]:
         count(min(s.spare, s.after), noun) for s, noun in ((x, "column"), (y, "row")) if s.spare and s.after
     ]:
         yield Finding(f"The last window leaves {listed(unused)} of the padding unread.")
-    if (asked := result.settings.element) and asked != result.element:
+    if (asked := result.asked_element) and asked != result.element:
         yield Finding("There is no output {}, {}, so the nearest one is shown.".format(*asked))
 
 
 def _steps(result: ConvolutionResult) -> Iterator[Step]:
     for name, s, output in zip("xy", result.axes, result.element, strict=True):
         yield Step(f"Kernel span, {name}", f"{s.dilation} × ({s.kernel} − 1) + 1 = {s.span}")
-        if result.settings.padding == "same":
+        if result.asked_padding == "same":
             total = f"max(0, (ceil({s.length} / {s.stride}) − 1) × {s.stride} + {s.span} − {s.length})"
             yield Step(
                 f"SAME padding, {name}", f"{total} = {s.before + s.after}: {s.before} before, {s.after} after"

@@ -7,8 +7,8 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.words import percent, size_text
 from geomviz.features.window import cells
-from geomviz.features.window.convolution import RULE_NAMES, ConvolutionResult
-from geomviz.features.window.settings import Pair
+from geomviz.features.window.convolution import RULE_NAMES, ConvolutionResult, rule_of
+from geomviz.features.window.result import XY
 from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Mark, Motion, Panel, Picture, Rect, Rects, Scene, Track
@@ -32,13 +32,13 @@ def convolution_scene(result: ConvolutionResult) -> Scene:
     return Scene(
         rows,
         title=f"Kernel {x.kernel}×{y.kernel}, stride {x.stride}×{y.stride}, "
-        f"dilation {x.dilation}×{y.dilation}, {RULE_NAMES[result.settings.rule]} padding",
+        f"dilation {x.dilation}×{y.dilation}, {RULE_NAMES[rule_of(result.asked_padding)]} padding",
         heights=[3, 2][: len(rows)],
         motion=_motion(result, sum(map(len, rows))),
     )
 
 
-def element_at(result: ConvolutionResult, xy: Sequence[float]) -> Pair:
+def element_at(result: ConvolutionResult, xy: Sequence[float]) -> XY:
     """The output under a point of the scene; on the input, the one whose field is centred there."""
     placed = _output_place(result)
     if (np.array(xy) >= placed.offset[0]).all():

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Result
 from geomviz.core.words import count, listed, percent
 from geomviz.geometry.boxes import Boxes
@@ -13,6 +14,10 @@ from geomviz.geometry.coverage import Coverage
 from geomviz.pixels.photo import Photo
 
 N = TypeVar("N", int, float)
+XY = tuple[int, int]
+Four = tuple[int, int, int, int]
+
+MAX_SIDE = 2**20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,3 +45,11 @@ class WindowResult(Result):
 
 def both_axes(value: N | tuple[N, N]) -> tuple[N, N]:
     return value if isinstance(value, tuple) else (value, value)
+
+
+def checked_size(size: XY, what: str) -> XY:
+    if max(size) > MAX_SIDE:
+        raise InputError(
+            f"{what} is {size[0]}x{size[1]}, past the limit of {MAX_SIDE:,} a side. Use a smaller one."
+        )
+    return size

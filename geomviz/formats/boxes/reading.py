@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypedDict
 
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, spelt
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import listed
 
@@ -100,6 +100,19 @@ class Reading(Settings):
         return f"{FORMAT_TITLES[self.format]}: {self.columns()} in {UNIT_TITLES[self.units]}{origin}{score}"
 
 
+class ReadKeys(TypedDict, total=False):
+    """The fields of `Reading`, for type checkers."""
+
+    format: Format
+    order: Order
+    form: Form | Literal["xyxy", "xywh", "cxcywh"]
+    units: Units
+    origin: Literal["auto", 0, 1]
+    score_column: Literal["auto", "second", "last"]
+    frame: Frame
+    entry: str
+
+
 AUTO = Reading()
 CORNERS_IN_PIXELS = Reading(format="numbers", order="xy", form="corners", units="pixels", origin=0)
 
@@ -109,5 +122,5 @@ class Undecided(InputError):
 
     def __init__(self, question: str, choice: str, options: Sequence[str | int]) -> None:
         remedy = listed([str(option)[:60] for option in options], most=6)
-        super().__init__(f"{question} Choose with --read {choice}=VALUE; the values are {remedy}.")
+        super().__init__(f"{question} Choose with {spelt('read', key=choice)}; the values are {remedy}.")
         self.question, self.choice, self.options = question, choice, tuple(options)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from geomviz.core.errors import InputError, quoted, unknown
+from geomviz.core.errors import InputError, quoted, spelt, unknown
 from geomviz.core.files import File, PathLike, writing, zipped
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.write import WRITERS, BoxFormat, box_files, require_sizes
@@ -60,7 +60,7 @@ def save(annotations: Annotations, path: PathLike, format: str | None) -> None:
     elif chosen in ("yolo", "voc") and len(annotations.image_names) > 1:
         raise InputError(
             f"{chosen.upper()} needs a file for each of the {len(annotations.image_names):,} images. "
-            f"Give a new folder or a .zip name, with --format {chosen}."
+            f"Give a new folder or a .zip name, with {spelt('format', chosen)}."
         )
     else:
         _write_with_names(target, files)
@@ -71,7 +71,7 @@ def _format_for(target: Path, format: str | None) -> BoxFormat:
     if wanted is None:
         raise InputError(
             f"The name {target} does not say which format to write. "
-            f"End it in {', '.join(_BY_SUFFIX)}, or give --format: {', '.join(WRITERS)}."
+            f"End it in {', '.join(_BY_SUFFIX)}, or give {spelt('format')}: {', '.join(WRITERS)}."
         )
     if wanted not in WRITERS:
         raise unknown("box format", wanted, WRITERS)

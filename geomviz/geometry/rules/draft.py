@@ -45,7 +45,7 @@ def document_arguments(cls: type[Settings]) -> None:
     """Put each setting's help in the docstring, so that `help` shows what the editor does."""
     fields = {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
     lines = [
-        f"    {name}: {field.metadata['setting'][1]['help']}\n"
+        f"    {name}: {field.metadata['setting'][1]}\n"
         for name, field in sorted(
             (cls.__dataclass_fields__ | fields).items(), key=lambda f: f[1].kw_only is True
         )

@@ -1,5 +1,5 @@
 def test_from_the_map_to_one_size_and_back_to_the_photo(app):
-    app.open("/compare?compare_map.max_width=800&compare_map.max_height=600")
+    app.open("/compare?compare.max_width=800&compare.max_height=600")
     assert app.metric("First difference") == "Padding"
 
     app.click("All sizes", role="radio")
@@ -12,7 +12,7 @@ def test_from_the_map_to_one_size_and_back_to_the_photo(app):
 
 
 def test_a_click_on_one_models_map_opens_it_in_crops(app):
-    app.open("/compare?compare.view=alone&model_a=internvl&model_a.max_patches=6&compare_map.max_width=2000")
+    app.open("/compare?compare.view=alone&model_a=internvl&model_a.max_patches=6&compare.max_width=2000")
     assert app.metric("Tokens") == "256 to 1,792"
     app.pick(800.5, 800.5).shows("Tile grid")
     assert app.metric("Tokens") == "1,280"

@@ -9,7 +9,6 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
-from geomviz.core.settings import Settings, setting
 from geomviz.core.words import count, listed, number, percent
 from geomviz.features.diagnose.boxes import likelihood
 from geomviz.features.diagnose.boxes.fix import fix_code
@@ -22,20 +21,6 @@ from geomviz.recipes.recipe import Recipe
 
 _AS_LIKELY = 1 / 3
 """A reading with this share of the best one's probability fits equally."""
-
-
-@dataclass(frozen=True)
-class BoxDiagnosisSettings(Settings):
-    truth: tuple[float, ...] | None = setting(
-        None, "Roughly where the first box belongs, in the image's pixels: X1,Y1,X2,Y2, or a point X,Y."
-    )
-    box: int = setting(1, "Which box the truth belongs to, counted from 1.", low=1, advanced=True)
-    top: int = setting(6, "How many readings to list.", low=1, high=24, label="Readings", advanced=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.truth and len(self.truth) not in (2, 4):
-            raise InputError(f"truth has {count(len(self.truth), 'number')}. Give X1,Y1,X2,Y2, or X,Y.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +87,9 @@ class BoxDiagnosis(Result):
         least = _AS_LIKELY * self.readings[0].probability
         return [n for n, r in enumerate(self.readings, 1) if r.fits and r.probability >= least]
 
+    def postscript(self) -> str:
+        return f"# The fix for reading 1\n{self.readings[0].fix.rstrip()}" if self.readings[0].fits else ""
+
     def headline(self) -> Sequence[Metric]:
         best = self.readings[0]
         fitting = Metric("Best fit", count(len(self.equals), "reading"), f"of {self.tried:,} tried")
@@ -131,16 +119,16 @@ class BoxDiagnosis(Result):
 
 
 def diagnose(
-    raw: Raw, photo: Photo, settings: BoxDiagnosisSettings, model: Recipe | None = None
+    raw: Raw, photo: Photo, model: Recipe | None, rough: Sequence[float] | None, box: int, top: int
 ) -> BoxDiagnosis:
     """`raw` holds the numbers of one image."""
-    if settings.box > len(raw.numbers):
+    if box > len(raw.numbers):
         held = count(len(raw.numbers), "box", "boxes")
-        raise InputError(f"{raw.name} has {held} for this image, so box {settings.box} is missing. Check it.")
-    points = bool(raw.is_point[settings.box - 1])
+        raise InputError(f"{raw.name} has {held} for this image, so box {box} is missing. Check it.")
+    points = bool(raw.is_point[box - 1])
     alike = raw.is_point == points
-    written, row = raw.numbers.take(alike), int(alike[: settings.box - 1].sum())
-    truth = ordered(np.resize(settings.truth, 4)) if settings.truth else None
+    written, row = raw.numbers.take(alike), int(alike[: box - 1].sum())
+    truth = ordered(np.resize(rough, 4)) if rough else None
     declared = int(raw.image_sizes[0, 0]), int(raw.image_sizes[0, 1])
     # With no truth to ask for more, the simplest frames are preferred.
     doubt = 0.1 if truth is None else 1.0
@@ -148,7 +136,7 @@ def diagnose(
     numbers = np.roll(written.xyxy, -row, axis=0)
     size = np.array(photo.size, dtype=np.float64)
     target = None if truth is None else likelihood.Target(truth / np.tile(size, 2), size, points)
-    found = search(numbers, points, raw.says, candidates, target, settings.top)
+    found = search(numbers, points, raw.says, candidates, target, top)
 
     def reading(answer: Answer) -> BoxReading:
         corners = answer.choice.corners(written.xyxy, photo.size)

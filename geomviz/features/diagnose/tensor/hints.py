@@ -1,12 +1,12 @@
 """What the user says about a dump. A claim is tested against the bytes; a choice made by hand is obeyed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from geomviz.core.errors import InputError
-from geomviz.core.settings import Settings, setting
 from geomviz.formats.dumps import Dump
 from geomviz.formats.rknn import Attribute, read_attribute
 from geomviz.geometry.layout import Layout, Order, Shape, likely_order
@@ -15,27 +15,18 @@ PictureType = Literal["uint8", "int8", "float16", "float32", "float64"]
 PICTURE_TYPES = get_args(PictureType)
 
 
-@dataclass(frozen=True)
-class TensorSettings(Settings):
-    attribute: str = setting(
-        "", "An RKNN attribute line, from sherpa-onnx or Rockchip's demos.", label="RKNN attribute line"
-    )
-    shape: tuple[int, ...] | None = setting(
-        None, "The shape you expect, such as 1,3,640,640. It is tested against the bytes.", low=1
-    )
-    dtype: PictureType | None = setting(None, "Read the bytes as this type.", label="Type", advanced=True)
-    layout: Order | None = setting(None, "Read the bytes in this layout.", advanced=True)
-    width: int | None = setting(None, "Pixels in a row, without padding.", low=1, advanced=True)
-    height: int | None = setting(None, "Rows in one image.", low=1, advanced=True)
-    channels: int | None = setting(None, "Channels, without padding.", low=1, high=4096, advanced=True)
-    block: int | None = setting(
-        None, "C2, the channels in a block of NC1HWC2.", low=1, high=256, label="Block (C2)", advanced=True
-    )
-    row_stride: int | None = setting(None, "Bytes from one row to the next.", low=1, advanced=True)
-    zero_point: int | None = setting(
-        None, "Of a quantised tensor: real = (stored − zero point) × scale.", advanced=True
-    )
-    scale: float | None = setting(None, "Of a quantised tensor.", low=1e-12, advanced=True)
+class TensorSettings(NamedTuple):
+    attribute: str
+    shape: Sequence[int] | None
+    dtype: PictureType | None
+    layout: Order | None
+    width: int | None
+    height: int | None
+    channels: int | None
+    block: int | None
+    row_stride: int | None
+    zero_point: int | None
+    scale: float | None
 
 
 def settings_for(layout: Layout, dtype: str | None) -> dict[str, Any]:

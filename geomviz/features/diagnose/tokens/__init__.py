@@ -1,28 +1,56 @@
-"""Why image tokens and features do not match."""
+"""Why two token counts differ: other settings (`parameters`), or other counting (`breakdown`)."""
 
 import os
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
+from geomviz.core.errors import InputError as InputError
+from geomviz.core.errors import spelt as spelt
+from geomviz.core.errors import unknown as unknown
+from geomviz.core.files import File as File
+from geomviz.core.files import PathLike as PathLike
+from geomviz.core.files import sparing_inputs as sparing_inputs
+from geomviz.core.files import writing as writing
+from geomviz.core.settings import Option as Option
+from geomviz.core.settings import point_or_box as point_or_box
+from geomviz.core.signature import FileIn as FileIn
+from geomviz.core.signature import FileOut as FileOut
+from geomviz.core.signature import Input as Input
+from geomviz.core.signature import Pairs, feature
+from geomviz.core.signature import Progress as Progress
 from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis, diagnose
 from geomviz.features.diagnose.tokens.figure import diagnose_tokens_scene
 from geomviz.features.diagnose.tokens.message import read_counts
 from geomviz.figures.report import Report
-from geomviz.formats.inputs import load_photo
+from geomviz.formats.inputs import BoxesLike as BoxesLike
+from geomviz.formats.inputs import described as described
+from geomviz.formats.inputs import load_annotations as load_annotations
+from geomviz.formats.inputs import load_inputs as load_inputs
+from geomviz.formats.inputs import load_raw as load_raw
+from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
-from geomviz.pixels.decode import ImageLike
+from geomviz.formats.models import optional_recipe as optional_recipe
+from geomviz.pixels.decode import ImageLike, as_photo
 
 
+@feature
 def diagnose_tokens(
-    image: ImageLike, *, model: ModelLike, got: int | str, settings: Mapping[str, Any] | None = None
+    image: ImageLike, *, model: ModelLike, got: int | str, settings: Pairs = None
 ) -> Report[TokenDiagnosis]:
-    """Find what makes an image cost `got` tokens where `model` gives another count.
+    """Find the setting, grid or model that gives another count of image tokens.
 
-    `got` is the other count, or the error message that holds both. `settings` overrides the model's.
+    Args:
+        image: An image file, a size such as 640x480, or a bundled photo such as example:coffee. From Python,
+            also a Pillow image or an array.
+        model: A preset, a config file or folder, a saved pipeline, or a Hub id.
+        got: The other count, or the error message that holds both.
+        settings: Overrides of the model's settings, by their names in its config.
+
+    Example:
+        >>> gv.diagnose_tokens("3840x2160", model="qwen2.5-vl", got=1222).result.causes[0].settings
+        {'max_pixels': 1003520}
     """
     counts = read_counts(str(got))
     recipe = load_recipe(model, **(settings or {}))
     reference = os.fspath(model) if isinstance(model, str | os.PathLike) else None
-    result = diagnose(load_photo(image), recipe, counts, reference)
+    result = diagnose(as_photo(image), recipe, counts, reference)
     return Report(result, partial(diagnose_tokens_scene, result))

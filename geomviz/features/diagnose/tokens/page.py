@@ -8,28 +8,26 @@ from geomviz.features.diagnose.tokens import diagnose_tokens
 from geomviz.features.diagnose.tokens.diagnosis import Cause
 from geomviz.features.diagnose.tokens.message import read_counts
 from geomviz.recipes.recipe import Recipe
-from geomviz.ui.call import Call
 from geomviz.ui.frame import Frame
-from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
-from geomviz.ui.widgets import bound
+from geomviz.ui.widgets import Form, bound
 
+SYMPTOM = "Image tokens and features do not match"
 _MOST_CHARACTERS = 1500
 
 
 def page() -> None:
     session = current()
-    frame = Frame("The tokens that this image should cost, beside what would give the other count.")
-    with frame.controls:
-        message = st.container()
-        recipe = model_picker(default="qwen2.5-vl")
-        got = session.group("diagnose").get("got", "").strip() or _example(recipe, session.photo.size)
-        message.text_area(
-            "The other count, or the error message",
-            height=96,
-            **bound("got", got, _keep),
-        )
-    call = Call(diagnose_tokens, session.photo, model=recipe, got=got)
+    frame = Frame(
+        diagnose_tokens, "The tokens that this image should cost, beside what would give the other count."
+    )
+    message = frame.controls.container()
+    recipe = frame.model(default="qwen2.5-vl")
+    got = frame.form.text("got") or _example(recipe, session.photo.size)
+    message.text_area(
+        "The other count, or the error message", height=96, **bound("got", got, partial(_keep, frame.form))
+    )
+    call = frame.call(got=got)
     frame.show(
         call,
         report=partial(session.cached, "diagnose tokens", (session.photo.key, recipe, got), call.run),
@@ -38,11 +36,11 @@ def page() -> None:
     )
 
 
-def _keep(text: str) -> None:
+def _keep(form: Form, text: str) -> None:
     """A log too long for a link is cut down to its counts."""
     if len(text) > _MOST_CHARACTERS:
         text = " against ".join(str(count.tokens) for count in read_counts(text))
-    current().update("diagnose", {"got": text})
+    form.set("got", text)
 
 
 def _example(recipe: Recipe, size: tuple[int, int]) -> str:

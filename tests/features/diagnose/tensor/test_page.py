@@ -18,7 +18,7 @@ def test_the_example_and_then_an_uploaded_dump_are_diagnosed(app, tmp_path):
 
 
 def test_an_attribute_line_fills_in_the_fields(app):
-    app.open("/diagnose?diagnose.symptom=tensor&diagnose_dump.example=blocks").shows("NC1HWC2")
+    app.open("/diagnose?diagnose.symptom=tensor&diagnose_tensor.dump=example:blocks").shows("NC1HWC2")
     line = app.page.get_by_role("textbox", name="RKNN attribute line")
     line.fill("dims=[1, 1, 320, 320, 16], fmt=NC1HWC2, type=INT8, zp=-128, scale=0.003922")
     line.press("Enter")
