@@ -142,9 +142,9 @@ def test_a_report_can_be_pickled_before_and_after_it_is_drawn(name, arguments):
 
 
 def test_what_a_call_says_of_a_box_file_goes_over_what_the_box_file_says(tmp_path):
-    reply = gv.BoxFile("[[100, 100, 500, 500]]", model="qwen3-vl")
+    reply = gv.BoxFile("[[100, 240, 300, 440]]", model="yolo")
     best = gv.diagnose_boxes(reply, image="1920x1080").result.readings[0]
-    assert best.boxes.xyxy == pytest.approx(np.array([[192, 108, 960, 540]]))  # thousandths of each side
+    assert best.boxes.xyxy == pytest.approx(np.array([[300, 300, 900, 900]]))  # less 140 rows, times 3
 
     (tmp_path / "names.txt").write_text("cat\ndog\n")
     labels = gv.BoxFile("1 0.5 0.25 0.2 0.1\n", format="yolo")
