@@ -15,6 +15,7 @@ from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Fill, PadOrCrop
 from geomviz.geometry.views import tile_rectangles
+from geomviz.pixels import opencv
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
@@ -28,11 +29,12 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
     exact = Raster(
         ("canvas", photo.key, recipe.key), size, lambda: recipe.stage_image(photo, plan, plan.canvas)
     )
+    refusal = opencv.refusal(plan, plan.canvas)
     marks: list[Mark] = [
         placed_photo(photo, plan.mapping(), content),
-        Picture(exact, frame, content, detail=True),
+        *([] if refusal else [Picture(exact, frame, content, detail=True)]),
         *padding_marks(plan, outside(np.array(frame), content)),
-        Rects(frame, theme.FRAME),
+        outline(np.array(frame), refusal),
     ]
     is_cut = plan.split is not None and plan.uncut is plan.canvas
     if plan.token_cell and not (is_cut and plan.grid.prod() > 1):
@@ -46,6 +48,11 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
             Labels(tiles[named, :2], [str(n + 1) for n in named], (-0.2, -0.2), theme.DARK),
         ]
     return marks
+
+
+def outline(xyxy: Floats, refusal: str) -> Rects:
+    """The frame of a model's pixels. If those cannot be made, its entry in the legend says so."""
+    return Rects(xyxy, theme.FRAME, refusal and f"Drawn from the photo. {refusal}")
 
 
 def numbered(tiles: int, columns: int) -> list[int]:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import (
     AvifImagePlugin,
@@ -29,7 +29,7 @@ from geomviz.core.limits import MAX_IMAGE_PIXELS, check_image_size
 from geomviz.core.result import Finding
 from geomviz.core.words import size_text
 from geomviz.pixels.colour import as_rgb
-from geomviz.pixels.photo import Photo, lift_pillow_limit, preview_size
+from geomviz.pixels.photo import Photo, lift_pillow_limit, preview_size, turned_size
 
 _READERS: tuple[type[ImageFile], ...] = (
     JpegImagePlugin.JpegImageFile,
@@ -51,6 +51,7 @@ _TURNS = {
     8: (Transpose.ROTATE_90, "turned 90° anticlockwise"),
 }
 _TURNED_BY_READER = ("TIFF", "HEIF")
+_Box = tuple[float, float, float, float]
 
 # Pillow warns of damaged tags and carries on. Either the picture is whole, or the file is refused.
 warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
@@ -67,7 +68,7 @@ class Header:
 
     @property
     def stored_size(self) -> tuple[int, int]:
-        return _turned(self.size, self.orientation)
+        return turned_size(self.size, self.orientation)
 
 
 def probe(source: PathLike | File) -> Header:
@@ -84,33 +85,51 @@ def read_photo(file: File) -> Photo:
     with _opened(stream, file.name) as image:
         header = _header(image, stream)
         findings = [*_orientation_findings(header), *_file_findings(image, file)]
-        screen_size = preview_size(header.stored_size)
-        draft = image.draft(None, screen_size) if header.format == "JPEG" else None
-        reduced = draft is not None and image.size != header.stored_size
+        draft = _draft(image, header)
         pixels, conversions = _decoded(image)
-
-    unused = [pixels]  # Photo makes each picture once, so what it is made from can then be let go
-
-    def load() -> Image.Image:
-        if not reduced:
-            return _upright(unused.pop(), header)
-        with _opened(io.BytesIO(file.data), file.name) as whole:
-            return _upright(_decoded(whole)[0], header)
-
-    def quick_preview() -> Image.Image:
-        return _upright(
-            unused.pop().resize(screen_size, Image.Resampling.BILINEAR, draft and draft[1]), header
-        )
-
+    decoder = _Decoder(file, header, (pixels, draft))
     return Photo(
         file.name,
         header.size,
-        load,
+        decoder.whole,
         header.orientation,
         (*findings, *conversions),
         key=hashlib.sha256(file.data).hexdigest(),
-        load_preview=quick_preview if reduced else None,
+        load_preview=decoder.preview if draft else None,
     )
+
+
+@dataclass
+class _Decoder:
+    file: File
+    header: Header
+    ready: tuple[Image.Image, _Box | None] | None = None
+    """The pixels decoded on reading, with their `_draft`. They are let go once Photo has used them."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Decoder, (self.file, self.header)
+
+    def whole(self) -> Image.Image:
+        return _upright(self._take(reduced=False)[0], self.header)
+
+    def preview(self) -> Image.Image:
+        pixels, box = self._take(reduced=True)
+        size = preview_size(self.header.stored_size)
+        return _upright(pixels.resize(size, Image.Resampling.BILINEAR, box), self.header)
+
+    def _take(self, reduced: bool) -> tuple[Image.Image, _Box | None]:
+        if (ready := self.ready) and bool(ready[1]) == reduced:
+            self.ready = None
+            return ready
+        with _opened(io.BytesIO(self.file.data), self.file.name) as image:
+            box = _draft(image, self.header) if reduced else None
+            return _decoded(image)[0], box
+
+
+def _draft(image: ImageFile, header: Header) -> _Box | None:
+    """Sets a large JPEG to decode at about screen size, and gives the part of that which is picture."""
+    draft = image.draft(None, preview_size(header.stored_size)) if header.format == "JPEG" else None
+    return draft[1] if draft and image.size != header.stored_size else None
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -156,9 +175,9 @@ def _opened(stream: BinaryIO, name: str) -> Iterator[ImageFile]:
 def _reader_for(start: bytes, name: str) -> type[ImageFile]:
     """By content, and among our formats only: `Image.open` would try dozens, some by other programs."""
     if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS and b"avif" not in start:
-        from pillow_heif import HeifImageFile
+        from pi_heif import HeifImageFile  # type: ignore[import-untyped]
 
-        return HeifImageFile
+        return HeifImageFile  # type: ignore[no-any-return]
     for reader in _READERS:
         accepts = Image.OPEN[reader.format or ""][1]
         if accepts and accepts(start) is True:
@@ -173,7 +192,7 @@ def _header(image: ImageFile, stream: BinaryIO) -> Header:
     orientation = orientation_of(image)
     if image.format == "HEIF" and image.info.get("original_orientation") in _TURNS:
         orientation = image.info["original_orientation"]
-    size = image.size if image.format in _TURNED_BY_READER else _turned(image.size, orientation)
+    size = image.size if image.format in _TURNED_BY_READER else turned_size(image.size, orientation)
     return Header(image.format or "", size, orientation)
 
 
@@ -188,10 +207,6 @@ def _png_metadata(stream: BinaryIO) -> dict[str | tuple[int, int], object]:
                 chunks.call(kind, start, length)
             stream.seek(start + length + 4)
     return chunks.im_info
-
-
-def _turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:
-    return (size[1], size[0]) if orientation >= 5 else size
 
 
 def _decoded(image: ImageFile) -> tuple[Image.Image, list[Finding]]:

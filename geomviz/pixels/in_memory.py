@@ -1,5 +1,6 @@
 """Pillow images and arrays, taken as they are held: nothing is turned and no channel is reordered."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,18 @@ from geomviz.pixels.image_files import decoding, orientation_of
 from geomviz.pixels.photo import Photo
 
 
+@dataclass(frozen=True)
+class _Held:
+    pixels: Image.Image
+
+    def __call__(self) -> Image.Image:
+        return self.pixels
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The pixels alone: the image of an opened file also holds its reader's state."""
+        return _Held, (Image.frombytes("RGB", self.pixels.size, self.pixels.tobytes()),)
+
+
 def photo_of_image(image: Image.Image, *findings: Finding) -> Photo:
     check_image_size(*image.size)
     with decoding("The Pillow image's source"):
@@ -25,7 +38,7 @@ def photo_of_image(image: Image.Image, *findings: Finding) -> Photo:
             "not apply it either. Pass the file, or call ImageOps.exif_transpose first."
         )
         conversions.append(Finding(text, "warning"))
-    return Photo("image", pixels.size, lambda: pixels, findings=(*findings, *conversions))
+    return Photo("image", pixels.size, _Held(pixels), findings=(*findings, *conversions))
 
 
 def photo_of_array(array: NDArray[Any]) -> Photo:

@@ -16,6 +16,7 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, length
 from geomviz.geometry.stages import Resampler
 from geomviz.geometry.views import view_sizes
+from geomviz.pixels import opencv
 
 Channels = tuple[float, float, float]
 Packing = Literal["NCHW", "NHWC", "CHW", "HWC", "1NCHW", "11NCHW", "merged-patches", "patches", "patch-strip"]
@@ -92,7 +93,7 @@ class Output(Settings):
             )
 
     def check_limits(self, plan: Plan) -> None:
-        """Refuse a tensor that is empty, or too large to make."""
+        """Refuse a tensor that is empty, is too large to make, or needs an OpenCV that is not there."""
         if min(plan.canvas.size.at(0)) == 0:
             raise InputError(
                 "The image is resized to nothing, so it has no tensor. Use a less elongated one."
@@ -105,6 +106,7 @@ class Output(Settings):
                 "Use a smaller image or smaller settings."
             )
         check_stage_sizes(plan)
+        opencv.require(plan)
 
     def shape(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, ...]:
         """The tensor's shape for views of these widths and heights."""

@@ -2,10 +2,10 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import partial
 from threading import RLock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class Photo:
         whole, preview = partial(_pattern, *size), partial(_pattern, *preview_size(size))
         return cls(name, size, whole, stand_in=True, key=name, load_preview=preview)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes its own pixels, when it needs them."""
+        return Photo, tuple(getattr(self, one.name) for one in fields(self) if one.init)
+
+    @property
+    def stored_size(self) -> tuple[int, int]:
+        return turned_size(self.size, self.orientation)
+
     @property
     def file_name(self) -> str:
         """What a box file calls it. A typed size has no name."""
@@ -64,6 +72,11 @@ class Photo:
             if name not in self._made:
                 self._made[name] = make()
             return self._made[name]
+
+
+def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    """The upright size from the stored one, or the reverse: EXIF orientations 5 to 8 exchange the sides."""
+    return (size[1], size[0]) if orientation >= 5 else size
 
 
 def lift_pillow_limit() -> None:

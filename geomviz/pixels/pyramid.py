@@ -1,17 +1,19 @@
-"""The pixels of a pyramid's levels, made on demand. OpenCV is loaded only then."""
+"""The pixels of a pyramid's levels, made on demand."""
 
 from dataclasses import dataclass, field
 from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bytes
 from geomviz.geometry.pyramid import Size, first_kept
+from geomviz.pixels.interpolate import centres, interpolated, linear, side_by_side
 from geomviz.pixels.photo import Photo
 
 DETAIL_GAIN = 4
-_BAND_PIXELS = 2**18
+_BAND_PIXELS = 2**16
 
 
 @dataclass
@@ -44,21 +46,24 @@ class LevelPixels:
 
     def filtered(self, level: int) -> Bytes:
         """At other scales than a half, the level is interpolated from the nearest larger halving."""
-        import cv2
-
         if self.halving:
             return self._octave(level)
         size = self.size(level)
         ratio = min(whole // max(side, 1) for whole, side in zip(self.photo.size, size, strict=True))
-        return _resized(self._octave(ratio.bit_length() - 1), size, cv2.INTER_LINEAR)
+        octave = self._octave(ratio.bit_length() - 1)
+        if 0 in size or size == octave.shape[1::-1]:
+            return octave[: size[1], : size[0]]
+        sides = zip(octave.shape[1::-1], size, strict=True)
+        across, down = (linear(centres(old, new), old) for old, new in sides)
+        return interpolated(octave, across, down, np.uint8)
 
     def dropped(self, level: int) -> Bytes:
         """The level without the blur: single pixels of the photo."""
-        import cv2
-
         pixels = self._octave(0)
         if not self.halving:
-            return _resized(pixels, self.size(level), cv2.INTER_NEAREST_EXACT)
+            sides = zip(self.photo.size, self.size(level), strict=True)
+            columns, rows = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in sides)
+            return pixels[rows].take(columns, axis=1)
         for width, height in self.sizes[:level]:
             pixels = pixels[first_kept(height) :: 2, first_kept(width) :: 2]
         return pixels
@@ -68,24 +73,18 @@ class LevelPixels:
 
         A `step` above 1 picks single pixels of it for a quick look: averaging would leave plain grey.
         """
-        import cv2
-
         fine = self.filtered(level)[::step, ::step]
         if level + 1 == len(self.sizes) or 0 in self.sizes[level + 1]:
             return fine
-        if self.halving:
-            scale, shift = np.full(2, 0.5), [-first_kept(side) / 2 for side in self.size(level)]
-        else:
-            scale = np.divide(self.size(level + 1), self.size(level))
-            shift = list((scale - 1) / 2)
-        coarse = cv2.warpAffine(
-            self.filtered(level + 1),
-            np.column_stack([np.diag(step * scale), shift]),
-            (fine.shape[1], fine.shape[0]),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
+        across, down = (
+            linear(
+                ((np.arange(new) - first_kept(new)) / 2 if self.halving else centres(old, new))[::step], old
+            )
+            for old, new in zip(self.size(level + 1), self.size(level), strict=True)
         )
-        return np.asarray(cv2.addWeighted(fine, DETAIL_GAIN, coarse, -DETAIL_GAIN, 128), dtype=np.uint8)
+        coarse = interpolated(self.filtered(level + 1), across, down, np.uint8)
+        detail: Bytes = np.subtract(fine, coarse, dtype=np.int16) * DETAIL_GAIN + 128
+        return detail.clip(0, 255, out=detail).astype(np.uint8)
 
     def _octave(self, index: int) -> Bytes:
         octaves = _OCTAVES.setdefault(self.photo, _Octaves())
@@ -100,32 +99,31 @@ class LevelPixels:
 
 
 def halved(pixels: Bytes, border: int | None) -> Bytes:
-    """ACL's step: the 5x5 binomial blur, truncated, at every second pixel.
-
-    `pyrDown` has the same kernel, but rounds, mirrors the border and keeps even pixels. So it gets values
-    times 256, which leaves nothing to round, inside a rim that puts the pixels to keep at even positions.
-    """
-    import cv2
-
-    height, width = pixels.shape[:2]
-    half = np.empty(((height + 1) // 2, (width + 1) // 2, *pixels.shape[2:]), dtype=np.uint8)
-    mode = cv2.BORDER_REPLICATE if border is None else cv2.BORDER_CONSTANT
+    """ACL's step: the 5x5 binomial blur, truncated, at every second pixel. Its sums fit in 16 bits."""
+    height, width, channels = pixels.shape
+    half = np.empty(((height + 1) // 2, (width + 1) // 2, channels), dtype=np.uint8)
     rows = max(_BAND_PIXELS // width, 8)
-    for start in range(0, len(half), rows):
+
+    def fill(start: int) -> None:
         band = half[start : start + rows]
         top = first_kept(height) + 2 * start - 2
         bottom = top + 2 * len(band) + 3
-        rim = max(-top, 0), max(bottom - height, 0), 2 - first_kept(width), 2
-        rimmed = cv2.copyMakeBorder(pixels[max(top, 0) : bottom], *rim, mode, value=[border or 0] * 4)
-        sums = np.asarray(cv2.pyrDown(np.left_shift(rimmed, 8, dtype=np.uint16)), dtype=np.uint16)
-        band[:] = sums[1 : 1 + len(band), 1 : 1 + half.shape[1]] >> 8
+        inside = pixels[max(top, 0) : bottom].astype(np.uint16)
+        rim = (max(-top, 0), max(bottom - height, 0)), (2 - first_kept(width), 2), (0, 0)
+        rimmed = (
+            np.pad(inside, rim, "edge") if border is None else np.pad(inside, rim, constant_values=border)
+        )
+        down = _binomial(*(rimmed[n::2][: len(band)] for n in range(5)))
+        # Blurring every column is quicker than stepping over pixels of three values.
+        sums = _binomial(*(down[:, n : n + 2 * half.shape[1] - 1] for n in range(5))) >> 8
+        for channel in range(channels):
+            band[..., channel] = sums[:, ::2, channel]
+
+    side_by_side(fill, range(0, len(half), rows))
     half.setflags(write=False)
     return half
 
 
-def _resized(pixels: Bytes, size: Size, interpolation: int) -> Bytes:
-    import cv2
-
-    if 0 in size or size == pixels.shape[1::-1]:
-        return pixels[: size[1], : size[0]]
-    return np.asarray(cv2.resize(pixels, size, interpolation=interpolation), dtype=np.uint8)
+def _binomial(*five: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    a, b, c, d, e = five
+    return a + 4 * (b + d) + 6 * c + e

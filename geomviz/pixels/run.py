@@ -9,9 +9,11 @@ from PIL import Image
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import tile_rectangles
+from geomviz.pixels import opencv
+from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import check_stage_sizes
 from geomviz.pixels.photo import Photo, lift_pillow_limit
-from geomviz.pixels.resample import Box, cropped, eight_bit, resized, resized_in_floats, side_by_side
+from geomviz.pixels.resample import Box, cropped, eight_bit, resized, resized_in_floats
 
 Pixels = Image.Image | NDArray[np.float32]
 """8-bit pixels, or the unrounded result of a float resampler."""
@@ -28,6 +30,7 @@ class Run:
 
     def image(self, stage: Stage) -> Image.Image:
         if stage not in self._made:
+            opencv.require(self._plan, stage)
             self._made[stage] = self._part(stage, (0, 0, *stage.size.at(0)))
         return self._made[stage]
 
@@ -36,6 +39,7 @@ class Run:
 
     def views(self) -> list[Pixels]:
         """In the order of `geometry.views.views`."""
+        opencv.require(self._plan)
         return self._plan.in_order(self._tiles() if self._plan.has_tiles() else [], self._last)
 
     def _tiles(self) -> list[Pixels]:

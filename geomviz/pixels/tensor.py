@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import PadOrCrop
 from geomviz.geometry.views import tile_rectangles, view_sizes
+from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo
-from geomviz.pixels.resample import side_by_side
 from geomviz.pixels.run import Pixels, Run
 
 _BAND_PIXELS = 2**17

@@ -3,10 +3,11 @@ import struct
 import zlib
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
-import pillow_heif
+import pi_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,8 +18,10 @@ from geomviz.core.files import File
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.image_files import probe
 
-pillow_heif.register_heif_opener()
+pi_heif.register_heif_opener()
 
+# `noise` and the STORED pictures under their tags, encoded by pillow-heif: pi-heif only decodes.
+HEIC = Path(__file__).with_name("heic")
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF"]
 CORNERS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]], dtype=np.uint8)
 UPRIGHT = CORNERS.repeat(32, axis=0).repeat(48, axis=1)
@@ -65,6 +68,8 @@ def error_of(image, expected):
 
 @cache
 def noise(kind):
+    if kind == "HEIF":
+        return (HEIC / "noise.heic").read_bytes()
     return saved(np.random.default_rng(0).integers(0, 256, (48, 64, 3), dtype=np.uint8), kind)
 
 
@@ -78,7 +83,8 @@ def test_pixels_are_pillows(kind):
 def test_orientation_is_applied_once(kind, orientation, tmp_path):
     stored = STORED[orientation](UPRIGHT)
     path = tmp_path / "photo"
-    path.write_bytes(saved(stored, kind, exif=exif(orientation)))
+    heic = HEIC / f"orientation-{orientation}.heic"
+    path.write_bytes(heic.read_bytes() if kind == "HEIF" else saved(stored, kind, exif=exif(orientation)))
     photo, header = as_photo(path), probe(path)
     assert (photo.size, photo.orientation) == (header.size, header.orientation) == ((96, 64), orientation)
     assert probe(File.read(path)) == header

@@ -27,7 +27,8 @@ _MOST_SHARED_SCALE = 2.5
 def compare_scene(result: Comparison) -> Scene:
     canvases = [_canvas(result, side) for side in result.sides]
     # A slow map is not worked out until it is fetched, so it is shown even if it turns out blank.
-    maps = [_pixels(pixels) for pixels in result.pixels if not pixels.is_quick or pixels.worst]
+    possible = (pixels for pixels in result.pixels if not pixels.refusal)
+    maps = [_pixels(pixels) for pixels in possible if not pixels.is_quick or pixels.worst]
     effects = [_source(result), *maps]
     outcome = "they agree" if result.same else f"the first difference is {result.differences[0].name.lower()}"
     title = f"{result.sides[0].name} against {result.sides[1].name}: {outcome}"

@@ -140,16 +140,17 @@ class Comparison(Result):
         return [*tables, Table("Pixels", self._pixel_columns)] if self._measured_pixels() else tables
 
     def _pixel_columns(self) -> Columns:
+        measured = self._measured_pixels()
         return {
-            "Compared": [pixels.name for pixels in self.pixels],
-            "Pixels that differ": [percent(pixels.share) for pixels in self.pixels],
-            "Mean, of 255": [pixels.mean for pixels in self.pixels],
-            "Most": [pixels.worst for pixels in self.pixels],
+            "Compared": [pixels.name for pixels in measured],
+            "Pixels that differ": [percent(pixels.share) for pixels in measured],
+            "Mean, of 255": [pixels.mean for pixels in measured],
+            "Most": [pixels.worst for pixels in measured],
         }
 
     def _measured_pixels(self) -> Sequence[PixelDifference]:
         """A typed size has only a test pattern, whose numbers would say nothing about the user's image."""
-        return () if self.photo.stand_in else self.pixels
+        return [pixels for pixels in self.pixels if not (self.photo.stand_in or pixels.refusal)]
 
 
 def compare_on_image(
@@ -163,8 +164,11 @@ def compare_on_image(
     drawable = len(accepting) == 2 and all(min(side.plan.canvas.size.at(0)) > 0 for side in sides)
     found, shifts = aspects(*sides), Shifts.of(photo, boxes, *sides) if drawable else None
     verdict = Verdict(verdicts_with_values(a.output, one.plan, b.output, other.plan)[0])
+    pixels = pixel_differences(photo, *sides) if drawable else []
+    refusals = {difference.refusal for difference in pixels if not photo.stand_in} - {""}
+    unmeasured = [Finding(f"The pixel difference is not measured. {text}") for text in refusals]
     return Comparison(
-        findings=(*_findings(found, verdict, photo, shifts), *_own_findings(accepting), *read),
+        findings=(*_findings(found, verdict, photo, shifts), *unmeasured, *_own_findings(accepting), *read),
         steps=tuple(
             Step(f"{side.letter}: {step.title}", step.formula)
             for side in accepting
@@ -176,7 +180,7 @@ def compare_on_image(
         aspects=found,
         verdict=verdict,
         shifts=shifts,
-        pixels=pixel_differences(photo, *sides) if drawable else (),
+        pixels=pixels,
     )
 
 

@@ -13,6 +13,7 @@ from geomviz.features.compare.aspects import Side
 from geomviz.geometry.boxes import clipped
 from geomviz.geometry.route import added_overview
 from geomviz.geometry.stages import Stage
+from geomviz.pixels import opencv
 from geomviz.pixels.output import check_stage_sizes
 from geomviz.pixels.photo import Photo
 
@@ -30,6 +31,12 @@ class PixelDifference:
     photo: Photo
     sides: tuple[Side, Side]
     stages: tuple[Stage, Stage]
+
+    @property
+    def refusal(self) -> str:
+        """Why the pixels cannot be made here. Empty if they can."""
+        (a, b), (one, other) = self.sides, self.stages
+        return opencv.refusal(a.plan, one) or opencv.refusal(b.plan, other)
 
     @property
     def is_quick(self) -> bool:

@@ -10,12 +10,13 @@ import numpy as np
 from geomviz.core.words import count, size_text
 from geomviz.features.crops.analysis import Crops
 from geomviz.figures import theme
-from geomviz.figures.canvas import canvas_marks, numbered, padding_marks, placed_photo
+from geomviz.figures.canvas import canvas_marks, numbered, outline, padding_marks, placed_photo
 from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.views import View
+from geomviz.pixels import opencv
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -122,11 +123,11 @@ def _views(result: Crops, shape: float) -> Panel:
 
     marks: list[Mark] = [*padding_marks(result.plan, padding)]
     boxes = ordered(result.boxes.xyxy[:_MOST_BOXES_IN_VIEWS])
-    parts = []
+    parts, refusal = [], opencv.refusal(result.plan)
     for n, view in enumerate(views):
         mapping = view.mapping.then(PointMap.of(offset=corners[n]))
         marks.append(placed_photo(result.photo, mapping, as_rect(contents[n])))
-        if len(views) <= _MOST_EXACT_VIEWS:
+        if len(views) <= _MOST_EXACT_VIEWS and not refusal:
             key = ("view", n, result.photo.key, result.recipe.key)
             exact = Raster(key, view.size, partial(image, n))
             marks.append(Picture(exact, as_rect(frames[n]), as_rect(contents[n]), detail=True))
@@ -134,7 +135,7 @@ def _views(result: Crops, shape: float) -> Panel:
     shown, named = np.concatenate(parts), numbered(len(views), columns)
     names = [_view_name(views[n], result.grid[1]) for n in named]
     marks += [
-        Rects(frames, theme.FRAME),
+        outline(frames, refusal),
         Rects(shown[area(shown) > 0], theme.BOX_THIN),
         Labels(corners[named], names, (0, 0), theme.DARK, size=11),
     ]

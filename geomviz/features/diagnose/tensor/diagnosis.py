@@ -18,6 +18,7 @@ from geomviz.features.diagnose.tensor.readings import TensorReading, find_readin
 from geomviz.features.diagnose.tensor.snippets import snippet
 from geomviz.features.diagnose.tensor.storage.search import Storage, declared_storage, find_storages
 from geomviz.formats.dumps import Dump
+from geomviz.pixels import opencv
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
@@ -45,7 +46,7 @@ class TensorDiagnosis(Result):
 
     def headline(self) -> Sequence[Metric]:
         if not self.readings:
-            return [Metric("TensorReading", "none fits", byte_size(self.dump.data.size))]
+            return [Metric("Reading", "none fits", byte_size(self.dump.data.size))]
         storage, match = self.readings[0].storage, self.readings[0].match
         layout = storage.layout
         padding = (
@@ -96,7 +97,8 @@ class TensorDiagnosis(Result):
 def diagnose(
     dump: Dump, photo: Photo | None, recipe: Recipe | None, settings: TensorSettings
 ) -> TensorDiagnosis:
-    reference = Reference.of(recipe, photo) if recipe and photo else None
+    refusal = opencv.refusal(recipe.plan_one(photo.size)) if recipe and photo else ""
+    reference = Reference.of(recipe, photo) if recipe and photo and not refusal else None
     if reference:
         dump = as_picture(dump, reference.recipe.output, reference.tensor_shape, reference.size)
     hints = Hints.of(dump, settings, photo.size if photo else None, reference.shape if reference else None)
@@ -124,6 +126,8 @@ def diagnose(
     ]
     if recipe and not photo:
         findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
+    elif refusal:
+        findings.append(Finding(f"The model was not compared. {refusal}", "warning"))
     steps = [Step("Reading 1, in numpy", result.code(one)) for one in readings[:1]]
     steps += [Step(f"Reading {rank}", result.text(one)) for rank, one in enumerate(readings[1:], 2)]
     return replace(result, findings=tuple(findings), steps=tuple(steps))

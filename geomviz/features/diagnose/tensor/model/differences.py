@@ -173,11 +173,9 @@ def _shift(got: Floats, wanted: Floats, reach: int = 3) -> tuple[int, int]:
 
 def _share_beyond_noise(error: Floats, wanted: Floats) -> float:
     """Noise is large only at edges and cancels out within a few pixels. A fault does neither."""
-    import cv2
-
-    grid = tuple(max(1, side // _CELL) for side in error.shape[1::-1])
-    bias, mean, square = (
-        cv2.resize(v, grid, interpolation=cv2.INTER_AREA) for v in (error, wanted, wanted**2)
-    )
-    contrast = cv2.dilate(np.sqrt(np.maximum(square - mean**2, 0)), np.ones((3, 3), np.uint8))
+    height, width = error.shape[:2]
+    whole, grid = np.array([0.0, 0, width, height]), np.maximum(np.array([width, height]) // _CELL, 1)
+    bias, mean, square = (Plane(v, (width, height)).cells(whole, grid) for v in (error, wanted, wanted**2))
+    deviation = np.pad(np.sqrt(np.maximum(square - mean**2, 0)), [(1, 1), (1, 1), (0, 0)])
+    contrast = np.lib.stride_tricks.sliding_window_view(deviation, (3, 3), (0, 1)).max(axis=(3, 4))
     return float((np.abs(bias) > 2.5 + 0.3 * contrast).any(axis=2).mean())

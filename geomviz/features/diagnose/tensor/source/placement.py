@@ -49,10 +49,7 @@ class Plane:
 
     @cached_property
     def _sums(self) -> Floats:
-        import cv2
-
-        sums = cv2.integral(np.ascontiguousarray(self.values, np.float32), sdepth=cv2.CV_64F)
-        return np.atleast_3d(sums).astype(np.float64, copy=False)
+        return _integral(np.atleast_3d(self.values).astype(np.float32, copy=False))
 
     def cells(self, rect: Floats, grid: NDArray[Any]) -> Floats:
         """The means of `grid` (columns, rows) equal cells of the rectangle, as (rows, columns, channels)."""
@@ -165,11 +162,10 @@ def _inside_borders(tensor: Plane) -> Floats:
 
 def _any_crop(tensor: Plane, source: Plane) -> SourcePlacement:
     """The best match of a thumbnail of the tensor in the source, over a range of zooms."""
-    import cv2
 
-    def thumbnail(plane: Plane, grid: Floats) -> NDArray[np.float32]:
+    def thumbnail(plane: Plane, grid: Floats) -> Floats:
         cells = plane.cells(np.array([0.0, 0, *plane.size]), np.ceil(grid).astype(int)).mean(axis=2)
-        return np.asarray((cells - cells.mean()) / (cells.std() + 1e-30), np.float32)
+        return np.asarray((cells - cells.mean()) / (cells.std() + 1e-30))
 
     frame, size = np.array(tensor.size), np.array(source.size)
     cover = size * (frame / size).max()
@@ -178,10 +174,30 @@ def _any_crop(tensor: Plane, source: Plane) -> SourcePlacement:
     cell_sides = frame / template.shape[::-1]
     for zoom in np.geomspace(1, 3, 24):
         searched = thumbnail(source, cover * zoom / cell_sides)
-        _, score, _, corner = cv2.minMaxLoc(cv2.matchTemplate(searched, template, cv2.TM_CCOEFF_NORMED))
+        scores = _correlations(searched, template)
+        corner = np.unravel_index(scores.argmax(), scores.shape)[::-1]
         start = -np.array(corner) / searched.shape[::-1] * cover * zoom
-        found.append((score, np.concatenate([start, start + cover * zoom])))
+        found.append((scores.max(), np.concatenate([start, start + cover * zoom])))
     return SourcePlacement(max(found, key=lambda pair: pair[0])[1], tensor, source)
+
+
+def _integral(values: NDArray[Any]) -> Floats:
+    """For each pixel corner, the sum of all that is above it and to its left."""
+    sums = np.zeros((len(values) + 1, values.shape[1] + 1, *values.shape[2:]))
+    sums[1:, 1:] = values
+    return sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums)
+
+
+def _correlations(picture: Floats, template: Floats) -> Floats:
+    """Pearson's r of a template of mean 0 and deviation 1 with each window of the picture; 0 if flat."""
+    (h, w), padded = template.shape, [-(-side // 32) * 32 for side in picture.shape]
+    mean, square = (
+        (sums[h:, w:] - sums[:-h, w:] - sums[h:, :-w] + sums[:-h, :-w]) / template.size
+        for sums in map(_integral, (picture, picture**2))
+    )
+    products = np.fft.irfft2(np.fft.rfft2(picture, padded) * np.fft.rfft2(template, padded).conj(), padded)
+    deviation = np.sqrt(np.maximum(square - mean**2, 1e-6))
+    return np.asarray(products[: len(mean), : mean.shape[1]] / template.size / deviation)
 
 
 def _refined(placement: SourcePlacement) -> SourcePlacement:

@@ -1,0 +1,85 @@
+"""Resampling in floats, one axis after the other. Pixel centres are at whole positions."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.arrays import Bytes, Floats, Ints
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_WORKERS = min(os.cpu_count() or 1, 8)
+_BAND_VALUES = 2**19
+_CUBIC = -0.75
+
+
+def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`work` on each item, on all cores. Pillow, OpenCV and numpy release the interpreter's lock."""
+    queued = list(items)
+    if len(queued) < 2 or _WORKERS == 1:
+        return [work(item) for item in queued]
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        return list(pool.map(work, queued))
+
+
+class Taps(NamedTuple):
+    """For each new pixel of an axis, a row of the old pixels that it mixes, and a row of their weights."""
+
+    indices: Ints
+    weights: Floats
+
+
+def centres(before: int, after: int) -> Floats:
+    """Where the pixels of a resized axis lie among the old ones."""
+    return (np.arange(after) + 0.5) * (before / after) - 0.5
+
+
+def linear(at: Floats, length: int) -> Taps:
+    """Between the two nearest of `length` pixels. The edge is repeated."""
+    indices = np.floor(at).astype(np.int64)[:, None] + np.arange(2)
+    return Taps(indices.clip(0, length - 1), 1 - np.abs(indices - at[:, None]))
+
+
+def cubic(at: Floats, length: int) -> Taps:
+    """Keys' kernel over the four nearest, as in torch. The edge is repeated."""
+    indices = np.floor(at).astype(np.int64)[:, None] + np.arange(-1, 3)
+    d = np.abs(indices - at[:, None])
+    near, far = ((_CUBIC + 2) * d - _CUBIC - 3) * d * d + 1, _CUBIC * (d - 1) * (d - 2) ** 2
+    return Taps(indices.clip(0, length - 1), np.where(d <= 1, near, far))
+
+
+def gaussian(at: Floats, length: int) -> Taps:
+    """scikit-image's way: a Gaussian as wide as the shrink, then linear. The edge is mirrored."""
+    sigma = max((length / len(at) - 1) / 2, 1e-6)
+    radius, low = int(4 * sigma + 0.5), np.floor(at)[:, None]
+    bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    share = at[:, None] - low
+    weights = ((1 - share) * np.r_[bell, 0] + share * np.r_[0, bell]) / bell.sum()
+    indices, last = low.astype(np.int64) + np.arange(-radius, radius + 2), length - 1
+    return Taps(last - np.abs(last - indices % max(2 * last, 1)), weights)
+
+
+def interpolated(pixels: Bytes, across: Taps, down: Taps, dtype: type = np.float32) -> NDArray[Any]:
+    """(rows, columns, channels) resampled, in bands that stay in the cache. 8-bit results are rounded."""
+    (height, width, channels), new_width = pixels.shape, len(across.indices)
+    if len(down.indices) * width > 4 * height * new_width:  # much less work the other way round
+        return interpolated(np.ascontiguousarray(pixels.swapaxes(0, 1)), down, across, dtype).swapaxes(0, 1)
+    rows, row_weights = pixels.reshape(height, -1), down.weights.astype(np.float32)
+    columns = (across.indices.T[..., None] * channels + np.arange(channels)).reshape(-1, new_width * channels)
+    column_weights = across.weights.T.astype(np.float32).repeat(channels, axis=1)
+    result: NDArray[Any] = np.empty((len(down.indices), new_width * channels), dtype)
+    step = max(_BAND_VALUES // max(columns.size, rows[0].size * row_weights.shape[1]), 1)
+
+    def fill(start: int) -> None:
+        band = slice(start, start + step)
+        mixed = np.einsum("ytx,yt->yx", rows[down.indices[band]].astype(np.float32), row_weights[band])
+        mixed = np.einsum("ytx,tx->yx", mixed.take(columns, axis=1, mode="wrap"), column_weights)
+        result[band] = mixed if dtype is np.float32 else mixed + 0.5
+
+    side_by_side(fill, range(0, len(result), step))
+    return result.reshape(-1, new_width, channels)
