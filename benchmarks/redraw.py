@@ -12,6 +12,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.inputs import write_boxes, write_photo
 from benchmarks.row import Row
+from geomviz.ui import selectors
 from tests.driver import App, launch, serving
 
 SIZE = (4000, 3000)
@@ -33,9 +34,9 @@ CHANGES = [
 ]
 
 # Times from the Enter key until the frame after the one that shows the whole new picture.
-STOPWATCH = """() => {
+STOPWATCH = """(imageSelector) => {
     const viewer = [...document.querySelectorAll("*")].find((e) => e.shadowRoot?.viewer)?.shadowRoot;
-    const image = () => document.querySelector('[data-testid="stImageContainer"] img');
+    const image = () => document.querySelector(imageSelector);
     const version = () => (viewer ? viewer.querySelector(".viewer").dataset.updates : image()?.src);
     const loaded = () => (viewer ? !viewer.querySelector('[aria-busy="true"]') : image()?.complete);
     const frame = () => new Promise(requestAnimationFrame);
@@ -85,7 +86,7 @@ def _median_ms(page: Page, label: str, values: Iterable[object]) -> float:
         field.click()
         field.fill(str(value))
         page.wait_for_timeout(600)
-        page.evaluate(STOPWATCH)
+        page.evaluate(STOPWATCH, selectors.IMAGE)
         field.press("Enter")
         times.append(page.evaluate("window.elapsed"))
     return statistics.median(times[2:])
@@ -109,9 +110,9 @@ def _baseline(count: int) -> tuple[float, str]:
     ):
         page = App(browser, url).page
         page.goto(url)
-        page.locator('[data-testid="stImageContainer"] img').wait_for()
+        page.locator(selectors.IMAGE).wait_for()
         median = _median_ms(page, "num_crops", BUDGETS)
-        return median, page.get_by_test_id("stText").inner_text()
+        return median, page.locator(selectors.TEXT).inner_text()
 
 
 @contextmanager

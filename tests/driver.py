@@ -12,12 +12,11 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from geomviz.ui import selectors
+
 SERVE = ("-m", "geomviz", "serve", "--no-browser", "--port")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-BUSY = (
-    '[data-test-script-state]:not([data-test-script-state="notRunning"]), [aria-busy="true"], '
-    '[data-testid="stSkeleton"]:visible'
-)
+BUSY = f'{selectors.NOT_AT_REST}, [aria-busy="true"], {selectors.SKELETON}:visible'
 HOW_TO_GET = "No Chromium found. Run `playwright install chromium`, or set CHROMIUM to the path of one."
 
 
@@ -82,7 +81,7 @@ class App:
                 break
             self.page.wait_for_timeout(50)
         assert calm == 6, "the page never came to rest"
-        assert not self.page.get_by_test_id("stException").all_inner_texts()
+        assert not self.page.locator(selectors.EXCEPTION).all_inner_texts()
         assert not self.errors
         return self
 
@@ -153,5 +152,5 @@ class App:
         return card.locator("b").inner_text()
 
     def shows(self, text):
-        expect(self.page.get_by_test_id("stMain")).to_contain_text(text, timeout=30_000)
+        expect(self.page.locator(selectors.MAIN)).to_contain_text(text, timeout=30_000)
         return self

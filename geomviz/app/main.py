@@ -10,14 +10,14 @@ from geomviz.core import errors, registry
 from geomviz.figures.html import STYLE
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels.photo import Photo
-from geomviz.ui import links
+from geomviz.ui import links, selectors
 from geomviz.ui.photo_input import input_bar
 from geomviz.ui.session import Session, current
 from geomviz.ui.widgets import say
 
 PAGES = (*registry.PAGES, "lessons")
 _HERE = Path(__file__).parent
-_STYLE = f"<style>{STYLE}{(_HERE / 'app.css').read_text('utf-8')}</style>"
+_STYLE = f"<style>{STYLE}{selectors.filled((_HERE / 'app.css').read_text('utf-8'))}</style>"
 
 
 def main() -> None:

@@ -89,14 +89,6 @@ class Attribute:
         )
 
 
-def format_name(code: int) -> str:
-    return dict(enumerate(FORMATS)).get(code, UNKNOWN)
-
-
-def type_name(code: int) -> str:
-    return dict(enumerate(TYPES)).get(code, UNKNOWN)
-
-
 def read_attribute(text: str) -> Attribute:
     """The first tensor that a pasted line or log describes, in either form. Only its dims are required."""
     text = text[:_MAX_LINE]

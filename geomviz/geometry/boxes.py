@@ -1,6 +1,6 @@
 """Boxes as columns, and arithmetic on arrays of rectangles. Corners are x1, y1, x2, y2; continuous."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,43 +8,121 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from geomviz.core.arrays import Floats, Ints
+from geomviz.core.errors import InputError
+from geomviz.core.limits import MAX_COORDINATE
+from geomviz.core.words import count
 
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """Boxes as given: never clipped, sorted or dropped."""
+    """Bounding boxes as given: never clipped, sorted or dropped. Make them with `Boxes.of`.
+
+    Attributes:
+        xyxy: An (N, 4) array of x1, y1, x2, y2, in pixels.
+        classes: For each box, an index into `names`.
+        names: The distinct labels. A box without one has "".
+        scores: For each box, its confidence, or NaN.
+
+    Example:
+        >>> boxes = gv.Boxes.of([[0, 0, 8, 6], [2, 2, 5, 4]], ["cup", "cup"])
+        >>> len(boxes), boxes.names, boxes.labels
+        (2, ('cup',), ['cup', 'cup'])
+    """
 
     xyxy: Floats
     classes: Ints
-    """For each box, an index into `names`."""
     names: tuple[str, ...]
     scores: Floats
-    """NaN where a box has no score."""
 
     @classmethod
-    def of(cls, xyxy: ArrayLike = (), labels: Sequence[str] = (), scores: ArrayLike | None = None) -> "Boxes":
-        corners = np.asarray(xyxy, dtype=np.float64).reshape(-1, 4)
+    def of(
+        cls, xyxy: ArrayLike = (), labels: Iterable[str | int] | None = None, scores: ArrayLike | None = None
+    ) -> "Boxes":
+        """Boxes from lists or arrays.
+
+        Args:
+            xyxy: Rows of x1, y1, x2, y2, in pixels, or one such row.
+            labels: A name or class number for each box, or one name for all.
+            scores: A confidence for each box.
+
+        Example:
+            >>> gv.Boxes.of([10, 20, 50, 80], ["cup"], [0.9]).xyxy.tolist()
+            [[10.0, 20.0, 50.0, 80.0]]
+        """
+        corners = as_numbers(xyxy, "Coordinates")
+        if corners.size and corners.shape[-1:] != (4,):
+            raise InputError(f"The boxes have shape {corners.shape}. Give rows of x1, y1, x2, y2.")
+        if not (np.abs(corners) <= MAX_COORDINATE).all():
+            raise InputError(
+                f"The boxes hold a value that is not a number within ±{MAX_COORDINATE:.0e}. Correct it."
+            )
+        total = corners.size // 4
+        try:
+            names = [labels] * total if isinstance(labels, str) else list(() if labels is None else labels)
+        except TypeError as error:
+            raise InputError("The labels are not a list. Give a list of labels, one for each box.") from error
         index: dict[str, int] = {}
-        classes = [index.setdefault(label, len(index)) for label in labels or [""] * len(corners)]
-        confidence = np.full(len(corners), np.nan) if scores is None else np.asarray(scores, dtype=np.float64)
-        return cls(corners, np.array(classes, dtype=np.int64), tuple(index), confidence)
+        classes = [index.setdefault(str(name), len(index)) for name in names or [""] * total]
+        confidence = np.full(total, np.nan) if scores is None else as_numbers(scores, "Scores").ravel()
+        for noun, given in (("label", len(classes)), ("score", len(confidence))):
+            if given != total:
+                raise InputError(
+                    f"Got {count(given, noun)} for {count(total, 'box', 'boxes')}. Give one each."
+                )
+        return cls(corners.reshape(-1, 4), np.array(classes, dtype=np.int64), tuple(index), confidence)
 
     def __len__(self) -> int:
         return len(self.xyxy)
 
     @property
     def labels(self) -> list[str]:
+        """For each box, its name."""
         return [self.names[index] for index in self.classes.tolist()]
 
     def name_of(self, row: int) -> str:
-        """What a sentence calls one box: its label, or else its number from 1."""
+        """What a sentence calls one box: its label, or else its number from 1.
+
+        Args:
+            row: The box's index, from 0.
+
+        Example:
+            >>> gv.Boxes.of([0, 0, 8, 6]).name_of(0)
+            'box 1'
+        """
         return self.names[self.classes[row]] or f"box {row + 1}"
 
     def take(self, rows: NDArray[Any] | slice) -> "Boxes":
+        """Some of the boxes.
+
+        Args:
+            rows: A mask, an array of indices or a slice.
+
+        Example:
+            >>> boxes = gv.Boxes.of([[0, 0, 8, 6], [2, 2, 5, 4]], ["cup", "spoon"], [0.9, 0.2])
+            >>> boxes.take(boxes.scores > 0.5).labels
+            ['cup']
+        """
         return Boxes(self.xyxy[rows], self.classes[rows], self.names, self.scores[rows])
 
     def moved_to(self, xyxy: Floats) -> "Boxes":
+        """The same labels and scores at other coordinates.
+
+        Args:
+            xyxy: An array with a new row for each box.
+
+        Example:
+            >>> boxes = gv.Boxes.of([0, 0, 8, 6])
+            >>> boxes.moved_to(boxes.xyxy / 2).xyxy.tolist()
+            [[0.0, 0.0, 4.0, 3.0]]
+        """
         return replace(self, xyxy=xyxy)
+
+
+def as_numbers(values: ArrayLike, what: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{what} must be numbers, in rows of equal length.") from error
 
 
 def ordered(xyxy: Floats) -> Floats:

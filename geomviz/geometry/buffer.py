@@ -41,14 +41,14 @@ AUTO_PADDING = Sides(top=4, right=36, bottom=4, left=4)
 
 
 @dataclass(frozen=True)
-class Shape:
-    """ACL's `TensorShape`, x first. Make one with `of`."""
+class TensorShape:
+    """As in ACL: x first. Make one with `of`."""
 
     dims: tuple[int, ...]
     """The dimensions that count towards the rank. Empty once a zero has wiped the shape."""
 
     @classmethod
-    def of(cls, *dims: int) -> "Shape":
+    def of(cls, *dims: int) -> "TensorShape":
         """Trailing dimensions of size 1 are dropped, down to rank 1."""
         while len(dims) > 1 and dims[-1] == 1:
             dims = dims[:-1]
@@ -70,20 +70,20 @@ class Shape:
         """Past the rank a dimension reads as 1, or as 0 in a wiped shape."""
         return self.dims[axis] if axis < self.rank else int(self.rank > 0)
 
-    def with_dim(self, axis: int, size: int) -> "Shape":
+    def with_dim(self, axis: int, size: int) -> "TensorShape":
         """`TensorShape::set`: 0 wipes every dimension, and any other size revives wiped ones as 1."""
         if size == 0:
-            return Shape(())
+            return TensorShape(())
         dims = [*self.dims, *[1] * (axis + 1 - self.rank)]
         dims[axis] = size
-        return Shape.of(*dims)
+        return TensorShape.of(*dims)
 
 
 @dataclass(frozen=True)
 class Buffer:
     """ACL's `TensorInfo`: a shape with padding around each plane."""
 
-    shape: Shape
+    shape: TensorShape
     element_bytes: int = 1
     padding: Sides = NO_SIDES
 

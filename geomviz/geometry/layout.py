@@ -123,14 +123,6 @@ def likely_order(dims: Sequence[int]) -> Order:
     return "NC1HWC2" if len(dims) == 5 and dims[-1] != 3 else "NHWC"
 
 
-def reordered(values: NDArray[Any], source: Layout, target: Layout) -> NDArray[Any]:
-    """The flat values of one layout, moved to their places in another. Padding is left at zero."""
-    n, c, h, w = np.indices(source.shape, dtype=np.int64, sparse=True)
-    moved = np.zeros(target.nbytes // target.itemsize, values.dtype)
-    moved[target.offset(n, c, h, w) // target.itemsize] = values[source.offset(n, c, h, w) // source.itemsize]
-    return moved
-
-
 def misread(pixels: Bytes, written: Layout, read: Layout) -> Bytes:
     """What a reader of one layout sees in (rows, columns, channels) written as NCHW or NHWC."""
     buffer = np.zeros(max(written.nbytes, read.nbytes), np.uint8)

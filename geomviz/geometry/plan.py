@@ -1,5 +1,6 @@
 """A plan: what a recipe does to each of N image sizes, worked out without a pixel."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Step
-from geomviz.geometry.boxes import area, clipped
+from geomviz.geometry.boxes import area, as_numbers, clipped
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.stages import Formula, Pair, Resize, Split, Stage
 
@@ -38,23 +39,34 @@ class Remark:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    stages: tuple[Stage, ...]
-    """In the order they were planned; the first is the source."""
-    canvas: Stage
-    """The stage whose pixels are "model coordinates": the main view, padded or cropped, before any split.
+    """What a recipe does to each of N image sizes. Every array has one row for each size.
 
-    With pan and scan, whose crops are cut from the source, it is the overview.
+    Attributes:
+        stages: In the order they were planned; the first is the source.
+        canvas: The stage whose pixels are "model coordinates": the main view, padded or cropped, before any
+            split. With pan and scan, whose crops are cut from the source, it is the overview.
+        tiles: The last stage of the main view. It is the canvas, unless the canvas is split.
+        overview: A view of the whole picture that goes to the model beside the tiles, if there is one.
+        tiled: Where the main view can be absent, leaving only the overview: the rows that have it.
+        token_parts: The named terms of the token count; empty for a model that has no image tokens.
+        token_formula: How the count is worked out, which `steps` puts in words.
+        token_cell: Width and height of the part of a tile that becomes one token or patch.
+        remarks: What `findings` and `refusal` put in words.
+
+    Example:
+        >>> plan = gv.load_recipe("qwen2.5-vl").plan([(280, 280), (560, 280)])
+        >>> plan.tokens.tolist(), plan.canvas.size.x.tolist()
+        ([100, 200], [280, 560])
     """
+
+    stages: tuple[Stage, ...]
+    canvas: Stage
     tiles: Stage
-    """The last stage of the main view. It is the canvas, unless the canvas is split."""
     overview: Overview | None = None
     tiled: Bools | None = None
-    """Where the main view can be absent, leaving only the overview: the rows that have it."""
     token_parts: Mapping[str, Ints] = field(default_factory=dict)
-    """The named terms of the token count; empty for a model that has no image tokens."""
     token_formula: Formula | None = None
     token_cell: tuple[float, float] | None = None
-    """Width and height of the part of a tile that becomes one token or patch."""
     remarks: tuple[Remark, ...] = ()
 
     def __len__(self) -> int:
@@ -62,6 +74,7 @@ class Plan:
 
     @property
     def source(self) -> Stage:
+        """The image as it was given."""
         return self.stages[0]
 
     @cached_property
@@ -84,6 +97,7 @@ class Plan:
 
     @property
     def split(self) -> Stage | None:
+        """The stage that cuts tiles, if there is one."""
         return next((stage for stage in self.tiles.lineage() if isinstance(stage.primitive, Split)), None)
 
     @property
@@ -128,44 +142,108 @@ class Plan:
         return area(self.kept()) / (self.source.size.x * self.source.size.y)
 
     def mapping(self, stage: Stage | None = None) -> PointMap:
-        """From source coordinates to those of `stage`, by default the canvas."""
+        """The scale and offset from source coordinates to those of a stage.
+
+        Args:
+            stage: One of `stages`; by default the canvas.
+
+        Example:
+            >>> gv.load_recipe("yolo").plan_one((1280, 640)).mapping().offset.tolist()
+            [[0.0, 160.0]]
+        """
         mapping = PointMap.of()
         for step in (stage or self.canvas).lineage():
             mapping = mapping.then(step.from_parent)
         return mapping
 
     def content(self, stage: Stage | None = None) -> Floats:
-        """The rectangle of `stage`, by default the canvas, in which the picture lies."""
+        """The rectangle of a stage in which the picture lies, as xyxy.
+
+        Args:
+            stage: One of `stages`; by default the canvas.
+
+        Example:
+            >>> gv.load_recipe("yolo").plan_one((1280, 640)).content().tolist()
+            [[0.0, 160.0, 640.0, 480.0]]
+        """
         rectangle = _frame(self.source)
         for step in (stage or self.canvas).lineage():
             rectangle = clipped(step.from_parent.boxes(rectangle), _frame(step))
         return np.round(rectangle, 6)
 
     def kept(self) -> Floats:
-        """The rectangle of the source that reaches the canvas."""
+        """The rectangle of the source that reaches the canvas, as xyxy.
+
+        Example:
+            >>> gv.load_recipe("clip").plan_one((672, 336)).kept().tolist()
+            [[168.0, 0.0, 504.0, 336.0]]
+        """
         return np.nan_to_num(self.to_source(self.content()).round(6))
 
     def to_model(self, coordinates: ArrayLike) -> Floats:
-        """Points (x, y) or boxes (x1, y1, x2, y2), from source to canvas. Nothing is clipped."""
+        """Points or boxes, from source to canvas, in the shape that they came in. Nothing is clipped.
+
+        Args:
+            coordinates: Any array whose last axis is x, y or x1, y1, x2, y2. With N sizes, its first axis
+                has a row for each; a single row, point or box is mapped for all N.
+
+        Example:
+            >>> gv.load_recipe("yolo").plan_one((1280, 640)).to_model([[100, 100, 500, 400]]).tolist()
+            [[50.0, 210.0, 250.0, 360.0]]
+        """
         return _mapped(self.mapping(), coordinates)
 
     def to_source(self, coordinates: ArrayLike) -> Floats:
-        """The exact inverse of `to_model`."""
+        """The exact inverse of `to_model`.
+
+        Args:
+            coordinates: Points or boxes on the canvas, shaped as for `to_model`.
+
+        Example:
+            >>> gv.load_recipe("yolo").plan_one((1280, 640)).to_source(np.zeros((3, 17, 2))).shape
+            (3, 17, 2)
+        """
         with np.errstate(invalid="ignore"):
             return _mapped(self.mapping().inverse(), coordinates)
 
     def refusal(self, row: int = 0) -> str | None:
-        """Upstream's reason for refusing this row, if it does."""
+        """Why the model's own library raises for a size, or None if it does not.
+
+        Args:
+            row: The index of the size.
+
+        Example:
+            >>> plan = gv.load_recipe("qwen2.5-vl").plan([(280, 280), (4020, 20)])
+            >>> [plan.refusal(row) is None for row in (0, 1)]
+            [True, False]
+        """
         reasons = (r.formula.at(row) for r in self.remarks if r.level == "refusal" and r.rows[row])
         return next(reasons, None)
 
     def findings(self, row: int = 0) -> list[Finding]:
+        """The notes, warnings and faults for a size.
+
+        Args:
+            row: The index of the size.
+
+        Example:
+            >>> gv.load_recipe("qwen2.5-vl").plan_one((280, 280)).findings()
+            []
+        """
         return [
             Finding(r.formula.at(row), r.level) for r in self.remarks if r.level != "refusal" and r.rows[row]
         ]
 
     def steps(self, row: int = 0) -> list[Step]:
-        """The formulas of the stages that this row goes through."""
+        """The formulas of the stages that a size goes through.
+
+        Args:
+            row: The index of the size.
+
+        Example:
+            >>> gv.load_recipe("qwen2.5-vl").plan_one((280, 280)).steps()[-1].title
+            'Tokens'
+        """
         ends = self.in_order([self.tiles], lambda overview: overview, row)
         used = {stage for end in ends for stage in end.lineage()}
         steps = [
@@ -183,14 +261,16 @@ def _frame(stage: Stage) -> Floats:
 
 
 def _mapped(mapping: PointMap, coordinates: ArrayLike) -> Floats:
-    try:
-        array = np.asarray(coordinates, dtype=np.float64)
-    except (ValueError, TypeError) as error:
-        raise InputError("Coordinates must be numbers, in rows of equal length.") from error
-    if array.size and array.shape[-1:] not in ((2,), (4,)):
+    array, sizes = as_numbers(coordinates, "Coordinates"), len(mapping.scale)
+    if not array.size:
+        return array.reshape(0, 2) if array.ndim == 1 else array
+    if array.shape[-1:] not in ((2,), (4,)):
         raise InputError(f"Coordinates have shape {array.shape}. Give rows of x, y or of x1, y1, x2, y2.")
-    if array.size and len(mapping.scale) > 1 and array.shape[:-1] not in ((), (1,), (len(mapping.scale),)):
-        raise InputError(
-            f"The plan has {len(mapping.scale):,} sizes. Give one point or box, or one for each."
-        )
-    return mapping.boxes(array) if array.shape[-1:] == (4,) else mapping.points(array)
+    if sizes != 1:
+        array = np.atleast_2d(array)
+        if len(array) not in (1, sizes):
+            raise InputError(f"The plan has {sizes:,} sizes. Give one row of coordinates, or one for each.")
+        array = np.broadcast_to(array, (sizes, *array.shape[1:]))
+        if array.ndim > 2:
+            mapping = mapping.take(np.arange(sizes).repeat(math.prod(array.shape[1:-1])))
+    return (mapping.boxes if array.shape[-1] == 4 else mapping.points)(array).reshape(array.shape)

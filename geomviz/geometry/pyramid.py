@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from geomviz.core.errors import InputError
-from geomviz.geometry.buffer import Buffer, Shape, Sides
+from geomviz.geometry.buffer import Buffer, Sides, TensorShape
 
 Size = tuple[int, int]
 
@@ -53,11 +53,11 @@ class Level:
 def acl_levels(size: Size, count: int, scale: np.float32, element_bytes: int, padded: bool) -> list[Level]:
     """`CLPyramid::init`, or `init_auto_padding` if `padded`."""
 
-    def level(shape: Shape, *shrinks: Shrink) -> Level:
+    def level(shape: TensorShape, *shrinks: Shrink) -> Level:
         buffer = Buffer(shape, element_bytes)
         return Level(buffer.auto_padded() if padded else buffer, shrinks)
 
-    levels = [level(Shape.of(*size))]
+    levels = [level(TensorShape.of(*size))]
     for x, y in zip(*(_shrinks(side, count, scale, _acl_step) for side in size), strict=True):
         levels.append(level(levels[-1].buffer.shape.with_dim(0, x.side).with_dim(1, y.side), x, y))
     return levels

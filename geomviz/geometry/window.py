@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from geomviz.core.errors import InputError
-from geomviz.geometry.buffer import NO_SIDES, Shape, Sides
+from geomviz.geometry.buffer import NO_SIDES, Sides, TensorShape
 
 
 class Span(NamedTuple):
@@ -36,7 +36,7 @@ class Region:
     """ACL's `ValidRegion`. A negative size is kept signed; ACL holds it as 2^64 minus that much."""
 
     anchor: tuple[int, ...]
-    shape: Shape
+    shape: TensorShape
 
     def start(self, axis: int) -> int:
         return self.anchor[axis] if axis < len(self.anchor) else 0

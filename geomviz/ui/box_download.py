@@ -27,7 +27,7 @@ def box_download(
             ):
                 annotations = in_model_pixels(annotations, recipe)
             if format == "yolo":
-                require_sizes(annotations, "YOLO numbers are fractions of the image")
+                require_sizes(annotations, "YOLO numbers are normalised to 0–1")
         except InputError as error:
             say(Finding(str(error), "fault"))
         else:

@@ -9,7 +9,7 @@ import streamlit as st
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.reading import FORMAT_TITLES, UNIT_TITLES, Reading, Undecided
+from geomviz.formats.boxes.reading import FORM_TITLES, FORMAT_TITLES, UNIT_TITLES, Reading, Undecided
 from geomviz.formats.inputs import BoxFile
 from geomviz.geometry.boxes import Boxes
 from geomviz.recipes.presets import DEFAULT_MODEL, PRESETS, preset
@@ -24,9 +24,6 @@ _MOST_ENTRIES = 5000
 _TITLES: dict[Any, str] = {
     "xy": "x first",
     "yx": "y first",
-    "corners": "two corners",
-    "corner-size": "corner and size",
-    "centre-size": "centre and size",
     "second": "score second",
     "last": "score last",
     "stored": "stored, before the EXIF turn",
@@ -107,7 +104,7 @@ def _answer(choice: str, option: str | int, key: str) -> None:
 
 def _title(option: Any) -> str:
     title = str((FORMAT_TITLES | UNIT_TITLES | _TITLES).get(option, option)).removeprefix("a ")
-    return title[0].upper() + title[1:]
+    return FORM_TITLES.get(option) or title[0].upper() + title[1:]
 
 
 def _choose(choice: str, value: Any) -> None:

@@ -6,6 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from geomviz.lessons.course import LESSONS
+from geomviz.ui import selectors
 
 SAMPLES = Path(__file__).parents[2] / "assets" / "samples"
 
@@ -52,7 +53,7 @@ def card(app):
 
 
 def page_shows(app, text):
-    outside_card = app.page.locator(".gv-metrics, .gv-findings, .gv-steps, [data-testid=stDataFrame]")
+    outside_card = app.page.locator(f".gv-metrics, .gv-findings, .gv-steps, {selectors.TABLE}")
     expect(outside_card.filter(has_text=text).first).to_be_attached(timeout=30_000)
     assert not app.page.locator(".st-key-notices .gv-finding, .st-key-refusal").count()
 

@@ -11,6 +11,7 @@ from PIL import Image
 
 from geomviz.cli.main import run
 from geomviz.pixels import examples
+from geomviz.ui import selectors
 
 LABEL = '<img src=x> **$a$** "b" 猫'
 
@@ -166,7 +167,7 @@ def test_link_command_python_and_test_all_give_the_pages_numbers(view, app, caps
     assert not app.page.locator(".st-key-notices .fault").count()
     assert numbers(app.open(app.page.url)) == shown
     command, python, test = (
-        app.tab("Code").page.get_by_test_id("stCode").locator("code").all_text_contents()[-3:]
+        app.tab("Code").page.locator(selectors.CODE).locator("code").all_text_contents()[-3:]
     )
 
     assert run([*shlex.split(command)[1:], "--json"]) == 0
@@ -190,7 +191,7 @@ def test_the_command_reads_files_with_awkward_names_and_many_boxes(app, tmp_path
     (tmp_path / "many.json").write_text(json.dumps(boxes))
     app.open().upload("photo-file", photo).upload("box-file", tmp_path / "many.json").shows(photo.name)
     (tmp_path / "boxes.csv").write_bytes(app.tab("Code").download("Download boxes.csv, which they read"))
-    command = app.page.get_by_test_id("stCode").locator("code").all_text_contents()[-3]
+    command = app.page.locator(selectors.CODE).locator("code").all_text_contents()[-3]
     assert run([*shlex.split(command)[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["boxes"] == numbers(app)["boxes"]
 

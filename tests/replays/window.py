@@ -1,6 +1,6 @@
 from geomviz import InputError
 from geomviz.geometry import access as acl
-from geomviz.geometry.buffer import NO_SIDES, Buffer, Shape, Sides
+from geomviz.geometry.buffer import NO_SIDES, Buffer, Sides, TensorShape
 from geomviz.geometry.window import Region, Span, max_window
 
 
@@ -53,7 +53,7 @@ def access_window_and_padding(case):
 
 
 def _tensor(tensor):
-    shape = Shape.of(tensor["width"], tensor["height"], *tensor["higher_dims"])
+    shape = TensorShape.of(tensor["width"], tensor["height"], *tensor["higher_dims"])
     return acl.Tensor(Buffer(shape, tensor["element_size"], Sides(**tensor["padding"])), tensor["resizable"])
 
 
@@ -68,7 +68,7 @@ def _spans(window):
 def _region(region):
     anchor = region["x"], region["y"], *(axis["start"] for axis in region["higher"])
     sizes = region["width"], region["height"], *(axis["size"] for axis in region["higher"])
-    return Region(anchor, Shape.of(*sizes))
+    return Region(anchor, TensorShape.of(*sizes))
 
 
 def _border(case, switch):

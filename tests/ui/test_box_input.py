@@ -2,6 +2,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from geomviz.ui import selectors
+
 SAMPLES = Path(__file__).parents[2] / "assets" / "samples"
 
 
@@ -18,7 +20,7 @@ def test_a_file_is_read_asked_about_and_read_another_way(app):
     app.click("Edit boxes").tab("How it was read").choose("Order", "Y first")
     carries(app, '[84,135,147,208,"eye"]')
     app.page.keyboard.press("Escape")
-    app.upload("box-file", SAMPLES / "coffee-qwen.txt").click("Thousandths of the image")
+    app.upload("box-file", SAMPLES / "coffee-qwen.txt").click("Normalised to 0–1000")
     carries(app, '[84.5,8,201.5,151.5,"cup"]')
 
 
@@ -26,10 +28,10 @@ def test_boxes_are_pasted_and_edited_and_survive_bad_input(app):
     app.open().click("Edit boxes").tab("Paste").fill("Numbers, a printout", "10 20 110 220 <b>cup</b>")
     carries(app, '[[10,20,110,220,"<b>cup</b>"]]')
     app.fill("Numbers, a printout", "10 20 oops 220")
-    expect(app.page.get_by_test_id("stPopoverBody")).to_contain_text("line 1: value 3 is 'oops'")
+    expect(app.page.locator(selectors.POPOVER)).to_contain_text("line 1: value 3 is 'oops'")
     expect(app.page.locator("textarea")).to_have_value("10 20 oops 220")
     app.tab("Table")
-    grid = app.page.get_by_test_id("stPopoverBody").locator(".dvn-scroller")
+    grid = app.page.locator(selectors.POPOVER).locator(selectors.TABLE_CELLS)
     grid.click(position={"x": 70, "y": 52})
     app.settle().page.keyboard.press("ArrowRight")
     app.settle().page.keyboard.press("Enter")

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import numpy as np
 
 import geomviz as gv
+from geomviz.ui import selectors
 
 
 def test_a_config_with_no_class_asks_and_then_travels_in_the_link(app, new_app, tmp_path):
@@ -47,7 +48,7 @@ def test_costs_and_both_ways(app):
 
 def run_the_code_shown(app, folder):
     """Run the Code tab's pytest case where only the downloads lie."""
-    code = app.page.get_by_test_id("stCode").last.inner_text()
+    code = app.page.locator(selectors.CODE).last.inner_text()
     subprocess.run([sys.executable, "-c", f"{code}\ntest_crops()"], cwd=folder, check=True)
 
 

@@ -27,8 +27,8 @@ class RoundTrip:
 def round_trips(
     plan: Plan, to_model: Sequence[float], to_source: Sequence[float], letterbox: bool
 ) -> list[RoundTrip]:
-    pairs = [(list(to_model), plan.to_model(to_model)[0].tolist())] if to_model else []
-    pairs += [(plan.to_source(to_source)[0].tolist(), list(to_source))] if to_source else []
+    pairs = [(list(to_model), plan.to_model(to_model).tolist())] if to_model else []
+    pairs += [(plan.to_source(to_source).tolist(), list(to_source))] if to_source else []
     return [_with_scale_boxes(plan, *pair) if letterbox else RoundTrip(*pair) for pair in pairs]
 
 

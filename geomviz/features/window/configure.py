@@ -13,7 +13,7 @@ from geomviz.features.window.access import AccessResult, AccessSettings, Operand
 from geomviz.features.window.result import XY, Four, both_axes, checked_size
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.access import Access, Tensor, update_window_and_padding, valid_region
-from geomviz.geometry.buffer import ELEMENT_BYTES, NO_SIDES, Buffer, Shape, Sides
+from geomviz.geometry.buffer import ELEMENT_BYTES, NO_SIDES, Buffer, Sides, TensorShape
 from geomviz.geometry.coverage import Coverage, touched_by
 from geomviz.geometry.window import Region, Span, Window, max_window, validate
 
@@ -88,7 +88,7 @@ def _given_window(bounds: Four, step: XY) -> Window:
 
 
 def _tensor(settings: AccessSettings, name: str, size: XY, padding: int | Four) -> Tensor:
-    buffer = Buffer(Shape.of(*size), ELEMENT_BYTES[settings.format], _sides(padding))
+    buffer = Buffer(TensorShape.of(*size), ELEMENT_BYTES[settings.format], _sides(padding))
     return Tensor(buffer, resizable=settings.resizable in (name, "both"))
 
 
@@ -110,7 +110,7 @@ def _scaled(xywh: Four, factor: Floats, what: str) -> Region:
     corners = np.array([xywh[:2], np.add(xywh[:2], xywh[2:])]) * factor
     start, end = np.ceil(corners.round(6)).astype(np.int64)
     width, height = (end - start).tolist()
-    return Region(tuple(start.tolist()), Shape.of(*checked_size((width, height), what)))
+    return Region(tuple(start.tolist()), TensorShape.of(*checked_size((width, height), what)))
 
 
 def _written(write: Access, window: Window, size: XY) -> Coverage:

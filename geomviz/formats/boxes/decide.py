@@ -9,7 +9,16 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import FORMS, FULL_SCALE, Form, Order, Reading, Undecided, Units
+from geomviz.formats.boxes.reading import (
+    FORM_TITLES,
+    FORMS,
+    FULL_SCALE,
+    Form,
+    Order,
+    Reading,
+    Undecided,
+    Units,
+)
 
 if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
@@ -19,11 +28,6 @@ _QWEN_UNITS: dict[str, Units] = {
     "Qwen2VLProcessor": 1000,
     "Qwen2_5_VLProcessor": "model",
     "Qwen3VLProcessor": 1000,
-}
-_FORM_TITLES = {
-    "corners": "two corners",
-    "corner-size": "a corner and a size",
-    "centre-size": "a centre and a size",
 }
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
@@ -103,14 +107,14 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
     if not len(values):
         return "pixels", ""
     if could_be_fractions(values) and not 0 < sizes.max() <= _TINY_SIDE:
-        return "fractions", "Numbers so small are taken as fractions of the image."
+        return "fractions", "Numbers so small are taken as normalised to 0–1."
     is_reply, units = raw.says.format == "qwen", _QWEN_UNITS.get(model.processor) if model else None
     if model and units and (is_reply or (units == 1000 and values.max() <= 1000)):
         return units, f"The numbers are taken as a reply of {model.name}."
     if is_reply:
         raise Undecided(
             f"{raw.name} is a Qwen reply: Qwen2.5-VL answers in pixels of its resized input, Qwen2-VL and "
-            "Qwen3-VL in thousandths. Name the model that replied, or the units.",
+            "Qwen3-VL normalised to 0–1000. Name the model that replied, or the units.",
             "units",
             (1000, "model", "pixels"),
         )
@@ -144,16 +148,16 @@ def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
             best = [*best, "corners"]
     if len(set(best)) == 1:
         return best[0], by_fit
-    choices = ", or ".join(_FORM_TITLES[form] for form in forms)
+    choices = " or ".join(FORM_TITLES[form] for form in forms)
     question = f"{raw.name} does not say whether its numbers are {choices}, and more than one fits."
     raise Undecided(question, "form", forms)
 
 
 def _taken_as_corners(inverted: int) -> Finding:
-    text = "Nothing names the four numbers, so they are taken as two corners."
+    text = "Nothing names the four numbers, so they are taken as xyxy."
     if not inverted:
         return Finding(text)
-    doubt = f"That inverts {count(inverted, 'box', 'boxes')}; if they hold a size, choose form corner-size."
+    doubt = f"That inverts {count(inverted, 'box', 'boxes')}; if they are xywh, choose form corner-size."
     return Finding(f"{text} {doubt}", "warning")
 
 

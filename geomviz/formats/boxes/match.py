@@ -101,9 +101,9 @@ def boxes_on(raw: Raw, photo: Photo, reading: Reading = AUTO, model: "Recipe | N
     declared = (width, height) if width else None
     frame = reading.frame
     if frame == "auto":
-        frame = "stored" if declared == _stored_size(photo) != photo.size else "upright"
+        frame = "stored" if declared == photo.stored_size != photo.size else "upright"
     sizes = raw.image_sizes.copy()
-    sizes[entry] = {"stored": _stored_size(photo), "declared": declared or photo.size}.get(frame, photo.size)
+    sizes[entry] = {"stored": photo.stored_size, "declared": declared or photo.size}.get(frame, photo.size)
     # The whole file decides what its format leaves open, so that every entry is read alike.
     decision = decide(without_points(raw), replace(reading, frame=frame, entry=name), sizes, model)
     read = in_pixels(replace(decision, raw=decision.raw.only(entry)), sizes[[entry]], model)
@@ -119,15 +119,11 @@ def boxes_on(raw: Raw, photo: Photo, reading: Reading = AUTO, model: "Recipe | N
     )
 
 
-def _stored_size(photo: Photo) -> tuple[int, int]:
-    return photo.size[::-1] if photo.orientation >= 5 else photo.size
-
-
 def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: Photo) -> list[Finding]:
     frame, real = read.reading.frame, size_text(photo.size)
     if frame == "stored" and photo.orientation > 1:
         text = (
-            f"The labels were made before the photo's EXIF turn, on {size_text(_stored_size(photo))} pixels. "
+            f"The labels were made before the photo's EXIF turn, on {size_text(photo.stored_size)} pixels. "
             "They are turned with it here; a loader that turns only the photo misplaces them."
         )
         return [Finding(text, "warning")]
@@ -136,9 +132,9 @@ def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: 
         effect = "are scaled to the image" if scaled else "stay as written; frame declared would scale them"
         text = f"The box file declares {size_text(declared)}, but the image is {real}. The boxes {effect}."
         return [Finding(text, "warning")]
-    if photo.orientation > 1 and not (declared and declared != _stored_size(photo)):
+    if photo.orientation > 1 and not (declared and declared != photo.stored_size):
         far = read.boxes.xyxy[:, 2:]
-        if read.reading.units == "pixels" and (far > photo.size).any() and (far <= _stored_size(photo)).all():
+        if read.reading.units == "pixels" and (far > photo.size).any() and (far <= photo.stored_size).all():
             text = "The boxes fit the photo only as it is stored, before its EXIF turn."
             return [Finding(f"{text} Choose frame stored to turn them.", "warning")]
         text = "The boxes are taken as made on the upright photo."

@@ -37,24 +37,20 @@ FORMAT_TITLES: dict[Format, str] = {
     "paligemma": "a PaliGemma reply",
     "numbers": "a list of numbers",
 }
+FORM_TITLES: dict[Form, str] = {"corners": "xyxy", "corner-size": "xywh", "centre-size": "cxcywh"}
 UNIT_TITLES: dict[Units, str] = {
     "pixels": "pixels",
-    "fractions": "fractions of the image",
-    "percent": "percent of the image",
-    999: "999ths of the image",
-    1000: "thousandths of the image",
-    1024: "1024ths of the image",
+    "fractions": "normalised to 0–1",
+    "percent": "normalised to 0–100",
+    999: "normalised to 0–999",
+    1000: "normalised to 0–1000",
+    1024: "normalised to 0–1024",
     "model": "pixels of the model's input",
 }
 FULL_SCALE: dict[Units, int] = {"fractions": 1, "percent": 100, 999: 999, 1000: 1000, 1024: 1024}
 """For relative units, the number that stands for the image's whole width or height."""
 
-_FORM_ALIASES = {
-    "xyxy": "corners",
-    "xywh": "corner-size",
-    "cxcywh": "centre-size",
-    "center-size": "centre-size",
-}
+_FORM_ALIASES = {title: form for form, title in FORM_TITLES.items()} | {"center-size": "centre-size"}
 _COLUMNS = {
     "corners": ("x1", "y1", "x2", "y2"),
     "corner-size": ("x", "y", "width", "height"),
@@ -66,8 +62,8 @@ _COLUMNS = {
 class Reading(Settings):
     format: Format = setting("auto", "The kind of file.")
     order: Order = setting("auto", "Whether x or y comes first in each pair of numbers.")
-    form: Form = setting("auto", "Two corners, the top left corner and a size, or the centre and a size.")
-    units: Units = setting("auto", "What the numbers count: 1000 is thousandths, model its input's pixels.")
+    form: Form = setting("auto", "corners is xyxy, corner-size is xywh and centre-size is cxcywh.")
+    units: Units = setting("auto", "1000 is normalised to 0–1000, fractions to 0–1; model is input pixels.")
     origin: Literal["auto", 0, 1] = setting("auto", "The first pixel's number; with 1, x1 and y1 lose one.")
     score_column: Literal["auto", "second", "last"] = setting(
         "auto", "Where the score is, in lines of a class and five numbers."
@@ -97,7 +93,8 @@ class Reading(Settings):
         """A reading with no choice left open, in words."""
         score = "" if self.score_column == "auto" else f", score {self.score_column}"
         origin = f", counted from {self.origin}" if self.units == "pixels" else ""
-        return f"{FORMAT_TITLES[self.format]}: {self.columns()} in {UNIT_TITLES[self.units]}{origin}{score}"
+        units = "in " * (self.units not in FULL_SCALE) + UNIT_TITLES[self.units]
+        return f"{FORMAT_TITLES[self.format]}: {self.columns()} {units}{origin}{score}"
 
 
 class ReadKeys(TypedDict, total=False):

@@ -69,7 +69,7 @@ def _coco(annotations: Annotations) -> Iterator[File]:
 
 
 def _yolo(annotations: Annotations) -> Iterator[File]:
-    require_sizes(annotations, "YOLO numbers are fractions of the image")
+    require_sizes(annotations, "YOLO numbers are normalised to 0–1")
     xyxy, names = annotations.boxes.xyxy, annotations.boxes.names
     sizes = annotations.image_sizes[annotations.image_of]
     fractions = np.hstack([(xyxy[:, :2] + xyxy[:, 2:]) / 2 / sizes, sides(xyxy) / sizes])

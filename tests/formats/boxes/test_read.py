@@ -206,7 +206,7 @@ def test_what_nothing_decides_is_asked(content, choice, answer, box):
 
 def test_the_numbers_decide_the_form_where_they_can():
     assert read("150 5 30 20").boxes.xyxy.tolist() == [[150, 5, 180, 25]]
-    assert "taken as two corners" in said(read("10 10 40 30"))
+    assert "taken as xyxy" in said(read("10 10 40 30"))
 
 
 def test_a_few_inverted_boxes_do_not_change_the_form():

@@ -176,7 +176,7 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
     if result.truth is None:
         yield Finding("Ranked by plausibility alone. Give the truth for one box, even roughly, to be sure.")
     if best.twin:
-        other = f"{best.twin.columns(result.points)} in {best.twin.measure()}"
+        other = best.twin.described(result.points)
         yield Finding(f"Nearly the same result comes from {other}.")
     yield from _strays(best, result.photo)
 

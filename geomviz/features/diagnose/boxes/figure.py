@@ -14,11 +14,6 @@ from geomviz.geometry.boxes import sides
 
 _THUMBNAILS = 6
 _THUMBNAIL_BOXES = 200
-_SHORT_COLUMNS = {
-    "corners": ("xyxy", "yxyx"),
-    "corner-size": ("xywh", "yxhw"),
-    "centre-size": ("cxcywh", "cycxhw"),
-}
 _TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.18, width=2.5, dash=(2, 3), halo=True)
 _CHOSEN = Style(theme.PURPLE, width=4)
 
@@ -84,7 +79,7 @@ def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
 def _gist(reading: BoxReading) -> str:
     """Such as "xywh, 640×640 letterbox": enough to tell thumbnails apart."""
     choice = reading.choice
-    columns = choice.order if reading.points else _SHORT_COLUMNS[choice.form][choice.order == "yx"]
+    columns = choice.order if reading.points else choice.form_title
     units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
     frame = choice.frame.name.removeprefix("a ").removeprefix("the image").strip() or choice.frame.remark
     return ", ".join([columns, *filter(None, [units, frame])]) if units or frame else f"{columns}, pixels"

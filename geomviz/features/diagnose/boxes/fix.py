@@ -10,6 +10,7 @@ from geomviz.features.diagnose.boxes.readings import Choice
 from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.reading import FULL_SCALE
 from geomviz.geometry.boxes import sides
+from geomviz.pixels.photo import turned_size
 
 _TO_CORNERS = {
     "corners": (),
@@ -37,7 +38,7 @@ def fix_code(choice: Choice, size: Size, points: bool) -> str:
 def _to_photo(choice: Choice, size: Size) -> Iterator[str]:
     frame = choice.frame
     corner, extent = frame.picture[:2], tuple(sides(np.array(frame.picture)).round(6))
-    stored = size[::-1] if frame.orientation > 4 else size
+    stored = turned_size(size, frame.orientation)
     if frame.size and choice.units in FULL_SCALE:
         divided = f" / {FULL_SCALE[choice.units]}" if choice.units != "fractions" else ""
         yield f"xy = xy{divided} * {_pair(frame.size)}  # to pixels"

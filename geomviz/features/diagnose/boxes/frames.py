@@ -15,7 +15,7 @@ from geomviz.core.arrays import Floats
 from geomviz.core.words import number, size_text
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.plan import Plan
-from geomviz.pixels.photo import Photo
+from geomviz.pixels.photo import Photo, turned_size
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
@@ -65,14 +65,14 @@ def frames(photo: Photo, declared: Size, model: Recipe | None, doubt: float) -> 
     """`declared` is the size that the box file gives, or zeros. `doubt` scales the weight of every guess."""
     size, orientation = photo.size, photo.orientation
     found = _unturned(size, model, doubt)
-    if all(declared) and declared not in (size, _stored(size, orientation)):
+    if all(declared) and declared not in (size, photo.stored_size):
         name = f"a {size_text(declared)} copy, the size that the file declares"
         found.append(_stretched(name, 0.5, declared))
     if orientation != 1:
-        stored = _unturned(_stored(size, orientation), model, doubt)
+        stored = _unturned(photo.stored_size, model, doubt)
         found += [_turned(frame, orientation, 0.7) for frame in stored]
     return found + [
-        _turned(_source(_stored(size, turn), doubt), turn, weight)
+        _turned(_source(turned_size(size, turn), doubt), turn, weight)
         for turn, (_, weight) in _TURNS.items()
         if turn != orientation
     ]
@@ -133,12 +133,12 @@ def _of_side(size: Size, side: int, share: float) -> Iterator[CoordinateFrame]:
     if letterbox.refused[0]:
         return
     square, padded = f"{side}×{side}", size_text(to_stride.canvas.size.at(0))
-    corners = letterbox.to_source([0, 0, side, side])[0]
+    corners = letterbox.to_source([0, 0, side, side])
     yield _slip(0.01 * share, corners, f"a squash to {square} was undone as a letterbox")
     if padded != square:
-        corners = letterbox.to_source(to_stride.to_model([0, 0, *size]))[0]
+        corners = letterbox.to_source(to_stride.to_model([0, 0, *size]))
         yield _slip(0.005 * share, corners, f"a {padded} letterbox was undone as a {square} one")
-        corners = to_stride.to_source(letterbox.to_model([0, 0, *size]))[0]
+        corners = to_stride.to_source(letterbox.to_model([0, 0, *size]))
         yield _slip(0.005 * share, corners, f"a {square} letterbox was undone as a {padded} one")
 
 
@@ -147,7 +147,7 @@ def _canvas(name: str, weight: float, plan: Plan, slips: bool = False) -> list[C
     source, canvas = plan.source.size.at(0), plan.canvas.size.at(0)
     if plan.refused[0] or not all(canvas):
         return []
-    picture = plan.to_model([0, 0, *source])[0].round(6)
+    picture = plan.to_model([0, 0, *source]).round(6)
     padding = np.concatenate([picture[:2], canvas - picture[2:]])
     kind = "crop" if padding.min() < 0 else "letterbox" if padding.any() else "resized input"
     name = name.replace("{canvas}", f"{size_text(canvas)} {kind}")
@@ -219,7 +219,3 @@ def _turned(frame: CoordinateFrame, orientation: int, share: float) -> Coordinat
         remark=f"{frame.remark}, {turn}" if frame.remark else turn,
         orientation=orientation,
     )
-
-
-def _stored(size: Size, orientation: int) -> Size:
-    return (size[1], size[0]) if orientation > 4 else size

@@ -84,7 +84,7 @@ def _numbers(session: Session, form: Form) -> tuple[dict[str, Any], tuple[float,
 
 
 def _example(session: Session) -> tuple[str, tuple[float, ...]]:
-    """The example boxes as Gemini writes them, y first in thousandths, and a rough truth for the first."""
+    """The example boxes as Gemini writes them, y first and in 0–1000, and a rough truth for the first."""
     xyxy = session.boxes.xyxy[:3]
     if not len(xyxy):
         return "", ()

@@ -12,7 +12,7 @@ from geomviz.features.diagnose.boxes import likelihood
 from geomviz.features.diagnose.boxes.frames import CoordinateFrame, Size
 from geomviz.formats.boxes.decide import as_corners
 from geomviz.formats.boxes.match import upright_map
-from geomviz.formats.boxes.reading import FULL_SCALE, Form, Order, Reading, Units
+from geomviz.formats.boxes.reading import FORM_TITLES, FULL_SCALE, UNIT_TITLES, Form, Order, Reading, Units
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.mapping import PointMap
 
@@ -23,17 +23,6 @@ _FORMS: Mapping[Form, float] = {"corners": 0.5, "corner-size": 0.27, "centre-siz
 _UNITS: Mapping[Units, float] = {
     "pixels": 0.45, "fractions": 0.2, 1000: 0.17, "percent": 0.08, 1024: 0.07, 999: 0.03
 }  # fmt: skip
-_UNIT_WORDS: Mapping[Units, str] = {
-    "pixels": "pixels",
-    "fractions": "fractions (0–1)",
-    "percent": "percent",
-    1000: "thousandths (0–1000)",
-}
-_FORM_WORDS: Mapping[Form, str] = {
-    "corners": "two corners",
-    "corner-size": "a corner and a size",
-    "centre-size": "a centre and a size",
-}
 _AGAINST_THE_FORMAT = 0.2
 """Of a choice's weight, where the file's format states another."""
 _SAMPLE = 10
@@ -61,18 +50,27 @@ class Choice:
         mapping = _to_shares([(self.units, self.frame)]).then(PointMap.of(size))
         return mapping.boxes(as_corners(numbers, self.order, self.form))
 
+    @property
+    def form_title(self) -> str:
+        """Such as "xywh", or with y first "yxhw"."""
+        title = FORM_TITLES[self.form]
+        return title.translate(str.maketrans("xywh", "yxhw")) if self.order == "yx" else title
+
     def columns(self, points: bool) -> str:
         names = ", ".join(self.order) if points else Reading(order=self.order, form=self.form).columns()
         return f"{names} (y first)" if self.order == "yx" else names
 
     def text(self, points: bool) -> str:
-        form = "points" if points else _FORM_WORDS[self.form]
-        return f"The numbers are {form}: {self.columns(points)} in {self.measure()}."
+        form = "points" if points else self.form_title
+        return f"The numbers are {form}: {self.described(points)}."
+
+    def described(self, points: bool) -> str:
+        return f"{self.columns(points)} {'' if self.units in FULL_SCALE else 'in '}{self.measure()}"
 
     def measure(self) -> str:
         """Such as "pixels of a 640×640 letterbox, padded by 140 px on top"."""
-        units = _UNIT_WORDS.get(self.units, f"{self.units}ths (0–{self.units})")
-        return ", ".join(filter(None, [f"{units} of {self.frame.name}", self.frame.remark]))
+        units = f"{UNIT_TITLES[self.units]} {'on' if self.units in FULL_SCALE else 'of'} {self.frame.name}"
+        return ", ".join(filter(None, [units, self.frame.remark]))
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def run_fix(reading, numbers):
 @pytest.mark.parametrize("truth", [(1130, 515), (1110, 495, 1165, 525)])
 def test_a_point_answered_y_first_in_thousandths(truth):
     reading = best("472, 592", "1920x1080", truth=truth)
-    assert reading.text == "The numbers are points: y, x (y first) in thousandths (0–1000) of the image."
+    assert reading.text == "The numbers are points: y, x (y first) normalised to 0–1000 on the image."
     assert reading.boxes.xyxy[0] == pytest.approx([1136.64, 509.76] * 2)
     assert run_fix(reading, [472, 592])[0] == pytest.approx([1136.64, 509.76])
 
@@ -64,11 +64,11 @@ def test_a_rough_truth_does_not_pick_an_exotic_twin():
         ([100, 190, 300, 340], "pixels of a 640×640 letterbox, padded by 140 px on top"),
         ([300, 570, 900, 1020], "padding of a 640×640 letterbox was left in"),
         ([300, 320.625, 900, 573.75], "letterbox was undone as a squash"),
-        ([0.15625, 0.52778, 0.46875, 0.94444], "fractions (0–1) of the image, but the padding of a"),
+        ([0.15625, 0.52778, 0.46875, 0.94444], "normalised to 0–1 on the image, but the padding of a"),
         ([300, -234, 900, 216], "640×384 letterbox was undone as a 640×640 one"),
         ([65, 57.78, 195, 231.11], "squashed to 416×416"),
         ([168.75, 266.67, 506.25, 1066.67], "width and height swapped"),
-        ([0.3125, 0.3472, 0.3125, 0.4167], "centre x, centre y, width, height in fractions"),
+        ([0.3125, 0.3472, 0.3125, 0.4167], "centre x, centre y, width, height normalised to 0–1"),
     ],
 )
 def test_the_cause_is_named(numbers, words):
@@ -183,3 +183,8 @@ def test_the_figure_has_the_truth_to_edit_and_a_thumbnail_for_each_reading():
 def test_generated_faults():
     tried, first, _ = faults.measure(seed=11, cases=60)["all"]
     assert first >= 0.95 * tried
+
+
+def test_a_form_is_named_in_its_own_order():
+    report = gv.diagnose_boxes("[100, 200, 400, 700]", image="1920x1080", truth=[384, 108, 1344, 432])
+    assert report.result.readings[0].text.startswith("The numbers are yxyx: y1, x1, y2, x2")

@@ -1,0 +1,41 @@
+"""Every selector that relies on Streamlit's own markup, which any of its releases may change.
+
+A style sheet names one as `$MAIN`. The `st-key-` classes are not here: Streamlit documents those.
+"""
+
+from string import Template
+
+APP = '[data-testid="stApp"]'
+MAIN = '[data-testid="stMain"]'
+PAGE = '[data-testid="stMainBlockContainer"]'
+STACK = '[data-testid="stVerticalBlock"]'
+ROW = '[data-testid="stHorizontalBlock"]'
+COLUMN = '[data-testid="stColumn"]'
+POPOVER = '[data-testid="stPopoverBody"]'
+
+RUNNING = '[data-test-script-state="running"]'
+NOT_AT_REST = '[data-test-script-state]:not([data-test-script-state="notRunning"])'
+MAY_BE_STALE = "[data-stale]"
+STATUS = '[data-testid="stStatusWidget"]'
+SKELETON = '[data-testid="stSkeleton"]'
+EXCEPTION = '[data-testid="stException"]'
+
+LABEL = '[data-testid="stWidgetLabel"]'
+TEXT = '[data-testid="stText"]'
+CODE = '[data-testid="stCode"]'
+IMAGE = '[data-testid="stImageContainer"] img'
+TABLE = '[data-testid="stDataFrame"]'
+TABLE_CELLS = ".dvn-scroller"
+
+DROP_ZONE = '[data-testid="stFileUploaderDropzone"]'
+DROP_HINT = '[data-testid="stFileUploaderDropzoneInstructions"]'
+FILES = '[data-testid="stFileChips"]'
+FILE = '[data-testid="stFileChip"]'
+FILE_ICON = '[data-testid^="stFileChipIcon"]'
+FILE_NAME = '[data-testid="stFileChipName"]'
+FILE_DELETE = '[data-testid="stFileChipDeleteBtn"]'
+
+
+def filled(css: str) -> str:
+    """The style sheet with each `$NAME` replaced by its selector."""
+    return Template(css).substitute(globals())
