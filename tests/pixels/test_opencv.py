@@ -37,7 +37,7 @@ def test_one_module_imports_it():
 def test_its_tensor_is_refused_up_front(absent):
     yolo = gv.load_recipe("yolo")
     with pytest.raises(gv.InputError, match=INSTALL):
-        yolo.check_tensor(yolo.plan_one((600, 400)))
+        yolo.output.check_limits(yolo.plan_one((600, 400)))
     with pytest.raises(gv.InputError, match=INSTALL):
         yolo.tensor("example:coffee")
 

@@ -70,15 +70,15 @@ class _Region(msgspec.Struct):
     score: float | None = None
 
 
-class _Annotation(msgspec.Struct):
+class _Labelling(msgspec.Struct):
     result: list[_Region] = []
     was_cancelled: bool = False
 
 
 class _Task(msgspec.Struct):
     data: dict[str, Any] = {}
-    annotations: list[_Annotation] = []
-    predictions: list[_Annotation] = []
+    annotations: list[_Labelling] = []
+    predictions: list[_Labelling] = []
 
 
 def is_label_studio(value: Any) -> bool:
