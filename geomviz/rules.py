@@ -1,4 +1,10 @@
-"""The steps of a pipeline, and its `Output`: `from geomviz.rules import Fit, Tiles`."""
+"""The steps of a pipeline, and its `Output`.
+
+Example:
+    >>> from geomviz.rules import Fit, Pad
+    >>> gv.Recipe.of([Fit(640, 640), Pad(640, 640)]).plan_one((1280, 720)).content().tolist()
+    [[0.0, 0.0, 640.0, 360.0]]
+"""
 # ruff: noqa: F403
 
 from typing import TYPE_CHECKING

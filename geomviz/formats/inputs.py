@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
-from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_COORDINATE
+from geomviz.core.limits import MAX_ANNOTATION_BYTES
 from geomviz.core.result import Finding
 from geomviz.core.signature import FileIn, Input, Pairs
 from geomviz.formats.boxes.annotations import Annotations
@@ -184,10 +184,6 @@ def _ready(boxes: BoxesLike) -> Boxes | None:
         return None
     if array is None or not (array.size == 0 or array.shape[-1:] == (4,)):
         return None
-    if not (np.abs(array) <= MAX_COORDINATE).all():
-        raise InputError(
-            f"The boxes hold a value that is not a number within ±{MAX_COORDINATE:.0e}. Correct it."
-        )
     return Boxes.of(array)
 
 

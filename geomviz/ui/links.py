@@ -8,7 +8,6 @@ import msgspec
 import streamlit as st
 
 from geomviz.core.errors import InputError, quoted, unknown
-from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.registry import PAGES
 from geomviz.core.result import Finding, strict_json
 from geomviz.geometry.boxes import Boxes
@@ -138,11 +137,8 @@ def _read_boxes(text: str) -> Boxes:
         rows = msgspec.json.decode(text, type=list[_Box])
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f'The link\'s boxes must be like [[10,20,50,80,"label"]]: {error}.') from error
-    boxes = Boxes.of(
+    return Boxes.of(
         [(box.x1, box.y1, box.x2, box.y2) for box in rows],
         [box.label for box in rows],
         [math.nan if box.score is None else box.score for box in rows],
     )
-    if (abs(boxes.xyxy) > MAX_COORDINATE).any():
-        raise InputError(f"The link's boxes have a coordinate past {MAX_COORDINATE:g}. Give them in pixels.")
-    return boxes

@@ -131,7 +131,7 @@ def test_bad_input_gets_a_message_and_changes_nothing(app, tmp_path):
         "link's boxes",
         "num_crops is",
         "Did you mean 'model'",
-        "Unknown view",
+        "view is 'x'",
         "modell.size",
     ):
         app.shows(message)

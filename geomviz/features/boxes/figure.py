@@ -1,4 +1,4 @@
-"""Boxes before and after clipping, by each rule, with the corner where the rules part enlarged."""
+"""Boxes before and after clipping, by each rule, with the corner where the rules differ enlarged."""
 
 import numpy as np
 

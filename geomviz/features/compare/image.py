@@ -1,4 +1,4 @@
-"""Two recipes on one image: the first step at which they part, and what that does to boxes and pixels."""
+"""Two recipes on one image: the first step at which they differ, and what that does to boxes and pixels."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -198,7 +198,9 @@ def _findings(
         )
         return
     first, *later = differences
-    where = "Only one takes this size" if first.name == REFUSAL else f"They part at {first.name.lower()}"
+    where = (
+        "Only one takes this size" if first.name == REFUSAL else f"They first differ at {first.name.lower()}"
+    )
     yield Finding(f"{where}. {first.contrast()}", "warning")
     if shifts and (error := shifts.in_source.max()) >= 0.005:
         yield Finding(

@@ -21,7 +21,7 @@ from geomviz.ui.widgets import plain, switch
 _A, _B = "yolo-pt", "yolo"
 _VIEWS = {"image": "This image", "sizes": "All sizes", "alone": "A alone"}
 _SENTENCES = {
-    "image": "Where two models' preprocessing parts, and what that does to boxes and pixels.",
+    "image": "Where two models' preprocessing differs, and what that does to boxes and pixels.",
     "sizes": "Every image size at which the two differ, resampling apart. Click one to open it.",
     "alone": "What one model does at every image size, and where it jumps. Click a size to open it.",
 }

@@ -29,6 +29,14 @@ class Quantity:
     """The same in words."""
     is_amount: bool = True
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled by name, as its functions have none."""
+        return _named, (self.title.lower(),)
+
+
+def _named(name: str) -> Quantity:
+    return QUANTITIES[name]
+
 
 def _grid(plan: Plan) -> Ints:
     x, y, _ = main_placement(plan)

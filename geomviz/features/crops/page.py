@@ -77,5 +77,5 @@ def _tensor(result: Crops) -> None:
     except InputError as error:
         say(Finding(str(error), "fault"))
     else:
-        st.caption("The array that upstream hands to the model, in its shape and order, for `numpy.load`.")
+        st.caption("The array that the model gets, in its shape and order, for `numpy.load`.")
         download("Download tensor.npy", saved, "tensor.npy")

@@ -32,15 +32,15 @@ class WindowResult(Result):
         """The boxes where they lie when the photo is stretched over a tensor of this size."""
         return self.boxes.moved_to(self.boxes.xyxy * np.tile(np.divide(size, self.photo.size), 2))
 
-    def box_findings(self, fate: str) -> Iterator[Finding]:
-        """Names the boxes that lie on elements outside the coverage, whose `fate` it is to be missed."""
+    def box_findings(self, missed_as: str) -> Iterator[Finding]:
+        """Names the boxes that lie on elements outside the coverage, which `missed_as` describes."""
         missed = self.coverage.missed_in(self.boxes_on(self.coverage.size).xyxy)
         if total := int(np.count_nonzero(missed)):
             worst = np.argsort(-missed, kind="stable")[: min(total, 3)].tolist()
             named = [f"{self.boxes.name_of(row)} ({percent(missed[row])})" for row in worst]
             more = [f"{total - len(worst):,} more"] if total > len(worst) else []
             subject = count(total, "box covers", "boxes cover")
-            yield Finding(f"{subject} {fate}: {listed(named + more)}.", "warning")
+            yield Finding(f"{subject} {missed_as}: {listed(named + more)}.", "warning")
 
 
 def both_axes(value: N | tuple[N, N]) -> tuple[N, N]:

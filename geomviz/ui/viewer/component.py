@@ -53,7 +53,7 @@ def viewer(scene: Scene, on_pick: OnPick | None = None, on_edit: OnEdit | None =
     def resize() -> None:
         session.screen_width = min(max(int(st.session_state["viewer"]["width"]), 240), SCREEN[0])
 
-    data = payload(scene, session.screen_width, session.kept("shelf", RasterCache))
+    data = payload(scene, session.screen_width, session.kept("rasters", RasterCache))
     _mount(key="viewer", data=strict_json(data), on_action_change=act, on_width_change=resize)
 
 

@@ -22,7 +22,7 @@ def test_without_an_image_it_sweeps(capsys):
 
 def test_the_summary_names_the_step(capsys):
     assert run(["compare", "yolo-pt", "yolo", "example:coffee"]) == 0
-    assert "They part at padding" in capsys.readouterr().out
+    assert "They first differ at padding" in capsys.readouterr().out
 
 
 def test_a_question_about_sizes_loads_no_imaging_library():

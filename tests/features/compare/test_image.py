@@ -21,7 +21,7 @@ def differences(a, b, image="640x480"):
     return [difference["step"] for difference in gv.compare(a, b, image).to_dict()["differences"]]
 
 
-def test_a_yolo_pt_and_its_export_part_at_the_padding():
+def test_a_yolo_pt_and_its_export_differ_at_the_padding():
     answer = gv.compare("yolo-pt", "yolo", "1920x1080", boxes=[[300, 300, 600, 900]]).to_dict()
     assert (answer["same"], answer["same_geometry"]) == (False, False)
     assert answer["differences"] == [
@@ -32,7 +32,7 @@ def test_a_yolo_pt_and_its_export_part_at_the_padding():
         }
     ]
     assert (answer["worst_box_shift"], answer["worst_box_shift_in_source"]) == (128, 384)
-    assert answer["findings"][0].startswith("They part at padding")
+    assert answer["findings"][0].startswith("They first differ at padding")
 
 
 def test_they_are_the_same_on_a_square():

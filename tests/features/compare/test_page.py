@@ -4,7 +4,7 @@ def test_from_the_map_to_one_size_and_back_to_the_photo(app):
 
     app.click("All sizes", role="radio")
     assert app.metric("For example") == "640×480"
-    app.pick(700.5, 200.5).shows("They part at padding")
+    app.pick(700.5, 200.5).shows("They first differ at padding")
     width, height = map(int, app.page.url.split("image=")[1].split("&")[0].split("x"))
     assert abs(width - 700) + abs(height - 200) <= 4
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from geomviz.features.window.settings import KERNELS
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import geomviz as gv
+from geomviz.features.window.configure import KERNELS
 from geomviz.geometry.access import Access
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -198,7 +198,7 @@ def test_a_detector_s_output_is_mapped_back_if_it_fits_the_input():
     ],
 )
 def test_what_nothing_decides_is_asked(content, choice, answer, box):
-    with pytest.raises(Undecided, match=f"{choice}=") as asked:
+    with pytest.raises(Undecided, match=f'read={{"{choice}":') as asked:
         read(content)
     assert answer in asked.value.options
     assert read(content, **{choice: answer}).boxes.xyxy[0] == pytest.approx(box)

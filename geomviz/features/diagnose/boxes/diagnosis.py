@@ -94,7 +94,7 @@ class BoxDiagnosis(Result):
         best = self.readings[0]
         fitting = Metric("Best fit", count(len(self.equals), "reading"), f"of {self.tried:,} tried")
         if best.error is None:
-            return [fitting, Metric("Error", "unknown", "no truth given")]
+            return [fitting, Metric("Error", "unknown", "no ground truth given")]
         return [fitting, Metric("Error", f"{number(best.error, 1)} px", f"on {self.subject}")]
 
     def numbers(self) -> Mapping[str, Any]:
@@ -114,7 +114,7 @@ class BoxDiagnosis(Result):
                 _row_text(reading.boxes.xyxy[self.row, :shown]) for reading in self.readings
             ],
             **(errors if self.truth is not None else {}),
-            "Odds": [percent(r.probability) if r.fits else "no fit" for r in self.readings],
+            "Probability": [percent(r.probability) if r.fits else "no fit" for r in self.readings],
         }
 
 
@@ -169,12 +169,14 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
     else:
         yield Finding(text, "warning" if result.truth is None else "fault")
     if len(result.equals) > 1:
-        remedy = "" if result.truth is None else " A closer truth, or that of another box, may decide."
+        remedy = "" if result.truth is None else " Closer ground truth, or that of another box, may decide."
         yield Finding(
             f"Readings {listed([str(n) for n in result.equals], 6)} fit about equally.{remedy}", "warning"
         )
     if result.truth is None:
-        yield Finding("Ranked by plausibility alone. Give the truth for one box, even roughly, to be sure.")
+        yield Finding(
+            "Ranked by plausibility alone. Give the ground truth for one box, even roughly, to be sure."
+        )
     if best.twin:
         other = best.twin.described(result.points)
         yield Finding(f"Nearly the same result comes from {other}.")
@@ -186,7 +188,8 @@ def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
         yield Finding("No reading fits: each puts boxes outside the image or inside out.", "warning")
     else:
         yield Finding(
-            f"No reading fits the truth better than chance. Check that it marks {result.subject}.", "warning"
+            f"No reading fits the ground truth better than chance. Check that it marks {result.subject}.",
+            "warning",
         )
         yield from _straight_fit(result.written.xyxy[result.row], result.truth)
     yield Finding("The boxes may belong to another image, a crop of this one, or a model that is not named.")
@@ -201,7 +204,7 @@ def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
             f"{number(s, 3)}{axis} {'−' if t < 0 else '+'} {number(abs(t), 1)}"
             for axis, s, t in zip("xy", scale, shift, strict=True)
         )
-        yield Finding(f"As corners, the numbers would meet the truth as {x} and {y}.")
+        yield Finding(f"As corners, the numbers would meet the ground truth as {x} and {y}.")
 
 
 def _strays(reading: BoxReading, photo: Photo) -> Iterator[Finding]:

@@ -47,7 +47,9 @@ def _as_written(result: BoxDiagnosis) -> Panel:
                 size=11,
             ),
         ],
-        subtitle=f"The truth marks where {name} belongs" if result.truth is not None else "No truth yet",
+        subtitle=f"Ground truth marks where {name} belongs"
+        if result.truth is not None
+        else "No ground truth yet",
         boxes=np.empty((0, 4)) if result.truth is None else result.truth[None],
     )
 
@@ -88,8 +90,8 @@ def _gist(reading: BoxReading) -> str:
 def _truth(result: BoxDiagnosis) -> list[Mark]:
     if result.truth is None:
         return []
-    label = Labels(result.truth[None, [0, 3]], ["truth"], align=(0, -0.2), chip=theme.TEAL, size=11)
-    return [_shapes(result.truth[None], _TRUTH, "Truth"), label]
+    label = Labels(result.truth[None, [0, 3]], ["ground truth"], align=(0, -0.2), chip=theme.TEAL, size=11)
+    return [_shapes(result.truth[None], _TRUTH, "Ground truth"), label]
 
 
 def _shapes(xyxy: Floats, style: Style, legend: str = "") -> Mark:

@@ -118,7 +118,7 @@ def _picture(key: Hashable, size: tuple[int, int], step: int, rgb: Callable[[], 
 
 
 def _colours(dump: Dump, reading: TensorReading) -> NDArray[Any]:
-    """RGB from 0 to 255: by the coding if it is known, or else by stretching the values to that range."""
+    """RGB from 0 to 255: by the encoding if it is known, or else by stretching the values to that range."""
     values, dtype = sampled(reading.storage, dump.data).values, reading.storage.dtype
     if reading.encoding:
         return reading.encoding.rgb(values)

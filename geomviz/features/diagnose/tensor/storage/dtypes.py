@@ -11,7 +11,7 @@ _HOPELESS = 14
 
 
 def dtype_evidence(view: StridedView, hints: Hints) -> dict[DType, float]:
-    """Points for each type that a sheet of bytes may hold."""
+    """Points for each type that a strided view of bytes may hold."""
     if hints.chosen.dtype:
         return {np.dtype(hints.chosen.dtype): 0.0}
     rows = view.spread(0, view.rows - 1)

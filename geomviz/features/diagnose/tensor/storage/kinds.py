@@ -31,7 +31,7 @@ class Kind:
         return layout.nbytes // layout.row_stride
 
     def fillings(self, view: StridedView, chosen: TensorSettings) -> Iterator[Layout]:
-        """The largest layout of this kind in the sheet's whole rows, and that with a last row cut short."""
+        """The largest layout of this kind in the view's whole rows, and that with a last row cut short."""
         if self.order == "NV12" and view.dtype != "uint8" and not chosen.layout:
             return
         itemsize = view.dtype.itemsize

@@ -121,7 +121,7 @@ class _Search:
         return strides
 
     def _stride_points(self, strides: set[int]) -> dict[int, float]:
-        """To be comparable, all strides are judged in one type: the likeliest at the strongest echo."""
+        """To be comparable, all strides are judged in one type: the likeliest at the strongest peak."""
         possible = sorted(stride for stride in strides if 0 < stride <= self.size)
         if not possible:
             return {}

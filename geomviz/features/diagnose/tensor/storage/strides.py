@@ -41,7 +41,7 @@ class Autocorrelation:
         power = sum(np.abs(np.fft.rfft(row, length)) ** 2 for row in slopes)
         sloped = max(1, int(np.count_nonzero(slopes)))
         echo = np.fft.irfft(power)[: longest + 1].astype(np.float64) / sloped
-        # A smooth picture echoes at every short distance, and its rows at twice their stride.
+        # A smooth picture autocorrelation peaks at every short distance, and its rows at twice their stride.
         halfway = np.arange(longest + 1) // (2 * pixel) * pixel
         strength = echo - np.maximum(echo[halfway], 0) / 2
         fading = np.minimum.accumulate(echo[::pixel]) > 0.05
@@ -66,7 +66,7 @@ class Autocorrelation:
         return [lag for lag in ranked[: 2 * count] if self.evidence(lag) > self.evidence(ranked[0]) - 8]
 
     def evidence(self, stride: int) -> float:
-        """A pattern may repeat best after a few rows, so a stride shares in the echoes of its multiples."""
+        """A pattern may repeat best after a few rows, so a stride shares in the peaks of its multiples."""
         own, *multiples = np.append(self.strength[stride::stride][: _MULTIPLES.stop], [0, 0])
         strength = max(own, min(3 * own, 0.95 * max(multiples)), self.noise)
         share = strength / max(self.strength.max(), self.noise)
@@ -74,7 +74,7 @@ class Autocorrelation:
 
 
 def smooth_strides(data: Bytes) -> set[int]:
-    """For when grain drowns the echoes: the divisors of the size that are far smoother than the rest."""
+    """For when grain drowns the peaks: the divisors of the size that are far smoother than the rest."""
     side = math.isqrt(data.size)
     divisors = [
         n for n in range(max(_SHORTEST_PART, side // 2), min(8 * side, _MAX_STRIDE)) if data.size % n == 0
@@ -93,7 +93,7 @@ def smooth_strides(data: Bytes) -> set[int]:
 def stride_evidence(
     strides: list[int], view: StridedView, autocorrelation: Autocorrelation
 ) -> dict[int, float]:
-    """Points for each stride. The right one has an echo, and gives the smoothest picture."""
+    """Points for each stride. The right one has a peak, and gives the smoothest picture."""
     roughness = {stride: _roughness(view, stride) for stride in strides}
     least, points = min(roughness.values()), {}
     for stride, rough in roughness.items():
@@ -105,7 +105,7 @@ def stride_evidence(
 def _roughness(view: StridedView, stride: int) -> float:
     """The log of the mean square step down: from row to row, and from three rows to the next three.
 
-    Every stride is probed at the same places, and on the sheet's scale.
+    Every stride is probed at the same places, and on the strided view's scale.
     """
     size, itemsize = view.data.size, view.dtype.itemsize
     length = min(_PROBE_LENGTH, size // itemsize // (8 * _GRAIN) * _GRAIN)

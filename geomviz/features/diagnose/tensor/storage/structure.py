@@ -1,4 +1,4 @@
-"""Evidence, in points, for how a sheet's elements make pixels and its rows make planes and images."""
+"""Evidence, in points, for how a strided view's elements make pixels and its rows make planes and images."""
 
 import math
 
