@@ -77,6 +77,11 @@ class Signature:
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """With the settings parsed. One that belongs to a mode implies it, and is refused in another."""
+        for name in self.named("pairs"):
+            if not isinstance(value := given.get(name), Mapping | None):
+                raise InputError(
+                    f"{name} is {quoted(value)}. Give a dictionary, as in {name}={{KEY: VALUE}}."
+                )
         settings = self.settings
         values = {name: settings[name].parse(v) if name in settings else v for name, v in given.items()}
         for name, setting in settings.items():

@@ -104,9 +104,8 @@ def described(
     if boxes is None or not (names or read or model):
         return boxes
     file = as_box_file(boxes)
-    return BoxFile(
-        file.source, names or file.names, model or file.model, **{**file.reading.changed(), **(read or {})}
-    )
+    reading = Reading.of({**file.reading.changed(), **(read or {})})
+    return BoxFile(file.source, names or file.names, model or file.model, **reading.changed())
 
 
 def model_of(boxes: BoxesLike, model: "ModelLike | None") -> "ModelLike | None":

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from geomviz import InputError, load_recipe
+from geomviz import InputError, crops, load_recipe
 from geomviz.core.files import File
 from geomviz.formats.inputs import BoxFile, load_annotations, load_inputs, load_raw
 from geomviz.geometry.boxes import Boxes
@@ -80,3 +80,15 @@ def test_no_reader_loads_without_a_file():
         "assert 'geomviz.formats.boxes.read' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("key", ["source", "names", "model", "self"])
+def test_a_key_of_read_is_never_taken_for_an_argument_of_box_file(key):
+    with pytest.raises(InputError, match=f"Unknown setting '{key}'"):
+        crops("64x64", boxes=[[1, 2, 3, 4]], read={key: "yolo"})
+
+
+@pytest.mark.parametrize("given", [{"read": "form=xywh"}, {"settings": ["num_crops=16"]}])
+def test_pairs_written_as_in_a_command_are_refused(given):
+    with pytest.raises(InputError, match="Give a dictionary"):
+        crops("64x64", boxes=[[1, 2, 3, 4]], **given)
