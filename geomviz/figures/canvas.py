@@ -1,6 +1,5 @@
 """A model's canvas: the photo where the plan puts it, with its padding, patches and tiles."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +12,7 @@ from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Fill, PadOrCrop
+from geomviz.geometry.stages import PadOrCrop
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels import opencv
 from geomviz.pixels.photo import Photo
@@ -26,9 +25,8 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
     """In canvas coordinates. The photo shows at once, and the exact pixels once they could be told apart."""
     size, content = plan.canvas.size.at(0), as_rect(plan.content())
     frame = frame_of(size)
-    exact = Raster(
-        ("canvas", photo.key, recipe.key), size, lambda: recipe.stage_image(photo, plan, plan.canvas)
-    )
+    key = "canvas", photo.key, recipe.key
+    exact = Raster(key, size, lambda: recipe.stage_image(photo, plan, plan.canvas))
     refusal = opencv.refusal(plan, plan.canvas)
     marks: list[Mark] = [
         placed_photo(photo, plan.mapping(), content),
@@ -61,28 +59,23 @@ def numbered(tiles: int, columns: int) -> list[int]:
 
 
 def placed_photo(photo: Photo, mapping: PointMap, clip: Rect) -> Picture:
-    return Picture(
-        Raster.of(photo), as_rect(mapping.boxes(frame_of(photo.size))), clip, bool(mapping.swapped[0])
-    )
+    rect = as_rect(mapping.boxes(frame_of(photo.size)))
+    return Picture(Raster.of(photo), rect, clip, bool(mapping.swapped[0]))
 
 
 def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
     """Padding in the colour that it really has, under hatching that says it is padding."""
-    fills = set(_fills(plan))
+    fills = {
+        stage.primitive.fill
+        for parent, stage in pairwise(plan.canvas.lineage())
+        # A crop that lies inside its parent adds no padding.
+        if isinstance(stage.primitive, PadOrCrop) and np.greater(stage.size.at(0), parent.size.at(0)).any()
+    }
     if len(fills) != 1:
         return [Rects(xyxy, theme.PADDING, "Padding, of several values" if fills else "Padding")]
     fill = fills.pop()
     if fill.when == "after":
         return [Rects(xyxy, theme.PADDING, "Padding, 0.0 after normalising")]
     value = ", ".join(map(str, fill.colour if len(set(fill.colour)) > 1 else fill.colour[:1]))
-    return [
-        Rects(xyxy, Style(fill=f"#{bytes(fill.colour).hex()}")),
-        Rects(xyxy, theme.PADDING, f"Padding, value {value}"),
-    ]
-
-
-def _fills(plan: Plan) -> Iterator[Fill]:
-    """Of the windows that reach past their parent. A crop that lies inside it adds no padding."""
-    for parent, stage in pairwise(plan.canvas.lineage()):
-        if isinstance(stage.primitive, PadOrCrop) and np.greater(stage.size.at(0), parent.size.at(0)).any():
-            yield stage.primitive.fill
+    colour = Style(fill=f"#{bytes(fill.colour).hex()}")
+    return [Rects(xyxy, colour), Rects(xyxy, theme.PADDING, f"Padding, value {value}")]

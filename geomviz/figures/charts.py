@@ -7,7 +7,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.figures import theme
-from geomviz.figures.scene import Labels, Lines, Mark, Panel, Rect, Rects
+from geomviz.figures.scene import Labels, Lines, Mark, Panel, Rects
 from geomviz.figures.theme import Style
 
 
@@ -19,19 +19,6 @@ def round_ticks(low: float, high: float, most: int = 7) -> Floats:
     return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * float(step)
 
 
-def axes(extent: Rect, x_name: str = "", y_name: str = "") -> list[Mark]:
-    """A frame with the panel's own coordinates along its bottom and left edges."""
-    x1, y1, x2, y2 = extent
-    xs, ys, gap = round_ticks(x1, x2), round_ticks(y1, y2), max(x2 - x1, y2 - y1) / 100
-    return [
-        Rects(extent, theme.FRAME),
-        Labels([x2, y2 + gap], [x_name and f"{x_name} →"], align=(1, 0), size=11),
-        Labels([x1, y1 - gap], [y_name and f"↓ {y_name}"], align=(0.5, 1), size=11),
-        Labels([(x, y2 + gap) for x in xs], [f"{x:,.0f}" for x in xs], align=(0.5, 0), size=11),
-        Labels([(x1 - gap, y) for y in ys], [f"{y:,.0f}" for y in ys], align=(1, 0.5), size=11),
-    ]
-
-
 def bar_panel(title: str, subtitle: str, counts: Mapping[str, int], style: Style = theme.BAR) -> Panel:
     """Level bars that share the panel's height, each with its name before it and its count after it."""
     width, height, axis, longest = 180.0, 130.0, 54.0, 94.0
@@ -39,12 +26,11 @@ def bar_panel(title: str, subtitle: str, counts: Mapping[str, int], style: Style
     middles, starts = pitch * (np.arange(len(values)) + 0.5), np.full(len(values), axis)
     ends, half = axis + longest * values / values.max(initial=1), min(0.36 * pitch, 16)
     names = [name if len(name) <= 15 else f"{name[:14]}…" for name in counts]
+    totals = [f"{n:,}" for n in counts.values()]
     marks: list[Mark] = [
         Rects(np.stack([starts, middles - half, ends, middles + half], axis=-1), style),
         Lines([axis, 0, axis, height], theme.FRAME),
         Labels(np.stack([starts - 2, middles], axis=-1), names, align=(1, 0.5), size=11),
-        Labels(
-            np.stack([ends + 2, middles], axis=-1), [f"{n:,}" for n in counts.values()], (0, 0.5), size=11
-        ),
+        Labels(np.stack([ends + 2, middles], axis=-1), totals, align=(0, 0.5), size=11),
     ]
     return Panel(title, (0, 0, width, height), marks, subtitle, margin=(8, 6, 8, 6))

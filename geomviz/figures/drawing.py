@@ -1,7 +1,6 @@
 """A scene laid out on a matplotlib Figure. No pyplot and no rcParams, which threads would share."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -56,17 +55,15 @@ class Drawing:
         self._text(0, 8, fitted(self._scene.title, 15, self._width), 15)
         for cell in self.cells:
             x, y = self._corner(cell)
-            for rise, text, size, colour in (
-                (9, cell.panel.title, 13, theme.INK),
-                (26, cell.panel.subtitle, 11, _MUTED),
-            ):
+            panel, top = cell.panel, y - cell.heading
+            for drop, text, size, colour in (9, panel.title, 13, theme.INK), (26, panel.subtitle, 11, _MUTED):
                 shown = fitted(text, size, cell.width + 10)
-                self._text(x + cell.width / 2, y - cell.heading + rise, shown, size, colour, ha="center")
-            for label in place_labels(cell.panel.marks, cell.to_stage, cell.stage):
+                self._text(x + cell.width / 2, top + drop, shown, size, colour, "center")
+            for label in place_labels(panel.marks, cell.to_stage, cell.stage):
                 x1, y1, x2, y2 = label.rect
                 self._draw([Rects(label.rect, Style(fill=label.chip))], PointMap.of(), (x, y))
                 self._text(
-                    x + (x1 + x2) / 2, y + (y1 + y2) / 2, label.text, label.size, label.colour, ha="center"
+                    x + (x1 + x2) / 2, y + (y1 + y2) / 2, label.text, label.size, label.colour, "center"
                 )
         for left, middle, text, sample in self._keys:
             self._draw([sample], PointMap.of(), (left, middle - SWATCH[1] / 2))
@@ -99,11 +96,11 @@ class Drawing:
             x += needed
 
     def _text(
-        self, x: float, y: float, text: str, size: float, colour: str = theme.INK, **style: Any
+        self, x: float, y: float, text: str, size: float, ink: str = theme.INK, ha: str = "left"
     ) -> None:
         """Text whose middle is at height y."""
         shown, families = with_fonts(text)
-        artist = Text(x, y + 0.35 * size, shown, size=size, color=colour, family=families, **style)
+        artist = Text(x, y + 0.35 * size, shown, size=size, color=ink, family=families, ha=ha)
         artist.set(parse_math=False, usetex=False, transform=self._pixels)
         self._add(artist)
 

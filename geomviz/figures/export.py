@@ -1,23 +1,26 @@
 """A scene as a Figure, and as PNG, SVG, PDF or GIF."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
+import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.figures.arrange import SCREEN
-from geomviz.figures.backdrop import Backdrops
+from geomviz.figures.arrange import SCREEN, Cell
 from geomviz.figures.drawing import Drawing
-from geomviz.figures.scene import Scene
+from geomviz.figures.scene import Mark, Picture, Scene
+from geomviz.geometry.boxes import clipped, sides
+from geomviz.pixels.photo import preview_size
 
 _SHARPNESS = 2
 _SLIDE = (880, 470)
+_MOST_DETAIL = 4_000_000
 
 
 def figure(scene: Scene, size: tuple[int, int] = SCREEN, sharpness: int = _SHARPNESS) -> Figure:
-    drawing, backdrops = Drawing(scene, size, sharpness), Backdrops(sharpness)
+    drawing, backdrops = Drawing(scene, size, sharpness), _Backdrops(sharpness)
     frame = scene.motion.start if scene.motion else 0
     for index, cell in enumerate(drawing.cells):
         marks = [*cell.panel.marks, *scene.moving(index, frame)]
@@ -51,7 +54,7 @@ def frames(
     scene: Scene, numbers: Iterable[int], size: tuple[int, int], sharpness: int = 1
 ) -> Iterator[Image.Image]:
     """These frames as images. What does not move is drawn once, and the layers are stacked for each."""
-    drawing, backdrops = Drawing(scene, size, sharpness), Backdrops(sharpness)
+    drawing, backdrops = Drawing(scene, size, sharpness), _Backdrops(sharpness)
     for cell in drawing.cells:
         drawing.shapes(cell, cell.panel.marks)
     still = drawing.lift()
@@ -81,8 +84,44 @@ def _write_gif(scene: Scene, stream: io.BytesIO) -> None:
     for n, sample in enumerate(samples):
         strip.paste(sample, (0, n * sample.height))
     palette = strip.quantize(255, Image.Quantize.FASTOCTREE)
-    indexed = (
-        f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames(scene, range(count), _SLIDE)
-    )
+    images = frames(scene, range(count), _SLIDE)
+    indexed = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     duration = 1000 / scene.motion.frames_per_second
     next(indexed).save(stream, "gif", save_all=True, append_images=indexed, duration=duration, loop=0)
+
+
+class _Backdrops:
+    """A panel's pictures as one image. Keeps each raster's pixels, as many panels and frames share them."""
+
+    def __init__(self, scale: float) -> None:
+        self._scale = scale
+        self._images: dict[Hashable, Image.Image] = {}
+
+    def of(self, cell: Cell, marks: Iterable[Mark]) -> Image.Image | None:
+        pictures = [mark for mark in marks if isinstance(mark, Picture)]
+        if not pictures:
+            return None
+        size = round(cell.width * self._scale) or 1, round(cell.height * self._scale) or 1
+        canvas = Image.new("RGBA", size)
+        for picture in pictures:
+            if not picture.detail or np.prod(picture.raster.size) <= _MOST_DETAIL:
+                self._paste(canvas, picture, cell)
+        return canvas
+
+    def _paste(self, canvas: Image.Image, picture: Picture, cell: Cell) -> None:
+        whole, clip = cell.to_stage.boxes([picture.rect, picture.clip or picture.rect]) * self._scale
+        shown = clipped(clipped(whole, clip), cell.to_stage.boxes(cell.panel.extent)[0] * self._scale)
+        if not (sides(shown) > 0).all():
+            return
+        left, top, right, bottom = shown.round().astype(int).tolist()
+        size = max(right - left, 1), max(bottom - top, 1)
+        raster = picture.raster
+        enlarged = sides(whole).max() > 1.5 * max(preview_size(raster.size))
+        if (raster.key, enlarged) not in self._images:
+            self._images[raster.key, enlarged] = raster.render() if enlarged else raster.small()
+        image = self._images[raster.key, enlarged]
+        image = image.transpose(Image.Transpose.ROTATE_270) if picture.turned else image
+        zoom = np.tile(sides(whole) / image.size, 2)
+        box = clipped((shown - np.tile(whole[:2], 2)) / zoom, (0, 0, *image.size))
+        resampler = Image.Resampling.NEAREST if zoom.min() >= 3 else Image.Resampling.BILINEAR
+        canvas.alpha_composite(image.resize(size, resampler, tuple(box)).convert("RGBA"), (left, top))

@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.colors import to_rgb
@@ -20,8 +20,7 @@ _MOST_LABELS = 1500
 _WIDEST_CHIP = 190
 
 
-@dataclass(frozen=True)
-class PlacedLabel:
+class PlacedLabel(NamedTuple):
     text: str
     anchor: tuple[float, float]
     rect: Rect

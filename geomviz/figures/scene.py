@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Bytes, Floats
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import Photo, shrunk
@@ -39,6 +39,13 @@ class Raster:
 
     def small(self) -> "Image":
         return self.preview() if self.preview else shrunk(self.render())
+
+
+def image_of(pixels: Bytes) -> "Image":
+    """For a raster's `render`: Pillow is imported only once pixels are wanted."""
+    from PIL import Image
+
+    return Image.fromarray(pixels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from geomviz.core.arrays import Floats
 from geomviz.figures.scene import Dots, Lines, Mark, Rects
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import ordered
@@ -39,14 +38,12 @@ def patches(marks: Iterable[Mark], mapping: PointMap) -> Iterator[PathPatch]:
             codes = np.asarray(disc.codes)
         else:
             continue
-        outlines = _drawable(outlines, decimals)
+        outlines = outlines[~np.isnan(outlines).any(axis=(1, 2))].clip(-_FAR, _FAR).round(decimals)
         for start in range(0, len(outlines), _PER_PATH):
             some = outlines[start : start + _PER_PATH]
             path = Path(some.reshape(-1, 2), np.tile(codes, len(some)))
             path.should_simplify = False
-            yield from _styled(
-                path, mark.style, filled=not isinstance(mark, Lines), crowded=len(outlines) > _CROWD
-            )
+            yield from _styled(path, mark.style, not isinstance(mark, Lines), crowded=len(outlines) > _CROWD)
 
 
 def swatch(kind: str, style: Style) -> Mark:
@@ -57,10 +54,6 @@ def swatch(kind: str, style: Style) -> Mark:
     if kind == "line":
         return Lines([1, height / 2, width - 1, height / 2], style)
     return Rects([1.5, 1.5, width - 1.5, height - 1.5], style)
-
-
-def _drawable(outlines: Floats, decimals: int) -> Floats:
-    return outlines[~np.isnan(outlines).any(axis=(1, 2))].clip(-_FAR, _FAR).round(decimals)
 
 
 def _styled(path: Path, style: Style, filled: bool, crowded: bool) -> Iterator[PathPatch]:

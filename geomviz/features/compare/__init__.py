@@ -5,19 +5,9 @@ from functools import partial
 from typing import Annotated, Any, Literal, TypedDict, Unpack, overload
 
 from geomviz.core.errors import InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
 from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.core.settings import Option
-from geomviz.core.settings import point_or_box as point_or_box
 from geomviz.core.signature import FileIn, Pairs, feature
-from geomviz.core.signature import FileOut as FileOut
-from geomviz.core.signature import Input as Input
-from geomviz.core.signature import Progress as Progress
 from geomviz.features.compare.figure import compare_scene
 from geomviz.features.compare.image import Comparison, compare_on_image
 from geomviz.features.compare.model_sweep import ModelSweep, sweep_model
@@ -26,13 +16,8 @@ from geomviz.features.compare.size_map import model_sweep_scene, pair_sweep_scen
 from geomviz.features.compare.sizes import SizeBounds, SizeRange
 from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.pixels.decode import ImageLike
-from geomviz.pixels.decode import as_photo as as_photo
 
 _side = partial(Option, low=1, high=MAX_IMAGE_PIXELS)
 _Show = Literal["tokens", "grid", "padding"]
@@ -116,17 +101,14 @@ def compare(
     a = base.with_settings(**(set_a or {}))
     if image is None and boxes is not None:
         raise InputError("Boxes need the image that they lie on. Give an image or a size too.")
+    if model_b is None and not set_b and image is not None:
+        raise InputError("One image needs two models to compare. Give a second one, or use crops for one.")
     if model_b is None and not set_b:
-        if image is not None:
-            raise InputError(
-                "One image needs two models to compare. Give a second one, or use crops for one."
-            )
         alone = sweep_model(a, SizeRange.of(bounds), show)
         return Report(alone, partial(model_sweep_scene, alone))
     b = load_recipe(base if model_b is None else model_b, **(set_b or {}))
     if image is None:
         swept = sweep_pair(a, b, bounds)
         return Report(swept, partial(pair_sweep_scene, swept))
-    inputs = load_inputs(image, boxes, a)
-    compared = compare_on_image(a, b, inputs.photo, inputs.boxes, inputs.findings)
+    compared = compare_on_image(a, b, load_inputs(image, boxes, a))
     return Report(compared, partial(compare_scene, compared))

@@ -1,22 +1,24 @@
 """Two recipes on one size, aspect by aspect, in the order in which they act. No pixel is touched."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Bools, Bytes, Floats
 from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, size_text
-from geomviz.features.compare import values
 from geomviz.geometry.boxes import clipped
-from geomviz.geometry.disagreement import Verdict
+from geomviz.geometry.disagreement import Verdict, verdicts
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview, main_view, route, size_before
 from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import view_sizes
+from geomviz.pixels.output import Output
 from geomviz.recipes.recipe import Recipe
 
 REFUSAL = "Refusal"
@@ -55,6 +57,10 @@ class Side:
     def refusal(self) -> str | None:
         return self.plan.refusal()
 
+    @property
+    def tokens(self) -> int | None:
+        return int(self.plan.tokens[0]) if self.plan.token_parts and not self.refusal else None
+
 
 def name_of(recipe: Recipe) -> str:
     """With the user's settings, which may be all that tells two recipes apart."""
@@ -74,20 +80,22 @@ def aspects(a: Side, b: Side) -> list[Aspect]:
     routes = route(main_view(a.plan)), route(main_view(b.plan))
     overviews = [route(stage) if (stage := added_overview(side.plan)) else [] for side in (a, b)]
     outputs = a.recipe.output, b.recipe.output
-    packed_alike = values.value_order(outputs[0]) == values.value_order(outputs[1])
-    normalisations = values.normalisation(outputs[0]), values.normalisation(outputs[1])
+    packed_alike = _value_order(outputs[0]) == _value_order(outputs[1])
+    normalisations = _normalisation(outputs[0]), _normalisation(outputs[1])
+    packing_a, packing_b = (f"{s.recipe.output.packing} {list(s.recipe.shape(s.plan))}" for s in (a, b))
+    tokens = ["" if side.tokens is None else f"{side.tokens:,}" for side in (a, b)]
     found = [
         *_aligned(*map(_moves, routes)),
-        _by_text("Overview", _overview(a.plan), _overview(b.plan), Verdict.OVERVIEW),
+        _by_text("Overview", _overview(a.plan), _overview(b.plan), kind=Verdict.OVERVIEW),
         _if_both("Resampler", *map(_resamplers, routes)),
         _if_both("Overview resampler", *map(_resamplers, overviews)),
         _if_both("Padding value", _fills(a), _fills(b), kind=Verdict.VALUES),
-        Aspect("Normalisation", *normalisations, values.normalise_alike(*outputs), Verdict.VALUES),
-        _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order, Verdict.VALUES),
-        Aspect("Packing", _packing(a), _packing(b), packed_alike, Verdict.VALUES),
-        _by_text("Data type", outputs[0].dtype, outputs[1].dtype, Verdict.VALUES),
+        Aspect("Normalisation", *normalisations, _normalise_alike(*outputs), Verdict.VALUES),
+        _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order, kind=Verdict.VALUES),
+        Aspect("Packing", packing_a, packing_b, packed_alike, Verdict.VALUES),
+        _by_text("Data type", outputs[0].dtype, outputs[1].dtype, kind=Verdict.VALUES),
         _by_text("Empty slots", _slots(a), _slots(b)),
-        _by_text("Tokens", _tokens(a.plan), _tokens(b.plan), Verdict.TOKENS),
+        _by_text("Tokens", *tokens, kind=Verdict.TOKENS),
     ]
     return [aspect for aspect in found if aspect]
 
@@ -96,31 +104,25 @@ def names_of(found: Sequence[Aspect]) -> str:
     return listed([*dict.fromkeys(aspect.name.lower() for aspect in found)], 8)
 
 
-def _by_text(name: str, a: str, b: str, kind: Verdict | None = None) -> Aspect | None:
+def _by_text(name: str, a: str, b: str, *, kind: Verdict | None = None) -> Aspect | None:
     return Aspect(name, a or _NOTHING, b or _NOTHING, a == b, kind) if a or b else None
 
 
 def _if_both(name: str, a: str, b: str, *, kind: Verdict | None = None) -> Aspect | None:
     """For how a step is done. If only one side has the step, that difference is already listed."""
-    return _by_text(name, a, b, kind) if a and b else None
+    return _by_text(name, a, b, kind=kind) if a and b else None
 
 
-@dataclass(frozen=True)
-class _Move:
+class _Move(NamedTuple):
     """The net effect of neighbouring stages of one kind."""
 
     kind: Verdict
     name: str
     effect: str
 
-    @property
-    def lacking(self) -> str:
-        return f"no {self.name.lower()}"
-
 
 def _moves(stages: Sequence[Stage]) -> list[_Move]:
-    runs = (list(run) for _, run in groupby(stages, lambda stage: type(stage.primitive)))
-    return [_move(run) for run in runs]
+    return [_move(list(run)) for _, run in groupby(stages, lambda stage: type(stage.primitive))]
 
 
 def _move(run: Sequence[Stage]) -> _Move:
@@ -162,8 +164,8 @@ def _aligned(a: Sequence[_Move], b: Sequence[_Move]) -> Iterator[Aspect]:
             for one, other in zip(ours, theirs, strict=True):
                 yield Aspect(one.name, one.effect, other.effect, one == other, one.kind)
         else:
-            yield from (Aspect(move.name, move.effect, move.lacking, False, move.kind) for move in ours)
-            yield from (Aspect(move.name, move.lacking, move.effect, False, move.kind) for move in theirs)
+            yield from (Aspect(m.name, m.effect, f"no {m.name.lower()}", False, m.kind) for m in ours)
+            yield from (Aspect(m.name, f"no {m.name.lower()}", m.effect, False, m.kind) for m in theirs)
 
 
 def _overview(plan: Plan) -> str:
@@ -190,12 +192,8 @@ def _resamplers(stages: Sequence[Stage]) -> str:
 
 
 def _fills(side: Side) -> str:
-    used = values.fills(side.recipe.output, side.plan)
+    used = _pad_values(side.recipe.output, side.plan)
     return ", then ".join(fill for fill, padded in used.items() if padded[0])
-
-
-def _packing(side: Side) -> str:
-    return f"{side.recipe.output.packing} {list(side.recipe.shape(side.plan))}"
 
 
 def _slots(side: Side) -> str:
@@ -204,5 +202,53 @@ def _slots(side: Side) -> str:
     return f"zeros fill up to {output.slots:,}" if has_empty else ""
 
 
-def _tokens(plan: Plan) -> str:
-    return f"{plan.tokens[0]:,}" if plan.token_parts else ""
+def verdicts_with_values(a: Output, plan_a: Plan, b: Output, plan_b: Plan) -> Bytes:
+    """A `Verdict` for each size. One size and a map of sizes are both judged by this."""
+    found = verdicts(plan_a, plan_b)
+    stored_alike = (a.channel_order, _value_order(a), a.dtype) == (b.channel_order, _value_order(b), b.dtype)
+    if not (stored_alike and _normalise_alike(a, b)):
+        return np.maximum(found, np.uint8(Verdict.VALUES))
+    one, other = _pad_values(a, plan_a), _pad_values(b, plan_b)
+    if one and other and (len(every := {*one, *other}) > 1):
+        both_pad = np.any([*one.values()], axis=0) & np.any([*other.values()], axis=0)
+        unlike = np.any([one[fill] != other[fill] for fill in every], axis=0)
+        found[both_pad & unlike & (found == Verdict.AGREE)] = Verdict.VALUES
+    return found
+
+
+def _pad_values(output: Output, plan: Plan) -> defaultdict[str, Bools]:
+    """The sizes that are padded with each value: 8-bit levels, also for zeros put in after normalising."""
+    padded: defaultdict[str, Bools] = defaultdict(lambda: np.zeros(len(plan), dtype=np.bool_))
+    for stage in plan.tiles.lineage():
+        if isinstance(window := stage.primitive, PadOrCrop) and stage.parent:
+            zero = window.fill.when == "after"
+            level = np.divide(output.mean, output.rescale) if zero else window.fill.colour
+            for start, inner, outer in zip(window.offset, stage.parent.size, stage.size, strict=True):
+                pads = (start > 0) | (start + inner < outer)
+                padded[_channels(level)] |= pads if plan.tiled is None else pads & plan.tiled
+    return padded
+
+
+def _normalisation(output: Output) -> str:
+    text = "pixel" if output.rescale == 1 else f"pixel / {1 / output.rescale:.7g}"
+    if any(output.mean):
+        text = f"({text} − {_channels(output.mean)})"
+    return text if output.std == (1, 1, 1) else f"{text} / {_channels(output.std)}"
+
+
+def _normalise_alike(a: Output, b: Output) -> bool:
+    """Whether black and white get the same values, as nearly as float32 can tell."""
+    one, other = ((np.array([[0], [255 * output.rescale]]) - output.mean) / output.std for output in (a, b))
+    return bool(np.abs(one - other).max() <= 1e-6 * np.abs(one).max())
+
+
+def _value_order(output: Output) -> tuple[object, ...]:
+    """What decides the order of the values. Batch axes do not."""
+    patch = output.patch if "patch" in output.packing else None
+    blocks = (output.merge, output.frames) if output.packing == "merged-patches" else None
+    return output.packing.lstrip("1N"), patch, blocks
+
+
+def _channels(values: Sequence[float] | Floats) -> str:
+    shown = [f"{value:.7g}" for value in values]
+    return shown[0] if len(set(shown)) == 1 else f"({', '.join(shown)})"

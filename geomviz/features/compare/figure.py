@@ -37,8 +37,7 @@ def compare_scene(result: Comparison) -> Scene:
 
 
 def _picture_area(scene: Scene) -> float:
-    cells, _ = arrange(scene)
-    return sum(float(sides(np.array(cell.window)).prod()) for cell in cells)
+    return sum(float(sides(np.array(cell.window)).prod()) for cell in arrange(scene)[0])
 
 
 def _canvas(result: Comparison, side: Side) -> Panel:
@@ -46,20 +45,14 @@ def _canvas(result: Comparison, side: Side) -> Panel:
     if side.refusal or 0 in size:
         text = "Refuses this size" if side.refusal else f"An empty canvas, {size_text(size)}"
         frame = frame_of((1, 1))
-        marks: list[Mark] = [
-            Rects(frame, theme.LOST),
-            Labels([0.5, 0.5], [text], chip=theme.DARK),
-        ]
+        marks: list[Mark] = [Rects(frame, theme.LOST), Labels([0.5, 0.5], [text], chip=theme.DARK)]
         return Panel(side.name, frame, marks, "nothing reaches the model")
-    plan, fate = side.plan, fates(side.plan, result.boxes.xyxy)
-    tokens = f", {count(int(plan.tokens[0]), 'token')}" if plan.token_parts else ""
-    return Panel(
-        side.name,
-        _extent(result, size),
-        [*canvas_marks(result.photo, side.recipe, plan), Rects(fate.visible[~fate.lost], theme.BOX, "Box")],
-        f"{size_text(size)} px{tokens}",
-        readout={"source": plan.mapping().inverse(), "model": PointMap.of()},
-    )
+    plan, mapped = side.plan, fates(side.plan, result.boxes.xyxy)
+    boxes = Rects(mapped.visible[~mapped.lost], theme.BOX, "Box")
+    tokens = "" if side.tokens is None else f", {count(side.tokens, 'token')}"
+    marks = [*canvas_marks(result.photo, side.recipe, plan), boxes]
+    readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
+    return Panel(side.name, _extent(result, size), marks, f"{size_text(size)} px{tokens}", readout=readout)
 
 
 def _extent(result: Comparison, size: tuple[int, int]) -> Rect:
@@ -90,15 +83,12 @@ def _pixels(difference: PixelDifference) -> Panel:
 
     left, top, right, bottom = rect = tuple(difference.overlap.tolist())
     key = ("difference", difference.name, difference.photo.key, *(s.recipe.key for s in difference.sides))
-    picture = Picture(Raster(key, (right - left, bottom - top), render), rect)
+    size = right - left, bottom - top
+    marks: list[Mark] = [Picture(Raster(key, size, render), rect), Rects(rect, theme.FRAME)]
     remarks = ["pictures aligned"] if difference.offset.any() else []
     remarks += ["on the test pattern"] if difference.photo.stand_in else []
     if difference.is_quick:
         remarks.insert(0, f"{percent(difference.share)} differ, by up to {difference.worst}")
-    return Panel(
-        f"Pixel difference: {difference.name}",
-        rect,
-        [picture, Rects(rect, theme.FRAME)],
-        "; ".join(remarks) or f"{size_text((right - left, bottom - top))} px",
-        readout={"A": PointMap.of(), "B": PointMap.of(offset=-difference.offset)},
-    )
+    title = f"Pixel difference: {difference.name}"
+    readout = {"A": PointMap.of(), "B": PointMap.of(offset=-difference.offset)}
+    return Panel(title, rect, marks, "; ".join(remarks) or f"{size_text(size)} px", readout=readout)

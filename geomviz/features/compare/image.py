@@ -9,10 +9,18 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
-from geomviz.core.words import number, percent, size_text
-from geomviz.features.compare.aspects import REFUSAL, Aspect, Side, aspects, names_of, sides_of
+from geomviz.core.words import listed, number, percent, size_text
+from geomviz.features.compare.aspects import (
+    REFUSAL,
+    Aspect,
+    Side,
+    aspects,
+    names_of,
+    sides_of,
+    verdicts_with_values,
+)
 from geomviz.features.compare.pixels import PixelDifference, pixel_differences
-from geomviz.features.compare.values import verdicts_with_values
+from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.disagreement import Verdict
 from geomviz.pixels.photo import Photo
@@ -90,20 +98,18 @@ class Comparison(Result):
         return self.verdict in (Verdict.AGREE, Verdict.VALUES, Verdict.TOKENS)
 
     def headline(self) -> Sequence[Metric]:
-        if self.same:
-            metrics = [Metric("First difference", "None", "they agree")]
-        else:
-            geometry = "same geometry" if self.same_geometry else "geometry differs"
-            metrics = [Metric("First difference", self.differences[0].name, geometry)]
+        geometry = "same geometry" if self.same_geometry else "geometry differs"
+        first, detail = ("None", "they agree") if self.same else (self.differences[0].name, geometry)
+        metrics = [Metric("First difference", first, detail)]
         if shifts := self.shifts:
             shift = shifts.at_model[shifts.worst]
             where = f"at the model, for {shifts.boxes.name_of(shifts.worst)}" if shift else ""
             metrics.append(Metric("Worst box shift", f"{number(shift)} px", where))
         if any(side.plan.token_parts for side in self.sides):
-            counts = ("–" if n is None else f"{n:,}" for n in map(_tokens, self.sides))
+            counts = ("–" if side.tokens is None else f"{side.tokens:,}" for side in self.sides)
             metrics.append(Metric("Tokens", " | ".join(counts), "A | B"))
-        if (measured := self._measured_pixels()) and all(pixels.is_quick for pixels in measured):
-            most = max(measured, key=lambda pixels: pixels.worst)
+        if self.measured and all(pixels.is_quick for pixels in self.measured):
+            most = max(self.measured, key=lambda pixels: pixels.worst)
             detail = f"levels of 255 at most, in the {most.name}" if most.worst else "where they overlap"
             metrics.append(Metric("Pixel difference", str(most.worst), detail))
         return metrics
@@ -122,7 +128,7 @@ class Comparison(Result):
             "worst_box_shift_in_source": shifts and shifts.in_source.max(),
             "pixel_difference": {
                 pixels.name: {"share": pixels.share, "mean": pixels.mean, "max": pixels.worst}
-                for pixels in self._measured_pixels()
+                for pixels in self.measured
             },
             **{side.letter.lower(): _side_numbers(side) for side in self.sides},
         }
@@ -137,25 +143,24 @@ class Comparison(Result):
         tables = [Table("Side by side", lambda: columns)]
         if self.shifts and len(self.boxes):
             tables.append(Table("Boxes", self.shifts.columns))
-        return [*tables, Table("Pixels", self._pixel_columns)] if self._measured_pixels() else tables
+        return [*tables, Table("Pixels", self._pixel_columns)] if self.measured else tables
 
     def _pixel_columns(self) -> Columns:
-        measured = self._measured_pixels()
         return {
-            "Compared": [pixels.name for pixels in measured],
-            "Pixels that differ": [percent(pixels.share) for pixels in measured],
-            "Mean, of 255": [pixels.mean for pixels in measured],
-            "Most": [pixels.worst for pixels in measured],
+            "Compared": [pixels.name for pixels in self.measured],
+            "Pixels that differ": [percent(pixels.share) for pixels in self.measured],
+            "Mean, of 255": [pixels.mean for pixels in self.measured],
+            "Most": [pixels.worst for pixels in self.measured],
         }
 
-    def _measured_pixels(self) -> Sequence[PixelDifference]:
+    @property
+    def measured(self) -> Sequence[PixelDifference]:
         """A typed size has only a test pattern, whose numbers would say nothing about the user's image."""
         return [pixels for pixels in self.pixels if not (self.photo.stand_in or pixels.refusal)]
 
 
-def compare_on_image(
-    a: Recipe, b: Recipe, photo: Photo, boxes: Boxes, read: Sequence[Finding] = ()
-) -> Comparison:
+def compare_on_image(a: Recipe, b: Recipe, inputs: Inputs) -> Comparison:
+    photo, boxes = inputs.photo, inputs.boxes
     sides = one, other = sides_of(a, b, photo.size)
     if one.refusal and other.refusal:
         reasons = " ".join(dict.fromkeys([one.refusal, other.refusal]))
@@ -167,13 +172,11 @@ def compare_on_image(
     pixels = pixel_differences(photo, *sides) if drawable else []
     refusals = {difference.refusal for difference in pixels if not photo.stand_in} - {""}
     unmeasured = [Finding(f"The pixel difference is not measured. {text}") for text in refusals]
+    findings = *_findings(found, verdict, photo, shifts), *unmeasured, *_own_findings(accepting)
+    steps = [Step(f"{s.letter}: {step.title}", step.formula) for s in accepting for step in s.plan.steps()]
     return Comparison(
-        findings=(*_findings(found, verdict, photo, shifts), *unmeasured, *_own_findings(accepting), *read),
-        steps=tuple(
-            Step(f"{side.letter}: {step.title}", step.formula)
-            for side in accepting
-            for step in side.plan.steps()
-        ),
+        findings=findings + inputs.findings,
+        steps=tuple(steps),
         photo=photo,
         boxes=boxes,
         sides=sides,
@@ -192,21 +195,16 @@ def _findings(
         yield Finding("The model gets the same values, in the same order, from both.")
         return
     if verdict is Verdict.AGREE and photo.stand_in:
-        yield Finding(
-            f"They agree at this size, but a photo would show a difference in {names_of(differences)}.",
-            "warning",
-        )
+        text = f"They agree at this size, but a photo would show a difference in {names_of(differences)}."
+        yield Finding(text, "warning")
         return
     first, *later = differences
-    where = (
-        "Only one takes this size" if first.name == REFUSAL else f"They first differ at {first.name.lower()}"
-    )
+    differ = f"They first differ at {first.name.lower()}"
+    where = "Only one takes this size" if first.name == REFUSAL else differ
     yield Finding(f"{where}. {first.contrast()}", "warning")
     if shifts and (error := shifts.in_source.max()) >= 0.005:
-        yield Finding(
-            f"A box found on A's canvas and mapped back as for B's is up to {number(error)} px off.",
-            "warning",
-        )
+        text = f"A box found on A's canvas and mapped back as for B's is up to {number(error)} px off."
+        yield Finding(text, "warning")
     if later:
         yield Finding(f"They also differ in {names_of(later)}.")
     if verdict is Verdict.AGREE:
@@ -217,17 +215,10 @@ def _findings(
 
 def _own_findings(sides: Sequence[Side]) -> Iterator[Finding]:
     """The warnings and faults of each recipe by itself: notes here, as they come after the differences."""
-    own = [[*side.plan.findings(), *side.recipe.findings] for side in sides]
-    for finding in dict.fromkeys(finding for findings in own for finding in findings):
+    own = {side.letter: [*side.plan.findings(), *side.recipe.findings] for side in sides}
+    for finding in dict.fromkeys(finding for findings in own.values() for finding in findings):
         if finding.level != "note":
-            letters = " and ".join(
-                s.letter for s, findings in zip(sides, own, strict=True) if finding in findings
-            )
-            yield Finding(f"{letters}: {finding.text}")
-
-
-def _tokens(side: Side) -> int | None:
-    return int(side.plan.tokens[0]) if side.plan.token_parts and not side.refusal else None
+            yield Finding(f"{listed([letter for letter in own if finding in own[letter]])}: {finding.text}")
 
 
 def _side_numbers(side: Side) -> dict[str, Any]:
@@ -237,7 +228,7 @@ def _side_numbers(side: Side) -> dict[str, Any]:
         "model": side.recipe.name,
         "shape": side.recipe.shape(side.plan),
         "grid": side.plan.grid[0],
-        "tokens": _tokens(side),
+        "tokens": side.tokens,
         "canvas": side.plan.canvas.size.at(0),
         "content": side.plan.content()[0],
     }

@@ -1,23 +1,72 @@
 """One recipe over a range of sizes: its tokens, grid or padding, and the cliffs between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, percent, size_text
 from geomviz.features.compare.aspects import name_of
-from geomviz.features.compare.quantities import QUANTITIES, Quantity, Values
 from geomviz.features.compare.sizes import Size, SizeRange
+from geomviz.geometry.disagreement import Placement, main_placement
+from geomviz.geometry.plan import Plan
 from geomviz.recipes.recipe import Recipe
 
+Values = NDArray[np.signedinteger[Any]]
+
+_ROWS = 2**11
+"""A grid is stored as one number that sorts by tiles: their count times this, plus the rows."""
 MAX_BANDS = 12
 _REFUSED = -1
 _ORDINARY_SIDE, _ORDINARY_RATIO, _USUAL_SIDE = 200, 2.5, 640
+
+
+class Quantity(NamedTuple):
+    title: str
+    measure: Callable[[Plan], Ints]
+    """A whole number, at least 0, for each size."""
+    text: Callable[[int], str]
+    is_cliff: Callable[[Values, Values], Bools]
+    """Of the lesser and the greater of two neighbours."""
+    cliff: str
+    """The same in words."""
+    is_amount: bool = True
+
+    def range_text(self, ascending: Values) -> str:
+        return " to ".join(dict.fromkeys(self.text(int(value)) for value in ascending[[0, -1]]))
+
+
+def _grid(plan: Plan) -> Ints:
+    x, y, _ = main_placement(plan)
+    return np.broadcast_to(x.tiles * y.tiles * _ROWS + y.tiles, len(plan))
+
+
+def _grid_text(value: int) -> str:
+    tiles, rows = divmod(value, _ROWS)
+    return f"{rows}×{tiles // max(rows, 1)}"
+
+
+def _padding_percent(plan: Plan) -> Ints:
+    """Rounded up, so that 0 means none at all."""
+    x, y, _ = Placement.of(plan.canvas)
+    picture, whole = np.maximum(x.high - x.low, 0) * np.maximum(y.high - y.low, 0), x.size * y.size
+    return np.asarray(np.ceil(100 * (whole - picture) / np.maximum(whole, 1) - 1e-9), dtype=np.int64)
+
+
+QUANTITIES = {
+    "tokens": Quantity(
+        "Tokens", lambda plan: plan.tokens, "{:,}".format, lambda a, b: b - a > a // 10, "over 10% more"
+    ),
+    "grid": Quantity("Grid", _grid, _grid_text, np.not_equal, "another grid", is_amount=False),
+    "padding": Quantity(
+        "Padding", _padding_percent, "{}%".format, lambda low, high: high - low > 5, "over 5 points more"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +89,7 @@ class Cliff:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ModelSweep(Result):
     name: str
-    quantity: Quantity
+    show: str
     sizes: SizeRange
     values: Values
     distinct: Values
@@ -53,15 +102,18 @@ class ModelSweep(Result):
     """The sizes whose neighbour, one pixel narrower or lower, lies across a cliff."""
     steepest: Cliff | None
 
+    @property
+    def quantity(self) -> Quantity:
+        return QUANTITIES[self.show]
+
     def text_at(self, cell: tuple[int, int]) -> str:
         value = int(self.values[cell])
         return "refused" if value == _REFUSED else self.quantity.text(value)
 
     def headline(self) -> Sequence[Metric]:
-        ends = dict.fromkeys(self.quantity.text(int(value)) for value in self.distinct[[0, -1]])
-        title, kinds = self.quantity.title, count(len(self.distinct), "value")
+        kinds = count(len(self.distinct), "value")
         metrics = [
-            Metric(title, " to ".join(ends), kinds),
+            Metric(self.quantity.title, self.quantity.range_text(self.distinct), kinds),
             Metric("Refused", percent(self.refused / len(self.sizes)), f"of sizes from {self.sizes}"),
         ]
         if cliff := self.steepest:
@@ -71,7 +123,7 @@ class ModelSweep(Result):
 
     def numbers(self) -> Mapping[str, Any]:
         return {
-            "shows": self.quantity.title.lower(),
+            "shows": self.show,
             **self.sizes.numbers(),
             "bands": self.bands,
             "share_refused": self.refused / len(self.sizes),
@@ -109,20 +161,28 @@ def sweep_model(recipe: Recipe, sizes: SizeRange, show: str) -> ModelSweep:
             raise InputError(f"Every size from {sizes} is refused. {refusal}")
         findings.append(Finding(refusal))
     distinct, counts = np.unique(values[~refused], return_counts=True)
-    labels, codes = _ranges(values, distinct, counts, quantity)
+    runs = _runs(distinct, counts)
+    codes = np.zeros(values.shape, dtype=np.uint8)
+    for run in runs:
+        codes += values >= run[0]
+    members = (codes == code for code in range(1, len(runs) + 1))
+    bands = [
+        Band(quantity.range_text(run), int(np.count_nonzero(marked)), sizes.ordinary(marked))
+        for run, marked in zip(runs, members, strict=True)
+    ]
     cliffs, steepest = _cliffs(values, sizes, quantity)
     if steepest:
         (low, high), (before, after) = map(size_text, steepest.sizes), steepest.values
-        text = f"One pixel takes the {quantity.title.lower()} from {before} at {low} to {after} at {high}."
+        text = f"One pixel takes the {show} from {before} at {low} to {after} at {high}."
         findings.insert(0, Finding(text, "warning"))
     return ModelSweep(
         findings=tuple(findings),
         name=name_of(recipe),
-        quantity=quantity,
+        show=show,
         sizes=sizes,
         values=values,
         distinct=distinct,
-        bands=tuple(_bands(labels, codes, sizes)),
+        bands=tuple(bands),
         codes=codes,
         refused=int(np.count_nonzero(refused)),
         cliffs=cliffs,
@@ -130,24 +190,11 @@ def sweep_model(recipe: Recipe, sizes: SizeRange, show: str) -> ModelSweep:
     )
 
 
-def _ranges(values: Values, distinct: Values, counts: Ints, quantity: Quantity) -> tuple[list[str], Bytes]:
+def _runs(distinct: Values, counts: Ints) -> list[Values]:
     """A band for each value if they are few; else for ranges that hold about as many sizes each."""
-    starts = np.arange(len(distinct))
-    if len(distinct) > MAX_BANDS:
-        before = np.cumsum(counts) - counts
-        starts = np.unique(before * MAX_BANDS // counts.sum(), return_index=True)[1]
-    codes = np.zeros(values.shape, dtype=np.uint8)
-    labels = []
-    for run in np.split(distinct, starts[1:]):
-        codes += values >= run[0]
-        labels.append(" to ".join(dict.fromkeys(quantity.text(int(value)) for value in run[[0, -1]])))
-    return labels, codes
-
-
-def _bands(labels: Sequence[str], codes: Bytes, sizes: SizeRange) -> Iterator[Band]:
-    for code, label in enumerate(labels, 1):
-        marked = codes == code
-        yield Band(label, int(np.count_nonzero(marked)), sizes.ordinary(marked))
+    before = np.cumsum(counts) - counts
+    _, starts = np.unique(before * MAX_BANDS // counts.sum(), return_index=True)
+    return np.split(distinct, starts[1:] if len(distinct) > MAX_BANDS else len(distinct))
 
 
 def _cliffs(values: Values, sizes: SizeRange, quantity: Quantity) -> tuple[Bools, Cliff | None]:

@@ -9,9 +9,15 @@ import numpy as np
 from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import listed, percent, size_text
-from geomviz.features.compare.aspects import Aspect, aspects, name_of, names_of, sides_of
+from geomviz.features.compare.aspects import (
+    Aspect,
+    aspects,
+    name_of,
+    names_of,
+    sides_of,
+    verdicts_with_values,
+)
 from geomviz.features.compare.sizes import COMMON_SIZES, Size, SizeBounds, SizeRange, reach_for
-from geomviz.features.compare.values import verdicts_with_values
 from geomviz.geometry.disagreement import Verdict
 from geomviz.recipes.recipe import Recipe
 
@@ -64,32 +70,27 @@ class PairSweep(Result):
         return self.differing / len(self.sizes)
 
     def headline(self) -> Sequence[Metric]:
-        total = len(self.sizes)
         shown = [Metric("Sizes that differ", percent(self.share_differing), f"from {self.sizes}")]
         if self.examples:
             smallest = size_text(min(self.examples, key=sum))
             shown.append(Metric("For example", size_text(self.examples[0]), f"the smallest is {smallest}"))
         if self.tokens_differing:
-            shown.append(Metric("Token counts differ", percent(self.tokens_differing / total), "of sizes"))
+            share = percent(self.tokens_differing / len(self.sizes))
+            shown.append(Metric("Token counts differ", share, "of sizes"))
         return shown
 
     def numbers(self) -> Mapping[str, Any]:
-        total = len(self.sizes)
+        regions = [
+            {"kind": r.verdict.name.lower(), "count": r.count, "example": r.ordinary, "smallest": r.smallest}
+            for r in self.regions
+        ]
         return {
             "share_differing": self.share_differing,
             "examples": self.examples,
             "examples_outside_range": self.beyond,
-            "share_tokens_differing": self.tokens_differing / total,
+            "share_tokens_differing": self.tokens_differing / len(self.sizes),
             **self.sizes.numbers(),
-            "regions": [
-                {
-                    "kind": r.verdict.name.lower(),
-                    "count": r.count,
-                    "example": r.ordinary,
-                    "smallest": r.smallest,
-                }
-                for r in self.regions
-            ],
+            "regions": regions,
         }
 
     def tables(self) -> Sequence[Table]:

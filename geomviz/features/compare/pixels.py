@@ -63,9 +63,11 @@ class PixelDifference:
         """For each pixel, the greatest difference among its channels."""
         from PIL import ImageChops
 
+        from geomviz.pixels.resample import cropped
+
         corners = self.overlap, self.overlap - np.tile(self.offset, 2)
         one, other = (
-            _cropped(side.recipe.stage_image(self.photo, side.plan, stage), part)
+            cropped(side.recipe.stage_image(self.photo, side.plan, stage), tuple(part.tolist()))
             for side, stage, part in zip(self.sides, self.stages, corners, strict=True)
         )
         red, green, blue = ImageChops.difference(one, other).split()
@@ -101,8 +103,3 @@ def pixel_differences(photo: Photo, a: Side, b: Side) -> list[PixelDifference]:
     if one and other and (one, other) != found[0].stages:
         found.append(PixelDifference("overview", photo, (a, b), (one, other)))
     return [difference for difference in found if (difference.overlap[2:] > difference.overlap[:2]).all()]
-
-
-def _cropped(image: "Image", xyxy: Ints) -> "Image":
-    left, top, right, bottom = xyxy.tolist()
-    return image if image.size == (right - left, bottom - top) else image.crop((left, top, right, bottom))

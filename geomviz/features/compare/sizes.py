@@ -98,9 +98,8 @@ class SizeRange:
     def ordinary(self, marked: Bools) -> Size:
         """The marked size that people are likeliest to have: a common one, else a round one near 800×600."""
         common = (size for size in COMMON_SIZES if size in self and marked[self.cell_of(size)])
-        return next(common, None) or self._cheapest(
-            marked, _oddness(self.widths, 800), _oddness(self.heights, 600)
-        )
+        oddness = _oddness(self.widths, 800), _oddness(self.heights, 600)
+        return next(common, None) or self._cheapest(marked, *oddness)
 
     def smallest(self, marked: Bools) -> Size:
         """The marked size with the least width plus height."""

@@ -6,28 +6,15 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
 from geomviz.core.files import writing
 from geomviz.core.settings import Option, point_or_box
 from geomviz.core.signature import FileIn, FileOut, Pairs, feature
-from geomviz.core.signature import Input as Input
-from geomviz.core.signature import Progress as Progress
 from geomviz.features.crops.analysis import Crops, analyse_crops
 from geomviz.features.crops.figure import crops_scene, motion_scene, tiles_scene
 from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.pixels.decode import ImageLike
-from geomviz.pixels.decode import as_photo as as_photo
 from geomviz.recipes.presets import DEFAULT_MODEL
 
 

@@ -12,18 +12,57 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.features.crops.costs import Jump, nearest_jump
-from geomviz.features.crops.round_trip import RoundTrip, letterbox_findings, round_trip_columns, round_trips
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
-from geomviz.geometry.letterbox import scale_boxes_error
+from geomviz.geometry.letterbox import scale_boxes, scale_boxes_error
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transformed import TransformedBoxes, fates
 from geomviz.geometry.views import View, views
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
+_NOTABLE_ERROR = 0.5
 _TINY = 4
 _NOTABLE_STRETCH = 1.1
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    source: list[float]
+    model: list[float]
+    scale_boxes: list[float] | None = None
+    """For a letterbox: where Ultralytics' `scale_boxes` takes `model`."""
+    scale_boxes_error: float | None = None
+    """How many source pixels that is from the true inverse."""
+
+
+def _round_trip(plan: Plan, source: list[float], model: list[float], letterbox: bool) -> RoundTrip:
+    if not letterbox:
+        return RoundTrip(source, model)
+    box = np.resize(model, 4)  # a point is a box of no size
+    back = scale_boxes(plan, box)[0, : len(model)].tolist()
+    return RoundTrip(source, model, back, float(scale_boxes_error(plan, box)[0]))
+
+
+def round_trip_columns(found: Sequence[RoundTrip]) -> Columns:
+    def texts(rows: Iterator[Sequence[float]]) -> list[str]:
+        return [", ".join(map(number, row)) for row in rows]
+
+    columns = {"In the source": texts(t.source for t in found), "At the model": texts(t.model for t in found)}
+    if any(round_trip.scale_boxes for round_trip in found):
+        columns["Back by scale_boxes"] = texts(t.scale_boxes or () for t in found)
+        columns["Its error, px"] = texts([t.scale_boxes_error or 0] for t in found)
+    return columns
+
+
+def _letterbox_findings(plan: Plan, boxes: Boxes) -> Iterator[Finding]:
+    on_canvas = np.vstack([plan.content(), plan.to_model(boxes.xyxy)])
+    if (error := float(scale_boxes_error(plan, on_canvas).max())) >= _NOTABLE_ERROR:
+        yield Finding(
+            f"Ultralytics' scale_boxes puts boxes up to {number(error, 1)} px from the true inverse: "
+            "it assumes a picture that was scaled to fit and centred.",
+            "warning",
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,23 +103,20 @@ class Crops(Result):
         return nearest_jump(self.recipe, self.photo.size)
 
     def headline(self) -> Sequence[Metric]:
-        kept = float(self.plan.kept_share[0])
+        padding, kept = percent(self.plan.padding_share[0]), percent(self.plan.kept_share[0])
         scale = dict.fromkeys(number(abs(factor), 3) for factor in self.plan.mapping().scale[0])
-        terms = " + ".join(f"{name} {tokens:,}" for name, tokens in self.token_parts.items())
-        shape = "[" + ", ".join(map(str, self.shape)) + "]"
-        metrics = [
-            Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
-            Metric(
-                "Padding", percent(float(self.plan.padding_share[0])), f"{percent(kept)} of the image is kept"
-            ),
-        ]
-        if self.plan.split:
-            metrics.insert(0, Metric("Tile grid", "{}×{}".format(*self.grid), "rows × columns"))
+        terms = [f"{name} {tokens:,}" for name, tokens in self.token_parts.items()]
+        metrics = []
         if self.tokens is not None:
-            metrics.insert(
-                0, Metric("Tokens", f"{self.tokens:,}", terms if len(self.token_parts) > 1 else "")
-            )
-        return [*metrics, Metric("Tensor", shape)]
+            metrics.append(Metric("Tokens", f"{self.tokens:,}", " + ".join(terms) if len(terms) > 1 else ""))
+        if self.plan.split:
+            metrics.append(Metric("Tile grid", "{}×{}".format(*self.grid), "rows × columns"))
+        return [
+            *metrics,
+            Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
+            Metric("Padding", padding, f"{kept} of the image is kept"),
+            Metric("Tensor", f"[{', '.join(map(str, self.shape))}]"),
+        ]
 
     def numbers(self) -> Mapping[str, Any]:
         boxes = {
@@ -114,12 +150,10 @@ class Crops(Result):
         }
 
     def tables(self) -> Sequence[Table]:
-        tables = [
-            (len(self.boxes), Table("Boxes", self.box_columns)),
-            (self.round_trips, Table("Both ways", lambda: round_trip_columns(self.round_trips))),
-            (self.recipe.settings, Table("Settings", self._setting_columns)),
-        ]
-        return [table for has_rows, table in tables if has_rows]
+        tables = [Table("Boxes", self.box_columns)] if len(self.boxes) else []
+        if self.round_trips:
+            tables.append(Table("Both ways", lambda: round_trip_columns(self.round_trips)))
+        return [*tables, Table("Settings", self._setting_columns)] if self.recipe.settings else tables
 
     def postscript(self) -> str:
         return f"{self.jump.sentence()}\n`geomviz models --image IMAGE` compares models." if self.jump else ""
@@ -157,14 +191,11 @@ def analyse_crops(
     photo, boxes = inputs.photo, inputs.boxes
     plan = recipe.plan_one(photo.size)
     transformed = fates(plan, boxes.xyxy)
-    findings = [
-        *plan.findings(),
-        *_box_findings(photo, boxes, transformed),
-        *_stretch(plan),
-        *recipe.findings,
-        *inputs.findings,
-    ]
-    findings += letterbox_findings(plan, boxes) if _is_letterbox(recipe) else []
+    findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan)]
+    findings += [*recipe.findings, *inputs.findings]
+    findings += _letterbox_findings(plan, boxes) if _is_letterbox(recipe) else []
+    pairs = [(list(to_model), plan.to_model(to_model).tolist())] if to_model else []
+    pairs += [(plan.to_source(to_source).tolist(), list(to_source))] if to_source else []
     return Crops(
         findings=tuple(findings),
         steps=tuple(plan.steps()),
@@ -174,7 +205,7 @@ def analyse_crops(
         plan=plan,
         fates=transformed,
         views=views(plan),
-        round_trips=round_trips(plan, to_model, to_source, _is_letterbox(recipe)),
+        round_trips=[_round_trip(plan, *pair, _is_letterbox(recipe)) for pair in pairs],
     )
 
 

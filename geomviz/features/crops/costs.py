@@ -117,10 +117,9 @@ def nearest_jump(recipe: Recipe, size: tuple[int, int]) -> Jump | None:
         return jump
     steps = np.arange(-_STRAIGHT, _STRAIGHT + 1)
     jump = nearest(np.hstack([np.outer(axis, steps) for axis in ((1, 0), (0, 1))]))
-    if jump is None:
-        return None
-    distance = int(np.abs(np.subtract(jump.size, size)).sum())
-    return nearest(_within(distance)) if distance <= _FAR else jump
+    if jump and (distance := int(np.abs(np.subtract(jump.size, size)).sum())) <= _FAR:
+        return nearest(_within(distance))
+    return jump
 
 
 def _within(distance: int) -> Ints:

@@ -9,13 +9,13 @@ import numpy as np
 
 from geomviz.core.words import count, size_text
 from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.motion import recipe_motion_scene
 from geomviz.figures import theme
 from geomviz.figures.canvas import canvas_marks, numbered, outline, padding_marks, placed_photo
 from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
 from geomviz.geometry.mapping import PointMap
-from geomviz.geometry.views import View
 from geomviz.pixels import opencv
 
 if TYPE_CHECKING:
@@ -37,8 +37,6 @@ def tiles_scene(result: Crops) -> Scene:
 
 
 def motion_scene(result: Crops) -> Scene:
-    from geomviz.features.crops.motion import recipe_motion_scene
-
     return replace(recipe_motion_scene(result.photo, result.boxes, result.plan), title=_title(result))
 
 
@@ -72,14 +70,8 @@ def _source(result: Crops) -> Panel:
         on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams), kept)
         marks.append(Lines(on_source, theme.TILE, "Tile seam"))
     marks += [*_box_marks(result, boxes), box_labels(boxes.take(result.fates.lost), theme.LOST)]
-    return Panel(
-        "Source",
-        extent_around(frame, boxes.xyxy),
-        marks,
-        f"{size_text(photo.size)} px",
-        readout={"source": PointMap.of(), "model": plan.mapping()},
-        boxes=boxes.xyxy,
-    )
+    extent, readout = extent_around(frame, boxes.xyxy), {"source": PointMap.of(), "model": plan.mapping()}
+    return Panel("Source", extent, marks, f"{size_text(photo.size)} px", readout=readout, boxes=boxes.xyxy)
 
 
 def _canvas(result: Crops) -> Panel:
@@ -91,16 +83,12 @@ def _canvas(result: Crops) -> Panel:
         ]
         return Panel("Model canvas", (0, 0, 1, 1), marks, f"{size_text(size)} px")
     resized = plan.resized.at(0)
-    return Panel(
-        "Model canvas" if plan.uncut is plan.canvas else "Model canvas: the overview",
-        frame_of(size),
-        [
-            *canvas_marks(result.photo, result.recipe, plan),
-            *_box_marks(result, result.boxes.moved_to(result.fates.visible)),
-        ],
-        f"{size_text(size)} px" + ("" if resized == size else f", picture resized to {size_text(resized)}"),
-        readout={"source": plan.mapping().inverse(), "model": PointMap.of()},
-    )
+    title = "Model canvas" if plan.uncut is plan.canvas else "Model canvas: the overview"
+    picture = "" if resized == size else f", picture resized to {size_text(resized)}"
+    marks = canvas_marks(result.photo, result.recipe, plan)
+    marks += _box_marks(result, result.boxes.moved_to(result.fates.visible))
+    readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
+    return Panel(title, frame_of(size), marks, f"{size_text(size)} px{picture}", readout=readout)
 
 
 def _views(result: Crops, shape: float) -> Panel:
@@ -133,7 +121,8 @@ def _views(result: Crops, shape: float) -> Panel:
             marks.append(Picture(exact, as_rect(frames[n]), as_rect(contents[n]), detail=True))
         parts.append(clipped(mapping.boxes(boxes), contents[n]))
     shown, named = np.concatenate(parts), numbered(len(views), columns)
-    names = [_view_name(views[n], result.grid[1]) for n in named]
+    cells = (views[n].cell for n in named)
+    names = [str(at[0] * result.grid[1] + at[1] + 1) if at else "Overview" for at in cells]
     marks += [
         outline(frames, refusal),
         Rects(shown[area(shown) > 0], theme.BOX_THIN),
@@ -142,10 +131,5 @@ def _views(result: Crops, shape: float) -> Panel:
     sizes = " and ".join(dict.fromkeys(size_text(view.size) for view in views))
     some = f"; the first {len(boxes)} boxes" if len(boxes) < len(result.boxes) else ""
     extent = (0, 0, float(frames[:, 2].max()), float(frames[:, 3].max()))
-    return Panel(
-        "As the model gets them", extent, marks, f"{count(len(views), 'view')} of {sizes} px, in order{some}"
-    )
-
-
-def _view_name(view: View, columns: int) -> str:
-    return str(view.cell[0] * columns + view.cell[1] + 1) if view.cell else "Overview"
+    subtitle = f"{count(len(views), 'view')} of {sizes} px, in order{some}"
+    return Panel("As the model gets them", extent, marks, subtitle)

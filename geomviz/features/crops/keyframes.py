@@ -120,9 +120,8 @@ def _whole(plan: Plan, stage: Stage, zoom: float) -> Keyframe:
     mapping, content = plan.mapping(stage), plan.content(stage)
     photo = mapping.boxes([0, 0, *plan.source.size.at(0)])
     frame = np.array([[0, 0, *stage.size.at(0)]]) * zoom
-    return Keyframe(
-        frame, photo * zoom, content * zoom, content * zoom, zoom, bool(mapping.swapped[0])
-    ).centred()
+    turned = bool(mapping.swapped[0])
+    return Keyframe(frame, photo * zoom, content * zoom, content * zoom, zoom, turned).centred()
 
 
 def _resized(plan: Plan, stage: Stage, start: Keyframe) -> Keyframe:
@@ -162,6 +161,5 @@ def _add_overview(plan: Plan, stage: Stage, tiles: Keyframe) -> Move:
     reach = (sides(tiles.bounds) + sides(view.bounds)) / 2 + 2 * _GAP * max(width, height)
     view = view.shifted(along * reach * (-1 if first else 1))
     seed = view.moved_to(np.tile((view.frames[:, :2] + view.frames[:, 2:]) / 2, 2))
-    order = "before" if first else "after"
-    caption = f"Overview: {size_text(stage.size.at(0))}, {order} the tiles"
+    caption = f"Overview: {size_text(stage.size.at(0))}, {'before' if first else 'after'} the tiles"
     return Move(caption, ((tiles.joined(seed), tiles.joined(view).centred()),))

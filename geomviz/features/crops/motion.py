@@ -1,7 +1,8 @@
 """A recipe in motion: the photo on its way from source to tiles, read from the plan alone."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +24,7 @@ _FRAMES_PER_SECOND = 20
 _MOVING, _RESTING = 14, 14
 
 
-@dataclass(frozen=True, eq=False)
-class _Frame:
+class _Frame(NamedTuple):
     keyframe: Keyframe
     caption: str
     ruled: float = 0
@@ -43,7 +43,9 @@ def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
         return _stacked([found[frame.keyframe] for frame in frames])
 
     photos, shown = table(lambda keyframe: keyframe.photos), table(lambda keyframe: keyframe.shown)
-    outlines, shares = table(lambda keyframe: keyframe.frames), _as_shares(boxes, photo.size)
+    outlines = table(lambda keyframe: keyframe.frames)
+    finite = boxes.xyxy[np.isfinite(boxes.xyxy).all(axis=1)]
+    normalised = ordered(finite[:MAX_MOVING_BOXES]) / np.tile(photo.size, 2)
     cells = _token_lines(plan, steps[-1].end)
     turned = np.array([frame.keyframe.turned for frame in frames])[:, None, None]
     empty = (sides(shown) <= 0).any(axis=-1, keepdims=True)
@@ -56,14 +58,10 @@ def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
         Track(0, table(lambda p: outside(p.shown, p.contents)), theme.SHADE, legend="Discarded"),
         Track(0, _stacked([_drawn(cells, frame.ruled) for frame in frames]), theme.PATCH, lines=True),
         Track(0, outlines, theme.FRAME),
-        Track(0, table(lambda keyframe: _carried(shares, keyframe)), theme.BOX, legend="Box"),
+        Track(0, table(lambda keyframe: _carried(normalised, keyframe)), theme.BOX, legend="Box"),
     ]
-    motion = Motion(
-        [frame.caption for frame in frames],
-        [track for track in tracks if not np.isnan(track.rects).all()],
-        _FRAMES_PER_SECOND,
-        start=len(frames) - 1,
-    )
+    tracks = [track for track in tracks if not np.isnan(track.rects).all()]
+    motion = Motion([frame.caption for frame in frames], tracks, _FRAMES_PER_SECOND, start=len(frames) - 1)
     corners = np.concatenate([outlines, shown], axis=1).reshape(-1, 2)
     extent = as_rect([*np.nanmin(corners, axis=0) - 0.02, *np.nanmax(corners, axis=0) + 0.02])
     return Scene([[Panel("", extent, [])]], motion=motion)
@@ -97,17 +95,11 @@ def _stacked(frames: Sequence[Floats]) -> Floats:
     return table
 
 
-def _as_shares(boxes: Boxes, size: tuple[int, int]) -> Floats:
-    """The first few boxes, in shares of the photo's sides."""
-    xyxy = boxes.xyxy[np.isfinite(boxes.xyxy).all(axis=1)][:MAX_MOVING_BOXES]
-    return np.asarray(ordered(xyxy) / np.tile(size, 2))
-
-
-def _carried(shares: Floats, keyframe: Keyframe) -> Floats:
+def _carried(normalised: Floats, keyframe: Keyframe) -> Floats:
     """The part of each box that lies on each piece."""
     if keyframe.turned:
-        shares = np.array([1, 0, 1, 0]) + shares[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
-    placed = np.tile(keyframe.photos[:, :2], 2) + shares[:, None] * np.tile(sides(keyframe.photos), 2)
+        normalised = np.array([1, 0, 1, 0]) + normalised[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
+    placed = np.tile(keyframe.photos[:, :2], 2) + normalised[:, None] * np.tile(sides(keyframe.photos), 2)
     parts = clipped(placed, keyframe.contents).reshape(-1, 4)
     return parts[area(parts) > 0]
 

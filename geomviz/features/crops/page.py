@@ -1,7 +1,6 @@
 """Crops: what a model's preprocessing does to the image."""
 
 import io
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,9 +9,8 @@ import streamlit as st
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.features.crops import crops
-from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.analysis import Crops, round_trip_columns
 from geomviz.features.crops.costs import cost_table
-from geomviz.features.crops.round_trip import round_trip_columns
 from geomviz.figures.html import table_html
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.recipes.presets import DEFAULT_MODEL
@@ -37,13 +35,11 @@ def page() -> None:
 
 
 def _tabs(form: Form, result: Crops) -> Tabs:
-    tabs: dict[str, Callable[[Crops], None]] = {
-        "Both ways": partial(_both_ways, form),
-        "All models": _costs,
-        "Tensor": _tensor,
-    }
-    tabs |= {"Boxes": _boxes} if len(result.boxes) else {}
-    return {title: partial(draw, result) for title, draw in tabs.items()}
+    return {
+        "Both ways": partial(_both_ways, form, result),
+        "All models": partial(_costs, result),
+        "Tensor": partial(_tensor, result),
+    } | ({"Boxes": partial(_boxes, result)} if len(result.boxes) else {})
 
 
 def _boxes(result: Crops) -> None:

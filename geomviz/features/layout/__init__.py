@@ -4,33 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
 from geomviz.core.settings import Option
-from geomviz.core.settings import point_or_box as point_or_box
-from geomviz.core.signature import FileIn as FileIn
-from geomviz.core.signature import FileOut as FileOut
-from geomviz.core.signature import Input as Input
-from geomviz.core.signature import Pairs as Pairs
-from geomviz.core.signature import Progress as Progress
 from geomviz.core.signature import feature
 from geomviz.features.layout.analysis import Element, LayoutResult, Show, analyse_layout, attribute_of
 from geomviz.features.layout.figure import layout_scene
 from geomviz.figures.report import Report
-from geomviz.formats.inputs import BoxesLike as BoxesLike
-from geomviz.formats.inputs import described as described
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_inputs as load_inputs
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
-from geomviz.formats.models import ModelLike as ModelLike
-from geomviz.formats.models import load_recipe as load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.pixels.decode import ImageLike, as_photo
 
 

@@ -45,16 +45,14 @@ class LayoutResult(Result):
         ]
 
     def numbers(self) -> Mapping[str, Any]:
+        lines = {"sherpa_onnx": self.attribute.sherpa_line(), "rockchip": self.attribute.rockchip_line()}
         return {
             "shape": self.shape._asdict(),
             "element": self.element,
             "index": {one.order: one.offset(*self.element) for one in self.layouts},
             "strides": {one.order: one.strides for one in self.layouts},
             "attribute": self.attribute,
-            "lines": {
-                "sherpa_onnx": self.attribute.sherpa_line(),
-                "rockchip": self.attribute.rockchip_line(),
-            },
+            "lines": lines,
             "custom_fields": self.custom_fields,
         }
 
@@ -84,7 +82,7 @@ def analyse_layout(
         raise InputError(f"show is {show!r}, which needs a photo. Give an image.")
     wanted = element or (0, 1, 1, 2)
     n, c, h, w = (min(index, size - 1) for index, size in zip(wanted, declared.shape, strict=True))
-    fields, refusal = _custom(custom)
+    fields, refusal = (None, []) if custom is None else _custom(custom)
     result = LayoutResult(
         show=show,
         row_padding=row_padding,
@@ -94,7 +92,8 @@ def analyse_layout(
         custom_fields=fields,
         photo=photo,
     )
-    findings = (*refusal, *_about_line(attribute), *_about_tensor(result, element), *_about_photo(result))
+    warnings = (Finding(text, "warning") for text in _line_warnings(attribute))
+    findings = (*refusal, *warnings, *_about_tensor(result, element), *_about_photo(result))
     return replace(result, findings=findings, steps=tuple(_steps(result)))
 
 
@@ -113,9 +112,7 @@ def attribute_of(shape: str | Sequence[int], order: str, type: str) -> Attribute
     return replace(typed, size=typed.n_elems * typed.itemsize)
 
 
-def _custom(text: str | None) -> tuple[dict[str, str] | None, list[Finding]]:
-    if text is None:
-        return None, []
+def _custom(text: str) -> tuple[dict[str, str] | None, list[Finding]]:
     try:
         fields = parse_custom_string(text)
     except InputError as error:
@@ -129,36 +126,29 @@ def _custom(text: str | None) -> tuple[dict[str, str] | None, list[Finding]]:
     return fields, [Finding(trap, "warning") for trap, applies in traps.items() if applies]
 
 
-def _about_line(attribute: Attribute) -> Iterator[Finding]:
+def _line_warnings(attribute: Attribute) -> Iterator[str]:
     layout, elements = attribute.layout(), math.prod(attribute.dims)
     if attribute.fmt != layout.order:
-        yield Finding(
-            f"The line's fmt is {attribute.fmt}. Its dims are taken to be {layout.order}.", "warning"
-        )
+        yield f"The line's fmt is {attribute.fmt}. Its dims are taken to be {layout.order}."
     if layout.order != "NC1HWC2" and attribute.n_elems not in (0, elements):
-        yield Finding(
-            f"The line says n_elems {attribute.n_elems:,}, but its dims give {elements:,}.", "warning"
-        )
+        yield f"The line says n_elems {attribute.n_elems:,}, but its dims give {elements:,}."
     if layout.row_padding:
-        yield Finding(
+        yield (
             f"w_stride is {attribute.w_stride:,} for a width of {layout.shape.width:,}: rows start "
-            f"{layout.row_stride:,} bytes apart, not {layout.row_bytes:,}. Copy them one by one.",
-            "warning",
+            f"{layout.row_stride:,} bytes apart, not {layout.row_bytes:,}. Copy them one by one."
         )
 
 
 def _about_tensor(result: LayoutResult, asked: Element | None) -> Iterator[Finding]:
     _, channels, height, width = result.shape
     if asked not in (None, result.element):
-        yield Finding(
-            f"That element is outside the tensor. The nearest is {as_text(result.element)}.", "warning"
-        )
+        nearest = as_text(result.element)
+        yield Finding(f"That element is outside the tensor. The nearest is {nearest}.", "warning")
     if math.prod(result.shape) > _INT32_MAX:
         yield Finding("sherpa-onnx computes each index in 32 bits, which this tensor overflows.", "fault")
     if result.attribute.fmt == "NCHW" and width <= 4 and channels >= 32:
-        yield Finding(
-            f"This is {channels:,} channels of width {width}. If it is NHWC, set the order.", "warning"
-        )
+        text = f"This is {channels:,} channels of width {width}. If it is NHWC, set the order."
+        yield Finding(text, "warning")
     if channels == 1 or height * width == 1:
         yield Finding(
             "With one channel or one pixel, both orders are the same bytes. A mix-up will not show."
@@ -177,9 +167,8 @@ def _about_photo(result: LayoutResult) -> Iterator[Finding]:
     if show in ("all", "misread"):
         yield Finding("Nine grey copies mean NCHW bytes read as NHWC. Striped ghosts mean NHWC read as NCHW.")
     if show in ("all", "stride") and buffer.row_padding:
-        colours = " Colours change from row to row, as that is not a whole pixel." * bool(
-            buffer.row_padding % 3
-        )
+        split_pixel = buffer.row_padding % 3
+        colours = " Colours change from row to row, as that is not a whole pixel." if split_pixel else ""
         yield Finding(
             f"A slanted picture means a wrong row stride. Rows of {buffer.row_stride:,} bytes read as "
             f"{buffer.row_bytes:,} slip {number(buffer.row_padding / 3)} px each.{colours}"

@@ -12,7 +12,7 @@ from geomviz.features.layout.analysis import Element, LayoutResult, rgb_rows
 from geomviz.figures import theme
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.marks import frame_of, photo_marks
-from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
+from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene, image_of
 from geomviz.figures.theme import Style
 from geomviz.geometry.layout import Order, misread
 from geomviz.pixels.photo import Photo
@@ -83,11 +83,8 @@ def _planes(result: LayoutResult) -> tuple[Cells, list[_Axis], float]:
     axes = [_Axis.capped(*limit, gap=gap) for limit, gap in zip(limits, (0.4, 1, 1), strict=True)]
     pitch = axes[2].length + _PLANE_GAP
     places = product(*(axis.places.items() for axis in axes))
-    return (
-        {(p * pitch + x, y): (result.element[0], c, h, w) for (c, p), (h, y), (w, x) in places},
-        axes,
-        pitch,
-    )
+    cells = {(p * pitch + x, y): (result.element[0], c, h, w) for (c, p), (h, y), (w, x) in places}
+    return cells, axes, pitch
 
 
 def _planes_panel(result: LayoutResult) -> Panel:
@@ -99,16 +96,14 @@ def _planes_panel(result: LayoutResult) -> Panel:
     batch, *sizes = result.shape
     n, _, _, chosen = result.element
     numbered = [chosen, *columns.places]
-    places = {
-        "c": [(left + columns.length / 2, rows.length + 0.1) for left in lefts.values()],
-        "h": [(-0.2, y + 0.5) for y in rows.places.values()],
-        "w": [(columns.places[w] + 0.5, -0.1) for w in numbered],
-    }
+    at_c = [(left + columns.length / 2, rows.length + 0.1) for left in lefts.values()]
+    at_h = [(-0.2, y + 0.5) for y in rows.places.values()]
+    at_w = [(columns.places[w] + 0.5, -0.1) for w in numbered]
     marks = [
         *_cell_marks(result, cells, by_channel=False),
-        Labels(places["c"], [f"c = {c}" for c in lefts], align=(0.5, 0), size=11),
-        Labels(places["h"], [f"h={h}" for h in rows.places], align=(1, 0.5), size=10),
-        Labels(places["w"], [*map(str, numbered)], align=(0.5, 1), size=10),
+        Labels(at_c, [f"c = {c}" for c in lefts], align=(0.5, 0), size=11),
+        Labels(at_h, [f"h={h}" for h in rows.places], align=(1, 0.5), size=10),
+        Labels(at_w, [*map(str, numbered)], align=(0.5, 1), size=10),
         Labels(omitted, ["…"] * len(omitted)),
     ]
     subtitle = "{}×{}×{} (C×H×W)".format(*sizes) + f" at n = {n}, one of {batch} images" * (batch > 1)
@@ -132,9 +127,8 @@ def _runs_panel(result: LayoutResult, width: int) -> Panel:
     (planar, interleaved), (above, below) = result.layouts, axes
 
     def links(elements: Iterable[Element]) -> list[tuple[float, ...]]:
-        ends = (
-            (above.places.get(planar.offset(*e)), below.places.get(interleaved.offset(*e))) for e in elements
-        )
+        offsets = ((planar.offset(*element), interleaved.offset(*element)) for element in elements)
+        ends = ((above.places.get(i), below.places.get(j)) for i, j in offsets)
         return [(a + 0.5, 1, b + 0.5, _RUN_TOPS[1]) for a, b in ends if a is not None and b is not None]
 
     marks = [Lines(links(set(cells.values())), theme.GUIDE), Lines(links([result.element]), _CHOSEN)]
@@ -159,14 +153,11 @@ def _cell_marks(result: LayoutResult, cells: Cells, by_channel: bool) -> list[Ma
     corners, elements = np.array(list(cells)), list(cells.values())
     rects = np.hstack([corners, corners + 1])
     tints = np.array([c % len(_CHANNEL_COLOURS) for _, c, _, _ in elements])
-    texts = [
-        str(planar.offset(*one)) if planar.nbytes <= 1000 else f"c{one[1]}" * by_channel for one in elements
-    ]
+    short = planar.nbytes <= 1000
+    texts = [str(planar.offset(*one)) if short else f"c{one[1]}" * by_channel for one in elements]
+    styles = [Style(hue, hue, 0.25, width=0.75) for hue in _CHANNEL_COLOURS]
     return [
-        *(
-            Rects(rects[tints == n], Style(hue, hue, 0.25, width=0.75))
-            for n, hue in enumerate(_CHANNEL_COLOURS)
-        ),
+        *(Rects(rects[tints == n], style) for n, style in enumerate(styles)),
         Rects(rects[[one == result.element for one in elements]], _CHOSEN, "Traced element"),
         Labels(corners + 0.5, texts, size=10),
     ]
@@ -184,11 +175,10 @@ def _stride_panels(photo: Photo, row_padding: int) -> list[Panel]:
     buffer, (width, height) = rgb_rows(photo.size, row_padding), photo.size
     stride, used = buffer.row_stride, buffer.row_bytes
     marks = [*photo_marks(photo), Rects((width, 0, stride / 3, height), theme.PADDING, "Row padding")]
+    rows, strides = f"rows of {used:,} + {row_padding:,} bytes", f"stride {used:,} for {stride:,}"
     return [
-        Panel("The buffer", (0, 0, stride / 3, height), marks, f"rows of {used:,} + {row_padding:,} bytes"),
-        _misread_panel(
-            photo, "Row padding ignored", f"stride {used:,} for {stride:,}", "NHWC", "NHWC", row_padding
-        ),
+        Panel("The buffer", (0, 0, stride / 3, height), marks, rows),
+        _misread_panel(photo, "Row padding ignored", strides, "NHWC", "NHWC", row_padding),
     ]
 
 
@@ -196,11 +186,9 @@ def _misread_panel(
     photo: Photo, title: str, subtitle: str, written: Order, read: Order, padding: int = 0
 ) -> Panel:
     def seen(image: "Image") -> "Image":
-        from PIL import Image
-
         rows = rgb_rows(image.size)
         layouts = replace(rows, order=written, row_padding=padding), replace(rows, order=read)
-        return Image.fromarray(misread(np.asarray(image), *layouts))
+        return image_of(misread(np.asarray(image), *layouts))
 
     key, frame = (photo.key, written, read, padding), frame_of(photo.size)
     raster = Raster(key, photo.size, lambda: seen(photo.image()), lambda: seen(photo.preview()))

@@ -3,34 +3,16 @@
 from functools import partial
 from typing import Annotated
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
 from geomviz.core.limits import MAX_PYRAMID_LEVELS
 from geomviz.core.settings import Option
-from geomviz.core.settings import point_or_box as point_or_box
 from geomviz.core.signature import FileIn, Pairs, feature
-from geomviz.core.signature import FileOut as FileOut
-from geomviz.core.signature import Input as Input
-from geomviz.core.signature import Progress as Progress
-from geomviz.features.pyramid.build import build_pyramid
+from geomviz.features.pyramid.analysis import analyse_pyramid
 from geomviz.features.pyramid.figure import pyramid_scene
 from geomviz.features.pyramid.result import Border, LevelView, PyramidResult, PyramidSettings, Scale, not_zero
 from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
-from geomviz.formats.models import ModelLike as ModelLike
-from geomviz.formats.models import load_recipe as load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.geometry.buffer import Format
 from geomviz.pixels.decode import ImageLike
-from geomviz.pixels.decode import as_photo as as_photo
 
 
 @feature
@@ -78,5 +60,5 @@ def pyramid(
     chosen = PyramidSettings(
         levels, scale, view, same_size, format, auto_padding, border, border_value, min_side, downscale
     )
-    result = build_pyramid(inputs.photo, inputs.boxes, chosen, inputs.findings)
+    result = analyse_pyramid(inputs, chosen)
     return Report(result, partial(pyramid_scene, result))

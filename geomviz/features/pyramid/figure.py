@@ -1,27 +1,21 @@
 """Every level of a pyramid in one panel, whose coordinates are those of level 0."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Bytes, Floats
+from geomviz.core.arrays import Floats
 from geomviz.core.words import byte_size, count, size_text
-from geomviz.features.pyramid.packing import pack_rectangles
 from geomviz.features.pyramid.result import PyramidResult
 from geomviz.figures import theme
 from geomviz.figures.arrange import HEADING, SCREEN
 from geomviz.figures.marks import as_rect, box_marks, extent_around
-from geomviz.figures.scene import Dots, Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
+from geomviz.figures.scene import Dots, Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene, image_of
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.pyramid import DETAIL_GAIN
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 _MARGINS = 8
 _OVERHANG = 0.1
@@ -36,10 +30,13 @@ _VIEWS = {
     "unfiltered": "Pixels dropped without a blur: fine patterns alias",
     "laplacian": f"What the next level lacks (grey is 0, contrast ×{DETAIL_GAIN}); the last level is whole",
 }
+_CAPTION_HEIGHT = 20
+_GAP = np.array([14.0, 10.0])
+_ZOOM_STEP = 0.97
+_SMALLEST = 40
 
 
-@dataclass(frozen=True, eq=False)
-class _Place:
+class _Place(NamedTuple):
     """Where a level is drawn."""
 
     level: int
@@ -84,24 +81,16 @@ def _arranged(result: PyramidResult, width: float) -> tuple[list[_Place], Rect]:
     cells = np.vstack([extent_around(as_rect(buffers[0]), result.boxes.xyxy, _OVERHANG), buffers[1:]])
     captions = [_captions(result, level) for level in range(len(sizes))]
     room = width - _MARGINS, min(SCREEN[1], 1.2 * width) - HEADING - _MARGINS
-    shelving = pack_rectangles(
-        sides(cells), _LETTER_WIDTH * np.array([len(texts[0]) for texts in captions]), room
-    )
-
+    least_widths = _LETTER_WIDTH * np.array([len(texts[0]) for texts in captions])
+    corners, extent, zoom = _packed(sides(cells), least_widths, room)
     places = []
-    for level, corner in enumerate(shelving.corners + cells[0, :2]):
-        origin, letters = corner - cells[level, :2], sides(cells[level])[0] * shelving.zoom / _LETTER_WIDTH
-        place = _Place(
-            level,
-            PointMap.of(units[level], origin),
-            as_rect(frames[level] + np.tile(origin, 2)),
-            as_rect(buffers[level] + np.tile(origin, 2)),
-            shelving.zoom * units[level, 0],
-            next((text for text in captions[level][::-1] if len(text) <= letters), captions[level][0]),
-            corner,
-        )
-        places.append(place)
-    return places, as_rect(shelving.extent + np.tile(cells[0, :2], 2))
+    for level, corner in enumerate(corners + cells[0, :2]):
+        origin, letters = corner - cells[level, :2], sides(cells[level])[0] * zoom / _LETTER_WIDTH
+        frame, buffer = (as_rect(rects[level] + np.tile(origin, 2)) for rects in (frames, buffers))
+        caption = next((text for text in captions[level][::-1] if len(text) <= letters), captions[level][0])
+        to_panel = PointMap.of(units[level], origin)
+        places.append(_Place(level, to_panel, frame, buffer, zoom * units[level, 0], caption, corner))
+    return places, as_rect(extent + np.tile(cells[0, :2], 2))
 
 
 def _captions(result: PyramidResult, level: int) -> list[str]:
@@ -153,15 +142,37 @@ def _pictures(result: PyramidResult, place: _Place) -> Iterator[Picture]:
     step = int(size[0] / result.sizes[level][0] / place.zoom)
     if step > 1 and view == "laplacian":
         sampled = -(-size[0] // step), -(-size[1] // step)
-        yield Picture(
-            Raster((*key, step), sampled, partial(_image, pixels.laplacian, level, step)), place.frame
-        )
+        quick = Raster((*key, step), sampled, lambda: image_of(pixels.laplacian(level, step)))
+        yield Picture(quick, place.frame)
     elif step > 1:
         yield photo
-    yield Picture(Raster(key, size, partial(_image, make, level)), place.frame, detail=step > 1)
+    yield Picture(Raster(key, size, lambda: image_of(make(level))), place.frame, detail=step > 1)
 
 
-def _image(make: Callable[..., Bytes], *arguments: int) -> "Image":
-    from PIL import Image
+def _packed(sizes: Floats, caption_widths: Floats, screen: tuple[float, float]) -> tuple[Floats, Rect, float]:
+    """Each rectangle's top left corner, the extent of all with their captions, and screen pixels a unit.
 
-    return Image.fromarray(make(*arguments))
+    In rows or in columns, whichever allows the larger zoom. Captions keep their size in screen pixels.
+    """
+    room = screen + _GAP
+    zoom = float((np.subtract(screen, (0, _CAPTION_HEIGHT)) / sizes.max(axis=0)).min())
+    while True:
+        widths, heights = (sizes * zoom).T
+        cells = np.column_stack([np.maximum(widths, caption_widths), heights + _CAPTION_HEIGHT]) + _GAP
+        for corners in (_in_rows(cells, room[0]), _in_rows(cells[:, ::-1], room[1])[:, ::-1]):
+            used = (corners + cells).max(axis=0)
+            # On a screen too small for the captions alone, no zoom fits.
+            if (used <= room + 1e-6).all() or sizes.max() * zoom < _SMALLEST:
+                right, bottom = (used - _GAP - (0, _CAPTION_HEIGHT)) / zoom
+                return corners / zoom, (0, -_CAPTION_HEIGHT / zoom, right, bottom), zoom
+        zoom *= _ZOOM_STEP
+
+
+def _in_rows(cells: Floats, room: float) -> Floats:
+    corners, x, y, bottom = [], 0.0, 0.0, 0.0
+    for width, height in cells.tolist():
+        if x and x + width > room:
+            x, y = 0.0, bottom
+        corners.append((x, y))
+        x, bottom = x + width, max(bottom, y + height)
+    return np.array(corners)

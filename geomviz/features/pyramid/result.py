@@ -43,9 +43,8 @@ class PyramidSettings:
     @property
     def factor(self) -> np.float32:
         """The scale as ACL holds it."""
-        return (
-            {"half": HALF, "orb": ORB}[self.scale] if isinstance(self.scale, str) else np.float32(self.scale)
-        )
+        named = {"half": HALF, "orb": ORB}
+        return named[self.scale] if isinstance(self.scale, str) else np.float32(self.scale)
 
     @property
     def halving(self) -> bool:
@@ -103,13 +102,12 @@ class PyramidResult(Result):
     @cached_property
     def valid_regions(self) -> list[tuple[int, int, int, int]]:
         """x, y, width and height of the pixels that mean something: all, unless the border is undefined."""
+        sizes = self.sizes
         if not (self.settings.halving and self.settings.border == "undefined"):
-            return [(0, 0, *size) for size in self.sizes]
+            return [(0, 0, *size) for size in sizes]
         return [
             (left, top, max(width - left - right, 0), max(height - top - bottom, 0))
-            for (width, height), (top, right, bottom, left) in zip(
-                self.sizes, invalid_margins(self.sizes), strict=True
-            )
+            for (width, height), (top, right, bottom, left) in zip(sizes, invalid_margins(sizes), strict=True)
         ]
 
     @cached_property
@@ -133,30 +131,25 @@ class PyramidResult(Result):
         return levels
 
     def headline(self) -> Sequence[Metric]:
-        share = self.total_bytes / self.levels[0].buffer.total_bytes
+        growth = number(self.total_bytes / self.levels[0].buffer.total_bytes)
         padding = "auto padding" if self.settings.auto_padding else "no auto padding"
         return [
             Metric("Levels", str(len(self.levels)), self.settings.scale_name),
             Metric("Last level", size_text(self.sizes[-1]), f"from {size_text(self.photo.size)}"),
-            Metric(
-                "Memory", byte_size(self.total_bytes), f"{number(share)}× level 0, {self.settings.format}"
-            ),
+            Metric("Memory", byte_size(self.total_bytes), f"{growth}× level 0, {self.settings.format}"),
             Metric("Padding", percent(self.padding_share), padding),
         ]
 
     def numbers(self) -> Mapping[str, Any]:
-        region_keys, last = ("x", "y", "width", "height"), len(self.levels)
+        last = len(self.levels)
+        regions = [dict(zip(("x", "y", "width", "height"), xywh, strict=True)) for xywh in self.valid_regions]
         return {
             "scale": float(str(self.settings.factor)),
             "format": self.settings.format,
             "total_bytes": self.total_bytes,
             "levels": [
-                {
-                    **_size_keys(level.size),
-                    **level.buffer.layout(),
-                    "valid_region": dict(zip(region_keys, region, strict=True)),
-                }
-                for level, region in zip(self.levels, self.valid_regions, strict=True)
+                {**_size_keys(level.size), **level.buffer.layout(), "valid_region": region}
+                for level, region in zip(self.levels, regions, strict=True)
             ],
             "libraries": {
                 other.key: {"levels": list(map(_size_keys, other.sizes)), "differing": other.differing}

@@ -1,42 +1,23 @@
 """Window: what a sliding window reads, pads and leaves out."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal, TypedDict, Unpack, overload
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
 from geomviz.core.limits import check_image_size
 from geomviz.core.settings import Option
-from geomviz.core.settings import point_or_box as point_or_box
 from geomviz.core.signature import FileIn, Pairs, feature
-from geomviz.core.signature import FileOut as FileOut
-from geomviz.core.signature import Input as Input
-from geomviz.core.signature import Progress as Progress
 from geomviz.features.window.access import AccessResult, AccessSettings, Resizable
 from geomviz.features.window.access_figure import access_scene
 from geomviz.features.window.access_words import explained
 from geomviz.features.window.configure import KERNELS, Kernel, KernelName, configure
 from geomviz.features.window.convolution import ConvolutionResult, convolve
 from geomviz.features.window.convolution_figure import convolution_scene
-from geomviz.features.window.result import MAX_SIDE, XY, Four, checked_size
+from geomviz.features.window.result import MAX_SIDE, XY, Four, both_axes, checked_size
 from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
-from geomviz.formats.models import ModelLike as ModelLike
-from geomviz.formats.models import load_recipe as load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.geometry.buffer import Format
-from geomviz.geometry.convolution import Padding
+from geomviz.geometry.convolution import Padding, Slide
 from geomviz.pixels.decode import ImageLike
-from geomviz.pixels.decode import as_photo as as_photo
 
 _MOST = 1024
 _Factor = float | tuple[float, float]
@@ -157,23 +138,15 @@ def window(
     check_image_size(*size, "The tensor")
     checked_size(size, "The tensor")
     if mode == "convolution":
-        convolved = convolve(inputs, size, kernel, stride, padding, dilation, element)
+        slides = list(map(Slide, size, both_axes(kernel), both_axes(stride), both_axes(dilation)))
+        convolved = convolve(inputs, slides, padding, element)
         return Report(convolved, partial(convolution_scene, convolved))
-    given = (
-        (step, 1) if isinstance(step, int) else step,
-        read_rect,
-        write_rect,
-        border,
-        read_scale,
-        write_scale,
-    )
-    declared = Kernel._make(
-        usual if own is None else own for own, usual in zip(given, KERNELS[preset], strict=True)
-    )
+    step = (step, 1) if isinstance(step, int) else step
+    given = zip((step, read_rect, write_rect, border, read_scale, write_scale), KERNELS[preset], strict=True)
+    declared = Kernel._make(usual if own is None else own for own, usual in given)
     paddings = input_padding, output_padding
     chosen = AccessSettings(
         resizable, border_undefined, iteration, *paddings, format, window, input_region, output_size
     )
-    result = explained(configure(inputs, size, declared, chosen))
-    result = replace(result, findings=result.findings + inputs.findings)
+    result = explained(configure(inputs, size, declared, chosen), inputs.findings)
     return Report(result, partial(access_scene, result))

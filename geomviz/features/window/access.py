@@ -1,7 +1,7 @@
 """An ACL kernel's result: its two tensors, its window, and what each iteration touches."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Columns, Metric, Table
-from geomviz.core.words import listed, percent, size_text
+from geomviz.core.words import listed, size_text
 from geomviz.features.window.result import XY, Four, WindowResult
 from geomviz.geometry.access import Access, Tensor, needed_padding
 from geomviz.geometry.buffer import Buffer, Format, Sides
@@ -63,10 +63,8 @@ class Operand:
 
     def runs(self, position: Ints) -> list[RowAccess]:
         x1, y1, x2, y2 = self.access.rects(position[None])[0].tolist()
-        return [
-            RowAccess(y, x1, x2, self.buffer.byte_at(x1, y), self.buffer.byte_at(x2, y))
-            for y in range(y1, y2)
-        ]
+        byte_at = self.buffer.byte_at
+        return [RowAccess(y, x1, x2, byte_at(x1, y), byte_at(x2, y)) for y in range(y1, y2)]
 
     def landing(self, run: RowAccess) -> str:
         """What a run touches, in the order of its bytes."""
@@ -130,22 +128,11 @@ class AccessResult(WindowResult):
         return row * self.grid[0] + column + 1
 
     def headline(self) -> Sequence[Metric]:
-        paddings = [
-            Metric(
-                f"{o.name.capitalize()} padding",
-                ", ".join(map(str, o.buffer.padding)),
-                "top, right, bottom, left",
-            )
-            for o in self.operands
-        ]
+        paddings = {o.name.capitalize(): ", ".join(map(str, o.buffer.padding)) for o in self.operands}
         return [
-            *paddings,
+            *(Metric(f"{name} padding", text, "top, right, bottom, left") for name, text in paddings.items()),
             Metric("Iterations", f"{self.iterations:,}", window_text(self.window)),
-            Metric(
-                "Never computed",
-                f"{self.coverage.missed:,}",
-                f"{percent(self.coverage.missed_share)} of the output",
-            ),
+            self.missed_metric("Never computed", "output"),
         ]
 
     def numbers(self) -> Mapping[str, Any]:
@@ -180,12 +167,12 @@ class AccessResult(WindowResult):
         reads = [Table("Reads and writes", self._run_columns)] if self.iteration else []
         return [*reads, Table("Tensors", self._tensor_columns)]
 
-    def _shown_runs(self) -> Iterator[tuple[Operand, RowAccess]]:
-        for operand in self.operands if self.iteration else ():
-            yield from ((operand, run) for run in operand.runs(self.position(self.iteration)))
+    def _shown_runs(self) -> list[tuple[Operand, RowAccess]]:
+        operands = self.operands if self.iteration else ()
+        return [(o, run) for o in operands for run in o.runs(self.position(self.iteration))]
 
     def _run_columns(self) -> Columns:
-        shown = list(self._shown_runs())
+        shown = self._shown_runs()
         return {
             f"Iteration {self.iteration:,}": [f"{operand.verb} {operand.name}" for operand, _ in shown],
             "y": [run.y for _, run in shown],

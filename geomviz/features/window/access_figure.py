@@ -43,12 +43,9 @@ def access_scene(result: AccessResult) -> Scene:
     heights = [3.0] * len(rows)
     if not detailed:
         rows, heights = [*rows, _close_ups(result)], [*heights, 2.0]
-    return Scene(
-        [[view.panel for view in row] for row in rows],
-        title=f"Access window on a {size_text(result.input.size)} {result.settings.format} tensor",
-        heights=heights,
-        motion=_motion(result, [view for row in rows for view in row]) if result.iterations else None,
-    )
+    title = f"Access window on a {size_text(result.input.size)} {result.settings.format} tensor"
+    motion = _motion(result, [view for row in rows for view in row]) if result.iterations else None
+    return Scene([[view.panel for view in row] for row in rows], title, heights, motion)
 
 
 def _wanted(result: AccessResult, operand: Operand) -> Sides:
@@ -79,11 +76,8 @@ def _marks(result: AccessResult, operand: Operand, view: Rect) -> list[Mark]:
         marks.append(cells.missed_marks(result.coverage, "Never computed", view))
     if result.window_changed:
         marks.append(Rects(_window_on(operand, result.original_window), ORIGINAL_WINDOW, "Original window"))
-    marks.append(
-        Rects(
-            _window_on(operand, result.window), WINDOW, "Shrunk window" if result.window_changed else "Window"
-        )
-    )
+    legend = "Shrunk window" if result.window_changed else "Window"
+    marks.append(Rects(_window_on(operand, result.window), WINDOW, legend))
     if operand is result.output and not result.valid_region.is_empty:
         x, y, width, height = result.valid_region.xywh
         marks.append(Rects([x, y, x + width, y + height], theme.VALID, "Valid region"))
@@ -92,16 +86,14 @@ def _marks(result: AccessResult, operand: Operand, view: Rect) -> list[Mark]:
 
 def _whole(result: AccessResult, operand: Operand, extent: Rect, detailed: bool) -> _View:
     buffer = operand.buffer
-    boxes = (
-        cells.user_boxes(result, operand.size) if operand is result.input or result.coverage.missed else []
-    )
-    state = "resizable" if operand.given.resizable else "not resizable"
+    has_boxes = operand is result.input or result.coverage.missed
+    boxes = cells.user_boxes(result, operand.size) if has_boxes else []
     rulers = _rulers(operand, extent) if detailed else []
-    amounts = (
-        cells.side_labels(operand.size, buffer.padding, "+{}", theme.ORANGE)
-        if operand.given.resizable
-        else cells.side_labels(operand.size, operand.lacks(result.original_window), "−{}", theme.RED)
-    )
+    if operand.given.resizable:
+        state, amounts = "resizable", cells.side_labels(operand.size, buffer.padding, "+{}", theme.ORANGE)
+    else:
+        lacking = operand.lacks(result.original_window)
+        state, amounts = "not resizable", cells.side_labels(operand.size, lacking, "−{}", theme.RED)
     panel = Panel(
         f"{operand.name.capitalize()} {size_text(operand.size)}, {state}",
         extent,
@@ -120,10 +112,8 @@ def _rulers(operand: Operand, extent: Rect) -> list[Mark]:
     """Column numbers above, and the byte at which each row of the buffer starts at the left."""
     left, top, _, bottom = operand.buffer.padding.around(operand.size)
     starts = [str(operand.buffer.byte_at(left, y)) for y in range(top, bottom)]
-    return [
-        cells.ruler(extent, extent[1]),
-        Labels([(extent[0] - 0.6, y + 0.5) for y in range(top, bottom)], starts, align=(1, 0.5), size=10),
-    ]
+    places = [(extent[0] - 0.6, y + 0.5) for y in range(top, bottom)]
+    return [cells.ruler(extent, extent[1]), Labels(places, starts, align=(1, 0.5), size=10)]
 
 
 def _close_ups(result: AccessResult) -> list[_View]:
@@ -187,7 +177,6 @@ def _caption(result: AccessResult, iteration: int, position: Ints) -> str:
             offsets = listed([str(run.first_byte) for run in runs], most=5)
             astray = runs[0].first_byte < 0 or runs[-1].end_byte > operand.buffer.total_bytes
             warning = ", outside the buffer" if astray else ""
-            parts.append(
-                f"{operand.verb}s {runs[0].end_byte - runs[0].first_byte} bytes at {offsets}{warning}"
-            )
+            length = runs[0].end_byte - runs[0].first_byte
+            parts.append(f"{operand.verb}s {length} bytes at {offsets}{warning}")
     return " · ".join(parts)

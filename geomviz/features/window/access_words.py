@@ -6,10 +6,9 @@ from dataclasses import replace
 from geomviz.core.result import Finding, Step
 from geomviz.core.words import count, listed, number, size_text
 from geomviz.features.window.access import AccessResult, Operand, sides_text, window_text
-from geomviz.geometry.buffer import NO_SIDES
 
 
-def explained(result: AccessResult) -> AccessResult:
+def explained(result: AccessResult, input_findings: tuple[Finding, ...]) -> AccessResult:
     findings = (
         *(finding for operand in result.operands for finding in _overruns(result, operand)),
         *_lost_work(result),
@@ -18,7 +17,7 @@ def explained(result: AccessResult) -> AccessResult:
         *_right_padding(result),
         *_notes(result),
     )
-    return replace(result, findings=findings, steps=tuple(_steps(result)))
+    return replace(result, findings=findings + input_findings, steps=tuple(_steps(result)))
 
 
 def _overruns(result: AccessResult, operand: Operand) -> Iterator[Finding]:
@@ -26,9 +25,8 @@ def _overruns(result: AccessResult, operand: Operand) -> Iterator[Finding]:
     if not (result.iterations and operand.access.width and operand.access.height):
         return
     buffer, lacking, does = operand.buffer, operand.lacks(result.window), f"{operand.verb}s"
-    (x1, x2), (y1, y2) = (
-        reach.bounds(span) for reach, span in zip(operand.access.axes, result.window, strict=True)
-    )
+    (across, down), (x, y) = operand.access.axes, result.window
+    (x1, x2), (y1, y2) = across.bounds(x), down.bounds(y)
     rounding = "" if operand.access.scale_x == operand.access.scale_y == 1 else ", and truncates scaled steps"
     why = f"It lacks padding ({sides_text(lacking)}), but ACL counts opposite paddings as one pool{rounding}."
     for excess, which, where in (
@@ -36,10 +34,8 @@ def _overruns(result: AccessResult, operand: Operand) -> Iterator[Finding]:
         (-buffer.byte_at(x1, y1), "first", "before the start"),
     ):
         if excess > 0:
-            text = (
-                f"The {which} iteration {does} {count(excess, 'byte')} {where} of the {operand.name} buffer."
-            )
-            yield Finding(f"{text} {why}", "fault")
+            text = f"The {which} iteration {does} {count(excess, 'byte')} {where}"
+            yield Finding(f"{text} of the {operand.name} buffer. {why}", "fault")
     for excess, room, neighbour in (
         (lacking.right, buffer.padding.left, "next"),
         (lacking.left, buffer.padding.right, "previous"),
@@ -47,23 +43,19 @@ def _overruns(result: AccessResult, operand: Operand) -> Iterator[Finding]:
         if excess and buffer.padded_size[1] > 1:
             part = "data" if excess > room else "padding"
             text = f"The kernel {does} {count(excess, 'element')} beyond each {operand.name} row"
-            yield Finding(
-                f"{text}, into the {neighbour} row's {part}.", "fault" if excess > room else "warning"
-            )
+            text += f", into the {neighbour} row's {part}."
+            yield Finding(text, "fault" if excess > room else "warning")
 
 
 def _lost_work(result: AccessResult) -> Iterator[Finding]:
     original, coverage = result.original_window, result.coverage
     lost = f"{count(coverage.missed, 'output element is', 'output elements are')} never computed"
     if not all(span.positions for span in original):
-        yield Finding(
-            f"The window is empty ({window_text(original)}), so the kernel computes nothing.", "fault"
-        )
+        text = f"The window is empty ({window_text(original)}), so the kernel computes nothing."
+        yield Finding(text, "fault")
     elif result.window != original:
         short = [(o.name, o.lacks(original)) for o in result.operands if not o.given.resizable]
-        causes = [
-            f"the {name} lacks padding ({sides_text(lack)})" for name, lack in short if lack != NO_SIDES
-        ]
+        causes = [f"the {name} lacks padding ({sides_text(lack)})" for name, lack in short if any(lack)]
         if result.iterations:
             spans = zip("xy", original, result.window, strict=True)
             changes = [f"{axis} from {before} to {after}" for axis, before, after in spans if before != after]
@@ -82,13 +74,11 @@ def _valid_region(result: AccessResult) -> Iterator[Finding]:
     x, y, width, height = result.valid_region.xywh
     if (least := min(width, height)) < 0:
         side = "width" if width == least else "height"
-        yield Finding(
-            f"The valid region's {side} is −{-least}, which ACL stores as 2^64 − {-least}.", "warning"
-        )
+        text = f"The valid region's {side} is −{-least}, which ACL stores as 2^64 − {-least}."
+        yield Finding(text, "warning")
     elif least and (min(x, y) < 0 or x + width > result.output.size[0] or y + height > result.output.size[1]):
-        yield Finding(
-            f"The valid region, {width}×{height} at {x}, {y}, reaches outside the output.", "warning"
-        )
+        text = f"The valid region, {width}×{height} at {x}, {y}, reaches outside the output."
+        yield Finding(text, "warning")
 
 
 def _right_padding(result: AccessResult) -> Iterator[Finding]:
@@ -127,10 +117,8 @@ def _steps(result: AccessResult) -> Iterator[Step]:
     steps = f"{window_text(original)}, in steps of {original[0].step}×{original[1].step}"
     yield Step("Given window" if result.settings.window else "Maximum window", steps)
     for operand in result.operands:
-        for axis in (0, 1):
-            yield Step(
-                f"{operand.verb.capitalize()}s along {'xy'[axis]}", _reach_formula(result, operand, axis)
-            )
+        for axis, name in enumerate("xy"):
+            yield Step(f"{operand.verb.capitalize()}s along {name}", _reach_formula(result, operand, axis))
     outcome = f"shrinks to {window_text(result.window)}" if result.window_changed else "unchanged"
     yield Step("Window update", outcome)
     for operand in result.operands:

@@ -8,7 +8,7 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.features.window.result import XY, WindowResult
 from geomviz.figures import theme
-from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines
+from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import clipped, outside
@@ -25,7 +25,6 @@ CELL_BY_CELL = 80
 MISSED = Style(theme.WHITE, "#10131c", opacity=0.7, width=0.5, hatch="..")
 CELL = Style(f"{theme.GREY}90", width=0.5)
 WRITE = Style(theme.WHITE, theme.TEAL, opacity=0.6, width=2, halo=True)
-FAINT_BOX = Style(theme.YELLOW, width=1)
 _OVERHANG = 0.1
 _WHOLE_SWEEP = 200
 _SAMPLED_SIDE = 10
@@ -41,7 +40,7 @@ def tensor_marks(photo: Photo, size: XY, padded: Rect, view: Rect) -> list[Mark]
     """The photo stretched over a tensor. In a small `view` it has one pixel a cell, under a grid."""
     whole = frame_of(size)
     if not shows_cells(view):
-        return [Picture(Raster.of(photo), whole), Rects(whole, theme.FRAME)]
+        return photo_marks(photo, whole)
     data, buffer = (as_rect(clipped(np.array(view), rect)) for rect in (whole, padded))
     in_sight = data[0] < data[2] and data[1] < data[3]
     pictures = [Picture(cell_raster(photo, size, data), data)] if in_sight else []
@@ -78,7 +77,7 @@ def missed_marks(coverage: Coverage, legend: str, view: Rect) -> Rects:
 def user_boxes(result: WindowResult, size: XY) -> list[Mark]:
     """Among cells, boxes are drawn faintly: there they would drown the window."""
     boxes = result.boxes_on(size)
-    return [Rects(boxes.xyxy, FAINT_BOX, "Box")] if shows_cells(frame_of(size)) else box_marks(boxes)
+    return [Rects(boxes.xyxy, theme.BOX_THIN, "Box")] if shows_cells(frame_of(size)) else box_marks(boxes)
 
 
 def with_boxes(result: WindowResult, size: XY, rect: Rect) -> Rect:
@@ -125,9 +124,8 @@ def view_of(rect: Rect, size: XY, corners: Sequence[Rect]) -> Rect | None:
 
 
 def close_up(title: str, subtitle: str, view: Rect, marks: Sequence[Mark], tensor: str) -> Panel:
-    return Panel(
-        title, view, marks, subtitle, margin=(0, 0, 0, 0), readout={tensor: PointMap.of()}, pick=tensor
-    )
+    readout = {tensor: PointMap.of()}
+    return Panel(title, view, marks, subtitle, margin=(0, 0, 0, 0), readout=readout, pick=tensor)
 
 
 def sweep(grid: XY, chosen: XY) -> tuple[Ints, int]:

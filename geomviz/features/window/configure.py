@@ -44,26 +44,29 @@ KERNELS: Mapping[KernelName, Kernel] = {
 def configure(inputs: Inputs, size: XY, kernel: Kernel, settings: AccessSettings) -> AccessResult:
     """What a kernel's `configure` does: maximum window, combined update, then the output's valid region."""
     read_scale, write_scale = np.array(both_axes(kernel.read_scale)), np.array(both_axes(kernel.write_scale))
-    read, write = (
-        Access(*kernel.read_rect, *read_scale.tolist()),
-        Access(*kernel.write_rect, *write_scale.tolist()),
-    )
+    read = Access(*kernel.read_rect, *read_scale.tolist())
+    write = Access(*kernel.write_rect, *write_scale.tolist())
     border = _sides(kernel.border)
     skipped = border if settings.border_undefined else NO_SIDES
     source, zoom = _input_region(settings, size), write_scale / read_scale
     output_size = settings.output_size or _scaled((0, 0, *size), zoom, "The output").xywh[2:]
-
-    original = (
-        _given_window(settings.window, kernel.step)
-        if settings.window
-        else max_window(_scaled(source, 1 / read_scale, "The window"), kernel.step, skipped)
-    )
-    given = [
-        _tensor(settings, "input", size, settings.input_padding),
-        _tensor(settings, "output", output_size, settings.output_padding),
-    ]
+    if bounds := settings.window:
+        original: Window = Span(*bounds[:2], kernel.step[0]), Span(*bounds[2:], kernel.step[1])
+        validate(original)
+    else:
+        original = max_window(_scaled(source, 1 / read_scale, "The window"), kernel.step, skipped)
+    declared = ("input", size, settings.input_padding), ("output", output_size, settings.output_padding)
+    given = []
+    for name, shape, padding in declared:
+        buffer = Buffer(TensorShape.of(*shape), ELEMENT_BYTES[settings.format], _sides(padding))
+        given.append(Tensor(buffer, resizable=settings.resizable in (name, "both")))
     window, changed, padded = update_window_and_padding(original, given, [(0, read), (1, write)])
-    _check_bytes(max(tensor.buffer.total_bytes for tensor in padded))
+    if (total := max(tensor.buffer.total_bytes for tensor in padded)) >= MAX_TENSOR_BYTES:
+        raise InputError(
+            f"A padded tensor would take {byte_size(total)}, and ACL's 32-bit offsets end at "
+            f"{byte_size(MAX_TENSOR_BYTES)}. Use a smaller size, element type or padding."
+        )
+    valid = valid_region(padded[1].buffer, write, window, _scaled(source, zoom, "The output"), skipped)
     return AccessResult(
         photo=inputs.photo,
         boxes=inputs.boxes,
@@ -75,21 +78,8 @@ def configure(inputs: Inputs, size: XY, kernel: Kernel, settings: AccessSettings
         original_window=original,
         window=window,
         window_changed=changed,
-        valid_region=valid_region(
-            padded[1].buffer, write, window, _scaled(source, zoom, "The output"), skipped
-        ),
+        valid_region=valid,
     )
-
-
-def _given_window(bounds: Four, step: XY) -> Window:
-    window = Span(*bounds[:2], step[0]), Span(*bounds[2:], step[1])
-    validate(window)
-    return window
-
-
-def _tensor(settings: AccessSettings, name: str, size: XY, padding: int | Four) -> Tensor:
-    buffer = Buffer(TensorShape.of(*size), ELEMENT_BYTES[settings.format], _sides(padding))
-    return Tensor(buffer, resizable=settings.resizable in (name, "both"))
 
 
 def _sides(value: int | Four) -> Sides:
@@ -118,11 +108,3 @@ def _written(write: Access, window: Window, size: XY) -> Coverage:
     return Coverage(
         *(touched_by(r.starts(p), r.ends(p), n) for r, p, n in zip(write.axes, positions, size, strict=True))
     )
-
-
-def _check_bytes(total: int) -> None:
-    if total >= MAX_TENSOR_BYTES:
-        raise InputError(
-            f"A padded tensor would take {byte_size(total)}, and ACL's 32-bit offsets end at "
-            f"{byte_size(MAX_TENSOR_BYTES)}. Use a smaller size, element type or padding."
-        )

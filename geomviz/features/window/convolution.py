@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Step, Table
-from geomviz.core.words import count, listed, percent, size_text
+from geomviz.core.words import count, listed, size_text
 from geomviz.features.window.result import XY, WindowResult, both_axes
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.buffer import Sides
@@ -68,11 +68,7 @@ class ConvolutionResult(WindowResult):
             Metric("Output", size_text(self.output_size), f"from {size_text(self.size)}"),
             Metric("Padding", ", ".join(map(str, self.padding)), "top, right, bottom, left"),
             Metric("Receptive field", size_text((x2 - x1, y2 - y1)), f"of output {x}, {y}"),
-            Metric(
-                "Skipped pixels",
-                f"{self.coverage.missed:,}",
-                f"{percent(self.coverage.missed_share)} of the input",
-            ),
+            self.missed_metric("Skipped pixels", "input"),
         ]
 
     def numbers(self) -> Mapping[str, Any]:
@@ -90,9 +86,9 @@ class ConvolutionResult(WindowResult):
         return [Table("The three paddings", self._rule_columns), Table("Taps", self._tap_columns)]
 
     def _rule_columns(self) -> Columns:
-        rules = [self.under(rule) for rule in get_args(Padding)]
+        rules = [self.under(rule) for rule in RULE_NAMES]
         return {
-            "Padding": [RULE_NAMES[rule] for rule in get_args(Padding)],
+            "Padding": list(RULE_NAMES.values()),
             "Output": [size_text((x.outputs, y.outputs)) for x, y in rules],
             "Left, right": [f"{x.before}, {x.after}" for x, _ in rules],
             "Top, bottom": [f"{y.before}, {y.after}" for _, y in rules],
@@ -109,27 +105,19 @@ class ConvolutionResult(WindowResult):
 
 
 def convolve(
-    inputs: Inputs,
-    size: XY,
-    kernel: int | XY,
-    stride: int | XY,
-    padding: Padding | int | XY,
-    dilation: int | XY,
-    element: XY | None,
+    inputs: Inputs, slides: Sequence[Slide], padding: Padding | int | XY, element: XY | None
 ) -> ConvolutionResult:
-    per_axis = zip(size, *map(both_axes, (kernel, stride, dilation)), strict=True)
-    x, y = axes = _padded([Slide(*values) for values in per_axis], rule_of(padding), padding)
+    x, y = axes = _padded(slides, rule_of(padding), padding)
     if not (x.outputs and y.outputs):
         padded = size_text([slide.before + slide.length + slide.after for slide in axes])
         raise InputError(
             f"The kernel spans {size_text((x.span, y.span))}, more than the padded input of {padded}. "
             "Use SAME padding, or a smaller kernel or dilation."
         )
-    coverage = Coverage(x.touched(), y.touched())
     result = ConvolutionResult(
         photo=inputs.photo,
         boxes=inputs.boxes,
-        coverage=coverage,
+        coverage=Coverage(x.touched(), y.touched()),
         asked_padding=padding,
         asked_element=element,
         axes=axes,
@@ -149,13 +137,10 @@ def _padded(axes: Sequence[Slide], rule: Padding, padding: Padding | int | XY) -
 
 def _skipped(result: ConvolutionResult) -> Iterator[Finding]:
     tails, holes = [], []
-    for slide, noun, touched in zip(
-        result.axes, ("column", "row"), (result.coverage.columns, result.coverage.rows), strict=True
-    ):
-        tail = min(max(0, slide.spare - slide.after), slide.length)
-        if tail:
+    for slide, noun in zip(result.axes, ("column", "row"), strict=True):
+        if tail := min(max(0, slide.spare - slide.after), slide.length):
             tails.append(count(tail, noun))
-        if between := slide.length - tail - int(touched.sum()):
+        if between := slide.length - tail - int(slide.touched().sum()):
             holes.append(count(between, noun))
     if holes:
         yield Finding(f"The stride steps over {listed(holes)}, which no tap ever lands on.", "warning")
@@ -176,24 +161,18 @@ def _shift(result: ConvolutionResult) -> Iterator[Finding]:
     }
     for text in dict.fromkeys(moved.values()):
         yield Finding(f"Along {listed([axis for axis in moved if moved[axis] == text])}, {text}.", "warning")
-    sizes = [size_text([slide.outputs for slide in rule]) for rule in (same, symmetric)]
-    if sizes[0] != sizes[1]:
-        yield Finding(
-            f"SAME gives an output of {sizes[0]}, and symmetric padding one of {sizes[1]}.", "warning"
-        )
+    one, other = (size_text([slide.outputs for slide in rule]) for rule in (same, symmetric))
+    if one != other:
+        yield Finding(f"SAME gives an output of {one}, and symmetric padding one of {other}.", "warning")
     elif moved:
-        yield Finding(
-            f"Both give {sizes[0]}, so weights ported between them raise no error: only values differ."
-        )
+        yield Finding(f"Both give {one}, so weights ported between them raise no error: only values differ.")
     else:
         yield Finding("SAME and symmetric padding read the same windows at this size.")
 
 
 def _notes(result: ConvolutionResult) -> Iterator[Finding]:
-    x, y = result.axes
-    if unused := [
-        count(min(s.spare, s.after), noun) for s, noun in ((x, "column"), (y, "row")) if s.spare and s.after
-    ]:
+    named = zip(result.axes, ("column", "row"), strict=True)
+    if unused := [count(min(s.spare, s.after), noun) for s, noun in named if s.spare and s.after]:
         yield Finding(f"The last window leaves {listed(unused)} of the padding unread.")
     if (asked := result.asked_element) and asked != result.element:
         yield Finding("There is no output {}, {}, so the nearest one is shown.".format(*asked))
@@ -204,9 +183,8 @@ def _steps(result: ConvolutionResult) -> Iterator[Step]:
         yield Step(f"Kernel span, {name}", f"{s.dilation} × ({s.kernel} − 1) + 1 = {s.span}")
         if result.asked_padding == "same":
             total = f"max(0, (ceil({s.length} / {s.stride}) − 1) × {s.stride} + {s.span} − {s.length})"
-            yield Step(
-                f"SAME padding, {name}", f"{total} = {s.before + s.after}: {s.before} before, {s.after} after"
-            )
+            halves = f"{s.before} before, {s.after} after"
+            yield Step(f"SAME padding, {name}", f"{total} = {s.before + s.after}: {halves}")
         size = f"floor(({s.before} + {s.length} + {s.after} − {s.span}) / {s.stride}) + 1 = {s.outputs}"
         yield Step(f"Output size, {name}", size)
         yield Step(f"First tap, {name}", f"{output} × {s.stride} − {s.before} = {s.taps(output)[0]}")

@@ -29,13 +29,9 @@ def convolution_scene(result: ConvolutionResult) -> Scene:
     if not cells.shows_cells(result.padded_rect):
         rows.append(_close_ups(result))
     x, y = result.axes
-    return Scene(
-        rows,
-        title=f"Kernel {x.kernel}×{y.kernel}, stride {x.stride}×{y.stride}, "
-        f"dilation {x.dilation}×{y.dilation}, {RULE_NAMES[rule_of(result.asked_padding)]} padding",
-        heights=[3, 2][: len(rows)],
-        motion=_motion(result, sum(map(len, rows))),
-    )
+    title = f"Kernel {x.kernel}×{y.kernel}, stride {x.stride}×{y.stride}, dilation {x.dilation}×{y.dilation}"
+    title += f", {RULE_NAMES[rule_of(result.asked_padding)]} padding"
+    return Scene(rows, title, [3, 2][: len(rows)], _motion(result, sum(map(len, rows))))
 
 
 def element_at(result: ConvolutionResult, xy: Sequence[float]) -> XY:
@@ -44,9 +40,8 @@ def element_at(result: ConvolutionResult, xy: Sequence[float]) -> XY:
     if (np.array(xy) >= placed.offset[0]).all():
         element = np.floor(placed.inverse().points(xy)[0])
     else:
-        element = np.round(
-            [(at + s.before - s.span / 2) / s.stride for at, s in zip(xy, result.axes, strict=True)]
-        )
+        centres = zip(xy, result.axes, strict=True)
+        element = np.round([(at + s.before - s.span / 2) / s.stride for at, s in centres])
     x, y = element.clip(0, np.subtract(result.output_size, 1)).astype(int).tolist()
     return x, y
 
@@ -114,10 +109,8 @@ def _close_ups(result: ConvolutionResult) -> list[Panel]:
         panels.append(cells.close_up(f"Input, {' '.join(sides)}", f"padding: {pads}", view, marks, "input"))
     field = as_rect(result.field)
     if middle := cells.view_of(field, size, [panel.extent for panel in panels]):
-        title = "Field of output {}, {}".format(*result.element)
-        panels.insert(
-            1, cells.close_up(title, _field_text(field), middle, _input_marks(result, middle), "input")
-        )
+        title, marks = "Field of output {}, {}".format(*result.element), _input_marks(result, middle)
+        panels.insert(1, cells.close_up(title, _field_text(field), middle, marks, "input"))
     return panels
 
 

@@ -23,9 +23,8 @@ _SENTENCES = {
 
 
 def page() -> None:
-    frame: Frame[Any] = Frame(
-        window, _SENTENCES.get(current().params.get("window.mode", ""), _SENTENCES["access"])
-    )
+    sentence = _SENTENCES.get(current().params.get("window.mode", ""), _SENTENCES["access"])
+    frame: Frame[Any] = Frame(window, sentence)
     with frame.controls:
         switch("window", "mode", _NAMES)
         _cell_by_cell(frame.form)
@@ -50,6 +49,5 @@ def _pick(form: Form, call: Call[AccessResult | ConvolutionResult], panel: str, 
     if isinstance(result, ConvolutionResult):
         form.set("element", element_at(result, (x, y)))
     elif result.iterations:
-        form.set(
-            "iteration", result.iteration_at(result.input if panel == "input" else result.output, (x, y))
-        )
+        operand = result.input if panel == "input" else result.output
+        form.set("iteration", result.iteration_at(operand, (x, y)))

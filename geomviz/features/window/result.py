@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from geomviz.core.errors import InputError
-from geomviz.core.result import Finding, Result
+from geomviz.core.result import Finding, Metric, Result
 from geomviz.core.words import count, listed, percent
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.coverage import Coverage
@@ -31,6 +31,10 @@ class WindowResult(Result):
     def boxes_on(self, size: tuple[int, int]) -> Boxes:
         """The boxes where they lie when the photo is stretched over a tensor of this size."""
         return self.boxes.moved_to(self.boxes.xyxy * np.tile(np.divide(size, self.photo.size), 2))
+
+    def missed_metric(self, label: str, tensor: str) -> Metric:
+        share = percent(self.coverage.missed_share)
+        return Metric(label, f"{self.coverage.missed:,}", f"{share} of the {tensor}")
 
     def box_findings(self, missed_as: str) -> Iterator[Finding]:
         """Names the boxes that lie on elements outside the coverage, which `missed_as` describes."""

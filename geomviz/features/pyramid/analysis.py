@@ -1,27 +1,59 @@
-"""A pyramid in words: its findings, and each level's formula."""
+"""From an image, its boxes and the settings to a pyramid, with its findings and each level's formula."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding, Step
 from geomviz.core.words import count, listed, number, percent, size_text
-from geomviz.features.pyramid.result import PyramidResult
+from geomviz.features.pyramid.result import OtherLibrary, PyramidResult, PyramidSettings
+from geomviz.formats.inputs import Inputs
+from geomviz.geometry import pyramid as rules
 from geomviz.geometry.boxes import sides
-from geomviz.geometry.pyramid import ORB, Shrink, safe_size
+from geomviz.geometry.buffer import ELEMENT_BYTES
+from geomviz.geometry.pyramid import Size
+
+_MOST_OPENVX_LEVELS = 8
 
 
-def findings(result: PyramidResult) -> Iterator[Finding]:
-    for check in (_zero_side, _no_shrink, _nearly_orb, _boxes, _doubling, _border, _others, _float32, _costs):
-        yield from check(result)
+def analyse_pyramid(inputs: Inputs, settings: PyramidSettings) -> PyramidResult:
+    photo, boxes, item_bytes = inputs.photo, inputs.boxes, ELEMENT_BYTES[settings.format]
+    levels = rules.acl_levels(photo.size, settings.levels, settings.factor, item_bytes, settings.auto_padding)
+    others = list(_other_libraries([level.size for level in levels], settings))
+    result = PyramidResult(photo=photo, boxes=boxes, settings=settings, levels=levels, others=others)
+    checks = _zero_side, _no_shrink, _nearly_orb, _boxes, _doubling, _border, _others, _float32, _costs
+    findings = [finding for check in checks for finding in check(result)]
+    return replace(result, findings=(*findings, *inputs.findings), steps=tuple(_steps(result)))
 
 
-def steps(result: PyramidResult) -> Iterator[Step]:
-    at_orb = result.settings.factor == ORB
+def _other_libraries(acl: list[Size], settings: PyramidSettings) -> Iterator[OtherLibrary]:
+    """Those that can shrink by this scale."""
 
-    def formula(shrink: Shrink) -> str:
+    def library(key: str, name: str, rule: str, sizes: list[Size]) -> OtherLibrary:
+        differing = [level for level, (one, other) in enumerate(zip_longest(acl, sizes)) if one != other]
+        return OtherLibrary(key, name, rule, sizes, differing)
+
+    size, count, scale, divisor = acl[0], settings.levels, settings.factor, settings.divisor
+    if scale < 1:
+        in_sample = scale in (rules.HALF, rules.ORB) and count <= _MOST_OPENVX_LEVELS
+        name = "OpenVX" if in_sample else "OpenVX's rule"
+        yield library("openvx", name, "rounds the product up", rules.openvx_sizes(size, count, scale))
+    if settings.halving:
+        yield library("opencv_pyrdown", "OpenCV pyrDown", "rounds up", rules.pyrdown_sizes(size, count))
+    if divisor > 1:
+        rule = f"divides each level by {divisor:.6g} and rounds up"
+        yield library("skimage_gaussian", "scikit-image", rule, rules.skimage_sizes(size, count, divisor))
+        sizes = rules.orb_detector_sizes(size, count, divisor)
+        yield library("opencv_orb", "OpenCV's ORB detector", "scales level 0 and rounds to nearest", sizes)
+
+
+def _steps(result: PyramidResult) -> Iterator[Step]:
+    at_orb = result.settings.factor == rules.ORB
+
+    def formula(shrink: rules.Shrink) -> str:
         base, way = (shrink.base, "up") if at_orb else (f"({shrink.base - 1} + 1)", "down")
         return f"{base} × {shrink.factor!s} = {np.float32(shrink.product)!s}, rounded {way} to {shrink.side}"
 
@@ -54,9 +86,9 @@ def _no_shrink(result: PyramidResult) -> Iterator[Finding]:
 
 
 def _nearly_orb(result: PyramidResult) -> Iterator[Finding]:
-    if 0 < abs(result.settings.factor - ORB) < 0.001:
+    if 0 < abs(result.settings.factor - rules.ORB) < 0.001:
         yield Finding(
-            f"Scale {result.settings.factor!s} is not ACL's ORB constant, {ORB!s}, so the general rule "
+            f"Scale {result.settings.factor!s} is not ACL's ORB constant, {rules.ORB!s}, so the general rule "
             "applies and sizes can differ. Use scale orb for the ORB table.",
             "warning",
         )
@@ -101,11 +133,10 @@ def _doubling(result: PyramidResult) -> Iterator[Finding]:
     if odd and result.settings.halving:
         index, axis, side, half = odd[0]
         levels = len(result.levels)
-        remedy = (
-            f"The nearest safe size for {levels} levels is {size_text(safe_size(result.photo.size, levels))}."
-            if 2 ** (levels - 1) <= 2 * max(result.photo.size)
-            else f"No size near this one is safe for {levels} levels."
-        )
+        remedy = f"No size near this one is safe for {levels} levels."
+        if 2 ** (levels - 1) <= 2 * max(result.photo.size):
+            safe = rules.safe_size(result.photo.size, levels)
+            remedy = f"The nearest safe size for {levels} levels is {size_text(safe)}."
         yield Finding(
             f"Doubling level {index + 1} does not restore level {index}: its {axis} goes {side}, {half}, "
             f"{2 * half}. {remedy}",
