@@ -7,7 +7,7 @@ import pytest
 
 import geomviz as gv
 from geomviz.core.files import File
-from geomviz.features.audit.budgets import budget_key
+from geomviz.features.audit.run import budget_key
 from geomviz.formats.configs.huggingface import CLASSES, UnnamedClass
 from geomviz.formats.pipelines import write_pipeline
 from geomviz.recipes.presets import PRESETS

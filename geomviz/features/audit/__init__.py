@@ -4,32 +4,16 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Annotated
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
 from geomviz.core.files import PathLike, writing
-from geomviz.core.files import sparing_inputs as sparing_inputs
 from geomviz.core.settings import Option
-from geomviz.core.settings import point_or_box as point_or_box
 from geomviz.core.signature import FileIn, FileOut, Input, Pairs, Progress, feature
 from geomviz.features.audit.checks import Thresholds, check_names
 from geomviz.features.audit.figure import audit_scene
 from geomviz.features.audit.report import AuditReport
 from geomviz.features.audit.run import audit_dataset
 from geomviz.features.audit.sources import DatasetLike, load_dataset
-from geomviz.figures.report import Report as Report
 from geomviz.formats.boxes.reading import Reading
-from geomviz.formats.inputs import BoxesLike as BoxesLike
-from geomviz.formats.inputs import described as described
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_inputs as load_inputs
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
-from geomviz.pixels.decode import ImageLike as ImageLike
-from geomviz.pixels.decode import as_photo as as_photo
 
 
 @feature

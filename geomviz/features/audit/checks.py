@@ -82,16 +82,16 @@ def _check_chunk(
     # The model is answerable only for the part of a box that is in the image.
     inside = np.clip(upright, 0, sizes[:, [0, 1, 0, 1]])
     judged = (sides(inside).min(axis=1) > 0) & ~chain.plan.refused[rows]
-    fates = TransformedBoxes(chain, inside, rows)
-    shorter_sides = np.where(judged & ~fates.lost, fates.size.min(axis=1), np.nan)
+    transformed = TransformedBoxes(chain, inside, rows)
+    shorter_sides = np.where(judged & ~transformed.lost, transformed.size.min(axis=1), np.nan)
     return {
-        "cropped-away": judged & fates.lost,
+        "cropped-away": judged & transformed.lost,
         "inverted": extent.min(axis=1) < 0,
         "empty": (extent == 0).any(axis=1),
         "out-of-bounds": overhang > thresholds.tolerance,
         "small": shorter_sides < thresholds.min_side - 1e-6,
-        "cropped": judged & ~fates.lost & (fates.surviving < 1 - 1e-6),
-        "seam": judged & fates.cut_by_seam,
+        "cropped": judged & ~transformed.lost & (transformed.surviving < 1 - 1e-6),
+        "seam": judged & transformed.cut_by_seam,
     }, shorter_sides
 
 

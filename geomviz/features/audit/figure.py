@@ -29,31 +29,26 @@ def _box_panels(result: AuditResult) -> list[Panel]:
     flagged, names = result.by_class()["flagged"], result.annotations.boxes.names
     worst = [n for n in np.argsort(-flagged, kind="stable")[:_MOST_BARS] if flagged[n]]
     classes = {names[n] or "no label": int(flagged[n]) for n in worst}
-    sides = result.shorter_sides[~np.isnan(result.shorter_sides)]
+    sizes = _binned(result.shorter_sides[~np.isnan(result.shorter_sides)].round(6), _SIDE_EDGES, " px")
     return [
         bar_panel("Checks", "boxes that fail each", checks, _TROUBLE),
         bar_panel("Classes", "flagged boxes" if classes else "no box is flagged", classes, _TROUBLE),
-        bar_panel(
-            "Box size", "boxes by shorter side at the model", _binned(sides.round(6), _SIDE_EDGES, " px")
-        ),
+        bar_panel("Box size", "boxes by shorter side at the model", sizes),
     ]
 
 
 def _image_panels(result: AuditResult) -> list[Panel]:
-    panels = []
-    if result.plan.token_parts:
-        panels.append(
-            bar_panel("Tokens", "images by token count", _token_counts(result.tokens[result.accepted]))
-        )
     if result.plan.split:
-        panels.append(bar_panel("Grids", "images by rows × columns of tiles", _commonest(result.grids())))
+        shapes = bar_panel("Grids", "images by rows × columns of tiles", _commonest(result.grids()))
     else:
-        panels.append(
-            bar_panel("Canvases", "images by width × height at the model", _commonest(result.canvases()))
-        )
+        shapes = bar_panel("Canvases", "images by width × height at the model", _commonest(result.canvases()))
     padding = (100 * result.padding[result.accepted]).round(6)
     shares = {"none": int((padding == 0).sum()), **_binned(padding[padding > 0], _PADDING_EDGES, "%")}
-    return [*panels, bar_panel("Padding", "images by share of the canvas", shares)]
+    panels = [shapes, bar_panel("Padding", "images by share of the canvas", shares)]
+    if not result.plan.token_parts:
+        return panels
+    tokens = _token_counts(result.tokens[result.accepted])
+    return [bar_panel("Tokens", "images by token count", tokens), *panels]
 
 
 def _token_counts(tokens: Ints) -> Mapping[str, int]:

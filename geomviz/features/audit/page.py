@@ -14,10 +14,9 @@ from geomviz.core.files import File
 from geomviz.core.result import Table
 from geomviz.core.words import count
 from geomviz.features.audit import audit
-from geomviz.features.audit.budgets import budget_columns, budget_key
-from geomviz.features.audit.listing import WORST_CASES, worst_cases
 from geomviz.features.audit.report import AuditReport
-from geomviz.features.audit.result import AuditResult
+from geomviz.features.audit.result import WORST_CASES, AuditResult, worst_cases
+from geomviz.features.audit.run import budget_columns, budget_key
 from geomviz.features.audit.sources import EXAMPLE, load_dataset
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.dataset import Dataset
@@ -120,9 +119,8 @@ def _as_argument(files: Sequence[File]) -> File | str:
 def _tabs(report: AuditReport, recipe: Recipe) -> Tabs:
     tabs = {WORST_CASES: partial(_worst_cases, report.result)}
     if key := budget_key(recipe):
-        tabs["Budgets"] = partial(
-            show_table, Table("Budgets", partial(budget_columns, report.result, recipe, key))
-        )
+        budgets = Table("Budgets", partial(budget_columns, report.result, recipe, key))
+        tabs["Budgets"] = partial(show_table, budgets)
     return tabs | {"Export": partial(_export, report)}
 
 

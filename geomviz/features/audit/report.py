@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 
-from geomviz.features.audit.listing import box_columns, image_columns
-from geomviz.features.audit.result import AuditResult
+from geomviz.features.audit.result import AuditResult, box_columns, image_columns
 from geomviz.figures.html import report_html
 from geomviz.figures.report import Report
 from geomviz.formats.table import to_csv

@@ -1,19 +1,137 @@
-"""An audit as a result: its headline, JSON and tables."""
+"""An audit's arrays, and the counts and tables that are made from them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from geomviz.core.result import Metric, Result, Table
-from geomviz.core.words import percent
-from geomviz.features.audit import listing
-from geomviz.features.audit.counts import AuditCounts
+from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.result import Columns, Metric, Result, Table
+from geomviz.core.words import percent, size_text
+from geomviz.features.audit.checks import BOX_CHECKS, Thresholds
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
+from geomviz.formats.dataset import Dataset
+from geomviz.geometry.plan import Plan
+
+_MOST_WORST = 100
+WORST_CASES = "Worst cases"
+_FAILED = [
+    tuple(name for name, bit in zip(BOX_CHECKS, f"{bits:0{len(BOX_CHECKS)}b}", strict=True) if bit == "1")
+    for bits in range(2 ** len(BOX_CHECKS))
+]
+"""The names of the checks that each value of `severity` stands for."""
+
+
+class FlaggedBox(msgspec.Struct, gc=False):
+    image: str
+    label: str
+    box: int
+    xyxy: tuple[float, ...]
+    problems: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AuditResult(AuditCounts, Result):
+class AuditResult(Result):
+    dataset: Dataset
+    model: str
+    thresholds: Thresholds
+    plan: Plan
+    """One row for each distinct size."""
+    plan_rows: Ints
+    """Each image's row of the plan."""
+    flags: Mapping[str, Bools]
+    """For each box check, the boxes that fail it."""
+    shorter_sides: Floats
+    """Each box's shorter side at the model; NaN if it does not get there."""
+    fail_on: tuple[str, ...] = ()
+
+    @property
+    def annotations(self) -> Annotations:
+        return self.dataset.annotations
+
+    @property
+    def sized(self) -> Bools:
+        """The images whose size is known."""
+        return self.annotations.image_sizes[:, 0] > 0
+
+    @cached_property
+    def refused(self) -> Bools:
+        """The images that upstream refuses."""
+        return self.plan.refused[self.plan_rows] & self.sized
+
+    @cached_property
+    def accepted(self) -> Bools:
+        """The images that reach the model: their size is known, and upstream takes it."""
+        return ~self.refused & self.sized
+
+    @cached_property
+    def tokens(self) -> Ints:
+        return self.plan.tokens[self.plan_rows] * self.accepted
+
+    @cached_property
+    def padding(self) -> Floats:
+        """The share of each image's canvas that is padding; NaN if it is not accepted."""
+        return np.where(self.accepted, self.plan.padding_share[self.plan_rows], np.nan)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many images, files or boxes fail each check."""
+        of_boxes = {name: int(np.count_nonzero(failing)) for name, failing in self.flags.items()}
+        return {"refused": int(self.refused.sum()), "unreadable": len(self.dataset.unreadable), **of_boxes}
+
+    @property
+    def failed(self) -> list[str]:
+        """The checks of `fail_on` that something fails."""
+        return [name for name in self.fail_on if self.counts[name]]
+
+    @cached_property
+    def severity(self) -> Ints:
+        """For each box, a bit for each check that it fails: the worse the check, the higher."""
+        bits = np.zeros(len(self.annotations.boxes), dtype=np.uint8)
+        for failing in self.flags.values():
+            bits = 2 * bits + failing
+        return bits.astype(np.int64)
+
+    @cached_property
+    def worst_images(self) -> Ints:
+        """Refused images, then those with the worst boxes, the most such boxes, and the most tokens."""
+        images, flagged = len(self.plan_rows), np.flatnonzero(self.severity)
+        worst = np.zeros(images, dtype=np.int64)
+        np.maximum.at(worst, self.annotations.image_of[flagged], self.severity[flagged])
+        how_many = np.bincount(self.annotations.image_of[flagged], minlength=images)
+        gravest_check = np.frexp(worst)[1]  # the place of the highest bit
+        ranked = np.lexsort((-self.padding, -self.tokens, -how_many, -gravest_check, ~self.refused))
+        return ranked[:_MOST_WORST]
+
+    def refusals(self) -> dict[str, str]:
+        """Upstream's reason, by the name of each image that it refuses."""
+        names, rows = self.annotations.image_names, self.plan_rows
+        return {names[n]: self.plan.refusal(rows[n]) or "" for n in np.flatnonzero(self.refused)}
+
+    def by_class(self) -> dict[str, Ints]:
+        """For each class: its boxes, those that fail any check, and those that fail each."""
+        boxes = self.annotations.boxes
+        groups: dict[str, Bools | slice] = {"boxes": slice(None), "flagged": self.severity > 0, **self.flags}
+        return {key: np.bincount(boxes.classes[at], minlength=len(boxes.names)) for key, at in groups.items()}
+
+    def grids(self) -> dict[str, int]:
+        """How many images get each grid of rows x columns, the commonest first."""
+        return self._images_by(self.plan.grid)
+
+    def canvases(self) -> dict[str, int]:
+        """How many images get each width x height at the model, the commonest first."""
+        return self._images_by(self.plan.canvas.size.stacked())
+
+    def _images_by(self, pairs: Ints) -> dict[str, int]:
+        distinct, kinds = np.unique(pairs, axis=0, return_inverse=True)
+        uses = np.bincount(kinds[self.plan_rows[self.accepted]], minlength=len(distinct))
+        return {size_text(distinct[n]): int(uses[n]) for n in np.argsort(-uses, kind="stable") if uses[n]}
+
     @property
     def passed(self) -> bool:
         return not self.failed
@@ -21,20 +139,16 @@ class AuditResult(AuditCounts, Result):
     def headline(self) -> Sequence[Metric]:
         images, boxes = len(self.plan_rows), len(self.annotations.boxes)
         flagged, refused = int(np.count_nonzero(self.severity)), self.counts["refused"]
-        metrics = [
-            Metric("Images", f"{images:,}", f"{refused:,} refused" if refused else "none refused"),
-            Metric(
-                "Boxes", f"{boxes:,}", f"{flagged:,} flagged ({percent(flagged / boxes)})" if boxes else ""
-            ),
-        ]
+        of_boxes = f"{flagged:,} flagged ({percent(flagged / boxes)})" if boxes else ""
+        of_images = f"{refused:,} refused" if refused else "none refused"
+        metrics = [Metric("Images", f"{images:,}", of_images), Metric("Boxes", f"{boxes:,}", of_boxes)]
         if self.accepted.any():
             tokens, padding = self.tokens[self.accepted], self.padding[self.accepted]
             if self.plan.token_parts:
                 span = " to ".join(f"{n:,}" for n in sorted({tokens.min(), tokens.max()}))
                 metrics.append(Metric("Tokens", f"{tokens.sum():,}", f"{span} an image"))
-            metrics.append(
-                Metric("Padding", percent(padding.mean()), f"on average; at most {percent(padding.max())}")
-            )
+            most = percent(padding.max())
+            metrics.append(Metric("Padding", percent(padding.mean()), f"on average; at most {most}"))
         return metrics
 
     def numbers(self) -> Mapping[str, Any]:
@@ -55,12 +169,103 @@ class AuditResult(AuditCounts, Result):
                 for n, label in enumerate(self.annotations.boxes.names)
             },
             "refused": [{"image": name, "reason": reason} for name, reason in self.refusals().items()],
-            "unreadable": [
-                {"file": name, "reason": reason} for name, reason in self.dataset.unreadable.items()
-            ],
-            "flagged_boxes": listing.box_records(self),
-            "images": listing.image_columns(self),
+            "unreadable": [{"file": name, "reason": why} for name, why in self.dataset.unreadable.items()],
+            "flagged_boxes": _box_records(self),
+            "images": image_columns(self),
         }
 
     def tables(self) -> Sequence[Table]:
-        return listing.tables(self)
+        """Those that have any rows."""
+        found = [Table(WORST_CASES, partial(worst_cases, self))]
+        if self.severity.any():
+            found.append(Table("Flagged boxes", partial(_flagged_boxes, self)))
+        if len(self.annotations.boxes):
+            found.append(Table("By class", partial(_classes, self)))
+        if self.counts["refused"]:
+            found.append(Table("Refused images", lambda: _reasons("Image", self.refusals())))
+        if self.counts["unreadable"]:
+            found.append(Table("Unreadable files", lambda: _reasons("File", self.dataset.unreadable)))
+        return found
+
+
+def image_columns(result: AuditResult) -> Columns:
+    """A row for each image. Tokens and grid are 0 where it does not reach the model."""
+    grid = result.plan.grid[result.plan_rows] * result.accepted[:, None]
+    return {
+        "image": result.annotations.image_names,
+        **dict(zip(("width", "height"), result.annotations.image_sizes.T, strict=True)),
+        "refused": result.refused,
+        "tokens": result.tokens,
+        **dict(zip(("grid_rows", "grid_columns"), grid.T, strict=True)),
+        "padding": result.padding.round(6),
+    }
+
+
+def box_columns(result: AuditResult) -> Columns:
+    """A row for each box that fails a check, in file order; `box` counts from 1 through the whole set."""
+    rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
+    return {
+        "image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
+        "label": texts(boxes.names, boxes.classes[rows]),
+        "box": rows + 1,
+        **dict(zip(("xmin", "ymin", "xmax", "ymax"), boxes.xyxy[rows].round(6).T, strict=True)),
+        "model_px": result.shorter_sides[rows].round(2),
+        "problems": texts([" ".join(names) for names in _FAILED], result.severity[rows]),
+    }
+
+
+def _box_records(result: AuditResult) -> list[FlaggedBox]:
+    image, label, box, *corners = (np.asarray(column).tolist() for column in box_columns(result).values())
+    problems = map(_FAILED.__getitem__, result.severity[result.severity > 0].tolist())
+    return list(map(FlaggedBox, image, label, box, zip(*corners[:4], strict=True), problems))
+
+
+def worst_cases(result: AuditResult) -> Columns:
+    images, sizes = result.worst_images, result.annotations.image_sizes[result.worst_images]
+    image_of = result.annotations.image_of
+    rows = np.flatnonzero(np.isin(image_of, images, kind="table") & (result.severity > 0))
+    return {
+        "Image": [result.annotations.image_names[image] for image in images],
+        "Size": [size_text(size) if size[0] else "unknown" for size in sizes.tolist()],
+        **({"Tokens": result.tokens[images]} if result.plan.token_parts else {}),
+        "Padding, %": (100 * result.padding[images]).round(1),
+        "Trouble": [_trouble(result, image, rows[image_of[rows] == image]) for image in images],
+    }
+
+
+def _trouble(result: AuditResult, image: int, rows: Ints) -> str:
+    parts = ["refused"] if result.refused[image] else []
+    for name, check in BOX_CHECKS.items():
+        if len(failing := rows[result.flags[name][rows]]):
+            labels = Counter(result.annotations.boxes.take(failing).labels).most_common()
+            named = [(label or "box") + (f" ×{n:,}" if n > 1 else "") for label, n in labels]
+            parts.append(f"{check.title}: {first_few(named, len(named))}")
+    return "; ".join(parts)
+
+
+def _flagged_boxes(result: AuditResult) -> Columns:
+    rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
+    rows = rows[np.argsort(~result.severity[rows].astype(np.uint8), kind="stable")]
+    titles = [", ".join(BOX_CHECKS[name].title for name in names) for names in _FAILED]
+    return {
+        "Image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
+        "Label": texts(boxes.names, boxes.classes[rows]),
+        "Trouble": texts(titles, result.severity[rows]),
+        "Corners": CornerTexts(boxes.xyxy[rows]),
+        "Shorter side at model": result.shorter_sides[rows].round(1),
+    }
+
+
+def _classes(result: AuditResult) -> Columns:
+    counts = result.by_class()
+    order = np.argsort(-counts["flagged"], kind="stable")
+    order = order[counts["boxes"][order] > 0]
+    return {
+        "Class": texts(result.annotations.boxes.names, order),
+        "Boxes": counts["boxes"][order],
+        **{check.title.capitalize(): counts[n][order] for n, check in BOX_CHECKS.items() if result.counts[n]},
+    }
+
+
+def _reasons(heading: str, reasons: Mapping[str, str]) -> Columns:
+    return {heading: list(reasons), "Reason": list(reasons.values())}

@@ -1,19 +1,33 @@
-"""Auditing a data set, and saying what was found."""
+"""Auditing a data set, at one budget or several, and saying what was found."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from geomviz.core.arrays import Ints
-from geomviz.core.result import Finding
+from geomviz.core.errors import InputError
+from geomviz.core.result import Columns, Finding
 from geomviz.core.words import count, number
 from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, check_boxes
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
 from geomviz.formats.dataset import Dataset
 from geomviz.recipes.recipe import Recipe
+
+_BUDGET_KEYS = (
+    "max_pixels",
+    "num_crops",
+    "max_patches",
+    "max_image_tiles",
+    "dynamic_hd",
+    "max_slice_nums",
+    "max_soft_tokens",
+    "max_num_patches",
+    *("max_tiles", "cells", "patches"),  # of a pipeline's rules
+)
 
 
 def audit_dataset(
@@ -81,3 +95,25 @@ def _remarks(result: AuditResult) -> Iterator[Finding]:
 def _images(result: AuditResult, images: Ints) -> str:
     names = [result.annotations.image_names[image] for image in images[:MOST_NAMED]]
     return f"{count(len(images), 'image')}: {first_few(names, len(images))}"
+
+
+def budget_key(recipe: Recipe) -> str | None:
+    whole_numbers = (key for key, value in recipe.settings.items() if isinstance(value, int))
+    return next((key for key in whole_numbers if key.rpartition(".")[2] in _BUDGET_KEYS), None)
+
+
+def budget_columns(result: AuditResult, recipe: Recipe, key: str) -> Columns:
+    """What more tokens would buy, and fewer would cost: a row for each doubling and halving of the budget."""
+    audits = {}
+    for value in sorted({int(recipe.settings[key] * 2.0**power) for power in range(-8, 3)}):
+        with suppress(InputError):
+            changed = recipe.with_settings(**{key: value})
+            audits[value] = audit_dataset(result.dataset, changed, result.thresholds)
+    return {
+        key: list(audits),
+        "Total tokens": [int(audit.tokens.sum()) for audit in audits.values()],
+        "Most for one image": [int(audit.tokens.max(initial=0)) for audit in audits.values()],
+        "Small boxes": [audit.counts["small"] for audit in audits.values()],
+        "Cut by a seam": [audit.counts["seam"] for audit in audits.values()],
+        "Refused images": [audit.counts["refused"] for audit in audits.values()],
+    }

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
@@ -25,14 +25,6 @@ DatasetLike: TypeAlias = Dataset | PathLike | File | Sequence[File]
 EXAMPLE = f"{examples.PREFIX}photos"
 
 
-class _Listing(NamedTuple):
-    files: Folder
-    missing: Mapping[str, str]
-    """What was named but is not there, with a message for each."""
-    is_collection: bool = True
-    """False for one annotation file, which is read whatever its name."""
-
-
 def load_dataset(
     source: DatasetLike,
     images: PathLike | None = None,
@@ -44,32 +36,31 @@ def load_dataset(
         return source
     if source == EXAMPLE:
         return _example()
-    listing = _listed(source)
-    pictures = _pictures(source, listing.files, images)
-    labels = folders.label_files(listing.files, pictures) if listing.is_collection else listing.files
+    files: Folder
+    missing: Mapping[str, str] = {}
+    is_collection = True  # One annotation file is not, and is read whatever its name.
+    if not isinstance(source, str | os.PathLike):
+        files = folders.uploaded([source] if isinstance(source, File) else source)
+    elif os.path.isdir(source):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        files = folders.on_disk(Path(source))
+    elif (suffix := folders.suffix_of((path := Path(source)).name)) in YAML_SUFFIXES:
+        files, missing = listed_in_yaml(path)
+    else:
+        files, is_collection = {path.name: str(path)}, suffix in IMAGE_SUFFIXES
+    pictures = _pictures(source, files, images)
+    labels = folders.label_files(files, pictures) if is_collection else files
     if not (labels or pictures):
         raise InputError(
             "No labels and no images were found. Give an annotation file, or a folder that holds some."
         )
     if names is None:
-        classes = _names_in(listing.files, labels)
+        classes = _names_in(files, labels)
     else:
         classes = read_names(names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES))
     read = read_dataset(
-        labels, pictures, reading, names=classes, unlabelled_too=listing.is_collection, progress=progress
+        labels, pictures, reading, names=classes, unlabelled_too=is_collection, progress=progress
     )
-    return replace(read, unreadable={**listing.missing, **read.unreadable})
-
-
-def _listed(source: PathLike | File | Sequence[File]) -> _Listing:
-    if not isinstance(source, str | os.PathLike):
-        return _Listing(folders.uploaded([source] if isinstance(source, File) else source), {})
-    path = Path(source)
-    if os.path.isdir(source):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
-        return _Listing(folders.on_disk(path), {})
-    if folders.suffix_of(path.name) in YAML_SUFFIXES:
-        return _Listing(*listed_in_yaml(path))
-    return _Listing({path.name: str(path)}, {}, is_collection=folders.suffix_of(path.name) in IMAGE_SUFFIXES)
+    return replace(read, unreadable={**missing, **read.unreadable})
 
 
 def _pictures(source: DatasetLike, files: Folder, images: PathLike | None) -> Folder:

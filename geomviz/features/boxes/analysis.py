@@ -22,17 +22,7 @@ from geomviz.pixels.photo import Photo
 ClipRule = Literal["paddle", "torchvision"]
 RULE_TITLES: dict[ClipRule, str] = {"paddle": "Paddle", "torchvision": "torchvision"}
 _MOST_SHOWN = 3
-
-
 ImInfo = Sequence[int | float | tuple[float, float, float]]
-
-
-def whole_rows(name: str, im_info: ImInfo) -> None:
-    if extra := sum(map(np.size, im_info)) % 3:
-        raise InputError(
-            f"{name} ends in a row of {count(extra, 'number')}. "
-            "Give three for each image: height, width, scale."
-        )
 
 
 def im_info_rows(im_info: ImInfo) -> Floats:
@@ -138,7 +128,7 @@ class BoxesResult(Result):
         }
 
 
-def clip_boxes(given: Annotations, settings: ClipSettings, photo: Photo | None = None) -> BoxesResult:
+def clip_boxes(given: Annotations, settings: ClipSettings, photo: Photo | None) -> BoxesResult:
     given = _batched(given, settings) if settings.lod else given
     im_info = _im_info(given, settings)
     paddle = clipping.paddle_limits(im_info, settings.dtype)
@@ -165,12 +155,8 @@ def _batched(given: Annotations, settings: ClipSettings) -> Annotations:
     sizes = np.zeros((images, 2), dtype=np.int64)
     if not infos and len(given.image_names) == 1:
         sizes += given.image_sizes
-    return replace(
-        given,
-        image_of=image_of,
-        image_names=tuple(f"image {n + 1}" for n in range(images)),
-        image_sizes=sizes,
-    )
+    names = tuple(f"image {n + 1}" for n in range(images))
+    return replace(given, image_of=image_of, image_names=names, image_sizes=sizes)
 
 
 def _im_info(given: Annotations, settings: ClipSettings) -> Floats:
@@ -231,10 +217,8 @@ def _limit_findings(result: BoxesResult) -> Iterator[Finding]:
         )
     single, double = (clipping.paddle_limits(im_info, dtype) for dtype in ("float32", "float64"))
     for image in np.flatnonzero(used & ~unlimited & (single != double).any(axis=1))[:1]:
-        yield Finding(
-            f"The type matters here: the limits are {_pair(single[image])} in float32 "
-            f"and {_pair(double[image])} in float64."
-        )
+        f32, f64 = (", ".join(map(number, limit[image])) for limit in (single, double))
+        yield Finding(f"The type matters here: the limits are ({f32}) in float32 and ({f64}) in float64.")
 
 
 def _box_findings(result: BoxesResult) -> Iterator[Finding]:
@@ -268,17 +252,10 @@ def _steps(result: BoxesResult) -> Iterator[Step]:
         paddle, torchvision = (result.limits[rule][image] for rule in RULE_TITLES)
         of = f"{result.given.image_names[image]}: " if len(result.im_info) > 1 else ""
         if np.isfinite(paddle).all():
-            yield Step(
-                "Paddle's limits",
-                f"{of}x ≤ round({width} / {scale}) − 1 = {number(paddle[0])}, "
-                f"y ≤ round({height} / {scale}) − 1 = {number(paddle[1])}",
-            )
+            x, y = map(number, paddle)
+            formula = f"x ≤ round({width} / {scale}) − 1 = {x}, y ≤ round({height} / {scale}) − 1 = {y}"
+            yield Step("Paddle's limits", of + formula)
         if np.isfinite(torchvision).all():
-            yield Step(
-                "torchvision's limits", f"{of}x ≤ {number(torchvision[0])}, y ≤ {number(torchvision[1])}"
-            )
+            x, y = map(number, torchvision)
+            yield Step("torchvision's limits", f"{of}x ≤ {x}, y ≤ {y}")
     yield Step("Clip", "each coordinate becomes max(min(value, limit), 0); no box is reordered or dropped")
-
-
-def _pair(values: Floats) -> str:
-    return f"({number(values[0])}, {number(values[1])})"

@@ -23,9 +23,8 @@ def boxes_scene(result: BoxesResult) -> Scene:
         rows = [[_image_panel(result, image, rule) for image in result.shown] for rule in RULE_TITLES]
         return Scene(rows, "Boxes before and after clipping")
     image = result.shown[0]
-    limited = [rule for rule in RULE_TITLES if np.isfinite(result.limits[rule][image]).all()]
     rows = [[_image_panel(result, image, rule) for rule in RULE_TITLES]]
-    if len(limited) == len(RULE_TITLES):
+    if all(np.isfinite(limits[image]).all() for limits in result.limits.values()):
         rows.append([_corner_panel(result, image, rule) for rule in RULE_TITLES])
     return Scene(rows, "Boxes before and after clipping", heights=(3, 1)[: len(rows)])
 
@@ -38,7 +37,7 @@ def _image_panel(result: BoxesResult, image: int, rule: ClipRule) -> Panel:
     limit, frame = result.limits[rule][image], _frame(result, image)
     limited = np.isfinite(limit).all()
     marks: list[Mark] = [
-        *_ground(result, image, frame),
+        *_background(result, image, frame),
         Rects(outside(before.xyxy[changed], ordered(after[changed])), theme.LOST, "Lost"),
         Rects(_allowed(limit), _LIMIT, "Limits"),
         Rects(before.xyxy[changed], theme.BOX_BEFORE, "Before"),
@@ -93,7 +92,7 @@ def _frame(result: BoxesResult, image: int) -> Rect:
     return as_rect([0, 0, *np.maximum(size, 1)])
 
 
-def _ground(result: BoxesResult, image: int, frame: Rect) -> list[Mark]:
+def _background(result: BoxesResult, image: int, frame: Rect) -> list[Mark]:
     """The photo, if it is this image's; else a blank."""
     photo = result.photo
     if photo and frame_of(photo.size) == frame and (len(result.im_info) == 1 or result.settings.lod):

@@ -7,10 +7,9 @@ import streamlit as st
 
 from geomviz.core.words import number
 from geomviz.features.boxes import boxes
-from geomviz.features.boxes.analysis import BoxesResult, im_info_rows
-from geomviz.figures.report import Report
+from geomviz.features.boxes.analysis import im_info_rows
 from geomviz.ui.box_download import box_download
-from geomviz.ui.frame import Frame, Tabs
+from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
 from geomviz.ui.widgets import Form, bound, plain
 
@@ -20,7 +19,8 @@ def page() -> None:
     frame.settings(("rule", "dtype"))
     with frame.controls:
         _batch_controls(frame.form)
-    frame.show(tabs=_tabs)
+    download = partial(box_download, label="Download clipped boxes")
+    frame.show(tabs=lambda report: {"Save boxes": partial(download, report.result.clipped)})
 
 
 def _batch_controls(form: Form) -> None:
@@ -45,7 +45,3 @@ def _numbers_input(form: Form, name: str, label: str, shown: str) -> None:
 
 def _joined(numbers: Iterable[float]) -> str:
     return ", ".join(number(value, 9) for value in numbers)
-
-
-def _tabs(report: Report[BoxesResult]) -> Tabs:
-    return {"Save boxes": partial(box_download, report.result.clipped, label="Download clipped boxes")}

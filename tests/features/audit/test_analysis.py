@@ -11,7 +11,7 @@ import geomviz as gv
 from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.features.audit import checks
-from geomviz.features.audit.budgets import budget_columns
+from geomviz.features.audit.run import budget_columns
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes
 

@@ -4,26 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
 from geomviz.core.settings import Option, point_or_box
 from geomviz.core.signature import FileIn, Pairs, feature
-from geomviz.core.signature import FileOut as FileOut
-from geomviz.core.signature import Input as Input
-from geomviz.core.signature import Progress as Progress
 from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, diagnose
 from geomviz.features.diagnose.boxes.figure import diagnose_boxes_scene
 from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_raw, model_of
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_inputs as load_inputs
 from geomviz.formats.models import ModelLike, optional_recipe
-from geomviz.formats.models import load_recipe as load_recipe
 from geomviz.pixels.decode import ImageLike, as_photo
 
 

@@ -28,7 +28,6 @@ class BoxReading:
     choice: Choice
     twin: Choice | None
     """The next likeliest way to get nearly the same boxes."""
-    points: bool
     boxes: Boxes
     """In pixels of the upright photo. A point is x, y, x, y."""
     probability: float
@@ -38,16 +37,13 @@ class BoxReading:
     fix: str
 
     @property
+    def points(self) -> bool:
+        return self.choice.points
+
+    @property
     def text(self) -> str:
-        return self.choice.text(self.points)
-
-    @property
-    def columns(self) -> str:
-        return self.choice.columns(self.points)
-
-    @property
-    def measure(self) -> str:
-        return self.choice.measure()
+        form = "points" if self.points else self.choice.form_title
+        return f"The numbers are {form}: {self.choice.described()}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -68,12 +64,15 @@ class BoxDiagnosis(Result):
     photo: Photo
     written: Boxes
     """The numbers as they stand in the file."""
-    points: bool
     truth: Floats | None
     row: int
     """The box that the truth belongs to."""
     readings: tuple[BoxReading, ...]
     tried: int
+
+    @property
+    def points(self) -> bool:
+        return self.readings[0].points
 
     @property
     def subject(self) -> str:
@@ -104,15 +103,13 @@ class BoxDiagnosis(Result):
         return [Table("Readings", self._columns)]
 
     def _columns(self) -> Columns:
-        shown = 2 if self.points else 4
+        places = [reading.boxes.xyxy[self.row, : 2 if self.points else 4] for reading in self.readings]
         errors = {"Error, px": [number(r.error, 1) for r in self.readings if r.error is not None]}
         return {
             "No.": range(1, len(self.readings) + 1),
-            "Numbers": [reading.columns for reading in self.readings],
-            "Measured in": [reading.measure for reading in self.readings],
-            f"Place of {self.subject}": [
-                _row_text(reading.boxes.xyxy[self.row, :shown]) for reading in self.readings
-            ],
+            "Numbers": [reading.choice.columns() for reading in self.readings],
+            "Measured in": [reading.choice.measure() for reading in self.readings],
+            f"Place of {self.subject}": [", ".join(map(number, place)) for place in places],
             **(errors if self.truth is not None else {}),
             "Probability": [percent(r.probability) if r.fits else "no fit" for r in self.readings],
         }
@@ -136,7 +133,7 @@ def diagnose(
     numbers = np.roll(written.xyxy, -row, axis=0)
     size = np.array(photo.size, dtype=np.float64)
     target = None if truth is None else likelihood.Target(truth / np.tile(size, 2), size, points)
-    found = search(numbers, points, raw.says, candidates, target, top)
+    answers, tried, beats_chance = search(numbers, points, raw.says, candidates, target, top)
 
     def reading(answer: Answer) -> BoxReading:
         corners = answer.choice.corners(written.xyxy, photo.size)
@@ -144,17 +141,18 @@ def diagnose(
         if target is None:
             error, fits = None, bool(likelihood.possible(shares).mean() > 0.7)
         else:
-            error, fits = target.error(shares[row]), found.beats_chance and target.near(shares[row])
-        boxes, fix = written.moved_to(corners), fix_code(answer.choice, photo.size, points)
-        return BoxReading(answer.choice, answer.twin, points, boxes, answer.probability, error, fits, fix)
+            error, fits = target.error(shares[row]), beats_chance and target.near(shares[row])
+        boxes, fix = written.moved_to(corners), fix_code(answer.choice, photo.size)
+        return BoxReading(answer.choice, answer.twin, boxes, answer.probability, error, fits, fix)
 
-    readings = sorted(map(reading, found.answers), key=lambda reading: not reading.fits)
-    result = BoxDiagnosis(
-        photo=photo, written=written, points=points, truth=truth, row=row, readings=tuple(readings),
-        tried=found.tried,
-    )  # fmt: skip
-    findings = [*_findings(result), *_left_out(int((~alike).sum()), points), *photo.findings, *raw.findings]
-    return replace(result, findings=tuple(findings))
+    readings = tuple(sorted(map(reading, answers), key=lambda reading: not reading.fits))
+    result = BoxDiagnosis(photo=photo, written=written, truth=truth, row=row, readings=readings, tried=tried)
+    findings = list(_findings(result))
+    if n := int((~alike).sum()):
+        others = count(n, "box", "boxes") if points else count(n, "point")
+        text = f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which."
+        findings.append(Finding(text))
+    return replace(result, findings=(*findings, *photo.findings, *raw.findings))
 
 
 def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
@@ -170,27 +168,25 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
         yield Finding(text, "warning" if result.truth is None else "fault")
     if len(result.equals) > 1:
         remedy = "" if result.truth is None else " Closer ground truth, or that of another box, may decide."
-        yield Finding(
-            f"Readings {listed([str(n) for n in result.equals], 6)} fit about equally.{remedy}", "warning"
-        )
+        equals = listed([str(n) for n in result.equals], 6)
+        yield Finding(f"Readings {equals} fit about equally.{remedy}", "warning")
     if result.truth is None:
         yield Finding(
             "Ranked by plausibility alone. Give the ground truth for one box, even roughly, to be sure."
         )
     if best.twin:
-        other = best.twin.described(result.points)
-        yield Finding(f"Nearly the same result comes from {other}.")
-    yield from _strays(best, result.photo)
+        yield Finding(f"Nearly the same result comes from {best.twin.described()}.")
+    if n := int((~likelihood.possible(best.boxes.xyxy / np.tile(result.photo.size, 2))).sum()):
+        text = f"Read this way, {n:,} of {len(best.boxes):,} would be inside out or well outside the image."
+        yield Finding(text, "warning")
 
 
 def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
     if result.truth is None:
         yield Finding("No reading fits: each puts boxes outside the image or inside out.", "warning")
     else:
-        yield Finding(
-            f"No reading fits the ground truth better than chance. Check that it marks {result.subject}.",
-            "warning",
-        )
+        text = f"No reading fits the ground truth better than chance. Check that it marks {result.subject}."
+        yield Finding(text, "warning")
         yield from _straight_fit(result.written.xyxy[result.row], result.truth)
     yield Finding("The boxes may belong to another image, a crop of this one, or a model that is not named.")
 
@@ -205,21 +201,3 @@ def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
             for axis, s, t in zip("xy", scale, shift, strict=True)
         )
         yield Finding(f"As corners, the numbers would meet the ground truth as {x} and {y}.")
-
-
-def _strays(reading: BoxReading, photo: Photo) -> Iterator[Finding]:
-    if n := int((~likelihood.possible(reading.boxes.xyxy / np.tile(photo.size, 2))).sum()):
-        text = (
-            f"Read this way, {n:,} of {len(reading.boxes):,} would be inside out or well outside the image."
-        )
-        yield Finding(text, "warning")
-
-
-def _left_out(n: int, points: bool) -> Iterator[Finding]:
-    if n:
-        others = count(n, "box", "boxes") if points else count(n, "point")
-        yield Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which.")
-
-
-def _row_text(values: Floats) -> str:
-    return ", ".join(number(value) for value in values)

@@ -22,34 +22,20 @@ def diagnose_boxes_scene(result: BoxDiagnosis, chosen: int = 0, most: int | None
     """`chosen` is the reading shown large, and `most` limits the thumbnails."""
     thumbnails = [_thumbnail(result, n, n == chosen) for n in range(len(result.readings[:most]))]
     rows = [thumbnails[n : n + _THUMBNAILS] for n in range(0, len(thumbnails), _THUMBNAILS)]
-    return Scene(
-        [[_as_written(result), _reading(result, chosen)], *rows],
-        title=result.readings[chosen].text,
-        heights=[2, *[1] * len(rows)],
-    )
+    large = [_as_written(result), _reading(result, chosen)]
+    return Scene([large, *rows], title=result.readings[chosen].text, heights=[2, *[1] * len(rows)])
 
 
 def _as_written(result: BoxDiagnosis) -> Panel:
     """The symptom. The truth is drawn here, so the panel is in source coordinates."""
-    frame, name = frame_of(result.photo.size), result.subject
+    frame, name, xyxy = frame_of(result.photo.size), result.subject, result.written.xyxy
+    corner = np.clip(xyxy[[result.row], :2], 0, frame[2:])
+    label = Labels(corner, [name], (0, 0), theme.BOX_OTHER.stroke, size=11)
     return Panel(
         f"Taken as pixels · {size_text(result.photo.size)}",
         frame,
-        [
-            *photo_marks(result.photo),
-            _shapes(result.written.xyxy, theme.BOX_OTHER, "As written"),
-            *_truth(result),
-            Labels(
-                np.clip(result.written.xyxy[[result.row], :2], 0, frame[2:]),
-                [name],
-                (0, 0),
-                theme.BOX_OTHER.stroke,
-                size=11,
-            ),
-        ],
-        subtitle=f"Ground truth marks where {name} belongs"
-        if result.truth is not None
-        else "No ground truth yet",
+        [*photo_marks(result.photo), _shapes(xyxy, theme.BOX_OTHER, "As written"), *_truth(result), label],
+        "No ground truth yet" if result.truth is None else f"Ground truth marks where {name} belongs",
         boxes=np.empty((0, 4)) if result.truth is None else result.truth[None],
     )
 
@@ -59,10 +45,10 @@ def _reading(result: BoxDiagnosis, index: int) -> Panel:
     corners = reading.boxes.xyxy
     marks = [*photo_marks(result.photo), *_truth(result), _shapes(corners, theme.BOX, "As read")]
     return Panel(
-        f"Reading {index + 1} · {reading.columns}",
+        f"Reading {index + 1} · {reading.choice.columns()}",
         extent_around(frame_of(result.photo.size), corners, reach=0.08),
         [*marks, box_labels(reading.boxes)],
-        subtitle=reading.measure,
+        subtitle=reading.choice.measure(),
     )
 
 
@@ -81,7 +67,7 @@ def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
 def _gist(reading: BoxReading) -> str:
     """Such as "xywh, 640×640 letterbox": enough to tell thumbnails apart."""
     choice = reading.choice
-    columns = choice.order if reading.points else choice.form_title
+    columns = choice.order if choice.points else choice.form_title
     units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
     frame = choice.frame.name.removeprefix("a ").removeprefix("the image").strip() or choice.frame.remark
     return ", ".join([columns, *filter(None, [units, frame])]) if units or frame else f"{columns}, pixels"

@@ -12,18 +12,17 @@ from geomviz.formats.boxes.reading import FULL_SCALE
 from geomviz.geometry.boxes import sides
 from geomviz.pixels.photo import turned_size
 
+_ADD_SIZE = "xy[:, 1] += xy[:, 0]  # size to far corner"
 _TO_CORNERS = {
     "corners": (),
-    "corner-size": ("xy[:, 1] += xy[:, 0]  # size to far corner",),
-    "centre-size": (
-        "xy[:, 0] -= xy[:, 1] / 2  # centre to corner",
-        "xy[:, 1] += xy[:, 0]  # size to far corner",
-    ),
+    "corner-size": (_ADD_SIZE,),
+    "centre-size": ("xy[:, 0] -= xy[:, 1] / 2  # centre to corner", _ADD_SIZE),
 }
 
 
-def fix_code(choice: Choice, size: Size, points: bool) -> str:
+def fix_code(choice: Choice, size: Size) -> str:
     """Defines `fix(numbers)`, which gives rows of x1, y1, x2, y2, or of x, y, in the photo's pixels."""
+    points = choice.points
     body = [
         f"xy = np.array(numbers, dtype=float).reshape(-1, {1 if points else 2}, 2)",
         *(["xy = xy[..., ::-1]  # y first to x first"] if choice.order == "yx" else []),

@@ -83,7 +83,7 @@ def _unturned(size: Size, model: Recipe | None, doubt: float) -> list[Coordinate
     guesses = [replace(frame, weight=frame.weight * share) for frame in _common(size)]
     if model is None:
         return [_source(size, 0.45), *guesses]
-    named = _canvas(f"{model.name}'s {{canvas}}", 0.5, model.plan_one(size), slips=True)
+    named = _canvas(f"{model.name}'s {{canvas}}", 0.5, model.plan_one(size), inverses=True)
     return [_source(size, 0.25), *named, *guesses]
 
 
@@ -129,21 +129,21 @@ def _of_side(size: Size, side: int, share: float) -> Iterator[CoordinateFrame]:
         (0.05, plan("yolo", imgsz=side, center=False)),
         (0.02, plan("clip", size=side, crop_size=side)),
     ):
-        yield from _canvas("a {canvas}", weight * share, canvas, slips=True)
+        yield from _canvas("a {canvas}", weight * share, canvas, inverses=True)
     if letterbox.refused[0]:
         return
     square, padded = f"{side}×{side}", size_text(to_stride.canvas.size.at(0))
     corners = letterbox.to_source([0, 0, side, side])
-    yield _slip(0.01 * share, corners, f"a squash to {square} was undone as a letterbox")
+    yield _undone(0.01 * share, corners, f"a squash to {square} was undone as a letterbox")
     if padded != square:
         corners = letterbox.to_source(to_stride.to_model([0, 0, *size]))
-        yield _slip(0.005 * share, corners, f"a {padded} letterbox was undone as a {square} one")
+        yield _undone(0.005 * share, corners, f"a {padded} letterbox was undone as a {square} one")
         corners = to_stride.to_source(letterbox.to_model([0, 0, *size]))
-        yield _slip(0.005 * share, corners, f"a {square} letterbox was undone as a {padded} one")
+        yield _undone(0.005 * share, corners, f"a {square} letterbox was undone as a {padded} one")
 
 
-def _canvas(name: str, weight: float, plan: Plan, slips: bool = False) -> list[CoordinateFrame]:
-    """A plan's canvas and, with `slips`, the ways of undoing it wrongly. `name` has a gap for what it is."""
+def _canvas(name: str, weight: float, plan: Plan, inverses: bool = False) -> list[CoordinateFrame]:
+    """A plan's canvas and, with `inverses`, the ways of undoing it wrongly. `name` has a gap for its kind."""
     source, canvas = plan.source.size.at(0), plan.canvas.size.at(0)
     if plan.refused[0] or not all(canvas):
         return []
@@ -153,13 +153,14 @@ def _canvas(name: str, weight: float, plan: Plan, slips: bool = False) -> list[C
     name = name.replace("{canvas}", f"{size_text(canvas)} {kind}")
     turn = 8 if plan.mapping().swapped[0] else 1
     size = canvas if padding.any() or turn != 1 else None
-    frame = CoordinateFrame(
-        name, weight, tuple(picture.tolist()), size, _padding_text(padding), turn, slack=0.2
-    )
-    return [frame, *_slips(frame, source, padding)] if slips and turn == 1 else [frame]
+    places = ("on the left", "on top", "on the right", "below")
+    padded = " and ".join(f"{number(n)} px {at}" for n, at in zip(padding, places, strict=True) if n > 0)
+    remark = padded and f"padded by {padded}"
+    frame = CoordinateFrame(name, weight, tuple(picture.tolist()), size, remark, turn, slack=0.2)
+    return [frame, *_wrong_inverses(frame, source, padding)] if inverses and turn == 1 else [frame]
 
 
-def _slips(canvas: CoordinateFrame, source: Size, padding: Floats) -> Iterator[CoordinateFrame]:
+def _wrong_inverses(canvas: CoordinateFrame, source: Size, padding: Floats) -> Iterator[CoordinateFrame]:
     """Numbers that were brought back to the photo's pixels from `canvas`, but wrongly."""
     if canvas.size is None:
         return
@@ -168,21 +169,21 @@ def _slips(canvas: CoordinateFrame, source: Size, padding: Floats) -> Iterator[C
     before = np.tile(padding[:2], 2)
     name, weight = canvas.name, canvas.weight
     squashed = picture * np.tile(np.divide(source, canvas.size), 2)
-    yield _slip(0.3 * weight, squashed, f"{name} was undone as a squash")
+    yield _undone(0.3 * weight, squashed, f"{name} was undone as a squash")
     if not before.any():
         return
     border = "padding" if before.max() > 0 else "offset"
-    for share, place, fate in (
+    for share, place, mistake in (
         (0.3, picture * pixel, "left in"),
         (0.04, picture * pixel - before, "taken off after scaling"),
         (0.02, whole - before * pixel, "taken off twice"),
     ):
-        yield _slip(share * weight, place, f"the {border} of {name} was {fate}", source)
+        yield _undone(share * weight, place, f"the {border} of {name} was {mistake}", source)
     axis = int(np.abs(padding[:2]).argmax())
     true, uneven = padding[axis], padding[axis + 2] - padding[axis]
     for error in (1, -1, 0.5) if uneven == 1 else (1, -1):
         shift = error * pixel * (np.arange(4) % 2 == axis)
-        yield _slip(
+        yield _undone(
             (0.3 if error == uneven else 0.03) * weight,
             whole - shift,
             f"{name} was undone with {number(true + error)} px of {border} {('on the left', 'on top')[axis]} "
@@ -190,16 +191,9 @@ def _slips(canvas: CoordinateFrame, source: Size, padding: Floats) -> Iterator[C
         )
 
 
-def _slip(weight: float, picture: Floats, what: str, size: Size | None = None) -> CoordinateFrame:
-    return CoordinateFrame(
-        "the image", weight, tuple(picture.round(6).tolist()), size, f"but {what}", slack=0.1
-    )
-
-
-def _padding_text(padding: Floats) -> str:
-    places = ("on the left", "on top", "on the right", "below")
-    padded = [f"{number(n)} px {place}" for n, place in zip(padding, places, strict=True) if n > 0]
-    return f"padded by {' and '.join(padded)}" if padded else ""
+def _undone(weight: float, picture: Floats, what: str, size: Size | None = None) -> CoordinateFrame:
+    corners = tuple(picture.round(6).tolist())
+    return CoordinateFrame("the image", weight, corners, size, f"but {what}", slack=0.1)
 
 
 def _source(size: Size, weight: float) -> CoordinateFrame:
@@ -213,9 +207,6 @@ def _stretched(name: str, weight: float, size: tuple[float, float]) -> Coordinat
 def _turned(frame: CoordinateFrame, orientation: int, share: float) -> CoordinateFrame:
     """A frame of the photo as stored. A canvas that turns the photo itself gets no weight here."""
     turn = f"{_TURNS[orientation][0]} (EXIF orientation {orientation})"
-    return replace(
-        frame,
-        weight=frame.weight * share * (frame.orientation == 1),
-        remark=f"{frame.remark}, {turn}" if frame.remark else turn,
-        orientation=orientation,
-    )
+    remark = f"{frame.remark}, {turn}" if frame.remark else turn
+    weight = frame.weight * share * (frame.orientation == 1)
+    return replace(frame, weight=weight, remark=remark, orientation=orientation)

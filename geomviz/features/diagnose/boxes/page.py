@@ -74,12 +74,8 @@ def _numbers(session: Session, form: Form) -> tuple[dict[str, Any], tuple[float,
     if typed or example:
         return {"file": typed or example}, truth
     if file:
-        return {
-            "file": file.source,
-            "names": file.names,
-            "read": file.reading.changed() or None,
-            "model": file.model,
-        }, ()
+        read = file.reading.changed() or None
+        return {"file": file.source, "names": file.names, "read": read, "model": file.model}, ()
     return {"file": session.boxes} if len(session.boxes) else {}, ()
 
 
@@ -106,9 +102,8 @@ def _adopt(reading: BoxReading, form: Form, truth: Sequence[float] | None) -> No
     session = current()
     session.set_boxes(reading.boxes)
     form.set("truth", truth)
-    session.notices.append(
-        Finding(f"These are now your boxes on every page, read as {reading.columns} in {reading.measure}.")
-    )
+    how = f"{reading.choice.columns()} in {reading.choice.measure()}"
+    session.notices.append(Finding(f"These are now your boxes on every page, read as {how}."))
 
 
 def _fix(report: Report[BoxDiagnosis], index: int) -> None:

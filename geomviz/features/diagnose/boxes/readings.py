@@ -44,6 +44,7 @@ class Choice:
     form: Form
     units: Units
     frame: CoordinateFrame
+    points: bool
 
     def corners(self, numbers: Floats, size: Size) -> Floats:
         """The boxes in pixels of the upright photo."""
@@ -56,16 +57,12 @@ class Choice:
         title = FORM_TITLES[self.form]
         return title.translate(str.maketrans("xywh", "yxhw")) if self.order == "yx" else title
 
-    def columns(self, points: bool) -> str:
-        names = ", ".join(self.order) if points else Reading(order=self.order, form=self.form).columns()
+    def columns(self) -> str:
+        names = ", ".join(self.order) if self.points else Reading(order=self.order, form=self.form).columns()
         return f"{names} (y first)" if self.order == "yx" else names
 
-    def text(self, points: bool) -> str:
-        form = "points" if points else self.form_title
-        return f"The numbers are {form}: {self.described(points)}."
-
-    def described(self, points: bool) -> str:
-        return f"{self.columns(points)} {'' if self.units in FULL_SCALE else 'in '}{self.measure()}"
+    def described(self) -> str:
+        return f"{self.columns()} {'' if self.units in FULL_SCALE else 'in '}{self.measure()}"
 
     def measure(self) -> str:
         """Such as "pixels of a 640×640 letterbox, padded by 140 px on top"."""
@@ -82,14 +79,6 @@ class Answer:
     probability: float
 
 
-@dataclass(frozen=True)
-class Search:
-    answers: tuple[Answer, ...]
-    tried: int
-    beats_chance: bool
-    """Among so many readings some come near any box. True if the best come nearer than that."""
-
-
 def search(
     numbers: Floats,
     points: bool,
@@ -97,18 +86,21 @@ def search(
     frames: Sequence[CoordinateFrame],
     target: likelihood.Target | None,
     most: int,
-) -> Search:
-    """The likeliest answers. The target belongs to the first row of `numbers`; points are a, b, a, b."""
+) -> tuple[list[Answer], int, bool]:
+    """The likeliest answers, how many were tried, and whether the best come nearer the target than chance.
+
+    Among so many, some come near any box. The target belongs to the first row; points are a, b, a, b.
+    """
     sample = numbers[np.linspace(0, len(numbers) - 1, min(len(numbers), _SAMPLE)).astype(int)]
     orders, units = _weights(_ORDERS, says.order), _weights(_UNITS, says.units)
     forms: Mapping[Form, float] = {"corners": 1} if points else _weights(_FORMS, says.form)
     layouts = list(product(orders, forms))
-    measures = [
-        (u, frame) for frame in frames for u in units if frame.weight and (frame.size or u == "pixels")
-    ]
+    measures = [(u, f) for f in frames for u in units if f.weight and (f.size or u == "pixels")]
 
     maps = _to_shares(measures)
-    boxes = _mapped(np.array([as_corners(sample, *layout) for layout in layouts]), maps)
+    corners = [as_corners(sample, *layout) for layout in layouts]
+    boxes = np.array([[maps.boxes(box) for box in rows] for rows in corners])
+    boxes = boxes.swapaxes(1, 2)  # (layouts, maps, boxes, 4)
     prior = np.outer([orders[o] * forms[f] for o, f in layouts], [units[u] * f.weight for u, f in measures])
     before = np.log(prior) + likelihood.plausibility(boxes, np.abs(maps.scale).prod(axis=1), points)
     scores, beats_chance = before, True
@@ -120,7 +112,7 @@ def search(
 
     def choice(index: int) -> Choice:
         layout, measure = divmod(index, len(measures))
-        return Choice(*layouts[layout], *measures[measure])
+        return Choice(*layouts[layout], *measures[measure], points)
 
     def answer(group: list[int]) -> Answer:
         twin = choice(group[1]) if len(group) > 1 else None
@@ -128,7 +120,7 @@ def search(
 
     groups = _alike(boxes.reshape(scores.size, -1), scores.ravel())[:most]
     total = _total(scores)
-    return Search(tuple(map(answer, groups)), scores.size, beats_chance)
+    return list(map(answer, groups)), scores.size, beats_chance
 
 
 def _weights(usual: Mapping[T, float], stated: T) -> Mapping[T, float]:
@@ -144,11 +136,6 @@ def _to_shares(measures: Sequence[tuple[Units, CoordinateFrame]]) -> PointMap:
     extent = sides(pictures)
     upright = _TURNS.take([frame.orientation - 1 for _, frame in measures])
     return PointMap.of(np.array(unit) / extent, -pictures[:, :2] / extent).then(upright)
-
-
-def _mapped(corners: Floats, maps: PointMap) -> Floats:
-    """(layouts, boxes, 4) under each of the maps, as (layouts, maps, boxes, 4)."""
-    return np.array([[maps.boxes(box) for box in layout] for layout in corners]).swapaxes(1, 2)
 
 
 def _last_digit(numbers: Floats) -> float:

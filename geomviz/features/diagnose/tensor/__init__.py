@@ -7,33 +7,18 @@ from typing import Annotated, Any
 
 from numpy.typing import NDArray
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
 from geomviz.core.errors import unknown
 from geomviz.core.files import File, PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
 from geomviz.core.limits import MAX_TENSOR_BYTES
 from geomviz.core.settings import Option
-from geomviz.core.settings import point_or_box as point_or_box
-from geomviz.core.signature import FileIn as FileIn
-from geomviz.core.signature import FileOut as FileOut
 from geomviz.core.signature import Input, Pairs, feature
-from geomviz.core.signature import Progress as Progress
 from geomviz.features.diagnose.tensor.diagnosis import TensorDiagnosis, diagnose
 from geomviz.features.diagnose.tensor.examples import EXAMPLES
 from geomviz.features.diagnose.tensor.figure import diagnose_tensor_scene
 from geomviz.features.diagnose.tensor.hints import PictureType, TensorSettings
 from geomviz.figures.report import Report
 from geomviz.formats.dumps import npy_file, read_dump
-from geomviz.formats.inputs import BoxesLike as BoxesLike
-from geomviz.formats.inputs import described as described
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_inputs as load_inputs
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, optional_recipe
-from geomviz.formats.models import load_recipe as load_recipe
 from geomviz.geometry.layout import Order
 from geomviz.pixels import examples
 from geomviz.pixels.decode import ImageLike, as_photo

@@ -10,11 +10,10 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Metric, Result, Step
 from geomviz.core.words import byte_size, count, percent
 from geomviz.features.diagnose.tensor import wording
+from geomviz.features.diagnose.tensor.differences import TensorComparison, compare
 from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
-from geomviz.features.diagnose.tensor.model.differences import TensorComparison, compare
-from geomviz.features.diagnose.tensor.model.patches import as_picture
-from geomviz.features.diagnose.tensor.model.reference import Reference
 from geomviz.features.diagnose.tensor.readings import TensorReading, find_readings, sample_step
+from geomviz.features.diagnose.tensor.reference import Reference, as_picture
 from geomviz.features.diagnose.tensor.snippets import snippet
 from geomviz.features.diagnose.tensor.storage.search import Storage, declared_storage, find_storages
 from geomviz.formats.dumps import Dump
@@ -39,7 +38,8 @@ class TensorDiagnosis(Result):
     """Of the first reading with the model's tensor."""
 
     def text(self, reading: TensorReading) -> str:
-        return wording.sentence(reading, self.hints)
+        causes = (cause.text for cause in wording.causes(reading, self.hints))
+        return " ".join([*causes, wording.description(reading)])
 
     def code(self, reading: TensorReading) -> str:
         return "\n".join(snippet(reading, self.dump, self.comparison.reference if self.comparison else None))
@@ -49,13 +49,13 @@ class TensorDiagnosis(Result):
             return [Metric("Reading", "none fits", byte_size(self.dump.data.size))]
         storage, match = self.readings[0].storage, self.readings[0].match
         layout = storage.layout
-        padding = (
-            f"{count(layout.row_padding, 'byte')} of padding" if layout.row_padding else "bytes, no padding"
-        )
+        padding = f"{count(layout.row_padding, 'byte')} of padding"
         metrics = [
             Metric("Layout", layout.order, str(storage.dtype)),
             Metric("Size", wording.size_words(layout), "width × height"),
-            Metric("Row stride", f"{layout.row_stride:,}", padding),
+            Metric(
+                "Row stride", f"{layout.row_stride:,}", padding if layout.row_padding else "bytes, no padding"
+            ),
         ]
         if self.comparison:
             return [*metrics, Metric("Against the model", self.comparison.verdict)]
@@ -118,12 +118,8 @@ def diagnose(
         compare(readings[0], dump.data, reference, hints.quantisation) if reference and readings else None
     )
     result = TensorDiagnosis(dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison)
-    findings = [
-        *_verdict(result, has_rows),
-        *dump.findings,
-        *_doubts(result),
-        *(photo.findings if photo else ()),
-    ]
+    findings = [*_verdict(result, has_rows), *dump.findings, *_doubts(result)]
+    findings += photo.findings if photo else ()
     if recipe and not photo:
         findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
     elif refusal:

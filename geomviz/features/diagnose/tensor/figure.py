@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from geomviz.core.words import number, size_text
 from geomviz.features.diagnose.tensor import wording
 from geomviz.features.diagnose.tensor.diagnosis import TensorDiagnosis
+from geomviz.features.diagnose.tensor.encoding import as_rgb
 from geomviz.features.diagnose.tensor.readings import TensorReading, sample_step, sampled
-from geomviz.features.diagnose.tensor.source.encoding import as_rgb
 from geomviz.features.diagnose.tensor.storage.search import Storage, declared_storage
 from geomviz.figures import ramps, theme
 from geomviz.figures.marks import frame_of, photo_marks
@@ -27,9 +27,8 @@ def diagnose_tensor_scene(result: TensorDiagnosis) -> Scene:
     if not result.readings:
         side = int(result.dump.data.size**0.5)
         square = Storage(Layout("NCHW", Shape(1, 1, side, side)), np.dtype(np.uint8))
-        return Scene(
-            [[_panel("No reading fits", "the bytes as grey levels", result.dump, TensorReading(square))]]
-        )
+        panel = _panel("No reading fits", "the bytes as grey levels", result.dump, TensorReading(square))
+        return Scene([[panel]])
     comparison = result.comparison
     large = [*_at_face_value(result), _reading_panel(result, 0), *_error_map(result)]
     small = [*_source(result), *_right_tensor(result)]
@@ -48,9 +47,8 @@ def _at_face_value(result: TensorDiagnosis) -> list[Panel]:
     storage = declared_storage(result.dump.data.size, result.hints)
     if storage is None or storage.layout.shape.channels < best.storage.layout.shape.channels:
         storage = replace(best.storage, layout=replace(best.storage.layout, row_padding=0))
-    return [
-        _panel("Taken at face value", wording.storage_words(storage), result.dump, TensorReading(storage))
-    ]
+    subtitle = wording.storage_words(storage)
+    return [_panel("Taken at face value", subtitle, result.dump, TensorReading(storage))]
 
 
 def _reading_panel(result: TensorDiagnosis, index: int) -> Panel:
@@ -88,9 +86,8 @@ def _error_map(result: TensorDiagnosis) -> list[Panel]:
         return []
     best, reference = result.readings[0], result.comparison.reference
     key = (result.dump.key, result.photo and result.photo.key, reference.recipe.key, result.code(best))
-    marks = _picture(
-        key, reference.size, sample_step(best.storage.layout), lambda: ramps.error_colours(error)
-    )
+    step = sample_step(best.storage.layout)
+    marks = _picture(key, reference.size, step, lambda: ramps.error_colours(error))
     subtitle = f"up to {number(error.max(), 1)} levels of 255"
     return [Panel("Error against the right tensor", frame_of(reference.size), marks, subtitle)]
 

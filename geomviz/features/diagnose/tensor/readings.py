@@ -7,14 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from geomviz.core.arrays import Bytes, Floats
+from geomviz.features.diagnose.tensor.encoding import PixelEncoding, find_encodings, guess_encoding
 from geomviz.features.diagnose.tensor.hints import PICTURE_TYPES, Hints
-from geomviz.features.diagnose.tensor.source.encoding import PixelEncoding, find_encodings, guess_encoding
-from geomviz.features.diagnose.tensor.source.placement import (
-    WORST_MISFIT,
-    Plane,
-    SourcePlacement,
-    find_placement,
-)
+from geomviz.features.diagnose.tensor.placement import WORST_MISFIT, Plane, SourcePlacement, find_placement
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.geometry.boxes import area
 from geomviz.geometry.layout import Layout
@@ -90,9 +85,8 @@ class TensorReading:
 def sample_step(layout: Layout) -> int:
     """Which rows and columns to look at, to stay within about two megapixels."""
     _, channels, height, width = layout.shape
-    return math.ceil(
-        max(max(height, width) / 4096, math.sqrt(height * width * max(channels, 3) / _SAMPLE_VALUES))
-    )
+    values = height * width * max(channels, 3)
+    return math.ceil(max(height / 4096, width / 4096, math.sqrt(values / _SAMPLE_VALUES)))
 
 
 def sampled(storage: Storage, data: Bytes, n: int = 0) -> Plane:
@@ -112,21 +106,13 @@ def find_readings(
     for rank, storage in enumerate(storages):
         if any(reading.points > storage.points + _MATCH_POINTS[0] + 3 for reading in readings):
             break  # Not even a perfect match would come close.
-        tensor = sampled(storage, data)
-        matches = _matches(tensor, source, storage, hints, thorough=rank < 2) if source else []
+        tensor, matches = sampled(storage, data), []
+        if source:
+            placement = find_placement(tensor, source, thorough=rank < 2)
+            encodings = find_encodings(placement, storage, hints.quantisation)[:2]
+            matches = [match for one in encodings if (match := SourceMatch(placement, one)).believable]
         readings += [TensorReading(storage, match) for match in matches] or [_guessed(tensor, storage, hints)]
     return sorted(readings, key=lambda reading: -reading.points)
-
-
-def _matches(
-    tensor: Plane, source: Plane, storage: Storage, hints: Hints, thorough: bool
-) -> list[SourceMatch]:
-    placement = find_placement(tensor, source, thorough)
-    matches = [
-        SourceMatch(placement, encoding)
-        for encoding in find_encodings(placement, storage, hints.quantisation)
-    ]
-    return [match for match in matches[:2] if match.believable]
 
 
 def _guessed(tensor: Plane, storage: Storage, hints: Hints) -> TensorReading:

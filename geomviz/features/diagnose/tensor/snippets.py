@@ -6,11 +6,12 @@ They leave the first image in `values`, its colours in `rgb`, and what the model
 from collections.abc import Iterator
 
 from geomviz.core.arrays import Floats
-from geomviz.features.diagnose.tensor.model.reference import Reference
+from geomviz.features.diagnose.tensor.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
+from geomviz.features.diagnose.tensor.placement import TURNS
 from geomviz.features.diagnose.tensor.readings import TensorReading
-from geomviz.features.diagnose.tensor.source.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
-from geomviz.features.diagnose.tensor.source.placement import TURNS
+from geomviz.features.diagnose.tensor.reference import Reference
 from geomviz.features.diagnose.tensor.storage.search import Storage
+from geomviz.features.diagnose.tensor.wording import per_channel
 from geomviz.formats.dumps import Dump
 
 
@@ -19,19 +20,17 @@ def snippet(reading: TensorReading, dump: Dump, reference: Reference | None) -> 
     if reading.encoding:
         lines += _to_rgb(reading.encoding, guessed=reading.match is None)
     if reading.match:
-        lines += _upright(reading.match.placement.turn)
+        if (turn := reading.match.placement.turn) != "upright":
+            exchanged, down, across = TURNS[turn]
+            lines.append(f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright")
         lines += _to_model(reading.storage, reference) if reference else ()
     return lines
 
 
 def _affine(factor: Floats, term: Floats) -> str:
     """A multiplication and an addition, each left out if it does nothing."""
-
-    def literal(values: Floats) -> str:
-        numbers = [f"{value:.8g}" for value in values]
-        return numbers[0] if len(set(numbers)) == 1 else f"[{', '.join(numbers)}]"
-
-    return f" * {literal(factor)}" * bool((factor != 1).any()) + f" + {literal(term)}" * bool(term.any())
+    times, plus = (per_channel(values, 8, "[{}]") for values in (factor, term))
+    return f" * {times}" * bool((factor != 1).any()) + f" + {plus}" * bool(term.any())
 
 
 def _to_values(storage: Storage) -> Iterator[str]:
@@ -58,12 +57,6 @@ def _to_rgb(encoding: PixelEncoding, guessed: bool) -> Iterator[str]:
     if "U" in order:
         rgb = f"({rgb} - [0, 128, 128]) @ {(YUV_TO_RGB.T.round(4) + 0).tolist()}"
     yield f"rgb = {rgb}"
-
-
-def _upright(turn: str) -> Iterator[str]:
-    exchanged, down, across = TURNS[turn]
-    if turn != "upright":
-        yield f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright"
 
 
 def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:

@@ -7,11 +7,12 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, size_text
+from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.hints import Hints
+from geomviz.features.diagnose.tensor.placement import SourcePlacement
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
-from geomviz.features.diagnose.tensor.source.encoding import PixelEncoding
-from geomviz.features.diagnose.tensor.source.placement import SourcePlacement
 from geomviz.features.diagnose.tensor.storage.search import Storage
+from geomviz.geometry.boxes import sides
 from geomviz.geometry.layout import Layout
 
 _ORDER_WORDS = {
@@ -21,10 +22,6 @@ _ORDER_WORDS = {
     "G": "green alone",
     "B": "blue alone",
 }
-
-
-def sentence(reading: TensorReading, hints: Hints) -> str:
-    return " ".join([*(cause.text for cause in causes(reading, hints)), description(reading)])
 
 
 def description(reading: TensorReading) -> str:
@@ -59,8 +56,21 @@ def oddities(reading: TensorReading) -> Iterator[Finding]:
             "Code that assumes packed rows sees a slanted picture.",
             "warning",
         )
-    if reading.match:
-        yield from _match_causes(reading.match)
+    if (match := reading.match) is None:
+        return
+    encoding, known = match.encoding, match.encoding.normalisation
+    if match.placement.turn != "upright":
+        yield Finding(f"The picture is {match.placement.turn}.", "fault")
+    if known and encoding.crossed:
+        yield Finding(f"{known.meant_for} means were applied to {encoding.order} data.", "fault")
+    elif encoding.order == "BGR":
+        yield Finding(
+            "The channels are in BGR order: red and blue are swapped for a model of RGB.", "warning"
+        )
+    elif encoding.order == "YVU":
+        yield Finding("V comes before U: this is NV21, not NV12.", "warning")
+    if known and known.mistake:
+        yield Finding(f"The scale is off: the values are {known.name}.", "fault")
 
 
 def _conflict(claim: Layout, found: Layout) -> str:
@@ -77,22 +87,6 @@ def _conflict(claim: Layout, found: Layout) -> str:
     if claim.shape[2:] == found.shape[:1:-1]:
         return f"Width and height are swapped: the shape says {declared}, but the picture is {size}."
     return f"The shape says {declared}, but the picture is {size}."
-
-
-def _match_causes(match: SourceMatch) -> Iterator[Finding]:
-    encoding, known = match.encoding, match.encoding.normalisation
-    if match.placement.turn != "upright":
-        yield Finding(f"The picture is {match.placement.turn}.", "fault")
-    if known and encoding.crossed:
-        yield Finding(f"{known.meant_for} means were applied to {encoding.order} data.", "fault")
-    elif encoding.order == "BGR":
-        yield Finding(
-            "The channels are in BGR order: red and blue are swapped for a model of RGB.", "warning"
-        )
-    elif encoding.order == "YVU":
-        yield Finding("V comes before U: this is NV21, not NV12.", "warning")
-    if known and known.mistake:
-        yield Finding(f"The scale is off: the values are {known.name}.", "fault")
 
 
 def size_words(layout: Layout) -> str:
@@ -131,17 +125,14 @@ def placement_words(placement: SourcePlacement) -> str:
     if placement.fit == "crop":
         where = "centre-cropped" if centred else f"cropped at {number(kept[0], 0)}, {number(kept[1], 0)}"
         return f"{where} to {_sides(kept)} of its pixels"
+    size = placement.source.size
     if placement.fit == "squash":
-        return f"squashed from {size_text(placement.source.size)}"
-    return (
-        "at its own size"
-        if frame == placement.source.size
-        else f"resized from {size_text(placement.source.size)}"
-    )
+        return f"squashed from {size_text(size)}"
+    return "at its own size" if frame == size else f"resized from {size_text(size)}"
 
 
 def _sides(rect: Floats) -> str:
-    return size_text((rect[2:] - rect[:2]).round().tolist())
+    return size_text(sides(rect).round().tolist())
 
 
 def pad_words(match: SourceMatch) -> str:
@@ -153,11 +144,13 @@ def pad_words(match: SourceMatch) -> str:
     return f"pad value {levels[0] if len(set(levels)) == 1 else ', '.join(levels)}"
 
 
-def formula(encoding: PixelEncoding) -> str:
-    def numbers(values: Floats) -> str:
-        texts = [f"{value:.4g}" for value in values]
-        return texts[0] if len(set(texts)) == 1 else f"({', '.join(texts)})"
+def per_channel(values: Floats, digits: int = 4, brackets: str = "({})") -> str:
+    """One number, if the channels agree."""
+    texts = [f"{value:.{digits}g}" for value in values]
+    return texts[0] if len(set(texts)) == 1 else brackets.format(", ".join(texts))
 
+
+def formula(encoding: PixelEncoding) -> str:
     sign = "−" if encoding.offset.max() <= 0 else "+"
-    offset = f" {sign} {numbers(np.abs(encoding.offset) if sign == '−' else encoding.offset)}"
-    return f"pixel × {numbers(encoding.scale)}" + offset * bool(encoding.offset.any())
+    offset = f" {sign} {per_channel(np.abs(encoding.offset) if sign == '−' else encoding.offset)}"
+    return f"pixel × {per_channel(encoding.scale)}" + offset * bool(encoding.offset.any())

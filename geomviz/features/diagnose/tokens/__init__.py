@@ -3,32 +3,12 @@
 import os
 from functools import partial
 
-from geomviz.core.errors import InputError as InputError
-from geomviz.core.errors import spelt as spelt
-from geomviz.core.errors import unknown as unknown
-from geomviz.core.files import File as File
-from geomviz.core.files import PathLike as PathLike
-from geomviz.core.files import sparing_inputs as sparing_inputs
-from geomviz.core.files import writing as writing
-from geomviz.core.settings import Option as Option
-from geomviz.core.settings import point_or_box as point_or_box
-from geomviz.core.signature import FileIn as FileIn
-from geomviz.core.signature import FileOut as FileOut
-from geomviz.core.signature import Input as Input
 from geomviz.core.signature import Pairs, feature
-from geomviz.core.signature import Progress as Progress
 from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis, diagnose
 from geomviz.features.diagnose.tokens.figure import diagnose_tokens_scene
 from geomviz.features.diagnose.tokens.message import read_counts
 from geomviz.figures.report import Report
-from geomviz.formats.inputs import BoxesLike as BoxesLike
-from geomviz.formats.inputs import described as described
-from geomviz.formats.inputs import load_annotations as load_annotations
-from geomviz.formats.inputs import load_inputs as load_inputs
-from geomviz.formats.inputs import load_raw as load_raw
-from geomviz.formats.inputs import model_of as model_of
 from geomviz.formats.models import ModelLike, load_recipe
-from geomviz.formats.models import optional_recipe as optional_recipe
 from geomviz.pixels.decode import ImageLike, as_photo
 
 

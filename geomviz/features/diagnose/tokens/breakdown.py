@@ -66,76 +66,70 @@ class Recount:
     breakdown: TokenBreakdown
 
 
-def recounts(breakdown: TokenBreakdown, tiles: tuple[int, int], patches: int) -> Iterator[Recount]:
+def recounts(own: TokenBreakdown, tiles: tuple[int, int], patches: int) -> Iterator[Recount]:
     """`tiles` is the rows and columns of tiles, and `patches` how many patches merge into one token."""
-    yield from _left_out(breakdown)
-    yield from _added(breakdown, tiles)
-    if breakdown.each:
-        yield from _regridded(breakdown, tiles)
+    yield from _left_out(own)
+    yield from _added(own, tiles)
+    if own.each:
+        yield from _regridded(own, tiles)
     if patches > 1:
         text = f"patches are counted before each {patches} merge into one token"
-        yield Recount(
-            text,
-            0.3,
-            replace(breakdown, each=breakdown.each * patches, overview=breakdown.overview * patches),
-        )
+        unmerged = replace(own, each=own.each * patches, overview=own.overview * patches)
+        yield Recount(text, 0.3, unmerged)
 
 
-def _left_out(breakdown: TokenBreakdown) -> Iterator[Recount]:
-    present = [part for part in _PARTS if getattr(breakdown, part)]
+def _left_out(own: TokenBreakdown) -> Iterator[Recount]:
+    present = [part for part in _PARTS if getattr(own, part)]
     for n in range(1, len(present) + 1):
         for parts in combinations(present, n):
-            names = listed([f"{_PARTS[part]} ({getattr(breakdown, part)})" for part in parts])
+            names = listed([f"{_PARTS[part]} ({getattr(own, part)})" for part in parts])
             without: dict[str, Any] = dict.fromkeys(parts, 0)
             weight = 0.2 if parts == ("overview_separators",) else 0.6**n
-            yield Recount(f"the count leaves out {names}", weight, replace(breakdown, **without))
-    if breakdown.overview and breakdown.each:
-        only = TokenBreakdown(0, 0, 0, overview=breakdown.overview)
+            yield Recount(f"the count leaves out {names}", weight, replace(own, **without))
+    if own.overview and own.each:
+        only = TokenBreakdown(0, 0, 0, overview=own.overview)
         yield Recount("only the overview is counted, without the tiles", 0.3, only)
 
 
-def _added(breakdown: TokenBreakdown, tiles: tuple[int, int]) -> Iterator[Recount]:
+def _added(own: TokenBreakdown, tiles: tuple[int, int]) -> Iterator[Recount]:
     def marked(n: int) -> TokenBreakdown:
-        return replace(breakdown, markers=breakdown.markers + n)
+        return replace(own, markers=own.markers + n)
 
     yield Recount("one more token is counted, such as a class token or a closing separator", 0.2, marked(1))
     yield Recount("the separators that open and close the image are counted too", 0.25, marked(2))
-    if not breakdown.markers:
+    if not own.markers:
         yield Recount("one token is dropped, as if it were a class token", 0.05, marked(-1))
-    if breakdown.rows > 1 and breakdown.each and not breakdown.row_separators:
-        rows, lined = breakdown.rows, replace(breakdown, row_separators=breakdown.rows)
+    if own.rows > 1 and own.each and not own.row_separators:
+        rows, lined = own.rows, replace(own, row_separators=own.rows)
         yield Recount(f"one separator is counted for each of {rows} rows", 0.6, lined)
-        yield Recount(
-            f"a separator is counted between the {rows} rows", 0.15, replace(lined, row_separators=rows - 1)
-        )
+        between = replace(lined, row_separators=rows - 1)
+        yield Recount(f"a separator is counted between the {rows} rows", 0.15, between)
         both = f"one separator is counted for each of {rows} rows, and two open and close the image"
-        yield Recount(both, 0.05, replace(lined, markers=breakdown.markers + 2))
-    if (views := math.prod(tiles) + bool(breakdown.overview)) > 1:
+        yield Recount(both, 0.05, replace(lined, markers=own.markers + 2))
+    if (views := math.prod(tiles) + bool(own.overview)) > 1:
         yield Recount(f"a class token or separator is counted for each of {views} views", 0.15, marked(views))
-    if breakdown.each > 1 and not breakdown.overview:
-        yield Recount("an overview is counted too", 0.3, replace(breakdown, overview=breakdown.each))
+    if own.each > 1 and not own.overview:
+        yield Recount("an overview is counted too", 0.3, replace(own, overview=own.each))
 
 
-def _regridded(breakdown: TokenBreakdown, tiles: tuple[int, int]) -> Iterator[Recount]:
+def _regridded(own: TokenBreakdown, tiles: tuple[int, int]) -> Iterator[Recount]:
     """Another rounding adds or drops a line, or two where padding is cut from both sides."""
-    noun = "tokens" if breakdown.each == 1 else "tiles"
-    side = math.isqrt(breakdown.overview)  # of a tile, in tokens
+    noun = "tokens" if own.each == 1 else "tiles"
+    side = math.isqrt(own.overview)  # of a tile, in tokens
     for down, across in product((0, 1, -1), repeat=2):
         if down or across:
-            yield from _grown(breakdown, (down, across), 1, noun, 0.08 if down and across else 0.25)
-        if bool(down) == bool(across) or breakdown.each > 1:
+            yield from _grown(own, (down, across), 1, noun, 0.08 if down and across else 0.25)
+        if bool(down) == bool(across) or own.each > 1:
             continue
-        yield from _grown(
-            breakdown, (2 * down, 2 * across), 1, noun, 0.25 if breakdown.row_separators else 0.03
-        )
-        if side and (breakdown.rows, breakdown.columns) == (tiles[0] * side, tiles[1] * side):
-            yield from _grown(breakdown, (down, across), side, "tiles", 0.2)
+        yield from _grown(own, (2 * down, 2 * across), 1, noun, 0.25 if own.row_separators else 0.03)
+        if side and (own.rows, own.columns) == (tiles[0] * side, tiles[1] * side):
+            yield from _grown(own, (down, across), side, "tiles", 0.2)
 
 
 def _grown(
-    breakdown: TokenBreakdown, by: tuple[int, int], side: int, noun: str, weight: float
+    own: TokenBreakdown, by: tuple[int, int], side: int, noun: str, weight: float
 ) -> Iterator[Recount]:
-    rows, columns = breakdown.rows + by[0] * side, breakdown.columns + by[1] * side
+    rows, columns = own.rows + by[0] * side, own.columns + by[1] * side
     if rows > 0 and columns > 0:
         changes = [
             f"{count(abs(n), line)} {'more' if n > 0 else 'less'}"
@@ -143,9 +137,6 @@ def _grown(
             if n
         ]
         grid = f"{rows // side} × {columns // side}"
-        grown = replace(
-            breakdown, rows=rows, columns=columns, row_separators=rows if breakdown.row_separators else 0
-        )
-        yield Recount(
-            f"the grid of {noun} has {listed(changes)} ({grid}), as another rounding gives", weight, grown
-        )
+        grown = replace(own, rows=rows, columns=columns, row_separators=rows if own.row_separators else 0)
+        text = f"the grid of {noun} has {listed(changes)} ({grid}), as another rounding gives"
+        yield Recount(text, weight, grown)

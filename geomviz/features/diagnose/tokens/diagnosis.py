@@ -35,12 +35,15 @@ class Cause:
         recipe = {"model": self.model, "settings": self.settings} if self.model else {}
         return {"text": self.text, "tokens": self.tokens, **recipe}
 
+    def formula(self) -> str:
+        return f"{self.match.breakdown.formula()} = {self.tokens}" if self.match else ""
+
     def fix(self) -> str:
         """Python that gives the count: by a recipe where one does, or else as its formula."""
         if not self.match:
             return ""
         if not self.model:
-            return f"# {self.match.breakdown.formula()} = {self.tokens}\n"
+            return f"# {self.formula()}\n"
         arguments = ", ".join([repr(self.model), *(f"{k}={v!r}" for k, v in (self.settings or {}).items())])
         return (
             f"import geomviz as gv\n\nrecipe = gv.load_recipe({arguments})\n"
@@ -80,10 +83,7 @@ class TokenDiagnosis(Result):
         return {
             "No.": range(1, len(self.causes) + 1),
             "Cause": [cause.text for cause in self.causes],
-            "Count": [
-                f"{cause.match.breakdown.formula()} = {cause.tokens}" if cause.match else ""
-                for cause in self.causes
-            ],
+            "Count": [cause.formula() for cause in self.causes],
         }
 
 
@@ -159,10 +159,8 @@ def _verdict(causes: Sequence[Cause], differing: Sequence[int]) -> Iterator[Find
         best = next(iter(own.values()), None)
         if best is None or (best.match and best.match.variant.weight < _FAR_FETCHED):
             found = "Only far-fetched changes give" if best else "No setting, grid or other model gives"
-            yield Finding(
-                f"{found} {tokens:,}. The prompt may be truncated, or the count may cover several images.",
-                "warning",
-            )
+            advice = "The prompt may be truncated, or the count may cover several images."
+            yield Finding(f"{found} {tokens:,}. {advice}", "warning")
             continue
         yield Finding(f"{tokens:,} tokens: {best.text}" if len(differing) > 1 else best.text, "fault")
         equals = [str(n) for n, weight in weights.items() if weight >= max(weights.values()) / 3]

@@ -27,10 +27,7 @@ def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
     ours, photo = result.ours, result.photo
     panels = [_panel(f"Expected: {ours.recipe.name}", photo, ours, TokenBreakdown.of(ours.plan))]
     drawn = [(n, cause.match) for n, cause in enumerate(result.causes, 1) if cause.match][:_CAUSES]
-    panels += [
-        _panel(f"Cause {n}: {_gist(match.variant)}", photo, match.variant, match.breakdown)
-        for n, match in drawn
-    ]
+    panels += [_panel(f"Cause {n}: {_gist(m.variant)}", photo, m.variant, m.breakdown) for n, m in drawn]
     extent = as_rect(np.max([panel.extent for panel in panels], axis=0))
     panels = [replace(panel, extent=extent) for panel in panels]
     too_wide = len(panels) > 2 and len(panels) * extent[2] > 3.2 * extent[3]
@@ -40,9 +37,8 @@ def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
 
 def _gist(variant: Variant) -> str:
     """The changes without their asides."""
-    return ", and ".join(
-        re.sub(r"the setting | \(.*?\)|, (not|as|such as) .*|: .*", "", change) for change in variant.changes
-    )
+    asides = r"the setting | \(.*?\)|, (not|as|such as) .*|: .*"
+    return ", and ".join(re.sub(asides, "", change) for change in variant.changes)
 
 
 def _panel(title: str, photo: Photo, variant: Variant, breakdown: TokenBreakdown) -> Panel:
@@ -93,9 +89,8 @@ def _grid_marks(photo: Photo, variant: Variant, grid: Rect, cell: tuple[float, f
     plan = variant.plan
     canvas = np.array(plan.canvas.size.at(0))
     # Where padding is not counted, the grid is smaller than the canvas and the photo fills it.
-    unpadded = (
-        cell == (1, 1) and plan.token_cell and (np.multiply(grid[2:], plan.token_cell) < canvas - 1).any()
-    )
+    smaller = plan.token_cell and (np.multiply(grid[2:], plan.token_cell) < canvas - 1).any()
+    unpadded = cell == (1, 1) and smaller
     picture = grid if unpadded else as_rect(plan.content()[0] * np.tile(grid[2:] / canvas, 2))
     style, legend = (theme.PATCH, "Grid: one token a cell") if cell == (1, 1) else (theme.TILE, "Tile")
     turned = variant.size == photo.size[::-1] != photo.size

@@ -17,10 +17,8 @@ _MOST_CHARACTERS = 1500
 
 
 def page() -> None:
-    session = current()
-    frame = Frame(
-        diagnose_tokens, "The tokens that this image should cost, beside what would give the other count."
-    )
+    sentence = "The tokens that this image should cost, beside what would give the other count."
+    session, frame = current(), Frame(diagnose_tokens, sentence)
     message = frame.controls.container()
     recipe = frame.model(default="qwen2.5-vl")
     got = frame.form.text("got") or _example(recipe, session.photo.size)

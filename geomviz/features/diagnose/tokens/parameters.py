@@ -60,16 +60,15 @@ class Parameter:
         def hit(value: int) -> bool:
             return tokens(value) == wanted
 
-        rungs = [*self.usual]
-        rungs = sorted({*rungs, *(_crossing(tokens, wanted, *pair) for pair in pairwise(rungs))})
+        probes = sorted({*self.usual, *(_crossing(tokens, wanted, *pair) for pair in pairwise(self.usual))})
         low = None
-        for before, rung, after in zip([None, *rungs], rungs, [*rungs[1:], None], strict=False):
-            if not hit(rung):
+        for before, probe, after in zip([None, *probes], probes, [*probes[1:], None], strict=False):
+            if not hit(probe):
                 continue
             if low is None:
-                low = rung if before is None else _first(before, rung, hit)
+                low = probe if before is None else _first(before, probe, hit)
             if after is None or not hit(after):
-                high = rung if after is None else _first(rung, after, lambda value: not hit(value)) - 1
+                high = probe if after is None else _first(probe, after, lambda value: not hit(value)) - 1
                 yield self._best_between(low, high, hit, open_ended=after is None)
                 low = None
 
@@ -120,10 +119,8 @@ def alternatives(recipe: Recipe) -> Iterator[Alternative]:
             yield from _canvases(name, value)
         for option in options:
             if option != value:
-                text = (
-                    f"the setting {name} is {as_text(option) or 'not set'}, not {as_text(value) or 'unset'}"
-                )
-                yield Alternative(text, 0.7 * weight, {name: option})
+                new, old = as_text(option) or "not set", as_text(value) or "unset"
+                yield Alternative(f"the setting {name} is {new}, not {old}", 0.7 * weight, {name: option})
 
 
 def _canvases(name: str, listed: tuple[tuple[int, int], ...]) -> Iterator[Alternative]:

@@ -68,7 +68,8 @@ class CountMatch:
 
 def search(ours: Variant, wanted: int) -> list[CountMatch]:
     """The likeliest first."""
-    swapped = _swapped(ours)
+    text = f"width and height are swapped (the count is for {size_text(ours.size[::-1])})"
+    swapped = ours.changed(text, 0.8, size=ours.size[::-1])
     others = [*_siblings(ours), swapped, *_resized(ours), *_switched(ours)]
     others = [other for other in others if other.tokens]
     found = [*_recounted(ours, wanted), *_solved(ours, wanted), *_matching(others, wanted)]
@@ -95,11 +96,7 @@ def _combined(ours: Variant, others: list[Variant], wanted: int) -> Iterator[Cou
 
 
 def _matching(variants: Iterable[Variant], wanted: int) -> Iterator[CountMatch]:
-    return (
-        CountMatch(variant, TokenBreakdown.of(variant.plan))
-        for variant in variants
-        if variant.tokens == wanted
-    )
+    return (CountMatch(one, TokenBreakdown.of(one.plan)) for one in variants if one.tokens == wanted)
 
 
 def _recounted(variant: Variant, wanted: int) -> Iterator[CountMatch]:
@@ -139,11 +136,6 @@ def _siblings(ours: Variant) -> Iterator[Variant]:
             if recipe.name == name:
                 text = f"your settings were not applied: the count is that of {recipe.name} as published"
             yield ours.changed(text, 0.5 if related else 0.04, recipe=recipe)
-
-
-def _swapped(ours: Variant) -> Variant:
-    size = ours.size[::-1]
-    return ours.changed(f"width and height are swapped (the count is for {size_text(size)})", 0.8, size=size)
 
 
 def _resized(ours: Variant) -> Iterator[Variant]:

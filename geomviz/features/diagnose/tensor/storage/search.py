@@ -4,24 +4,27 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bytes
-from geomviz.features.diagnose.tensor.hints import Hints
+from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
 from geomviz.features.diagnose.tensor.storage.dtypes import dtype_evidence
-from geomviz.features.diagnose.tensor.storage.kinds import Kind, likely_kinds
 from geomviz.features.diagnose.tensor.storage.strided import UINT8, DType, StridedView
 from geomviz.features.diagnose.tensor.storage.strides import Autocorrelation, smooth_strides, stride_evidence
 from geomviz.features.diagnose.tensor.storage.structure import structure_evidence
 from geomviz.features.diagnose.tensor.storage.widths import strip_evidence, width_evidence
-from geomviz.geometry.layout import Layout
+from geomviz.geometry.layout import AXES, Layout, Order, Shape
 
 _FIRST_ROUND, _FINALISTS, _WIDTHS_EACH = 120, 6, 3
 _HOPELESS = 25
 """Points behind the leader."""
+_BATCHES = range(1, 9)
+_BLOCKS = (2, 4, 8, 16, 32)
+_CHANNEL_POINTS = {3: 0.0, 4: -1.0, 1: -2.0}
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,40 @@ class Storage:
         return replace(self, points=self.points + points)
 
 
+@dataclass(frozen=True)
+class Kind:
+    """A layout without its sizes."""
+
+    order: Order
+    channels: int
+    batch: int
+    block: int
+
+    def sized(self, itemsize: int, height: int, width: int) -> Layout:
+        return Layout(self.order, Shape(self.batch, self.channels, height, width), itemsize, block=self.block)
+
+    def rows(self, height: int) -> int:
+        """The rows of memory that pictures of this height take."""
+        layout = self.sized(1, height, 2)
+        return layout.nbytes // layout.row_stride
+
+    def fillings(self, view: StridedView, chosen: TensorSettings) -> Iterator[Layout]:
+        """The largest layout of this kind in the view's whole rows, and that with a last row cut short."""
+        if self.order == "NV12" and view.dtype != "uint8" and not chosen.layout:
+            return
+        itemsize = view.dtype.itemsize
+        pixel_bytes = self.sized(itemsize, 1, 2).strides["w"]
+        for rows, last_row in ((view.rows, view.stride), (view.rows + 1, view.data.size % view.stride)):
+            widest = min(last_row, view.columns * itemsize) // pixel_bytes
+            width = chosen.width or (widest // 2 * 2 if self.order == "NV12" else widest)
+            height = chosen.height or 2 * rows // self.rows(2)
+            layout = self.sized(itemsize, height, width)
+            may_leave_rows = self.batch == 1 and rows == view.rows
+            fits = self.rows(height) == rows or (may_leave_rows and self.rows(height) < rows)
+            if width and height and fits and layout.row_stride <= last_row:
+                yield replace(layout, row_padding=view.stride - layout.row_stride)
+
+
 def find_storages(data: Bytes, hints: Hints) -> tuple[list[Storage], bool]:
     """The likeliest first, and whether the bytes have the rows of a picture at all."""
     search = _Search(data, hints)
@@ -44,7 +81,7 @@ def find_storages(data: Bytes, hints: Hints) -> tuple[list[Storage], bool]:
     found = _best(search.candidates(), _FIRST_ROUND)
     found = _best(map(search.with_structure, found), _FINALISTS)
     found = _best((one for storage in found for one in search.with_widths(storage)), _FINALISTS)
-    return found, bool(search.heard)
+    return found, bool(search.measured)
 
 
 def declared_storage(size: int, hints: Hints) -> Storage | None:
@@ -64,13 +101,13 @@ class _Search:
     def __init__(self, data: Bytes, hints: Hints) -> None:
         self.size, self.hints = data.size, hints
         self.autocorrelation = Autocorrelation.of(data)
-        self.heard = self.autocorrelation.strides() or smooth_strides(data)
+        self.measured = self.autocorrelation.strides() or smooth_strides(data)
         self.view = cache(partial(StridedView, data))
         self.dtypes = cache(lambda stride: dtype_evidence(self.view(stride, UINT8), hints))
 
     def candidates(self) -> Iterator[Storage]:
         """Every kind at every stride and type, as wide as its rows allow."""
-        kinds = likely_kinds(self.hints)
+        kinds = _likely_kinds(self.hints)
         strides = {kind: self._strides(kind) for kind in kinds}
         stride_points = self._stride_points(set().union(*strides.values()))
         for kind, kind_points in kinds.items():
@@ -99,11 +136,11 @@ class _Search:
         return _size_points(layout, self.size) + _claim_points(layout, claim) + strip_evidence(layout, claim)
 
     def _strides(self, kind: Kind) -> set[int]:
-        """Those heard in the bytes, and those that follow from a height or width that is known."""
+        """Those measured in the bytes, and those that follow from a height or width that is known."""
         size, hints, chosen, claim = self.size, self.hints, self.hints.chosen, self.hints.claim
         if chosen.row_stride:
             return {chosen.row_stride}
-        strides = set(self.heard)
+        strides = set(self.measured)
         channels = (claim.shape.channels, chosen.channels) if claim else ()
         if claim and kind.batch == claim.shape.batch and kind.channels in channels:
             strides.add(size // kind.rows(claim.shape.height))
@@ -125,11 +162,10 @@ class _Search:
         possible = sorted(stride for stride in strides if 0 < stride <= self.size)
         if not possible:
             return {}
-        loudest = max(possible, key=self.autocorrelation.evidence)
-        dtypes = self.dtypes(loudest)
-        return stride_evidence(
-            possible, self.view(loudest, max(dtypes, key=dtypes.__getitem__)), self.autocorrelation
-        )
+        strongest = max(possible, key=self.autocorrelation.evidence)
+        dtypes = self.dtypes(strongest)
+        view = self.view(strongest, max(dtypes, key=dtypes.__getitem__))
+        return stride_evidence(possible, view, self.autocorrelation)
 
 
 def _best(storages: Iterable[Storage], count: int) -> list[Storage]:
@@ -154,3 +190,48 @@ def _claim_points(layout: Layout, claim: Layout | None) -> float:
     if claim is None or layout.shape.height not in claim.shape[1:]:
         return 0
     return 5 if (layout.order, layout.shape.height) == (claim.order, claim.shape.height) else 1
+
+
+def _likely_kinds(hints: Hints) -> dict[Kind, float]:
+    """Those that the user's choices allow, each with its points for being usual or expected."""
+    chosen, claim = hints.chosen, hints.claim
+    channels, batches, blocks = dict(_CHANNEL_POINTS), dict.fromkeys(_BATCHES, 0.0), set(_BLOCKS)
+    if hints.expected and hints.expected.batch > 1:
+        batches[hints.expected.batch] = 4
+    if claim:
+        channels.setdefault(claim.shape.channels, 0)
+        blocks |= {claim.block} - {1}
+    if claim and claim.shape.batch > 1:
+        batches[claim.shape.batch] = 6
+    if chosen.channels:
+        channels = {chosen.channels: 0}
+    only: Order | None = chosen.layout or ("NC1HWC2" if chosen.block else None)
+    blocks = {chosen.block} if chosen.block else blocks
+    kinds = (
+        Kind(order, count, batch, block)
+        for order, count, batch in product([only] if only else AXES, channels, batches)
+        for block in (sorted(blocks) if order == "NC1HWC2" else [1])
+    )
+    return {
+        kind: channels[kind.channels] + batches[kind.batch] - _rarity(kind)
+        for kind in kinds
+        if _is_distinct(kind, hints)
+    }
+
+
+def _is_distinct(kind: Kind, hints: Hints) -> bool:
+    """False for a kind that cannot be, or that is only another name for a commoner one."""
+    if kind.order == "NV12":
+        return kind.channels == 3
+    if kind.channels > 1:
+        return True
+    if kind.batch == 3 and not (hints.claim and hints.claim.shape.batch == 3):
+        return False  # Three grey pictures are the planes of one.
+    return kind.order != "NHWC" or hints.chosen.layout == "NHWC"
+
+
+def _rarity(kind: Kind) -> float:
+    special = kind.order in ("NC1HWC2", "NV12")
+    alpha_plane = kind.order != "NHWC" and kind.channels == 4
+    unpadded_block = kind.order == "NC1HWC2" and kind.channels % kind.block == 0
+    return special + 3 * alpha_plane + 3 * unpadded_block

@@ -40,21 +40,21 @@ class Autocorrelation:
         length = 1 << (slopes.shape[1] + longest + 1).bit_length()
         power = sum(np.abs(np.fft.rfft(row, length)) ** 2 for row in slopes)
         sloped = max(1, int(np.count_nonzero(slopes)))
-        echo = np.fft.irfft(power)[: longest + 1].astype(np.float64) / sloped
-        # A smooth picture autocorrelation peaks at every short distance, and its rows at twice their stride.
+        correlation = np.fft.irfft(power)[: longest + 1].astype(np.float64) / sloped
+        # A smooth picture correlates at every short distance, and its rows at twice their stride.
         halfway = np.arange(longest + 1) // (2 * pixel) * pixel
-        strength = echo - np.maximum(echo[halfway], 0) / 2
-        fading = np.minimum.accumulate(echo[::pixel]) > 0.05
+        strength = correlation - np.maximum(correlation[halfway], 0) / 2
+        fading = np.minimum.accumulate(correlation[::pixel]) > 0.05
         strength[: min(max(4, 2 * int(fading.sum())), 24) * pixel] = 0
         return cls(strength, 4.5 / np.sqrt(sloped), data.size)
 
     def strides(self) -> set[int]:
         """The likeliest, and their parts, as a pattern may hide the true one. Empty if there are no rows."""
-        loudest = self._loudest()
-        parts = {lag // n for lag in loudest for n in (2, 3, 4) if lag % n == 0}
-        return {*loudest, *(part for part in parts if part >= _SHORTEST_PART)}
+        peaks = self._peaks()
+        parts = {lag // n for lag in peaks for n in (2, 3, 4) if lag % n == 0}
+        return {*peaks, *(part for part in parts if part >= _SHORTEST_PART)}
 
-    def _loudest(self, count: int = 3) -> list[int]:
+    def _peaks(self, count: int = 3) -> list[int]:
         clear = np.flatnonzero(self.strength > max(1.5 * self.noise, 0.04))
         faint = np.flatnonzero(self.strength > max(self.noise, 0.004))
         whole = faint[self.size % faint == 0]
@@ -76,9 +76,8 @@ class Autocorrelation:
 def smooth_strides(data: Bytes) -> set[int]:
     """For when grain drowns the peaks: the divisors of the size that are far smoother than the rest."""
     side = math.isqrt(data.size)
-    divisors = [
-        n for n in range(max(_SHORTEST_PART, side // 2), min(8 * side, _MAX_STRIDE)) if data.size % n == 0
-    ]
+    plausible = range(max(_SHORTEST_PART, side // 2), min(8 * side, _MAX_STRIDE))
+    divisors = [n for n in plausible if data.size % n == 0]
     found: set[int] = set()
     for dtype in map(np.dtype, ("uint8", "float16", "float32")):
         if strides := [n for n in divisors if n % dtype.itemsize == 0]:
@@ -97,8 +96,8 @@ def stride_evidence(
     roughness = {stride: _roughness(view, stride) for stride in strides}
     least, points = min(roughness.values()), {}
     for stride, rough in roughness.items():
-        without_echo = -11 if autocorrelation.size % stride else -5
-        points[stride] = max(autocorrelation.evidence(stride), without_echo) - 7 * min(rough - least, 2)
+        without_peak = -11 if autocorrelation.size % stride else -5
+        points[stride] = max(autocorrelation.evidence(stride), without_peak) - 7 * min(rough - least, 2)
     return points
 
 

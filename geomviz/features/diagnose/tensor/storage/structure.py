@@ -58,9 +58,7 @@ def _planes(view: StridedView, layout: Layout) -> float:
         return view.left(view.levels(rows + start + 1) - view.levels(rows + start))
 
     first, starts = edges(0), np.arange(1, min(planes, 3)) * height
-    shared = [
-        _likeness(first, edges(start)) - _likeness(first, edges(start + shift)) for start in starts.tolist()
-    ]
+    shared = [_likeness(first, edges(row)) - _likeness(first, edges(row + shift)) for row in starts.tolist()]
     share = np.mean(shared, axis=0).max()
     return max(float(np.clip(50 * (share - 0.08), -5, 12)), 7 if _breaks_before(view, starts) else -5)
 

@@ -19,18 +19,18 @@ _NARROW = 48
 
 def width_evidence(view: StridedView, layout: Layout, hints: Hints) -> Floats:
     """Points for each width from 1 to the layout's own, on top of the layout's `strip_evidence`."""
-    seen = _seen(view, layout)[: layout.shape.width]
+    seen = _column_evidence(view, layout)[: layout.shape.width]
     widths, height = np.arange(1, len(seen) + 1), layout.shape.height
     usual = _usual_sizes(widths, height) + _usual_padding(widths * layout.strides["w"], view.stride)
     strips = _strips(widths, height, hints.claim)
-    return seen + usual + _foretold(widths, height, hints) + strips - float(strips[-1])
+    return seen + usual + _expected_width(widths, height, hints) + strips - float(strips[-1])
 
 
 def strip_evidence(layout: Layout, claim: Layout | None) -> float:
     return float(_strips(np.array([layout.shape.width]), layout.shape.height, claim)[0])
 
 
-def _seen(view: StridedView, layout: Layout) -> Floats:
+def _column_evidence(view: StridedView, layout: Layout) -> Floats:
     """What the columns say, for each width that the stride allows."""
     period = layout.strides["w"] // layout.itemsize
     widest = view.columns // period
@@ -109,7 +109,7 @@ def _strips(widths: Ints, height: int, claim: Layout | None) -> Floats:
     return np.maximum(points, -6.5) if claim and claim.shape.height == height else points
 
 
-def _foretold(widths: Ints, height: int, hints: Hints) -> Floats:
+def _expected_width(widths: Ints, height: int, hints: Hints) -> Floats:
     """The width that goes with this height, by the source's aspect, the model and the claimed shape."""
     points = np.zeros(len(widths))
     if hints.source_size:
@@ -123,9 +123,7 @@ def _foretold(widths: Ints, height: int, hints: Hints) -> Floats:
 
 
 def _usual_padding(row_bytes: Ints, stride: int) -> Ints:
-    """Most rows have no padding, and most that do are rounded up to a power of two."""
+    """Most rows have no padding, and most that do are rounded up to a power of two or by under a pixel."""
     padding, alignment = stride - row_bytes, min(stride & -stride, _MAX_ALIGNMENT)
-    unavoidable = padding < row_bytes[0]
-    return np.select(
-        [padding == 0, unavoidable, padding < alignment, padding <= row_bytes], [0, -2, -3, -5], -9
-    )
+    cases = [padding == 0, padding < row_bytes[0], padding < alignment, padding <= row_bytes]
+    return np.select(cases, [0, -2, -3, -5], -9)

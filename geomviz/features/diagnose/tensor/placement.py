@@ -1,7 +1,7 @@
 """Where the source image lies in a tensor: squashed, letterboxed or cropped, and which way up."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, Literal
@@ -58,9 +58,8 @@ class Plane:
             at, last = np.linspace(rect[axis], rect[axis + 2], grid[axis] + 1), self.values.shape[1 - axis]
             at = (at - 0.5) / self.step + 0.5 if self.step else at * last / self.size[axis]
             whole = np.clip(at.astype(int), 0, last - 1)
-            edges.append(
-                (np.stack([whole, whole + 1]), np.stack([whole + 1 - at, at - whole]), at[1] - at[0])
-            )
+            weights = np.stack([whole + 1 - at, at - whole])
+            edges.append((np.stack([whole, whole + 1]), weights, at[1] - at[0]))
         (xs, x_weights, width), (ys, y_weights, height) = edges
         corners = np.einsum("iyjxc,iy,jx->yxc", sums[ys[:, :, None, None], xs], y_weights, x_weights)
         means: Floats = np.diff(np.diff(corners, axis=0), axis=1) / (width * height)
@@ -202,15 +201,13 @@ def _correlations(picture: Floats, template: Floats) -> Floats:
 
 def _refined(placement: SourcePlacement) -> SourcePlacement:
     """Shifts and zooms a crop by ever smaller steps, for as long as that helps."""
-    tensor, source = placement.tensor, placement.source
+    tensor = placement.tensor
     centre, side = np.tile(tensor.size, 2) / 2, max(tensor.size)
     reach = min(tensor.size) / 40
     for _ in range(24):
         rect = placement.rect
         moves = [np.array([1, 0, 1, 0]), np.array([0, 1, 0, 1]), (rect - centre) * 2 / side]
-        nearby = (
-            SourcePlacement(rect + sign * reach * move, tensor, source) for move in moves for sign in (1, -1)
-        )
+        nearby = (replace(placement, rect=rect + sign * reach * move) for move in moves for sign in (1, -1))
         better = min(nearby, key=lambda other: other.misfit)
         placement, reach = (better, reach) if better.misfit < placement.misfit else (placement, reach / 2)
         if reach < 0.2:
@@ -218,4 +215,4 @@ def _refined(placement: SourcePlacement) -> SourcePlacement:
     # A side that ends within a pixel or two of the frame was not cut.
     frame = np.array([0.0, 0, *tensor.size])
     cut = (placement.rect - frame) * (1, 1, -1, -1) < -max(1.5, side / 300)
-    return SourcePlacement(np.where(cut, placement.rect.round(), frame), tensor, source)
+    return replace(placement, rect=np.where(cut, placement.rect.round(), frame))

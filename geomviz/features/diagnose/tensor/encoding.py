@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import permutations, product
+from typing import Self
 
 import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.features.diagnose.tensor.hints import Quantisation
-from geomviz.features.diagnose.tensor.source.normalisations import Normalisation, known_normalisations
-from geomviz.features.diagnose.tensor.source.placement import WORST_MISFIT, SourcePlacement
+from geomviz.features.diagnose.tensor.placement import WORST_MISFIT, SourcePlacement
 from geomviz.features.diagnose.tensor.storage.search import Storage
+from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, IMAGENET_MEAN, IMAGENET_STD
 
+_STATISTICS = {
+    "ImageNet's mean and std": (IMAGENET_MEAN, IMAGENET_STD),
+    "CLIP's mean and std": (CLIP_MEAN, CLIP_STD),
+}
 RGB_TO_YUV = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
 """BT.601 at full range, before 128 is added to U and V."""
 YUV_TO_RGB = np.linalg.inv(RGB_TO_YUV)
@@ -19,6 +24,40 @@ _MIXES = dict(zip("RGBYUV", [*np.eye(3), *RGB_TO_YUV], strict=True))
 _USUAL_ORDERS = {"RGB": 0.0, "BGR": -0.3, "YUV": 0.0, "YVU": -0.3, "Y": 0.0, "YYY": -1.0}
 _TOLERANCE = 1.2
 """In 8-bit levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Normalisation:
+    """value = (pixel − mean) / std, for each stored channel."""
+
+    name: str
+    mean: Floats
+    std: Floats
+    meant_for: str = ""
+    """The channel order that its constants are in, if they differ by channel."""
+    mistake: bool = False
+
+
+def known_normalisations(order: str) -> Iterator[Normalisation]:
+    """Those in common use, the plainest first, then the usual ways of getting them wrong."""
+    ones = np.ones(len(order))
+    yield Normalisation("0 to 255", 0 * ones, ones)
+    yield Normalisation("0 to 1", 0 * ones, 255 * ones)
+    yield Normalisation("−1 to 1", 127.5 * ones, 127.5 * ones)
+    yield Normalisation("pixel − 128", 128 * ones, ones)
+    yield Normalisation("(pixel − 127.5) / 128", 127.5 * ones, 128 * ones)
+    yield Normalisation("−0.5 to 0.5", 127.5 * ones, 255 * ones)
+    yield Normalisation("0 to 255, divided by 255 twice", 0 * ones, 255**2 * ones, mistake=True)
+    yield Normalisation("mean and std 0.5 with no division by 255", ones / 2, ones / 2, mistake=True)
+    if "U" in order:
+        gain = np.array([219, 224, 224]) / 255
+        yield Normalisation("video range", (0, 128, 128) - np.array([16, 128, 128]) / gain, 1 / gain)
+    elif len(order) == 3:
+        for (name, constants), (meant_for, turn) in product(_STATISTICS.items(), [("RGB", 1), ("BGR", -1)]):
+            mean, std = np.array(constants)[:, ::turn]
+            yield Normalisation(name, 255 * mean, 255 * std, meant_for)
+            yield Normalisation(f"{name.removesuffix(' and std')} subtracted", 255 * mean, ones, meant_for)
+            yield Normalisation(f"{name} with no division by 255", mean, std, meant_for, mistake=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +74,7 @@ class PixelEncoding:
     """What is left unexplained, in 8-bit levels."""
 
     @classmethod
-    def named(
-        cls, order: str, normalisation: Normalisation, quantisation: Quantisation | None
-    ) -> "PixelEncoding":
+    def named(cls, order: str, normalisation: Normalisation, quantisation: Quantisation | None) -> Self:
         step = quantisation or Quantisation()
         scale = 1 / (normalisation.std * step.scale)
         return cls(order, scale, step.zero_point - normalisation.mean * scale, normalisation, quantisation)
@@ -92,9 +129,8 @@ def find_encodings(
     least = min(encoding.error for encoding in encodings)
     if least > 0.5 * _rms(rgb - rgb.mean(axis=0)):
         return []
-    return sorted(
-        (c for c in encodings if c.error <= 1.08 * least + 0.01), key=lambda encoding: -encoding.points
-    )
+    close = (encoding for encoding in encodings if encoding.error <= 1.08 * least + 0.01)
+    return sorted(close, key=lambda encoding: -encoding.points)
 
 
 def guess_encoding(values: Floats, storage: Storage, given: Quantisation | None) -> PixelEncoding | None:
@@ -111,9 +147,7 @@ def guess_encoding(values: Floats, storage: Storage, given: Quantisation | None)
     known = (one for one in known_normalisations(order) if not one.mistake)
     encodings = [PixelEncoding.named(one.meant_for or order, one, step) for one in known]
     values = values[values.any(axis=1)] if values.any() else values  # Zeros may be padding, added afterwards.
-    points = [
-        _fill(encoding.pixels(values), exact=step is None) - 0.002 * n for n, encoding in enumerate(encodings)
-    ]
+    points = [_fill(one.pixels(values), exact=step is None) - 0.002 * n for n, one in enumerate(encodings)]
     return encodings[np.argmax(points)] if max(points) > 0.25 else None
 
 

@@ -11,11 +11,11 @@ from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, percent, size_text
 from geomviz.features.diagnose.tensor import wording
+from geomviz.features.diagnose.tensor.encoding import PixelEncoding, find_encodings
 from geomviz.features.diagnose.tensor.hints import Quantisation
-from geomviz.features.diagnose.tensor.model.reference import Reference
+from geomviz.features.diagnose.tensor.placement import Plane, SourcePlacement
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading, sample_step, sampled
-from geomviz.features.diagnose.tensor.source.encoding import PixelEncoding, find_encodings
-from geomviz.features.diagnose.tensor.source.placement import Plane, SourcePlacement
+from geomviz.features.diagnose.tensor.reference import Reference
 
 Verdict = Literal["identical", "noise", "fault"]
 
@@ -39,7 +39,7 @@ def compare(
     reading: TensorReading, data: Bytes, reference: Reference, given: Quantisation | None
 ) -> TensorComparison:
     storage, right = reading.storage, reference.encoding
-    encoding = reading.match.encoding if reading.match else _coding_by_view(reading, data, reference, given)
+    encoding = reading.match.encoding if reading.match else _encoding_by_view(reading, data, reference, given)
     colours = list(_colours(encoding, reading, right)) if encoding else []
     geometry = list(_geometry(reading, reference))
     named = [*_storage(reading, reference), *colours, *geometry]
@@ -61,17 +61,16 @@ def compare(
     corrected = encoding if encoding and _any_fault(colours) else as_taken
     rounding = {1: 0.51 / as_taken.scale.min(), 2: 0.3}.get(storage.dtype.itemsize, 0.02)
     wanted = right.rgb(reference.values[worst, ::step, ::step])
-    verdict, rest = _remainder(wanted + gaps(worst, corrected), wanted, rounding, _any_fault(named))
-    return TensorComparison(
-        reference, (*named, *rest), "fault" if _any_fault(named) else verdict, error, worst
-    )
+    faulty = _any_fault(named)
+    verdict, rest = _remainder(wanted + gaps(worst, corrected), wanted, rounding, faulty)
+    return TensorComparison(reference, (*named, rest), "fault" if faulty else verdict, error, worst)
 
 
 def _any_fault(findings: list[Finding]) -> bool:
     return any(finding.level == "fault" for finding in findings)
 
 
-def _coding_by_view(
+def _encoding_by_view(
     reading: TensorReading, data: Bytes, reference: Reference, given: Quantisation | None
 ) -> PixelEncoding | None:
     """For a dump that shows too little of the source to match it, such as one tile."""
@@ -118,18 +117,14 @@ def _geometry(reading: TensorReading, reference: Reference) -> Iterator[Finding]
     match = reading.match
     if match is None or reference.shape.batch > 1:
         return
-    placement = match.placement
-    right = SourcePlacement(
-        reference.source_rect, Plane(reference.values[0], reference.size, 1), placement.source
-    )
+    placement, view = match.placement, Plane(reference.values[0], reference.size, 1)
+    right = SourcePlacement(reference.source_rect, view, placement.source)
     gap = np.abs(placement.rect * np.tile(np.divide(reference.size, placement.tensor.size), 2) - right.rect)
     if placement.turn != "upright":
         yield Finding(f"Orientation: the dump is {placement.turn}.", "fault")
     elif gap.max() > max(2.5, 0.005 * max(reference.size)):
-        placed = map(wording.placement_words, (right, placement))
-        yield Finding(
-            "Geometry: the model takes the image {}, and the dump has it {}.".format(*placed), "fault"
-        )
+        takes, has = map(wording.placement_words, (right, placement))
+        yield Finding(f"Geometry: the model takes the image {takes}, and the dump has it {has}.", "fault")
     wanted = SourceMatch(right, reference.encoding)
     if match.pad_colour is not None and wanted.pad_colour is not None:
         both_zero = not (np.any(match.pad) or np.any(wanted.pad))
@@ -138,21 +133,19 @@ def _geometry(reading: TensorReading, reference: Reference) -> Iterator[Finding]
             yield Finding("Padding: the model takes {}, and the dump has {}.".format(*pads), "fault")
 
 
-def _remainder(
-    got: Floats, wanted: Floats, rounding: float, corrected: bool
-) -> tuple[Verdict, list[Finding]]:
+def _remainder(got: Floats, wanted: Floats, rounding: float, corrected: bool) -> tuple[Verdict, Finding]:
     """What the pixels say when nothing that has a name is left."""
     error, lead = got - wanted, "Apart from that, the" if corrected else "The"
     if np.abs(error).max() <= rounding:
-        return "identical", [Finding(f"{lead} values equal the model's, up to rounding.")]
+        return "identical", Finding(f"{lead} values equal the model's, up to rounding.")
     if any(shift := _shift(got, wanted)):
         text = f"{lead} picture is shifted by {shift[0]} px in x and {shift[1]} px in y from the model's."
-        return "fault", [Finding(text, "fault")]
+        return "fault", Finding(text, "fault")
     if (share := _share_beyond_noise(error, wanted)) > 0:
         text = f"{lead} values differ in {percent(share)} of the picture by more than resampling explains."
-        return "fault", [Finding(f"{text} The error map shows where.", "fault")]
+        return "fault", Finding(f"{text} The error map shows where.", "fault")
     sizes = f"{number(np.abs(error).mean())} levels of 255 on average, {np.abs(error).max():.0f} at most"
-    return "noise", [Finding(f"{lead} values differ by {sizes}. That is resampling noise, not a fault.")]
+    return "noise", Finding(f"{lead} values differ by {sizes}. That is resampling noise, not a fault.")
 
 
 def _shift(got: Floats, wanted: Floats, reach: int = 3) -> tuple[int, int]:

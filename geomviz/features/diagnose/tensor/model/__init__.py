@@ -1,1 +1,0 @@
-"""A dump against the tensor that a model should get."""
