@@ -110,9 +110,8 @@ def read_attribute(text: str) -> Attribute:
         )
     while sizes and not sizes[-1]:
         sizes.pop()  # A fixed format prints the unused dims as 0.
-    counts = {
-        key: _whole(key, fields.get(key, "0")) for key in ("index", "n_elems", "size", "w_stride", "zp")
-    }
+    counted = ("index", "n_elems", "size", "w_stride", "zp")
+    counts = {key: _whole(key, fields.get(key, "0")) for key in counted}
     return Attribute(
         tuple(sizes),
         _named("fmt", fields.get("fmt", "UNDEFINED"), FORMATS),

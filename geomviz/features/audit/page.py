@@ -13,8 +13,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Table
 from geomviz.core.words import count
-from geomviz.features.audit import audit
-from geomviz.features.audit.report import AuditReport
+from geomviz.features.audit import AuditReport, audit
 from geomviz.features.audit.result import WORST_CASES, AuditResult, worst_cases
 from geomviz.features.audit.run import budget_columns, budget_key
 from geomviz.features.audit.sources import EXAMPLE, load_dataset
@@ -45,9 +44,8 @@ class _Uploads:
 
     def uploader(self, name: str, label: str, accepts: Literal[True, "directory"]) -> None:
         key = f"audit-{name}-{self.generation}"
-        st.file_uploader(
-            label, accept_multiple_files=accepts, key=key, on_change=self._keep, args=[name, key]
-        )
+        keep = partial(self._keep, name, key)
+        st.file_uploader(label, accept_multiple_files=accepts, key=key, on_change=keep)
 
     def _keep(self, name: str, key: str) -> None:
         self.by_uploader[name] = [File(upload.name, upload.getvalue()) for upload in st.session_state[key]]

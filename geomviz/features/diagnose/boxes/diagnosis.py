@@ -11,9 +11,8 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, listed, number, percent
 from geomviz.features.diagnose.boxes import likelihood
-from geomviz.features.diagnose.boxes.fix import fix_code
 from geomviz.features.diagnose.boxes.frames import frames
-from geomviz.features.diagnose.boxes.readings import Answer, Choice, search
+from geomviz.features.diagnose.boxes.readings import Answer, fix_code, search
 from geomviz.formats.boxes.raw import Raw
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.pixels.photo import Photo
@@ -24,13 +23,9 @@ _AS_LIKELY = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class BoxReading:
-    choice: Choice
-    twin: Choice | None
-    """The next likeliest way to get nearly the same boxes."""
+class BoxReading(Answer):
     boxes: Boxes
     """In pixels of the upright photo. A point is x, y, x, y."""
-    probability: float
     error: float | None
     """The worst coordinate's distance from the truth, in pixels."""
     fits: bool
@@ -143,7 +138,7 @@ def diagnose(
         else:
             error, fits = target.error(shares[row]), beats_chance and target.near(shares[row])
         boxes, fix = written.moved_to(corners), fix_code(answer.choice, photo.size)
-        return BoxReading(answer.choice, answer.twin, boxes, answer.probability, error, fits, fix)
+        return BoxReading(answer.choice, answer.twin, answer.probability, boxes, error, fits, fix)
 
     readings = tuple(sorted(map(reading, answers), key=lambda reading: not reading.fits))
     result = BoxDiagnosis(photo=photo, written=written, truth=truth, row=row, readings=readings, tried=tried)

@@ -30,7 +30,12 @@ def page() -> None:
     with frame.controls:
         source, example_truth = _numbers(session, frame.form)
         truth = frame.form["truth"] or example_truth or None
-        _settings(frame.form, truth)
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+            with st.container():  # The example's ground truth shows here until the user gives one.
+                keep = partial(frame.form.set, "truth")
+                setting_widget(frame.form.declared["truth"], truth, f"{frame.form.group}.truth", keep)
+            with st.container(width=150):
+                frame.form.widgets(["box", "top"])
     if model := frame.optional_model("They come from a known model", "yolo"):
         source["model"] = model
     if "file" not in source:
@@ -87,15 +92,6 @@ def _example(session: Session) -> tuple[str, tuple[float, ...]]:
     written = (xyxy / np.tile(session.photo.size, 2) * 1000)[:, [1, 0, 3, 2]].round().astype(int)
     rough = xyxy[0] + np.tile(xyxy[0, 2:] - xyxy[0, :2], 2) * (-0.03, 0.02, 0.02, -0.03)
     return str(written.tolist()), tuple(rough.round().astype(int).tolist())
-
-
-def _settings(form: Form, truth: Sequence[float] | None) -> None:
-    """The example's ground truth shows in the widget until the user gives one."""
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        with st.container():
-            setting_widget(form.declared["truth"], truth, f"{form.group}.truth", partial(form.set, "truth"))
-        with st.container(width=150):
-            form.widgets(["box", "top"])
 
 
 def _adopt(reading: BoxReading, form: Form, truth: Sequence[float] | None) -> None:

@@ -1,6 +1,6 @@
-"""Every combination of order, form, units and frame, weighed at once."""
+"""Every combination of order, form, units and frame, weighed at once, and the numpy that applies one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from itertools import product
 from typing import TypeVar
@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from geomviz.core.arrays import Floats
+from geomviz.core.words import number
 from geomviz.features.diagnose.boxes import likelihood
 from geomviz.features.diagnose.boxes.frames import CoordinateFrame, Size
 from geomviz.formats.boxes.decide import as_corners
@@ -15,6 +16,7 @@ from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.reading import FORM_TITLES, FULL_SCALE, UNIT_TITLES, Form, Order, Reading, Units
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.mapping import PointMap
+from geomviz.pixels.photo import turned_size
 
 T = TypeVar("T")
 
@@ -34,6 +36,12 @@ _TURNS = PointMap(
     *map(np.concatenate, zip(*(astuple(upright_map(n, (1, 1))) for n in range(1, 9)), strict=True))
 )
 """Row n - 1 puts the unit square upright from EXIF orientation n."""
+_ADD_SIZE = "xy[:, 1] += xy[:, 0]  # size to far corner"
+_TO_CORNERS = {
+    "corners": (),
+    "corner-size": (_ADD_SIZE,),
+    "centre-size": ("xy[:, 0] -= xy[:, 1] / 2  # centre to corner", _ADD_SIZE),
+}
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class Choice:
         return ", ".join(filter(None, [units, self.frame.remark]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     """The likeliest of some readings that give the same boxes to the eye, and the next of them."""
 
@@ -156,3 +164,43 @@ def _alike(boxes: Floats, scores: Floats) -> list[list[int]]:
         groups.append(left[same].tolist())
         left = left[~same]
     return sorted(groups, key=lambda group: -_total(scores[group]))
+
+
+def fix_code(choice: Choice, size: Size) -> str:
+    """Defines `fix(numbers)`, which gives rows of x1, y1, x2, y2, or of x, y, in the photo's pixels."""
+    points = choice.points
+    body = [
+        f"xy = np.array(numbers, dtype=float).reshape(-1, {1 if points else 2}, 2)",
+        *(["xy = xy[..., ::-1]  # y first to x first"] if choice.order == "yx" else []),
+        *_TO_CORNERS[choice.form],
+        *_to_photo(choice, size),
+        *_turn(choice.frame.orientation, size, points),
+        f"return xy.reshape(-1, {2 if points else 4})",
+    ]
+    return "import numpy as np\n\ndef fix(numbers):\n" + "".join(f"    {line}\n" for line in body)
+
+
+def _to_photo(choice: Choice, size: Size) -> Iterator[str]:
+    frame = choice.frame
+    corner, extent = frame.picture[:2], tuple(sides(np.array(frame.picture)).round(6))
+    stored = turned_size(size, frame.orientation)
+    if frame.size and choice.units in FULL_SCALE:
+        divided = f" / {FULL_SCALE[choice.units]}" if choice.units != "fractions" else ""
+        yield f"xy = xy{divided} * {_pair(frame.size)}  # to pixels"
+    if any(corner):
+        yield f"xy = xy - {_pair(corner)}  # the photo starts here"
+    if extent != stored:
+        yield f"xy = xy / {_pair(extent)} * {_pair(stored)}  # to the photo's size"
+
+
+def _turn(orientation: int, size: Size, points: bool) -> Iterator[str]:
+    turn = upright_map(orientation, size)
+    if turn.swapped[0]:
+        yield "xy = xy[..., ::-1]  # the turn exchanges x and y"
+    for axis in np.flatnonzero(turn.scale[0] < 0):
+        corners = ":" if points else "::-1"
+        yield f"xy[:, :, {axis}] = {size[axis]} - xy[:, {corners}, {axis}]  # reverse {'xy'[axis]}"
+
+
+def _pair(values: Iterable[float]) -> str:
+    return f"({', '.join(number(value, 4) for value in values)})"

@@ -10,10 +10,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Metric, Result, Step
 from geomviz.core.words import byte_size, count, percent
 from geomviz.features.diagnose.tensor import wording
-from geomviz.features.diagnose.tensor.differences import TensorComparison, compare
+from geomviz.features.diagnose.tensor.comparison import Reference, TensorComparison, as_picture, compare
 from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
 from geomviz.features.diagnose.tensor.readings import TensorReading, find_readings, sample_step
-from geomviz.features.diagnose.tensor.reference import Reference, as_picture
 from geomviz.features.diagnose.tensor.snippets import snippet
 from geomviz.features.diagnose.tensor.storage.search import Storage, declared_storage, find_storages
 from geomviz.formats.dumps import Dump
@@ -114,9 +113,8 @@ def diagnose(
     readings = tuple(one for one in found if one.points > found[0].points - _WORTH_LISTING)[:MOST_READINGS]
     if photo and photo.stand_in and not any(reading.match for reading in readings):
         photo, reference = None, None  # A typed size is no source, unless the dump is of its test pattern.
-    comparison = (
-        compare(readings[0], dump.data, reference, hints.quantisation) if reference and readings else None
-    )
+    given = hints.quantisation
+    comparison = compare(readings[0], dump.data, reference, given) if reference and readings else None
     result = TensorDiagnosis(dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison)
     findings = [*_verdict(result, has_rows), *dump.findings, *_doubts(result)]
     findings += photo.findings if photo else ()

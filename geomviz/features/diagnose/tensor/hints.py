@@ -73,19 +73,12 @@ class Hints:
         claim = attribute.layout() if attribute and not chosen.shape else None
         if claim is None and len(dims) > 1:
             claim = Layout.of_dims(likely_order(dims), dims)
-        dtype = _dtype(attribute) if attribute and attribute.dtype else dump.dtype
-        return cls(chosen, claim, dtype, _quantisation(chosen, attribute), source_size, expected)
-
-
-def _dtype(attribute: Attribute) -> np.dtype[Any]:
-    try:
-        return np.dtype(attribute.dtype)
-    except TypeError as error:
-        raise InputError(f"{attribute.type} tensors cannot be read. Dump it as FP32 or INT8.") from error
-
-
-def _quantisation(chosen: TensorSettings, attribute: Attribute | None) -> Quantisation | None:
-    printed = Quantisation(attribute.scale, attribute.zp) if attribute else Quantisation()
-    zero_point = printed.zero_point if chosen.zero_point is None else chosen.zero_point
-    found = Quantisation(chosen.scale or printed.scale, zero_point)
-    return None if found == Quantisation() else found
+        try:
+            dtype = np.dtype(attribute.dtype) if attribute and attribute.dtype else dump.dtype
+        except TypeError as error:
+            named = attribute and attribute.type
+            raise InputError(f"{named} tensors cannot be read. Dump it as FP32 or INT8.") from error
+        printed = Quantisation(attribute.scale, attribute.zp) if attribute else Quantisation()
+        zero_point = printed.zero_point if chosen.zero_point is None else chosen.zero_point
+        given = Quantisation(chosen.scale or printed.scale, zero_point)
+        return cls(chosen, claim, dtype, None if given == Quantisation() else given, source_size, expected)

@@ -64,9 +64,8 @@ def oddities(reading: TensorReading) -> Iterator[Finding]:
     if known and encoding.crossed:
         yield Finding(f"{known.meant_for} means were applied to {encoding.order} data.", "fault")
     elif encoding.order == "BGR":
-        yield Finding(
-            "The channels are in BGR order: red and blue are swapped for a model of RGB.", "warning"
-        )
+        text = "The channels are in BGR order: red and blue are swapped for a model of RGB."
+        yield Finding(text, "warning")
     elif encoding.order == "YVU":
         yield Finding("V comes before U: this is NV21, not NV12.", "warning")
     if known and known.mistake:

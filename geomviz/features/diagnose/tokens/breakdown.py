@@ -131,11 +131,8 @@ def _grown(
 ) -> Iterator[Recount]:
     rows, columns = own.rows + by[0] * side, own.columns + by[1] * side
     if rows > 0 and columns > 0:
-        changes = [
-            f"{count(abs(n), line)} {'more' if n > 0 else 'less'}"
-            for n, line in zip(by, ("row", "column"), strict=True)
-            if n
-        ]
+        lines = zip(by, ("row", "column"), strict=True)
+        changes = [f"{count(abs(n), line)} {'more' if n > 0 else 'less'}" for n, line in lines if n]
         grid = f"{rows // side} × {columns // side}"
         grown = replace(own, rows=rows, columns=columns, row_separators=rows if own.row_separators else 0)
         text = f"the grid of {noun} has {listed(changes)} ({grid}), as another rounding gives"

@@ -61,11 +61,8 @@ class TokenDiagnosis(Result):
     def headline(self) -> Sequence[Metric]:
         tokens = self.ours.tokens
         agreeing = (f", as the {c.label.lower()}" for c in self.counts if c.tokens == tokens and c.label)
-        others = (
-            Metric(c.label or "Got", f"{c.tokens:,}", f"{c.tokens - tokens:+,}".replace("-", "−"))
-            for c in self.counts
-            if c.tokens != tokens
-        )
+        gaps = [(c, c.tokens - tokens) for c in self.counts if c.tokens != tokens]
+        others = (Metric(c.label or "Got", f"{c.tokens:,}", f"{gap:+,}".replace("-", "−")) for c, gap in gaps)
         detail = f"for {size_text(self.ours.size)}{next(agreeing, '')}"
         return [Metric("Expected", f"{tokens:,}", detail), *others]
 

@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bytes
 from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
 from geomviz.features.diagnose.tensor.storage.dtypes import dtype_evidence
+from geomviz.features.diagnose.tensor.storage.layouts import (
+    strip_evidence,
+    structure_evidence,
+    width_evidence,
+)
 from geomviz.features.diagnose.tensor.storage.strided import UINT8, DType, StridedView
 from geomviz.features.diagnose.tensor.storage.strides import Autocorrelation, smooth_strides, stride_evidence
-from geomviz.features.diagnose.tensor.storage.structure import structure_evidence
-from geomviz.features.diagnose.tensor.storage.widths import strip_evidence, width_evidence
 from geomviz.geometry.layout import AXES, Layout, Order, Shape
 
 _FIRST_ROUND, _FINALISTS, _WIDTHS_EACH = 120, 6, 3
@@ -107,7 +110,7 @@ class _Search:
 
     def candidates(self) -> Iterator[Storage]:
         """Every kind at every stride and type, as wide as its rows allow."""
-        kinds = _likely_kinds(self.hints)
+        kinds, claim = _likely_kinds(self.hints), self.hints.claim
         strides = {kind: self._strides(kind) for kind in kinds}
         stride_points = self._stride_points(set().union(*strides.values()))
         for kind, kind_points in kinds.items():
@@ -115,7 +118,8 @@ class _Search:
                 for dtype, dtype_points in self.dtypes(stride).items():
                     points = kind_points + stride_points[stride] + dtype_points
                     for layout in kind.fillings(self.view(stride, dtype), self.hints.chosen):
-                        yield Storage(layout, dtype, points + self._fit(layout))
+                        fit = _size_points(layout, self.size) + _claim_points(layout, claim)
+                        yield Storage(layout, dtype, points + (fit + strip_evidence(layout, claim)))
 
     def with_structure(self, storage: Storage) -> Storage:
         view = self.view(storage.layout.row_stride, storage.dtype)
@@ -130,10 +134,6 @@ class _Search:
             return
         for last in np.argsort(-points)[:_WIDTHS_EACH].tolist():
             yield replace(storage, layout=_narrowed(layout, last + 1)).plus(points[last])
-
-    def _fit(self, layout: Layout) -> float:
-        claim = self.hints.claim
-        return _size_points(layout, self.size) + _claim_points(layout, claim) + strip_evidence(layout, claim)
 
     def _strides(self, kind: Kind) -> set[int]:
         """Those measured in the bytes, and those that follow from a height or width that is known."""
