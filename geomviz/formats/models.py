@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
@@ -99,10 +100,8 @@ def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
 
 
 def _nearest_beside(path: Path) -> str:
-    try:
-        close = get_close_matches(
-            path.name, [entry.name for entry in islice(path.parent.iterdir(), 2000)], n=1
-        )
-    except (OSError, ValueError):
-        close = []
-    return f" Did you mean {str(path.parent / close[0])!r}?" if close else " Check the path."
+    with suppress(OSError, ValueError):
+        names = [entry.name for entry in islice(path.parent.iterdir(), 2000)]
+        if close := get_close_matches(path.name, names, n=1):
+            return f" Did you mean {str(path.parent / close[0])!r}?"
+    return " Check the path."

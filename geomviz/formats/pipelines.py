@@ -17,10 +17,9 @@ from geomviz.formats.configs.documents import Document, naming
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULES
 from geomviz.pixels.output import Output
-from geomviz.recipes.config import Chain, Family
+from geomviz.recipes.config import MAX_RULES, Chain, Family, Pipeline
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.registry import CHAINS, FAMILIES, config_of, family_named
-from geomviz.recipes.pipeline import MAX_RULES, Pipeline
 from geomviz.recipes.recipe import Note, Origin, Recipe
 
 FORMAT = "geomviz-pipeline"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.stages import Formula, Pair, Resize, Split, Stage
 
 T = TypeVar("T")
+RemarkLevel = Literal["note", "warning", "fault", "refusal"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Remark:
 
     rows: Bools
     formula: Formula
-    level: Literal["note", "warning", "fault", "refusal"]
+    level: RemarkLevel
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,18 +81,13 @@ class Plan:
     @cached_property
     def refused(self) -> Bools:
         """The rows that upstream refuses. Their other numbers mean nothing."""
-        refused = np.zeros(len(self), dtype=np.bool_)
-        for remark in self.remarks:
-            if remark.level == "refusal":
-                refused |= remark.rows
-        return refused
+        refusals = (remark.rows for remark in self.remarks if remark.level == "refusal")
+        return reduce(np.logical_or, refusals, np.zeros(len(self), dtype=np.bool_))
 
     @cached_property
     def tokens(self) -> Ints:
         """Image tokens for each size: 0 where it is refused, or where the model has none."""
-        total = np.zeros(len(self), dtype=np.int64)
-        for part in self.token_parts.values():
-            total += part
+        total = sum(self.token_parts.values(), np.zeros(len(self), dtype=np.int64))
         total[self.refused] = 0
         return total
 
@@ -151,10 +147,8 @@ class Plan:
             >>> gv.load_recipe("yolo").plan_one((1280, 640)).mapping().offset.tolist()
             [[0.0, 160.0]]
         """
-        mapping = PointMap.of()
-        for step in (stage or self.canvas).lineage():
-            mapping = mapping.then(step.from_parent)
-        return mapping
+        steps = (step.from_parent for step in (stage or self.canvas).lineage())
+        return reduce(PointMap.then, steps, PointMap.of())
 
     def content(self, stage: Stage | None = None) -> Floats:
         """The rectangle of a stage in which the picture lies, as xyxy.

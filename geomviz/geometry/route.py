@@ -6,7 +6,7 @@ from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
 
 def main_view(plan: Plan) -> Stage:
     """The last stage of the tiles, or of the overview where the model gets nothing else."""
-    if plan.overview and plan.tiled is not None and not plan.tiled[0]:
+    if plan.overview and not plan.has_tiles():
         return plan.overview.stage
     return plan.tiles
 

@@ -146,6 +146,10 @@ class Stage:
         """The stages from the source down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
 
+    @property
+    def pads_with_zero(self) -> bool:
+        return isinstance(self.primitive, PadOrCrop) and self.primitive.fill.when == "after"
+
     @cached_property
     def from_parent(self) -> PointMap:
         """The map from the parent's coordinates, by the rounded sizes. For a split, to its first tile."""

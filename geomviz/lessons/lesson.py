@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from geomviz.core.result import Result
 from geomviz.lessons.views import PageView
@@ -36,7 +36,7 @@ class Lesson:
     follow_up: PageView[Result]
     cover: Sequence[int]
     """The panels of the view's scene that make its picture in the gallery."""
-    write: Callable[[], Script]
+    write: Callable[[Any, Any], Script]
 
     @property
     def url(self) -> str:
@@ -45,7 +45,7 @@ class Lesson:
 
     @cached_property
     def script(self) -> Script:
-        return self.write()
+        return self.write(self.view.run().result, self.follow_up.run().result)
 
 
 def lesson(
@@ -57,14 +57,7 @@ def lesson(
     cover: Sequence[int] = (0,),
 ) -> Callable[[Callable[[A, B], Script]], Lesson]:
     """Make a lesson of the function that writes its script from the two views' results."""
-
-    def made(write: Callable[[A, B], Script]) -> Lesson:
-        def script() -> Script:
-            return write(view.run().result, follow_up.run().result)
-
-        return Lesson(slug, title, symptom, view, follow_up, cover, script)
-
-    return made
+    return partial(Lesson, slug, title, symptom, view, follow_up, cover)
 
 
 def rising(*values: float, spelt: Callable[[float], str] = "{:,.0f}".format) -> list[str]:

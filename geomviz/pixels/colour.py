@@ -14,16 +14,10 @@ _GREY = Finding("The image is grey; its one channel is repeated as R, G and B.")
 _PALETTE = Finding(
     "The image has a palette; its colours are used. np.array() without convert() would give the indices."
 )
-_BY_MODE = {
-    "1": _GREY,
-    "L": _GREY,
-    "LA": _GREY,
-    "P": _PALETTE,
-    "PA": _PALETTE,
-    "CMYK": Finding(
-        "CMYK is converted to RGB by Pillow's plain formula. Colour-managed viewers show other colours."
-    ),
-}
+_CMYK = Finding(
+    "CMYK is converted to RGB by Pillow's plain formula. Colour-managed viewers show other colours."
+)
+_BY_MODE = {"1": _GREY, "L": _GREY, "LA": _GREY, "P": _PALETTE, "PA": _PALETTE, "CMYK": _CMYK}
 
 
 def as_rgb(image: Image.Image, held: bool = False) -> tuple[Image.Image, list[Finding]]:

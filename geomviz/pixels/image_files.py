@@ -242,11 +242,8 @@ def _file_findings(image: ImageFile, file: File) -> Iterator[Finding]:
     if getattr(image, "is_animated", False):
         yield Finding("The file holds several frames or pages; only the first is used.")
     profile = image.info.get("icc_profile")
-    if (
-        image.mode.startswith("RGB")
-        and isinstance(profile, bytes)
-        and b"sRGB" not in profile.replace(b"\0", b"")
-    ):
+    is_foreign = isinstance(profile, bytes) and b"sRGB" not in profile.replace(b"\0", b"")
+    if is_foreign and image.mode.startswith("RGB"):
         yield Finding(
             "The colour profile is not sRGB and is ignored, as by Pillow and OpenCV. "
             "A photo viewer shows other colours."

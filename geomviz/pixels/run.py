@@ -102,6 +102,5 @@ def _resize(image: Image.Image, stage: Stage, box: Box) -> Image.Image:
         flip = Image.Transpose.TRANSPOSE
         on_its_side = resized(image.transpose(flip), (height, width), step.resampler, (0, 0, height, width))
         return cropped(on_its_side.transpose(flip), box)
-    return resized(
-        image, (width, height), step.resampler, box, None if step.factor is None else step.factor[0]
-    )
+    factor = None if step.factor is None else step.factor[0]
+    return resized(image, (width, height), step.resampler, box, factor)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import PadOrCrop
 from geomviz.geometry.views import tile_rectangles, view_sizes
 from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import Output
@@ -84,11 +83,7 @@ def _values(
 
 def _zero_the_padding(plan: Plan, places: Sequence[NDArray[Any]]) -> None:
     """Padding added after normalising is 0.0, which no 8-bit colour gives exactly."""
-    pads = [
-        stage
-        for stage in plan.canvas.lineage()
-        if isinstance(stage.primitive, PadOrCrop) and stage.primitive.fill.when == "after"
-    ]
+    pads = [stage for stage in plan.canvas.lineage() if stage.pads_with_zero]
     if not pads or not pads[0].parent:
         return
     to_canvas = plan.mapping(pads[0].parent).inverse().then(plan.mapping())

@@ -15,6 +15,7 @@ from geomviz.geometry.rules.draft import Rule
 from geomviz.pixels.output import Output
 
 S = TypeVar("S", bound=Settings)
+MAX_RULES = 32
 
 
 class _Key(Setting):
@@ -35,12 +36,14 @@ class _Key(Setting):
 
 class ProcessorConfig(ABC):
     family: ClassVar[str]
+    """For a `Family`, by default the name of the first class that has rules."""
     processors: ClassVar[tuple[str, ...]] = ()
     """The Processor classes whose token count this is."""
     processor_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that belong to transformers' Processor class, and not to its image processor."""
     forced_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that the Processor passes on every call, whatever the file says."""
+    caveats: ClassVar[tuple[Finding, ...]] = ()
 
     @abstractmethod
     def fields(self) -> Mapping[str, Setting]: ...
@@ -59,7 +62,7 @@ class ProcessorConfig(ABC):
 
     def findings(self) -> Iterable[Finding]:
         """What holds for every image."""
-        return ()
+        return self.caveats
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,6 +79,8 @@ class Family(ProcessorConfig, Settings):
 
     def __init_subclass__(cls, **defaults: Any) -> None:
         """Keywords give inherited keys other defaults, or declare them anew with `setting`."""
+        if "rules" in vars(cls) and not hasattr(cls, "family"):
+            cls.family = cls.__name__
         for key, default in defaults.items():
             old = cast(Family, cls.__base__).declared()[key]
             kept = {name: getattr(old, name) for name in ("help", "low", "high", "step", "advanced")}
@@ -143,3 +148,23 @@ class Chain(ProcessorConfig, Generic[S]):
             operators[label] = replace(operators[label], **{name: fields[key].parse(value)})
         names = (name for name, _ in self.operators)
         return replace(self, operators=tuple(zip(names, operators.values(), strict=True)))
+
+
+@dataclass(frozen=True)
+class Pipeline(Chain[Rule | Output]):
+    """The user's own rules and output, that no library's settings stand behind."""
+
+    family = "pipeline"
+
+    @classmethod
+    def of(cls, rules: Iterable[Rule], output: Output) -> "Pipeline":
+        steps = tuple(rules)
+        if strays := [step for step in steps if not isinstance(step, Rule)]:
+            raise InputError(f"{quoted(strays[0])} is not a rule. Make one from geomviz.rules.")
+        return cls((*((rule.name, rule) for rule in steps), ("output", output)))
+
+    def rules(self) -> list[Rule]:
+        return [step for _, step in self.operators if isinstance(step, Rule)]
+
+    def output(self) -> Output:
+        return next(step for _, step in self.operators if isinstance(step, Output))

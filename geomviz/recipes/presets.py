@@ -1,20 +1,14 @@
 """The models that geomviz knows by name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any, Literal
 
 from geomviz.core.errors import unknown
-from geomviz.recipes.families.common import (
-    CLIP_VALUES,
-    HALF_VALUES,
-    IMAGENET_MEAN,
-    IMAGENET_STD,
-    IMAGENET_VALUES,
-    square,
-)
-from geomviz.recipes.families.registry import config_of
+from geomviz.recipes.families import common
+from geomviz.recipes.families.common import CLIP_VALUES, HALF_VALUES, IMAGENET_VALUES, square
+from geomviz.recipes.families.registry import CHAINS, config_of
 from geomviz.recipes.recipe import Recipe
 
 DEFAULT_MODEL = "mlc-phi3v"
@@ -35,18 +29,19 @@ class Preset:
     """Where several of transformers' Processors share the family: this model's."""
 
 
-_IMAGENET_STEP = {"mean": IMAGENET_MEAN, "std": IMAGENET_STD}
+_tiler = partial(Preset, "Tiles")
+_patcher = partial(Preset, "Patches")
+_detector = partial(Preset, "Detectors and segmenters")
+_encoder = partial(Preset, "Classifiers and encoders")
+_reader = partial(Preset, "Documents")
+_IMAGENET_STEP = {"mean": common.IMAGENET_MEAN, "std": common.IMAGENET_STD}
+_QWEN2_VL = _patcher("A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056})
 
 PRESETS: Mapping[str, Preset] = {
-    "mlc-phi3v": Preset("Tiles", "Phi-3.5-vision in MLC LLM: up to 4 crops of 336", "MlcPhi3V"),
-    "phi-3.5-vision": Preset(
-        "Tiles", "Microsoft's processor: up to 4 crops of 336", "Phi3V", {"num_crops": 4}
-    ),
-    "phi-4-multimodal": Preset(
-        "Tiles", "Up to 36 tiles of 448, padded white", "Phi4Multimodal", checked=False
-    ),
-    "llava-next": Preset(
-        "Tiles",
+    "mlc-phi3v": _tiler("Phi-3.5-vision in MLC LLM: up to 4 crops of 336", "MlcPhi3V"),
+    "phi-3.5-vision": _tiler("Microsoft's processor: up to 4 crops of 336", "Phi3V", {"num_crops": 4}),
+    "phi-4-multimodal": _tiler("Up to 36 tiles of 448, padded white", "Phi4Multimodal", checked=False),
+    "llava-next": _tiler(
         "LLaVA 1.6: one of five grids of 336, padded",
         "LlavaNext",
         {
@@ -57,103 +52,67 @@ PRESETS: Mapping[str, Preset] = {
             "vision_feature_select_strategy": "default",
         },
     ),
-    "llava-onevision": Preset(
-        "Tiles",
+    "llava-onevision": _tiler(
         "Up to 6×6 tiles of 384, pooled to about 9",
         "LlavaOnevision",
         {"num_image_tokens": 729, "vision_feature_select_strategy": "full", **HALF_VALUES},
         checked=False,
     ),
-    "internvl": Preset(
-        "Tiles",
+    "internvl": _tiler(
         "InternVL 3.5: stretched to at most 12 tiles of 448",
         "GotOcr2",
         {"size": square(448), **IMAGENET_VALUES},
     ),
-    "idefics3": Preset("Tiles", "Long side 1456, in tiles of 364", "Idefics3", checked=False),
-    "smolvlm": Preset(
-        "Tiles",
+    "idefics3": _tiler("Long side 1456, in tiles of 364", "Idefics3", checked=False),
+    "smolvlm": _tiler(
         "SmolVLM 256M: long side 2048, in tiles of 512",
         "Idefics3",
         {"size": {"longest_edge": 2048}, "max_image_size": {"longest_edge": 512}, "image_seq_len": 64},
     ),
-    "smolvlm2": Preset(
-        "Tiles",
+    "smolvlm2": _tiler(
         "SmolVLM2 2.2B: long side 1536, in tiles of 384",
         "SmolVLM",
         {"size": {"longest_edge": 1536}, "max_image_size": {"longest_edge": 384}, "image_seq_len": 81},
         processor="SmolVLMProcessor",
         checked=False,
     ),
-    "llama-3.2-vision": Preset(
-        "Tiles",
-        "Up to 4 tiles of 560, no overview",
-        "Mllama",
-        {"size": square(560), "patch_size": 14, **CLIP_VALUES},
+    "llama-3.2-vision": _tiler(
+        "Up to 4 tiles of 560, no overview", "Mllama", {"size": square(560), "patch_size": 14, **CLIP_VALUES}
     ),
-    "llama-4": Preset("Tiles", "Up to 16 tiles of 336", "Llama4", checked=False),
-    "gemma-3": Preset(
-        "Tiles", "Squashed to 896; crops only with pan and scan", "Gemma3", {"size": square(896)}
-    ),
-    "minicpm-v-4.6": Preset("Tiles", "Up to 9 slices of about 448² pixels", "MiniCPMV4_6"),
-    "qwen2-vl": Preset(
-        "Patches", "A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056}
-    ),
-    "qwen2.5-vl": Preset(
-        "Patches",
-        "A token for each 28×28, up to 12.8 megapixels",
-        "Qwen2VL",
-        {"max_pixels": 12845056},
-        processor="Qwen2_5_VLProcessor",
-    ),
-    "qwen3-vl": Preset(
-        "Patches",
+    "llama-4": _tiler("Up to 16 tiles of 336", "Llama4", checked=False),
+    "gemma-3": _tiler("Squashed to 896; crops only with pan and scan", "Gemma3", {"size": square(896)}),
+    "minicpm-v-4.6": _tiler("Up to 9 slices of about 448² pixels", "MiniCPMV4_6"),
+    "qwen2-vl": _QWEN2_VL,
+    "qwen2.5-vl": replace(_QWEN2_VL, processor="Qwen2_5_VLProcessor"),
+    "qwen3-vl": _patcher(
         "A token for each 32×32, up to 16.8 megapixels",
         "Qwen2VL",
         {"min_pixels": 65536, "max_pixels": 16777216, "patch_size": 16, **HALF_VALUES},
         processor="Qwen3VLProcessor",
     ),
-    "glm-4.1v": Preset(
-        "Patches",
+    "glm-4.1v": _patcher(
         "A token for each 28×28, up to 4.8 megapixels",
         "Glm4v",
         {"size": {"shortest_edge": 12544, "longest_edge": 9633792}},
     ),
-    "gemma-4": Preset("Patches", "Scaled to at most 280 tokens of 48×48", "Gemma4"),
-    "pixtral": Preset(
-        "Patches", "Pixtral 12B: a token for each 16×16, long side up to 1024", "Pixtral", checked=False
+    "gemma-4": _patcher("Scaled to at most 280 tokens of 48×48", "Gemma4"),
+    "pixtral": _patcher(
+        "Pixtral 12B: a token for each 16×16, long side up to 1024", "Pixtral", checked=False
     ),
-    "mistral-small-3.1": Preset(
-        "Patches",
+    "mistral-small-3.1": _patcher(
         "A token for each 28×28, long side up to 1540",
         "Pixtral",
         {"size": {"longest_edge": 1540}, "patch_size": 14, "spatial_merge_size": 2},
         checked=False,
     ),
-    "siglip2-naflex": Preset("Patches", "Scaled to at most 256 patches of 16", "Siglip2", checked=False),
-    "yolo": Preset(
-        "Detectors and segmenters", "Ultralytics export: letterboxed to a 640 square", "Ultralytics"
-    ),
-    "yolo-pt": Preset(
-        "Detectors and segmenters",
-        "Ultralytics .pt: long side 640, padded to 32",
-        "Ultralytics",
-        {"auto": True},
-    ),
-    "detr": Preset("Detectors and segmenters", "Short side 800, long side up to 1333", "Detr"),
-    "rt-detr": Preset("Detectors and segmenters", "Squashed to 640", "RTDetr", checked=False),
-    "owlv2": Preset(
-        "Detectors and segmenters",
-        "Padded to a square, then resized to 960",
-        "Owlv2",
-        {"patch_size": 16},
-        checked=False,
-    ),
-    "sam": Preset(
-        "Detectors and segmenters", "Long side 1024, padded to a square", "Sam", {"patch_size": 16}
-    ),
-    "ppyoloe": Preset(
-        "Detectors and segmenters",
+    "siglip2-naflex": _patcher("Scaled to at most 256 patches of 16", "Siglip2", checked=False),
+    "yolo": _detector("Ultralytics export: letterboxed to a 640 square", "Ultralytics"),
+    "yolo-pt": _detector("Ultralytics .pt: long side 640, padded to 32", "Ultralytics", {"auto": True}),
+    "detr": _detector("Short side 800, long side up to 1333", "Detr"),
+    "rt-detr": _detector("Squashed to 640", "RTDetr", checked=False),
+    "owlv2": _detector("Padded to a square, then resized to 960", "Owlv2", {"patch_size": 16}, checked=False),
+    "sam": _detector("Long side 1024, padded to a square", "Sam", {"patch_size": 16}),
+    "ppyoloe": _detector(
         "PaddleDetection PP-YOLOE+: squashed to 640",
         "PaddleDetection",
         {
@@ -162,8 +121,7 @@ PRESETS: Mapping[str, Preset] = {
             "Permute": {},
         },
     ),
-    "paddle-faster-rcnn": Preset(
-        "Detectors and segmenters",
+    "paddle-faster-rcnn": _detector(
         "PaddleDetection: short side 800, padded to 32",
         "PaddleDetection",
         {
@@ -173,41 +131,33 @@ PRESETS: Mapping[str, Preset] = {
             "PadStride": {"stride": 32},
         },
     ),
-    "clip": Preset(
-        "Classifiers and encoders",
+    "clip": _encoder(
         "CLIP ViT-L/14: short side 336, centre crop",
         "CLIP",
         {"size": {"shortest_edge": 336}, "crop_size": square(336), "patch_size": 14},
     ),
-    "dinov2": Preset(
-        "Classifiers and encoders",
+    "dinov2": _encoder(
         "Short side 256, centre crop of 224",
         "Bit",
         {"size": {"shortest_edge": 256}, "patch_size": 14, **IMAGENET_VALUES},
     ),
-    "siglip": Preset("Classifiers and encoders", "Squashed to 224", "Siglip", {"patch_size": 16}),
-    "vit": Preset("Classifiers and encoders", "Squashed to 224", "ViT", {"patch_size": 16}),
-    "convnext": Preset(
-        "Classifiers and encoders", "ConvNeXt base 384: squashed to 384", "ConvNext", IMAGENET_VALUES
-    ),
-    "resnet-50": Preset(
-        "Classifiers and encoders",
+    "siglip": _encoder("Squashed to 224", "Siglip", {"patch_size": 16}),
+    "vit": _encoder("Squashed to 224", "ViT", {"patch_size": 16}),
+    "convnext": _encoder("ConvNeXt base 384: squashed to 384", "ConvNext", IMAGENET_VALUES),
+    "resnet-50": _encoder(
         "In transformers: short side 256, centre crop of 224",
         "ConvNext",
         {"size": {"shortest_edge": 224}, **IMAGENET_VALUES},
     ),
-    "timm-resnet50": Preset(
-        "Classifiers and encoders", "Short side 235, centre crop of 224", "Timm", {"crop_pct": 0.95}
-    ),
-    "torchvision-imagenet": Preset(
-        "Classifiers and encoders",
+    "timm-resnet50": _encoder("Short side 235, centre crop of 224", "Timm", {"crop_pct": 0.95}),
+    "torchvision-imagenet": _encoder(
         "Short side 256, centre crop of 224",
         "torchvision",
         {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
         checked=False,
     ),
-    "donut": Preset("Documents", "Fitted and centred on a page of 1920×2560", "Donut", checked=False),
-    "trocr": Preset("Documents", "Squashed to 384", "ViT", {"size": square(384), "patch_size": 16}),
+    "donut": _reader("Fitted and centred on a page of 1920×2560", "Donut", checked=False),
+    "trocr": _reader("Squashed to 384", "ViT", {"size": square(384), "patch_size": 16}),
 }
 
 
@@ -221,11 +171,9 @@ def preset(name: str, /, **overrides: Any) -> Recipe:
 def _built(name: str) -> Recipe:
     row = PRESETS[name]
     config = config_of(row.family, row.values)
-    keys = [key for key in config.fields() if _is_in(key, row.values)]
+    named = {*row.values}
+    if row.family in CHAINS:
+        named = {f"{label}.{key}" for label, arguments in row.values.items() for key in arguments}
+    keys = [key for key in config.fields() if key in named]
     processor = row.processor or next(iter(config.processors), "")
     return Recipe(name, config, dict.fromkeys(keys, "preset"), processor=processor, preset=name)
-
-
-def _is_in(key: str, values: Mapping[str, Any]) -> bool:
-    operator, _, argument = key.rpartition(".")
-    return argument in (values[operator] if operator else values)

@@ -18,8 +18,7 @@ from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Stage
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels.output import Output
-from geomviz.recipes.config import ProcessorConfig
-from geomviz.recipes.pipeline import MAX_RULES, Pipeline
+from geomviz.recipes.config import MAX_RULES, Pipeline, ProcessorConfig
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -201,6 +200,7 @@ class Recipe:
         with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
             draft = Draft(sizes, self.output.resampler, self.output.zero_colour)
             for number, rule in enumerate(self.rules, 1):
+                draft.settings = vars(rule)
                 try:
                     rule.apply(draft)
                 except InputError as error:

@@ -5,7 +5,7 @@ from typing import get_args
 
 import streamlit as st
 
-from geomviz.recipes.pipeline import Pipeline
+from geomviz.recipes.config import Pipeline
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
@@ -42,9 +42,7 @@ class ParsedConfig:
     processor: str = ""
 
     @classmethod
-    def of_chain(
-        cls, kind: type[Chain[Any]], steps: Iterable[tuple[str, Mapping[str, Any]]]
-    ) -> "ParsedConfig":
+    def of_chain(cls, kind: type[Chain[Any]], steps: Iterable[tuple[str, Mapping[str, Any]]]) -> Self:
         """From each operator's name and arguments."""
         operators, keys = [], []
         for name, arguments in steps:
@@ -143,9 +141,8 @@ def _check_extent(values: dict[Any, Any]) -> None:
         if any(isinstance(item, int) and item.bit_length() > 1024 for item in level):
             raise InputError("It has a number with hundreds of digits. Correct it.")
         nests = [item for item in level if isinstance(item, dict | list | tuple | set)]
-        total += sum(map(len, nests)) + sum(
-            len(item) // 32 for item in level if isinstance(item, str | bytes)
-        )
+        texts = [item for item in level if isinstance(item, str | bytes)]
+        total += sum(map(len, nests)) + sum(len(text) // 32 for text in texts)
         if total > _MAX_VALUES:
             break
         if not nests:

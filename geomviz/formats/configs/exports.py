@@ -7,9 +7,9 @@ from typing import Any
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
 from geomviz.formats.configs.documents import ParsedConfig, section
+from geomviz.recipes.config import MAX_RULES
 from geomviz.recipes.families.paddle import PaddleDetection
 from geomviz.recipes.families.registry import family_named
-from geomviz.recipes.pipeline import MAX_RULES
 
 _PADDLE_IDLE = ("type", "resize_box", "is_channel_first", "use_cv2", "use_padded_im_info")
 
@@ -74,11 +74,8 @@ def _round_to_stride(parsed: ParsedConfig) -> None:
 
 def read_paddle(values: Mapping[str, Any]) -> ParsedConfig:
     steps = values["Preprocess"]
-    if (
-        not isinstance(steps, list)
-        or not all(isinstance(step, dict) for step in steps)
-        or len(steps) > MAX_RULES
-    ):
+    is_list = isinstance(steps, list) and all(isinstance(step, dict) for step in steps)
+    if not is_list or len(steps) > MAX_RULES:
         raise InputError(f"Preprocess must be a list of up to {MAX_RULES} operators, each with a type.")
     parsed = ParsedConfig.of_chain(
         PaddleDetection, (_paddle_step(step, values.get("arch")) for step in steps)

@@ -38,8 +38,8 @@ class PixelBudget(Rule):
         draft.refuse(
             ratio > self.max_ratio,
             "One side is {ratio} times the other, and the most allowed is {most}. Pad or crop the image.",
-            ratio=ratio,
             most=self.max_ratio,
+            ratio=ratio,
         )
         x, y = (to_multiple(side, self.multiple, "half to even") for side in (w, h))
         rounded, area = draft.pair(x, y), x * y * self.frames
@@ -75,7 +75,6 @@ class PixelBudget(Rule):
                     "is within {min_pixels} to {max_pixels}",
                 ),
             ),
-            **vars(self),
             w=w,
             h=h,
             rounded=rounded,
@@ -99,7 +98,7 @@ class PixelBudget(Rule):
             "A side is under {multiple}, so both are multiplied by {scale} and truncated: {size}.",
             "No side is under {multiple}, so nothing changes.",
         )
-        draft.decide("Check the short side", text, multiple=self.multiple, scale=scale, size=size)
+        draft.decide("Check the short side", text, scale=scale, size=size)
         return size
 
 
@@ -131,7 +130,6 @@ class CellBudget(Rule):
             thin=Either(
                 thin, ". One reaches 0, so it gets one cell and the other a cell for each unit of the ratio"
             ),
-            **vars(self),
             scale=scale,
         )
 
@@ -163,7 +161,6 @@ class PatchBudget(Rule):
             rows * self.patch,
             "Bisection finds {scale}, the largest scale at which whole patches of {patch} number at most "
             "{patches}: {rows} rows × {columns} columns, or {after}.",
-            **vars(self),
             scale=low,
             rows=rows,
             columns=columns,
@@ -198,7 +195,6 @@ class TileArea(Rule):
             *draft.grid.canvas,
             "A slice of {part} is scaled to about {side}² pixels and rounded to multiples of {multiple}: "
             "{tile}. The whole is {after}.",
-            **vars(self),
             part=part,
             tile=tile,
         )

@@ -1,9 +1,10 @@
 """The plan under construction, and the base class of the rules that add to it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import Field, dataclass
 from inspect import cleandoc
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,28 +13,20 @@ from geomviz.core.arrays import Bools, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_SWEEP_SIZES, MAX_TILES
 from geomviz.core.settings import Settings, setting
-from geomviz.geometry.plan import Overview, Plan, Remark
-from geomviz.geometry.stages import (
-    Either,
-    Formula,
-    PadOrCrop,
-    Pair,
-    Primitive,
-    Resampler,
-    Resize,
-    Split,
-    Stage,
-)
+from geomviz.geometry.plan import Overview, Plan, Remark, RemarkLevel
+from geomviz.geometry.stages import Either, Formula, Pair, Primitive, Resampler, Resize, Split, Stage
 
 MAX_SIDE = 65_536
 """The largest length that a setting may ask for."""
 _MAX_STAGE_SIDE = 2**31 - 1
 
+T = TypeVar("T")
 Wording = str | Either
+"""Its `{name}` gaps take the values given with it, or else the settings of the rule."""
 
 
-def length(default: int, help: str, *, advanced: bool = False) -> int:
-    """Declare a setting that is a length in pixels."""
+def length(default: T, help: str, *, advanced: bool = False) -> T:
+    """Declare a setting whose numbers are lengths in pixels."""
     return setting(default, help, low=1, high=MAX_SIDE, advanced=advanced)
 
 
@@ -44,13 +37,8 @@ def tile_budget(default: int, help: str = "The most tiles to cut.") -> int:
 def document_arguments(cls: type[Settings]) -> None:
     """Put each setting's help in the docstring, so that `help` shows what the editor does."""
     fields = {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
-    lines = [
-        f"    {name}: {field.metadata['setting'][1]}\n"
-        for name, field in sorted(
-            (cls.__dataclass_fields__ | fields).items(), key=lambda f: f[1].kw_only is True
-        )
-        if "setting" in field.metadata
-    ]
+    ordered = sorted((cls.__dataclass_fields__ | fields).items(), key=lambda item: item[1].kw_only is True)
+    lines = [f"    {name}: {f.metadata['setting'][1]}\n" for name, f in ordered if "setting" in f.metadata]
     if lines and cls.__doc__:
         text, example, rest = cleandoc(cls.__doc__).partition("Example:")
         cls.__doc__ = f"{text.strip()}\n\nArgs:\n{''.join(lines)}\n{example}{rest}"
@@ -101,6 +89,8 @@ class Draft:
         self.resampler = resampler
         self.zero_colour = zero_colour
         """The 8-bit colour that normalises to 0.0."""
+        self.settings: dict[str, Any] = {}
+        """Those of the rule that is being applied."""
         self.remarks: list[Remark] = []
         self.decisions: list[tuple[str, Formula]] = []
         self.grid: Grid | None = None
@@ -120,28 +110,19 @@ class Draft:
 
     def pair(self, x: ArrayLike, y: ArrayLike) -> Pair:
         """Whole numbers for every row. A constant takes no memory."""
-        x, y = (
-            np.broadcast_to(np.asarray(n).astype(np.int64, copy=False), self.size.x.shape) for n in (x, y)
-        )
-        return Pair(x, y)
+        whole = (np.asarray(n).astype(np.int64, copy=False) for n in (x, y))
+        return Pair(*(np.broadcast_to(n, self.size.x.shape) for n in whole))
 
-    def remark(
-        self,
-        level: Literal["note", "warning", "fault", "refusal"],
-        rows: Bools,
-        text: Wording,
-        /,
-        **values: Any,
-    ) -> None:
+    def remark(self, level: RemarkLevel, rows: Bools, text: Wording, /, **values: Any) -> None:
         if rows.any():
-            self.remarks.append(Remark(rows, Formula(text, values), level))
+            self.remarks.append(Remark(rows, Formula(text, self.settings | values), level))
 
     def refuse(self, rows: Bools, reason: Wording, /, **values: Any) -> None:
         self.remark("refusal", rows, reason, **values)
 
     def decide(self, title: str, text: Wording, /, **values: Any) -> None:
         """Record a step that moves no pixel. It is shown before the next stage."""
-        self.decisions.append((title, Formula(text, values)))
+        self.decisions.append((title, Formula(text, self.settings | values)))
 
     def choose_grid(self, counts: Pair, tile: Pair, text: Wording, /, **values: Any) -> None:
         """`text` may use {rows}, {columns}, {tile}, {canvas} and {before}."""
@@ -181,14 +162,13 @@ class Draft:
         """A stage made from any earlier one. `text` may use {before} (also {w} and {h}) and {after}."""
         if self.token_cell or self.token_parts:
             raise InputError("It changes the picture after its tokens are counted. Move it earlier.")
-        if any(_pads_with_zero(s.primitive) for s in parent.lineage()) and not (
-            _pads_with_zero(primitive) or isinstance(primitive, Split)
-        ):
+        named = self.settings | {"before": parent.size, "w": parent.size.x, "h": parent.size.y, "after": size}
+        stage = Stage(title, size, Formula(text, named | values), primitive, parent, tuple(self.decisions))
+        zeroed = any(earlier.pads_with_zero for earlier in parent.lineage())
+        if zeroed and not (stage.pads_with_zero or isinstance(primitive, Split)):
             raise InputError(
                 "It needs 8-bit pixels, so it cannot follow padding that is added after normalising."
             )
-        named = {"before": parent.size, "w": parent.size.x, "h": parent.size.y, "after": size}
-        stage = Stage(title, size, Formula(text, named | values), primitive, parent, tuple(self.decisions))
         self.decisions.clear()
         self.stages.append(stage)
         return stage
@@ -203,13 +183,13 @@ class Draft:
         self.stages.remove(last)
         self.current = last.parent
 
-    def count_tokens(self, parts: dict[str, ArrayLike], text: Wording, /, **values: Any) -> None:
+    def count_tokens(self, parts: Mapping[str, Any], text: Wording, /, **values: Any) -> None:
         """`text` may use {total}."""
         if self.token_parts:
             raise InputError("The tokens are already counted. Keep one token rule.")
         self.token_parts = {name: self.pair(part, 0).x for name, part in parts.items()}
         first, *others = self.token_parts.values()
-        self.token_formula = Formula(text, {"total": sum(others, first), **values})
+        self.token_formula = Formula(text, self.settings | {"total": sum(others, first)} | values)
 
     def plan(self) -> Plan:
         return Plan(
@@ -262,7 +242,3 @@ def _columns(sizes: ArrayLike) -> NDArray[Any]:
 
 def _ones_where(rows: Bools, size: Pair) -> Pair:
     return Pair(np.where(rows, 1, size.x), np.where(rows, 1, size.y))
-
-
-def _pads_with_zero(primitive: Primitive | None) -> bool:
-    return isinstance(primitive, PadOrCrop) and primitive.fill.when == "after"

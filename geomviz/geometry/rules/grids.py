@@ -132,9 +132,7 @@ class NearestRatioGrid(Rule):
             text = Either(
                 covered, f"{_GRID} tiles of {{tile}} just cover {{before}}, within {{max_tiles}}.", text
             )
-        draft.choose_grid(
-            counts, draft.pair(self.tile_width, self.tile_height), text, ratio=w / h, **vars(self)
-        )
+        draft.choose_grid(counts, draft.pair(self.tile_width, self.tile_height), text, ratio=w / h)
 
     def _nearest(self, w: Ints, h: Ints) -> Pair:
         """Of the nearest grids, upstream ends on the last that the image half fills, or on the first."""
@@ -181,10 +179,9 @@ class LeastScaleGrid(Rule):
             f"{{why}} The smallest grid that allows it is {_GRID}, a canvas of {{canvas}}.",
             why=Either(
                 (scale == 1) & (not self.largest),
-                "{before} fits in {most} tiles of {tile} without shrinking.",
-                "The largest scale at which {before} fits in {most} tiles of {tile} is {scale}.",
+                "{before} fits in {max_tiles} tiles of {tile} without shrinking.",
+                "The largest scale at which {before} fits in {max_tiles} tiles of {tile} is {scale}.",
             ),
-            most=self.max_tiles,
             scale=scale,
         )
 
@@ -240,7 +237,7 @@ class AreaGrid(Rule):
         draft.choose_grid(
             Pair(columns[ideal, best], rows[ideal, best]),
             draft.pair(self.tile, self.tile),
-            "{before} is {needed} times the area of {tile}. Rounded up and capped at {most}, "
+            "{before} is {needed} times the area of {tile}. Rounded up and capped at {max_tiles}, "
             "that is {ideal}. {pick}",
             pick=Either(
                 ideal > 1,
@@ -248,6 +245,5 @@ class AreaGrid(Rule):
                 "So it is not sliced.",
             ),
             needed=needed,
-            most=self.max_tiles,
             ideal=ideal,
         )

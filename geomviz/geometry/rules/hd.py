@@ -39,12 +39,11 @@ class HdResize(Rule):
             counts,
             draft.pair(self.tile, self.tile),
             "{turned}Ratio = {along} / {other} = {ratio}. "
-            "The largest s with s × ⌈s / ratio⌉ ≤ {most} is {scale}: "
+            "The largest s with s × ⌈s / ratio⌉ ≤ {max_tiles} is {scale}: "
             "s = {next} would need {needed} crops.",
             turned=Either(transposed, "A portrait is laid on its side. "),
             **sides,
             ratio=ratio,
-            most=self.max_tiles,
             scale=scale,
             next=scale + 1,
             needed=(scale + 1) * np.ceil((scale + 1) / ratio),
@@ -57,7 +56,6 @@ class HdResize(Rule):
             "truncated: {after}.",
             **sides,
             scale=scale,
-            tile=self.tile,
             length=scale * self.tile,
             ratio=ratio,
             exact=scale * self.tile / ratio,
@@ -101,10 +99,10 @@ class MlcFaults(Rule):
             resized=resized,
             why=Either(
                 resized.x == 0,
-                "it is over {most} times taller than wide, so not even one column of crops fits the budget.",
+                "it is over {max_tiles} times taller than wide, so not even one column of crops "
+                "fits the budget.",
                 "it is so wide that its height is truncated to 0.",
             ),
-            most=self.max_tiles,
         )
         self._compare_with_microsoft(draft, grid.picture, grid.counts)
         spare = padded.y - resized.y

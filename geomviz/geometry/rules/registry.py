@@ -1,45 +1,24 @@
 """Every rule by the name that pipeline files and the editor use."""
 
 from collections.abc import Mapping
+from types import ModuleType
 
 from geomviz.geometry.rules import budgets, grids, hd, resizes, tiles, tokens, windows
 from geomviz.geometry.rules.draft import Rule
 
+
+def _all_in(module: ModuleType) -> list[type[Rule]]:
+    classes = (item for item in vars(module).values() if isinstance(item, type))
+    return [item for item in classes if issubclass(item, Rule) and item.__module__ == module.__name__]
+
+
 RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
-    "Resize": (
-        resizes.Stretch,
-        resizes.Fit,
-        resizes.ShortestEdge,
-        resizes.LongestEdge,
-        resizes.BoundedEdges,
-        resizes.Snap,
-        resizes.WholeTiles,
-        resizes.Thumbnail,
-        resizes.QuarterTurn,
-        budgets.PixelBudget,
-        budgets.CellBudget,
-        budgets.PatchBudget,
-    ),
+    "Resize": (*_all_in(resizes), budgets.PixelBudget, budgets.CellBudget, budgets.PatchBudget),
     "Pad and crop": (windows.Pad, windows.PadToMultiple, windows.PadToSquare, windows.CentreCrop),
-    "Choose a grid": (
-        grids.ListedGrid,
-        grids.NearestRatioGrid,
-        grids.LeastScaleGrid,
-        grids.AreaGrid,
-        hd.HdResize,
-    ),
+    "Choose a grid": (*_all_in(grids), hd.HdResize),
     "Fill the grid": (tiles.StretchToGrid, tiles.FitToGrid, budgets.TileArea, windows.PadToGrid),
     "Tile": (tiles.Tiles, tiles.AddOverview, tiles.AddAreaOverview, tiles.PanAndScan),
-    "Count tokens": (
-        tokens.Patches,
-        tokens.CellTokens,
-        tokens.ViewTokens,
-        tokens.OneToken,
-        tokens.RowTokens,
-        tokens.UnpaddedTokens,
-        tokens.MaskedTokens,
-        hd.MlcFaults,
-    ),
+    "Count tokens": (*_all_in(tokens), hd.MlcFaults),
 }
 
 RULES: Mapping[str, type[Rule]] = {rule.name: rule for group in RULE_GROUPS.values() for rule in group}

@@ -8,7 +8,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Rule, length
+from geomviz.geometry.rules.draft import Draft, Rule, length
 from geomviz.geometry.rules.rounding import ROUND, Rounding, to_multiple
 from geomviz.geometry.stages import Either, Resize, Rotate90
 
@@ -40,111 +40,6 @@ class Stretch(Rule):
         text = "{before} is stretched to {after}: × {across} across and × {down} down."
         scales = {"across": self.width / w, "down": self.height / h}
         draft.current = draft.branch(draft.current, "Resize", size, Resize(draft.resampler), text, **scales)
-
-
-@dataclass(frozen=True)
-class ShortestEdge(Rule):
-    """Scale the short side to a length and truncate the long one, as CLIP and torchvision do.
-
-    Example:
-        >>> gv.Recipe.of([ShortestEdge(224)]).plan_one((640, 480)).canvas.size.at(0)
-        (298, 224)
-    """
-
-    name = "shortest-edge"
-    edge: int = length(224, "Length of the short side.")
-    longest: int | None = setting(None, "Shrink again if the long side passes this.", low=1, high=MAX_SIDE)
-
-    def apply(self, draft: Draft) -> None:
-        short, long = np.minimum(*draft.size), np.maximum(*draft.size)
-        exact = self.edge * long / short
-        new_long, limit = np.floor(exact), self.longest or np.inf
-        over = new_long > limit
-        new_short = np.where(over, np.floor(limit * self.edge / new_long), self.edge)
-        draft.resize(
-            "Resize the short side",
-            *_oriented(draft.size.x > draft.size.y, np.minimum(new_long, limit), new_short),
-            "The short side becomes {edge}, the long side {edge} × {long} / {short} = {exact}, rounded down."
-            "{cap} The result is {after}.",
-            cap=Either(over, " That passes {limit}, so both shrink until it fits."),
-            edge=self.edge,
-            limit=self.longest,
-            long=long,
-            short=short,
-            exact=exact,
-        )
-
-
-@dataclass(frozen=True)
-class BoundedEdges(Rule):
-    """Scale the short side to a length, unless the long side would pass a limit: then that sets the scale.
-
-    Example:
-        >>> gv.Recipe.of([BoundedEdges(800, 1333)]).plan_one((640, 480)).canvas.size.at(0)
-        (1066, 800)
-    """
-
-    name = "bounded-edges"
-    shortest: int = length(800, "Length of the short side.")
-    longest: int = length(1333, "Limit of the long side.")
-    like: Literal["detr", "paddle"] = setting("detr", "DETR truncates the long side; Paddle rounds both.")
-
-    def apply(self, draft: Draft) -> None:
-        short, long = np.minimum(*draft.size), np.maximum(*draft.size)
-        (self._as_detr if self.like == "detr" else self._as_paddle)(draft, short, long)
-
-    def _as_detr(self, draft: Draft, short: Ints, long: Ints) -> None:
-        wanted = long / short * self.shortest
-        over = wanted > self.longest
-        exact_short = np.where(over, self.longest * short / long, self.shortest)
-        new_short, exact_long = np.rint(exact_short), exact_short * long / short
-        kept = new_short == short
-        draft.resize(
-            "Resize between two edges",
-            *_oriented(draft.size.x > draft.size.y, np.where(kept, long, exact_long), new_short),
-            "A short side of {shortest} makes the long side {wanted}{check}. {result}",
-            check=Either(
-                over, ", past {longest}, so the short side is {longest} × {short} / {long} = {exact}"
-            ),
-            result=Either(
-                kept,
-                "The short side already has that length, so " + _UNCHANGED,
-                "The short side is rounded and the long side, {exact_long}, truncated: {after}.",
-            ),
-            **vars(self),
-            wanted=wanted,
-            short=short,
-            long=long,
-            exact=exact_short,
-            exact_long=exact_long,
-        )
-        draft.remark(
-            "note",
-            kept & (long > self.longest),
-            "The long side stays {long}, past the limit of {limit}: the short side already has its length.",
-            long=long,
-            limit=self.longest,
-        )
-
-    def _as_paddle(self, draft: Draft, short: Ints, long: Ints) -> None:
-        over = np.rint(self.shortest / short * long) > self.longest
-        scale = np.where(over, self.longest / long, self.shortest / short)
-        draft.add(
-            "Resize between two edges",
-            draft.positive(np.rint(draft.size.x * scale), np.rint(draft.size.y * scale)),
-            Resize(draft.resampler, factor=scale),
-            "{why} = {scale}. Both sides are scaled and rounded: {after}.",
-            why=Either(
-                over,
-                "A short side of {shortest} would take the long side past {longest}, "
-                "so scale = {longest} / {long}",
-                "Scale = {shortest} / {short}",
-            ),
-            **vars(self),
-            short=short,
-            long=long,
-            scale=scale,
-        )
 
 
 @dataclass(frozen=True)
@@ -184,7 +79,6 @@ class Fit(Rule):
             np.maximum(ROUND[self.rounding](x), int(self.at_least_one)),
             np.maximum(ROUND[self.rounding](y), int(self.at_least_one)),
             text + " is {x}×{y}, rounded {rounding}: {after}.",
-            **vars(self),
             chosen=chosen,
             limit="" if self.enlarge else ", never enlarging",
             scale=scale,
@@ -194,30 +88,33 @@ class Fit(Rule):
 
 
 @dataclass(frozen=True)
-class Snap(Rule):
-    """Stretch each side to a multiple of a length.
+class ShortestEdge(Rule):
+    """Scale the short side to a length and truncate the long one, as CLIP and torchvision do.
 
     Example:
-        >>> gv.Recipe.of([Snap(32)]).plan_one((100, 50)).canvas.size.at(0)
-        (128, 64)
+        >>> gv.Recipe.of([ShortestEdge(224)]).plan_one((640, 480)).canvas.size.at(0)
+        (298, 224)
     """
 
-    name = "snap"
-    multiple: int = length(32, "Each side becomes a multiple of this.")
-    rounding: Rounding = setting("up", "Which multiple to take.")
-    replace: bool = setting(False, "Adjust the resize before this one, and do not resample a second time.")
+    name = "shortest-edge"
+    edge: int = length(224, "Length of the short side.")
+    longest: int | None = length(None, "Shrink again if the long side passes this.")
 
     def apply(self, draft: Draft) -> None:
-        size = draft.size
-        if self.replace:
-            draft.take_back_resize()
+        short, long = np.minimum(*draft.size), np.maximum(*draft.size)
+        exact = self.edge * long / short
+        new_long, limit = np.floor(exact), self.longest or np.inf
+        over = new_long > limit
+        new_short = np.where(over, np.floor(limit * self.edge / new_long), self.edge)
         draft.resize(
-            "Snap to a multiple",
-            np.maximum(to_multiple(size.x, self.multiple, self.rounding), self.multiple),
-            np.maximum(to_multiple(size.y, self.multiple, self.rounding), self.multiple),
-            "Each side of {size} is rounded {rounding} to a multiple of {multiple}: {after}.",
-            **vars(self),
-            size=size,
+            "Resize the short side",
+            *_oriented(draft.size.x > draft.size.y, np.minimum(new_long, limit), new_short),
+            "The short side becomes {edge}, the long side {edge} × {long} / {short} = {exact}, rounded down."
+            "{cap} The result is {after}.",
+            cap=Either(over, " That passes {longest}, so both shrink until it fits."),
+            long=long,
+            short=short,
+            exact=exact,
         )
 
 
@@ -253,9 +150,104 @@ class LongestEdge(Rule):
             "The long side becomes {edge}. The short side, in proportion and truncated, is {short}, "
             "and is raised to an even number: {even}.{more}",
             more=Either(over, " That passes {cap}, so it shrinks to {after}."),
-            **vars(self),
             short=short,
             even=even,
+        )
+
+
+@dataclass(frozen=True)
+class BoundedEdges(Rule):
+    """Scale the short side to a length, unless the long side would pass a limit: then that sets the scale.
+
+    Example:
+        >>> gv.Recipe.of([BoundedEdges(800, 1333)]).plan_one((640, 480)).canvas.size.at(0)
+        (1066, 800)
+    """
+
+    name = "bounded-edges"
+    shortest: int = length(800, "Length of the short side.")
+    longest: int = length(1333, "Limit of the long side.")
+    like: Literal["detr", "paddle"] = setting("detr", "DETR truncates the long side; Paddle rounds both.")
+
+    def apply(self, draft: Draft) -> None:
+        short, long = np.minimum(*draft.size), np.maximum(*draft.size)
+        (self._as_detr if self.like == "detr" else self._as_paddle)(draft, short, long)
+
+    def _as_detr(self, draft: Draft, short: Ints, long: Ints) -> None:
+        wanted = long / short * self.shortest
+        over = wanted > self.longest
+        exact_short = np.where(over, self.longest * short / long, self.shortest)
+        new_short, exact_long = np.rint(exact_short), exact_short * long / short
+        kept = new_short == short
+        draft.resize(
+            "Resize between two edges",
+            *_oriented(draft.size.x > draft.size.y, np.where(kept, long, exact_long), new_short),
+            "A short side of {shortest} makes the long side {wanted}{check}. {result}",
+            check=Either(
+                over, ", past {longest}, so the short side is {longest} × {short} / {long} = {exact}"
+            ),
+            result=Either(
+                kept,
+                "The short side already has that length, so " + _UNCHANGED,
+                "The short side is rounded and the long side, {exact_long}, truncated: {after}.",
+            ),
+            wanted=wanted,
+            short=short,
+            long=long,
+            exact=exact_short,
+            exact_long=exact_long,
+        )
+        draft.remark(
+            "note",
+            kept & (long > self.longest),
+            "The long side stays {long}, past the limit of {longest}: the short side already has its length.",
+            long=long,
+        )
+
+    def _as_paddle(self, draft: Draft, short: Ints, long: Ints) -> None:
+        over = np.rint(self.shortest / short * long) > self.longest
+        scale = np.where(over, self.longest / long, self.shortest / short)
+        draft.add(
+            "Resize between two edges",
+            draft.positive(np.rint(draft.size.x * scale), np.rint(draft.size.y * scale)),
+            Resize(draft.resampler, factor=scale),
+            "{why} = {scale}. Both sides are scaled and rounded: {after}.",
+            why=Either(
+                over,
+                "A short side of {shortest} would take the long side past {longest}, "
+                "so scale = {longest} / {long}",
+                "Scale = {shortest} / {short}",
+            ),
+            short=short,
+            long=long,
+            scale=scale,
+        )
+
+
+@dataclass(frozen=True)
+class Snap(Rule):
+    """Stretch each side to a multiple of a length.
+
+    Example:
+        >>> gv.Recipe.of([Snap(32)]).plan_one((100, 50)).canvas.size.at(0)
+        (128, 64)
+    """
+
+    name = "snap"
+    multiple: int = length(32, "Each side becomes a multiple of this.")
+    rounding: Rounding = setting("up", "Which multiple to take.")
+    replace: bool = setting(False, "Adjust the resize before this one, and do not resample a second time.")
+
+    def apply(self, draft: Draft) -> None:
+        size = draft.size
+        if self.replace:
+            draft.take_back_resize()
+        draft.resize(
+            "Snap to a multiple",
+            np.maximum(to_multiple(size.x, self.multiple, self.rounding), self.multiple),
+            np.maximum(to_multiple(size.y, self.multiple, self.rounding), self.multiple),
+            "Each side of {size} is rounded {rounding} to a multiple of {multiple}: {after}.",
+            size=size,
         )
 
 
@@ -279,7 +271,6 @@ class WholeTiles(Rule):
             *_oriented(draft.size.x >= draft.size.y, long, to_multiple(short, self.tile, "up")),
             "The long side of {before} goes up to a multiple of {tile}: {long}. "
             "The short side, in proportion, is {short}, and goes up likewise: {after}.",
-            tile=self.tile,
             long=long,
             short=short,
         )
@@ -311,7 +302,6 @@ class Thumbnail(Rule):
                 "{before} overflows {width}×{height}. The long side is capped, "
                 "and the other scaled: {after}.",
             ),
-            **vars(self),
         )
 
 
@@ -332,5 +322,5 @@ class QuarterTurn(Rule):
         turned = w > h if self.to == "portrait" else w < h
         size = draft.pair(np.where(turned, h, w), np.where(turned, w, h))
         text = Either(turned, "{before} is turned a quarter clockwise to be a {to}: {after}.", _UNCHANGED)
-        draft.add("Turn", size, Rotate90(turned), text, to=self.to)
+        draft.add("Turn", size, Rotate90(turned), text)
         draft.remark("note", turned, "The image is turned a quarter clockwise, and its boxes with it.")

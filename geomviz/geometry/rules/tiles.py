@@ -60,7 +60,6 @@ class FitToGrid(Rule):
             "The room is {room}, so scale = min({room_x} / {w}, {room_y} / {h}) = {scale}. "
             "One side fills it, and the {other} is {exact}, rounded {rounding}: {after}.",
             other=Either(by_width, "height", "width"),
-            rounding=self.rounding,
             room=room,
             room_x=room.x,
             room_y=room.y,
@@ -69,8 +68,7 @@ class FitToGrid(Rule):
         )
         draft.refuse(
             np.minimum(*draft.size) < self.shortest,
-            "Fitted to its grid it has a side under {least} pixels. Use an image that is less elongated.",
-            least=self.shortest,
+            "Fitted to its grid it has a side under {shortest} pixels. Use an image that is less elongated.",
         )
 
 
@@ -84,9 +82,7 @@ class Tiles(Rule):
     """
 
     name = "tile"
-    side: int | None = setting(
-        None, "Side of a tile. Without it, the chosen grid is used.", low=1, high=MAX_SIDE
-    )
+    side: int | None = length(None, "Side of a tile. Without it, the chosen grid is used.")
 
     def apply(self, draft: Draft) -> None:
         whole = draft.current
@@ -143,7 +139,6 @@ class AddOverview(Rule):
             self._size(draft),
             Resize(self.resampler or draft.resampler),
             "The whole {made_from}, {before}, is resized to {after} and goes {where} the tiles.",
-            made_from=self.made_from,
             where="before" if self.first else "after",
         )
         draft.overview = Overview(stage, (counts.x * counts.y > 1) | self.always, self.first)
@@ -206,7 +201,6 @@ class PanAndScan(Rule):
             "Long / short = {ratio}, at least {min_ratio}. Rounded, capped by {long} // {min_crop}, "
             "raised to 2 and capped at {max_crops}, that gives {count} crops of {after}; "
             "the last may be shorter.",
-            **vars(self),
             ratio=ratio,
             long=long,
             count=count,
@@ -225,6 +219,5 @@ class PanAndScan(Rule):
                 "the long side is {ratio} times the short one, under {min_ratio}",
                 "a crop would have a side under {min_crop}",
             ),
-            **vars(self),
             ratio=ratio,
         )

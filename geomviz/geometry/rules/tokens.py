@@ -17,11 +17,6 @@ from geomviz.geometry.stages import Either, Pair
 MAX_VIEW_TOKENS = 2**24
 
 
-def _tile_count(draft: Draft) -> Ints:
-    counts = draft.chosen_grid().counts if draft.canvas else draft.pair(1, 1)
-    return counts.x * counts.y * (True if draft.tiled is None else draft.tiled)
-
-
 def _count_views(
     draft: Draft, per_tile: Ints | int, per_overview: Ints | int, one: str, **values: object
 ) -> None:
@@ -29,7 +24,8 @@ def _count_views(
     if draft.canvas is None:
         draft.count_tokens({"image": per_tile}, one + ".", each=per_tile, **values)
         return
-    tiles = _tile_count(draft)
+    counts = draft.chosen_grid().counts
+    tiles: Ints = counts.x * counts.y * (True if draft.tiled is None else draft.tiled)
     parts: dict[str, ArrayLike] = {"tiles": tiles * per_tile}
     shown = draft.overview.rows if draft.overview else np.zeros(len(tiles), dtype=np.bool_)
     if draft.overview:
@@ -89,8 +85,8 @@ class CellTokens(Rule):
         per_overview = (whole.x // self.cell) * (whole.y // self.cell) + self.extra if whole else 0
         text = "{size} holds {rows} rows × {columns} columns of {cell}-pixel cells, a token each"
         text += f", {self.extra:+} for the class token: {{each}}" if self.extra else ": {each}"
-        values = {"size": draft.size, "rows": rows, "columns": columns, "cell": self.cell}
-        _count_views(draft, columns * rows + self.extra, per_overview, text, **values)
+        per_tile = columns * rows + self.extra
+        _count_views(draft, per_tile, per_overview, text, size=draft.size, rows=rows, columns=columns)
         draft.token_cell = (self.cell, self.cell)
 
 
@@ -150,7 +146,6 @@ class RowTokens(Rule):
             "+ separator 1 = {total}.",
             crops=columns * rows,
             each=each,
-            side=self.side,
             rows=rows,
         )
         _divide_tile(draft, self.side)
@@ -187,11 +182,7 @@ class UnpaddedTokens(Rule):
         rows, columns = kept_rows.copy(), kept_columns.copy()
         for counts in (rows, columns):
             counts[pooled] = counts[pooled] // excess[pooled]
-        parts: dict[str, ArrayLike] = {
-            "tiles": rows * columns,
-            "overview": self.side**2,
-            "row separators": rows,
-        }
+        parts = {"tiles": rows * columns, "overview": self.side**2, "row separators": rows}
         draft.count_tokens(
             {**parts, "class token": self.extra} if self.extra else parts,
             "The canvas is {all} patches (rows × columns); "
@@ -199,9 +190,8 @@ class UnpaddedTokens(Rule):
             "Tiles {rows} × {columns} + overview {each} + row separators {rows}{extra} = {total}.",
             all=Pair(all_rows, all_columns),
             kept=Pair(kept_rows, kept_columns),
-            pool=Either(pooled, " That is over {most} tiles' worth, so each is divided by {excess}."),
+            pool=Either(pooled, " That is over {max_tiles} tiles' worth, so each is divided by {excess}."),
             extra=f" + class token {self.extra}" if self.extra else "",
-            most=self.max_tiles,
             excess=excess,
             rows=rows,
             columns=columns,

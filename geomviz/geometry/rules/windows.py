@@ -1,13 +1,13 @@
 """Rules that pad and crop."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Rule, length
+from geomviz.geometry.rules.draft import Draft, Rule, length
 from geomviz.geometry.rules.rounding import ceil_divide
 from geomviz.geometry.stages import Either, Fill, PadOrCrop, Pair
 
@@ -21,7 +21,7 @@ class _Padding(Rule):
     colour: Colour = setting((0, 0, 0), "Red, green and blue of the padding.", low=0, high=255)
     zero: bool = setting(False, "Pad with 0.0 after normalising, and not with a colour before it.")
 
-    def _pad(self, draft: Draft, size: Pair, goal: str, **values: Any) -> None:
+    def _pad(self, draft: Draft, size: Pair, goal: str) -> None:
         spare = Pair(size.x - draft.size.x, size.y - draft.size.y)
         draft.refuse(
             np.minimum(*spare) < 0,
@@ -46,7 +46,6 @@ class _Padding(Rule):
             top=offset.y,
             right=spare.x - offset.x,
             bottom=spare.y - offset.y,
-            **values,
         )
 
 
@@ -67,9 +66,7 @@ class Pad(_Padding):
     name = "pad"
     width: int = length(640, "Width after padding.")
     height: int = length(640, "Height after padding.")
-    stride: int | None = setting(
-        None, "Keep only the padding modulo this, as Ultralytics' `auto` does.", low=1, high=MAX_SIDE
-    )
+    stride: int | None = length(None, "Keep only the padding modulo this, as Ultralytics' `auto` does.")
 
     def apply(self, draft: Draft) -> None:
         if self.stride is None:
@@ -77,13 +74,12 @@ class Pad(_Padding):
             return
         w, h = draft.size
         size = Pair(w + (self.width - w) % self.stride, h + (self.height - h) % self.stride)
-        self._pad(draft, size, "{after} (the gap to {width}×{height}, modulo {stride})", **vars(self))
+        self._pad(draft, size, "{after} (the gap to {width}×{height}, modulo {stride})")
         draft.remark(
             "warning",
             (size.x % self.stride != 0) | (size.y % self.stride != 0),
             "{size} is not a multiple of the stride, {stride}, because {width}×{height} is not.",
             size=size,
-            **vars(self),
         )
 
 
@@ -101,7 +97,7 @@ class PadToMultiple(_Padding):
 
     def apply(self, draft: Draft) -> None:
         size = Pair(*(ceil_divide(side, self.multiple) * self.multiple for side in draft.size))
-        self._pad(draft, size, "{after}, multiples of {multiple},", multiple=self.multiple)
+        self._pad(draft, size, "{after}, multiples of {multiple},")
 
 
 @dataclass(frozen=True)
@@ -164,7 +160,6 @@ class CentreCrop(Rule):
                 (draft.size.x < self.width) | (draft.size.y < self.height),
                 f" What it takes from outside the image is {_colour_name(self.colour)}.",
             ),
-            **vars(self),
             x=start.x,
             y=start.y,
         )

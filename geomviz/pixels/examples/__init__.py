@@ -1,6 +1,5 @@
 """Bundled photos with model-labelled boxes. "example:coffee" names both a photo and its boxes."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -13,62 +12,51 @@ PREFIX = "example:"
 DEFAULT = "example:coffee"
 
 
-@dataclass(frozen=True)
 class Example:
-    credit: str
-    boxes: tuple[tuple[str, int, int, int, int], ...]
+    def __init__(self, credit: str, *boxes: tuple[str, int, int, int, int]) -> None:
+        self.credit, self.boxes = credit, boxes
 
 
 EXAMPLES = {
     "coffee": Example(
         "Rachel Michetti, CC0",
-        (
-            ("cup", 172, 16, 411, 309),
-            ("spoon", 324, 66, 426, 328),
-            ("saucer", 75, 72, 481, 390),
-            ("table", 492, 218, 640, 428),
-            ("crumb", 20, 228, 32, 238),
-        ),
+        ("cup", 172, 16, 411, 309),
+        ("spoon", 324, 66, 426, 328),
+        ("saucer", 75, 72, 481, 390),
+        ("table", 492, 218, 640, 428),
+        ("crumb", 20, 228, 32, 238),
     ),
     "rocket": Example(
         "SpaceX, public domain",
-        (
-            ("rocket", 307, 126, 337, 408),
-            ("tower", -18, -30, 90, 427),
-            ("tower", 558, -30, 662, 440),
-            ("mast", 166, 122, 207, 400),
-            ("mast", 438, 122, 478, 410),
-            ("lamp", 78, 345, 88, 355),
-        ),
+        ("rocket", 307, 126, 337, 408),
+        ("tower", -18, -30, 90, 427),
+        ("tower", 558, -30, 662, 440),
+        ("mast", 166, 122, 207, 400),
+        ("mast", 438, 122, 478, 410),
+        ("lamp", 78, 345, 88, 355),
     ),
     "cat": Example(
         "Stefan van der Walt, CC0",
-        (
-            ("eye", 135, 84, 208, 147),
-            ("eye", 295, 110, 343, 165),
-            ("nose", 230, 223, 291, 268),
-            ("ear", 330, -40, 402, 72),
-        ),
+        ("eye", 135, 84, 208, 147),
+        ("eye", 295, 110, 343, 165),
+        ("nose", 230, 223, 291, 268),
+        ("ear", 330, -40, 402, 72),
     ),
     "hubble": Example(
         "NASA, public domain",
-        (
-            ("spiral", 105, 380, 143, 421),
-            ("elliptical", 704, 452, 750, 497),
-            ("star", 736, 560, 773, 596),
-            ("merger", 432, 137, 472, 181),
-            ("galaxy", 962, 472, 1006, 508),
-            ("dwarf", 786, 616, 796, 626),
-        ),
+        ("spiral", 105, 380, 143, 421),
+        ("elliptical", 704, 452, 750, 497),
+        ("star", 736, 560, 773, 596),
+        ("merger", 432, 137, 472, 181),
+        ("galaxy", 962, 472, 1006, 508),
+        ("dwarf", 786, 616, 796, 626),
     ),
     "portrait": Example(
         "SpaceX, public domain; cropped",
-        (
-            ("rocket", 147, 126, 177, 408),
-            ("mast", 6, 122, 47, 400),
-            ("mast", 278, 122, 328, 436),
-            ("lamp", 198, 391, 211, 404),
-        ),
+        ("rocket", 147, 126, 177, 408),
+        ("mast", 6, 122, 47, 400),
+        ("mast", 278, 122, 328, 436),
+        ("lamp", 198, 391, 211, 404),
     ),
 }
 

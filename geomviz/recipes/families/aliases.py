@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE
-from geomviz.recipes.families.common import CLIP_VALUES, CROP_HELP, EDGE_HELP, size_setting, square
+from geomviz.geometry.rules.draft import length
+from geomviz.recipes.families.common import CLIP_VALUES, CROP_HELP, EDGE_HELP, square
 
-_SHORT_SIDE = {"default_to_square": False, "size": size_setting(square(224), EDGE_HELP)}
-_CROPPED = {"do_center_crop": True, "crop_size": setting(square(224), CROP_HELP, low=1, high=MAX_SIDE)}
+_SHORT_SIDE = {"default_to_square": False, "size": length(square(224), EDGE_HELP)}
+_CROPPED = {"do_center_crop": True, "crop_size": length(square(224), CROP_HELP)}
 
 ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
     "Bit": ("Siglip", {"family": "Bit", "size": {"shortest_edge": 224}, **_CROPPED, **CLIP_VALUES}),

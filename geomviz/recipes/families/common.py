@@ -7,9 +7,8 @@ from typing import Any, Literal
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.tokens import Patches
-from geomviz.geometry.stages import Resampler
 from geomviz.pixels.output import Channels, Output
 from geomviz.recipes.config import Family
 
@@ -26,14 +25,7 @@ Filter = Literal[0, 1, 2, 3, 4, 5]
 LANCZOS: Filter = 1
 BILINEAR: Filter = 2
 BICUBIC: Filter = 3
-PILLOW_FILTERS: tuple[Resampler, ...] = (
-    "pillow-nearest",
-    "pillow-lanczos",
-    "pillow-bilinear",
-    "pillow-bicubic",
-    "pillow-box",
-    "pillow-hamming",
-)
+_FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 
 Size = int | tuple[int, int] | dict[str, int]
 PerChannel = float | Channels
@@ -53,14 +45,6 @@ def std_setting(default: PerChannel) -> PerChannel:
     return setting(default, "Red, green and blue are divided by this.", low=1e-9, high=1e6, advanced=True)
 
 
-def size_setting(default: Size, help: str, *, advanced: bool = False) -> Size:
-    return setting(default, help, low=1, high=MAX_SIDE, advanced=advanced)
-
-
-def optional_size(help: str, default: Size | None = None) -> Size | None:
-    return setting(default, help, low=1, high=MAX_SIDE, advanced=True)
-
-
 def switch(default: bool, help: str) -> bool:
     """One of upstream's `do_` keys, which few people change."""
     return setting(default, help, advanced=True)
@@ -72,8 +56,15 @@ def resize_switch() -> bool:
 
 def drawn_patch() -> int | None:
     """The encoder's patch size, which upstream's preprocessing does not have."""
-    help = "Side of the model's patches. It only draws their grid."
-    return setting(None, help, low=1, high=MAX_SIDE, advanced=True)
+    return length(None, "Side of the model's patches. It only draws their grid.", advanced=True)
+
+
+def patch_side(default: int) -> int:
+    return length(default, "Side of a patch.", advanced=True)
+
+
+def view_size(side: int) -> Size:
+    return length(square(side), "Size of a view.", advanced=True)
 
 
 def patches(side: int | None) -> list[Rule]:
@@ -118,8 +109,8 @@ def require(switches: Mapping[str, bool], family: str) -> None:
         raise InputError(f"{off[0]} is off, which {family} does not support. Turn it on.")
 
 
-def approximate(resampler: str) -> list[Finding]:
-    return [Finding(f"The geometry is exact, but the tensor is approximate: transformers uses {resampler}.")]
+def approximate(resampler: str) -> Finding:
+    return Finding(f"The geometry is exact, but the tensor is approximate: transformers uses {resampler}.")
 
 
 @dataclass(frozen=True)
@@ -145,7 +136,7 @@ class ImageProcessor(Family):
 
     def output(self) -> Output:
         usual = {
-            "resampler": PILLOW_FILTERS[self.resample],
+            "resampler": f"pillow-{_FILTERS[self.resample]}",
             "rescale": self.rescale_factor if self.do_rescale else 1.0,
             "mean": channels(self.image_mean if self.do_normalize else 0.0),
             "std": channels(self.image_std if self.do_normalize else 1.0),

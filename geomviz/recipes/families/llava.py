@@ -9,33 +9,17 @@ from typing import Any, Literal
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.grids import ListedGrid
 from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, UnpaddedTokens
 from geomviz.geometry.rules.windows import CentreCrop, PadToGrid, PadToSquare
-from geomviz.recipes.families.common import (
-    CLIP_VALUES,
-    CROP_HELP,
-    ImageProcessor,
-    Size,
-    channels,
-    optional_size,
-    resize_switch,
-    size_keys,
-    size_setting,
-    square,
-    square_side,
-    switch,
-    width_height,
-)
+from geomviz.recipes.families import common
+from geomviz.recipes.families.common import ImageProcessor, Size, size_keys, square, switch
 from geomviz.recipes.families.plain import resize_to
 
 Pinpoints = tuple[tuple[int, int], ...]
-
-
-def _pinpoints(default: Pinpoints) -> Pinpoints:
-    return setting(default, "Height and width of each canvas to choose from.", low=1, high=MAX_SIDE)
+_CANVASES = "Height and width of each canvas to choose from."
 
 
 def _uncounted(key: str) -> Finding:
@@ -56,7 +40,7 @@ class _Selecting(ImageProcessor):
 @dataclass(frozen=True)
 class _Patching(_Selecting):
     processor_keys = ("patch_size", "num_additional_image_tokens", "vision_feature_select_strategy")
-    patch_size: int | None = setting(None, "Side of a patch.", low=1, high=MAX_SIDE, advanced=True)
+    patch_size: int | None = length(None, "Side of a patch.", advanced=True)
     num_additional_image_tokens: int = setting(
         0, "1 if there is a class token.", low=0, high=4096, advanced=True
     )
@@ -73,40 +57,39 @@ class _Patching(_Selecting):
 
 
 @dataclass(frozen=True)
-class Llava(_Patching, **CLIP_VALUES):
-    family = "Llava"
+class Llava(_Patching, **common.CLIP_VALUES):
     processors = ("LlavaProcessor",)
-    size: Size = size_setting({"shortest_edge": 224}, "An int is the short side.")
-    crop_size: Size = size_setting(square(224), CROP_HELP)
+    size: Size = length({"shortest_edge": 224}, "An int is the short side.")
+    crop_size: Size = length(square(224), common.CROP_HELP)
     do_pad: bool = setting(False, "First pad to a square of the mean colour, as the original LLaVA 1.5 does.")
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
     do_center_crop: bool = switch(True, "Keep only the centre.")
 
     def rules(self) -> Iterator[Rule]:
         if self.do_pad:
-            red, green, blue = (int(mean * 255) for mean in channels(self.image_mean))
+            red, green, blue = (int(mean * 255) for mean in common.channels(self.image_mean))
             yield PadToSquare(centre=True, colour=(red, green, blue))
         if self.do_resize:
             yield resize_to(self.size, int_is_square=False)
         if self.do_center_crop:
-            yield CentreCrop(*width_height("crop_size", self.crop_size))
+            yield CentreCrop(*common.width_height("crop_size", self.crop_size))
         if self.patch_size:
             yield CellTokens(self.patch_size, self._extra_tokens())
 
 
 @dataclass(frozen=True)
-class _AnyResolution(_Selecting, **CLIP_VALUES):
+class _AnyResolution(_Selecting, **common.CLIP_VALUES):
     idle_keys = ("do_resize", "do_center_crop", "do_pad", "aspect_ratio_setting")
-    image_grid_pinpoints: Pinpoints = _pinpoints(
-        ((336, 672), (672, 336), (672, 672), (1008, 336), (336, 1008))
+    image_grid_pinpoints: Pinpoints = length(
+        ((336, 672), (672, 336), (672, 672), (1008, 336), (336, 1008)), _CANVASES
     )
-    size: Size = size_setting({"shortest_edge": 224}, "Side of a tile.", advanced=True)
-    crop_size: Size | None = optional_size("It must equal size.", square(224))
+    size: Size = length({"shortest_edge": 224}, "Side of a tile.", advanced=True)
+    crop_size: Size | None = length(square(224), "It must equal size.", advanced=True)
 
     def _tile(self) -> int:
         size = size_keys("size", self.size, ("shortest_edge",), ("height", "width"), int_is_square=False)
-        tile = size.get("shortest_edge") or square_side("size", size)
-        if self.crop_size and square_side("crop_size", self.crop_size) != tile:
+        tile = size.get("shortest_edge") or common.square_side("size", size)
+        if self.crop_size and common.square_side("crop_size", self.crop_size) != tile:
             raise InputError(
                 "size and crop_size differ, so transformers would resize and crop each tile again, which "
                 "geomviz does not model. Make them equal."
@@ -129,7 +112,6 @@ class _AnyResolution(_Selecting, **CLIP_VALUES):
 
 @dataclass(frozen=True)
 class LlavaNext(_AnyResolution, _Patching):
-    family = "LlavaNext"
     processors = ("LlavaNextProcessor",)
 
     def rules(self) -> Iterator[Rule]:
@@ -140,14 +122,13 @@ class LlavaNext(_AnyResolution, _Patching):
 
 @dataclass(frozen=True)
 class LlavaOnevision(_AnyResolution):
-    family = "LlavaOnevision"
     processors = ("LlavaOnevisionProcessor",)
     processor_keys = ("num_image_tokens", "vision_aspect_ratio", "vision_feature_select_strategy")
-    image_grid_pinpoints: Pinpoints = _pinpoints(
-        tuple((384 * rows, 384 * columns) for rows in range(1, 7) for columns in range(1, 7))
+    image_grid_pinpoints: Pinpoints = length(
+        tuple((384 * rows, 384 * columns) for rows in range(1, 7) for columns in range(1, 7)), _CANVASES
     )
-    size: Size = size_setting(square(384), "Side of a tile.", advanced=True)
-    crop_size: Size | None = optional_size("It must equal size.")
+    size: Size = length(square(384), "Side of a tile.", advanced=True)
+    crop_size: Size | None = length(None, "It must equal size.", advanced=True)
     num_image_tokens: int | None = setting(
         None, "Tokens of a view.", low=1, high=MAX_VIEW_TOKENS, advanced=True
     )

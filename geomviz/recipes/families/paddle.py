@@ -29,11 +29,8 @@ class _Resizing(Settings, ABC):
 
 @dataclass(frozen=True)
 class Resize(_Resizing):
-    target_size: int | tuple[int, int] = setting(
-        640,
-        "Height and width; with keep_ratio, the short side and the long side's limit.",
-        low=1,
-        high=MAX_SIDE,
+    target_size: int | tuple[int, int] = length(
+        640, "Height and width; with keep_ratio, the short side and the long side's limit."
     )
     keep_ratio: bool = setting(True, "Scale both sides alike.")
 

@@ -12,30 +12,17 @@ from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.resizes import Fit, Snap
 from geomviz.geometry.rules.tokens import CellTokens, Patches
 from geomviz.geometry.rules.windows import CentreCrop
-from geomviz.recipes.families.common import (
-    BILINEAR,
-    CLIP_VALUES,
-    CROP_HELP,
-    ImageProcessor,
-    Size,
-    optional_size,
-    require,
-    resize_switch,
-    size_keys,
-    size_setting,
-    switch,
-    width_height,
-)
+from geomviz.recipes.families import common
+from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, switch
 
-_PATCH = "Side of a patch."
 _MERGE = "Patches along a side of the block that becomes one token."
 _AREAS = {"min_pixels": "shortest_edge", "max_pixels": "longest_edge"}
 
 
 @dataclass(frozen=True)
-class _Merging(ImageProcessor, **CLIP_VALUES):
-    do_resize: bool = resize_switch()
-    patch_size: int = length(14, _PATCH, advanced=True)
+class _Merging(ImageProcessor, **common.CLIP_VALUES):
+    do_resize: bool = common.resize_switch()
+    patch_size: int = common.patch_side(14)
     merge_size: int = setting(2, _MERGE, low=1, high=64, advanced=True)
     temporal_patch_size: int = setting(2, "Copies of the image in time.", low=1, high=64, advanced=True)
 
@@ -52,7 +39,6 @@ class _Merging(ImageProcessor, **CLIP_VALUES):
 
 @dataclass(frozen=True)
 class Qwen2VL(_Merging):
-    family = "Qwen2VL"
     processors = ("Qwen2VLProcessor", "Qwen2_5_VLProcessor", "Qwen3VLProcessor")
     max_pixels: int = setting(1003520, "The largest area after resizing.", low=1, high=2**53, step=100352)
     min_pixels: int = setting(3136, "The smallest area after resizing.", low=1, high=2**53, step=3136)
@@ -77,7 +63,6 @@ class Qwen2VL(_Merging):
 
 @dataclass(frozen=True)
 class Glm4v(_Merging):
-    family = "Glm4v"
     processors = ("Glm4vProcessor",)
     size: dict[str, int] = setting(
         {"shortest_edge": 12544, "longest_edge": 11760000},
@@ -92,17 +77,16 @@ class Glm4v(_Merging):
 
 
 @dataclass(frozen=True)
-class Pixtral(ImageProcessor, **CLIP_VALUES):
-    family = "Pixtral"
+class Pixtral(ImageProcessor, **common.CLIP_VALUES):
     processors = ("PixtralProcessor",)
     processor_keys = ("patch_size", "spatial_merge_size")
     idle_keys = ("do_pad",)
-    size: Size = size_setting({"longest_edge": 1024}, "A larger image is shrunk to this.")
-    patch_size: int = length(16, _PATCH, advanced=True)
+    size: Size = length({"longest_edge": 1024}, "A larger image is shrunk to this.")
+    patch_size: int = common.patch_side(16)
     spatial_merge_size: int = setting(1, _MERGE, low=1, high=64)
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
     do_center_crop: bool = switch(False, "Keep only the centre.")
-    crop_size: Size | None = optional_size(CROP_HELP)
+    crop_size: Size | None = length(None, common.CROP_HELP, advanced=True)
 
     def rules(self) -> Iterator[Rule]:
         cell = self.patch_size * self.spatial_merge_size
@@ -114,7 +98,7 @@ class Pixtral(ImageProcessor, **CLIP_VALUES):
             yield Fit(width, height, "down", enlarge=False, at_least_one=False, divide=True)
             yield Snap(cell, "up", replace=True)
         if self.do_center_crop:
-            yield CentreCrop(*width_height("crop_size", self.crop_size))
+            yield CentreCrop(*common.width_height("crop_size", self.crop_size))
         yield CellTokens(cell)
 
     def findings(self) -> Iterator[Finding]:
@@ -128,15 +112,14 @@ class Pixtral(ImageProcessor, **CLIP_VALUES):
 
 @dataclass(frozen=True)
 class Gemma4(ImageProcessor, do_normalize=False, image_mean=(0.0, 0.0, 0.0), image_std=(1.0, 1.0, 1.0)):
-    family = "Gemma4"
     processors = ("Gemma4Processor",)
     max_soft_tokens: Literal[70, 140, 280, 560, 1120] = setting(280, "The most tokens for an image.")
-    patch_size: int = length(16, _PATCH, advanced=True)
+    patch_size: int = common.patch_side(16)
     pooling_kernel_size: int = setting(3, _MERGE, low=1, high=64, advanced=True)
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
 
     def rules(self) -> list[Rule]:
-        require({"do_resize": self.do_resize}, "geomviz's Gemma 4")
+        common.require({"do_resize": self.do_resize}, "geomviz's Gemma 4")
         cell = self.patch_size * self.pooling_kernel_size
         return [CellBudget(cell, self.max_soft_tokens), CellTokens(cell)]
 
@@ -147,10 +130,9 @@ class Gemma4(ImageProcessor, do_normalize=False, image_mean=(0.0, 0.0, 0.0), ima
 
 @dataclass(frozen=True)
 class Siglip2(ImageProcessor, resample=BILINEAR):
-    family = "Siglip2"
     max_num_patches: int = setting(256, "The most patches.", low=1, high=MAX_PATCHES)
-    patch_size: int = length(16, _PATCH, advanced=True)
-    do_resize: bool = resize_switch()
+    patch_size: int = common.patch_side(16)
+    do_resize: bool = common.resize_switch()
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:

@@ -5,7 +5,7 @@ from typing import Any
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
-from geomviz.geometry.rules.draft import Rule, length, tile_budget
+from geomviz.geometry.rules.draft import Rule, tile_budget
 from geomviz.geometry.rules.grids import NearestRatioGrid
 from geomviz.geometry.rules.hd import HdResize, MlcFaults
 from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
@@ -14,22 +14,8 @@ from geomviz.geometry.rules.windows import WHITE, PadToGrid
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Family
-from geomviz.recipes.families.common import (
-    BICUBIC,
-    BILINEAR,
-    CLIP_MEAN,
-    CLIP_STD,
-    ImageProcessor,
-    PerChannel,
-    Size,
-    approximate,
-    channels,
-    mean_setting,
-    size_setting,
-    square,
-    square_side,
-    std_setting,
-)
+from geomviz.recipes.families import common
+from geomviz.recipes.families.common import BICUBIC, BILINEAR, ImageProcessor, Size
 
 _UNCHECKED = Finding("The tensor follows the model's source code; no recorded pixels exist to check it.")
 
@@ -46,56 +32,48 @@ def _hd_crops(budget: int, transpose: bool, overview: Resampler) -> list[Rule]:
 
 @dataclass(frozen=True)
 class Phi3V(Family):
-    family = "Phi3V"
     processors = ("Phi3VProcessor",)
     idle_keys = ("num_img_tokens",)
+    caveats = (_UNCHECKED,)
     num_crops: int = tile_budget(1, "The most crops of 336×336.")
-    image_mean: PerChannel = mean_setting(CLIP_MEAN)
-    image_std: PerChannel = std_setting(CLIP_STD)
+    image_mean: common.PerChannel = common.mean_setting(common.CLIP_MEAN)
+    image_std: common.PerChannel = common.std_setting(common.CLIP_STD)
 
     def rules(self) -> list[Rule]:
         return _hd_crops(self.num_crops, transpose=True, overview="float-cubic")
 
     def output(self) -> Output:
-        mean, std = channels(self.image_mean), channels(self.image_std)
+        mean, std = common.channels(self.image_mean), common.channels(self.image_std)
         return Output("pillow-bilinear", mean=mean, std=std, packing="1NCHW", slots=self.num_crops + 1)
-
-    def findings(self) -> list[Finding]:
-        return [_UNCHECKED]
 
 
 @dataclass(frozen=True)
 class MlcPhi3V(Family):
-    family = "MlcPhi3V"
+    caveats = (_UNCHECKED,)
     num_crops: int = tile_budget(4, "The most crops of 336×336. MLC LLM has 4 built in.")
 
     def rules(self) -> list[Rule]:
-        return [
-            *_hd_crops(self.num_crops, transpose=False, overview="float-linear"),
-            MlcFaults(self.num_crops),
-        ]
+        crops = _hd_crops(self.num_crops, transpose=False, overview="float-linear")
+        return [*crops, MlcFaults(self.num_crops)]
 
     def output(self) -> Output:
-        return Output("opencv-linear", mean=CLIP_MEAN, std=CLIP_STD, packing="1NCHW", slots=17)
-
-    def findings(self) -> list[Finding]:
-        return [_UNCHECKED]
+        return Output("opencv-linear", mean=common.CLIP_MEAN, std=common.CLIP_STD, packing="1NCHW", slots=17)
 
 
 @dataclass(frozen=True)
 class Phi4Multimodal(ImageProcessor):
-    family = "Phi4Multimodal"
     processors = ("Phi4MultimodalProcessor",)
+    caveats = (common.approximate("torchvision"),)
     dynamic_hd: int = tile_budget(36)
-    size: Size = size_setting(square(448), "Size of a view.", advanced=True)
-    patch_size: int = length(14, "Side of a patch.", advanced=True)
+    size: Size = common.view_size(448)
+    patch_size: int = common.patch_side(14)
 
     def rules(self) -> list[Rule]:
         if self.resample not in (BILINEAR, BICUBIC):
             raise InputError(
                 f"resample is {self.resample}. For Phi-4's overview geomviz models only 2 and 3."
             )
-        tile = square_side("size", self.size)
+        tile = common.square_side("size", self.size)
         return [
             NearestRatioGrid(tile, tile, 1, self.dynamic_hd, cover_first=True),
             FitToGrid(shortest=10),
@@ -107,6 +85,3 @@ class Phi4Multimodal(ImageProcessor):
 
     def packing(self) -> dict[str, Any]:
         return {"packing": "1NCHW", "resampler": "pillow-bilinear"}
-
-    def findings(self) -> list[Finding]:
-        return approximate("torchvision")

@@ -7,28 +7,11 @@ from typing import Any
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToSquare
-from geomviz.recipes.families.common import (
-    BILINEAR,
-    CLIP_VALUES,
-    CROP_HELP,
-    EDGE_HELP,
-    IMAGENET_VALUES,
-    ImageProcessor,
-    Size,
-    approximate,
-    drawn_patch,
-    optional_size,
-    patches,
-    resize_switch,
-    size_keys,
-    size_setting,
-    square,
-    switch,
-    width_height,
-)
+from geomviz.recipes.families import common
+from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, square, switch
 
 Forms = tuple[tuple[str, ...], ...]
 
@@ -58,27 +41,26 @@ def _int_size_note(size: Size, meaning: str) -> list[Finding]:
 
 @dataclass(frozen=True)
 class _Cropping(ImageProcessor):
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
     do_center_crop: bool = switch(False, "Keep only the centre.")
-    crop_size: Size | None = optional_size(CROP_HELP)
-    patch_size: int | None = drawn_patch()
+    crop_size: Size | None = length(None, common.CROP_HELP, advanced=True)
+    patch_size: int | None = common.drawn_patch()
 
     def _crop(self) -> list[Rule]:
-        return [CentreCrop(*width_height("crop_size", self.crop_size))] if self.do_center_crop else []
+        return [CentreCrop(*common.width_height("crop_size", self.crop_size))] if self.do_center_crop else []
 
 
 def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
     """Without a size, upstream pads to the largest image of the batch: for one image, not at all."""
-    return [Pad(*width_height("pad_size", pad_size), zero=True)] if do_pad and pad_size else []
+    return [Pad(*common.width_height("pad_size", pad_size), zero=True)] if do_pad and pad_size else []
 
 
 @dataclass(frozen=True)
 class ViT(_Cropping, resample=BILINEAR):
-    family = "ViT"
-    size: Size = size_setting(square(224), _SQUARE_HELP)
+    size: Size = length(square(224), _SQUARE_HELP)
     default_to_square: bool = switch(True, "Read an int size as a square, and not as the short side.")
     do_pad: bool = switch(False, _PAD)
-    pad_size: Size | None = optional_size(_PAD_SIZE)
+    pad_size: Size | None = length(None, _PAD_SIZE, advanced=True)
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,7 +72,7 @@ class ViT(_Cropping, resample=BILINEAR):
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
             yield resize_to(self.size, self.default_to_square)
-        yield from self._crop() + _pad(self.do_pad, self.pad_size) + patches(self.patch_size)
+        yield from self._crop() + _pad(self.do_pad, self.pad_size) + common.patches(self.patch_size)
 
     def findings(self) -> list[Finding]:
         return _int_size_note(self.size, "a square" if self.default_to_square else "the short side")
@@ -98,10 +80,7 @@ class ViT(_Cropping, resample=BILINEAR):
 
 @dataclass(frozen=True)
 class ConvNext(_Cropping):
-    family = "ConvNext"
-    size: Size = size_setting(
-        {"shortest_edge": 384}, "Under 384, the centre crop. From 384, a squashed square."
-    )
+    size: Size = length({"shortest_edge": 384}, "Under 384, the centre crop. From 384, a squashed square.")
     crop_pct: float | None = setting(
         0.875, "The share of the short side that the crop keeps.", low=0.01, high=100
     )
@@ -118,7 +97,7 @@ class ConvNext(_Cropping):
                 )
             else:
                 yield from (ShortestEdge(int(side / self.crop_pct)), CentreCrop(side, side))
-        yield from self._crop() + patches(self.patch_size)
+        yield from self._crop() + common.patches(self.patch_size)
 
     def findings(self) -> Iterator[Finding]:
         if self.crop_pct is None:
@@ -128,13 +107,12 @@ class ConvNext(_Cropping):
 
 
 @dataclass(frozen=True)
-class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **IMAGENET_VALUES):
-    family = "RTDetr"
+class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **common.IMAGENET_VALUES):
     idle_keys = ("format", "do_convert_annotations")
-    size: Size = size_setting(square(640), "Height and width, or the most of each.")
-    do_resize: bool = resize_switch()
+    size: Size = length(square(640), "Height and width, or the most of each.")
+    do_resize: bool = common.resize_switch()
     do_pad: bool = switch(False, _PAD)
-    pad_size: Size | None = optional_size(_PAD_SIZE)
+    pad_size: Size | None = length(None, _PAD_SIZE, advanced=True)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
@@ -148,10 +126,8 @@ class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **IMAGENET_V
 @dataclass(frozen=True)
 class Detr(RTDetr, do_pad=True, do_normalize=True):
     family = "Detr"
-    size: Size = size_setting({"shortest_edge": 800, "longest_edge": 1333}, EDGE_HELP)
-    max_size: int = setting(
-        1333, "Limit of the long side, if size is an int.", low=1, high=MAX_SIDE, advanced=True
-    )
+    size: Size = length({"shortest_edge": 800, "longest_edge": 1333}, common.EDGE_HELP)
+    max_size: int = length(1333, "Limit of the long side, if size is an int.", advanced=True)
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -161,11 +137,8 @@ class Detr(RTDetr, do_pad=True, do_normalize=True):
         return spelt
 
     def _size(self) -> Size:
-        return (
-            {"shortest_edge": self.size, "longest_edge": self.max_size}
-            if isinstance(self.size, int)
-            else self.size
-        )
+        size = self.size
+        return {"shortest_edge": size, "longest_edge": self.max_size} if isinstance(size, int) else size
 
     def findings(self) -> Iterator[Finding]:
         yield from _int_size_note(self.size, f"the short side, with the long side up to {self.max_size}")
@@ -174,27 +147,25 @@ class Detr(RTDetr, do_pad=True, do_normalize=True):
 
 
 @dataclass(frozen=True)
-class Sam(_Cropping, resample=BILINEAR, **IMAGENET_VALUES):
-    family = "Sam"
+class Sam(_Cropping, resample=BILINEAR, **common.IMAGENET_VALUES):
     idle_keys = ("mask_size", "mask_pad_size")
-    size: Size = size_setting({"longest_edge": 1024}, "Length of the long side.")
+    size: Size = length({"longest_edge": 1024}, "Length of the long side.")
     do_pad: bool = switch(True, _PAD)
-    pad_size: Size | None = setting(square(1024), _PAD_SIZE, low=1, high=MAX_SIDE)
+    pad_size: Size | None = length(square(1024), _PAD_SIZE)
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
             side = size_keys("size", self.size, ("longest_edge",), _BOUNDED)["longest_edge"]
             yield Fit(side, side, "half up", at_least_one=False)
-        yield from self._crop() + _pad(self.do_pad, self.pad_size) + patches(self.patch_size)
+        yield from self._crop() + _pad(self.do_pad, self.pad_size) + common.patches(self.patch_size)
 
 
 @dataclass(frozen=True)
-class Owlv2(ImageProcessor, resample=BILINEAR, **CLIP_VALUES):
-    family = "Owlv2"
-    size: Size = size_setting(square(960), _SQUARE_HELP)
-    do_resize: bool = resize_switch()
+class Owlv2(ImageProcessor, resample=BILINEAR, **common.CLIP_VALUES):
+    size: Size = length(square(960), _SQUARE_HELP)
+    do_resize: bool = common.resize_switch()
     do_pad: bool = switch(True, "Pad to a square first, right and below.")
-    patch_size: int | None = drawn_patch()
+    patch_size: int | None = common.drawn_patch()
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -204,8 +175,8 @@ class Owlv2(ImageProcessor, resample=BILINEAR, **CLIP_VALUES):
         if self.do_pad:
             yield PadToSquare()
         if self.do_resize:
-            yield Stretch(*width_height("size", self.size))
-        yield from patches(self.patch_size)
+            yield Stretch(*common.width_height("size", self.size))
+        yield from common.patches(self.patch_size)
 
     def packing(self) -> dict[str, Any]:
         return {"resampler": "float-gaussian"}
@@ -213,19 +184,18 @@ class Owlv2(ImageProcessor, resample=BILINEAR, **CLIP_VALUES):
     def findings(self) -> Iterator[Finding]:
         if self.resample != BILINEAR:
             yield Finding("resample has no effect: OWLv2 always blurs, then resizes linearly.", "warning")
-        yield from approximate("SciPy")
+        yield common.approximate("SciPy")
 
 
 @dataclass(frozen=True)
 class Donut(_Cropping, resample=BILINEAR):
-    family = "Donut"
-    size: Size = size_setting({"height": 2560, "width": 1920}, "The page. A list is width, height.")
+    size: Size = length({"height": 2560, "width": 1920}, "The page. A list is width, height.")
     do_align_long_axis: bool = setting(False, "Turn the image if its long side is not the page's.")
     do_thumbnail: bool = switch(True, "Shrink what overflows the page.")
     do_pad: bool = switch(True, "Pad to the page, on all sides.")
 
     def rules(self) -> Iterator[Rule]:
-        width, height = self.size if isinstance(self.size, tuple) else width_height("size", self.size)
+        width, height = self.size if isinstance(self.size, tuple) else common.width_height("size", self.size)
         if self.do_align_long_axis and width != height:
             yield QuarterTurn("portrait" if width < height else "landscape")
         if self.do_resize:
@@ -238,7 +208,7 @@ class Donut(_Cropping, resample=BILINEAR):
             yield Thumbnail(width, height)
         if self.do_pad:
             yield Pad(width, height, centre=True)
-        yield from self._crop() + patches(self.patch_size)
+        yield from self._crop() + common.patches(self.patch_size)
 
     def findings(self) -> Iterator[Finding]:
         if isinstance(self.size, tuple):

@@ -8,9 +8,8 @@ from string import digits
 from typing import Any, cast
 
 from geomviz.core.errors import InputError, unknown
-from geomviz.recipes.config import Family, ProcessorConfig
+from geomviz.recipes.config import MAX_RULES, Family, ProcessorConfig
 from geomviz.recipes.families.aliases import ALIASES
-from geomviz.recipes.pipeline import MAX_RULES
 
 _MODULES = {
     "plain": ("ViT", "ConvNext", "Detr", "RTDetr", "Sam", "Owlv2", "Donut"),
@@ -18,7 +17,7 @@ _MODULES = {
     "llava": ("Llava", "LlavaNext", "LlavaOnevision"),
     "tilers": ("GotOcr2", "Idefics3", "Mllama", "Llama4", "Gemma3", "MiniCPMV4_6"),
     "phi": ("Phi3V", "MlcPhi3V", "Phi4Multimodal"),
-    "timm": ("Timm",),
+    "torchvision": ("Timm",),
     "ultralytics": ("Ultralytics", "UltralyticsClassify"),
 }
 FAMILIES = {name: module for module, names in _MODULES.items() for name in names}

@@ -5,46 +5,17 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from geomviz.core.errors import InputError
-from geomviz.core.result import Finding
 from geomviz.core.settings import setting
+from geomviz.geometry.rules import tiles
 from geomviz.geometry.rules.budgets import TileArea
 from geomviz.geometry.rules.draft import Rule, length, tile_budget
 from geomviz.geometry.rules.grids import AreaGrid, LeastScaleGrid, NearestRatioGrid
 from geomviz.geometry.rules.resizes import LongestEdge, Stretch, WholeTiles
-from geomviz.geometry.rules.tiles import (
-    AddAreaOverview,
-    AddOverview,
-    FitToGrid,
-    PanAndScan,
-    StretchToGrid,
-    Tiles,
-)
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, OneToken, ViewTokens
 from geomviz.geometry.rules.windows import PadToGrid
-from geomviz.recipes.families.common import (
-    BICUBIC,
-    BILINEAR,
-    CLIP_VALUES,
-    LANCZOS,
-    ImageProcessor,
-    Size,
-    approximate,
-    drawn_patch,
-    patches,
-    require,
-    resize_switch,
-    size_keys,
-    size_setting,
-    square,
-    square_side,
-    switch,
-    width_height,
-)
+from geomviz.recipes.families import common
+from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, switch
 from geomviz.recipes.families.plain import resize_to
-
-
-def _tile_size(side: int) -> Size:
-    return size_setting(square(side), "Size of a view.", advanced=True)
 
 
 def _view_tokens(default: int) -> int:
@@ -52,39 +23,37 @@ def _view_tokens(default: int) -> int:
 
 
 @dataclass(frozen=True)
-class GotOcr2(ImageProcessor, **CLIP_VALUES):
-    family = "GotOcr2"
+class GotOcr2(ImageProcessor, **common.CLIP_VALUES):
     processors = ("InternVLProcessor", "GotOcr2Processor")
     processor_keys = ("image_seq_length",)
     forced_keys = ("crop_to_patches",)
     max_patches: int = tile_budget(12)
     min_patches: int = tile_budget(1, "The fewest tiles to cut.")
     crop_to_patches: bool = setting(True, "Cut into tiles.")
-    size: Size = _tile_size(384)
+    size: Size = common.view_size(384)
     image_seq_length: int = _view_tokens(256)
     do_resize: bool = switch(True, "Resize an image that is not tiled.")
 
     def rules(self) -> Iterator[Rule]:
-        tile = width_height("size", self.size)
+        tile = common.width_height("size", self.size)
         if self.crop_to_patches and self.max_patches > 1:
             yield NearestRatioGrid(*tile, self.min_patches, self.max_patches)
-            yield from (StretchToGrid(), Tiles(), AddOverview(first=False, always=False))
+            yield from (tiles.StretchToGrid(), tiles.Tiles(), tiles.AddOverview(first=False, always=False))
         elif self.do_resize:
             yield Stretch(*tile)
         yield ViewTokens(self.image_seq_length)
 
 
 @dataclass(frozen=True)
-class Idefics3(ImageProcessor, resample=LANCZOS):
-    family = "Idefics3"
+class Idefics3(ImageProcessor, resample=common.LANCZOS):
     processors = ("Idefics3Processor", "SmolVLMProcessor")
     processor_keys = ("image_seq_len",)
     idle_keys = ("do_pad", "return_row_col_info")
-    size: Size = size_setting({"longest_edge": 1456}, "The long side is scaled to this, up or down.")
+    size: Size = length({"longest_edge": 1456}, "The long side is scaled to this, up or down.")
     do_image_splitting: bool = setting(True, "Cut into tiles.")
-    max_image_size: Size = size_setting({"longest_edge": 364}, "Side of a tile.", advanced=True)
+    max_image_size: Size = length({"longest_edge": 364}, "Side of a tile.", advanced=True)
     image_seq_len: int = _view_tokens(169)
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
 
     def rules(self) -> Iterator[Rule]:
         tile = size_keys("max_image_size", self.max_image_size, ("longest_edge",))["longest_edge"]
@@ -93,7 +62,8 @@ class Idefics3(ImageProcessor, resample=LANCZOS):
             size = size_keys("size", self.size, *forms)
             yield LongestEdge(size["longest_edge"]) if "longest_edge" in size else Stretch(**size)
         if self.do_image_splitting:
-            yield from (WholeTiles(tile), Tiles(tile), AddOverview("canvas", first=False, always=False))
+            yield from (WholeTiles(tile), tiles.Tiles(tile))
+            yield tiles.AddOverview("canvas", first=False, always=False)
         else:
             yield Stretch(tile, tile)
         yield ViewTokens(self.image_seq_len)
@@ -104,18 +74,18 @@ class Idefics3(ImageProcessor, resample=LANCZOS):
 
 @dataclass(frozen=True)
 class Mllama(ImageProcessor, resample=BILINEAR):
-    family = "Mllama"
     processors = ("MllamaProcessor",)
     max_image_tiles: int = tile_budget(4)
-    size: Size = _tile_size(224)
-    do_resize: bool = resize_switch()
+    size: Size = common.view_size(224)
+    do_resize: bool = common.resize_switch()
     do_pad: bool = switch(True, "Pad to the grid.")
-    patch_size: int | None = drawn_patch()
+    patch_size: int | None = common.drawn_patch()
 
-    def rules(self) -> list[Rule]:
-        require({"do_resize": self.do_resize, "do_pad": self.do_pad}, "MllamaImageProcessor")
-        grid = LeastScaleGrid(square_side("size", self.size), self.max_image_tiles)
-        return [grid, FitToGrid(enlarge=False), PadToGrid(), Tiles(), OneToken(), *patches(self.patch_size)]
+    def rules(self) -> Iterator[Rule]:
+        common.require({"do_resize": self.do_resize, "do_pad": self.do_pad}, "MllamaImageProcessor")
+        yield LeastScaleGrid(common.square_side("size", self.size), self.max_image_tiles)
+        yield from (tiles.FitToGrid(enlarge=False), PadToGrid(), tiles.Tiles(), OneToken())
+        yield from common.patches(self.patch_size)
 
     def packing(self) -> dict[str, Any]:
         return {"packing": "11NCHW", "slots": self.max_image_tiles, "dtype": "float32"}
@@ -123,42 +93,38 @@ class Mllama(ImageProcessor, resample=BILINEAR):
 
 @dataclass(frozen=True)
 class Llama4(ImageProcessor, resample=BILINEAR):
-    family = "Llama4"
     processors = ("Llama4Processor",)
     processor_keys = ("patch_size", "pixel_shuffle_ratio")
+    caveats = (common.approximate("torchvision"),)
     max_patches: int = tile_budget(16)
     resize_to_max_canvas: bool = setting(False, "Enlarge to the largest grid that the budget allows.")
-    size: Size = _tile_size(336)
-    patch_size: int = length(14, "Side of a patch.", advanced=True)
+    size: Size = common.view_size(336)
+    patch_size: int = common.patch_side(14)
     pixel_shuffle_ratio: float = setting(
         0.5, "Tokens for each patch along a side.", low=0.01, high=1, advanced=True
     )
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
 
     def rules(self) -> list[Rule]:
-        require({"do_resize": self.do_resize}, "Llama4ImageProcessor")
-        if self.resample not in (LANCZOS, BILINEAR, BICUBIC):
+        common.require({"do_resize": self.do_resize}, "Llama4ImageProcessor")
+        if self.resample not in (common.LANCZOS, BILINEAR, common.BICUBIC):
             raise InputError(f"resample is {self.resample}. For Llama 4 geomviz models only 1, 2 and 3.")
-        tile = square_side("size", self.size)
+        tile = common.square_side("size", self.size)
         return [
             LeastScaleGrid(tile, self.max_patches, self.resize_to_max_canvas, float32=True),
-            FitToGrid(enlarge=self.resize_to_max_canvas),
+            tiles.FitToGrid(enlarge=self.resize_to_max_canvas),
             PadToGrid(),
-            Tiles(),
-            AddOverview(first=False, always=False),
+            tiles.Tiles(),
+            tiles.AddOverview(first=False, always=False),
             ViewTokens((tile // self.patch_size) ** 2 // round(1 / self.pixel_shuffle_ratio**2)),
         ]
 
     def packing(self) -> dict[str, Any]:
         return {"dtype": "bfloat16"} if self.do_rescale and self.do_normalize else {}
 
-    def findings(self) -> list[Finding]:
-        return approximate("torchvision")
-
 
 @dataclass(frozen=True)
 class Gemma3(ImageProcessor, resample=BILINEAR):
-    family = "Gemma3"
     processors = ("Gemma3Processor",)
     processor_keys = ("image_seq_length",)
     forced_keys = (
@@ -171,17 +137,17 @@ class Gemma3(ImageProcessor, resample=BILINEAR):
     pan_and_scan_max_num_crops: int = tile_budget(4, "The most crops.")
     pan_and_scan_min_crop_size: int = length(256, "The shortest side of a crop.", advanced=True)
     pan_and_scan_min_ratio_to_activate: float = setting(1.2, "Crop from this ratio up.", low=0, advanced=True)
-    size: Size = _tile_size(224)
+    size: Size = common.view_size(224)
     image_seq_length: int = _view_tokens(256)
-    do_resize: bool = resize_switch()
+    do_resize: bool = common.resize_switch()
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
             yield resize_to(self.size, int_is_square=True)
         if self.do_pan_and_scan:
-            require({"do_resize": self.do_resize}, "pan and scan")
-            width_height("size", self.size)  # crops of other sizes than the whole could not be stacked
-            yield PanAndScan(
+            common.require({"do_resize": self.do_resize}, "pan and scan")
+            common.width_height("size", self.size)  # crops of other sizes than the whole could not be stacked
+            yield tiles.PanAndScan(
                 self.pan_and_scan_min_crop_size,
                 self.pan_and_scan_max_num_crops,
                 self.pan_and_scan_min_ratio_to_activate,
@@ -191,24 +157,23 @@ class Gemma3(ImageProcessor, resample=BILINEAR):
 
 @dataclass(frozen=True)
 class MiniCPMV4_6(ImageProcessor):
-    family = "MiniCPMV4_6"
     processors = ("MiniCPMV4_6Processor",)
     idle_keys = ("use_image_id",)
     max_slice_nums: int = tile_budget(9, "The most slices.")
     slice_mode: bool = setting(True, "Cut a large image into slices.")
     downsample_mode: Literal["16x", "4x"] = setting("16x", "Patches for each token.")
     scale_resolution: int = length(448, "Each view gets about the area of this square.", advanced=True)
-    patch_size: int = length(14, "Side of a patch.", advanced=True)
-    do_resize: bool = resize_switch()
+    patch_size: int = common.patch_side(14)
+    do_resize: bool = common.resize_switch()
 
     def rules(self) -> list[Rule]:
-        require({"do_resize": self.do_resize}, "geomviz's MiniCPM-V")
+        common.require({"do_resize": self.do_resize}, "geomviz's MiniCPM-V")
         side, cell = self.scale_resolution, self.patch_size * (2 if self.downsample_mode == "4x" else 4)
         return [
             AreaGrid(side, self.max_slice_nums if self.slice_mode else 1),
             TileArea(side, cell),
-            Tiles(),
-            AddAreaOverview(always=False, side=side, multiple=cell),
+            tiles.Tiles(),
+            tiles.AddAreaOverview(always=False, side=side, multiple=cell),
             CellTokens(cell),
         ]
 

@@ -1,19 +1,21 @@
-"""A torchvision `Compose` of deterministic transforms, applied to a Pillow image."""
+"""A torchvision `Compose` of fixed transforms, applied to a Pillow image, and the one that timm builds."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Rule
-from geomviz.geometry.rules.resizes import ShortestEdge, Stretch
+from geomviz.geometry.rules.draft import Rule, length
+from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
 from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.pixels.output import Output
-from geomviz.recipes.config import Chain
+from geomviz.recipes.config import Chain, Family
+from geomviz.recipes.families import common
 from geomviz.recipes.families.common import HALF, PerChannel, channels, mean_setting, std_setting
-from geomviz.recipes.families.timm import Interpolation
 
+Interpolation = Literal["nearest", "bilinear", "bicubic", "box", "hamming", "lanczos"]
 Size = int | tuple[int, ...]
 
 
@@ -26,8 +28,8 @@ def _sides(name: str, size: Size) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Resize(Settings):
-    size: Size = setting(256, "The short side, or height and width.", low=1, high=MAX_SIDE)
-    max_size: int | None = setting(None, "Limit of the long side.", low=1, high=MAX_SIDE, advanced=True)
+    size: Size = length(256, "The short side, or height and width.")
+    max_size: int | None = length(None, "Limit of the long side.", advanced=True)
     interpolation: Interpolation = setting("bilinear", "Pillow's filter.", advanced=True)
 
     def rule(self) -> Rule:
@@ -39,7 +41,7 @@ class Resize(Settings):
 
 @dataclass(frozen=True)
 class CenterCrop(Settings):
-    size: Size = setting(224, "A square's side, or height and width.", low=1, high=MAX_SIDE)
+    size: Size = length(224, "A square's side, or height and width.")
 
     def rule(self) -> Rule:
         sides = _sides("CenterCrop", self.size)
@@ -86,3 +88,37 @@ class Compose(Chain[Settings]):
                         "Pillow image, then ToTensor, then Normalize."
                     )
         return Output.of(fields)
+
+
+@dataclass(frozen=True)
+class Timm(Family):
+    """The evaluation transform, from the keys of `pretrained_cfg`."""
+
+    input_size: tuple[int, int, int] = length((3, 224, 224), "Channels, height, width.")
+    crop_pct: float = setting(
+        0.875, "The share of the resized image that the crop keeps.", low=0.01, high=100
+    )
+    crop_mode: Literal["center", "squash", "border"] = setting(
+        "center", "Fit the short side, both, or the long one."
+    )
+    interpolation: Interpolation = setting("bicubic", "Pillow's filter.", advanced=True)
+    mean: PerChannel = mean_setting(common.IMAGENET_MEAN)
+    std: PerChannel = std_setting(common.IMAGENET_STD)
+
+    def rules(self) -> Iterator[Rule]:
+        depth, height, width = self.input_size
+        if depth != 3:
+            raise InputError(f"input_size has {depth} channels first. geomviz models RGB input, with 3.")
+        x, y = (math.floor(side / self.crop_pct) for side in (width, height))
+        border = self.crop_mode == "border"
+        if self.crop_mode == "squash":
+            yield Stretch(x, y)
+        elif x == y and not border:
+            yield ShortestEdge(x)
+        else:
+            yield Fit(x, y, cover=not border, at_least_one=False, divide=True)
+        yield CentreCrop(width, height, "torchvision", self.output().zero_colour if border else (0, 0, 0))
+
+    def output(self) -> Output:
+        values = {"mean": channels(self.mean), "std": channels(self.std)}
+        return Output.of({"resampler": f"pillow-{self.interpolation}", "packing": "CHW", **values})

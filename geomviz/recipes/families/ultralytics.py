@@ -5,27 +5,23 @@ from dataclasses import dataclass
 
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
+from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
 from geomviz.geometry.rules.windows import CentreCrop, Pad
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Family
+from geomviz.recipes.families.common import width_height
 
 
 @dataclass(frozen=True)
 class _Sized(Family):
-    imgsz: int | tuple[int, int] = setting(640, "A square's side, or height and width.", low=1, high=MAX_SIDE)
-
-    def _height_width(self) -> tuple[int, int]:
-        return self.imgsz if isinstance(self.imgsz, tuple) else (self.imgsz, self.imgsz)
+    imgsz: int | tuple[int, int] = length(640, "A square's side, or height and width.")
 
 
 @dataclass(frozen=True)
 class UltralyticsClassify(_Sized):
-    family = "UltralyticsClassify"
-
     def rules(self) -> list[Rule]:
-        height, width = self._height_width()
+        width, height = width_height("imgsz", self.imgsz)
         resize = ShortestEdge(width) if width == height else Stretch(width, height)
         return [resize, CentreCrop(width, height, "torchvision")]
 
@@ -35,7 +31,6 @@ class UltralyticsClassify(_Sized):
 
 @dataclass(frozen=True)
 class Ultralytics(_Sized):
-    family = "Ultralytics"
     auto: bool = setting(False, "Pad only to the stride, as prediction with a .pt or dynamic model does.")
     stride: int = length(32, "The model's largest stride.", advanced=True)
     scaleup: bool = setting(True, "Enlarge a smaller image.", advanced=True)
@@ -44,7 +39,7 @@ class Ultralytics(_Sized):
     padding_value: int = setting(114, "The grey of the padding.", low=0, high=255, advanced=True)
 
     def rules(self) -> list[Rule]:
-        height, width = self._height_width()
+        width, height = width_height("imgsz", self.imgsz)
         if self.scale_fill and not self.auto:
             return [Stretch(width, height)]
         grey = (self.padding_value,) * 3
