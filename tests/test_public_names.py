@@ -155,3 +155,9 @@ def test_what_a_call_says_of_a_box_file_goes_over_what_the_box_file_says(tmp_pat
         gv.boxes(labels, **beside).result.given.boxes,
     ):
         assert (boxes.labels, boxes.xyxy.round(6).tolist()) == (["dog"], [[20, 40, 30, 60]])
+
+
+def test_an_error_is_read_as_it_was_caught():
+    error = ValueError("Image features and image tokens do not match, tokens: 1222, features: 10549")
+    causes = gv.diagnose_tokens("3840x2160", model="qwen2.5-vl", got=error).result.causes
+    assert causes[0].settings == {"max_pixels": 1280 * 28 * 28}

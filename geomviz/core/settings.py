@@ -202,6 +202,8 @@ def _declared(cls: type) -> dict[str, Setting]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Exception):  # as it was caught, where its message is wanted
+        return str(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
