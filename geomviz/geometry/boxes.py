@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.words import count
+from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.shapes import Shapes, ShapeSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,9 @@ class Boxes:
         classes: For each box, an index into `names`.
         names: The distinct labels. A box without one has "".
         scores: For each box, its confidence, or NaN.
+        shape_source: Gives `shapes`, if any box has a polygon, a rotated box or keypoints.
+        records: For boxes read from a file, each one's place in it, by which a save finds the fields
+            that geomviz does not use. A box that was drawn has -1.
 
     Example:
         >>> boxes = gv.Boxes.of([[0, 0, 8, 6], [2, 2, 5, 4]], ["cup", "cup"])
@@ -33,6 +39,8 @@ class Boxes:
     classes: Ints
     names: tuple[str, ...]
     scores: Floats
+    shape_source: ShapeSource | None = None
+    records: Ints | None = None
 
     @classmethod
     def of(
@@ -79,6 +87,11 @@ class Boxes:
         """For each box, its name."""
         return [self.names[index] for index in self.classes.tolist()]
 
+    @cached_property
+    def shapes(self) -> Shapes:
+        """The polygons, rotated boxes, lines, points and keypoints of the boxes, in the same coordinates."""
+        return self.shape_source(np.arange(len(self))) if self.shape_source else Shapes.of()
+
     def name_of(self, row: int) -> str:
         """What a sentence calls one box: its label, or else its number from 1.
 
@@ -102,10 +115,28 @@ class Boxes:
             >>> boxes.take(boxes.scores > 0.5).labels
             ['cup']
         """
-        return Boxes(self.xyxy[rows], self.classes[rows], self.names, self.scores[rows])
+        source = self._source()
+        source = source and partial(_taken, source, np.arange(len(self))[rows])
+        records = None if self.records is None else self.records[rows]
+        return Boxes(self.xyxy[rows], self.classes[rows], self.names, self.scores[rows], source, records)
+
+    def mapped(self, mapping: PointMap) -> "Boxes":
+        """The boxes and their shapes in other coordinates.
+
+        Args:
+            mapping: A map of one row, such as `plan.mapping()`, or of a row for each box.
+
+        Example:
+            >>> letterbox = gv.load_recipe("yolo").plan_one((640, 480))
+            >>> gv.Boxes.of([0, 0, 8, 6]).mapped(letterbox.mapping()).xyxy.tolist()
+            [[0.0, 80.0, 8.0, 86.0]]
+        """
+        source = self._source()
+        source = source and partial(_mapped, source, mapping)
+        return replace(self, xyxy=mapping.boxes(self.xyxy), shape_source=source)
 
     def moved_to(self, xyxy: Floats) -> "Boxes":
-        """The same labels and scores at other coordinates.
+        """The same labels and scores at other corners. Shapes stay where they are; `mapped` moves them too.
 
         Args:
             xyxy: An array with a new row for each box.
@@ -116,6 +147,18 @@ class Boxes:
             [[0.0, 0.0, 4.0, 3.0]]
         """
         return replace(self, xyxy=xyxy)
+
+    def _source(self) -> ShapeSource | None:
+        """Shapes that are already made are not made again, so a long run of edits builds no long chain."""
+        return self.shapes.take if self.shape_source and "shapes" in vars(self) else self.shape_source
+
+
+def _taken(source: ShapeSource, taken: Ints, rows: Ints) -> Shapes:
+    return source(taken[rows])
+
+
+def _mapped(source: ShapeSource, mapping: PointMap, rows: Ints) -> Shapes:
+    return source(rows).mapped(mapping if len(mapping.scale) == 1 else mapping.take(rows))
 
 
 def as_numbers(values: ArrayLike, what: str) -> Floats:
