@@ -20,7 +20,7 @@ from geomviz.formats.boxes.names import Names
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import AUTO, LINE_FORMATS, Format, Reading
-from geomviz.formats.boxes.resolve import in_pixels, without_points
+from geomviz.formats.boxes.resolve import in_pixels
 from geomviz.formats.folders import Folder, Source, as_file, paired, suffix_of
 from geomviz.geometry.boxes import Boxes
 
@@ -75,7 +75,7 @@ def read_dataset(
         reader.note_unclaimed(images, claimed, "unlabelled" if unlabelled_too else "unlisted")
     headers = reader.headers({n: source for n, source in images.items() if unlabelled_too or n in claimed})
     files, sets = iter(found), []
-    for _, alike in groupby(raws, lambda raw: raw.says):
+    for _, alike in groupby(raws, lambda raw: raw.reading):
         raw = joined(list(alike))
         own_files = list(islice(files, len(raw.image_names)))
         sets.append(reader.resolved(names.applied(raw) if names else raw, own_files, headers, reading))
@@ -98,7 +98,7 @@ class _Reader:
         """Those whose numbers mean the same stand together."""
         raws = self._each("Reading labels", files, lambda name, file: read_raw(as_file(name, file), reading))
         kinds: dict[Reading, int] = {}
-        return sorted(raws.values(), key=lambda raw: kinds.setdefault(raw.says, len(kinds)))
+        return sorted(raws.values(), key=lambda raw: kinds.setdefault(raw.reading, len(kinds)))
 
     def headers(self, files: Folder) -> dict[str, "Header"]:
         if not files:
@@ -124,7 +124,7 @@ class _Reader:
             if declared[0]:
                 self.note("resized", [f"{file} ({size_text(header.size)}, declared {size_text(declared)})"])
             sizes[image] = header.size
-        decision = decide(without_points(replace(raw, image_names=tuple(names))), reading, sizes, None)
+        decision = decide(replace(raw, image_names=tuple(names)), reading, sizes, None)
         usable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
         remedy = "No single image has its name." if files else "Give the folder of images."
         for name in compress(names, (~usable).tolist()):
@@ -179,8 +179,8 @@ def _formats(labels: Folder) -> Iterator[Format]:
     """Of each file that is readable and has boxes."""
     for name, source in labels.items():
         with suppress(InputError):
-            if len((raw := read_raw(as_file(name, source))).numbers):
-                yield raw.says.format
+            if len((raw := read_raw(as_file(name, source))).boxes):
+                yield raw.reading.format
 
 
 def _aliases(raw: Raw) -> list[list[str]]:

@@ -69,7 +69,7 @@ class BoxFile:
             raw = Raw.of(source)
         elif isinstance(source, str | os.PathLike) and not _is_inline(source):
             raw = read_raw(_as_file(source), self.reading)
-            names = names or (find_names(source) if raw.says.format == "yolo" else None)
+            names = names or (find_names(source) if raw.reading.format == "yolo" else None)
         else:
             raw = read_raw(_content(source), self.reading)
         return names.applied(raw) if names else raw
@@ -122,7 +122,9 @@ def load_inputs(image: ImageLike, boxes: BoxesLike = None, model: "Recipe | None
 
     file = as_box_file(boxes)
     raw = file.raw()
-    read = boxes_on(raw, photo, file.reading, file.recipe() or (model if raw.says.format == "qwen" else None))
+    read = boxes_on(
+        raw, photo, file.reading, file.recipe() or (model if raw.reading.format == "qwen" else None)
+    )
     return Inputs(photo, read.boxes, (*photo.findings, *read.findings))
 
 
@@ -160,7 +162,7 @@ def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
         raw = replace(raw, findings=(*raw.findings, assumed))
     if image is not None:
         raw = raw.only(entry_for(raw, as_photo(image), file.reading))
-    return replace(raw, says=file.reading.over(raw.says))
+    return replace(raw, reading=file.reading.over(raw.reading))
 
 
 def as_box_file(boxes: BoxesLike) -> BoxFile:

@@ -37,8 +37,8 @@ class Upload:
                 return cls(file, None, read_names(file))
             except InputError:
                 raise refusal from None
-        is_catalogue = raw.says.format == "coco" and bool(raw.image_sizes.any())
-        return cls(file, raw, read_names(file) if is_catalogue and raw.numbers.names else None)
+        is_catalogue = raw.reading.format == "coco" and bool(raw.image_sizes.any())
+        return cls(file, raw, read_names(file) if is_catalogue and raw.boxes.names else None)
 
 
 @dataclass(eq=False)
@@ -143,4 +143,4 @@ class BoxSource:
 
     @staticmethod
     def _is_results(raw: Raw | None) -> bool:
-        return raw is not None and raw.says.format == "coco" and not raw.image_sizes.any()
+        return raw is not None and raw.reading.format == "coco" and not raw.image_sizes.any()

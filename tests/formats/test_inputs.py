@@ -70,8 +70,8 @@ def test_a_whole_file_or_one_entry():
 
 
 def test_raw_numbers_are_never_refused_for_being_ambiguous():
-    assert load_raw(SAMPLES / "coffee-qwen.txt").says.units == "auto"
-    assert load_raw("0 0.5 0.5 0.4 0.2 0.2").numbers.xyxy.tolist() == [[0.5, 0.5, 0.4, 0.2]]
+    assert load_raw(SAMPLES / "coffee-qwen.txt").reading.units == "auto"
+    assert load_raw("0 0.5 0.5 0.4 0.2 0.2").boxes.xyxy.tolist() == [[0.5, 0.5, 0.4, 0.2]]
 
 
 def test_no_reader_loads_without_a_file():

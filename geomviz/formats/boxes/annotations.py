@@ -21,6 +21,8 @@ class Annotations:
     reading: Reading = CORNERS_IN_PIXELS
     """How the numbers were read."""
     findings: tuple[Finding, ...] = ()
+    unused: tuple[str, ...] = ()
+    """The fields of the file that were not read, which a save in another format cannot hold."""
 
     @classmethod
     def of(cls, boxes: Boxes, name: str = "", size: tuple[int, int] = (0, 0)) -> "Annotations":

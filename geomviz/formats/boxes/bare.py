@@ -11,8 +11,9 @@ from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.raw import Rows
 from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.rows import Rows
+from geomviz.geometry.shapes import ShapeKind
 
 # One letter a number: b is part of the box or point, c the class, s the score.
 _LAYOUTS = ("bb", "bbbb", "bbbbs", "cbbbb", "bbbbc", "sbbbb", "bbbbsc", "csbbbb", "cbbbbs", "bbbbcs")
@@ -51,6 +52,9 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
         label = label_text(values[layout.index("c")]) if "c" in layout else row.label
         score = values[layout.index("s")] if "s" in layout else row.score
         rows.image(row.image)
+        if layout == "bb":
+            rows.add_shape(row.where, ShapeKind.POINT, values, label, score)
+            continue
         rows.add(row.where, values[layout.index("b") : layout.rindex("b") + 1], label, score)
 
 

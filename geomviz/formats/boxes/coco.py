@@ -1,12 +1,10 @@
 """COCO instances and results. Typed decoding skips the polygons, and no Python code runs for each box."""
 
-import codecs
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, compress
 from operator import attrgetter
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,8 +13,11 @@ from geomviz.core.arrays import Ints
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import count
+from geomviz.formats.boxes.content import Content, first_record
 from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.raw import Raw, checked_number, declared_sizes, indices, refusal, relabelled
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.numerals import parse_numbers, refusal
+from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
 
@@ -73,14 +74,12 @@ class _Instances(Catalogue):
 _DECODER = msgspec.json.Decoder(_Instances | list[_Result], strict=False)
 
 
-def without_bom(data: bytes) -> memoryview:
-    return memoryview(data)[len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0 :]
-
-
-def read_coco_bytes(name: str, data: bytes) -> Raw | None:
+def _decoded(content: Content) -> _Instances | list[_Result] | None:
     """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
+    if content.json_bytes is None:
+        return None
     try:
-        document = _DECODER.decode(without_bom(data))
+        document = _DECODER.decode(content.json_bytes)
     except msgspec.ValidationError as error:
         # Once one annotation has been read, the file is COCO and the fault is its own.
         if re.search(r"`\$(\.annotations)?\[[1-9]", str(error)):
@@ -88,18 +87,26 @@ def read_coco_bytes(name: str, data: bytes) -> Raw | None:
         return None
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
-    return _raw(name, document) if _has_content(document) else None
+    return document if _has_content(document) else None
 
 
-def is_coco(value: Any) -> bool:
-    if isinstance(value, dict):
+def _claims(content: Content) -> bool:
+    if content.parsed(_decoded):
+        return True
+    if not content.keys & {"images", "categories", "category_id"}:
+        return False
+    if isinstance(value := content.value, dict):
         return "annotations" in value and ("images" in value or "categories" in value)
-    first = value[0] if isinstance(value, list) and value else None
+    first = first_record(value)
     return isinstance(first, dict) and first.keys() >= {"image_id", "category_id", "bbox"}
 
 
-def read_coco(name: str, value: Any) -> Raw:
-    return _raw(name, msgspec.convert(value, _DECODER.type, strict=False))
+def _read(content: Content, reading: Reading) -> Raw:
+    document = content.parsed(_decoded) or msgspec.convert(content.value, _DECODER.type, strict=False)
+    return _raw(content.name, document)
+
+
+COCO = Reader(_claims, _read)
 
 
 def _has_content(document: _Instances | list[_Result]) -> bool:
@@ -122,13 +129,13 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
     unlisted = len(index) - len(entries) if entries else 0
     warning = f"{name} has boxes for {count(unlisted, 'image id')} missing from its list of images."
     return Raw(
-        name,
         relabelled(boxes, (classes.get(key) or key for key in boxes.names)),
-        np.zeros(len(boxes), dtype=np.bool_),
         image_of,
         tuple(image[0] for image in images),
         declared_sizes([image[1:] for image in images]),
         SAYS,
+        name=name,
+        outlined=np.zeros(len(boxes), dtype=np.bool_),
         skipped={"annotation": len(shapes) - len(boxes)} if len(shapes) > len(boxes) else {},
         findings=(Finding(warning, "warning"),) if unlisted else (),
     )
@@ -143,15 +150,13 @@ def _boxes(name: str, where: str, shapes: Sequence[_Annotation | _Result]) -> Bo
         row = next(row for row, shape in enumerate(shapes) if shape.bbox and len(shape.bbox) != 4)
         raise refusal(name, f"{where} {row + 1}", "bbox is not the four numbers x, y, width, height")
     numbers = np.fromiter(chain.from_iterable(fours), np.float64, 4 * len(fours)).reshape(-1, 4)
-    if len(bad := np.argwhere(~(np.abs(numbers) <= MAX_COORDINATE))):
-        row, column = bad[0]
-        checked_number(
-            name, f"{where} {np.flatnonzero(has_box)[row] + 1}", f"bbox[{column}]", fours[row][column]
-        )
+    records = np.flatnonzero(has_box)
+    if len(bad := np.flatnonzero(~(np.abs(numbers) <= MAX_COORDINATE).all(axis=1))):
+        parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {records[bad[0]] + 1}", f"bbox[{at}]"))
     category_ids, classes = _distinct(boxed, "category_id")
     given = list(map(attrgetter("score"), boxed))
     scores = np.full(len(given), np.nan) if given.count(None) == len(given) else np.array(given, np.float64)
-    return Boxes(numbers, classes, tuple(category_ids), scores)
+    return Boxes(numbers, classes, tuple(category_ids), scores, records=records)
 
 
 def _distinct(shapes: Iterable[_Annotation | _Result], field: str) -> tuple[list[str], Ints]:

@@ -70,9 +70,9 @@ def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> De
 
 def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     """YOLO lines of a class and five numbers, whose score some tools write second and others last."""
-    reading, numbers = chosen.over(raw.says), raw.numbers
+    reading, numbers = chosen.over(raw.reading), raw.boxes
     scored = ~np.isnan(numbers.scores)
-    if raw.says.format != "yolo" or not scored.any():
+    if raw.reading.format != "yolo" or not scored.any():
         return Decision(raw, replace(reading, score_column="auto"), ())
     second = replace(
         numbers,
@@ -92,9 +92,7 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
         reasons = (
             Finding(f"The score is taken as {reading.score_column}: that keeps the boxes in the image."),
         )
-    return Decision(
-        replace(raw, numbers=second) if reading.score_column == "second" else raw, reading, reasons
-    )
+    return Decision(replace(raw, boxes=second) if reading.score_column == "second" else raw, reading, reasons)
 
 
 def could_be_fractions(numbers: Floats) -> bool:
@@ -103,12 +101,12 @@ def could_be_fractions(numbers: Floats) -> bool:
 
 
 def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
-    values = raw.numbers.xyxy
+    values = raw.boxes.xyxy
     if not len(values):
         return "pixels", ""
     if could_be_fractions(values) and not 0 < sizes.max() <= _TINY_SIDE:
         return "fractions", "Numbers so small are taken as normalised to 0–1."
-    is_reply, units = raw.says.format == "qwen", _QWEN_UNITS.get(model.processor) if model else None
+    is_reply, units = raw.reading.format == "qwen", _QWEN_UNITS.get(model.processor) if model else None
     if model and units and (is_reply or (units == 1000 and values.max() <= 1000)):
         return units, f"The numbers are taken as a reply of {model.name}."
     if is_reply:
@@ -130,8 +128,9 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
 
 def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
     """Corners where custom or their order says so; or else the form that fits the image best."""
-    forms, total, limits = raw.forms or FORMS, len(raw.numbers), _limits(raw, reading, sizes)
-    numbers = raw.numbers.xyxy
+    raw = raw.take(~raw.outlined) if raw.outlined.any() else raw
+    forms, total, limits = raw.forms or FORMS, len(raw.boxes), _limits(raw, reading, sizes)
+    numbers = raw.boxes.xyxy
     misfits = {form: _misfits(as_corners(numbers, reading.order, form), limits) for form in forms}
     best = [form for form in forms if misfits[form] == min(misfits.values())]
     by_fit = Finding("The file leaves the form open; this one keeps the most boxes inside the image.")

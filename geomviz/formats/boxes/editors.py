@@ -8,8 +8,10 @@ import msgspec
 
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.fields import plain
-from geomviz.formats.boxes.raw import Raw, Rows, rotated
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.rows import Rows
 
 _LABELME = Reading(format="labelme", order="xy", form="corners", units="pixels", origin=0)
 _STUDIO = Reading(format="label-studio", order="xy", form="corner-size", units="percent", origin=0)
@@ -160,3 +162,13 @@ def _around_rotated(rows: Rows, where: str, numbers: list[float], region: _Regio
     outline = rotated((x, y * aspect, x + across, (y + down) * aspect), degrees, about=(x, y * aspect))
     x1, y1, x2, y2 = rows.hull(where, outline)
     return [x1, y1 / aspect, x2 - x1, (y2 - y1) / aspect]
+
+
+LABELME = Reader(
+    lambda content: bool(content.keys & {"shapes", "imageData"}) and is_labelme(content.value),
+    lambda content, _: read_labelme(content.name, content.value),
+)
+LABEL_STUDIO = Reader(
+    lambda content: bool(content.keys & {"data", "original_width"}) and is_label_studio(content.value),
+    lambda content, _: read_label_studio(content.name, content.value),
+)

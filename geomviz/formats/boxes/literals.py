@@ -8,7 +8,7 @@ import msgspec
 
 from geomviz.core.errors import InputError
 from geomviz.core.words import byte_size
-from geomviz.formats.boxes.raw import refusal
+from geomviz.formats.boxes.numerals import refusal
 
 MAX_CHARACTERS = 4 * 2**20
 _MAX_DEPTH = 32

@@ -15,7 +15,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, Reading, Undecided
-from geomviz.formats.boxes.resolve import in_pixels, without_points
+from geomviz.formats.boxes.resolve import in_pixels
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import Photo
 
@@ -105,14 +105,14 @@ def boxes_on(raw: Raw, photo: Photo, reading: Reading = AUTO, model: "Recipe | N
     sizes = raw.image_sizes.copy()
     sizes[entry] = {"stored": photo.stored_size, "declared": declared or photo.size}.get(frame, photo.size)
     # The whole file decides what its format leaves open, so that every entry is read alike.
-    decision = decide(without_points(raw), replace(reading, frame=frame, entry=name), sizes, model)
+    decision = decide(raw, replace(reading, frame=frame, entry=name), sizes, model)
     read = in_pixels(replace(decision, raw=decision.raw.only(entry)), sizes[[entry]], model)
     turn, stretch = upright_map(photo.orientation, photo.size), PointMap.of(photo.size / sizes[entry])
     mapping = turn if frame == "stored" else stretch
     findings = (*_frame_findings(read, declared, photo), *read.findings, *_entry_findings(raw, name, photo))
     return replace(
         read,
-        boxes=read.boxes.moved_to(mapping.boxes(read.boxes.xyxy)),
+        boxes=read.boxes.mapped(mapping),
         image_names=(name or photo.file_name,),
         image_sizes=np.array([photo.size], dtype=np.int64),
         findings=findings,

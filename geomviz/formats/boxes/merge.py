@@ -24,16 +24,16 @@ def joined(raws: Sequence[Raw]) -> Raw:
     for raw in raws:
         skipped.update(raw.skipped)
     return Raw(
-        f"The set of {len(raws):,} label files",
-        _stacked([raw.numbers for raw in raws]),
-        np.concatenate([raw.is_point for raw in raws]),
+        _stacked([raw.boxes for raw in raws]),
         _renumbered_images(raws),
         names,
         np.concatenate([raw.image_sizes for raw in raws]),
-        raws[0].says,
-        max((raw.forms for raw in raws), key=len),
-        skipped,
+        raws[0].reading,
         tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
+        name=f"The set of {len(raws):,} label files",
+        outlined=np.concatenate([raw.outlined for raw in raws]),
+        forms=max((raw.forms for raw in raws), key=len),
+        skipped=skipped,
     )
 
 
@@ -59,7 +59,7 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     return Boxes(xyxy, classes, tuple(index), scores)
 
 
-def _renumbered_images(parts: Sequence[Raw | Annotations]) -> Ints:
+def _renumbered_images(parts: Sequence[Annotations]) -> Ints:
     starts = np.cumsum([0, *(len(part.image_names) for part in parts[:-1])])
     return np.concatenate([part.image_of + start for part, start in zip(parts, starts, strict=True)])
 

@@ -36,15 +36,15 @@ class Names:
 
     def applied(self, raw: Raw) -> Raw:
         """The rows with names in place of class numbers and of the image ids in COCO results."""
-        labels = raw.numbers.names
+        labels = raw.boxes.names
         findings = [Finding(f"Class names are from {self.name}.")] if self.classes.keys() & labels else []
         if missing := [label for label in labels if label.isdigit() and label not in self.classes]:
             findings.append(Finding(f"{self.name} has no name for class {listed(missing)}.", "warning"))
-        if raw.says.format == "coco" and not self.images and findings:
+        if raw.reading.format == "coco" and not self.images and findings:
             text = f"{self.name} counts classes from 0; COCO category ids often start at 1 and have gaps."
             findings.append(Finding(text, "warning"))
-        numbers = relabelled(raw.numbers, (self.classes.get(label) or label for label in labels))
-        raw = replace(raw, numbers=numbers, findings=(*raw.findings, *findings))
+        numbers = relabelled(raw.boxes, (self.classes.get(label) or label for label in labels))
+        raw = replace(raw, boxes=numbers, findings=(*raw.findings, *findings))
         if not self.images:
             return raw
         images = [self.images.get(name, (name, 0, 0)) for name in raw.image_names]

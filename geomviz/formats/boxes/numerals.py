@@ -1,16 +1,28 @@
-"""Numbers as spreadsheets write them, with decimal commas and thousands separators."""
+"""The number parser of every reader. It knows decimal commas and thousands separators."""
 
+import math
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from geomviz.core.arrays import Bools, Floats
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.limits import MAX_COORDINATE
+
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+_NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 _TWO_MEANINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 
 
 @dataclass(frozen=True)
 class Numerals:
-    """What a point and a comma mean in one table, where a cell such as 1,234 leaves it open."""
+    """What a point and a comma mean in one file, where a cell such as 1,234 leaves it open."""
 
     decimal: str
     thousands: str
@@ -43,3 +55,59 @@ def _is_proved(mark: str, text: str, delimiter: str) -> bool:
     not_thousands = rf"(?![1-9]\d?[{mark}]\d{{3}}(?!\d))"
     whole_part = rf"(?:\d{{1,3}}[^\w{edge}{mark}])?\d{{1,12}}"
     return bool(re.search(rf"[{edge}] ?-?{not_thousands}{whole_part}[{mark}]\d+ ?(?![^{edge}])", text))
+
+
+def refusal(name: str, where: str, problem: str) -> InputError:
+    """For a fault in a file whose format is known."""
+    return InputError(f"{name}, {where}: {problem}. Correct it or remove it.")
+
+
+def parse_numbers(
+    name: str,
+    cells: Sequence[Any],
+    place: Callable[[int], tuple[str, str]],
+    optional: bool | Bools = False,
+    numerals: Numerals | None = None,
+) -> Floats:
+    """Numbers or text as numbers; NaN for an `optional` cell that has no value.
+
+    `place` gives a cell's line or item, and its field, for a refusal. Without `numerals`, the cells
+    themselves show what their marks mean.
+    """
+    kinds = set(map(type, cells))
+    if kinds <= {int, float, str, type(None)} and (numerals is None or numerals.decimal == "."):
+        with suppress(ValueError, OverflowError):
+            values = np.array(cells, dtype=np.float64)
+            if ((np.abs(values) <= MAX_COORDINATE) | (np.isnan(values) & optional)).all():
+                return values
+    numerals = numerals or Numerals.of(
+        "".join(f"\n{cell}" for cell in cells if type(cell) in (str, float)), "\n"
+    )
+    values, may_lack = np.empty(len(cells)), np.broadcast_to(optional, len(cells)).tolist()
+    for at, cell in enumerate(cells):
+        if (plain := numerals.plain(cell.strip()) if isinstance(cell, str) else cell) is None and cell:
+            where, field = place(at)
+            raise InputError(
+                f"{name}, {where}: {field} is {quoted(cell)}, which may be a decimal or thousands. "
+                "Save the file without thousands separators, and with one kind of decimal mark."
+            )
+        try:
+            values[at] = math.nan if isinstance(plain, bool) else float(plain)  # type: ignore[arg-type]
+        except (TypeError, ValueError, OverflowError):
+            values[at] = math.nan
+        if not (abs(values[at]) <= MAX_COORDINATE or (may_lack[at] and _is_blank(cell))):
+            where, field = place(at)
+            raise refusal(name, where, f"{field} is {_fault(cell, values[at])}")
+    return values
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str | float) and str(cell).strip().lower() in _NO_VALUE)
+
+
+def _fault(cell: Any, number: float) -> str:
+    if cell is None or cell == "":
+        return "missing"
+    shown = quoted(cell) if isinstance(cell, str | float | int) else f"of type {type(cell).__name__}"
+    wanted = "a number" if math.isnan(number) and type(cell) is not int else f"within ±{MAX_COORDINATE:.0e}"
+    return f"{shown}, not {wanted}"

@@ -2,41 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import listed
+from geomviz.formats.boxes.known import FORMATS
 
-Format = Literal[
-    "auto", "coco", "yolo", "voc", "labelme", "cvat", "label-studio", "kitti", "dota", "csv",
-    "records", "qwen", "gemini", "paligemma", "numbers",
-]  # fmt: skip
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Literal[("auto", *FORMATS)]
 Order = Literal["auto", "xy", "yx"]
 Form = Literal["auto", "corners", "corner-size", "centre-size"]
 Units = Literal["auto", "pixels", "fractions", "percent", 999, 1000, 1024, "model"]
 Frame = Literal["auto", "upright", "stored", "declared"]
 
-LINE_FORMATS: tuple[Format, ...] = ("yolo", "kitti", "dota")
+LINE_FORMATS: tuple[Format, ...] = tuple(name for name, known in FORMATS.items() if known.unmarked)
 FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
 SIZE_FORMS = FORMS[1:]
 
-FORMAT_TITLES: dict[Format, str] = {
-    "coco": "COCO",
-    "yolo": "YOLO",
-    "voc": "Pascal VOC",
-    "labelme": "LabelMe",
-    "cvat": "CVAT",
-    "label-studio": "Label Studio",
-    "kitti": "KITTI",
-    "dota": "DOTA",
-    "csv": "a table",
-    "records": "JSON records",
-    "qwen": "a Qwen reply",
-    "gemini": "a Gemini reply",
-    "paligemma": "a PaliGemma reply",
-    "numbers": "a list of numbers",
-}
+FORMAT_TITLES = {name: known.title for name, known in FORMATS.items()}
 FORM_TITLES: dict[Form, str] = {"corners": "xyxy", "corner-size": "xywh", "centre-size": "cxcywh"}
 UNIT_TITLES: dict[Units, str] = {
     "pixels": "pixels",

@@ -8,8 +8,10 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.formats.boxes import fields, tokens
 from geomviz.formats.boxes.bare import BareRow, add_bare
 from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, IMAGE_FILE, RECORD_FORMS, VIA_SHAPES
-from geomviz.formats.boxes.raw import Raw, Rows
+from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.formats.boxes.rows import Rows
+from geomviz.geometry.shapes import ShapeKind
 
 _NUMBERS = Reading(format="numbers")
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
@@ -170,7 +172,10 @@ class Records:
             raise self.rows.refusal(where, f"{key} has {len(values)} numbers, not {wanted}")
         self._state(where, BOX_KEYS[key])
         self._forms = self._forms or DISPUTED.get(key, ())
-        self.rows.add(where, numbers, fields.label_text(label), score)
+        if wanted == 2:
+            self.rows.add_shape(where, ShapeKind.POINT, numbers, fields.label_text(label), score)
+        else:
+            self.rows.add(where, numbers, fields.label_text(label), score)
 
     def _column(self, where: str, given: Any, length: int) -> list[Any]:
         if isinstance(given, list) and len(given) != length:

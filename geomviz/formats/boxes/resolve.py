@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, size_text
@@ -14,6 +14,8 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import Decision, as_corners, decide
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FULL_SCALE, UNIT_TITLES, Reading
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.mapping import PointMap
 
 if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
@@ -29,7 +31,7 @@ def resolve(
     given = np.asarray((0, 0) if sizes is None else sizes, dtype=np.int64)
     preferred, other = (given, raw.image_sizes) if given.ndim == 2 else (raw.image_sizes, given)
     known = np.where(preferred > 0, preferred, other)
-    annotations = in_pixels(decide(without_points(raw), reading, known, model), known, model)
+    annotations = in_pixels(decide(raw, reading, known, model), known, model)
     borrowed = int((raw.image_sizes[:, 0] == 0).sum()) if given.ndim == 1 else 0
     if borrowed > 1 and annotations.reading.units != "pixels":
         images, size = count(borrowed, "image"), size_text(given.tolist())
@@ -38,34 +40,33 @@ def resolve(
     return annotations
 
 
-def without_points(raw: Raw) -> Raw:
-    points = int(raw.is_point.sum())
-    if points and points == len(raw.numbers):
-        raise InputError(
-            f"{raw.name} holds {count(points, 'point')} and no box. A box is 4 numbers; "
-            "points can be checked with diagnose boxes."
-        )
-    return replace(raw.take(~raw.is_point), skipped={**raw.skipped, "point": points}) if points else raw
-
-
 def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annotations:
     raw, reading = decision.raw, decision.reading
-    xyxy = as_corners(raw.numbers.xyxy, reading.order, reading.form)
-    if reading.origin == 1:
-        xyxy = xyxy - (1, 1, 0, 0) if reading.form == "corners" else xyxy - 1
-    if reading.units != "pixels" and len(xyxy):
-        xyxy = _scaled(xyxy, raw, reading, sizes[raw.image_of], model)
+    boxes = _as_xyxy(raw, reading)
+    if reading.units != "pixels" and len(boxes):
+        boxes = _scaled(boxes, raw, reading, sizes[raw.image_of], model)
     findings = [Finding(f"{raw.name} was read as {reading.sentence()}."), *decision.reasons, *raw.findings]
     if raw.skipped:
         kinds = listed([f"{kind[:30]} ({n:,})" for kind, n in raw.skipped.items()], most=6)
         findings.append(Finding(f"Skipped, having no box: {kinds}.", "warning"))
-    if not len(xyxy):
+    if not len(boxes):
         findings.append(Finding(f"{raw.name} has no boxes.", "warning"))
-    boxes = raw.numbers.moved_to(xyxy)
-    return Annotations(boxes, raw.image_of, raw.image_names, sizes, reading, tuple(findings))
+    return raw.resolved(boxes=boxes, image_sizes=sizes, reading=reading, findings=tuple(findings))
 
 
-def _scaled(xyxy: Floats, raw: Raw, reading: Reading, sizes: Ints, model: "Recipe | None") -> Floats:
+def _as_xyxy(raw: Raw, reading: Reading) -> Boxes:
+    """Corners and shapes with x first, counted from 0."""
+    mapping, numbers = PointMap.of(1, -int(reading.origin), reading.order == "yx"), raw.boxes.xyxy
+    xyxy = as_corners(numbers, reading.order, reading.form)
+    if reading.origin == 1:
+        xyxy = xyxy - (1, 1, 0, 0) if reading.form == "corners" else xyxy - 1
+    if not raw.boxes.shape_source or (reading.order == "xy" and reading.origin == 0):
+        return raw.boxes.moved_to(np.where(raw.outlined[:, None], numbers, xyxy))
+    moved = raw.boxes.mapped(mapping)
+    return moved.moved_to(np.where(raw.outlined[:, None], moved.xyxy, xyxy))
+
+
+def _scaled(boxes: Boxes, raw: Raw, reading: Reading, sizes: Ints, model: "Recipe | None") -> Boxes:
     """`sizes` has a row for each box."""
     if not sizes.all():
         image = raw.image_names[raw.image_of[sizes[:, 0].argmin()]]
@@ -74,7 +75,9 @@ def _scaled(xyxy: Floats, raw: Raw, reading: Reading, sizes: Ints, model: "Recip
             f"{quoted(image) if image else 'it'}. Give the image, or its size such as 640x480."
         )
     if reading.units in FULL_SCALE:
-        return xyxy * np.tile(sizes, 2) / FULL_SCALE[reading.units]
+        full = FULL_SCALE[reading.units]
+        # Multiplying first keeps whole numbers whole.
+        return boxes.mapped(PointMap.of(sizes / full)).moved_to(boxes.xyxy * np.tile(sizes, 2) / full)
     if model is None:
         raise InputError(f"{raw.name} is in pixels of a model's input. Name the model whose output it is.")
     plan = model.plan(sizes)
@@ -82,4 +85,4 @@ def _scaled(xyxy: Floats, raw: Raw, reading: Reading, sizes: Ints, model: "Recip
         raise InputError(
             f"{raw.name} cannot come from {model.name}: {plan.refusal(int(plan.refused.argmax()))}"
         )
-    return plan.to_source(xyxy)
+    return boxes.mapped(plan.mapping().inverse())

@@ -3,19 +3,16 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.errors import InputError, quoted
-from geomviz.core.limits import MAX_COORDINATE
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.literals import literals
-from geomviz.formats.boxes.numerals import Numerals
-from geomviz.formats.boxes.raw import Raw, checked_number, declared_sizes, indices, refusal, relabelled
+from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
+from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, Units
 from geomviz.formats.boxes.records import Records
 from geomviz.formats.table import unguarded
@@ -28,7 +25,6 @@ _TABLE = Reading(format="csv")
 _WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES}
 _BESIDE_BOXES = {*fields.LABEL, *fields.IMAGE}
 _UNIT_MARKS: dict[str, Units] = {"px": "pixels", "pixel": "pixels", "%": "percent"}
-_NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ def read_table(name: str, text: str, header: TableHeader, reading: Reading) -> R
             cells = {title: _cell_value(name, cell) for title, cell in zip(header.names, row, strict=True)}
             records.walk(cells, f"line {line}")
     raw = records.raw(may_be_empty=True)
-    return replace(raw, says=_TABLE.over(raw.says)) if raw.says.format == "records" else raw
+    return replace(raw, reading=_TABLE.over(raw.reading)) if raw.reading.format == "records" else raw
 
 
 def _cell_value(name: str, cell: str) -> object:
@@ -159,14 +155,14 @@ class _Columns:
         boxes = Boxes(numbers[:, :4], classes, tuple(labels), numbers[:, 4])
         boxed = ~np.isnan(numbers[:, 0])
         return Raw(
-            self.name,
             relabelled(boxes, (unguarded(label.strip()) for label in labels)).take(boxed),
-            np.zeros(boxed.sum(), dtype=np.bool_),
             image_of[boxed],
             tuple(image_names),
             declared_sizes(sizes),
             replace(_TABLE, order="xy", form=self.form, units=self._units()),
-            fields.DISPUTED.get(self.header.names[self.box[0]], ()),
+            name=self.name,
+            outlined=np.zeros(boxed.sum(), dtype=np.bool_),
+            forms=fields.DISPUTED.get(self.header.names[self.box[0]], ()),
             skipped={} if boxed.all() else {"row": int((~boxed).sum())},
         )
 
@@ -202,21 +198,6 @@ class _Columns:
         return numbers
 
     def _column(self, lines: Sequence[int], cells: Sequence[str], title: str) -> Floats:
-        if self.numerals.decimal == ".":
-            with suppress(ValueError):
-                values = np.array(cells, dtype=np.float64)
-                if (np.abs(values) <= MAX_COORDINATE).all():
-                    return values
         if not any(cells):
             return np.full(len(cells), np.nan)
-        return np.array([self._number(n, cell.strip(), title) for n, cell in zip(lines, cells, strict=True)])
-
-    def _number(self, line: int, cell: str, title: str) -> float:
-        if cell.lower() in _NO_VALUE:
-            return np.nan
-        if (plain := self.numerals.plain(cell)) is None:
-            raise InputError(
-                f"{self.name}, line {line}: {title} is {quoted(cell)}, which may be a decimal or thousands. "
-                "Save the table without thousands separators, and with one kind of decimal mark."
-            )
-        return checked_number(self.name, f"line {line}", title, plain)
+        return parse_numbers(self.name, cells, lambda at: (f"line {lines[at]}", title), True, self.numerals)

@@ -2,8 +2,9 @@
 
 import re
 
-from geomviz.formats.boxes.raw import Raw, Rows
+from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.rows import Rows
 
 PALIGEMMA = Reading(format="paligemma", order="yx", form="corners", units=1024, origin=0)
 _QWEN2 = Reading(format="qwen", order="xy", form="corners", units=1000, origin=0)

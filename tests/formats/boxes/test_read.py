@@ -253,7 +253,6 @@ def test_skipped_shapes_are_counted():
     shapes = [{"shape_type": kind, "points": [[1, 2], [3, 4]]} for kind in ("circle", "circle", "rectangle")]
     assert "circle (2)" in said(read({"shapes": shapes}))
     assert "annotation (1)" in said(read(coco(COCO_BOX, {"image_id": 7})))
-    assert "point (1)" in said(read([{"box_2d": [1, 2, 3, 4]}, {"point": [1, 2]}]))
 
 
 def test_images_without_boxes_and_boxes_without_images():
@@ -268,7 +267,7 @@ def test_images_without_boxes_and_boxes_without_images():
 def test_points_come_as_written():
     for text in ('[{"point_2d": [472, 592]}]', '[{"point": [472, 592]}]', "472, 592", "(472, 592)"):
         raw = read_raw(File("f", text.encode()))
-        assert (raw.numbers.xyxy.tolist(), raw.is_point.tolist()) == ([[472, 592, 472, 592]], [True])
+        assert (raw.boxes.xyxy.tolist(), raw.is_point.tolist()) == ([[472, 592, 472, 592]], [True])
 
 
 def test_a_folder_decides_the_score_column_together():
@@ -325,7 +324,6 @@ def test_a_table_s_decimal_mark_comes_from_its_other_cells(rows, x2):
         ('<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>', "entities"),
         ("<svg/>", "XML of another kind"),
         ("1 2 3", "line 1: a box is 4 numbers"),
-        ("472, 592", "1 point and no box"),
         ("x1=1 y1=2 x2=3 y2=4 x1=5", "line 1: a name is repeated"),
         ("x1=1 y1=2 x2=3 y2=4\nx1=1 y1=2 x2=3", "line 2: y2 is missing"),
         pytest.param('{"id": 1}\n' * 60_000, "no boxes in its first", id="many records"),

@@ -114,12 +114,12 @@ def diagnose(
     raw: Raw, photo: Photo, model: Recipe | None, rough: Sequence[float] | None, box: int, top: int
 ) -> BoxDiagnosis:
     """`raw` holds the numbers of one image."""
-    if box > len(raw.numbers):
-        held = count(len(raw.numbers), "box", "boxes")
+    if box > len(raw.boxes):
+        held = count(len(raw.boxes), "box", "boxes")
         raise InputError(f"{raw.name} has {held} for this image, so box {box} is missing. Check it.")
     points = bool(raw.is_point[box - 1])
     alike = raw.is_point == points
-    written, row = raw.numbers.take(alike), int(alike[: box - 1].sum())
+    written, row = raw.boxes.take(alike), int(alike[: box - 1].sum())
     truth = ordered(np.resize(rough, 4)) if rough else None
     declared = int(raw.image_sizes[0, 0]), int(raw.image_sizes[0, 1])
     # With no truth to ask for more, the simplest frames are preferred.
@@ -128,7 +128,7 @@ def diagnose(
     numbers = np.roll(written.xyxy, -row, axis=0)
     size = np.array(photo.size, dtype=np.float64)
     target = None if truth is None else likelihood.Target(truth / np.tile(size, 2), size, points)
-    answers, tried, beats_chance = search(numbers, points, raw.says, candidates, target, top)
+    answers, tried, beats_chance = search(numbers, points, raw.reading, candidates, target, top)
 
     def reading(answer: Answer) -> BoxReading:
         corners = answer.choice.corners(written.xyxy, photo.size)

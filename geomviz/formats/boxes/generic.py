@@ -1,0 +1,51 @@
+"""What no format claims: records, a table, or bare numbers, told apart by their syntax."""
+
+import re
+
+from geomviz.core.errors import InputError
+from geomviz.formats.boxes import prose, tokens
+from geomviz.formats.boxes.content import Content, as_json
+from geomviz.formats.boxes.lines import read_numbers
+from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.records import Records
+from geomviz.formats.boxes.tables import find_header, read_table
+
+_BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
+
+
+def read_generic(content: Content, reading: Reading) -> Raw:
+    name, text, head = content.name, content.text, content.head
+    records = Records(name, reading)
+    if not text.strip():
+        raise InputError(
+            f"{name} is empty. If it is YOLO's mark for an image without objects, choose format yolo."
+        )
+    if prose.REPLY_KEY.search(head):
+        text = prose.without_prose(text)
+        if (value := as_json(text)) is not None:
+            records.walk(value, "")
+        else:
+            prose.add_literals(records, literals(name, text))
+        return records.raw()
+    if content.json is not None:
+        records.walk(content.json, "")
+        return records.raw(may_be_empty=content.json == [])
+    if tokens.LOCATIONS.search(head):
+        return tokens.read_paligemma(name, text)
+    if names := prose.box_names(head):
+        prose.add_named_numbers(records, text, names)
+        return records.raw()
+    if header := find_header(text):
+        return read_table(name, text, header, reading)
+    if tokens.BOX_TAGS.search(head):
+        return tokens.read_box_tags(name, text)
+    if head.lstrip().startswith("[") or _BRACKETED.search(head):
+        prose.add_literals(records, content.literals)
+        return records.raw()
+    if content.root_tag:
+        raise InputError(
+            f"{name} is XML of another kind. Give Pascal VOC (<annotation>) or CVAT (<annotations>)."
+        )
+    return read_numbers(content, reading)

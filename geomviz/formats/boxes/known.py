@@ -1,0 +1,49 @@
+"""The table of box formats. It gives the values of `format`, their titles, and their readers."""
+
+from collections.abc import Callable
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from geomviz.formats.boxes.content import Content
+    from geomviz.formats.boxes.raw import Raw
+    from geomviz.formats.boxes.reading import Reading
+
+
+class Reader(NamedTuple):
+    claims: Callable[["Content"], bool]
+    """Whether the content has what the format requires. It must be cheap for content of other kinds."""
+    read: Callable[["Content", "Reading"], "Raw"]
+
+
+class KnownFormat(NamedTuple):
+    title: str
+    reader: str = ""
+    """Its `Reader` as module:NAME, imported when needed. A generic format has none, and claims nothing."""
+    unmarked: bool = False
+    """It is plain lines with no mark of their own, so a user who names it is believed."""
+
+
+FORMATS = {
+    "coco": KnownFormat("COCO", "coco:COCO"),
+    "yolo": KnownFormat("YOLO", "yolo:YOLO", unmarked=True),
+    "voc": KnownFormat("Pascal VOC", "voc:VOC"),
+    "labelme": KnownFormat("LabelMe", "editors:LABELME"),
+    "cvat": KnownFormat("CVAT", "cvat:CVAT"),
+    "label-studio": KnownFormat("Label Studio", "editors:LABEL_STUDIO"),
+    "kitti": KnownFormat("KITTI", "lines:KITTI", unmarked=True),
+    "dota": KnownFormat("DOTA", "lines:DOTA", unmarked=True),
+    "qwen": KnownFormat("a Qwen reply"),
+    "gemini": KnownFormat("a Gemini reply"),
+    "paligemma": KnownFormat("a PaliGemma reply"),
+    "csv": KnownFormat("a table"),
+    "records": KnownFormat("JSON records"),
+    "numbers": KnownFormat("a list of numbers"),
+}
+
+
+@cache
+def reader_of(format: str) -> Reader | None:
+    place = FORMATS[format].reader
+    return resolve_name(f"{__package__}.{place}") if place else None

@@ -1,0 +1,193 @@
+"""The collector into which readers put what they find. It parses all numbers at once, at the end."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.result import Finding
+from geomviz.formats.boxes.content import Content, Line, without_titles
+from geomviz.formats.boxes.numerals import parse_numbers, refusal
+from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
+from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.shapes import ShapeKind, Shapes
+
+_VALUES = ("value 1", "value 2", "value 3", "value 4")
+_FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
+
+
+class Rows:
+    """Numbers may be given as the file has them, text too. `where` names the line or item for a refusal."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.skipped: Counter[str] = Counter()
+        """How many records of each kind give no row."""
+        self.unused: set[str] = set()
+        """The file's fields that are not read."""
+        self.findings: list[Finding] = []
+        self.classes: list[str] = []
+        """Those that the file declares, in its order."""
+        self._rows: list[tuple[Any, ...]] = []
+        self._parts: list[tuple[Any, ...]] = []
+        self._images: dict[str, int] = {}
+        self._sizes: dict[str, tuple[Any, Any]] = {}
+        self._image = 0
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def refusal(self, where: str, problem: str) -> InputError:
+        return refusal(self.name, where, problem)
+
+    def body(self, content: Content) -> list[Line]:
+        """The lines below any titles, which are counted as skipped."""
+        lines = content.lines
+        body = without_titles(lines)
+        if lines and not body:
+            raise self.refusal(lines[0].where, f"{quoted(' '.join(lines[0].cells))} is not a box")
+        for title in lines[: len(lines) - len(body)]:
+            self.skipped["heading line"] += not title.cells[0].startswith(("imagesource:", "gsd:"))
+        return body
+
+    def image(self, name: str, width: Any = None, height: Any = None) -> None:
+        """The image to which the next rows belong."""
+        self._image = self._images.setdefault(name, len(self._images))
+        if width and height:
+            self._sizes[name] = width, height
+
+    def numbers(self, where: str, fields: Sequence[str], values: Sequence[Any]) -> list[float]:
+        """For a reader that must calculate with them. It is slower than leaving them to `add`."""
+        found: list[float] = parse_numbers(self.name, values, lambda at: (where, fields[at])).tolist()
+        return found
+
+    def number(self, where: str, field: str, value: Any) -> float:
+        return self.numbers(where, (field,), (value,))[0]
+
+    def add(
+        self,
+        where: str,
+        numbers: Sequence[Any],
+        label: str = "",
+        score: Any = None,
+        fields: Sequence[str] = _VALUES,
+        record: int | None = None,
+        angle: Any = None,
+    ) -> None:
+        """A box of four numbers, called `fields`. `record` is its place in the file, if not its row."""
+        if not self._images:
+            self.image("")
+        place = len(self._rows) if record is None else record
+        self._rows.append((where, numbers, label, score, fields, place, angle, self._image))
+
+    def add_shape(
+        self,
+        where: str,
+        kind: ShapeKind,
+        flat: Sequence[Any],
+        label: str = "",
+        score: Any = None,
+        record: int | None = None,
+        visibility: Sequence[Any] | None = None,
+    ) -> None:
+        """A shape x, y, x, y, ... whose box is the upright one around it, and around any attached to it."""
+        self.add(where, _FROM_SHAPE, label, score, record=record)
+        self.attach(where, kind, flat, visibility)
+
+    def attach(
+        self, where: str, kind: ShapeKind, flat: Sequence[Any], visibility: Sequence[Any] | None = None
+    ) -> None:
+        """A shape of the last row. A keypoint that was not labelled is None, None."""
+        if not flat or len(flat) % 2:
+            raise self.refusal(where, f"the shape has {len(flat)} numbers, not x, y pairs")
+        self._parts.append((where, len(self._rows) - 1, kind, flat, visibility))
+
+    def hull(self, where: str, flat: Sequence[Any]) -> list[float]:
+        """The corners of the upright box around the points x, y, x, y, ..."""
+        if len(flat) < 4 or len(flat) % 2:
+            raise self.refusal(where, f"the outline has {len(flat)} numbers, not two or more x, y pairs")
+        values = self.numbers(where, [f"{'xy'[i % 2]}{i // 2 + 1}" for i in range(len(flat))], flat)
+        return [min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])]
+
+    def raw(self, reading: Reading, forms: tuple[Form, ...] = ()) -> Raw:
+        """`reading` is what the format says of its numbers."""
+        columns = list(zip(*self._rows, strict=True)) or [()] * 8
+        wheres, fours, labels, scores, fields, records, angles, image_of = columns
+        cells = list(chain.from_iterable(fours))
+        xyxy = parse_numbers(self.name, cells, lambda at: (wheres[at // 4], fields[at // 4][at % 4]))
+        index = {name: place for place, name in enumerate(dict.fromkeys(self.classes))}
+        classes = indices(labels, index)
+        boxes = Boxes(
+            xyxy.reshape(-1, 4),
+            classes,
+            tuple(index),
+            parse_numbers(self.name, scores, lambda at: (wheres[at], "score"), optional=True),
+            records=np.array(records, dtype=np.int64),
+        )
+        outlined = np.zeros(len(boxes), dtype=np.bool_)
+        if self._parts:
+            shapes, outlined = self._shapes(), np.array([four is _FROM_SHAPE for four in fours])
+            corners = np.where(outlined[:, None], _hulls(shapes, len(boxes)), boxes.xyxy)
+            if (lost := np.isnan(corners).any(axis=1)).any():
+                raise self.refusal(wheres[lost.argmax()], "no keypoint has a position")
+            boxes = replace(boxes, xyxy=corners, shape_source=shapes.take)
+        turns = parse_numbers(self.name, angles, lambda at: (wheres[at], "angle"), optional=True)
+        return Raw(
+            relabelled(boxes, map(str.strip, boxes.names)),
+            np.array(image_of, dtype=np.int64),
+            tuple(self._images) or ("",),
+            self._image_sizes(),
+            reading,
+            tuple(dict.fromkeys(self.findings)),
+            unused=tuple(sorted(self.unused)),
+            name=self.name,
+            outlined=outlined,
+            angles=None if np.isnan(turns).all() else turns,
+            forms=forms,
+            skipped=dict(+self.skipped),
+        )
+
+    def _image_sizes(self) -> Ints:
+        sizes, names = np.zeros((len(self._images) or 1, 2)), list(self._sizes)
+        if names:
+            sizes[[self._images[name] for name in names]] = parse_numbers(
+                self.name,
+                list(chain.from_iterable(self._sizes.values())),
+                lambda at: (f"image {quoted(names[at // 2])}", ("width", "height")[at % 2]),
+            ).reshape(-1, 2)
+        return declared_sizes(sizes)
+
+    def _shapes(self) -> Shapes:
+        wheres, rows, kinds, flats, flags = zip(*self._parts, strict=True)
+        starts = np.cumsum([0, *map(len, flats)]) // 2
+
+        def place(at: int) -> tuple[str, str]:
+            part = int(np.searchsorted(starts, at // 2, side="right")) - 1
+            return wheres[part], f"{'xy'[at % 2]}{at // 2 - starts[part] + 1}"
+
+        keypoints = np.repeat(np.array(kinds) == ShapeKind.KEYPOINTS, 2 * np.diff(starts))
+        xy = parse_numbers(self.name, list(chain.from_iterable(flats)), place, optional=keypoints)
+        visibility = np.full(starts[-1], np.nan)
+        if any(flags):
+            given = [flag or [None] * (len(flat) // 2) for flag, flat in zip(flags, flats, strict=True)]
+            cells = list(chain.from_iterable(given))
+            visibility = parse_numbers(self.name, cells, lambda at: (place(2 * at)[0], "visibility"), True)
+        return Shapes(np.array(rows), np.array(kinds, dtype=np.int64), starts, xy.reshape(-1, 2), visibility)
+
+
+def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:
+    return list(chain.from_iterable(points))
+
+
+def _hulls(shapes: Shapes, total: int) -> Floats:
+    """The upright box around each row's points; NaN for a row with none."""
+    rows, first = np.unique(shapes.rows, return_index=True)
+    hulls, starts = np.full((total, 4), np.nan), shapes.starts[first]
+    hulls[rows] = np.hstack([np.fmin.reduceat(shapes.xy, starts), np.fmax.reduceat(shapes.xy, starts)])
+    return hulls
