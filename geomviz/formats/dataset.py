@@ -21,7 +21,7 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import AUTO, LINE_FORMATS, Format, Reading
 from geomviz.formats.boxes.resolve import in_pixels
-from geomviz.formats.folders import Folder, Source, as_file, paired, suffix_of
+from geomviz.formats.folders import Folder, Source, as_file, as_image, paired, suffix_of
 from geomviz.geometry.boxes import Boxes
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class _Reader:
             return {}
         from geomviz.pixels.image_files import probe
 
-        headers = self._each("Reading image headers", files, lambda _, file: probe(file))
+        headers = self._each("Reading image headers", files, lambda name, file: probe(as_image(name, file)))
         self.note("turned", [name for name, header in headers.items() if header.orientation > 1])
         return headers
 

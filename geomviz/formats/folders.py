@@ -1,4 +1,4 @@
-"""Folders of images and labels, on disk or uploaded: what is in them, and which files belong together."""
+"""Folders of images and labels, on disk, zipped or uploaded, and which of their files belong together."""
 
 import glob
 import os
@@ -6,18 +6,21 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from geomviz.core.errors import InputError
-from geomviz.core.files import File
-from geomviz.core.limits import MAX_ANNOTATION_BYTES
+from geomviz.core.files import File, PathLike
+from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_UPLOAD_BYTES
 from geomviz.formats.boxes.match import base_name
 from geomviz.formats.boxes.names import USUAL_NAME
+from geomviz.formats.zips import Member, members
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
-Source = File | str
-"""An upload, or a path on disk."""
+Source = File | Member | str
+"""An upload, a file in a zip, or a path on disk. `as_file` reads it."""
 Folder = Mapping[str, Source]
 """Files by their path in the folder, written with forward slashes."""
+S = TypeVar("S", bound=Source)
 
 LABEL_SUFFIXES = (".xml", ".txt", ".json", ".jsonl", ".csv", ".tsv")
 
@@ -45,8 +48,38 @@ def with_suffix(folder: Folder, suffixes: Iterable[str]) -> dict[str, Source]:
     return {name: source for name, source in folder.items() if suffix_of(name) in wanted}
 
 
+def is_zip(name: PathLike) -> bool:
+    return suffix_of(os.fspath(name)) == ".zip"
+
+
+def unzipped(archive: File | PathLike) -> dict[str, Source]:
+    """Every file of a zip. None is unpacked until it is read."""
+    return _named_apart(members(archive if isinstance(archive, File) else os.fspath(archive)))
+
+
 def uploaded(files: Iterable[File]) -> dict[str, Source]:
-    return tidied({file.name.replace("\\", "/"): file for file in files})
+    """A zip stands for its files, unless it came inside a folder. Of several, each is a folder."""
+    files, found = list(files), list[tuple[str, Source]]()
+    zips = _named_apart((file.name, file) for file in files if is_zip(file.name) and "/" not in file.name)
+    for name, archive in zips.items():
+        folder = f"{name}/" if len(zips) > 1 else ""
+        found += [(folder + inner, member) for inner, member in unzipped(archive).items()]
+    found += [(file.name, file) for file in files if not is_zip(file.name) or "/" in file.name]
+    return tidied(_named_apart(found))
+
+
+def _named_apart(files: Iterable[tuple[str, S]]) -> dict[str, S]:
+    """By names that lead nowhere but down. A second file of one name goes into the folder "(2)"."""
+    found: dict[str, S] = {}
+    uses: Counter[str] = Counter()
+    for given, source in files:
+        parts = re.sub(r"^[A-Za-z]:(?=/)", "", given.replace("\\", "/")).split("/")
+        name = plain = "/".join(part for part in parts if part not in ("", ".", "..")) or "unnamed"
+        while name in found:
+            uses[plain] += 1
+            name = f"({uses[plain] + 1})/{plain}"
+        found[name] = source
+    return dict(sorted(found.items()))
 
 
 def on_disk(root: Path) -> dict[str, Source]:
@@ -133,4 +166,11 @@ def is_names_file(name: str) -> bool:
 
 def as_file(name: str, source: Source) -> File:
     """The content, under its name in the folder."""
+    if isinstance(source, Member):
+        return File(name, source.read(MAX_ANNOTATION_BYTES))
     return File(name, (source if isinstance(source, File) else File.read(source, MAX_ANNOTATION_BYTES)).data)
+
+
+def as_image(name: str, source: Source) -> File | str:
+    """What `as_photo` takes."""
+    return File(name, source.read(MAX_UPLOAD_BYTES)) if isinstance(source, Member) else source

@@ -19,6 +19,7 @@ from geomviz.features.audit.run import budget_columns, budget_key
 from geomviz.features.audit.sources import EXAMPLE, load_dataset
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.dataset import Dataset
+from geomviz.formats.folders import as_image
 from geomviz.formats.inputs import BoxFile
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
@@ -146,7 +147,9 @@ def _open_on_crops(result: AuditResult, image: int) -> None:
     size = annotations.image_sizes[image].tolist()
     if not (source or size[0]):
         raise InputError("The size of that image is not known. Upload the images too.")
-    session.set_photo(as_photo(source) if source else Photo.of_size(*size))
+    session.set_photo(
+        as_photo(as_image(annotations.image_names[image], source)) if source else Photo.of_size(*size)
+    )
     session.set_boxes(annotations.boxes_of(image))
     session.destination = "crops"
 

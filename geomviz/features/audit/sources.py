@@ -84,7 +84,7 @@ def _names_in(files: Folder, labels: Folder) -> Names | None:
     for depth in sorted({name.count("/") for name in found}):
         if names := agreed_names(folders.as_file(n, files[n]) for n in found if n.count("/") == depth):
             return names
-    return None if isinstance(source, File) else find_names(source)
+    return find_names(source) if isinstance(source, str) else None
 
 
 def _example() -> Dataset:

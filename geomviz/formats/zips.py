@@ -1,0 +1,114 @@
+"""Zip files, whose members are unpacked one at a time, into memory. Nothing is ever written to disk."""
+
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, BinaryIO
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.files import File, reading
+from geomviz.core.limits import MAX_UNZIPPED_BYTES, MAX_UNZIPPED_UPLOAD_BYTES, MAX_ZIP_MEMBERS
+from geomviz.core.words import byte_size
+
+_ENCRYPTED = 1
+_ZIP64_END = b"PK\x06\x06"
+_LONGEST_END = 2**16 + 100  # the closing records and a comment
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class _Archive:
+    source: File | str
+
+    @property
+    def name(self) -> str:
+        return self.source.name if isinstance(self.source, File) else self.source
+
+    @cached_property
+    def opened(self) -> zipfile.ZipFile:
+        content = io.BytesIO(self.source.data) if isinstance(self.source, File) else self.source
+        try:
+            # macOS writes its names in UTF-8, and does not say so.
+            return zipfile.ZipFile(content, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            return zipfile.ZipFile(content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Archive, (self.source,)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a zip, not yet unpacked."""
+
+    archive: _Archive
+    index: int
+
+    def read(self, limit: int) -> bytes:
+        with _refusing(self.archive.name):
+            info = self.archive.opened.infolist()[self.index]
+        name = f"{info.filename} in {self.archive.name}"
+        if info.file_size > limit:
+            raise InputError(f"{name} is past the limit of {byte_size(limit)}. Use a smaller file.")
+        with _refusing(name), self.archive.opened.open(info) as stream:
+            # With a size, zipfile stops there however much more the data would unpack to.
+            return stream.read(info.file_size + 1)
+
+
+def members(source: File | str) -> list[tuple[str, Member]]:
+    """Each file with its name as stored. The limits are checked from the zip's directory alone."""
+    archive = _Archive(source)
+    content = io.BytesIO(source.data) if isinstance(source, File) else reading(source)
+    with content as stream, _refusing(archive.name):
+        _check_count(archive.name, _declared_count(stream))
+        infos = archive.opened.infolist()
+    _check_count(archive.name, len(infos))
+    limit = MAX_UNZIPPED_UPLOAD_BYTES if isinstance(source, File) else MAX_UNZIPPED_BYTES
+    if (size := sum(info.file_size for info in infos)) > limit:
+        raise InputError(
+            f"{archive.name} unpacks to {byte_size(size)}, past the limit of {byte_size(limit)}. "
+            "Unpack it, and give the folder to the command."
+        )
+    for info in infos:
+        if info.flag_bits & _ENCRYPTED:
+            raise InputError(f"{archive.name} is encrypted. Unpack it with its password, and give the files.")
+        # zipfile cannot bound what the other methods unpack to.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(
+                f"{archive.name} packs {quoted(info.filename)} by a method other than Deflate. "
+                "Unpack it, and give the files."
+            )
+    found = ((info.filename, Member(archive, index)) for index, info in enumerate(infos))
+    return [(name, member) for name, member in found if not name.endswith(("/", "\\"))]
+
+
+def _declared_count(stream: BinaryIO) -> int:
+    """The count of a zip with over 65,535 members, whose directory may be too long to read; else 0."""
+    stream.seek(max(stream.seek(0, os.SEEK_END) - _LONGEST_END, 0))
+    _, found, record = stream.read().rpartition(_ZIP64_END)
+    return int.from_bytes(record[28:36], "little") if found and b"PK\x06\x07" in record else 0
+
+
+def _check_count(name: str, total: int) -> None:
+    if total > MAX_ZIP_MEMBERS:
+        raise InputError(
+            f"{name} holds {total:,} files, past the limit of {MAX_ZIP_MEMBERS:,}. "
+            "Unpack it, and give the folder to the command."
+        )
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"Cannot unpack {name}: it is damaged, cut short or not a zip. Copy or download it again."
+        ) from error
