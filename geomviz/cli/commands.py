@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from geomviz.cli.printing import print_json, print_result, progress_bar
 from geomviz.core.errors import InputError, quoted
@@ -14,15 +14,18 @@ from geomviz.core.signature import Argument, signature_of
 if TYPE_CHECKING:
     from geomviz.figures.report import Report
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _FIGURE = "Write the figure as .png, .svg or .pdf; its motion as .gif."
-_OutputOption = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help=_FIGURE)]
 
 
-def command_of(function: "Callable[..., Report[Any]]") -> Callable[..., int]:
+def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
     signature = signature_of(function)
+    own = [_parameter(argument) for argument in signature.arguments.values() if argument.kind != "progress"]
 
-    def command(as_json: JsonOption = False, output: _OutputOption = None, **typed: Any) -> int:
+    @click.command(params=own, help=(inspect.getdoc(function) or "").partition("\n\nArgs:")[0])
+    @json_flag
+    @click.option("--output", "-o", metavar="FILE", help=_FIGURE)
+    def command(as_json: bool, output: str | None, **typed: Any) -> int:
         given = {name: text for name, text in typed.items() if text is not None}
         given |= {name: pairs(given.get(name)) for name in signature.named("pairs")}
         with progress_bar(bool(signature.named("progress"))) as progress:
@@ -35,13 +38,6 @@ def command_of(function: "Callable[..., Report[Any]]") -> Callable[..., int]:
             print_result(report.result)
         return 0 if report.result.passed else 1
 
-    own = [_parameter(argument) for argument in signature.arguments.values() if argument.kind != "progress"]
-    shared = [
-        one.replace(kind=one.KEYWORD_ONLY) for one in [*inspect.signature(command).parameters.values()][:2]
-    ]
-    command.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
-    command.__doc__ = (inspect.getdoc(function) or "").partition("\n\nArgs:")[0]
     return command
 
 
@@ -56,7 +52,7 @@ def pairs(assignments: Iterable[str] | None) -> dict[str, str]:
     return found
 
 
-def _parameter(argument: Argument) -> inspect.Parameter:
+def _parameter(argument: Argument) -> click.Parameter:
     """Everything arrives as text, for the feature to parse, and as None where it was not typed."""
     takes, help = argument.takes, argument.help
     metavar = "VALUE" if isinstance(takes, Setting) else takes.metavar
@@ -64,23 +60,10 @@ def _parameter(argument: Argument) -> inspect.Parameter:
         help += f" One of: {', '.join(filter(None, map(as_text, takes.choices)))}."
     if not argument.required and (default := as_text(argument.default)):
         help += f" Default: {default}."
-    annotation: Any
     if argument.positional:
-        name = argument.name.upper()
-        annotation = Annotated[
-            str | None, typer.Argument(metavar=name if argument.required else f"[{name}]", help=help)
-        ]
-    elif isinstance(takes, Setting) and takes.type is bool:
-        flags = f"{argument.flag}/--no-{argument.flag[2:]}"
-        annotation = Annotated[bool | None, typer.Option(flags, help=help, show_default=False)]
-    elif argument.kind in ("pairs", "words"):
-        annotation = Annotated[
-            list[str] | None, typer.Option(argument.flag, metavar=metavar, help=f"{help} Repeatable.")
-        ]
-    else:
-        short = ["-m"] if argument.name == "model" else []
-        annotation = Annotated[str | None, typer.Option(argument.flag, *short, metavar=metavar, help=help)]
-    empty = argument.default if argument.required else None
-    return inspect.Parameter(
-        argument.name, inspect.Parameter.KEYWORD_ONLY, default=empty, annotation=annotation
-    )
+        return click.Argument([argument.name], required=argument.required, help=help)
+    if isinstance(takes, Setting) and takes.type is bool:
+        return click.Option([f"{argument.flag}/--no-{argument.flag[2:]}"], default=None, help=help)
+    many, short = argument.kind in ("pairs", "words"), ["-m"] if argument.name == "model" else []
+    names, help = [argument.name, argument.flag, *short], help + " Repeatable." * many
+    return click.Option(names, metavar=metavar, help=help, required=argument.required, multiple=many)

@@ -1,13 +1,16 @@
 """`geomviz lessons`."""
 
+import click
 import msgspec
 
-from geomviz.cli.commands import JsonOption
+from geomviz.cli.commands import json_flag
 from geomviz.cli.printing import print_json, print_table
 from geomviz.lessons.course import CLASS_OF, LESSONS
 
 
-def command(as_json: JsonOption = False) -> None:
+@click.command()
+@json_flag
+def command(as_json: bool) -> None:
     """List the lessons, each with its link in the app."""
     if as_json:
         rows = [

@@ -4,9 +4,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from geomviz import __version__
 from geomviz.cli.commands import command_of
@@ -18,35 +17,26 @@ from geomviz.core.registry import FEATURES, load
 
 COMMANDS = ("serve", *(name.replace("_", " ") for name in FEATURES), "models", "lessons")
 _HELP = ["-h", "--help"]
+_OVERVIEW = "See exactly what preprocessing does to an image and its boxes. With no command, opens the app."
 
 
-def _overview(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
-    """See exactly what preprocessing does to an image and its boxes. With no command, opens the app."""
-
-
-def _build(arguments: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(
-        callback=_overview,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": _HELP, "max_content_width": 100},
-    )
-    groups = {"": app}
+def _build(arguments: Sequence[str]) -> click.Group:
+    settings = {"help_option_names": _HELP, "max_content_width": 100}
+    groups = {"": click.Group(help=_OVERVIEW, context_settings=settings)}
+    click.version_option(__version__, message="%(prog)s %(version)s")(groups[""])
     asked = [name for name in COMMANDS if name.split() == list(arguments[: len(name.split())])]
     for name in asked or COMMANDS:
         group, _, last = name.rpartition(" ")
         if group not in groups:
-            groups[group] = typer.Typer(
-                help=import_module(f"geomviz.features.{group}").__doc__, rich_markup_mode=None
-            )
-            app.add_typer(groups[group], name=group)
+            groups[group] = click.Group(group, help=import_module(f"geomviz.features.{group}").__doc__)
+            groups[""].add_command(groups[group])
         feature = name.replace(" ", "_")
         command = (
             command_of(load(feature)) if feature in FEATURES else import_module(f"geomviz.cli.{name}").command
         )
-        groups[group].command(last, short_help=(command.__doc__ or "").partition("\n")[0])(command)
-    return app
+        command.short_help = (command.help or "").partition("\n")[0]
+        groups[group].add_command(command, last)
+    return groups[""]
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -55,13 +45,12 @@ def run(arguments: Sequence[str]) -> int:
         arguments = ["serve", *arguments]
     interface, errors.interface = errors.interface, "command"
     try:
-        if arguments[0] == "--version":
-            print(f"geomviz {__version__}")
-            return 0
         with sparing_inputs():
             status = _build(arguments)(list(arguments), prog_name="geomviz", standalone_mode=False)
         return status if isinstance(status, int) else 0
-    except typer.TyperException as error:
+    except click.Abort as abort:
+        raise abort.__cause__ or abort from None  # Ctrl+C, which is the process's to answer
+    except click.ClickException as error:
         message = error.format_message()
     except MemoryError:
         message = "There is not enough memory for this. Free some, or use a smaller input."

@@ -1,10 +1,10 @@
 """`geomviz models`."""
 
-from typing import Annotated, get_args
+from typing import get_args
 
-import typer
+import click
 
-from geomviz.cli.commands import JsonOption, pairs
+from geomviz.cli.commands import json_flag, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, strict_json
@@ -27,24 +27,18 @@ _SHORT_HEADINGS = {
 """The columns that fit a terminal of 80."""
 
 
+@click.command()
+@click.argument(
+    "model", required=False, help="A preset, config file or folder, pipeline or Hub id to describe."
+)
+@click.option(
+    "--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a setting. Repeatable."
+)
+@click.option("--save", metavar="FILE.json", help="Save MODEL as a pipeline to edit.")
+@click.option("--image", metavar="IMAGE", help="An image or its size.")
+@json_flag
 def command(
-    model: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[MODEL]", help="A preset, config file or folder, pipeline or Hub id to describe."
-        ),
-    ] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Override a setting of MODEL. Repeatable."),
-    ] = None,
-    save: Annotated[
-        str | None, typer.Option(metavar="FILE.json", help="Save MODEL as a pipeline to edit.")
-    ] = None,
-    image: Annotated[
-        str | None, typer.Option("--image", metavar="IMAGE", help="An image or its size.")
-    ] = None,
-    as_json: JsonOption = False,
+    model: str | None, overrides: tuple[str, ...], save: str | None, image: str | None, as_json: bool
 ) -> None:
     """List the presets, what an image costs in each, or one model's settings and where they come from."""
     if model is not None and image is not None:

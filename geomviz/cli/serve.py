@@ -2,9 +2,8 @@
 
 import re
 import socket
-from typing import Annotated
 
-import typer
+import click
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.formats.inputs import load_inputs
@@ -12,25 +11,22 @@ from geomviz.formats.inputs import load_inputs
 _FIRST_PORT = 8501
 
 
+@click.command()
+@click.argument("image", required=False, help="The image or size to open on.")
+@click.option("--boxes", metavar="FILE", help="Its boxes, in any known format.")
+@click.option("--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501.")
+@click.option("--host", default="127.0.0.1", help="The address to listen on. 0.0.0.0 lets others connect.")
+@click.option("--allow-host", metavar="NAME", multiple=True, help="A name by which users come. Repeatable.")
+@click.option("--base-path", metavar="PATH", default="", help="Serve under this path, as in /geomviz.")
+@click.option("--browser/--no-browser", default=True, help="Open the app in your browser.")
 def command(
-    image: Annotated[
-        str | None, typer.Argument(metavar="[IMAGE]", help="The image or size to open on.")
-    ] = None,
-    boxes: Annotated[str | None, typer.Option(metavar="FILE", help="Its boxes, in any known format.")] = None,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")
-    ] = None,
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. 0.0.0.0 lets others connect.")
-    ] = "127.0.0.1",
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A host name by which users come, as through a proxy. Repeatable."),
-    ] = None,
-    base_path: Annotated[
-        str, typer.Option(metavar="PATH", help="Serve under this path, as in /geomviz.")
-    ] = "",
-    browser: Annotated[bool, typer.Option(help="Open the app in your browser.")] = True,
+    image: str | None,
+    boxes: str | None,
+    port: int | None,
+    host: str,
+    allow_host: tuple[str, ...],
+    base_path: str,
+    browser: bool,
 ) -> None:
     """Open the app."""
     if boxes and not image:
@@ -39,7 +35,7 @@ def command(
         )
     if not re.fullmatch(r"(/?[\w-][\w.-]*)*+/?", base_path, re.ASCII):
         raise InputError(f"--base-path is {quoted(base_path)}. Write only the path, as in /geomviz.")
-    for name in allow_host or ():
+    for name in allow_host:
         if not re.fullmatch(r"(\*\.)?[\w.-]+|[\da-f]*:[\da-f]*:[\da-f:]*", name, re.ASCII):
             raise InputError(f"--allow-host is {quoted(name)}. Write only the name, as in lab.example.org.")
     if not host:
@@ -51,7 +47,7 @@ def command(
     from geomviz.ui import session
 
     session.open_on(inputs)
-    server.serve(host, port, browser, allow_host or [], base_path.strip("/"))
+    server.serve(host, port, browser, allow_host, base_path.strip("/"))
 
 
 def _free_port(host: str, ports: list[int]) -> int:

@@ -72,7 +72,7 @@ def test_neither_lack_of_memory_nor_a_bug_is_a_failed_check(error, status, trace
 
 
 @posix
-@pytest.mark.parametrize("module", ["typer", "numpy", "features/crops", "rich"])
+@pytest.mark.parametrize("module", ["click", "numpy", "features/crops", "rich"])
 @pytest.mark.parametrize("raised", ["", "ImportError"])
 def test_ctrl_c_during_an_import_is_quiet(module, raised):
     """numpy turns an interruption of its import into an ImportError."""
