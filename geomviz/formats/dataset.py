@@ -1,192 +1,287 @@
-"""A data set: labels joined to their images, of which only the headers are read."""
+"""A data set: labels joined to their images, of which only the headers and last bytes are read."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import compress, groupby, islice
-from typing import TYPE_CHECKING, TypeVar
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from geomviz.core.arrays import Bools
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.signature import Progress
 from geomviz.core.words import count, listed, size_text
+from geomviz.formats import account
+from geomviz.formats.account import Account, account_findings, faults
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
 from geomviz.formats.boxes.merge import concatenated, joined, only_images, turned_upright
 from geomviz.formats.boxes.names import Names
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.read import read_raw
-from geomviz.formats.boxes.reading import AUTO, LINE_FORMATS, Format, Reading
+from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
-from geomviz.formats.folders import Folder, Source, as_file, as_image, paired, suffix_of
+from geomviz.formats.folders import Folder, as_image, suffix_of
+from geomviz.formats.inventory import Inventory
+from geomviz.formats.label_files import LabelFile, counted, read_labels
+from geomviz.formats.pairing import ImageIndex
 from geomviz.geometry.boxes import Boxes
 
 if TYPE_CHECKING:
     from geomviz.pixels.image_files import Header
+    from geomviz.recipes.recipe import Recipe
 
-T = TypeVar("T")
-
-
-_FILES_THAT_VOTE = 25
 _NOTES = {
     "resized": Finding("of another size than the labels declare; the real size is used", "warning"),
     "labelled as stored": Finding("labelled before the EXIF turn; here the boxes are turned too", "warning"),
     "missing": Finding("labelled, but not among the image files", "warning"),
+    "unplaced": Finding("of unknown size, so that their relative boxes are left out", "warning"),
+    "relabelled": Finding("labelled by several files, of which only one is used for each", "warning"),
     "unlabelled": Finding("without labels, and taken to hold no objects"),
-    "unlisted": Finding("not named by the labels, and left out"),
     "turned": Finding("turned or mirrored by an EXIF orientation, which is applied"),
 }
 """Each text ends "3 images are ..."."""
+
+
+class Gaps(NamedTuple):
+    """What a data set lacks of what was given or named, as phrases such as "2 image files are unreadable"."""
+
+    labels: tuple[str, ...] = ()
+    """Why some boxes may not be in it."""
+    images: tuple[str, ...] = ()
+    """Why some images are not in it."""
+    image_files: tuple[str, ...] = ()
+    """Why some of its images could not be opened, though others were."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     annotations: Annotations
     """Every image, with boxes or without. Its findings say how the set was read."""
-    labels: Folder
-    images: Folder
+    images: Folder = field(default_factory=dict)
     """The files of those images that have one, by their names in `annotations`."""
-    unreadable: Mapping[str, str]
-    """Why each skipped file was skipped."""
+    account: Account = field(default_factory=dict)
+    unplaced: Mapping[str, str] = field(default_factory=dict)
+    """The images left out of a label file that is otherwise used, with the reason."""
+    gaps: Gaps = field(default_factory=Gaps)
+
+    @cached_property
+    def unreadable(self) -> dict[str, str]:
+        """What is wrong with each file that could not be read to its end."""
+        return {**self.unplaced, **faults(self.account)}
 
 
 def read_dataset(
-    labels: Folder,
-    images: Folder,
+    files: Inventory,
     reading: Reading = AUTO,
     *,
     names: Names | None = None,
-    unlabelled_too: bool = False,
+    model: "Recipe | None" = None,
+    only: Raw | None = None,
     progress: Progress | None = None,
 ) -> Dataset:
-    """With `unlabelled_too`, an image that no label file mentions counts as one without objects."""
-    reader = _Reader(progress)
-    raws = reader.labels(labels, _with_common_format(labels, reading) if unlabelled_too else reading)
-    if not (raws or (images and unlabelled_too)):
-        raise InputError(reader.first_trouble())
+    """An image that no label file mentions has no objects. If the labels are `only` these, it is left out."""
+    index = ImageIndex(files.images)
+    labels, outcomes = (
+        ([LabelFile(only)], {}) if only else read_labels(files, index, reading, names, progress)
+    )
     if names and names.images:  # they name the images of COCO results, so they come before the pairing
-        raws, names = [names.applied(raw) for raw in raws], None
-    found = paired([alias for raw in raws for alias in _aliases(raw)], images) if images else []
-    claimed = set(found)
-    if raws:
-        reader.note_unclaimed(images, claimed, "unlabelled" if unlabelled_too else "unlisted")
-    headers = reader.headers({n: source for n, source in images.items() if unlabelled_too or n in claimed})
-    files, sets = iter(found), []
-    for _, alike in groupby(raws, lambda raw: raw.reading):
-        raw = joined(list(alike))
-        own_files = list(islice(files, len(raw.image_names)))
-        sets.append(reader.resolved(names.applied(raw) if names else raw, own_files, headers, reading))
-    whole = concatenated([*sets, _without_boxes({n: h for n, h in headers.items() if n not in claimed})])
+        labels = [LabelFile(names.applied(label.raw)) for label in labels]
+    entries = _entries(labels, index)
+    claimed = {entry.file for own in entries.values() for entry in own}
+    reader = _Reader(files, outcomes | files.settled, reading, model)
+    reader.read_headers([name for name in files.images if only is None or name in claimed], progress)
+    sets = reader.resolved(labels, entries)
+    unlabelled = {name: header for name, header in reader.headers.items() if name not in claimed}
+    if labels:
+        # Not those whose label file is there but unreadable: that has its own finding.
+        spoilt = set(index.paired([[name] for name in faults(outcomes)]))
+        reader.noted["unlabelled"] = [name for name in unlabelled if name not in spoilt]
+    whole = concatenated([*sets, _without_boxes(unlabelled)])
     if not (len(whole.boxes) or whole.image_sizes.any()):
-        raise InputError(f"There is nothing to audit. {reader.first_trouble()}")
+        raise reader.refusal()
     whole = replace(whole, findings=(*reader.findings(), *whole.findings))
-    return Dataset(whole, labels, {name: images[name] for name in headers}, reader.unreadable)
+    images = {name: files.images[name] for name in reader.headers}
+    return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps())
+
+
+class _Entry(NamedTuple):
+    """One image of one label file."""
+
+    label_file: str
+    file: str | None
+    has_boxes: bool
+    chosen: bool = True
+    """False if the image takes its labels from another file."""
+
+
+def _entries(labels: Sequence[LabelFile], index: ImageIndex) -> dict[str, list[_Entry]]:
+    """By label file. Of several that label one image, one with boxes wins, then the commonest kind."""
+    raws = [label.raw for label in labels]
+    found = iter(index.paired([alias for raw in raws for alias in index.aliases(raw.name, raw.image_names)]))
+    entries = {raw.name: [_Entry(raw.name, next(found), has) for has in _have_boxes(raw)] for raw in raws}
+    kinds, best = Counter(map(suffix_of, entries)), dict[str, _Entry]()
+    for name in sorted(entries, key=lambda name: -kinds[suffix_of(name)]):
+        for entry in entries[name]:
+            if entry.file and entry.has_boxes > best.setdefault(entry.file, entry).has_boxes:
+                best[entry.file] = entry
+    return {
+        name: [e._replace(chosen=False) if e.file and best[e.file].label_file != name else e for e in own]
+        for name, own in entries.items()
+    }
+
+
+def _have_boxes(raw: Raw) -> list[bool]:
+    if len(raw.image_names) == 1:
+        return [len(raw.boxes) > 0]
+    return list(map(bool, np.bincount(raw.image_of, minlength=len(raw.image_names)).tolist()))
 
 
 class _Reader:
-    """Reads what it can, and keeps account of the rest."""
+    """Uses what it can, and keeps account of the rest."""
 
-    def __init__(self, progress: Progress | None) -> None:
-        self.unreadable: dict[str, str] = {}
-        self._noted: dict[str, list[str]] = {kind: [] for kind in _NOTES}
-        self._progress = progress
+    def __init__(self, files: Inventory, settled: Account, reading: Reading, model: "Recipe | None") -> None:
+        self._files, self._reading, self._model = files, reading, model
+        self.account = {**settled, **dict.fromkeys(files.images, account.UNLISTED)}
+        self.headers: dict[str, Header] = {}
+        self.unplaced: dict[str, str] = {}
+        self.noted: dict[str, list[str]] = {kind: [] for kind in _NOTES}
+        self._skipped_records = 0
+        self._fileless: set[str] = set()
+        self._doubt: InputError | None = None
 
-    def labels(self, files: Folder, reading: Reading) -> list[Raw]:
-        """Those whose numbers mean the same stand together."""
-        raws = self._each("Reading labels", files, lambda name, file: read_raw(as_file(name, file), reading))
-        kinds: dict[Reading, int] = {}
-        return sorted(raws.values(), key=lambda raw: kinds.setdefault(raw.reading, len(kinds)))
-
-    def headers(self, files: Folder) -> dict[str, "Header"]:
-        if not files:
-            return {}
+    def read_headers(self, names: Sequence[str], progress: Progress | None) -> None:
+        if not names:
+            return
         from geomviz.pixels.image_files import probe
 
-        headers = self._each("Reading image headers", files, lambda name, file: probe(as_image(name, file)))
-        self.note("turned", [name for name, header in headers.items() if header.orientation > 1])
-        return headers
+        for name, source in counted(
+            "Reading image headers", {n: self._files.images[n] for n in names}, progress
+        ):
+            try:
+                header = self.headers[name] = probe(as_image(name, source))
+            except InputError as error:
+                self.account[name] = account.unreadable(error)
+                continue
+            self.account[name] = account.truncated(name, header.format) if header.truncated else account.IMAGE
+            if header.orientation > 1:
+                self.noted["turned"].append(name)
 
-    def resolved(
-        self, raw: Raw, files: Sequence[str | None], headers: Mapping[str, "Header"], reading: Reading
-    ) -> Annotations:
-        """In the pixels of the upright images. `files` has each image's file, or is empty if none has one."""
-        names, sizes, orientations = list(raw.image_names), raw.image_sizes.copy(), {}
-        for image, file in enumerate(files):
-            names[image], declared = file or names[image], tuple(sizes[image].tolist())
-            if file is None or file not in headers or declared == (header := headers[file]).size:
+    def resolved(self, labels: Sequence[LabelFile], entries: Mapping[str, list[_Entry]]) -> list[Annotations]:
+        """Files whose numbers and class ids mean the same are decided together."""
+        groups = defaultdict[tuple[Reading, int], list[LabelFile]](list)
+        for label in labels:
+            own = entries[label.raw.name]
+            if own and not any(entry.chosen for entry in own):
+                self.account[label.raw.name] = (
+                    account.RELABELLED if len(label.raw.boxes) else account.NO_BOXES
+                )
+            else:
+                self.account[label.raw.name] = account.LABELS
+                groups[label.raw.reading, id(label.names)].append(label)
+        sets = []
+        for group in groups.values():
+            raw, names = joined([label.raw for label in group]), group[0].names
+            own = [entry for label in group for entry in entries[label.raw.name]]
+            try:
+                sets.append(self._in_pixels(names.applied(raw) if names else raw, own))
+            except InputError as error:
+                self._doubt = self._doubt or error
+                self.account.update((label.raw.name, account.unreadable(error)) for label in group)
+        if self._doubt and not sets:
+            raise self._doubt
+        return sets
+
+    def _in_pixels(self, raw: Raw, entries: Sequence[_Entry]) -> Annotations:
+        """Those of the upright images."""
+        names, sizes, orientations = self._image_names(raw, entries), raw.image_sizes.copy(), {}
+        for image, entry in enumerate(entries if self.headers else ()):
+            header, declared = self.headers.get(entry.file or ""), tuple(sizes[image].tolist())
+            if header is None or declared == header.size:
                 continue
             if declared == header.stored_size:
                 orientations[image] = header.orientation
                 continue
             if declared[0]:
-                self.note("resized", [f"{file} ({size_text(header.size)}, declared {size_text(declared)})"])
+                sides = f"{size_text(header.size)}, declared {size_text(declared)}"
+                self.noted["resized"].append(f"{entry.file} ({sides})")
             sizes[image] = header.size
-        decision = decide(replace(raw, image_names=tuple(names)), reading, sizes, None)
-        usable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
-        remedy = "No single image has its name." if files else "Give the folder of images."
-        for name in compress(names, (~usable).tolist()):
-            self.unreadable.setdefault(name, f"The boxes of {name} need their image's size. {remedy}")
-        self.note("missing", [names[n] for n, file in enumerate(files) if not file and usable[n]])
-        self.note("labelled as stored", [names[image] for image in orientations])
-        placeable = decision.raw if usable.all() else decision.raw.take(usable[decision.raw.image_of])
-        read = in_pixels(replace(decision, raw=placeable), sizes, None)
-        return only_images(turned_upright(read, orientations), usable)
+        decision = decide(replace(raw, image_names=names), self._reading, sizes, self._model)
+        placeable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
+        kept = placeable & np.array([entry.chosen for entry in entries], dtype=np.bool_)
+        rows = decision.raw if kept.all() else decision.raw.take(kept[decision.raw.image_of])
+        read = in_pixels(replace(decision, raw=rows), sizes, self._model)
+        self._account_for(names, entries, kept)
+        self._skipped_records += sum(raw.skipped.values())
+        self.noted["labelled as stored"] += [names[image] for image in orientations]
+        return only_images(turned_upright(read, orientations), kept)
 
-    def note(self, kind: str, images: Sequence[str]) -> None:
-        self._noted[kind] += images
+    def _image_names(self, raw: Raw, entries: Sequence[_Entry]) -> tuple[str, ...]:
+        """Their files' names. Without a file, one whose name another label file has used says whose it is."""
+        names, stated = [], dict[str, str]()
+        for name, entry in zip(raw.image_names, entries, strict=True):
+            if not entry.file and (name in self._fileless or stated.setdefault(name, entry[0]) != entry[0]):
+                name = f"{name} ({entry.label_file})"
+            names.append(entry.file or name)
+        self._fileless.update(stated)
+        return tuple(names)
 
-    def note_unclaimed(self, images: Folder, claimed: set[str | None], kind: str) -> None:
-        """Not those whose label file is there but unreadable: that has its own finding."""
-        spoilt = set(paired([[name] for name in self.unreadable], images)) if self.unreadable else set()
-        self.note(kind, [name for name in images if name not in claimed and name not in spoilt])
+    def _account_for(self, names: Sequence[str], entries: Sequence[_Entry], kept: Bools) -> None:
+        used = {entry.label_file for entry in compress(entries, kept.tolist())}
+        remedy = "No single image has its name." if self._files.images else "Give the folder of images."
+        for name, entry, is_kept in zip(names, entries, kept.tolist(), strict=True):
+            if is_kept:
+                self.noted["missing"] += [name] if self._files.images and not entry.file else []
+            elif not entry.chosen:
+                self.noted["relabelled"] += [name] if entry.has_boxes else []
+            elif entry.label_file in used:
+                self.noted["unplaced"].append(name)
+                self.unplaced[name] = f"The boxes of {name} need their image's size. {remedy}"
+            elif entry.file:
+                self.account[entry.label_file] = account.IMAGE_UNREADABLE
+            else:
+                message = f"The boxes of {name} need their image's size. {remedy}"
+                self.account[entry.label_file] = account.unreadable(message)
 
     def findings(self) -> Iterator[Finding]:
+        yield from account_findings(self.account)
         for kind, note in _NOTES.items():
-            if images := self._noted[kind]:
+            if images := self.noted[kind]:
                 subject = count(len(images), "image is", "images are")
                 yield Finding(f"{subject} {note.text}: {listed(images, 3)}.", note.level)
 
-    def first_trouble(self) -> str:
-        return next(
-            iter(self.unreadable.values()), "The labels hold no boxes and no image sizes. Give others."
+    def gaps(self) -> Gaps:
+        files = self._files
+        lost = [name for name, outcome in self.account.items() if outcome.kind in ("skipped", "unreadable")]
+        labels, images = (sum(name in kind for name in lost) for kind in (files.labels, files.images))
+        splits = (sum(name in files.settled for name in lost), "split is", "splits are", "not there")
+        unplaced = (len(self.unplaced), "image is", "images are", "left out for want of a size")
+        return Gaps(
+            _phrases(
+                (labels, "label file is", "label files are", "unreadable or skipped"),
+                (self._skipped_records, "record is", "records are", "skipped"),
+                (len(self.noted["relabelled"]), "image has", "images have", "labels that are not used"),
+                splits,
+                unplaced,
+            ),
+            _phrases((images, "image file is", "image files are", "unreadable"), splits, unplaced),
+            _phrases((len(self.noted["missing"]), "labelled image is", "labelled images are", "not there")),
         )
 
-    def _each(self, task: str, files: Folder, read: Callable[[str, Source], T]) -> dict[str, T]:
-        results = {}
-        for done, (name, source) in enumerate(files.items()):
-            if self._progress:
-                self._progress(task, done, len(files))
-            try:
-                results[name] = read(name, source)
-            except InputError as error:
-                self.unreadable[name] = str(error)
-        return results
+    def refusal(self) -> InputError:
+        if trouble := next(iter(faults(self.account).values()), ""):
+            return InputError(f"There is nothing to audit. {trouble}")
+        if account.LABELS in self.account.values():
+            return InputError("There is nothing to audit. The labels hold no boxes and no image sizes.")
+        told = [finding.text for finding in account_findings(self.account)]
+        remedy = "Give an annotation file, or a folder that holds some."
+        return InputError(" ".join(["No labels and no images were found.", *told, remedy]))
 
 
-def _with_common_format(labels: Folder, reading: Reading) -> Reading:
-    """The first few text files decide for all, so that a faulty one is not taken for another format."""
-    if reading.format != "auto" or suffix_of(next(iter(labels), "")) != ".txt":
-        return reading
-    votes = Counter(islice(_formats(labels), _FILES_THAT_VOTE))
-    common = max(LINE_FORMATS, key=votes.__getitem__)
-    return replace(reading, format=common) if 2 * votes[common] >= votes.total() else reading
-
-
-def _formats(labels: Folder) -> Iterator[Format]:
-    """Of each file that is readable and has boxes."""
-    for name, source in labels.items():
-        with suppress(InputError):
-            if len((raw := read_raw(as_file(name, source))).boxes):
-                yield raw.reading.format
-
-
-def _aliases(raw: Raw) -> list[list[str]]:
-    """For each image, the paths to look for: that of a label file of its own, then the one stated."""
-    folder, own = raw.name[: raw.name.rfind("/") + 1], [raw.name] if len(raw.image_names) == 1 else []
-    return [[*own, folder + name] for name in raw.image_names]
+def _phrases(*kinds: tuple[int, str, str, str]) -> tuple[str, ...]:
+    return tuple(f"{count(total, one, many)} {what}" for total, one, many, what in kinds if total)
 
 
 def _without_boxes(headers: Mapping[str, "Header"]) -> Annotations:

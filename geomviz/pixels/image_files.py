@@ -6,7 +6,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from PIL import (
@@ -51,6 +51,7 @@ _TURNS = {
     8: (Transpose.ROTATE_90, "turned 90° anticlockwise"),
 }
 _TURNED_BY_READER = ("TIFF", "HEIF")
+_END_MARKS: dict[str | None, bytes] = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _Box = tuple[float, float, float, float]
 
 # Pillow warns of damaged tags and carries on. Either the picture is whole, or the file is refused.
@@ -65,6 +66,8 @@ class Header:
     """Width and height, upright."""
     orientation: int
     """The EXIF orientation; 1 is none."""
+    truncated: bool = False
+    """Whether a JPEG or PNG lacks the mark that ends it. Only `probe` looks."""
 
     @property
     def stored_size(self) -> tuple[int, int]:
@@ -72,11 +75,30 @@ class Header:
 
 
 def probe(source: PathLike | File) -> Header:
-    """What a file's header says. No pixel is decoded, so damage further on goes unnoticed."""
+    """What a file's header and last bytes say. No pixel is decoded, so damage between them goes unnoticed."""
     name = source.name if isinstance(source, File) else str(source)
     content = io.BytesIO(source.data) if isinstance(source, File) else reading(source)
     with content as stream, _opened(stream, name) as image:
-        return _header(image, stream)
+        truncated = _is_truncated(image, stream)
+        header = _header(image, stream)
+        return replace(header, truncated=True) if truncated else header
+
+
+def _is_truncated(image: ImageFile, stream: BinaryIO) -> bool:
+    """The stream must stand where the reader left it: at the pixels, past any thumbnail with its own end."""
+    if (mark := _END_MARKS.get(image.format)) is None:
+        return False
+    start = stream.tell()
+    stream.seek(-len(mark), io.SEEK_END)
+    if stream.read() == mark:
+        return False
+    # Motion photos, makers' notes and padding follow the end. The mark cannot occur among a JPEG's pixels.
+    stream.seek(start)
+    seen = b""
+    while block := stream.read(2**20):
+        if mark in (seen := seen[-len(mark) :] + block):
+            return False
+    return True
 
 
 def read_photo(file: File) -> Photo:

@@ -1,57 +1,18 @@
-import io
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from geomviz import InputError
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
-
-CENTRED = "1 0.5 0.5 0.5 0.5\n"
-
-
-def jpeg(width, height, orientation=1):
-    exif, stream = Image.Exif(), io.BytesIO()
-    exif[0x0112] = orientation
-    Image.new("RGB", (width, height)).save(stream, "jpeg", exif=exif)
-    return stream.getvalue()
-
-
-def voc(name, width, height):
-    corners = "<xmin>0</xmin><ymin>0</ymin><xmax>10</xmax><ymax>20</ymax>"
-    return (
-        f"<annotation><filename>{name}</filename><size><width>{width}</width><height>{height}</height></size>"
-        f"<object><name>cup</name><bndbox>{corners}</bndbox></object></annotation>"
-    )
-
-
-def as_bytes(content):
-    return content.encode() if isinstance(content, str) else content
+from tests.datasets import CENTRED, as_bytes, contents, jpeg, said, voc, written
 
 
 @pytest.fixture
 def folder(tmp_path):
-    def make(files):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(as_bytes(content))
-        return tmp_path
-
-    return make
-
-
-def contents(dataset):
-    read = dataset.annotations
-    return {
-        name: [(label, *xyxy) for label, xyxy in zip(boxes.labels, boxes.xyxy.tolist(), strict=True)]
-        for name, boxes in ((name, read.boxes_of(n)) for n, name in enumerate(read.image_names))
-    }
-
-
-def said(dataset):
-    return " ".join(finding.text for finding in dataset.annotations.findings)
+    return partial(written, tmp_path)
 
 
 YOLO = {
@@ -187,7 +148,7 @@ def test_a_table_in_each_split(folder):
 
 def test_images_alone_need_only_their_headers_and_report_progress(folder):
     calls = []
-    root = folder({"a.jpg": jpeg(400, 200)[:-100], "b.jpg": jpeg(8, 8)})
+    root = folder({"a.jpg": jpeg(400, 200), "b.jpg": jpeg(8, 8)})
     (root / "loop").symlink_to(root)
     dataset = load_dataset(root, progress=lambda *call: calls.append(call[1:]))
     assert (dataset.annotations.image_sizes.tolist(), calls) == ([[400, 200], [8, 8]], [(0, 2), (1, 2)])

@@ -67,20 +67,21 @@ def audit(
 ) -> AuditReport:
     """What a model's preprocessing does to a whole data set.
 
-    Of the images, only the headers are read.
+    Of the images, only the headers and last bytes are read.
 
     Args:
-        annotations: An annotation file, a data.yaml, a folder of labels or images, or example:photos.
+        annotations: An annotation file, a data.yaml, a folder or zip of labels or images, or
+            example:photos.
         model: A preset, a config file or folder, a saved pipeline, or a Hub id.
         settings: Overrides of the model's settings, by their names in its config.
-        images: The folder of images.
+        images: The folder or zip of images.
         names: A file of class names for the boxes.
         read: What the box file leaves open, such as form=xywh.
         min_side: A box is small if its shorter side has fewer pixels than this at the model.
         tolerance: How many pixels a box may pass its image's edge, to allow for the rounding in label files.
         fail_on: The checks that nothing may fail: any, or some of refused, unreadable, cropped-away,
             inverted, empty, out-of-bounds, duplicated, small, cropped, seam. A failure is exit status 1,
-            and is listed in result.failed.
+            and is listed in result.failed. A check that cannot be made on everything fails too.
         csv: Write the flagged boxes to this file.
         images_csv: Write a row for each image to this file.
         html: Write a self-contained report to this file.

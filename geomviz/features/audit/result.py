@@ -13,6 +13,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.words import percent, size_text
 from geomviz.features.audit.checks import BOX_CHECKS, Thresholds
+from geomviz.features.audit.unchecked import unchecked
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
 from geomviz.formats.dataset import Dataset
@@ -84,10 +85,15 @@ class AuditResult(Result):
         of_boxes = {name: int(np.count_nonzero(failing)) for name, failing in self.flags.items()}
         return {"refused": int(self.refused.sum()), "unreadable": len(self.dataset.unreadable), **of_boxes}
 
+    @cached_property
+    def unchecked(self) -> dict[str, list[str]]:
+        """The checks that could not be made on everything, with the reasons."""
+        return unchecked(self.dataset, self.refused, self.fail_on)
+
     @property
     def failed(self) -> list[str]:
-        """The checks of `fail_on` that something fails."""
-        return [name for name in self.fail_on if self.counts[name]]
+        """The checks of `fail_on` that something fails, or that could not be made."""
+        return [name for name in self.fail_on if self.counts[name] or name in self.unchecked]
 
     @cached_property
     def severity(self) -> Ints:
@@ -112,6 +118,11 @@ class AuditResult(Result):
         """Upstream's reason, by the name of each image that it refuses."""
         names, rows = self.annotations.image_names, self.plan_rows
         return {names[n]: self.plan.refusal(rows[n]) or "" for n in np.flatnonzero(self.refused)}
+
+    def unused_files(self) -> dict[str, str]:
+        """Why each file was passed over or skipped. With the used and the unreadable ones, that is all."""
+        outcomes = self.dataset.account.items()
+        return {name: reason for name, (kind, reason) in outcomes if kind in ("passed over", "skipped")}
 
     def by_class(self) -> dict[str, Ints]:
         """For each class: its boxes, those that fail any check, and those that fail each."""
@@ -160,6 +171,7 @@ class AuditResult(Result):
             "box_count": len(self.annotations.boxes),
             "counts": self.counts,
             "failed": self.failed,
+            "unchecked": self.unchecked,
             "total_tokens": self.tokens.sum(),
             "images_by_tokens": dict(zip(map(str, tokens), uses.tolist(), strict=True)),
             "images_by_grid": self.grids(),
@@ -170,6 +182,8 @@ class AuditResult(Result):
             },
             "refused": [{"image": name, "reason": reason} for name, reason in self.refusals().items()],
             "unreadable": [{"file": name, "reason": why} for name, why in self.dataset.unreadable.items()],
+            "file_count": len(self.dataset.account),
+            "unused_files": [{"file": name, "reason": why} for name, why in self.unused_files().items()],
             "flagged_boxes": _box_records(self),
             "images": image_columns(self),
         }
@@ -185,6 +199,8 @@ class AuditResult(Result):
             found.append(Table("Refused images", lambda: _reasons("Image", self.refusals())))
         if self.counts["unreadable"]:
             found.append(Table("Unreadable files", lambda: _reasons("File", self.dataset.unreadable)))
+        if unused := self.unused_files():
+            found.append(Table("Unused files", partial(_reasons, "File", unused)))
         return found
 
 

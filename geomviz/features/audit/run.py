@@ -10,7 +10,7 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding
-from geomviz.core.words import count, number
+from geomviz.core.words import count, listed, number
 from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, check_boxes
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
@@ -55,13 +55,15 @@ def audit_dataset(
 def _set_findings(result: AuditResult) -> Iterator[Finding]:
     if result.failed:
         yield Finding(f"The audit fails on: {', '.join(result.failed)}.", "fault")
+    by_reasons: dict[str, list[str]] = {}
+    for name in result.failed:
+        if not result.counts[name]:
+            by_reasons.setdefault(listed(result.unchecked[name], most=9), []).append(name)
+    for reasons, names in by_reasons.items():
+        yield Finding(f"Could not fully check {listed(names, len(names))}: {reasons}.", "fault")
     if len(refused := np.flatnonzero(result.refused)):
         reason = result.plan.refusal(result.plan_rows[refused[0]])
         yield Finding(f"{result.model} refuses {_images(result, refused)}. {reason}", "fault")
-    if unreadable := result.dataset.unreadable:
-        files = first_few(list(unreadable), len(unreadable))
-        subject = count(len(unreadable), "file was", "files were")
-        yield Finding(f"{subject} unreadable and skipped: {files}.", "warning")
     if len(unsized := np.flatnonzero(~result.sized)):
         yield Finding(
             f"No size is known for {_images(result, unsized)}. Give the images too: without them, neither "
@@ -77,7 +79,10 @@ def _box_findings(result: AuditResult) -> Iterator[Finding]:
             subject = count(len(rows), "box is", "boxes are")
             yield Finding(f"{subject} {phrase}: {named_boxes(result.annotations, rows)}.", check.level)
     if len(result.annotations.boxes) and not any(result.counts[name] for name in BOX_CHECKS):
-        yield Finding("No box fails a check.")
+        partly = not result.unchecked.keys().isdisjoint(BOX_CHECKS)
+        yield Finding(
+            "Not everything could be checked; the rest passes." if partly else "No box fails a check."
+        )
 
 
 def _remarks(result: AuditResult) -> Iterator[Finding]:

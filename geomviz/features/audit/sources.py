@@ -1,8 +1,7 @@
 """Anything that stands for a data set, as a `Dataset`."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,18 +9,20 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
 from geomviz.core.signature import Progress
-from geomviz.formats import folders
+from geomviz.formats import account, folders
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.match import entry_named
 from geomviz.formats.boxes.merge import concatenated
-from geomviz.formats.boxes.names import Names, agreed_names, find_names, read_names
+from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.reading import AUTO, Reading
-from geomviz.formats.data_yaml import YAML_SUFFIXES, listed_in_yaml
+from geomviz.formats.data_yaml import listed_in_yaml
 from geomviz.formats.dataset import Dataset, read_dataset
-from geomviz.formats.folders import Folder
+from geomviz.formats.inputs import BoxFile
+from geomviz.formats.inventory import Inventory
 from geomviz.pixels import examples
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
-DatasetLike: TypeAlias = Dataset | PathLike | File | Sequence[File]
+DatasetLike: TypeAlias = Dataset | BoxFile | PathLike | File | Sequence[File]
 EXAMPLE = f"{examples.PREFIX}photos"
 
 
@@ -32,65 +33,56 @@ def load_dataset(
     reading: Reading = AUTO,
     progress: Progress | None = None,
 ) -> Dataset:
+    """`names` and `reading` go over what a `BoxFile` says."""
     if isinstance(source, Dataset):
         return source
     if source == EXAMPLE:
         return _example()
-    files: Folder
-    missing: Mapping[str, str] = {}
-    is_collection = True  # One annotation file is not, and is read whatever its name.
-    if not isinstance(source, str | os.PathLike):
-        files = folders.uploaded([source] if isinstance(source, File) else source)
-    elif os.path.isdir(source):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
-        files = folders.on_disk(Path(source))
-    elif (suffix := folders.suffix_of((path := Path(source)).name)) in YAML_SUFFIXES:
-        files, missing = listed_in_yaml(path)
-    else:
-        files, is_collection = {path.name: str(path)}, suffix in IMAGE_SUFFIXES
-    pictures = _pictures(source, files, images)
-    labels = folders.label_files(files, pictures) if is_collection else files
-    if not (labels or pictures):
-        raise InputError(
-            "No labels and no images were found. Give an annotation file, or a folder that holds some."
+    given = source if isinstance(source, BoxFile) else BoxFile(source)  # type: ignore[arg-type]
+    names, reading = names or given.names, reading.over(given.reading)
+    files, only, classes = _collection(given.source), None, None
+    if files is None:
+        only = BoxFile(given.source, names, **reading.changed()).raw()
+        only = only.only(entry_named(only, reading.entry)) if reading.entry else only
+        file = (
+            os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")
         )
-    if names is None:
-        classes = _names_in(files, labels)
-    else:
+        files = Inventory({only.name: file}, labels={only.name: file})
+    elif names is not None:
         classes = read_names(names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES))
-    read = read_dataset(
-        labels, pictures, reading, names=classes, unlabelled_too=is_collection, progress=progress
-    )
-    return replace(read, unreadable={**missing, **read.unreadable})
+    _add_images(files, given.source, images)
+    return read_dataset(files, reading, names=classes, model=given.recipe(), only=only, progress=progress)
 
 
-def _pictures(source: DatasetLike, files: Folder, images: PathLike | None) -> Folder:
-    """Those of the folder given, or else those among the files, or else those where the layout keeps them."""
-    if images is not None:
-        if pictures := folders.with_suffix(folders.on_disk(Path(images)), IMAGE_SUFFIXES):
-            return pictures
-        raise InputError(f"There are no images in {images}. Check the path.")
-    pictures = folders.with_suffix(files, IMAGE_SUFFIXES)
-    if pictures or not isinstance(source, str | os.PathLike) or not os.path.exists(source):  # noqa: PTH110
-        return pictures
-    return folders.images_beside(Path(source))
-
-
-def _names_in(files: Folder, labels: Folder) -> Names | None:
-    """For YOLO labels: the class names nearest the top of the folder, or else those above it."""
-    name, source = next(iter(labels.items()), ("", ""))
-    if folders.suffix_of(name) != ".txt":
+def _collection(source: object) -> Inventory | None:
+    """None for one annotation file, which is read whatever its name, and for boxes that are in no file."""
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        if os.path.isdir(source) or folders.is_zip(source):  # noqa: PTH112 (Path.is_dir may raise)
+            return Inventory.of(folders.folder_at(source))
+        if (suffix := folders.suffix_of(path.name)) in folders.YAML_SUFFIXES:
+            return listed_in_yaml(path)
+        return Inventory.of({path.name: str(path)}) if suffix in IMAGE_SUFFIXES else None
+    files = [source] if isinstance(source, File) else source
+    if not (isinstance(files, Sequence) and all(isinstance(file, File) for file in files)):
         return None
-    found = [name for name in files if folders.is_names_file(name)]
-    for depth in sorted({name.count("/") for name in found}):
-        if names := agreed_names(folders.as_file(n, files[n]) for n in found if n.count("/") == depth):
-            return names
-    return find_names(source) if isinstance(source, str) else None
+    if isinstance(source, File) and folders.suffix_of(source.name) not in (".zip", *IMAGE_SUFFIXES):
+        return None
+    return Inventory.of(folders.uploaded(files))
+
+
+def _add_images(files: Inventory, source: object, images: PathLike | None) -> None:
+    """Those of the folder given; or, if the files have none, those where the layout keeps them."""
+    if images is not None:
+        files.take_images_from(folders.folder_at(images), Path(images).as_posix())
+        if not files.images:
+            raise InputError(f"There are no images in {images}. Check the path.")
+    elif not files.images and isinstance(source, str | os.PathLike) and os.path.exists(source):  # noqa: PTH110
+        place, beside = folders.images_beside(Path(source))
+        files.take_images_from(beside, place.name)
 
 
 def _example() -> Dataset:
     references = {f"{name}.jpg": examples.PREFIX + name for name in examples.EXAMPLES}
-    sets = [
-        Annotations.of(examples.boxes(ref), name, examples.photo(ref).size)
-        for name, ref in references.items()
-    ]
-    return Dataset(concatenated(sets), {}, references, {})
+    sets = [Annotations.of(examples.boxes(r), name, examples.photo(r).size) for name, r in references.items()]
+    return Dataset(concatenated(sets), references, dict.fromkeys(references, account.IMAGE))

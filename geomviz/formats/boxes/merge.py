@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.shapes import Shapes, ShapeSource
 
 
 def joined(raws: Sequence[Raw]) -> Raw:
@@ -30,8 +32,10 @@ def joined(raws: Sequence[Raw]) -> Raw:
         np.concatenate([raw.image_sizes for raw in raws]),
         raws[0].reading,
         tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
+        _unused(raws),
         name=f"The set of {len(raws):,} label files",
         outlined=np.concatenate([raw.outlined for raw in raws]),
+        angles=_angles(raws),
         forms=max((raw.forms for raw in raws), key=len),
         skipped=skipped,
     )
@@ -48,6 +52,7 @@ def concatenated(sets: Sequence[Annotations]) -> Annotations:
         np.concatenate([each.image_sizes for each in sets]),
         sets[0].reading,
         tuple(dict.fromkeys(finding for each in sets for finding in each.findings)),
+        _unused(sets),
     )
 
 
@@ -56,7 +61,34 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     index: dict[str, int] = {}
     classes = np.concatenate([indices(part.names, index)[part.classes] for part in parts])
     xyxy, scores = np.vstack([part.xyxy for part in parts]), np.hstack([part.scores for part in parts])
-    return Boxes(xyxy, classes, tuple(index), scores)
+    sources, starts = [part.shape_source for part in parts], np.cumsum([0, *map(len, parts)])
+    shapes = partial(_stacked_shapes, sources, starts) if any(sources) else None
+    records = [np.full(len(part), -1) if part.records is None else part.records for part in parts]
+    read = any(part.records is not None for part in parts)
+    return Boxes(xyxy, classes, tuple(index), scores, shapes, np.concatenate(records) if read else None)
+
+
+def _stacked_shapes(sources: Sequence[ShapeSource | None], starts: Ints, rows: Ints) -> Shapes:
+    """Each part is asked for its own of the rows, and only if it has some."""
+    order = np.argsort(rows, kind="stable")
+    ranked = rows[order]
+    cuts = np.searchsorted(ranked, starts)
+    sets, firsts = [Shapes.of()], [0]
+    for part in np.flatnonzero(np.diff(cuts)).tolist():
+        if source := sources[part]:
+            sets.append(source(ranked[cuts[part] : cuts[part + 1]] - starts[part]))
+            firsts.append(cuts[part])
+    return Shapes.joined(sets, firsts).take(np.argsort(order))
+
+
+def _angles(raws: Sequence[Raw]) -> Floats | None:
+    if all(raw.angles is None for raw in raws):
+        return None
+    return np.hstack([np.full(len(raw.boxes), np.nan) if raw.angles is None else raw.angles for raw in raws])
+
+
+def _unused(parts: Sequence[Annotations]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for part in parts for name in part.unused))
 
 
 def _renumbered_images(parts: Sequence[Annotations]) -> Ints:
@@ -85,5 +117,5 @@ def turned_upright(annotations: Annotations, orientations: Mapping[int, int]) ->
         turn = upright_map(orientation, (width, height))
         sizes[image], scale[image], offset[image] = (width, height), turn.scale[0], turn.offset[0]
     mapping = PointMap(scale, offset, np.isin(np.arange(len(sizes)), list(orientations)))
-    xyxy = mapping.take(annotations.image_of).boxes(annotations.boxes.xyxy)
-    return replace(annotations, boxes=annotations.boxes.moved_to(xyxy), image_sizes=sizes)
+    boxes = annotations.boxes.mapped(mapping.take(annotations.image_of))
+    return replace(annotations, boxes=boxes, image_sizes=sizes)

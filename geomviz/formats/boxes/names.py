@@ -60,7 +60,12 @@ def read_names(file: File) -> Names:
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
                 return Names(file.name, coco.classes(), coco.entries())
     text = re.sub(r"^```.*", "", file.text().replace("\xa0", " "), flags=re.MULTILINE)
-    if text.lstrip().startswith(("{", "[")) or re.search(r"^(names|nc|train|path) *:", text, re.MULTILINE):
+    is_yaml = file.name.lower().endswith((".yaml", ".yml"))
+    if (
+        is_yaml
+        or text.lstrip().startswith(("{", "["))
+        or re.search(r"^(names|nc|train|path) *:", text, re.MULTILINE)
+    ):
         return _structured(file.name, text)
     lines = [line.strip() for line in text.strip().splitlines()]
     if not lines or any(_NO_NAME.search(line[:200]) for line in lines):

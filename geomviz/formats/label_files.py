@@ -1,0 +1,138 @@
+"""Reads each file of a data set that may hold labels, in whatever format, with the class names near it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.core.signature import Progress
+from geomviz.formats import account
+from geomviz.formats.account import Outcome
+from geomviz.formats.boxes.names import Names, find_names
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.read import read_raw
+from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
+from geomviz.formats.class_names import ClassNames
+from geomviz.formats.folders import Folder, as_file, folder_of, suffix_of
+from geomviz.formats.inventory import Inventory, is_read_me
+from geomviz.formats.pairing import ImageIndex
+
+T = TypeVar("T")
+
+_FILES_THAT_VOTE = 25
+_TWO_NUMBERS = re.compile(rb"(?<![\w.])\.?\d[\d.]*[ \t,;]+-?\.?\d[\d.]*(?![\w.])")
+_NUMBER = re.compile(rb"\d[\d.]*")
+_TOOLS_OWN = re.compile(r"labelmap\.txt|label_colors\.txt|(notes|dataset_meta|captions_\w+)\.json")
+"""What CVAT, Label Studio, Datumaro and COCO keep beside the labels."""
+
+
+class LabelFile(NamedTuple):
+    raw: Raw
+    names: Names | None = None
+    """Not yet applied."""
+
+
+def read_labels(
+    files: Inventory, index: ImageIndex, reading: Reading, names: Names | None, progress: Progress | None
+) -> tuple[list[LabelFile], dict[str, Outcome]]:
+    """The files that hold labels; and the outcome of those that do not, and of the files of class names."""
+    texts = {name: source for name, source in files.labels.items() if suffix_of(name) == ".txt"}
+    classes = ClassNames(files.class_names, set(map(folder_of, texts)))
+    if names is None and not classes and isinstance(first := next(iter(texts.values()), None), str):
+        above = find_names(first)
+    else:
+        above = None
+    common = _with_common_format(texts, reading)
+    found, outcomes = [], {}
+    for name, source in counted("Reading labels", files.labels, progress):
+        try:
+            read = _labels_in(as_file(name, source), index, reading, common if name in texts else reading)
+        except InputError as error:
+            read = account.unreadable(error)
+        if isinstance(read, Outcome):
+            outcomes[name] = read
+        else:
+            near = (classes.of(folder_of(name)) or above) if name in texts and not names else None
+            found.append(LabelFile(read, names or near))
+    return found, outcomes | classes.outcomes()
+
+
+def counted(task: str, files: Mapping[str, T], progress: Progress | None) -> Iterator[tuple[str, T]]:
+    for done, item in enumerate(files.items()):
+        if progress:
+            progress(task, done, len(files))
+        yield item
+
+
+def _labels_in(file: File, index: ImageIndex, reading: Reading, common: Reading) -> Raw | Outcome:
+    """A file that is named after an image is a label file, whatever else its name or content suggests."""
+    outcome = _as_other_file(file)
+    if outcome is None or index.has_namesake(file.name):
+        try:
+            return _read(file, reading, common)
+        except InputError:
+            if _is_json_without_numbers(file) and not index.has_namesake(file.name):
+                return account.NO_BOXES
+            raise
+    if outcome == account.NO_BOXES:
+        with suppress(InputError):
+            if len((raw := read_raw(file, reading)).boxes) and raw.reading.format != "numbers":
+                return raw
+    return outcome
+
+
+def _as_other_file(file: File) -> Outcome | None:
+    if is_read_me(file.name):
+        return account.READ_ME
+    if _TOOLS_OWN.fullmatch(file.name.rpartition("/")[2]):
+        return account.NO_BOXES
+    # Without its NULs, UTF-16 shows its numbers too.
+    is_words = suffix_of(file.name) == ".txt" and not _TWO_NUMBERS.search(file.data.replace(b"\0", b""))
+    return account.NO_BOXES if is_words else None
+
+
+def _is_json_without_numbers(file: File) -> bool:
+    if suffix_of(file.name) != ".json" or len(list(islice(_NUMBER.finditer(file.data), 4))) == 4:
+        return False
+    try:
+        msgspec.json.decode(file.data)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return False
+    return True
+
+
+def _read(file: File, reading: Reading, common: Reading) -> Raw:
+    """As the common format; failing that, as another that the file clearly is."""
+    try:
+        return read_raw(file, common)
+    except InputError:
+        if reading.format == "auto" and suffix_of(file.name) == ".txt":
+            with suppress(InputError):
+                raw = read_raw(file, reading if file.data.strip() else replace(reading, format="yolo"))
+                if raw.reading.format != "numbers":
+                    return raw
+        raise
+
+
+def _with_common_format(texts: Folder, reading: Reading) -> Reading:
+    """The first few text files decide for all, so that a faulty one is not taken for another format."""
+    if reading.format != "auto":
+        return reading
+    votes = Counter(islice(_formats(texts), _FILES_THAT_VOTE))
+    common = max(LINE_FORMATS, key=votes.__getitem__)
+    return replace(reading, format=common) if 2 * votes[common] >= votes.total() else reading
+
+
+def _formats(texts: Folder) -> Iterator[Format]:
+    """Of each file that is readable and has boxes."""
+    for name, source in texts.items():
+        with suppress(InputError):
+            if not _as_other_file(file := as_file(name, source)) and len((raw := read_raw(file)).boxes):
+                yield raw.reading.format
