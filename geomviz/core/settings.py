@@ -46,6 +46,8 @@ class Option:
     """A page folds it away."""
     mode: str = ""
     """The only value of the setting `mode` under which it applies."""
+    prepare: Callable[[Any], Any] | None = None
+    """Gets the value as given, and may bring it to a form that its type reads."""
     check: Callable[[str, Any], None] | None = None
     """Gets the name and the parsed value, and may refuse it."""
 
@@ -111,6 +113,7 @@ class Setting(Option):
     def parse(self, given: Any) -> Any:
         """The checked value, from a Python value or from text as it is typed in a flag or a URL."""
         value = [*map(_plain, given)] if isinstance(given, list | tuple) else _plain(given)
+        value = self.prepare(value) if self.prepare else value
         for candidate in self._readings(value) if isinstance(value, str) else [value]:
             try:
                 parsed = msgspec.convert(candidate, self.type, strict=False)

@@ -37,15 +37,19 @@ def paddle_clip(
 ) -> Floats:
     """The batched operator, for N x 4 or N x k x 4 boxes, with its fault on a batch of one row."""
     corners, limits = _as_boxes(boxes), paddle_limits(im_info, dtype)
-    if len(lod) != 1:
-        raise InputError(
-            f"box_clip needs one level of LoD offsets, and got {len(lod)}. Give one, like 0,2,5."
-        )
+    check_one_level(lod)
     images = images_of(lod[0], len(corners), len(limits))
     if len(corners) == 1:
         # Upstream's slice of a one-row tensor is the whole tensor, so the last image's turn overwrites it.
         images[:] = len(lod[0]) - 2
     return clamped(corners, np.expand_dims(limits[images], tuple(range(1, corners.ndim - 1))))
+
+
+def check_one_level(lod: Sequence[Sequence[int]]) -> None:
+    if len(lod) != 1:
+        raise InputError(
+            f"box_clip needs one level of LoD offsets, and got {len(lod)}. Give one, like 0,2,5."
+        )
 
 
 def images_of(offsets: Sequence[int], rows: int, infos: int) -> Ints:

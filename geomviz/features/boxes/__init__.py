@@ -4,29 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal
 
-import numpy as np
-
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.files import PathLike, sparing_inputs
 from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.core.settings import Option
 from geomviz.core.signature import FileIn, FileOut, Input, Pairs, feature
-from geomviz.core.words import count
-from geomviz.features.boxes.analysis import BoxesResult, ClipRule, ClipSettings, ImInfo, clip_boxes
+from geomviz.features.boxes.analysis import BoxesResult, ClipRule, ClipSettings, clip_boxes
+from geomviz.features.boxes.batch import ImInfo, as_printed, one_level, whole_rows
 from geomviz.features.boxes.figure import boxes_scene
 from geomviz.figures.report import Report
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.inputs import BoxesLike, described, load_annotations, model_of
 from geomviz.formats.models import ModelLike, load_recipe, optional_recipe
 from geomviz.pixels.decode import ImageLike, as_photo
-
-
-def _whole_rows(name: str, im_info: ImInfo) -> None:
-    if extra := sum(map(np.size, im_info)) % 3:
-        raise InputError(
-            f"{name} ends in a row of {count(extra, 'number')}. "
-            "Give three for each image: height, width, scale."
-        )
 
 
 @feature
@@ -39,8 +29,10 @@ def boxes(
     names: FileIn = None,
     read: Pairs = None,
     rule: ClipRule = "paddle",
-    im_info: Annotated[ImInfo, Option(low=0, high=MAX_IMAGE_PIXELS, check=_whole_rows)] = (),
-    lod: Annotated[Sequence[int], Option(low=0)] = (),
+    im_info: Annotated[
+        ImInfo, Option(low=0, high=MAX_IMAGE_PIXELS, prepare=as_printed, check=whole_rows)
+    ] = (),
+    lod: Annotated[Sequence[int], Option(low=0, prepare=one_level)] = (),
     dtype: Annotated[Literal["float32", "float64"], Option(label="dtype")] = "float32",
     save: FileOut = None,
     save_clipped: FileOut = None,

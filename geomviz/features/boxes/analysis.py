@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
-from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
 from geomviz.core.words import count, number, size_text
+from geomviz.features.boxes.batch import ImInfo, batched, im_info_of
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, named_boxes, texts
 from geomviz.geometry import clipping
@@ -22,11 +22,7 @@ from geomviz.pixels.photo import Photo
 ClipRule = Literal["paddle", "torchvision"]
 RULE_TITLES: dict[ClipRule, str] = {"paddle": "Paddle", "torchvision": "torchvision"}
 _MOST_SHOWN = 3
-ImInfo = Sequence[int | float | tuple[float, float, float]]
-
-
-def im_info_rows(im_info: ImInfo) -> Floats:
-    return np.hstack([(), *im_info]).reshape(-1, 3)
+_SHIFTS = ("Δx1, px", "Δy1, px", "Δx2, px", "Δy2, px")
 
 
 class ClipSettings(NamedTuple):
@@ -77,6 +73,12 @@ class BoxesResult(Result):
         interest = np.bincount(self.given.image_of, changed + 1e-9, minlength=images)
         return sorted(np.argsort(-interest, kind="stable")[:_MOST_SHOWN].tolist())
 
+    @property
+    def which_shown(self) -> str:
+        """Such as "3 of 5 images"; empty if all are shown."""
+        images = len(self.im_info)
+        return f"{len(self.shown)} of {images:,} images" if images > len(self.shown) else ""
+
     def counts(self) -> dict[str, int]:
         return dict(zip(OUTCOMES, np.bincount(self.outcomes, minlength=len(OUTCOMES)).tolist(), strict=True))
 
@@ -115,8 +117,8 @@ class BoxesResult(Result):
         """Every box, the changed ones first."""
         rows = np.argsort(np.isin(self.outcomes, (clipping.INSIDE, clipping.UNCHECKED)), kind="stable")
         given, before = self.given, self.given.boxes.xyxy[rows]
-        whole = area(before)
-        kept = np.divide(area(self.clipped.boxes.xyxy[rows]), whole, out=whole * np.nan, where=whole > 0)
+        after, whole = self.corners[self.settings.rule][rows], area(before)
+        kept = np.divide(area(after), whole, out=whole * np.nan, where=whole > 0)
         return {
             **({"Image": texts(given.image_names, given.image_of[rows])} if len(self.im_info) > 1 else {}),
             "Box": rows + 1,
@@ -124,13 +126,14 @@ class BoxesResult(Result):
             "Outcome": texts(OUTCOMES, self.outcomes[rows]),
             "Before": CornerTexts(before),
             **{title: CornerTexts(self.corners[rule][rows]) for rule, title in RULE_TITLES.items()},
+            **dict(zip(_SHIFTS, (after - before).round(6).T, strict=True)),
             "Area kept, %": (100 * kept).round(1),
         }
 
 
 def clip_boxes(given: Annotations, settings: ClipSettings, photo: Photo | None) -> BoxesResult:
-    given = _batched(given, settings) if settings.lod else given
-    im_info = _im_info(given, settings)
+    given = batched(given, settings.lod, settings.im_info, settings.dtype) if settings.lod else given
+    im_info = im_info_of(given, settings.im_info, bool(settings.lod))
     paddle = clipping.paddle_limits(im_info, settings.dtype)
     own = np.where(given.image_sizes > 0, given.image_sizes, paddle + 1)
     limits: dict[ClipRule, Floats] = {"paddle": paddle, "torchvision": own}
@@ -144,32 +147,6 @@ def clip_boxes(given: Annotations, settings: ClipSettings, photo: Photo | None) 
     read = (*given.findings, *(photo.findings if photo else ()))
     findings = (*_one_row_fault(result), *_limit_findings(result), *_box_findings(result), *read)
     return replace(result, findings=findings, steps=tuple(_steps(result)))
-
-
-def _batched(given: Annotations, settings: ClipSettings) -> Annotations:
-    """The boxes shared out by the LoD offsets. Without im_info, every image is the size of the one given."""
-    images, infos = len(settings.lod) - 1, len(im_info_rows(settings.im_info))
-    image_of = clipping.images_of(settings.lod, len(given.boxes), infos or images)
-    if images == len(given.image_names) and (image_of == given.image_of).all():
-        return given
-    sizes = np.zeros((images, 2), dtype=np.int64)
-    if not infos and len(given.image_names) == 1:
-        sizes += given.image_sizes
-    names = tuple(f"image {n + 1}" for n in range(images))
-    return replace(given, image_of=image_of, image_names=names, image_sizes=sizes)
-
-
-def _im_info(given: Annotations, settings: ClipSettings) -> Floats:
-    rows, images = im_info_rows(settings.im_info), len(given.image_names)
-    if not len(rows):
-        own = np.hstack([given.image_sizes[:, ::-1], np.ones((images, 1))])
-        return np.where(given.image_sizes[:, :1] > 0, own, np.nan)
-    if len(rows) not in (1, images) and not settings.lod:
-        raise InputError(
-            f"im_info has {len(rows):,} rows, and the boxes belong to {count(images, 'image')}. "
-            "Give one row, one for each image, or LoD offsets that make a batch."
-        )
-    return np.broadcast_to(rows[:images], (images, 3))
 
 
 def _one_row_fault(result: BoxesResult) -> Iterator[Finding]:
@@ -240,6 +217,8 @@ def _box_findings(result: BoxesResult) -> Iterator[Finding]:
             "Paddle stops at the last pixel's index, torchvision at the image's edge, one further. "
             f"They differ on {count(differing, 'box', 'boxes')}."
         )
+    if which := result.which_shown:
+        yield Finding(f"The figure shows {which}, those with the most changed boxes. The table has all.")
     if not len(given.boxes):
         yield Finding("There are no boxes to clip.")
     elif (result.outcomes == clipping.INSIDE).all():

@@ -21,7 +21,8 @@ _CORNER_CELLS = (18, 3)
 def boxes_scene(result: BoxesResult) -> Scene:
     if len(result.shown) > 1:
         rows = [[_image_panel(result, image, rule) for image in result.shown] for rule in RULE_TITLES]
-        return Scene(rows, "Boxes before and after clipping")
+        which = f", in {result.which_shown}" if result.which_shown else ""
+        return Scene(rows, f"Boxes before and after clipping{which}")
     image = result.shown[0]
     rows = [[_image_panel(result, image, rule) for rule in RULE_TITLES]]
     if all(np.isfinite(limits[image]).all() for limits in result.limits.values()):

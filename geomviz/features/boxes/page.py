@@ -1,46 +1,105 @@
 """The Boxes page."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
 import streamlit as st
 
+from geomviz.core.errors import InputError
 from geomviz.core.words import number
 from geomviz.features.boxes import boxes
-from geomviz.features.boxes.analysis import im_info_rows
+from geomviz.features.boxes.batch import im_info_of, im_info_rows
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.inputs import BoxFile, load_annotations
+from geomviz.pixels.photo import Photo
 from geomviz.ui.box_download import box_download
+from geomviz.ui.box_input import chosen_file
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
 from geomviz.ui.widgets import Form, bound, plain
 
+_MOST_TYPED = 64
+"""Of more images, im_info and the offsets are too long to edit."""
+
+
+class _WholeFile(NamedTuple):
+    arguments: dict[str, Any]
+    """Of `boxes`."""
+    annotations: Annotations
+
 
 def page() -> None:
-    frame = Frame(boxes)
+    frame, session = Frame(boxes, own=["one_image"]), current()
     frame.settings(("rule", "dtype"))
     with frame.controls:
-        _batch_controls(frame.form)
+        whole = _chosen_whole_file(frame.form)
+        given = whole.annotations if whole else Annotations.of(session.boxes, size=session.photo.size)
+        _batch_controls(frame.form, given)
+    call = frame.call(**whole.arguments) if whole else frame.call()
     download = partial(box_download, label="Download clipped boxes")
-    frame.show(tabs=lambda report: {"Save boxes": partial(download, report.result.clipped)})
+    frame.show(
+        call,
+        report=partial(session.cached, "boxes", call.values, call.run) if whole else None,
+        tabs=lambda report: {"Save boxes": partial(download, report.result.clipped)},
+    )
 
 
-def _batch_controls(form: Form) -> None:
+def _chosen_whole_file(form: Form) -> _WholeFile | None:
+    """A file of many images is clipped whole, unless the user asks for the photo's boxes alone."""
+    session, file = current(), chosen_file()
+    if file is None:
+        return None
+    key = (file.source, file.names, file.model, file.reading, session.photo.size)
+    whole = session.cached("boxes file", key, partial(_whole_file, file, session.photo))
+    if whole is None:
+        return None
+    wanted = form.text("one_image") != "true"
+    binding = bound(f"{form.group}.one_image", wanted, lambda on: form.set("one_image", not on or None))
+    st.toggle(f"All {len(whole.annotations.image_names):,} images of the file", **binding)
+    return whole if wanted else None
+
+
+def _whole_file(file: BoxFile, photo: Photo) -> _WholeFile | None:
+    """None for a file of one image, and for one that the input bar still has a question about."""
+    read = replace(file.reading, entry="", frame="auto").changed()
+    whole = BoxFile(file.source, file.names, file.model, **read)
+    arguments = {"file": file.source, "names": file.names, "model": file.model, "read": read or None}
+    # The photo lends its size only if the numbers cannot do without one.
+    for size in (None, f"{photo.size[0]}x{photo.size[1]}"):
+        try:
+            annotations = load_annotations(whole, size)
+        except InputError:
+            continue
+        many = len(annotations.image_names) > 1
+        return _WholeFile(arguments | {"image": size}, annotations) if many else None
+    return None
+
+
+def _batch_controls(form: Form, given: Annotations) -> None:
     """im_info and the offsets show what is in effect, so that there is something to edit."""
-    session = current()
-    (width, height), total = session.photo.size, len(session.boxes)
-    rows = im_info_rows(form["im_info"]).tolist() or [[height, width, 1]]
+    images, total = len(given.image_names), len(given.boxes)
+    own = im_info_of(given, (), has_lod=False)
+    can_type = images <= _MOST_TYPED
+    rows = im_info_rows(form["im_info"]).tolist() or (own.tolist() if can_type and own.min() > 0 else [])
     _numbers_input(form, "im_info", "im_info: height, width, scale", ";  ".join(map(_joined, rows)))
+    offsets = np.searchsorted(given.image_of, np.arange(images + 1)).tolist()
+    in_order = can_type and (np.diff(given.image_of) >= 0).all()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        _numbers_input(form, "lod", "LoD offsets", _joined(form["lod"] or (0, total)))
+        _numbers_input(form, "lod", "LoD offsets", _joined(form["lod"] or (offsets if in_order else ())))
         if form["im_info"] or form["lod"]:
             st.button("Reset", on_click=form.reset, args=["im_info", "lod"])
-        else:
+        elif images == 1:
+            width, height = given.image_sizes[0].tolist()
             batch = {"im_info": (height, width, 1, height, width, 1.5), "lod": (0, (total + 1) // 2, total)}
-            st.button("Try a batch", on_click=session.update, args=[form.group, batch])
+            st.button("Try a batch", on_click=current().update, args=[form.group, batch])
 
 
 def _numbers_input(form: Form, name: str, label: str, shown: str) -> None:
     binding = bound(f"{form.group}.{name}", shown, partial(form.set, name))
-    st.text_input(label, help=plain(form.declared[name].help), **binding)
+    st.text_input(label, help=plain(form.declared[name].help), placeholder="as the file has it", **binding)
 
 
 def _joined(numbers: Iterable[float]) -> str:

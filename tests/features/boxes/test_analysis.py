@@ -89,7 +89,10 @@ def test_an_im_info_that_holds_the_rounded_resized_size_is_not_blamed():
         ({"im_info": (1, 2)}, "three for each image"),
         ({"im_info": (1, 2, 3) * 2}, "LoD offsets that make a batch"),
         ({"lod": (0, 5)}, "end at the number of boxes"),
-        ({"lod": (0, 0, 1), "im_info": (1, 2, 3)}, "im_info has 1 row"),
+        ({"lod": (0, 0, 0, 1), "im_info": (1, 2, 3) * 2}, "im_info has 2 rows"),
+        ({"lod": "[[0, 1], [0, 1]]"}, "one level"),
+        ({"im_info": "[[1. 2. 3.]\n ...\n [1. 2. 3.]]"}, "im_info is"),
+        ({"im_info": "[1, 2, 3], 4, 5, 6"}, "im_info has 2 rows"),
         ({"settings": {"size": 1}}, "without a model"),
     ],
 )

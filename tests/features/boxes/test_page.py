@@ -10,3 +10,13 @@ def test_im_info_a_batch_and_the_download(app):
         ["0.0", "0.0", "99.0", "49.0"],
         ["60.0", "10.0", "66.0", "20.0"],
     ]
+
+
+def test_a_file_of_many_images_is_a_batch(app, tmp_path):
+    rows = "a.jpg,640,428,cup,0,0,700,99\n" + "b.jpg,482,640,dog,0,0,400,700\n" * 2
+    (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
+    app.open("/boxes").upload("box-file", path).shows("All 2 images of the file")
+    app.fill("height, width, scale", "[[428. 640.   1.]  [640. 482.   1.]]").fill("LoD offsets", "[[0,1,3]]")
+    assert app.metric("Clipped") == "3"
+    saved = app.tab("Save boxes").download("Download clipped boxes").decode().splitlines()
+    assert [row.split(",")[:3] for row in saved[1:3]] == [["a.jpg", "640", "428"], ["b.jpg", "482", "640"]]
