@@ -40,6 +40,7 @@ _NOTES = {
     "unplaced": Finding("of unknown size, so that their relative boxes are left out", "warning"),
     "relabelled": Finding("labelled by several files, of which only one is used for each", "warning"),
     "unlabelled": Finding("without labels, and taken to hold no objects"),
+    "in part": Finding("uploaded only in part, and so not checked for truncation"),
     "turned": Finding("turned or mirrored by an EXIF orientation, which is applied"),
 }
 """Each text ends "3 images are ..."."""
@@ -165,7 +166,11 @@ class _Reader:
             except InputError as error:
                 self.account[name] = account.unreadable(error)
                 continue
-            self.account[name] = account.truncated(name, header.format) if header.truncated else account.IMAGE
+            self.account[name] = account.IMAGE
+            if header.truncated and self._files.headers_only:
+                self.noted["in part"].append(name)
+            elif header.truncated:
+                self.account[name] = account.truncated(name, header.format)
             if header.orientation > 1:
                 self.noted["turned"].append(name)
 
@@ -267,7 +272,10 @@ class _Reader:
                 unplaced,
             ),
             _phrases((images, "image file is", "image files are", "unreadable"), splits, unplaced),
-            _phrases((len(self.noted["missing"]), "labelled image is", "labelled images are", "not there")),
+            _phrases(
+                (len(self.noted["missing"]), "labelled image is", "labelled images are", "not there"),
+                (len(self.noted["in part"]), "image is", "images are", "uploaded only in part"),
+            ),
         )
 
     def refusal(self) -> InputError:

@@ -33,6 +33,8 @@ class Inventory:
     """Files that may hold labels. Their content decides."""
     class_names: dict[str, Source] = field(default_factory=dict)
     settled: dict[str, Outcome] = field(default_factory=dict)
+    headers_only: bool = False
+    """Whether only the start of each image was uploaded, so that it says nothing of the file's end."""
 
     @classmethod
     def of(cls, files: Folder, root: str = "") -> "Inventory":

@@ -184,3 +184,8 @@ def test_images_may_be_a_zip(tmp_path):
 def test_a_refusal_says_what_was_passed_over(tmp_path):
     with pytest.raises(gv.InputError, match=r"give it by itself\): set\.zip"):
         load_dataset(written(tmp_path, {"set.zip": ""}))
+
+
+def test_images_that_were_cut_short_to_upload_are_not_blamed():
+    dataset = load_dataset(as_files({"a.jpg": IMAGE[:-9], "b.jpg": IMAGE}), headers_only=True)
+    assert (dataset.unreadable, dataset.gaps.image_files) == ({}, ("1 image is uploaded only in part",))

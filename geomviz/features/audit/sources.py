@@ -32,8 +32,9 @@ def load_dataset(
     names: File | PathLike | None = None,
     reading: Reading = AUTO,
     progress: Progress | None = None,
+    headers_only: bool = False,
 ) -> Dataset:
-    """`names` and `reading` go over what a `BoxFile` says."""
+    """`names` and `reading` go over what a `BoxFile` says. `headers_only` is as for `Inventory`."""
     if isinstance(source, Dataset):
         return source
     if source == EXAMPLE:
@@ -50,6 +51,7 @@ def load_dataset(
         files = Inventory({only.name: file}, labels={only.name: file})
     elif names is not None:
         classes = read_names(names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES))
+    files.headers_only = headers_only
     _add_images(files, given.source, images)
     return read_dataset(files, reading, names=classes, model=given.recipe(), only=only, progress=progress)
 
