@@ -1,8 +1,9 @@
 """Reading and writing files, with every failure turned into a refusal."""
 
 import io
-import math
+import json
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,8 +18,16 @@ from geomviz.core.words import byte_size
 
 PathLike = str | os.PathLike[str]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+NOT_WESTERN = re.compile(
+    rb"(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,}(?![A-Za-z\x80-\xff])|[\x80-\xff]{4,}|[\x81\x8d\x8f\x90\x9d]"
+    rb"|(?:[\x82\x83][@-~]){2,}"
+)
+"""What Windows-1252 text does not have: words without a plain letter, or bytes that it leaves unused."""
 _inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
+
+
+class UnknownEncoding(InputError):
+    """Text that is not Unicode, and whose encoding the user must name."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +48,23 @@ class File:
             raise InputError(f"{path} is past the limit of {byte_size(limit)}. Use a smaller file.")
         return cls(Path(path).name, data)
 
-    def text(self) -> str:
-        from charset_normalizer import from_bytes
-
-        # Left to choose among all code pages, it reads a short Western file as Arabic or EBCDIC.
-        # What is valid UTF-8 is that, however odd it looks: labels mix scripts and signs.
-        matches = from_bytes(self.data, threshold=math.inf, cp_isolation=_ENCODINGS)
-        match = min(matches, key=lambda one: one.encoding != "utf_8", default=None)
-        if match is None or "\0" in str(match):
+    def text(self, encoding: str = "") -> str:
+        """`encoding` is for a file that is not Unicode. With none, only Western text is read."""
+        try:
+            text = self.data.decode(json.detect_encoding(self.data))
+        except UnicodeError:
+            text = "\0" if b"\0" in self.data else self._legacy_text(encoding)
+        if "\0" in text:
             raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
-        return str(match)
+        return text
+
+    def _legacy_text(self, encoding: str) -> str:
+        if not encoding and NOT_WESTERN.search(self.data):
+            raise UnknownEncoding(f"{self.name} is neither UTF-8 nor Western text. Save it as UTF-8.")
+        try:
+            return self.data.decode(encoding or "cp1252").encode().decode()
+        except (LookupError, ValueError) as error:
+            raise InputError(f"{self.name} is not text in {quoted(encoding)}. Check the encoding.") from error
 
 
 def zipped(files: Iterable[File]) -> bytes:

@@ -1,96 +1,179 @@
-"""Rows of numbers with no field names: which of them are the box, the score and the class."""
+"""Rows of numbers with no field names: which of them are the box, the score, the class and the angle."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.fields import IMAGE_FILE, label_text
+from geomviz.formats.boxes.numerals import NUMBER, parse_numbers
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Reading, Undecided, unknown_layout
 from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
-# One letter a number: b is part of the box or point, c the class, s the score.
-_LAYOUTS = ("bb", "bbbb", "bbbbs", "cbbbb", "bbbbc", "sbbbb", "bbbbsc", "csbbbb", "cbbbbs", "bbbbcs")
+_PARTS = {"b": "box", "p": "point", "c": "class", "s": "score", "a": "angle", "t": "track id"}
+# One letter a number. A lone fifth number is put down as a score; `decide` may yet make it the angle.
+_UPRIGHT = (
+    "pp",
+    "bbbb",
+    "bbbbs",
+    "cbbbb",
+    "bbbbc",
+    "sbbbb",
+    "bbbbsc",
+    "csbbbb",
+    "cbbbbs",
+    "bbbbcs",
+    "bbbbtsc",
+)
+_ROTATED = ("bbbba", "cbbbba", "bbbbas", "bbbbac", "bbbbasc", "cbbbbas", "bbbbatsc")
+_WIDTHS = frozenset(map(len, (*_UPRIGHT, *_ROTATED)))
 _MOST_POINTS = 10_000
-_HEADER_REMEDY = "Put a header line above them, such as: label x1 y1 x2 y2 score."
+_NUMBERS = Reading(format="numbers")
+_FIFTH_UNNAMED = Reading(format="numbers", score_column="last")
 
 
-@dataclass(frozen=True)
-class BareRow:
+class BareRow(NamedTuple):
     where: str
     values: Sequence[Any]
     label: str = ""
     score: Any = None
     image: str = ""
+    record: int | None = None
 
 
-def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading) -> None:
-    """Add the rows. Those of one length share a layout, which their values together decide."""
-    if odd := next((row for row in bare if len(row.values) not in map(len, _LAYOUTS)), None):
-        problem = f"a box is 4 numbers, with a class and a score at most, and this is {len(odd.values):,}"
-        raise rows.refusal(odd.where, problem)
-    if sum(len(row.values) == 2 for row in bare) > _MOST_POINTS:
-        raise InputError(f"{rows.name} holds over {_MOST_POINTS:,} points. A box is 4 numbers; give boxes.")
-    numbers = [
-        [rows.number(row.where, f"value {i}", value) for i, value in enumerate(row.values, 1)] for row in bare
-    ]
+def read_numbers(content: Content, reading: Reading) -> Raw:
+    """Numbers, with any words before or after them as the label. A line may start with its image's file."""
+    rows, bare = Rows(content.name), []
+    body = rows.body(content)
+    for number, cells in body:
+        where, image = f"line {number}", cells[0] if IMAGE_FILE.search(cells[0]) else ""
+        if cells == [image]:
+            rows.image(image)
+            continue
+        label, values = label_first(cells[1:] if image else cells)
+        if not label:
+            words = [index for index, cell in enumerate(values) if not NUMBER.fullmatch(cell)]
+            if words and words[0] >= 4:
+                label, after = label_first(values[words[0] :])
+                values = values[: words[0]] + after
+        if not values:
+            raise rows.refusal(where, f"{quoted(label)} has no numbers")
+        bare.append(BareRow(where, values, label.rstrip(":="), None, image, number - 1))
+    first = " ".join(body[0].cells) if body else ""
+    if bare and not any(all(map(NUMBER.fullmatch, row.values)) for row in bare[:20]):
+        raise unknown_layout(rows.name, "words stand among the numbers", first)
+    return rows.raw(add_bare(rows, bare, reading, first))
+
+
+def label_first(cells: list[str]) -> tuple[str, list[str]]:
+    start = next((index for index, cell in enumerate(cells) if NUMBER.fullmatch(cell)), len(cells))
+    return " ".join(cells[:start]), cells[start:]
+
+
+def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: object = None) -> Reading:
+    """Add the rows, and give what is known of them. Those of one length share a layout.
+
+    `first` is the first row as written.
+    """
     groups = defaultdict(list)
     for index, row in enumerate(bare):
         groups[len(row.values), bool(row.label)].append(index)
-    layouts = {
-        key: _layout(rows, bare[group[0]], np.array([numbers[index] for index in group]), reading)
-        for key, group in groups.items()
-    }
-    for row, values in zip(bare, numbers, strict=True):
-        layout = layouts[len(values), bool(row.label)]
-        label = label_text(values[layout.index("c")]) if "c" in layout else row.label
-        score = values[layout.index("s")] if "s" in layout else row.score
+    if sum(len(group) for (width, _), group in groups.items() if width == 2) > _MOST_POINTS:
+        raise InputError(f"{rows.name} holds over {_MOST_POINTS:,} points. A box is 4 numbers; give boxes.")
+    placed: dict[int, tuple[str, list[float]]] = {}
+    for (width, labelled), group in groups.items():
+        alike = [bare[index] for index in group]
+        table = _table(rows.name, alike) if width in _WIDTHS else np.empty((0, width))
+        if (layout := _layout(rows.name, table, labelled, reading)) is None:
+            problem = f"nothing tells which of the {width:,} numbers are the box"
+            if group[0] and 2 * len(group) <= len(bare):
+                raise rows.refusal(alike[0].where, f"unlike in the rows before, {problem}")
+            raise unknown_layout(rows.name, problem, first or list(bare[0].values))
+        if width != 4:
+            order = ", ".join(_PARTS[letter] for letter in dict.fromkeys(layout))
+            order = order.replace("score", "score or angle") if layout == "bbbbs" else order
+            rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}."))
+        rows.unused.update(["track id"] * ("t" in layout))
+        placed.update(zip(group, ((layout, values) for values in table.tolist()), strict=True))
+    for index, row in enumerate(bare):
+        layout, values = placed[index]
+        named = dict(zip(layout, values, strict=True))
+        label, score = label_text(named.get("c", row.label)), named.get("s", row.score)
         rows.image(row.image)
-        if layout == "bb":
-            rows.add_shape(row.where, ShapeKind.POINT, values, label, score)
-            continue
-        rows.add(row.where, values[layout.index("b") : layout.rindex("b") + 1], label, score)
+        if layout == "pp":
+            rows.add_shape(row.where, ShapeKind.POINT, values, label, score, row.record)
+        else:
+            box = values[layout.index("b") :][:4]
+            rows.add(row.where, box, label, score, record=row.record, angle=named.get("a"))
+    return _FIFTH_UNNAMED if {layout for layout, _ in placed.values()} == {"bbbbs"} else _NUMBERS
 
 
-def _layout(rows: Rows, first: BareRow, table: Floats, reading: Reading) -> str:
+def _table(name: str, alike: Sequence[BareRow]) -> Floats:
+    width, cells = len(alike[0].values), list(chain.from_iterable(row.values for row in alike))
+    numbers = parse_numbers(name, cells, lambda at: (alike[at // width].where, f"value {at % width + 1}"))
+    return numbers.reshape(-1, width)
+
+
+def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str | None:
+    """The one that the values of all the rows bear out."""
     width = table.shape[1]
-    whole = [bool(((column >= 0) & (column % 1 == 0)).all()) for column in table.T]
-    unit = [bool(((column >= 0) & (column <= 1)).all()) for column in table.T]
+    if width <= 4 or not len(table):
+        return {2: "pp", 4: "bbbb"}.get(width)
+    whole = ((table >= 0) & (table % 1 == 0)).all(axis=0).tolist()
+    unit = ((table >= 0) & (table <= 1)).all(axis=0).tolist()
+    suits = {"c": whole, "t": whole, "s": unit, "a": (np.abs(table) <= 360).all(axis=0).tolist()}
+
+    def box(layout: str) -> Floats:
+        return table[:, layout.index("b") :][:, :4]
 
     def fits(layout: str) -> bool:
-        score, label = layout.find("s"), layout.find("c")
-        side = "last" if score > layout.index("b") else "second"
-        return (score < 0 or (unit[score] and reading.score_column in ("auto", side))) and (
-            label < 0 or whole[label]
+        side = "last" if layout.find("s") > layout.find("b") else "second"
+        return (
+            len(layout) == width
+            and all(suits[letter][place] for place, letter in enumerate(layout) if letter != "b")
+            and ("s" not in layout or reading.score_column in ("auto", side))
         )
 
     def merit(layout: str) -> tuple[bool, ...]:
         """A score has decimals, a row has a name or a class, a box has some width, corners are in order."""
-        box = table[:, layout.index("b") :][:, :4]
         return (
             "s" in layout and not whole[layout.index("s")],
-            bool(first.label) != ("c" in layout),
-            bool((box[:, 2:] > 0).all()),
-            bool((box[:, 2:] > box[:, :2]).all()),
+            labelled != ("c" in layout),
+            bool((box(layout)[:, 2:] > 0).all()),
+            bool((box(layout)[:, 2:] > box(layout)[:, :2]).all()),
         )
 
-    possible = [layout for layout in _LAYOUTS if len(layout) == width and fits(layout)]
-    if width <= 4:
-        return possible[0]
-    best = max(map(merit, possible), default=None)
+    def is_centred(layout: str) -> bool:
+        """Whether each centre leaves room for its box, however that is turned."""
+        centres, sides = box(layout)[:, :2].min(axis=1), box(layout)[:, 2:].min(axis=1)
+        return bool((sides > 0).all() and (4 * centres >= sides).all())
+
+    turned = [layout for layout in _ROTATED if fits(layout)]
+    rotated = max(filter(is_centred, turned), key=lambda layout: merit(layout)[:2], default=None)
+    if reading.angle in ("degrees", "radians"):
+        return rotated or next(iter(turned), None)
+    possible = [layout for layout in _UPRIGHT if fits(layout)]
+    best = max(map(merit, possible), default=(False,) * 4)
     winners = [layout for layout in possible if merit(layout) == best]
-    if len({layout.index("b") for layout in winners}) != 1:
-        raise InputError(
-            f"{rows.name}, {first.where}: nothing tells which of the {width} numbers are the box. "
-            + _HEADER_REMEDY
-        )
-    parts = {"c": "class", "s": "score", "b": "box"}
-    order = ", ".join(parts[letter] for letter in dict.fromkeys(winners[0]))
-    rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}."))
-    return winners[0]
+    upright = winners[0] if len({layout.index("b") for layout in winners}) == 1 else None
+    if not (winners and best[2]) and width == 5:
+        return upright if upright and not rotated else "bbbbs" if turned else None
+    # Corners in order need no angle, and nor does a score that ends the row or stands before a class.
+    settled = best[3] or upright in ("bbbbs", "bbbbsc") or reading.angle == "none" or reading.form != "auto"
+    if rotated is None or (upright and settled):
+        return upright
+    if not (winners and best[2]):
+        return rotated
+    if reading.angle == "none":
+        return None
+    order = ", ".join(_PARTS[letter] for letter in dict.fromkeys(rotated))
+    question = f"The rows of {name} may be rotated boxes ({order}), or upright ones (none)."
+    raise Undecided(question, "angle", ("degrees", "radians", "none"))

@@ -2,17 +2,19 @@
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import msgspec
 
-from geomviz.core.errors import InputError
-from geomviz.core.files import File
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.files import NOT_WESTERN, File, UnknownEncoding
+from geomviz.core.result import Finding
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, Literal, literals
 from geomviz.formats.boxes.numerals import NUMBER
+from geomviz.formats.boxes.reading import Undecided
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -27,6 +29,8 @@ _XML_ROOT = re.compile(
     r"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)\s*)*+<(?:[\w.-]+:)?([A-Za-z][\w.-]*)",
     re.DOTALL,
 )
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,40}encoding\s*=\s*["']([\w.-]{1,40})""")
+_LEGACY = ("gb18030", "cp932", "cp949", "big5", "cp1251", "cp1250", "cp1252")
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\s,]*)?")
 # A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
@@ -44,8 +48,10 @@ class Line(NamedTuple):
 
 
 class Content:
-    def __init__(self, file: File) -> None:
-        self.file, self.name = file, file.name
+    def __init__(self, file: File, encoding: str = "") -> None:
+        declared = _DECLARED.match(file.data)
+        named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else ""
+        self.file, self.name, self._encoding = file, file.name, encoding or named
         self._parsed: dict[object, Any] = {}
 
     def parsed(self, parse: Callable[["Content"], T]) -> T:
@@ -57,8 +63,37 @@ class Content:
 
     @cached_property
     def text(self) -> str:
-        text = self.file.text()
+        try:
+            text = self.file.text(self._encoding)
+        except UnknownEncoding:
+            raise self._which_encoding() from None
         return _COLOUR_CODES.sub("", text) if "\x1b" in text else text
+
+    def _which_encoding(self) -> Undecided:
+        data, words = self.file.data, {}
+        start = doubt.start() if (doubt := NOT_WESTERN.search(data)) else 0
+        for encoding in _LEGACY:
+            with suppress(UnicodeError):
+                data.decode(encoding)
+                word = data[start : start + 12].decode(encoding, "ignore")
+                words[encoding] = re.split(r"[\s,;<\"']", word)[0]
+        shown = ", ".join(f"{quoted(word)} in {encoding}" for encoding, word in words.items())
+        question = f"{self.name} is not UTF-8 and names no encoding."
+        return Undecided(
+            question + f" One word of it is {shown}." * bool(shown), "encoding", [*words] or _LEGACY
+        )
+
+    def assumptions(self) -> tuple[Finding, ...]:
+        """What was taken for granted to get the text."""
+        data = self.file.data
+        if self._encoding or "text" not in vars(self) or data.isascii():
+            return ()
+        if self.text.isascii() or self.text.encode("cp1252", "replace") != data:
+            return ()
+        text = (
+            f"{self.name} is not UTF-8, and was read as Windows-1252. If names look wrong, choose encoding."
+        )
+        return (Finding(text, "warning"),)
 
     @cached_property
     def json_bytes(self) -> memoryview | None:
@@ -77,7 +112,7 @@ class Content:
         """The JSON keys near either end, at any depth. A claim looks here before it asks for `value`."""
         if "{" not in self.head:
             return frozenset()
-        tail = self.file.data[_HEAD:][-_HEAD:] if len(self.file.data) < 2 * _HEAD else self.file.data[-_HEAD:]
+        tail = self.file.data[max(_HEAD - 50, len(self.file.data) - _HEAD) :]
         return frozenset(_KEY.findall(self.head + tail.decode(errors="replace")))
 
     @cached_property
@@ -103,6 +138,10 @@ class Content:
             return self.json
         return next((one.value for one in self.literals if isinstance(first_record(one.value), dict)), None)
 
+    def has_record(self, *keys: str) -> bool:
+        """Whether the value, or the first of its list, is a dictionary with these keys."""
+        return self.keys.issuperset(keys) and has_keys(first_record(self.value), *keys)
+
     @cached_property
     def root_tag(self) -> str:
         """In lower case; "" unless the text opens as XML does."""
@@ -112,18 +151,15 @@ class Content:
     @cached_property
     def xml(self) -> "Element":
         """The root. Tags are in lower case, without namespaces."""
-        from defusedxml import DefusedXmlException
-        from defusedxml.ElementTree import ParseError, fromstring
+        from xml.etree.ElementTree import ParseError, fromstring
 
-        name = self.name
+        if "<!ENTITY" in self.text:
+            raise InputError(f"{self.name} declares XML entities, which are not read. Remove its DOCTYPE.")
         try:
-            root: Element = fromstring(self.text.lstrip())
+            root = fromstring(self.text.lstrip())
         except ParseError as error:
-            raise InputError(f"{name} is not well-formed XML: {error}. Check that it is complete.") from error
-        except DefusedXmlException as error:
-            raise InputError(
-                f"{name} declares XML entities, which are not read. Remove its DOCTYPE."
-            ) from error
+            problem = f"{self.name} is not well-formed XML: {error}"
+            raise InputError(f"{problem}. Check that it is complete.") from error
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2].lower()
         return root
@@ -134,17 +170,32 @@ class Content:
         return _split(self.text.splitlines())
 
     @cached_property
+    def first_lines(self) -> list[str]:
+        """As written, without blank ones; none for XML."""
+        lines = [] if self.root_tag else self.head.splitlines()
+        whole = lines[: -1 if len(self.head) >= _HEAD and len(lines) > 1 else None]
+        return [line for line in whole[:_SAMPLE] if line.strip()]
+
+    @cached_property
     def sample(self) -> list[list[str]]:
         """The cells of the first lines below any titles; none for JSON or XML."""
-        if self.root_tag or self.keys:
-            return []
-        lines = self.head.splitlines()
-        whole = lines[: -1 if len(self.head) >= _HEAD and len(lines) > 1 else None]
-        return [line.cells for line in without_titles(_split(whole[:_SAMPLE]))]
+        return [] if self.keys else [line.cells for line in without_titles(_split(self.first_lines))]
 
     def mostly(self, fits: Callable[[list[str]], object]) -> bool:
         """Whether half of the first lines fit, so that a faulty line is refused by its own format."""
-        return bool(self.sample) and 2 * sum(map(bool, map(fits, self.sample))) >= len(self.sample)
+        return most(fits, self.sample)
+
+
+def most(fits: Callable[[T], object], lines: Sequence[T]) -> bool:
+    return bool(lines) and 2 * sum(map(bool, map(fits, lines))) >= len(lines)
+
+
+def has_keys(value: Any, *keys: str) -> bool:
+    return isinstance(value, dict) and value.keys() >= set(keys)
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def as_json(text: str) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count
+from geomviz.formats.boxes.angles import with_angles_placed
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import (
     FORM_TITLES,
@@ -24,11 +25,6 @@ if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
 
 _DEFAULTS = Reading(order="xy", origin=0)
-_QWEN_UNITS: dict[str, Units] = {
-    "Qwen2VLProcessor": 1000,
-    "Qwen2_5_VLProcessor": "model",
-    "Qwen3VLProcessor": 1000,
-}
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
 _TINY_SIDE = 8
@@ -56,11 +52,15 @@ def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
 
 def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> Decision:
     """`sizes` has a row for each image, 0 where it is not known."""
-    scored = with_score_placed(raw, chosen)
-    raw, reading, reasons = scored.raw, scored.reading.over(_DEFAULTS), scored.reasons
+    turned, doubts = with_angles_placed(raw, chosen, lambda: _fits_as_centres(raw, sizes))
+    scored = with_score_placed(turned, chosen)
+    raw, reading, reasons = scored.raw, scored.reading.over(_DEFAULTS), (*doubts, *scored.reasons)
     if reading.units == "auto":
         units, reason = _units(raw, sizes, model)
         reading, reasons = replace(reading, units=units), (*reasons, Finding(reason))
+    if raw.angles is not None and raw.forms and chosen.form == "auto":
+        question = f"{raw.name} does not say whether x, y is the centre or a corner of its rotated boxes."
+        raise Undecided(question, "form", ("centre-size", "corner-size"))
     # In pixels, x, y, w, h starts at the corner; in fractions it is as often YOLO's centre.
     if reading.form == "auto" or (chosen.form == "auto" and raw.forms and reading.units == "fractions"):
         form, finding = _form(raw, reading, sizes)
@@ -95,6 +95,13 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     return Decision(replace(raw, boxes=second) if reading.score_column == "second" else raw, reading, reasons)
 
 
+def _fits_as_centres(raw: Raw, sizes: Ints) -> bool:
+    """Whether the numbers are no corners, and as cxcywh stay in the image."""
+    numbers, limits = raw.boxes.xyxy, np.where(sizes > 0, sizes, np.inf)[raw.image_of]
+    inverted = int((numbers[:, 2:] < numbers[:, :2]).any(axis=1).sum())
+    return 2 * inverted > len(numbers) and not _misfits(as_corners(numbers, "xy", "centre-size"), limits)
+
+
 def could_be_fractions(numbers: Floats) -> bool:
     small = (np.abs(numbers) <= _FRACTIONS_UP_TO).all(axis=1)
     return bool(small.sum() > 0.9 * len(numbers) and (numbers % 1).any())
@@ -106,7 +113,7 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
         return "pixels", ""
     if could_be_fractions(values) and not 0 < sizes.max() <= _TINY_SIDE:
         return "fractions", "Numbers so small are taken as normalised to 0–1."
-    is_reply, units = raw.reading.format == "qwen", _QWEN_UNITS.get(model.processor) if model else None
+    is_reply, units = raw.reading.format == "qwen", model.box_units if model else None
     if model and units and (is_reply or (units == 1000 and values.max() <= 1000)):
         return units, f"The numbers are taken as a reply of {model.name}."
     if is_reply:

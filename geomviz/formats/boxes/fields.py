@@ -3,18 +3,21 @@
 import re
 from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
-from geomviz.formats.boxes.reading import FORMS, SIZE_FORMS, Form, Reading
+from geomviz.formats.boxes.reading import FORMS, SIZE_FORMS, Angle, Form, Reading
+from geomviz.geometry.shapes import ShapeKind
 
 LABEL = (
     "label", "labels", "labelname", "classname", "classnames", "categoryname", "name", "class", "classes",
     "category", "categories", "classlabel", "textlabels", "object", "tag", "classid", "categoryid", "labelid",
-    "cls", "predclasses", "detectionclasses", "tagname", "bboxeslabels",
+    "cls", "predclasses", "detectionclasses", "tagname", "bboxeslabels", "tags", "displayname",
+    "text", "transcription",
 )  # fmt: skip
 SCORE = ("score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores")
 IMAGE = (
-    "filename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img", "imageid", "frame",
+    "filename", "imagefilename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img", "imageid", "frame",
 )  # fmt: skip
 IMAGE_FILE = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
 
@@ -33,6 +36,7 @@ BOX_KEYS: dict[str, Reading] = {
     "xyxyn": _FRACTIONS.over(RECORD_FORMS["corners"]),
     "xywhn": _FRACTIONS.over(RECORD_FORMS["centre-size"]),
     "detectionboxes": Reading(format="records", order="yx", form="corners"),
+    "xywhr": Reading(angle="radians").over(RECORD_FORMS["centre-size"]),
     "xywh": Reading(format="records", order="xy"),
     **dict.fromkeys(("bbox", "box", "boxes", "bboxes", "predboxes", "boundingbox", "rect"), _OPEN),
     **dict.fromkeys(("rectangle", "coordinates", "relativecoordinates"), _OPEN),
@@ -40,8 +44,18 @@ BOX_KEYS: dict[str, Reading] = {
     "point": _GEMINI,
 }
 """The keys whose value is a whole box or point, the most telling first, and what each says of it."""
-DISPUTED = {"bbox": FORMS, "rect": FORMS, "xywh": SIZE_FORMS, "x": SIZE_FORMS}
+DISPUTED = {"bbox": FORMS, "rect": FORMS, "boundingbox": FORMS, "xywh": SIZE_FORMS, "x": SIZE_FORMS}
 """Names with several meanings: Ultralytics means the centre by "xywh", COCO the corner."""
+ANGLE = ("angle", "rotation", "theta", "angledeg", "anglerad")
+SHAPE_KEYS = {
+    **dict.fromkeys(
+        ("polygon", "polygons", "segmentation", "segments", "poly", "contour"), ShapeKind.POLYGON
+    ),
+    **dict.fromkeys(("boundingpolygon", "vertices", "points"), ShapeKind.POLYGON),
+    "xyxyxyxy": ShapeKind.ROTATED,
+    "polyline": ShapeKind.POLYLINE,
+    **dict.fromkeys(("keypoints", "landmarks", "kps"), ShapeKind.KEYPOINTS),
+}
 VIA_SHAPES = ("regionshapeattributes", "shapeattributes")
 
 _CORNERS = [
@@ -72,6 +86,22 @@ _IMAGE_SIZES = [
     ("imgw", "imgh"),
     ("width", "height"),
 ]
+
+
+ROLES = frozenset(
+    chain(
+        LABEL,
+        SCORE,
+        IMAGE,
+        ANGLE,
+        BOX_KEYS,
+        SHAPE_KEYS,
+        *_IMAGE_SIZES,
+        *(names for names, _ in _SETS),
+        ["skip"],
+    )
+)
+"""What a user may call a column or a key."""
 
 
 def plain(heading: Any) -> str:
@@ -106,7 +136,26 @@ def size_fields(present: frozenset[str]) -> tuple[str, ...]:
 
 
 def label_text(value: Any) -> str:
-    """A label as text. Class numbers often arrive as floats."""
+    """A label as text. Class numbers often arrive as floats, and names in a list or a record."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(label_text, value)))
+    if isinstance(value, dict):
+        return label_text(value_of(LABEL, {plain(key): item for key, item in value.items()}))
     if isinstance(value, float) and value.is_integer():
         return f"{value:.0f}"
-    return str(value) if isinstance(value, str | int | float) else ""
+    return str(value) if isinstance(value, int | float) else ""
+
+
+def renamed(names: Iterable[Any], roles: Mapping[str, str]) -> list[str]:
+    """Keys or headings under the roles that the user gave them. One whose role went to another is set aside."""
+    taken = set(roles.values())
+    return [
+        roles.get(plain(name)) or (f"{name} of the file" if plain(name) in taken else name) for name in names
+    ]
+
+
+def angle_unit(title: str) -> Angle:
+    """What a heading such as "angle (deg)" says."""
+    return "degrees" if re.search("deg|°", title.lower()) else "radians" if "rad" in title.lower() else "auto"

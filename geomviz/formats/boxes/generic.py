@@ -1,11 +1,13 @@
 """What no format claims: records, a table, or bare numbers, told apart by their syntax."""
 
 import re
+from dataclasses import replace
 
 from geomviz.core.errors import InputError
+from geomviz.core.files import File
 from geomviz.formats.boxes import prose, tokens
+from geomviz.formats.boxes.bare import read_numbers
 from geomviz.formats.boxes.content import Content, as_json
-from geomviz.formats.boxes.lines import read_numbers
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
@@ -22,6 +24,10 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         raise InputError(
             f"{name} is empty. If it is YOLO's mark for an image without objects, choose format yolo."
         )
+    if tokens.GLM_TAGS.search(head) and content.json is None:
+        answer = tokens.GLM_TAGS.sub(" ", re.sub("</?answer>", " ", text.rpartition("</think>")[2]))
+        raw = read_generic(Content(File(name, answer.encode())), reading)
+        return replace(raw, reading=tokens.GLM.over(raw.reading))
     if prose.REPLY_KEY.search(head):
         text = prose.without_prose(text)
         if (value := as_json(text)) is not None:
@@ -46,6 +52,6 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         return records.raw()
     if content.root_tag:
         raise InputError(
-            f"{name} is XML of another kind. Give Pascal VOC (<annotation>) or CVAT (<annotations>)."
+            f"{name} is XML of another kind, <{content.root_tag}>. Give Pascal VOC (<annotation>) or CVAT (<annotations>)."
         )
     return read_numbers(content, reading)

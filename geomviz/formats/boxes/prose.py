@@ -8,7 +8,8 @@ from operator import attrgetter
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.bare import BareRow
 from geomviz.formats.boxes.literals import Literal
-from geomviz.formats.boxes.records import Records, is_row
+from geomviz.formats.boxes.outlines import is_row
+from geomviz.formats.boxes.records import Records
 
 REPLY_KEY = re.compile(r"""["']bb?ox_2d\\?["']\s*:""")
 _ESCAPE = re.compile(r"""\\([nrt"'])""")
@@ -70,7 +71,10 @@ def add_literals(records: Records, found: Sequence[Literal]) -> None:
             if fields.plain(one.before) in fields.BOX_KEYS:
                 records.walk({one.before: one.value}, where)
             elif not is_row(one.value):
-                records.walk(one.value, where)
+                # InternVL puts the label right against its list of boxes.
+                records.walk(
+                    one.value, where, label=_label(one.before) if one.before[-1:].isalpha() else None
+                )
             elif len(one.value) > 1:
                 records.add_row(_row(where, one))
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, spelt
 from geomviz.core.files import File
 from geomviz.core.words import listed
 from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.described import read_described
 from geomviz.formats.boxes.generic import read_generic
 from geomviz.formats.boxes.known import FORMATS, reader_of
 from geomviz.formats.boxes.raw import Raw
@@ -18,20 +19,26 @@ from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Reading, Undecide
 def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     """The file's numbers as written."""
     try:
-        raw = _read(Content(file), reading)
+        raw = _read(content := Content(file, reading.encoding), reading)
     except msgspec.ValidationError as error:
-        raise InputError(f"{file.name} has a faulty field: {error}. Correct it or remove it.") from error
+        raise InputError(
+            f"{file.name} has a faulty field: {error}. Mend it; or, if the file only resembles a known format, "
+            f"say what its keys are, as in {spelt('read', 'xyxy=KEY,label=KEY', 'columns')}."
+        ) from error
     except RecursionError as error:
         raise InputError(f"{file.name} is nested too deeply to hold boxes. Check the file.") from error
-    if reading.format not in ("auto", raw.reading.format):
+    if not reading.columns and reading.format not in ("auto", raw.reading.format):
         raise InputError(
             f"{file.name} holds {FORMAT_TITLES[raw.reading.format]}, not {FORMAT_TITLES[reading.format]}. "
             "Leave the format on auto; order, form and units can be chosen by themselves."
         )
-    return raw
+    assumed = content.assumptions()
+    return replace(raw, findings=(*assumed, *raw.findings)) if assumed else raw
 
 
 def _read(content: Content, reading: Reading) -> Raw:
+    if reading.columns:
+        return read_described(content, reading)
     if reading.format != "auto":
         if (chosen := reader_of(reading.format)) is None:
             return read_generic(content, reading)

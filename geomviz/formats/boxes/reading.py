@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from geomviz.core.errors import InputError, spelt
+from geomviz.core.errors import InputError, quoted, spelt
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import listed
 from geomviz.formats.boxes.known import FORMATS
@@ -16,6 +16,7 @@ else:
 Order = Literal["auto", "xy", "yx"]
 Form = Literal["auto", "corners", "corner-size", "centre-size"]
 Units = Literal["auto", "pixels", "fractions", "percent", 999, 1000, 1024, "model"]
+Angle = Literal["auto", "none", "degrees", "radians"]
 Frame = Literal["auto", "upright", "stored", "declared"]
 
 LINE_FORMATS: tuple[Format, ...] = tuple(name for name, known in FORMATS.items() if known.unmarked)
@@ -59,10 +60,22 @@ class Reading(Settings):
         "The picture that was labelled: the upright photo, the photo as stored before its EXIF turn, "
         "or a copy of the size that the file declares.",
     )
+    y_from: Literal["auto", "top", "bottom"] = setting("auto", "The edge of the image at which y is 0.")
+    angle: Angle = setting(
+        "auto", "The unit of a box's clockwise turn. none takes a fifth number for a score or a class."
+    )
+    columns: str = setting(
+        "",
+        "What each column is, such as image,skip,x,y,w,h,label; or which key or heading is what, such as "
+        "xyxy=area,label=kind.",
+    )
+    encoding: str = setting("", "For text that is not UTF-8, such as gb18030 or cp1251.")
     entry: str = setting("", "In a file that covers many images, the name of the one to use.")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "form", _FORM_ALIASES.get(str(self.form).lower(), self.form))
+        if isinstance(self.columns, list | tuple):
+            object.__setattr__(self, "columns", ",".join(map(str, self.columns)))
         super().__post_init__()
 
     def over(self, other: "Reading") -> "Reading":
@@ -70,7 +83,7 @@ class Reading(Settings):
         changed = self.changed()
         return replace(other, **changed) if changed else other
 
-    def columns(self) -> str:
+    def numbers(self) -> str:
         """What the four numbers are, such as "y1, x1, y2, x2"."""
         a, b, c, d = _COLUMNS[self.form]
         return ", ".join((b, a, d, c) if self.order == "yx" else (a, b, c, d))
@@ -80,7 +93,9 @@ class Reading(Settings):
         score = "" if self.score_column == "auto" else f", score {self.score_column}"
         origin = f", counted from {self.origin}" if self.units == "pixels" else ""
         units = "in " * (self.units not in FULL_SCALE) + UNIT_TITLES[self.units]
-        return f"{FORMAT_TITLES[self.format]}: {self.columns()} {units}{origin}{score}"
+        up = ", y from the bottom" * (self.y_from == "bottom")
+        turn = f", turned clockwise by an angle in {self.angle}" * (self.angle in ("degrees", "radians"))
+        return f"{FORMAT_TITLES[self.format]}: {self.numbers()} {units}{origin}{up}{turn}{score}"
 
 
 class ReadKeys(TypedDict, total=False):
@@ -93,6 +108,10 @@ class ReadKeys(TypedDict, total=False):
     origin: Literal["auto", 0, 1]
     score_column: Literal["auto", "second", "last"]
     frame: Frame
+    y_from: Literal["auto", "top", "bottom"]
+    angle: Angle
+    columns: str
+    encoding: str
     entry: str
 
 
@@ -107,3 +126,19 @@ class Undecided(InputError):
         remedy = listed([str(option)[:60] for option in options], most=6)
         super().__init__(f"{question} Choose with {spelt('read', key=choice)}; the values are {remedy}.")
         self.question, self.choice, self.options = question, choice, tuple(options)
+
+
+def unknown_layout(name: str, problem: str, first: object, keyed: bool = False) -> InputError:
+    """For a file that may well be valid, in a format that geomviz does not know."""
+    kind, part, example = (
+        ("record", "key", "xyxy=KEY,label=KEY") if keyed else ("row", "column", "image,skip,x,y,w,h,label")
+    )
+    return InputError(
+        f"{name} is in no format that geomviz knows: {problem}. Its first {kind} is {quoted(first, 160)}. "
+        f"Say what each {part} is, as in {spelt('read', example, 'columns')}."
+    )
+
+
+def stated(format: Format, form: Form = "corners", units: Units = "pixels") -> Reading:
+    """What most formats say of their numbers: x first, counted from 0."""
+    return Reading(format=format, order="xy", form=form, units=units, origin=0)

@@ -1,243 +1,353 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
 import re
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.formats.boxes import fields, tokens
 from geomviz.formats.boxes.bare import BareRow, add_bare
-from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, IMAGE_FILE, RECORD_FORMS, VIA_SHAPES
+from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, IMAGE_FILE, RECORD_FORMS, label_text
+from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.outlines import Outline, is_pairs, is_row, is_word, outlines
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import Form, Reading
-from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.readers.via import add_region
+from geomviz.formats.boxes.reading import Angle, Form, Reading, unknown_layout
+from geomviz.formats.boxes.rows import Rows, flattened
 from geomviz.geometry.shapes import ShapeKind
 
-_NUMBERS = Reading(format="numbers")
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
-_FORM_KEYS = ("format", "boxformat", "bboxformat", "bboxmode")
+_LISTS_OF_BOXES = ("detections", "predictions", "objects", "annotations")
 _STATED_FORM = re.compile(r"cxcywh|xywh|xyxy")
+_PLACES = {key: tuple(f"{key}[{place}]" for place in range(4)) for key in BOX_KEYS}
 _MOST_WITHOUT_BOXES = 50_000
+
+
+class _OtherWay(InputError):
+    """The refusal of a box that is written in another way than those before it."""
 
 
 class Records:
     """Walks a value and gathers its boxes. Bare rows of numbers count only where no key names a box."""
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, reading: Reading, roles: Mapping[str, str] | None = None) -> None:
+        """`roles` are the user's names for keys."""
         self.rows = Rows(name)
+        self._reading, self._roles = reading, roles
         self._names_boxes = False
         """Whether some key is for boxes, even if its list is empty."""
-        self._reading = reading
         self._says: Reading | None = None
         self._forms: tuple[Form, ...] = ()
+        self._angle: Angle = "auto"
+        self._fifth = False
+        """Whether some box has a fifth number."""
         self._image = ""
         self._bare: list[BareRow] = []
         self._walked = 0
+        self._first: Any = None
+        """The first record of a list, or else the outermost."""
+        self._within_box = 0
 
     def raw(self, may_be_empty: bool = False) -> Raw:
-        if self._says is None:
-            add_bare(self.rows, self._bare, self._reading)
         if not (may_be_empty or self._has_boxes()):
-            raise self._no_boxes()
-        return self.rows.raw(self._says or _NUMBERS, self._forms)
+            raise self._unknown("it holds no boxes under a key such as xyxy or bbox")
+        if self._says is None and not len(self.rows):
+            return self.rows.raw(add_bare(self.rows, self._bare, self._reading))
+        self.rows.skipped["row of numbers"] += len(self._bare)
+        says = self._says or RECORD_FORMS["corners"]
+        open_ends = Reading(angle=self._angle, score_column="last" if self._fifth else "auto")
+        return self.rows.raw(says.over(open_ends), self._forms)
 
     def add_row(self, row: BareRow) -> None:
-        self._bare.append(replace(row, image=self._image) if self._image else row)
+        self._bare.append(row._replace(image=self._image) if self._image else row)
 
     def _has_boxes(self) -> bool:
         return bool(self._names_boxes or self._bare or len(self.rows))
 
-    def _no_boxes(self, where: str = "") -> InputError:
-        return InputError(
-            f"{self.rows.name} holds no boxes{where}. Give lists of 4 numbers, or records such as "
-            '[{"xyxy": [10, 20, 110, 220], "label": "cup"}].'
+    def _unknown(self, problem: str) -> InputError:
+        return unknown_layout(self.rows.name, problem, self._first, keyed=isinstance(self._first, dict))
+
+    def _refusal(self, where: str, problem: str) -> InputError:
+        """A first box that cannot be read is more likely another format's than faulty."""
+        return (
+            self.rows.refusal(where, problem) if len(self.rows) else self._unknown(f"in {where}, {problem}")
         )
 
-    def walk(self, value: Any, where: str, key: str = "") -> None:
-        """`key` is the one under which the value was found."""
+    def walk(self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None) -> None:
+        """`key` is the one under which the value was found; `label` and `score` stand above it."""
         self._walked += 1
         if self._walked > _MOST_WITHOUT_BOXES and not self._has_boxes():
-            raise self._no_boxes(f" in its first {_MOST_WITHOUT_BOXES:,} values")
+            raise self._unknown(f"it holds no boxes in its first {_MOST_WITHOUT_BOXES:,} values")
+        if self._first is None:
+            self._first = value
         if isinstance(value, dict):
-            self._record(value, where, key)
+            self._record(value, where, key, label, score)
         elif value == []:
-            self._names_boxes |= key in ("detections", "predictions", "objects", "annotations")
+            self._names_boxes |= key in _LISTS_OF_BOXES
         elif is_row(value):
-            if key in _LISTS_OF_ROWS:
-                label = " ".join(item for item in value if _is_word(item))
-                numbers = [item for item in value if not _is_word(item)]
-                self.add_row(BareRow(where or "the list", numbers, label))
+            if key in _LISTS_OF_ROWS and not self._within_box:
+                words = " ".join(filter(is_word, value)) or label_text(label)
+                self.add_row(BareRow(where or "the list", [one for one in value if not is_word(one)], words))
         elif isinstance(value, list):
-            if "..." in value:
-                raise self.rows.refusal(where or "the list", "rows were left out of the printout at '...'")
-            if key in _LISTS_OF_ROWS and (row := _nested_row(value)):
-                self.walk(row, where, key)
-                return
-            for number, item in enumerate(value, 1):
-                self.walk(item, _within(where, f"item {number}"), key)
+            self._list(value, where, key, label, score)
 
-    def _record(self, given: dict[Any, Any], where: str, key: str) -> None:
-        record = _plain_keys(given)
-        self._note_image(record)
-        if self._add(record, where or "the record", key):
+    def _list(self, value: list[Any], where: str, key: str, label: Any, score: Any) -> None:
+        if "..." in value and not self._within_box:
+            raise self.rows.refusal(where or "the list", "rows were left out of the printout at '...'")
+        if key in _LISTS_OF_ROWS and len(value) <= 4 and self._add_tuple(value, where, key):
             return
-        before = len(self.rows)
-        for name, value in given.items():
-            if isinstance(value, dict | list):
-                names_image = bool(IMAGE_FILE.search(str(name))) and isinstance(value, list)
-                if names_image:
-                    self._note_image({"image": name})
-                inner = _within(where, quoted(name, 30))
-                self.walk(value, inner, "" if names_image else fields.plain(name))
-        if len(self.rows) == before and record.keys() & {"label", "class", "score"}:
-            self.rows.skipped["record"] += 1
+        if self._walked <= 4 and isinstance(value[0], dict):
+            self._first = value[0]
+        prefix = f"{where}, item " if where else "item "
+        for number, item in enumerate(value, 1):
+            self.walk(item, f"{prefix}{number}", key, label, score)
 
-    def _note_image(self, record: dict[str, Any]) -> None:
-        names = [fields.label_text(record[key]) for key in fields.IMAGE if key in record]
-        names += filter(
-            IMAGE_FILE.search, (fields.label_text(record.get(key)) for key in ("name", "sourceref"))
-        )
-        if name := next(filter(None, names), ""):
+    def _add_tuple(self, value: list[Any], where: str, key: str) -> bool:
+        """A row such as ("cup", 0.9, [1, 2, 3, 4]), a quadrilateral with its text, or a rotated box."""
+        first, *rest = value
+        rest = rest[0] if len(rest) == 1 and isinstance(rest[0], list) else rest
+        if is_pairs(first) and len(first) > 2 and rest and isinstance(rest[0], str):
+            self._state(where, RECORD_FORMS["corners"])
+            self.rows.add_outline(where, flattened(first), rest[0], rest[1] if rest[1:] else None)
+        elif where and _is_rectangle(value):
+            self.rows.add_shape(where, ShapeKind.ROTATED, flattened(value))
+        elif len(value) == 3 and is_pairs(value[:2]) and isinstance(value[2], float):  # OpenCV's RotatedRect
+            self._state(where, RECORD_FORMS["centre-size"])
+            self._angle = "degrees"
+            self.rows.add(where, flattened(value[:2]), angle=value[2])
+        else:
+            inner = [item for item in value if isinstance(item, list | dict)]
+            if not (len(inner) == 1 < len(value) <= 3 and is_row(inner[0])):
+                return False
+            self.walk([*inner[0], *(item for item in value if item is not inner[0])], where, key)
+        return True
+
+    def _keyed(self, record: dict[str, Any]) -> tuple[dict[str, Any], Keys]:
+        if None in record.values():
+            record = {name: value for name, value in record.items() if value is not None}
+        if self._roles:
+            record = dict(zip(fields.renamed(record, self._roles), record.values(), strict=True))
+            record.pop("skip", None)
+        return record, keys_of(tuple(record))
+
+    def _record(self, given: dict[str, Any], where: str, parent: str, label: Any, score: Any) -> None:
+        record, keys = self._keyed(given)
+        named_image = self._note_image(record, keys) if keys.images or keys.files else ""
+        if keys.label and record[keys.label] != named_image:
+            label = record[keys.label]
+        score = record[keys.score] if keys.score else score
+        before, rows = len(self.rows), self.rows
+        if boxed := self._add(record, keys, where or "the record", parent, label, score):
+            rows.unused.update(keys.others)
+            inner = [name for name in keys.others if isinstance(record[name], dict | list)]
+            inner = [name for name in inner if fields.plain(name) not in BOX_KEYS]
+            label = score = None
+        else:
+            inner = [name for name, value in record.items() if isinstance(value, dict | list)]
+            # What the outermost record, or one of an image, is called says nothing of each box.
+            if not where or named_image or isinstance(label, list | dict):
+                label = score = None
+        depth = self._within_box
+        for name in inner:
+            found, names_image = len(rows), bool(IMAGE_FILE.search(name)) and isinstance(record[name], list)
+            if names_image:
+                self._image = name
+                rows.image(name)
+            within = f"{where}, {quoted(name, 30)}" if where else quoted(name, 30)
+            self._within_box = depth + boxed
+            try:
+                self.walk(record[name], within, "" if names_image else fields.plain(name), label, score)
+            except _OtherWay:
+                if not boxed:
+                    raise
+                rows.skipped["inner boxes in another form"] += 1
+            if len(rows) > found:
+                rows.unused.discard(name)
+        self._within_box = depth
+        if len(rows) == before and not self._within_box and keys.spelt.keys() & {"label", "class", "score"}:
+            rows.skipped["record"] += not boxed
+
+    def _note_image(self, record: dict[str, Any], keys: Keys) -> str:
+        names = [record[key] for key in keys.images if not isinstance(record[key], dict | list)]
+        names += [record[key] for key in keys.files if IMAGE_FILE.search(label_text(record[key]))]
+        if name := next(filter(None, map(label_text, names)), ""):
             self._image = name.strip()
-            self.rows.image(self._image, *(record[key] for key in fields.size_fields(frozenset(record))))
+            self.rows.image(self._image, *map(record.get, keys.size))
+        return name
 
-    def _add(self, record: dict[str, Any], where: str, parent: str) -> bool:
+    def _add(
+        self, record: dict[str, Any], keys: Keys, where: str, parent: str, label: Any, score: Any
+    ) -> bool:
         """Add the record's own boxes, if it has any."""
-        label, score = fields.value_of(fields.LABEL, record), fields.value_of(fields.SCORE, record)
         if isinstance(extra := record.get("data"), dict):  # where supervision keeps the names
             label = extra.get("class_name", label)
-        if isinstance(reply := record.get("suffix"), str) and "prefix" in record:
+        angle, before = record[keys.angle] if keys.angle else None, len(self.rows)
+        if keys.angle:
+            self._angle = fields.angle_unit(keys.angle)
+        if "prefix" in record and isinstance(reply := record.get("suffix"), str):
             self._state(where, tokens.PALIGEMMA)
             tokens.add_locations(self.rows, reply, where)
-        elif via := fields.first_of(VIA_SHAPES, record):
-            self._add_via(record[via], record.get("regionattributes"), where)
-        elif fields.box_fields(frozenset(record)):
-            is_roboflow = "confidence" in record and (parent == "predictions" or "detectionid" in record)
-            self._add_fields(record, where, label, score, centred=is_roboflow)
-        elif key := fields.first_of(BOX_KEYS, record):
-            self._add_under(_telling_key(key, record), record[key], where, label, score)
+        elif keys.via:
+            self._state(where, RECORD_FORMS["corner-size"])
+            add_region(self.rows, where, record[keys.via], record.get(keys.spelt.get("regionattributes", "")))
+            self._names_boxes = True
+        elif keys.numbers:
+            is_roboflow = "confidence" in keys.spelt and (
+                parent == "predictions" or "detectionid" in keys.spelt
+            )
+            self._add_fields(record, keys, where, label, score, centred=is_roboflow)
+        elif keys.box:
+            value = record[keys.spelt[keys.box]]
+            if keys.shapes and isinstance(value, list) and len(value) > 1 and is_row(value[0]):
+                return self._add_columns(record, keys, where, label, score)
+            self._add_under(_telling_key(keys, record), value, where, label, score, angle)
+        else:
+            return self._add_alone(record, keys, where, label, score)
+        if keys.shapes:
+            self._attach(where, self._outlines(record, keys, len(self.rows) == before + 1))
+        return True
+
+    def _add_columns(self, record: dict[str, Any], keys: Keys, where: str, label: Any, score: Any) -> bool:
+        """A list of boxes beside lists of their shapes."""
+        boxes = record[keys.spelt[keys.box or ""]]
+        if is_pairs(boxes) and not (keys.box or "").startswith("point"):
+            boxes, record = [boxes], {name: [value] for name, value in record.items()}
+        labels, scores = (self._column(where, column, len(boxes)) for column in (label, score))
+        for number, box in enumerate(boxes):
+            place, before = f"{where}, box {number + 1}", len(self.rows)
+            self._add_under(_telling_key(keys, record), box, place, labels[number], scores[number])
+            own = {name: _item(record[name], number, len(boxes)) for name, _ in keys.shapes}
+            self.rows.unused.update(name for name in own if own[name] is None and record[name])
+            self._attach(place, self._outlines(own, keys, len(self.rows) == before + 1))
+        return True
+
+    def _add_alone(self, record: dict[str, Any], keys: Keys, where: str, label: Any, score: Any) -> bool:
+        """A shape that has no box beside it. Unlabelled `points` are so many points, and no polygon."""
+        if self._reading.columns and keys.spelt.keys() >= {"x", "y"}:
+            parts = [Outline(ShapeKind.POINT, [record[keys.spelt[axis]] for axis in "xy"])]
+        elif keys.shapes and (keys.label or keys.shapes[0][0] != "points"):
+            parts = [part for name, kind in keys.shapes for part in outlines(kind, record[name])]
         else:
             return False
-        return True
+        if parts and any(number is not None for number in parts[0].flat):
+            kind, flat, visibility = parts[0]
+            self.rows.add_shape(where, kind, flat, label_text(label), score, visibility=visibility)
+            self._attach(where, parts[1:])
+            return True
+        return False
 
-    def _add_fields(self, record: dict[str, Any], where: str, label: Any, score: Any, centred: bool) -> bool:
+    def _outlines(self, record: dict[str, Any], keys: Keys, of_one_box: bool) -> list[Outline]:
+        """Not beside a box with y first: nothing tells whether the points follow it in that."""
+        usable, found = of_one_box and not (self._says and self._says.order == "yx"), []
+        for name, kind in keys.shapes:
+            found += (parts := outlines(kind, record[name]) if usable else [])
+            if record[name] and not parts:
+                self.rows.unused.add(name)
+        return found
+
+    def _attach(self, where: str, parts: Sequence[Outline]) -> None:
+        for part in parts:
+            self.rows.attach(where, *part)
+
+    def _add_fields(
+        self, record: dict[str, Any], keys: Keys, where: str, label: Any, score: Any, centred: bool
+    ) -> None:
         """A box with a key for each number. Roboflow and Create ML are `centred`: x, y is the middle."""
-        if not (found := fields.box_fields(frozenset(record))):
-            return False
-        names, form = found
-        values = [record[name] for name in names]
-        numbers = (
-            self.rows.numbers(where, names, values) if len(names) == 4 else self.rows.hull(where, values)
-        )
-        self._state(where, RECORD_FORMS["centre-size" if centred and names[0] == "x" else form])
-        self._forms = () if centred else DISPUTED.get(names[0], ())
-        self.rows.add(where, numbers, fields.label_text(label), score)
-        return True
+        values, first = [record[name] for name in keys.numbers], fields.plain(keys.numbers[0])
+        if len(values) == 8:
+            self.rows.add_shape(where, ShapeKind.ROTATED, values, label_text(label), score)
+            return
+        self._state(where, RECORD_FORMS["centre-size" if centred and first == "x" else keys.form])
+        self._forms = () if centred else DISPUTED.get(first, ())
+        angle = record[keys.angle] if keys.angle else None
+        self.rows.add(where, values, label_text(label), score, keys.numbers, angle=angle)
 
-    def _add_under(self, key: str, value: Any, where: str, label: Any, score: Any) -> None:
+    def _add_under(self, key: str, value: Any, where: str, label: Any, score: Any, angle: Any = None) -> None:
         """One box under `key`, or a list of them beside lists of labels and scores."""
         self._names_boxes = True
         if isinstance(value, str):
             value = re.findall(r"[^\s,;\[\]()]+", value)
         if isinstance(value, dict):
-            self._add_inner(key, _plain_keys(value), where, label, score)
+            self._add_inner(key, value, where, label, score)
         elif not isinstance(value, list):
-            raise self.rows.refusal(where, f"{key} is {quoted(value)}, not a list of numbers")
+            raise self._refusal(where, f"{key} is {quoted(value)}, not a list of numbers")
         elif value and not isinstance(value[0], list | dict):
-            self._add_numbers(key, value, where, label, score)
-        elif not key.startswith("point") and len(value) > 1 and all(_is_pair(item) for item in value):
+            self._add_numbers(key, value, where, label, score, angle)
+        elif not key.startswith("point") and is_pairs(value):
             self._state(where, BOX_KEYS[key] if BOX_KEYS[key].form == "corners" else RECORD_FORMS["corners"])
-            corners = self.rows.hull(where, [number for pair in value for number in pair])
-            self.rows.add(where, corners, fields.label_text(label), score)
+            if len(value) == 2:
+                self.rows.add(where, flattened(value), label_text(label), score, _PLACES[key])
+            else:
+                self.rows.add_outline(where, flattened(value), label_text(label), score)
         else:
-            labels, scores = (self._column(where, column, len(value)) for column in (label, score))
-            for number, item in enumerate(value):
-                self._add_under(key, item, f"{where}, box {number + 1}", labels[number], scores[number])
+            labels, scores, angles = (self._column(where, one, len(value)) for one in (label, score, angle))
+            for at, item in enumerate(value):
+                self._add_under(key, item, f"{where}, box {at + 1}", labels[at], scores[at], angles[at])
 
-    def _add_inner(self, key: str, inner: dict[str, Any], where: str, label: Any, score: Any) -> None:
-        label, score = (
-            fields.value_of(fields.LABEL, inner, label),
-            fields.value_of(fields.SCORE, inner, score),
-        )
-        centred = key == "coordinates"
-        if not (self._add_fields(inner, where, label, score, centred) or self._add(inner, where, key)):
-            raise self.rows.refusal(where, f"{key} lacks one of its fields, such as xmin, ymin, xmax, ymax")
+    def _add_inner(self, key: str, given: dict[str, Any], where: str, label: Any, score: Any) -> None:
+        inner, keys = self._keyed(given)
+        label, score = inner.get(keys.label or "", label), inner.get(keys.score or "", score)
+        self.rows.unused.update(keys.others)
+        if keys.numbers:
+            self._add_fields(inner, keys, where, label, score, centred=key == "coordinates")
+        elif not self._add(inner, keys, where, key, label, score):
+            if not self._within_box:
+                raise self._refusal(where, f"{key} lacks one of its fields, such as xmin, ymin, xmax, ymax")
+            self.rows.unused.add(key)
 
-    def _add_numbers(self, key: str, values: list[Any], where: str, label: Any, score: Any) -> None:
-        wanted = 2 if key.startswith("point") else 4
-        numbers = self.rows.numbers(where, [f"{key}[{i}]" for i in range(len(values))], values)
-        if len(numbers) == 5 and score is None and 0 <= numbers[4] <= 1:
-            score = numbers.pop()
-        if len(numbers) != wanted:
-            raise self.rows.refusal(where, f"{key} has {len(values)} numbers, not {wanted}")
-        self._state(where, BOX_KEYS[key])
+    def _add_numbers(
+        self, key: str, values: list[Any], where: str, label: Any, score: Any, angle: Any
+    ) -> None:
+        says, wanted = BOX_KEYS[key], 2 if key.startswith("point") else 4
+        if wanted == 4 and len(values) == 8 and says.form == "auto":
+            self.rows.add_shape(where, ShapeKind.POLYGON, values, label_text(label), score)
+            return
+        if wanted == 4 and len(values) == 5:
+            *four, fifth = values
+            may_turn = says.form in ("auto", "centre-size")
+            if key == "xywhr" or (may_turn and score is not None):
+                values, angle = four, fifth
+            elif score is None and (may_turn or 0 <= self.rows.number(where, f"{key}[4]", fifth) <= 1):
+                values, score, self._fifth = four, fifth, may_turn
+        if len(values) != wanted:
+            raise self._refusal(where, f"{key} has {len(values)} numbers, not {wanted}")
+        self._state(where, says)
         self._forms = self._forms or DISPUTED.get(key, ())
         if wanted == 2:
-            self.rows.add_shape(where, ShapeKind.POINT, numbers, fields.label_text(label), score)
+            self.rows.add_shape(where, ShapeKind.POINT, values, label_text(label), score)
         else:
-            self.rows.add(where, numbers, fields.label_text(label), score)
+            self.rows.add(where, values, label_text(label), score, _PLACES[key], angle=angle)
 
     def _column(self, where: str, given: Any, length: int) -> list[Any]:
         if isinstance(given, list) and len(given) != length:
             raise self.rows.refusal(where, f"there are {length} boxes but {len(given)} labels or scores")
         return given if isinstance(given, list) else [given] * length
 
-    def _add_via(self, shape: Any, attributes: Any, where: str) -> None:
-        """A region of the VGG Image Annotator. The annotator chooses the label's key."""
-        if not isinstance(shape, dict) or not shape:
-            return
-        values = attributes.values() if isinstance(attributes, dict) else ()
-        label = next(filter(None, map(fields.label_text, values)), "")
-        xs, ys = shape.get("all_points_x"), shape.get("all_points_y")
-        if shape.get("name") == "polygon" and isinstance(xs, list) and isinstance(ys, list):
-            x1, y1, x2, y2 = self.rows.hull(where, [n for pair in zip(xs, ys, strict=False) for n in pair])
-            shape = {"x": x1, "y": y1, "width": x2 - x1, "height": y2 - y1}
-        if not self._add_fields(shape, where, label, None, centred=False):
-            self.rows.skipped[fields.label_text(shape.get("name")) or "region"] += 1
-
     def _state(self, where: str, says: Reading) -> None:
         if self._says is not says and self._says not in (None, says):
-            raise self.rows.refusal(where, "this box is written in another way than those before it")
+            problem = "this box is written in another way than those before it"
+            raise _OtherWay(f"{self.rows.name}, {where}: {problem}. Give each kind in a file of its own.")
         self._says = says
 
 
-def _telling_key(key: str, record: dict[str, Any]) -> str:
+def _telling_key(keys: Keys, record: dict[str, Any]) -> str:
     """In place of a key that leaves the form open, one that names it, if the rest of the record does."""
+    key = keys.box or ""
     if BOX_KEYS[key].form != "auto":
         return key
-    stated = fields.value_of(_FORM_KEYS, record)
-    if match := _STATED_FORM.search(stated.lower() if isinstance(stated, str) else ""):
-        return match[0].replace("xywh", "ltwh")
-    is_coco = key == "bbox" and "categoryid" in record and stated is None
-    return "ltwh" if is_coco else key
+    if keys.stated_form is None:
+        return "ltwh" if key == "bbox" and "categoryid" in keys.spelt else key
+    match = _STATED_FORM.search(label_text(record[keys.stated_form]).lower())
+    return match[0].replace("xywh", "ltwh") if match else key
 
 
-def _plain_keys(record: dict[Any, Any]) -> dict[str, Any]:
-    return {fields.plain(name): value for name, value in record.items() if value is not None}
+def _item(column: Any, number: int, length: int) -> Any:
+    return column[number] if isinstance(column, list) and len(column) == length else None
 
 
-def _within(where: str, part: str) -> str:
-    return f"{where}, {part}" if where else part
-
-
-def _is_word(item: Any) -> bool:
-    return isinstance(item, str) and not re.fullmatch(r"[-+\d.eE ]*\d[\d. ]*", item[:40])
-
-
-def is_row(value: Any) -> bool:
-    """A flat list, most of it numbers."""
-    if not isinstance(value, list) or any(isinstance(item, list | dict) for item in value):
+def _is_rectangle(value: list[Any]) -> bool:
+    """Whether four points go round a rectangle, or one that normalising has sheared."""
+    if len(value) != 4 or not is_pairs(value) or any(type(n) not in (int, float) for n in flattened(value)):
         return False
-    return 2 * sum(map(_is_word, value)) < len(value)
-
-
-def _is_pair(value: Any) -> bool:
-    return isinstance(value, list) and len(value) == 2
-
-
-def _nested_row(value: list[Any]) -> list[Any] | None:
-    """A tuple such as ("cup", 0.9, [1, 2, 3, 4]) as one flat row, its box first."""
-    inner = [item for item in value if isinstance(item, list | dict)]
-    if len(inner) == 1 < len(value) <= 3 and is_row(inner[0]):
-        return [*inner[0], *(item for item in value if item is not inner[0])]
-    return None
+    a, b, c, d = (complex(*(min(max(n, -1e12), 1e12) for n in point)) for point in value)
+    return abs(a + c - b - d) < 0.01 * abs(a - c)

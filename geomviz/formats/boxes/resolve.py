@@ -10,6 +10,7 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, size_text
+from geomviz.formats.boxes.angles import turned
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import Decision, as_corners, decide
 from geomviz.formats.boxes.raw import Raw
@@ -43,12 +44,21 @@ def resolve(
 def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annotations:
     raw, reading = decision.raw, decision.reading
     boxes = _as_xyxy(raw, reading)
-    if reading.units != "pixels" and len(boxes):
-        boxes = _scaled(boxes, raw, reading, sizes[raw.image_of], model)
+    # A turn keeps its angle only in pixels, the image's or the model's.
+    if reading.units in FULL_SCALE and len(boxes):
+        boxes = _scaled(boxes, FULL_SCALE[reading.units], _sizes_needed(raw, reading, sizes))
+    if raw.angles is not None:
+        boxes = turned(boxes, raw.angles, reading)
+    if reading.units == "model" and len(boxes):
+        boxes = _from_model(boxes, raw.name, _sizes_needed(raw, reading, sizes), model)
+    if reading.y_from == "bottom" and len(boxes):
+        boxes = boxes.mapped(PointMap.of((1, -1), _sizes_needed(raw, reading, sizes) * (0, 1)))
     findings = [Finding(f"{raw.name} was read as {reading.sentence()}."), *decision.reasons, *raw.findings]
     if raw.skipped:
         kinds = listed([f"{kind[:30]} ({n:,})" for kind, n in raw.skipped.items()], most=6)
         findings.append(Finding(f"Skipped, having no box: {kinds}.", "warning"))
+    if raw.unused:
+        findings.append(Finding(f"Fields not used: {listed([name[:30] for name in raw.unused], most=8)}."))
     if not len(boxes):
         findings.append(Finding(f"{raw.name} has no boxes.", "warning"))
     return raw.resolved(boxes=boxes, image_sizes=sizes, reading=reading, findings=tuple(findings))
@@ -66,23 +76,29 @@ def _as_xyxy(raw: Raw, reading: Reading) -> Boxes:
     return moved.moved_to(np.where(raw.outlined[:, None], moved.xyxy, xyxy))
 
 
-def _scaled(boxes: Boxes, raw: Raw, reading: Reading, sizes: Ints, model: "Recipe | None") -> Boxes:
-    """`sizes` has a row for each box."""
+def _sizes_needed(raw: Raw, reading: Reading, sizes: Ints) -> Ints:
+    """For each box, its image's size."""
+    sizes = sizes[raw.image_of]
     if not sizes.all():
         image = raw.image_names[raw.image_of[sizes[:, 0].argmin()]]
+        units = "in " * (reading.units not in FULL_SCALE) + UNIT_TITLES[reading.units]
+        cause = "counts y from the bottom" if reading.units == "pixels" else f"is {units}"
         raise InputError(
-            f"{raw.name} is in {UNIT_TITLES[reading.units]} and gives no size for "
-            f"{quoted(image) if image else 'it'}. Give the image, or its size such as 640x480."
+            f"{raw.name} {cause} and gives no size for {quoted(image) if image else 'it'}. "
+            "Give the image, or its size such as 640x480."
         )
-    if reading.units in FULL_SCALE:
-        full = FULL_SCALE[reading.units]
-        # Multiplying first keeps whole numbers whole.
-        return boxes.mapped(PointMap.of(sizes / full)).moved_to(boxes.xyxy * np.tile(sizes, 2) / full)
+    return sizes
+
+
+def _scaled(boxes: Boxes, full: int, sizes: Ints) -> Boxes:
+    # Multiplying first keeps whole numbers whole.
+    return boxes.mapped(PointMap.of(sizes / full)).moved_to(boxes.xyxy * np.tile(sizes, 2) / full)
+
+
+def _from_model(boxes: Boxes, name: str, sizes: Ints, model: "Recipe | None") -> Boxes:
     if model is None:
-        raise InputError(f"{raw.name} is in pixels of a model's input. Name the model whose output it is.")
+        raise InputError(f"{name} is in pixels of a model's input. Name the model whose output it is.")
     plan = model.plan(sizes)
     if plan.refused.any():
-        raise InputError(
-            f"{raw.name} cannot come from {model.name}: {plan.refusal(int(plan.refused.argmax()))}"
-        )
+        raise InputError(f"{name} cannot come from {model.name}: {plan.refusal(int(plan.refused.argmax()))}")
     return boxes.mapped(plan.mapping().inverse())

@@ -14,7 +14,7 @@ from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content, Line, without_titles
 from geomviz.formats.boxes.numerals import parse_numbers, refusal
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
-from geomviz.formats.boxes.reading import Form, Reading
+from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.shapes import ShapeKind, Shapes
 
@@ -51,7 +51,7 @@ class Rows:
         lines = content.lines
         body = without_titles(lines)
         if lines and not body:
-            raise self.refusal(lines[0].where, f"{quoted(' '.join(lines[0].cells))} is not a box")
+            raise unknown_layout(self.name, "no line holds numbers", " ".join(lines[0].cells))
         for title in lines[: len(lines) - len(body)]:
             self.skipped["heading line"] += not title.cells[0].startswith(("imagesource:", "gsd:"))
         return body
@@ -100,20 +100,26 @@ class Rows:
         self.add(where, _FROM_SHAPE, label, score, record=record)
         self.attach(where, kind, flat, visibility)
 
+    def add_outline(
+        self, where: str, flat: Sequence[Any], label: str = "", score: Any = None, record: int | None = None
+    ) -> None:
+        """For a format of corners that writes even an upright box as its four points."""
+        xs, ys = list(flat[::2]), list(flat[1::2])
+        if len(flat) == 8 and (xs[:2], ys[::2]) == (xs[:1:-1], ys[1::2]):
+            x1, y1, x2, y2 = self.numbers(where, ("x1", "y1", "x3", "y3"), (*flat[:2], *flat[4:6]))
+            self.add(where, (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)), label, score, record=record)
+        else:
+            self.add_shape(where, ShapeKind.POLYGON, flat, label, score, record)
+
     def attach(
         self, where: str, kind: ShapeKind, flat: Sequence[Any], visibility: Sequence[Any] | None = None
     ) -> None:
         """A shape of the last row. A keypoint that was not labelled is None, None."""
         if not flat or len(flat) % 2:
             raise self.refusal(where, f"the shape has {len(flat)} numbers, not x, y pairs")
+        if visibility and 2 * len(visibility) != len(flat):
+            raise self.refusal(where, f"there are {len(flat) // 2} points but {len(visibility)} flags")
         self._parts.append((where, len(self._rows) - 1, kind, flat, visibility))
-
-    def hull(self, where: str, flat: Sequence[Any]) -> list[float]:
-        """The corners of the upright box around the points x, y, x, y, ..."""
-        if len(flat) < 4 or len(flat) % 2:
-            raise self.refusal(where, f"the outline has {len(flat)} numbers, not two or more x, y pairs")
-        values = self.numbers(where, [f"{'xy'[i % 2]}{i // 2 + 1}" for i in range(len(flat))], flat)
-        return [min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])]
 
     def raw(self, reading: Reading, forms: tuple[Form, ...] = ()) -> Raw:
         """`reading` is what the format says of its numbers."""

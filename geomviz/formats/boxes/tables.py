@@ -2,27 +2,28 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.formats.boxes import fields
+from geomviz.formats.boxes.content import as_json
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
-from geomviz.formats.boxes.reading import Form, Reading, Units
+from geomviz.formats.boxes.reading import Angle, Form, Reading, Units
 from geomviz.formats.boxes.records import Records
 from geomviz.formats.table import unguarded
 from geomviz.geometry.boxes import Boxes
 
-_DELIMITERS = ",\t;| "
+DELIMITERS = ",\t;| "
 _HEADER_WITHIN = 30
 _BATCH = 512
 _TABLE = Reading(format="csv")
-_WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES}
+_WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES, *fields.SHAPE_KEYS} - {"points"}
 _BESIDE_BOXES = {*fields.LABEL, *fields.IMAGE}
 _UNIT_MARKS: dict[str, Units] = {"px": "pixels", "pixel": "pixels", "%": "percent"}
 
@@ -39,63 +40,71 @@ class TableHeader:
         return [fields.plain(title) for title in self.titles]
 
 
-def find_header(text: str) -> TableHeader | None:
-    """The first line whose cells name a box. Anything above it is a title."""
+def find_header(text: str, roles: Mapping[str, str] | None = None) -> TableHeader | None:
+    """The first line whose cells name a box. Anything above it is a title. `roles` renames headings."""
     for number, line in enumerate(text[: 2**16].splitlines()[:_HEADER_WITHIN], 1):
         if "{" in line:
             return None
-        for delimiter in _DELIMITERS:
-            header = TableHeader(number, delimiter, tuple(next(_split([line.lstrip("# ")], delimiter), [])))
+        for delimiter in DELIMITERS:
+            titles = next(split_cells([line.lstrip("# ")], delimiter), [])
+            header = TableHeader(number, delimiter, tuple(fields.renamed(titles, roles) if roles else titles))
             names = frozenset(header.names)
-            in_one_cell = delimiter != " " and names & _WHOLE_BOXES and names & _BESIDE_BOXES
+            in_one_cell = delimiter != " " and names & _WHOLE_BOXES and (roles or names & _BESIDE_BOXES)
             if fields.box_fields(names) or in_one_cell:
                 return header
     return None
 
 
-def read_table(name: str, text: str, header: TableHeader, reading: Reading) -> Raw:
-    box = fields.box_fields(frozenset(header.names))
-    if box and len(box[0]) == 4:
-        columns = _Columns(name, header, Numerals.of(text, header.delimiter), *box)
-        return columns.read(_batches(name, text, header))
+Batch = tuple[Sequence[int], list[list[str]]]
+
+
+def read_table(
+    name: str, text: str, header: TableHeader, reading: Reading, batches: Iterable[Batch] | None = None
+) -> Raw:
+    """`batches` are the rows, if they are not those of the text under its header."""
+    names, batches = header.names, batches or _batches(name, text, header)
+    box = fields.box_fields(frozenset(names))
+    if box and len(box[0]) == 4 and not _has_shapes(names, text):
+        return _Columns(name, header, Numerals.of(text, header.delimiter), *box).read(batches)
     records = Records(name, reading)
-    for lines, rows in _batches(name, text, header):
+    for lines, rows in batches:
         for line, row in zip(lines, rows, strict=True):
-            cells = {title: _cell_value(name, cell) for title, cell in zip(header.names, row, strict=True)}
+            cells = {title: _cell_value(name, cell) for title, cell in zip(header.titles, row, strict=True)}
             records.walk(cells, f"line {line}")
     raw = records.raw(may_be_empty=True)
     return replace(raw, reading=_TABLE.over(raw.reading)) if raw.reading.format == "records" else raw
 
 
+def _has_shapes(names: Sequence[str], text: str) -> bool:
+    return bool(fields.SHAPE_KEYS.keys() & names) and "[" in text
+
+
 def _cell_value(name: str, cell: str) -> object:
-    if cell.lstrip().startswith(("{", "[")):
-        return literals(name, cell)[0].value
-    return unguarded(cell.strip()) or None
+    cell = cell.strip()
+    if cell.startswith(("{", "[")) and cell.endswith(("}", "]")):
+        return literals(name, cell)[0].value if (value := as_json(cell)) is None else value
+    return unguarded(cell) or None
 
 
-def _split(lines: "Sequence[str] | io.StringIO", delimiter: str) -> Iterator[list[str]]:
+def split_cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    csv.field_size_limit(2**31 - 1)  # A cell may hold a polygon or a mask.
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-Batch = tuple[Sequence[int], list[list[str]]]
 
 
 def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
     """Line numbers and rows, each as wide as the header."""
     stream, line, width = io.StringIO(text, newline=None), header.line + 1, len(header.titles)
-    for _ in range(header.line):
-        stream.readline()
-    reader = _split(stream, header.delimiter)
-    try:
-        while rows := list(islice(reader, _BATCH)):
-            lines: Sequence[int] = range(line, line + len(rows))
-            line += len(rows)
-            if set(map(len, rows)) != {width}:
-                fitted = {n: _fitted(name, n, row, header) for n, row in zip(lines, rows, strict=True)}
-                lines, rows = list(fitted), list(fitted.values())
-            yield lines, rows
-    except csv.Error as error:
-        raise refusal(name, f"after line {line - 1}", "a quotation mark is never closed") from error
+    # The blank line at the end is a row of its own, unless a quotation mark is still open.
+    reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter)
+    following = list(islice(reader, _BATCH))
+    while rows := following:
+        if not (following := list(islice(reader, _BATCH))) and rows.pop():
+            raise refusal(name, f"line {line + len(rows)}", "a quotation mark is never closed")
+        lines: Sequence[int] = range(line, line + len(rows))
+        line += len(rows)
+        if set(map(len, rows)) != {width}:
+            rows = [_fitted(name, number, row, header) for number, row in zip(lines, rows, strict=True)]
+        yield lines, rows
 
 
 def _fitted(name: str, line: int, row: list[str], header: TableHeader) -> list[str]:
@@ -129,15 +138,15 @@ class _Columns:
             raise refusal(name, f"line {header.line}", f"two columns are called {repeated}")
         self.box = [names.index(one) for one in box]
         self.size = [names.index(one) for one in fields.size_fields(frozenset(names))]
-        self.label, self.score, self.image = (
+        self.label, self.score, self.image, self.angle = (
             names.index(found) if (found := fields.first_of(choices, names)) else None
-            for choices in (fields.LABEL, fields.SCORE, fields.IMAGE)
+            for choices in (fields.LABEL, fields.SCORE, fields.IMAGE, fields.ANGLE * (form != "corners"))
         )
 
-    def read(self, batches: Iterator[Batch]) -> Raw:
+    def read(self, batches: Iterable[Batch]) -> Raw:
         labels: dict[str, int] = {}
         images: dict[str, int] = {}
-        parts = [(np.empty((0, 7)), np.empty(0, np.int64), np.empty(0, np.int64))]
+        parts = [(np.empty((0, 9)), np.empty(0, np.int64), np.empty(0, np.int64))]
         for lines, rows in map(self._data_rows, batches):
             if rows:
                 columns = list(zip(*rows, strict=True))
@@ -151,16 +160,22 @@ class _Columns:
         image_names: dict[str, int] = {}
         image_of = indices((unguarded(image.strip()) for image in images or [""]), image_names)[image_of]
         sizes, sized = np.zeros((len(image_names), 2)), numbers[:, 5] > 0
-        sizes[image_of[sized]] = numbers[sized, 5:]
-        boxes = Boxes(numbers[:, :4], classes, tuple(labels), numbers[:, 4])
+        sizes[image_of[sized]] = numbers[sized, 5:7]
+        boxes = Boxes(
+            numbers[:, :4], classes, tuple(labels), numbers[:, 4], records=numbers[:, 8].astype(np.int64)
+        )
+        used = {*self.box, *self.size, self.label, self.score, self.image, self.angle}
+        unused = (title.strip() for place, title in enumerate(self.header.titles) if place not in used)
         boxed = ~np.isnan(numbers[:, 0])
         return Raw(
             relabelled(boxes, (unguarded(label.strip()) for label in labels)).take(boxed),
             image_of[boxed],
             tuple(image_names),
             declared_sizes(sizes),
-            replace(_TABLE, order="xy", form=self.form, units=self._units()),
+            replace(_TABLE, order="xy", form=self.form, units=self._units(), angle=self._angle()),
+            unused=tuple(title for title in unused if title not in ("", "skip")),
             name=self.name,
+            angles=None if self.angle is None else numbers[boxed, 7],
             outlined=np.zeros(boxed.sum(), dtype=np.bool_),
             forms=fields.DISPUTED.get(self.header.names[self.box[0]], ()),
             skipped={} if boxed.all() else {"row": int((~boxed).sum())},
@@ -170,6 +185,9 @@ class _Columns:
         """What a heading such as "xmin (px)" says."""
         title = self.header.titles[self.box[0]].lower()
         return next((units for mark, units in _UNIT_MARKS.items() if mark in title), "auto")
+
+    def _angle(self) -> Angle:
+        return "auto" if self.angle is None else fields.angle_unit(self.header.titles[self.angle])
 
     def _data_rows(self, batch: Batch) -> Batch:
         """Without blank rows, rules and repeats of the header."""
@@ -184,9 +202,10 @@ class _Columns:
         return list(kept), list(kept.values())
 
     def _numbers(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> Floats:
-        """The box, the score and the image's size in each row; NaN for an empty cell."""
-        numbers = np.full((len(lines), 7), np.nan)
-        for place, column in enumerate([*self.box, self.score, *self.size]):
+        """Each row's box, score, image size, angle and place under the header; NaN for an empty cell."""
+        numbers = np.full((len(lines), 9), np.nan)
+        numbers[:, 8] = np.subtract(lines, self.header.line + 1)
+        for place, column in enumerate([*self.box, self.score, *(self.size or (None, None)), self.angle]):
             if column is not None:
                 numbers[:, place] = self._column(lines, columns[column], self.header.titles[column].strip())
         missing = np.isnan(numbers[:, :4])

@@ -9,7 +9,9 @@ from geomviz.formats.boxes.rows import Rows
 PALIGEMMA = Reading(format="paligemma", order="yx", form="corners", units=1024, origin=0)
 _QWEN2 = Reading(format="qwen", order="xy", form="corners", units=1000, origin=0)
 _DEEPSEEK = Reading(format="numbers", order="xy", form="corners", units=999, origin=0)
+GLM = Reading(order="xy", form="corners", units=1000, origin=0)
 
+GLM_TAGS = re.compile(r"<\|(begin|end)_of_box\|>")
 LOCATIONS = re.compile(r"((?:<loc\d{4}> ?)+)(?:<seg\d+> ?)*([^<;`\"\n]*)")
 BOX_TAGS = re.compile(
     r"(?:(?:<\|object_ref_start\|>|<\|ref\|>|<ref>)([^<]*)<[^<>]*>\s*)?"
@@ -41,6 +43,4 @@ def _add_fours(rows: Rows, where: str, values: list[str], label: str) -> None:
     if len(values) % 4:
         raise rows.refusal(where, f"there are {len(values)} positions, and a box is 4")
     for start in range(0, len(values), 4):
-        rows.add(
-            where, [rows.number(where, "a position", value) for value in values[start : start + 4]], label
-        )
+        rows.add(where, values[start : start + 4], label, fields=("a position",) * 4)

@@ -1,0 +1,76 @@
+"""Rotated boxes that are written as four numbers and an angle."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.result import Finding
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Angle, Reading, Undecided
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.shapes import ShapeKind, Shapes
+
+_UNITS: tuple[Angle, ...] = ("degrees", "radians")
+
+
+def with_angles_placed(
+    raw: Raw, chosen: Reading, fits_as_centres: Callable[[], bool]
+) -> tuple[Raw, tuple[Finding, ...]]:
+    """Settles whether a fifth number with no name is a score or an angle, and an angle's unit."""
+    says, scores = raw.reading, raw.boxes.scores
+    unnamed = raw.angles is None and (says.score_column == "last" or says.format == "yolo")
+    unit = chosen.angle if chosen.angle != "auto" else says.angle
+    if unit == "none" or not (unnamed or raw.angles is not None):
+        return replace(raw, angles=None), ()
+    values = scores if raw.angles is None else raw.angles
+    given = values[~np.isnan(values) & ~raw.outlined]
+    if not given.any():
+        return replace(raw, angles=None), ()
+    if unit == "auto" and unnamed and given.min() >= 0 and given.max() <= 1:
+        if says.format == "yolo" or says.form != "auto":
+            return raw, ()
+        if chosen.form == "auto" and fits_as_centres():
+            raise _question(raw.name, ("none", "radians"))
+        doubt = Finding("The fifth number is taken as a score. If it is an angle, choose angle radians.")
+        return raw, (doubt,) * (chosen.form == "centre-size")
+    if unit == "auto":
+        if unnamed and chosen.score_column != "auto":
+            return raw, ()
+        units = _UNITS[:1] if np.abs(given).max() > 2 * math.pi else _UNITS
+        percent = unnamed and given.min() >= 0 and given.max() <= 100
+        if len(options := (*units, *["none"] * percent)) > 1:
+            raise _question(raw.name, options)
+        unit = "degrees"
+    if unnamed:
+        raw = replace(raw, boxes=replace(raw.boxes, scores=np.where(raw.outlined, scores, np.nan)))
+    if says.form == "auto":
+        raw = replace(raw, reading=replace(says, form="centre-size"), forms=())
+    angles = np.where(raw.outlined, np.nan, values)
+    return replace(raw, angles=angles, reading=replace(raw.reading, angle=unit)), ()
+
+
+def _question(name: str, options: tuple[str, ...]) -> Undecided:
+    units = " or ".join(option for option in options if option != "none")
+    score = ", or a score (none)" * ("none" in options)
+    return Undecided(
+        f"In {name}, the number after each box may be an angle in {units}{score}.", "angle", options
+    )
+
+
+def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
+    """Each box turned clockwise: about its corner if the file places it by that, or else its centre."""
+    rows = np.flatnonzero(~np.isnan(angles))
+    radians = np.radians(angles[rows]) if reading.angle == "degrees" else angles[rows]
+    points = boxes.xyxy[rows][:, [0, 2, 2, 0]] + 1j * boxes.xyxy[rows][:, [1, 1, 3, 3]]
+    pivots = points[:, :1] if reading.form == "corner-size" else points.mean(axis=1, keepdims=True)
+    points = pivots + (points - pivots) * np.exp(1j * radians)[:, None]
+    xy, xyxy = np.stack([points.real, points.imag], axis=-1), boxes.xyxy.copy()
+    xyxy[rows] = np.hstack([xy.min(axis=1), xy.max(axis=1)])
+    kinds, starts = np.full(len(rows), ShapeKind.ROTATED), 4 * np.arange(len(rows) + 1)
+    shapes = Shapes(rows, kinds, starts, xy.reshape(-1, 2), np.full(4 * len(rows), np.nan))
+    if boxes.shape_source:
+        shapes = Shapes.of([*shapes.parts(), *boxes.shapes.parts()])
+    return replace(boxes, xyxy=xyxy, shape_source=shapes.take)

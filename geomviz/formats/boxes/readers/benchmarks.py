@@ -1,0 +1,146 @@
+"""The text of benchmarks and training scripts, with no header: KITTI, DOTA, MOT and YOLO Keras."""
+
+import re
+
+from geomviz.core.errors import quoted
+from geomviz.formats.boxes.bare import label_first
+from geomviz.formats.boxes.content import Content, most
+from geomviz.formats.boxes.fields import IMAGE_FILE
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.numerals import NUMBER
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Reading, stated
+from geomviz.formats.boxes.rows import Rows
+from geomviz.geometry.shapes import ShapeKind
+
+_CORNERS = ("left", "top", "right", "bottom")
+_SIDES = ("left", "top", "width", "height")
+_KERAS_BOXES = re.compile(r"\s+((?:-?[\d.]+,){4}\d+(?:\s.*)?)$")
+
+
+def _floats(cells: list[str]) -> list[float]:
+    """Empty unless all are numbers."""
+    try:
+        return [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return []
+
+
+def _kitti_parts(cells: list[str]) -> tuple[str, str, list[str]]:
+    """The frame, which only tracking labels have, the type, and the numbers."""
+    tracked = len(cells) > 2 and cells[0].isdigit() and not NUMBER.fullmatch(cells[2])
+    return (f"{cells[0]:0>6}" if tracked else "", *label_first(cells[2 * tracked :]))
+
+
+def _is_kitti(cells: list[str]) -> bool:
+    """A type, a truncation, an occlusion state and an angle, then a box and seven numbers in 3D."""
+    _, label, values = _kitti_parts(cells)
+    if not label or IMAGE_FILE.search(label) or len(numbers := _floats(values)) not in (14, 15):
+        return False
+    truncation, occlusion, alpha = numbers[:3]
+    return -1 <= truncation <= 2 and occlusion in (-1, 0, 1, 2, 3, 4) and abs(alpha) <= 10
+
+
+def _read_kitti(content: Content, reading: Reading) -> Raw:
+    rows = Rows(content.name)
+    rows.unused.update(("truncation", "occlusion", "alpha", "the 3D box"))
+    for line in rows.body(content):
+        frame, label, values = _kitti_parts(line.cells)
+        if len(values) not in (14, 15):
+            problem = f"there are {len(line.cells)} fields, and KITTI has 15, or 16 with a score"
+            raise rows.refusal(line.where, problem)
+        rows.image(frame)
+        rows.unused.update(["track id"] * bool(frame))
+        rows.add(
+            line.where, values[3:7], label, values[14] if values[14:] else None, _CORNERS, line.number - 1
+        )
+    return rows.raw(stated("kitti"))
+
+
+def _is_dota(cells: list[str]) -> bool:
+    """Four points that go round an outline, then a name."""
+    if len(cells) < 9 or NUMBER.fullmatch(cells[8]) or not (numbers := _floats(cells[:8])):
+        return False
+    a, b, c, d = map(complex, numbers[::2], numbers[1::2])
+
+    def parts(start: complex, end: complex, one: complex, other: complex) -> bool:
+        """Whether a diagonal runs between the other two points."""
+        across = (end - start).conjugate()
+        return ((one - start) * across).imag * ((other - start) * across).imag <= 0
+
+    return parts(a, c, b, d) or parts(b, d, a, c)
+
+
+def _read_dota(content: Content, reading: Reading) -> Raw:
+    rows = Rows(content.name)
+    for line in rows.body(content):
+        if len(cells := line.cells) < 9:
+            raise rows.refusal(
+                line.where, f"there are {len(cells)} fields, and DOTA has 8 numbers and a label"
+            )
+        if graded := len(cells) > 9 and cells[-1] in ("0", "1", "2"):
+            rows.unused.add("difficult")
+        label = " ".join(cells[8 : -1 if graded else None])
+        rows.add_shape(line.where, ShapeKind.ROTATED, cells[:8], label, record=line.number - 1)
+    return rows.raw(stated("dota"))
+
+
+def _is_mot(cells: list[str]) -> bool:
+    """A frame, a track id or -1, a box with some size, a confidence, then -1s, a class or a place in 3D."""
+    if not 7 <= len(numbers := _floats(cells)) <= 10:
+        return False
+    frame, track, _, _, width, height, confidence, *rest = numbers
+    if not (frame >= 0 and track >= -1 and frame.is_integer() and track.is_integer()):
+        return False
+    marked = (
+        track == -1 or rest == [-1] * 3 or (len(rest) >= 2 and -1 <= confidence <= 1 and rest[0] % 1 == 0)
+    )
+    placed = len(rest) == 3 and confidence in (0, 1)
+    return min(width, height) > 0 and max(width, height) >= 2 and (marked or placed)
+
+
+def _read_mot(content: Content, reading: Reading) -> Raw:
+    """In ground truth, the seventh number only says whether a box counts, and the eighth is its class."""
+    rows = Rows(content.name)
+    body = rows.body(content)
+    scored = any(cells[6:7] not in (["0"], ["1"], ["-1"], []) for _, cells in body)
+    rows.unused.update(["track id", *["the flag to ignore a box"] * (not scored)])
+    for number, cells in body:
+        where = f"line {number}"
+        if len(cells) < 6:
+            raise rows.refusal(
+                where, f"there are {len(cells)} fields, and MOT starts with frame, id, x, y, w, h"
+            )
+        rows.image(cells[0].partition(".")[0].zfill(6))
+        label = cells[7] if cells[7:] and cells[7].isdigit() else ""
+        rows.add(where, cells[2:6], label, cells[6] if scored and cells[6:] else None, _SIDES, number - 1)
+    rows.unused.update(["visibility"] * any(len(cells) == 9 for _, cells in body))
+    return rows.raw(stated("mot", "corner-size"))
+
+
+def _claims_keras(content: Content) -> bool:
+    """Each line is an image's file, then x1,y1,x2,y2,class for each of its boxes."""
+    if content.keys or not most(lambda line: "." in line, content.first_lines):
+        return False
+    parts = [_KERAS_BOXES.split(line[:2000].strip(), maxsplit=1) for line in content.first_lines]
+    return any(len(one) > 1 for one in parts) and most(lambda one: IMAGE_FILE.search(one[0]), parts)
+
+
+def _read_keras(content: Content, reading: Reading) -> Raw:
+    rows = Rows(content.name)
+    for number, line in enumerate(content.text.splitlines(), 1):
+        if not (words := line.split()) or words[0].startswith("#"):
+            continue
+        where, end = f"line {number}", next((n for n, word in enumerate(words) if IMAGE_FILE.search(word)), 0)
+        rows.image(" ".join(words[: end + 1]))
+        for box in words[end + 1 :]:
+            if len(values := box.split(",")) != 5:
+                raise rows.refusal(where, f"{quoted(box)} is not x1,y1,x2,y2,class")
+            rows.add(where, values[:4], values[4], fields=_CORNERS)
+    return rows.raw(Reading(format="keras", order="xy", form="corners", origin=0))
+
+
+KITTI = Reader(lambda content: content.mostly(_is_kitti), _read_kitti)
+DOTA = Reader(lambda content: content.mostly(_is_dota), _read_dota)
+MOT = Reader(lambda content: content.mostly(_is_mot), _read_mot)
+KERAS = Reader(_claims_keras, _read_keras)

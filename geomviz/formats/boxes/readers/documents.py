@@ -1,0 +1,176 @@
+"""Text and page layout: Tesseract's box files, PaddleOCR's labels, Docling and LayoutParser."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from geomviz.core.errors import quoted
+from geomviz.formats.boxes.content import Content, as_json, as_list, first_record, has_keys, most
+from geomviz.formats.boxes.fields import label_text
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.outlines import outlines
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Reading, Undecided, stated
+from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.geometry.shapes import ShapeKind
+
+_SYMBOL = re.compile(r"(\S*|\s)[ \t]+(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]+(\d+)(?: #(.*)|\s*)")
+_TESSERACT_SIDES = ("left", "bottom", "right", "top")
+_PADDLE_LINE = re.compile(r"([^\t\[{]+?)\s+(\[\s*[{\]].*)")
+_LAYOUT_CORNERS = ("x_1", "y_1", "x_2", "y_2")
+
+
+def _is_symbol(text: str) -> bool:
+    """One character with its marks, or the sign that the text follows the numbers."""
+    return text == "WordStr" or sum(unicodedata.category(letter)[0] != "M" for letter in text) <= 1
+
+
+def _claims_tesseract(content: Content) -> bool:
+    """A symbol, left, bottom, right, top and a page, all whole, with the pages counted from 0."""
+    lines = content.first_lines
+    if not (lines and _SYMBOL.fullmatch(lines[0][:2000])):
+        return False
+    found = [match for line in lines if (match := _SYMBOL.fullmatch(line[:2000]))]
+    pages = [int(match[6][:9]) for match in found]
+    in_order = most(lambda m: float(m[2]) <= float(m[4]) and float(m[3]) <= float(m[5]), found)
+    symbols = 2 * sum(_is_symbol(match[1]) for match in found) >= len(lines)
+    return symbols and in_order and pages[0] == 0 and pages == sorted(pages)
+
+
+def _read_tesseract(content: Content, reading: Reading) -> Raw:
+    rows, found = Rows(content.name), {}
+    for number, line in enumerate(content.text.splitlines(), 1):
+        if match := _SYMBOL.fullmatch(line[:2000]):
+            found[number] = match
+        elif line.strip():
+            raise rows.refusal(f"line {number}", f"{quoted(line)} is not a symbol, four edges and a page")
+    if reading.format == "auto" and all(match[1].isdigit() for match in found.values()):
+        question = f"{content.name} may be Tesseract's boxes of digits, or a class before each box."
+        raise Undecided(question, "format", ("tesseract", "numbers"))
+    several = len({match[6] for match in found.values()}) > 1
+    for number, match in found.items():
+        rows.image(f"page {match[6]}" if several else "")
+        if symbol := (match[7] or match[1]).strip():
+            rows.add(f"line {number}", match.groups()[1:5], symbol, None, _TESSERACT_SIDES, number - 1)
+        else:
+            rows.skipped["space or end of line"] += 1
+    return rows.raw(replace(stated("tesseract"), y_from="bottom"))
+
+
+class _Text(msgspec.Struct, gc=False):
+    points: list[tuple[float, float]]
+    transcription: str | int | float = ""
+    score: float | None = None
+
+
+def _read_paddle(content: Content, reading: Reading) -> Raw:
+    rows = Rows(content.name)
+    rows.unused.update(content.keys - set(_Text.__struct_fields__))
+    for number, line in enumerate(content.text.splitlines(), 1):
+        where, start = f"line {number}", line.find("[", line.find("\t") + 1)
+        if not line.strip():
+            continue
+        if start < 1:
+            raise rows.refusal(where, f"{quoted(line)} is not an image and a list of its texts")
+        rows.image(line[:start].strip())
+        if (value := as_json(line[start:])) is None:
+            value = literals(f"{content.name}, {where},", line[start:])[0].value
+        for text in msgspec.convert(value, list[_Text], strict=False):
+            rows.add_outline(where, flattened(text.points), label_text(text.transcription), text.score)
+    return rows.raw(stated("paddleocr"))
+
+
+def _claims_paddle(content: Content) -> bool:
+    """Each line is an image, a tab, then a list of texts with their points."""
+    marked = content.keys >= {"points", "transcription"}
+    return marked and most(lambda line: _PADDLE_LINE.match(line[:500]), content.first_lines)
+
+
+class _Rectangle(msgspec.Struct, rename={"left": "l", "top": "t", "right": "r", "bottom": "b"}):
+    left: float
+    top: float
+    right: float
+    bottom: float
+    coord_origin: str = "TOPLEFT"
+
+
+class _Place(msgspec.Struct):
+    page_no: int
+    bbox: _Rectangle
+
+
+class _Item(msgspec.Struct):
+    label: str = ""
+    prov: list[_Place] = []
+
+
+class _Page(msgspec.Struct):
+    size: dict[str, float]
+
+
+def _claims_docling(content: Content) -> bool:
+    if not (content.keys & {"schema_name", "prov"} and has_keys(content.value, "pages")):
+        return False
+    return content.value.get("schema_name") == "DoclingDocument" or has_keys(content.value, "texts", "body")
+
+
+def _read_docling(content: Content, reading: Reading) -> Raw:
+    """Each page is an image, measured in points. An item that runs over several places has a box in each."""
+    rows, document = Rows(content.name), content.value
+    rows.unused.update(content.keys & {"text", "table_cells", "captions", "children"})
+    pages = msgspec.convert(document["pages"], dict[int, _Page], strict=False)
+    for number, page in pages.items():
+        rows.image(f"page {number}", page.size.get("width"), page.size.get("height"))
+    for kind, listed in document.items():
+        if not (isinstance(listed, list) and has_keys(first_record(listed), "prov")):
+            continue
+        for number, item in enumerate(msgspec.convert(listed, list[_Item], strict=False), 1):
+            where = f"{kind[:30]}, item {number}"
+            rows.skipped["item on no page"] += not item.prov
+            for place in item.prov:
+                box, top, bottom = place.bbox, place.bbox.top, place.bbox.bottom
+                if box.coord_origin == "BOTTOMLEFT":
+                    size = pages[place.page_no].size if place.page_no in pages else {}
+                    height = rows.number(where, "the height of its page", size.get("height"))
+                    top, bottom = height - top, height - bottom
+                rows.image(f"page {place.page_no}")
+                rows.add(where, (box.left, top, box.right, bottom), item.label, fields=tuple("ltrb"))
+    return rows.raw(stated("docling"))
+
+
+def _blocks(content: Content) -> list[Any]:
+    """Those of a layout's `to_dict`, or a list of them."""
+    if "block_type" not in content.keys:
+        return []
+    blocks = as_list(content.value["blocks"] if has_keys(content.value, "blocks") else content.value)
+    kind = blocks[0].get("block_type") if blocks and isinstance(blocks[0], dict) else None
+    placed = has_keys(first_record(blocks), "x_1") or kind in ("quadrilateral", "interval")
+    return blocks if placed else []
+
+
+def _read_layout(content: Content, reading: Reading) -> Raw:
+    rows = Rows(content.name)
+    rows.unused.update(content.keys & {"text", "id", "parent", "next"})
+    page = content.value.get("page_data") if isinstance(content.value, dict) else None
+    if isinstance(page, dict):
+        rows.image(label_text(page.get("file_name")), page.get("width"), page.get("height"))
+    for place, block in enumerate(msgspec.convert(_blocks(content), list[dict[str, Any]])):
+        where, score = f"block {place + 1}", block.get("score")
+        label = label_text(block.get("type")) or label_text(block.get("text"))
+        if "x_1" in block:
+            rows.add(where, list(map(block.get, _LAYOUT_CORNERS)), label, score, _LAYOUT_CORNERS, place)
+        elif parts := outlines(ShapeKind.POLYGON, block.get("points")):
+            rows.add_outline(where, parts[0].flat, label, score, place)
+        else:
+            rows.skipped[label_text(block.get("block_type")) or "block"] += 1
+    return rows.raw(stated("layoutparser"))
+
+
+TESSERACT = Reader(_claims_tesseract, _read_tesseract)
+PADDLEOCR = Reader(_claims_paddle, _read_paddle)
+DOCLING = Reader(_claims_docling, _read_docling)
+LAYOUTPARSER = Reader(lambda content: bool(_blocks(content)), _read_layout)

@@ -1,0 +1,161 @@
+"""Label Studio's JSON and JSON-MIN."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from geomviz.core.result import Finding
+from geomviz.formats.boxes.content import Content, as_list, has_keys
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.raw import Raw, rotated
+from geomviz.formats.boxes.reading import Reading, stated
+from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.geometry.shapes import ShapeKind
+
+_SEVERAL = Finding("Some images were annotated more than once. The boxes of every annotation are kept.")
+_SIDES = ("x", "y", "width", "height")
+
+
+class _Value(msgspec.Struct, gc=False):
+    """A region's geometry, in percent of the image."""
+
+    x: float | None = None
+    y: float | None = None
+    width: float | None = None
+    height: float | None = None
+    rotation: float | None = None
+    points: tuple[tuple[float, float], ...] = ()
+    closed: bool = True
+    rectanglelabels: tuple[str, ...] = ()
+    polygonlabels: tuple[str, ...] = ()
+    keypointlabels: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+
+class _Region(msgspec.Struct, gc=False):
+    value: _Value = msgspec.field(default_factory=_Value)
+    id: str | int | None = None
+    type: str = "region"
+    original_width: float | None = None
+    original_height: float | None = None
+    score: float | None = None
+
+
+class _Labelling(msgspec.Struct):
+    result: list[_Region] = []
+    was_cancelled: bool = False
+
+
+class _Task(msgspec.Struct):
+    data: dict[str, Any]
+    annotations: list[_Labelling] | None = None
+    predictions: list[_Labelling | int] | None = None
+    """An export may give only their ids."""
+
+
+_USED = {"image", *flattened(kind.__struct_fields__ for kind in (_Value, _Region, _Labelling, _Task))}
+
+
+def _tasks(content: Content) -> list[_Task]:
+    """Empty if this is no export. A full one in strict JSON is decoded straight from its bytes."""
+    if not (content.keys >= {"data"} and content.keys & {"annotations", "predictions"}) and (
+        "original_width" not in content.keys
+    ):
+        return []
+    if content.json_bytes and content.keys >= {"result", "value"}:
+        with suppress(msgspec.MsgspecError, UnicodeError):
+            tasks = msgspec.json.decode(content.json_bytes, type=list[_Task], strict=False)
+            if any(task.annotations or task.predictions for task in tasks):
+                return tasks
+    given = as_list(content.value)
+    if not any(_is_full(task) or any(_short_regions(task)) for task in given[:100]):
+        return []
+    return msgspec.convert([_in_full(task) for task in given], list[_Task], strict=False)
+
+
+def _is_full(task: Any) -> bool:
+    if not (has_keys(task, "data") and isinstance(task["data"], dict)):
+        return False
+    lists = [task[key] for key in ("annotations", "predictions") if isinstance(task.get(key), list)]
+    return any(not one or has_keys(one[0], "result") for one in lists)
+
+
+def _short_regions(task: Any) -> Iterator[dict[str, Any]]:
+    """The regions of a task in the JSON-MIN export, which lists them under each control's name."""
+    lists = (item for item in task.values() if isinstance(item, list)) if isinstance(task, dict) else ()
+    for region in chain.from_iterable(lists):
+        if has_keys(region, "original_width"):
+            yield {"value": region, **region}
+
+
+def _in_full(task: Any) -> Any:
+    if _is_full(task) or not isinstance(task, dict):
+        return task
+    return {"data": task, "annotations": [{"result": list(_short_regions(task))}]}
+
+
+def _read(content: Content, reading: Reading) -> Raw:
+    rows, record = Rows(content.name), 0
+    rows.unused.update(content.keys - _USED)
+    for number, task in enumerate(content.parsed(_tasks), 1):
+        texts = [text for text in (task.data.get("image"), *task.data.values()) if isinstance(text, str)]
+        image = texts[0].split("?d=")[-1].split("?")[0].rpartition("/")[2] if texts else f"task {number}"
+        rows.image(image)
+        made = [one for one in task.annotations or () if not one.was_cancelled]
+        cancelled = [one for one in task.annotations or () if one.was_cancelled]
+        predicted = [one for one in task.predictions or () if isinstance(one, _Labelling)]
+        rows.skipped["cancelled region"] += sum(len(one.result) for one in cancelled)
+        rows.skipped["prediction beside annotations"] += sum(len(one.result) for one in predicted if made)
+        if len(made or predicted) > 1:
+            rows.findings.append(_SEVERAL)
+        for annotation in made or predicted:
+            for place, region in enumerate(_merged(annotation.result), 1):
+                rows.image(image, region.original_width, region.original_height)
+                _add_region(rows, f"task {number}, region {place}", region, record)
+                record += 1
+    return rows.raw(stated("label-studio", "corner-size", "percent"))
+
+
+def _merged(regions: list[_Region]) -> list[_Region]:
+    """One region for each id. A shape and its labels may be saved as two results."""
+    first: dict[object, _Region] = {}
+    for place, region in enumerate(regions):
+        kept = first.setdefault(region.id or (place,), region)
+        kept.value.labels = kept.value.labels or region.value.labels
+    return list(first.values())
+
+
+def _add_region(rows: Rows, where: str, region: _Region, record: int) -> None:
+    value, score = region.value, region.score
+    label = ", ".join(value.rectanglelabels or value.polygonlabels or value.keypointlabels or value.labels)
+    if value.points:
+        kind = ShapeKind.POLYGON if value.closed else ShapeKind.POLYLINE
+        rows.add_shape(where, kind, flattened(value.points), label, score, record)
+    elif value.keypointlabels or region.type.startswith("keypoint"):
+        rows.add_shape(where, ShapeKind.POINT, (value.x, value.y), label, score, record)
+    elif value.height is None and not region.type.startswith("rectangle"):
+        rows.skipped[region.type] += 1
+    elif value.rotation:
+        rows.add_shape(where, ShapeKind.ROTATED, _corners(rows, where, region), label, score, record)
+    else:
+        rows.add(where, (value.x, value.y, value.width, value.height), label, score, _SIDES, record)
+
+
+def _corners(rows: Rows, where: str, region: _Region) -> list[float]:
+    """The turn is about the top left corner and in pixels, so y is first put in the units of x."""
+    value, size = region.value, (region.original_width or None, region.original_height or None)
+    x, y, across, down, degrees, width, height = rows.numbers(
+        where,
+        (*_SIDES, "rotation", "original_width", "original_height"),
+        (value.x, value.y, value.width, value.height, value.rotation, *size),
+    )
+    aspect = max(height, 1) / max(width, 1)
+    corners = rotated((x, y * aspect, x + across, (y + down) * aspect), degrees, about=(x, y * aspect))
+    corners[1::2] = [y / aspect for y in corners[1::2]]
+    return corners
+
+
+LABEL_STUDIO = Reader(lambda content: bool(content.parsed(_tasks)), _read)

@@ -1,0 +1,122 @@
+"""The replies of cloud services: Google Vision, and Amazon's Rekognition and Textract."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from geomviz.formats.boxes.content import Content, as_list, has_keys
+from geomviz.formats.boxes.fields import label_text, plain
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.outlines import outlines
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Reading, Undecided, Units, stated
+from geomviz.formats.boxes.rows import Rows
+from geomviz.geometry.shapes import ShapeKind
+
+_GOOGLE_KINDS = {
+    "localizedobjectannotations": "",
+    "textannotations": "",
+    "logoannotations": "",
+    "landmarkannotations": "",
+    "faceannotations": "face",
+    "crophints": "crop hint",
+}
+_GOOGLE_UNITS: dict[str, Units] = {"vertices": "pixels", "normalizedvertices": "fractions"}
+_AWS_LABELS = ("Text", "DetectedText", "Name", "BlockType", "Type")
+_AWS_SIDES = ("Left", "Top", "Width", "Height")
+
+
+def _plain_keys(value: Any) -> dict[str, Any]:
+    """The REST API writes boundingPoly, the Python client bounding_poly."""
+    return {plain(key): item for key, item in value.items() if item} if isinstance(value, dict) else {}
+
+
+def _claims_google(content: Content) -> bool:
+    keys = set(map(plain, content.keys))
+    return "boundingpoly" in keys and bool(keys & _GOOGLE_UNITS.keys()) and any(_google_items(content))
+
+
+def _google_items(content: Content) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each annotation, with its image and its kind."""
+    value = content.value
+    responses = as_list(value["responses"] if has_keys(value, "responses") else value)
+    for number, response in enumerate(map(_plain_keys, responses), 1):
+        if "boundingpoly" in response:
+            yield "", "", response
+            continue
+        image = label_text(_plain_keys(response.get("context")).get("uri"))
+        image = image or f"response {number}" * (len(responses) > 1)
+        response |= _plain_keys(response.get("crophintsannotation"))
+        for kind in _GOOGLE_KINDS:
+            yield from ((image, kind, _plain_keys(item)) for item in as_list(response.get(kind, [])))
+
+
+def _read_google(content: Content, reading: Reading) -> Raw:
+    """Objects are normalised and all else is in pixels, so a reply that has both is read one at a time."""
+    rows, items = Rows(content.name), list(_google_items(content))
+    polygons = [_plain_keys(item.get("boundingpoly")) for _, _, item in items]
+    present = {units: key for key, units in _GOOGLE_UNITS.items() if any(key in one for one in polygons)}
+    complete = [units for units, key in present.items() if all(key in one for one in polygons if one)]
+    units = reading.units if reading.units in present else next(iter(complete or present), "pixels")
+    if present and not complete and reading.units not in present:
+        question = f"{content.name} has objects, normalised to 0–1, and text or faces, in pixels. Read which?"
+        raise Undecided(question, "units", list(present))
+    rows.unused.update(
+        key for key in content.keys if plain(key) in ("fulltextannotation", "labelannotations")
+    )
+    for place, ((image, kind, item), polygon) in enumerate(zip(items, polygons, strict=True)):
+        rows.image(image)
+        where, vertices = f"annotation {place + 1}", as_list(polygon.get(present.get(units, ""), []))
+        if not vertices:
+            rows.skipped["annotation in other units" if polygon else "annotation"] += 1
+            continue
+        label = label_text(item.get("name") or item.get("description")) or _GOOGLE_KINDS.get(kind, "")
+        score = item.get("score") or item.get("detectionconfidence") or item.get("confidence")
+        rows.add_outline(where, _google_points(vertices), " ".join(label.split()), score, place)
+        if marks := [_plain_keys(mark).get("position") for mark in as_list(item.get("landmarks", []))]:
+            rows.attach(where, ShapeKind.KEYPOINTS, _google_points(marks))
+    return rows.raw(stated("google-vision", units=units))
+
+
+def _google_points(points: list[Any]) -> list[Any]:
+    """A coordinate of 0 is left out."""
+    return [point.get(axis, 0) for point in map(_plain_keys, points) for axis in "xy"]
+
+
+def _claims_aws(content: Content) -> bool:
+    return content.keys >= {"BoundingBox", *_AWS_SIDES} and content.value is not None
+
+
+def _read_aws(content: Content, reading: Reading) -> Raw:
+    rows = Rows(content.name)
+    rows.unused.update(content.keys & {"Id", "Relationships", "Parents", "Categories", "Pose", "Emotions"})
+    _walk_aws(rows, content.value, "", None)
+    return rows.raw(Reading(format="aws", order="xy", form="corner-size", origin=0))
+
+
+def _walk_aws(rows: Rows, value: Any, label: str, confidence: Any, key: str = "") -> None:
+    """A box takes the nearest name and confidence at or above it. A page or a moment is an image."""
+    if isinstance(value, list):
+        for item in value:
+            _walk_aws(rows, item, label, confidence, key)
+    if not isinstance(value, dict):
+        return
+    implied = "face" if "Face" in key else "person" if key in ("Person", "Persons") else ""
+    label = next(filter(None, map(label_text, map(value.get, _AWS_LABELS))), label or implied)
+    confidence = value.get("Confidence", confidence)
+    if "Page" in value or "Timestamp" in value:
+        rows.image(f"page {value['Page']}" if "Page" in value else f"{label_text(value['Timestamp'])} ms")
+    if isinstance(box := value.get("BoundingBox"), dict):
+        where = f"box {len(rows) + 1}"
+        score = None if confidence is None else rows.number(where, "Confidence", confidence) / 100
+        rows.add(where, list(map(box.get, _AWS_SIDES)), label, score, _AWS_SIDES)
+        for name, kind in (("Polygon", ShapeKind.POLYGON), ("Landmarks", ShapeKind.KEYPOINTS)):
+            for part in outlines(kind, value.get(name)):
+                rows.attach(where, *part)
+    rows.skipped["label"] += value.get("Instances") == []
+    for name, item in value.items():
+        if isinstance(item, list | dict):
+            _walk_aws(rows, item, label, confidence, name)
+
+
+GOOGLE_VISION = Reader(_claims_google, _read_google)
+AWS = Reader(_claims_aws, _read_aws)

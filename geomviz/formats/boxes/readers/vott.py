@@ -1,0 +1,76 @@
+"""The JSON of Microsoft's VoTT: one asset, or the export of a project."""
+
+from typing import Any
+
+import msgspec
+
+from geomviz.core.errors import quoted
+from geomviz.formats.boxes.content import Content, as_list, first_record, has_keys
+from geomviz.formats.boxes.fields import label_text
+from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import Reading, stated
+from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.geometry.shapes import ShapeKind
+
+_KINDS = {"POLYGON": ShapeKind.POLYGON, "POLYLINE": ShapeKind.POLYLINE, "POINT": ShapeKind.POINT}
+_SIDES = ("left", "top", "width", "height")
+
+
+class _Size(msgspec.Struct):
+    width: float = 0
+    height: float = 0
+
+
+class _Asset(msgspec.Struct):
+    name: str = ""
+    size: _Size = msgspec.field(default_factory=_Size)
+
+
+class _Point(msgspec.Struct):
+    x: float
+    y: float
+
+
+class _Region(msgspec.Struct, rename="camel"):
+    bounding_box: dict[str, Any] = {}
+    type: str = "RECTANGLE"
+    tags: list[str] = []
+    points: list[_Point] = []
+
+
+class _Entry(msgspec.Struct):
+    asset: _Asset
+    regions: list[_Region]
+
+
+def _entries(content: Content) -> list[Any]:
+    if not content.keys >= {"asset", "regions"}:
+        return []
+    value = content.value
+    exported = has_keys(value, "assets") and isinstance(value["assets"], dict)
+    entries = list(value["assets"].values()) if exported else as_list(value)
+    return entries if has_keys(first_record(entries), "asset", "regions") else []
+
+
+def _read(content: Content, reading: Reading) -> Raw:
+    from urllib.parse import unquote
+
+    rows = Rows(content.name)
+    rows.unused.update(content.keys & {"id", "path", "state", "timestamp"})
+    if has_keys(content.value, "tags"):
+        rows.classes += map(label_text, as_list(content.value["tags"]))
+    for entry in msgspec.convert(_entries(content), list[_Entry], strict=False):
+        rows.image(unquote(entry.asset.name), entry.asset.size.width, entry.asset.size.height)
+        for number, region in enumerate(entry.regions, 1):
+            where, label = f"{quoted(entry.asset.name)}, region {number}", ", ".join(region.tags)
+            if region.type in _KINDS:
+                rows.add_shape(
+                    where, _KINDS[region.type], flattened((p.x, p.y) for p in region.points), label
+                )
+            else:
+                rows.add(where, list(map(region.bounding_box.get, _SIDES)), label, fields=_SIDES)
+    return rows.raw(stated("vott", "corner-size"))
+
+
+VOTT = Reader(lambda content: bool(_entries(content)), _read)
