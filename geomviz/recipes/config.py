@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, replace
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.result import Finding
@@ -34,11 +34,17 @@ class _Key(Setting):
         return super().parse(given)
 
 
+BoxUnits = Literal[1000, "model"]
+"""Normalised to 0–1000, or pixels of the model's input."""
+
+
 class ProcessorConfig(ABC):
     family: ClassVar[str]
     """For a `Family`, by default the name of the first class that has rules."""
     processors: ClassVar[tuple[str, ...]] = ()
     """The Processor classes whose token count this is."""
+    box_units: ClassVar[tuple[tuple[str, BoxUnits], ...]] = ()
+    """For each Processor class whose model replies with boxes, their units."""
     processor_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that belong to transformers' Processor class, and not to its image processor."""
     forced_keys: ClassVar[tuple[str, ...]] = ()

@@ -37,7 +37,8 @@ def with_angles_placed(
         doubt = Finding("The fifth number is taken as a score. If it is an angle, choose angle radians.")
         return raw, (doubt,) * (chosen.form == "centre-size")
     if unit == "auto":
-        if unnamed and chosen.score_column != "auto":
+        track_ids = says.format == "yolo" and not (given[given > 1] % 1).any()
+        if unnamed and (chosen.score_column != "auto" or (track_ids and given.min() >= 0)):
             return raw, ()
         units = _UNITS[:1] if np.abs(given).max() > 2 * math.pi else _UNITS
         percent = unnamed and given.min() >= 0 and given.max() <= 100

@@ -113,7 +113,11 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
         return "pixels", ""
     if could_be_fractions(values) and not 0 < sizes.max() <= _TINY_SIDE:
         return "fractions", "Numbers so small are taken as normalised to 0–1."
-    is_reply, units = raw.reading.format == "qwen", model.box_units if model else None
+    is_reply, units = raw.reading.format == "qwen", None
+    if model:
+        from geomviz.recipes.families.registry import box_units
+
+        units = box_units(model.base_family, model.processor)
     if model and units and (is_reply or (units == 1000 and values.max() <= 1000)):
         return units, f"The numbers are taken as a reply of {model.name}."
     if is_reply:

@@ -17,7 +17,8 @@ LABEL = (
 )  # fmt: skip
 SCORE = ("score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores")
 IMAGE = (
-    "filename", "imagefilename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img", "imageid", "frame",
+    "filename", "imagefilename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img",
+    "imageid", "frame",
 )  # fmt: skip
 IMAGE_FILE = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
 
@@ -149,7 +150,7 @@ def label_text(value: Any) -> str:
 
 
 def renamed(names: Iterable[Any], roles: Mapping[str, str]) -> list[str]:
-    """Keys or headings under the roles that the user gave them. One whose role went to another is set aside."""
+    """Keys or headings under the user's roles for them. One whose role went to another is set aside."""
     taken = set(roles.values())
     return [
         roles.get(plain(name)) or (f"{name} of the file" if plain(name) in taken else name) for name in names

@@ -35,6 +35,10 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         else:
             prose.add_literals(records, literals(name, text))
         return records.raw()
+    if "┆" in head:
+        raise InputError(
+            f"{name} is a printed Polars table, which cuts its cells short. Give it as CSV or JSON."
+        )
     if content.json is not None:
         records.walk(content.json, "")
         return records.raw(may_be_empty=content.json == [])
@@ -52,6 +56,6 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         return records.raw()
     if content.root_tag:
         raise InputError(
-            f"{name} is XML of another kind, <{content.root_tag}>. Give Pascal VOC (<annotation>) or CVAT (<annotations>)."
+            f"{name} is XML of another kind, <{content.root_tag}>. Give Pascal VOC, CVAT, a table or JSON."
         )
     return read_numbers(content, reading)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from geomviz.formats.boxes import fields
-from geomviz.formats.boxes.reading import Form
+from geomviz.formats.boxes.reading import SIZE_FORMS, Form
 from geomviz.geometry.shapes import ShapeKind
 
 _FORM_KEYS = ("format", "boxformat", "bboxformat", "bboxmode")
@@ -51,7 +51,7 @@ def keys_of(names: tuple[str, ...]) -> Keys:
     box = None if numbers else fields.first_of(fields.BOX_KEYS, spelt)
     label, score, via, stated = map(first, (fields.LABEL, fields.SCORE, fields.VIA_SHAPES, _FORM_KEYS))
     box_form = fields.BOX_KEYS[box].form if box else form
-    angle = first(fields.ANGLE) if box_form in fields.SIZE_FORMS or box == "xywh" else None
+    angle = first(fields.ANGLE) if box_form in SIZE_FORMS or box == "xywh" else None
     shapes = tuple((spelt[name], kind) for name, kind in fields.SHAPE_KEYS.items() if name in spelt)
     images, size = every(fields.IMAGE), every(fields.size_fields(present))
     used = {label, score, angle, via, stated, spelt.get(box or ""), *images[:1], *every(numbers)}

@@ -40,7 +40,7 @@ def _points(value: Any, kind: ShapeKind) -> list[Any]:
     if isinstance(value, dict):
         if isinstance(value.get("x"), list):
             axes = [value["x"], value.get("y"), *(value[key] for key in _FLAGS if key in value)][:3]
-            alike = all(isinstance(axis, list) and len(axis) == len(axes[0]) for axis in axes)
+            alike = all(isinstance(axis, list) and len(axis) == len(value["x"]) for axis in axes)
             return list(zip(*axes, strict=True)) if alike else []
         return [_point(item) for item in value.values()] if kind == ShapeKind.KEYPOINTS else []
     if not isinstance(value, list):

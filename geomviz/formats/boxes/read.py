@@ -22,7 +22,7 @@ def read_raw(file: File, reading: Reading = AUTO) -> Raw:
         raw = _read(content := Content(file, reading.encoding), reading)
     except msgspec.ValidationError as error:
         raise InputError(
-            f"{file.name} has a faulty field: {error}. Mend it; or, if the file only resembles a known format, "
+            f"{file.name} has a faulty field: {error}. Mend it. If the file only resembles a known format, "
             f"say what its keys are, as in {spelt('read', 'xyxy=KEY,label=KEY', 'columns')}."
         ) from error
     except RecursionError as error:

@@ -156,7 +156,7 @@ class _Columns:
                 parts.append((self._numbers(lines, columns), indices(label, labels), indices(image, images)))
         numbers, classes, image_of = (np.concatenate(part) for part in zip(*parts, strict=True))
         if _has_totals(numbers[:, :4], [*labels, *images]):
-            numbers[-1] = np.nan
+            numbers[-1, :-1] = np.nan
         image_names: dict[str, int] = {}
         image_of = indices((unguarded(image.strip()) for image in images or [""]), image_names)[image_of]
         sizes, sized = np.zeros((len(image_names), 2)), numbers[:, 5] > 0

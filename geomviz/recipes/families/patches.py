@@ -40,6 +40,7 @@ class _Merging(ImageProcessor, **common.CLIP_VALUES):
 @dataclass(frozen=True)
 class Qwen2VL(_Merging):
     processors = ("Qwen2VLProcessor", "Qwen2_5_VLProcessor", "Qwen3VLProcessor")
+    box_units = (("Qwen2VLProcessor", 1000), ("Qwen2_5_VLProcessor", "model"), ("Qwen3VLProcessor", 1000))
     max_pixels: int = setting(1003520, "The largest area after resizing.", low=1, high=2**53, step=100352)
     min_pixels: int = setting(3136, "The smallest area after resizing.", low=1, high=2**53, step=3136)
 
@@ -64,6 +65,7 @@ class Qwen2VL(_Merging):
 @dataclass(frozen=True)
 class Glm4v(_Merging):
     processors = ("Glm4vProcessor",)
+    box_units = (("Glm4vProcessor", 1000), ("Glm46VProcessor", 1000))
     size: dict[str, int] = setting(
         {"shortest_edge": 12544, "longest_edge": 11760000},
         "The smallest and largest area, though named edges. The image counts twice.",

@@ -8,7 +8,7 @@ from string import digits
 from typing import Any, cast
 
 from geomviz.core.errors import InputError, unknown
-from geomviz.recipes.config import MAX_RULES, Family, ProcessorConfig
+from geomviz.recipes.config import MAX_RULES, BoxUnits, Family, ProcessorConfig
 from geomviz.recipes.families.aliases import ALIASES
 
 _MODULES = {
@@ -51,3 +51,9 @@ def config_of(family: str, values: Mapping[str, Any]) -> ProcessorConfig:
 
 def _class_in(module: str, name: str) -> Any:
     return getattr(import_module(f"geomviz.recipes.families.{module}"), name)
+
+
+def box_units(family: str, processor: str) -> BoxUnits | None:
+    """The units in which a model replies with boxes, if they are known."""
+    known = family in FAMILIES or family in ALIASES
+    return dict(family_named(family).box_units).get(processor) if known else None

@@ -25,6 +25,7 @@ def _view_tokens(default: int) -> int:
 @dataclass(frozen=True)
 class GotOcr2(ImageProcessor, **common.CLIP_VALUES):
     processors = ("InternVLProcessor", "GotOcr2Processor")
+    box_units = (("InternVLProcessor", 1000),)
     processor_keys = ("image_seq_length",)
     forced_keys = ("crop_to_patches",)
     max_patches: int = tile_budget(12)
@@ -158,6 +159,7 @@ class Gemma3(ImageProcessor, resample=BILINEAR):
 @dataclass(frozen=True)
 class MiniCPMV4_6(ImageProcessor):
     processors = ("MiniCPMV4_6Processor",)
+    box_units = (("MiniCPMV4_6Processor", 1000),)
     idle_keys = ("use_image_id",)
     max_slice_nums: int = tile_budget(9, "The most slices.")
     slice_mode: bool = setting(True, "Cut a large image into slices.")

@@ -302,7 +302,7 @@ def test_a_table_s_decimal_mark_comes_from_its_other_cells(rows, x2):
     [
         ("", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1", "not text"),
-        ("hello there", "line 1: 'hello there' is not a box"),
+        ("hello there", "no line holds numbers. Its first row is 'hello there'"),
         ("0 0.5 0.5 0.2 0.2\n\n1 0.5 O.5 0.2 0.2", "line 3: centre y is 'O.5'"),
         ("0 0.5 0.5 0.2 0.2\n1 0.5 0.5 0.2", "line 2: height is missing"),
         ("x1,y1,x2,y2\n1,2,3,4\n\n1,2,,4", "line 4: x2 is missing"),
@@ -323,7 +323,7 @@ def test_a_table_s_decimal_mark_comes_from_its_other_cells(rows, x2):
         (voc()[:-5], "not well-formed XML"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>', "entities"),
         ("<svg/>", "XML of another kind"),
-        ("1 2 3", "line 1: a box is 4 numbers"),
+        ("1 2 3", "which of the 3 numbers are the box"),
         ("x1=1 y1=2 x2=3 y2=4 x1=5", "line 1: a name is repeated"),
         ("x1=1 y1=2 x2=3 y2=4\nx1=1 y1=2 x2=3", "line 2: y2 is missing"),
         pytest.param('{"id": 1}\n' * 60_000, "no boxes in its first", id="many records"),

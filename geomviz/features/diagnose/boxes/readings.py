@@ -66,7 +66,7 @@ class Choice:
         return title.translate(str.maketrans("xywh", "yxhw")) if self.order == "yx" else title
 
     def columns(self) -> str:
-        names = ", ".join(self.order) if self.points else Reading(order=self.order, form=self.form).columns()
+        names = ", ".join(self.order) if self.points else Reading(order=self.order, form=self.form).numbers()
         return f"{names} (y first)" if self.order == "yx" else names
 
     def described(self) -> str:
