@@ -83,9 +83,6 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: objec
 
     `first` is the first row as written.
     """
-    if len(longer := [row for row in bare if len(row.values) != 2]) and len(longer) < len(bare):
-        # Beside boxes, a bare pair is as often a size as a point.
-        rows.skipped["pair of numbers"], bare = len(bare) - len(longer), longer
     groups = defaultdict(list)
     for index, row in enumerate(bare):
         groups[len(row.values), bool(row.label)].append(index)

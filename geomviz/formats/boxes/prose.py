@@ -15,6 +15,7 @@ REPLY_KEY = re.compile(r"""["']bb?ox_2d\\?["']\s*:""")
 _ESCAPE = re.compile(r"""\\([nrt"'])""")
 _NAMED = re.compile(r"""(?<![\w"'])([A-Za-z_]\w{0,30}) ?[:=] *([^\s,;:=()]+)(?![^\s,;()])""")
 _AFTER_LABEL = re.compile(r"[:(]|\w+ ?[:=] *[-\d.]+[ ,;]")
+_SIZE = re.compile(r"size|shape|resolution|dimensions", re.IGNORECASE)
 _SCORE = re.compile(r"(?<![\w.])(0?\.\d+|1\.0+)(?!\w|\.\d)")
 _FILLER = re.compile(
     r"^\W*(\d+[.)] )?(detected )?|\b(with )?(confidence|conf|score)\b|(\bat( location)?|@)\W*$", re.IGNORECASE
@@ -75,6 +76,8 @@ def add_literals(records: Records, found: Sequence[Literal]) -> None:
                 records.walk(
                     one.value, where, label=_label(one.before) if one.before[-1:].isalpha() else None
                 )
+            elif len(one.value) < 4 and _SIZE.search(one.before[-40:]):
+                records.rows.skipped["size"] += 1
             elif len(one.value) > 1:
                 records.add_row(_row(where, one))
 
