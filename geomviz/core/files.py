@@ -5,10 +5,11 @@ import json
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -99,26 +100,97 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
 
 
+@dataclass
+class _Outputs:
+    """Outputs are made in hidden folders, each inside the folder that is to receive its content."""
+
+    stages: list[Path] = field(default_factory=list)
+    targets: set[Path] = field(default_factory=set)
+
+    def staged(self, path: PathLike, target: Path, home: Path) -> Path:
+        """Where to make `target`, which is `home` or lies below it."""
+        if target in self.targets:
+            raise InputError(f"Two outputs are both called {path}. Give each a name of its own.")
+        self.targets.add(target)
+        self.stages.append(stage := home / f".{secrets.token_hex(6)}.partial")
+        stage.mkdir()
+        return stage / target.relative_to(home)
+
+    def publish(self) -> None:
+        """Only renames are left, so Ctrl+C waits for them."""
+        try:
+            for stage in self.stages:
+                _move_content(stage, stage.parent)
+        except KeyboardInterrupt:
+            self.publish()
+            raise
+
+
+_outputs: ContextVar[_Outputs] = ContextVar("outputs")
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[_Outputs]:
+    """What is written within the outermost such block appears when it ends, and only if it ends well."""
+    if outputs := _outputs.get(None):
+        yield outputs
+        return
+    token = _outputs.set(outputs := _Outputs())
+    try:
+        yield outputs
+        with _refusing("the output"):
+            outputs.publish()
+    finally:
+        _outputs.reset(token)
+        for stage in outputs.stages:
+            shutil.rmtree(stage, ignore_errors=True)
+
+
 @contextmanager
 def writing(path: PathLike) -> Iterator[BinaryIO]:
     """A stream whose content reaches `path` whole or not at all."""
-    _check_name(path)
-    target = Path(os.path.realpath(path))
-    partial = target.parent / f".{secrets.token_hex(6)}.partial"
-    try:
+    target = _real(path)
+    with all_or_nothing() as outputs, _refusing(path):
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
         if target.exists() and _identity(target.stat()) in _inputs.get(set()):
             raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
-        stream = partial.open("wb")
-        try:
-            with stream:
-                yield stream
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with outputs.staged(path, target, target.parent).open("wb") as stream:
+            yield stream
+
+
+def write_folder(path: PathLike, files: Iterable[File]) -> None:
+    """Fill a new or empty folder, whole or not at all. The files' names are relative paths."""
+    target = _real(path)
+    with all_or_nothing() as outputs, _refusing(path):
+        if target.exists() and set(target.iterdir()).difference(outputs.stages):
+            raise InputError(f"The folder {path} is not empty. Give a new one, so that nothing is replaced.")
+        folder = outputs.staged(path, target, next(filter(Path.exists, (target, *target.parents))))
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file.name).write_bytes(file.data)
+
+
+def _move_content(source: Path, target: Path) -> None:
+    for entry in list(source.iterdir()):
+        if entry.is_dir() and (target / entry.name).is_dir():
+            _move_content(entry, target / entry.name)
+        else:
+            entry.replace(target / entry.name)
+
+
+@contextmanager
+def _refusing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Check the folder.") from error
+
+
+def _real(path: PathLike) -> Path:
+    _check_name(path)
+    return Path(os.path.realpath(path))
 
 
 def _check_name(path: PathLike) -> None:

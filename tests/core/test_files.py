@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from geomviz import InputError
-from geomviz.core.files import File, sparing_inputs, writing
+from geomviz.core.files import File, all_or_nothing, sparing_inputs, write_folder, writing
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -38,3 +40,47 @@ def test_files_past_the_limit_and_missing_ones_are_refused(tmp_path):
 @pytest.mark.parametrize("text", ["cup\ntraffic light\ncafé\n猫\n", '1,"<b> **$a$** 猫"\n' * 300, "→\u200d§"])
 def test_text_in_several_scripts_reads_back(text, encoding):
     assert File("names.txt", text.encode(encoding)).text() == text
+
+
+def interrupted(error):
+    yield File("a.txt", b"1")
+    yield File("deep/b.txt", b"2")
+    raise error
+
+
+@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize(
+    ("error", "seen"), [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "No space"), InputError)]
+)
+def test_a_folder_that_is_cut_short_leaves_nothing(tmp_path, exists, error, seen):
+    with pytest.raises(seen):
+        write_folder(tmp_path if exists else tmp_path / "new" / "labels", interrupted(error))
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_among_the_renames_lets_them_finish(tmp_path, monkeypatch):
+    rename, calls = Path.replace, []
+
+    def stumbling(source, target):
+        calls.append(target)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", stumbling)
+    with pytest.raises(KeyboardInterrupt):
+        write_folder(tmp_path, [File(name, b"") for name in "abc"])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
+
+
+def test_outputs_appear_together_or_not_at_all(tmp_path):
+    def write(second):
+        with all_or_nothing():
+            write_folder(tmp_path / "new" / "one", [File("a.txt", b"1")])
+            write_folder(tmp_path / "new" / second, [File("a.txt", b"2")])
+
+    with pytest.raises(InputError, match="Two outputs"):
+        write("one")
+    assert not list(tmp_path.iterdir())
+    write("two")
+    assert [path.read_bytes() for path in sorted(tmp_path.glob("new/*/a.txt"))] == [b"1", b"2"]
