@@ -8,6 +8,7 @@ import click
 
 from geomviz.cli.printing import print_json, print_result, progress_bar
 from geomviz.core.errors import InputError, quoted
+from geomviz.core.files import all_or_nothing
 from geomviz.core.settings import Setting, as_text
 from geomviz.core.signature import Argument, signature_of
 
@@ -28,10 +29,11 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
     def command(as_json: bool, output: str | None, **typed: Any) -> int:
         given = {name: text for name, text in typed.items() if text is not None}
         given |= {name: pairs(given.get(name)) for name in signature.named("pairs")}
-        with progress_bar(bool(signature.named("progress"))) as progress:
-            report = function(**given, **dict.fromkeys(signature.named("progress"), progress))
-        if output is not None:
-            report.save(output)
+        with all_or_nothing():
+            with progress_bar(bool(signature.named("progress"))) as progress:
+                report = function(**given, **dict.fromkeys(signature.named("progress"), progress))
+            if output is not None:
+                report.save(output)
         if as_json:
             print_json(report.result.to_json())
         else:

@@ -14,7 +14,7 @@ from operator import or_
 from typing import Annotated, Any, Literal, ParamSpec, TypeAlias, TypeVar, get_args, get_origin
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.core.files import File, PathLike, sparing_inputs
+from geomviz.core.files import File, PathLike, all_or_nothing, sparing_inputs
 from geomviz.core.settings import Option, Setting, alternatives
 
 P = ParamSpec("P")
@@ -109,7 +109,7 @@ def feature(function: Callable[P, T]) -> Callable[P, T]:
         for name in keywords.keys() - signature.arguments.keys():
             raise signature.unknown(name, keywords[name])
         given = inspect.signature(function).bind(*positional, **keywords).arguments
-        with sparing_inputs():
+        with sparing_inputs(), all_or_nothing():
             return function(**signature.checked(given))  # type: ignore[call-arg]
 
     return checked

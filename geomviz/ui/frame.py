@@ -208,11 +208,15 @@ def _downloads(name: str, report: Report[Any], moves: bool) -> None:
         download("JSON", report.result.to_json, f"geomviz-{name}.json", "application/json")
 
 
+def _as_csv(boxes: Boxes) -> bytes:
+    return as_one_file(Annotations.of(boxes), "csv")[0].data
+
+
 def _code(call: Call[R], report: Report[R]) -> None:
     st.caption("The address in your browser is a link to this view. These reproduce it without the app.")
     model_files_download(call.values.values())
     for boxes in _too_many(call.values.values()):
-        make = partial(as_one_file, Annotations.of(boxes), "csv")
+        make = partial(_as_csv, boxes)
         download(f"Download {BOX_FILE}, which they read", make, BOX_FILE)
     for title, language, code in (
         ("Command", "bash", call.command()),

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
+from geomviz.core.errors import spelt
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
 from geomviz.core.words import count, number, size_text
 from geomviz.features.boxes.batch import ImInfo, batched, im_info_of
@@ -16,6 +17,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, named_boxes, texts
 from geomviz.geometry import clipping
 from geomviz.geometry.boxes import area
+from geomviz.geometry.clip_shapes import with_clipped_shapes
 from geomviz.geometry.clipping import OUTCOMES
 from geomviz.pixels.photo import Photo
 
@@ -30,6 +32,7 @@ class ClipSettings(NamedTuple):
     im_info: ImInfo
     lod: Sequence[int]
     dtype: Literal["float32", "float64"]
+    rule_is_named: bool = True
 
 
 class _BoxRow(msgspec.Struct, gc=False):
@@ -56,14 +59,23 @@ class BoxesResult(Result):
 
     @property
     def clipped(self) -> Annotations:
-        """The boxes after the chosen rule."""
-        return replace(self.given, boxes=self.given.boxes.moved_to(self.corners[self.settings.rule]))
+        """The boxes and shapes after the rule that the user named, or else clipped at the image's edges."""
+        rule: ClipRule = self.settings.rule if self.settings.rule_is_named else "torchvision"
+        boxes = with_clipped_shapes(self.given.boxes, self.limits[rule][self.given.image_of])
+        return replace(self.given, boxes=boxes.moved_to(self.corners[rule]))
+
+    def saving_notes(self) -> list[Finding]:
+        """Where `clipped` is not what is counted and listed."""
+        if self.settings.rule_is_named or np.array_equal(self.corners["paddle"], self.corners["torchvision"]):
+            return []
+        text = "The saved boxes are clipped at the image's edges. To save Paddle's result, choose"
+        return [Finding(f"{text} {spelt('rule', 'paddle')}.")]
 
     @cached_property
     def outcomes(self) -> Ints:
         """For each box, an index into `OUTCOMES`."""
         limited = np.isfinite(self.limits[self.settings.rule][:, 0])[self.given.image_of]
-        return clipping.outcomes(self.given.boxes.xyxy, self.clipped.boxes.xyxy, limited)
+        return clipping.outcomes(self.given.boxes.xyxy, self.corners[self.settings.rule], limited)
 
     @cached_property
     def shown(self) -> list[int]:
@@ -99,7 +111,7 @@ class BoxesResult(Result):
             given.boxes.labels,
             given.boxes.scores.tolist(),
             zip(*given.boxes.xyxy.T.tolist(), strict=True),
-            zip(*self.clipped.boxes.xyxy.T.tolist(), strict=True),
+            zip(*self.corners[self.settings.rule].T.tolist(), strict=True),
             texts(OUTCOMES, self.outcomes),
         )
         return {

@@ -11,6 +11,7 @@ import streamlit as st
 from geomviz.core.errors import InputError
 from geomviz.core.words import number
 from geomviz.features.boxes import boxes
+from geomviz.features.boxes.analysis import BoxesResult
 from geomviz.features.boxes.batch import im_info_of, im_info_rows
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.inputs import BoxFile, load_annotations
@@ -19,7 +20,7 @@ from geomviz.ui.box_download import box_download
 from geomviz.ui.box_input import chosen_file
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
-from geomviz.ui.widgets import Form, bound, plain
+from geomviz.ui.widgets import Form, bound, plain, say
 
 _MOST_TYPED = 64
 """Of more images, im_info and the offsets are too long to edit."""
@@ -39,12 +40,17 @@ def page() -> None:
         given = whole.annotations if whole else Annotations.of(session.boxes, size=session.photo.size)
         _batch_controls(frame.form, given)
     call = frame.call(**whole.arguments) if whole else frame.call()
-    download = partial(box_download, label="Download clipped boxes")
     frame.show(
         call,
         report=partial(session.cached, "boxes", call.values, call.run) if whole else None,
-        tabs=lambda report: {"Save boxes": partial(download, report.result.clipped)},
+        tabs=lambda report: {"Save boxes": partial(_save, report.result)},
     )
+
+
+def _save(result: BoxesResult) -> None:
+    box_download(result.clipped, label="Download clipped boxes")
+    if notes := result.saving_notes():
+        say(*notes)
 
 
 def _chosen_whole_file(form: Form) -> _WholeFile | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding
+from geomviz.formats.boxes.original import Declared, Original
 from geomviz.formats.boxes.reading import CORNERS_IN_PIXELS, Reading
 from geomviz.geometry.boxes import Boxes
 
@@ -23,6 +24,9 @@ class Annotations:
     findings: tuple[Finding, ...] = ()
     unused: tuple[str, ...] = ()
     """The fields of the file that were not read, which a save in another format cannot hold."""
+    declared: Declared = Declared()
+    original: Original | None = None
+    """With `Boxes.records`, it lets a save give back the file with only its changes made."""
 
     @classmethod
     def of(cls, boxes: Boxes, name: str = "", size: tuple[int, int] = (0, 0)) -> "Annotations":

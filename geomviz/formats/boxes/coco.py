@@ -1,29 +1,40 @@
 """COCO instances and results. Typed decoding skips the polygons, and no Python code runs for each box."""
 
+import codecs
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from itertools import chain, compress
+from dataclasses import replace
+from itertools import chain
 from operator import attrgetter
 
 import msgspec
 import numpy as np
 
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.files import File
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import count
+from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
 from geomviz.formats.boxes.content import Content, first_record
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.numerals import parse_numbers, refusal
+from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
 
-SAYS = Reading(format="coco", order="xy", form="corner-size", units="pixels", origin=0)
+COCO_TERMS = Reading(format="coco", order="xy", form="corner-size", units="pixels", origin=0)
 
 Id = int | str
+
+_UP_TO_NAN = re.compile(rb'((?:[^"NI]++|"(?:[^"\\]++|\\.)*+")*+)(NaN|Infinity|.|\Z)', re.DOTALL)
+_GEOMETRY = {"bbox", "segmentation", "keypoints"}
+_WRITTEN_AFRESH = {"image_id", "category_id", "category_name", "score", "area", "num_keypoints", *_GEOMETRY}
+_SAYS_NOTHING = re.compile(rb'0|null|false|""|\[\s*\]|\{\s*\}')
 
 
 class _Annotation(msgspec.Struct, gc=False):
@@ -31,13 +42,17 @@ class _Annotation(msgspec.Struct, gc=False):
     category_id: Id | None = None
     bbox: tuple[float, ...] | None = None
     score: float | None = None
+    segmentation: msgspec.Raw = ABSENT
+    keypoints: msgspec.Raw = ABSENT
 
 
 class _Result(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id
-    bbox: tuple[float, ...]
+    bbox: tuple[float, ...] | None = None
     score: float | None = None
+    segmentation: msgspec.Raw = ABSENT
+    keypoints: msgspec.Raw = ABSENT
     category_name: str | None = None
 
 
@@ -62,6 +77,9 @@ class Catalogue(msgspec.Struct, kw_only=True):
     def classes(self) -> dict[str, str]:
         return {str(category.id): label_text(category.name).strip() for category in self.categories}
 
+    def declared(self) -> Declared:
+        return Declared({key: name or key for key, name in self.classes().items()}, "categories")
+
     def entries(self) -> dict[str, tuple[str, float, float]]:
         """Name, width and height by image id."""
         return {str(i.id): (i.file_name or str(i.id), i.width or 0, i.height or 0) for i in self.images}
@@ -74,12 +92,35 @@ class _Instances(Catalogue):
 _DECODER = msgspec.json.Decoder(_Instances | list[_Result], strict=False)
 
 
+def without_nan(data: bytes, instead: Callable[[bytes], bytes] = lambda _: b"null") -> bytes:
+    """Python's json module writes NaN and Infinity, which are not JSON."""
+    if b"NaN" not in data and b"Infinity" not in data:
+        return data
+
+    def mended(match: re.Match[bytes]) -> bytes:
+        if len(match[2]) < 2:
+            return match[0]
+        before = match[1].removesuffix(b"-")
+        return before + instead(match[0][len(before) :])
+
+    return _UP_TO_NAN.sub(mended, data)
+
+
+def _document(data: bytes | memoryview) -> _Instances | list[_Result]:
+    try:
+        return _DECODER.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        return _DECODER.decode(without_nan(bytes(data)))
+
+
 def _decoded(content: Content) -> _Instances | list[_Result] | None:
     """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
     if content.json_bytes is None:
         return None
     try:
-        document = _DECODER.decode(content.json_bytes)
+        document = _document(content.json_bytes)
     except msgspec.ValidationError as error:
         # Once one annotation has been read, the file is COCO and the fault is its own.
         if re.search(r"`\$(\.annotations)?\[[1-9]", str(error)):
@@ -87,7 +128,13 @@ def _decoded(content: Content) -> _Instances | list[_Result] | None:
         return None
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
-    return document if _has_content(document) else None
+    if isinstance(document, list):
+        return (
+            document
+            if any(one.bbox or one.segmentation != ABSENT or one.keypoints != ABSENT for one in document)
+            else None
+        )
+    return document if document.annotations or document.images else None
 
 
 def _claims(content: Content) -> bool:
@@ -98,65 +145,114 @@ def _claims(content: Content) -> bool:
     if isinstance(value := content.value, dict):
         return "annotations" in value and ("images" in value or "categories" in value)
     first = first_record(value)
-    return isinstance(first, dict) and first.keys() >= {"image_id", "category_id", "bbox"}
+    return (
+        isinstance(first, dict)
+        and first.keys() >= {"image_id", "category_id"}
+        and bool(first.keys() & _GEOMETRY)
+    )
 
 
 def _read(content: Content, reading: Reading) -> Raw:
-    document = content.parsed(_decoded) or msgspec.convert(content.value, _DECODER.type, strict=False)
-    return _raw(content.name, document)
+    if document := content.parsed(_decoded):
+        return _raw(content.name, document)
+    # JSON Lines, a printed list or another encoding: a save starts from the same values as plain JSON.
+    file = File(content.name, json.dumps(content.value).encode())
+    return replace(_raw(content.name, _document(file.data)), files=(file,))
 
 
 COCO = Reader(_claims, _read)
 
 
-def _has_content(document: _Instances | list[_Result]) -> bool:
-    return bool(document if isinstance(document, list) else document.annotations or document.images)
+def other_fields(file: File) -> list[str]:
+    """What the file says besides what is read, for a save in another format to own up to."""
+    fields = dict[str, msgspec.Raw]
+    data = without_nan(file.data.removeprefix(codecs.BOM_UTF8))
+    top = msgspec.json.decode(data, type=fields | list[fields])
+    read = {
+        "annotations": _WRITTEN_AFRESH,
+        "images": set(_Image.__struct_fields__),
+        "categories": {"id", "name"},
+    }
+    lists = (
+        {"annotations": top}
+        if isinstance(top, list)
+        else {key: msgspec.json.decode(top[key], type=list[fields]) for key in read if key in top}
+    )
+    masks = (record.get("segmentation", ABSENT) for record in lists["annotations"])
+    names = ["segmentation (run-length masks)"] * any(memoryview(mask)[0] == ord("{") for mask in masks)
+    for records, known in [
+        *((lists[key], read[key]) for key in lists),
+        ([top] if isinstance(top, dict) else [], read),
+    ]:
+        for name in dict.fromkeys(chain.from_iterable(records)):
+            if name not in known and not all(
+                _SAYS_NOTHING.fullmatch(one.get(name, ABSENT)) for one in records
+            ):
+                names.append(name)
+    return names
 
 
 def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
-    shapes: Sequence[_Annotation | _Result]
+    records: Sequence[_Annotation | _Result]
     if isinstance(document, list):
-        shapes, where, entries = document, "item", {}
-        classes = {str(shape.category_id): shape.category_name for shape in document if shape.category_name}
+        records, where, entries = document, "item", {}
+        named = {str(one.category_id): one.category_name for one in document if one.category_name}
+        declared = Declared(named, "some")
     else:
-        shapes, where, entries = document.annotations, "annotation", document.entries()
-        classes = document.classes()
-    boxes = _boxes(name, where, shapes)
-    image_ids, image_of = _distinct(filter(attrgetter("bbox"), shapes), "image_id")
+        records, where, entries = document.annotations, "annotation", document.entries()
+        declared = document.declared()
+    boxes = _boxes(name, where, records, isinstance(document, list))
+    image_ids, image_of = _distinct(records, "image_id")
     index = {key: row for row, key in enumerate(entries)}
     image_of = indices(image_ids, index)[image_of]
+    if not (boxed := ~np.isnan(boxes.xyxy[:, 0])).all():
+        boxes, image_of = boxes.take(boxed), image_of[boxed]
     images = [entries.get(key, (key, 0, 0)) for key in index] or [("", 0, 0)]
     unlisted = len(index) - len(entries) if entries else 0
     warning = f"{name} has boxes for {count(unlisted, 'image id')} missing from its list of images."
     return Raw(
-        relabelled(boxes, (classes.get(key) or key for key in boxes.names)),
+        relabelled(boxes, (declared.names.get(key, key) for key in boxes.names), declared.names.values()),
         image_of,
         tuple(image[0] for image in images),
         declared_sizes([image[1:] for image in images]),
-        SAYS,
+        COCO_TERMS,
+        findings=(Finding(warning, "warning"),) if unlisted else (),
+        declared=declared,
         name=name,
         outlined=np.zeros(len(boxes), dtype=np.bool_),
-        skipped={"annotation": len(shapes) - len(boxes)} if len(shapes) > len(boxes) else {},
-        findings=(Finding(warning, "warning"),) if unlisted else (),
+        skipped={"annotation": len(records) - len(boxes)} if len(records) > len(boxes) else {},
+        image_ids=tuple(index) or ("",),
     )
 
 
-def _boxes(name: str, where: str, shapes: Sequence[_Annotation | _Result]) -> Boxes:
-    """The shapes that have a `bbox`, each named by its category id."""
-    has_box = list(map(bool, map(attrgetter("bbox"), shapes)))
-    boxed = list(compress(shapes, has_box))
-    fours = list(map(attrgetter("bbox"), boxed))
+def _boxes(name: str, where: str, records: Sequence[_Annotation | _Result], are_results: bool) -> Boxes:
+    """A row for each record, named by its category id. It is NaN if the record has no box or shape."""
+    shapes = CocoShapes(_column(records, "segmentation"), _column(records, "keypoints"), are_results)
+    given = list(map(attrgetter("bbox"), records))
+    fours = list(filter(None, given))
     if set(map(len, fours)) - {4}:
-        row = next(row for row, shape in enumerate(shapes) if shape.bbox and len(shape.bbox) != 4)
+        row = next(row for row, bbox in enumerate(given) if bbox and len(bbox) != 4)
         raise refusal(name, f"{where} {row + 1}", "bbox is not the four numbers x, y, width, height")
-    numbers = np.fromiter(chain.from_iterable(fours), np.float64, 4 * len(fours)).reshape(-1, 4)
-    records = np.flatnonzero(has_box)
+    numbers: Floats = np.fromiter(chain.from_iterable(fours), np.float64, 4 * len(fours)).reshape(-1, 4)
     if len(bad := np.flatnonzero(~(np.abs(numbers) <= MAX_COORDINATE).all(axis=1))):
-        parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {records[bad[0]] + 1}", f"bbox[{at}]"))
-    category_ids, classes = _distinct(boxed, "category_id")
-    given = list(map(attrgetter("score"), boxed))
-    scores = np.full(len(given), np.nan) if given.count(None) == len(given) else np.array(given, np.float64)
-    return Boxes(numbers, classes, tuple(category_ids), scores, records=records)
+        row = [row for row, bbox in enumerate(given) if bbox][bad[0]]
+        parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {row + 1}", f"bbox[{at}]"))
+    if len(fours) < len(given):
+        has_box, boxed, numbers = np.array(list(map(bool, given))), numbers, np.empty((len(given), 4))
+        numbers[has_box], numbers[~has_box] = boxed, shapes.boxes(np.flatnonzero(~has_box))
+    category_ids, classes = _distinct(records, "category_id")
+    values = list(map(attrgetter("score"), records))
+    scores = (
+        np.full(len(values), np.nan) if values.count(None) == len(values) else np.array(values, np.float64)
+    )
+    source = shapes if shapes.segmentations or shapes.keypoints else None
+    return Boxes(numbers, classes, tuple(category_ids), scores, source, np.arange(len(records)))
+
+
+def _column(records: Sequence[_Annotation | _Result], field: str) -> list[msgspec.Raw]:
+    """Empty if no record has more than an empty list there."""
+    column = list(map(attrgetter(field), records))
+    return column if max(map(len, column), default=0) > len(ABSENT) else []
 
 
 def _distinct(shapes: Iterable[_Annotation | _Result], field: str) -> tuple[list[str], Ints]:

@@ -51,7 +51,7 @@ class Content:
     def __init__(self, file: File, encoding: str = "") -> None:
         declared = _DECLARED.match(file.data)
         named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else ""
-        self.file, self.name, self._encoding = file, file.name, encoding or named
+        self.file, self.name, self.encoding = file, file.name, encoding or named
         self._parsed: dict[object, Any] = {}
 
     def parsed(self, parse: Callable[["Content"], T]) -> T:
@@ -64,7 +64,7 @@ class Content:
     @cached_property
     def text(self) -> str:
         try:
-            text = self.file.text(self._encoding)
+            text = self.file.text(self.encoding)
         except UnknownEncoding:
             raise self._which_encoding() from None
         return _COLOUR_CODES.sub("", text) if "\x1b" in text else text
@@ -86,7 +86,7 @@ class Content:
     def assumptions(self) -> tuple[Finding, ...]:
         """What was taken for granted to get the text."""
         data = self.file.data
-        if self._encoding or "text" not in vars(self) or data.isascii():
+        if self.encoding or "text" not in vars(self) or data.isascii():
             return ()
         if self.text.isascii() or self.text.encode("cp1252", "replace") != data:
             return ()

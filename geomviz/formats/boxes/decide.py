@@ -20,6 +20,7 @@ from geomviz.formats.boxes.reading import (
     Undecided,
     Units,
 )
+from geomviz.formats.boxes.yolo import laid_out
 
 if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
@@ -70,6 +71,7 @@ def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> De
 
 def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     """YOLO lines of a class and five numbers, whose score some tools write second and others last."""
+    raw = laid_out(raw, chosen)
     reading, numbers = chosen.over(raw.reading), raw.boxes
     scored = ~np.isnan(numbers.scores)
     if raw.reading.format != "yolo" or not scored.any():

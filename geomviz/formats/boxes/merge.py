@@ -7,6 +7,7 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.formats.boxes.annotations import Annotations
@@ -38,6 +39,8 @@ def joined(raws: Sequence[Raw]) -> Raw:
         angles=_angles(raws),
         forms=max((raw.forms for raw in raws), key=len),
         skipped=skipped,
+        files=tuple(file for raw in raws for file in raw.files),
+        long_lines=_long_lines(raws),
     )
 
 
@@ -85,6 +88,14 @@ def _angles(raws: Sequence[Raw]) -> Floats | None:
     if all(raw.angles is None for raw in raws):
         return None
     return np.hstack([np.full(len(raw.boxes), np.nan) if raw.angles is None else raw.angles for raw in raws])
+
+
+def _long_lines(raws: Sequence[Raw]) -> NDArray[np.object_] | None:
+    if all(raw.long_lines is None for raw in raws):
+        return None
+    return np.hstack(
+        [np.full(len(raw.boxes), None) if raw.long_lines is None else raw.long_lines for raw in raws]
+    )
 
 
 def _unused(parts: Sequence[Annotations]) -> tuple[str, ...]:

@@ -16,7 +16,9 @@ from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes.coco import Catalogue
 from geomviz.formats.boxes.fields import label_text
+from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
+from geomviz.formats.boxes.reading import Task
 
 MAX_YAML_BYTES = 2**20
 USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
@@ -29,10 +31,14 @@ _LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
 class Names:
     name: str
     """The file's name."""
-    classes: Mapping[str, str]
-    """Names by class number."""
+    declared: Declared
     images: Mapping[str, tuple[str, float, float]] = field(default_factory=dict)
     """From a COCO file: name, width and height by image id."""
+
+    @property
+    def classes(self) -> Mapping[str, str]:
+        """Names by class number."""
+        return self.declared.names
 
     def applied(self, raw: Raw) -> Raw:
         """The rows with names in place of class numbers and of the image ids in COCO results."""
@@ -43,8 +49,9 @@ class Names:
         if raw.reading.format == "coco" and not self.images and findings:
             text = f"{self.name} counts classes from 0; COCO category ids often start at 1 and have gaps."
             findings.append(Finding(text, "warning"))
-        numbers = relabelled(raw.boxes, (self.classes.get(label) or label for label in labels))
-        raw = replace(raw, boxes=numbers, findings=(*raw.findings, *findings))
+        named = (self.classes.get(label) or label for label in labels)
+        boxes = relabelled(raw.boxes, named, first=filter(None, self.classes.values()))
+        raw = replace(raw, boxes=boxes, declared=self.declared, findings=(*raw.findings, *findings))
         if not self.images:
             return raw
         images = [self.images.get(name, (name, 0, 0)) for name in raw.image_names]
@@ -58,13 +65,13 @@ def read_names(file: File) -> Names:
     if file.data.lstrip().startswith(b"{"):
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
-                return Names(file.name, coco.classes(), coco.entries())
+                return Names(file.name, coco.declared(), coco.entries())
     text = re.sub(r"^```.*", "", file.text().replace("\xa0", " "), flags=re.MULTILINE)
     is_yaml = file.name.lower().endswith((".yaml", ".yml"))
     if (
         is_yaml
         or text.lstrip().startswith(("{", "["))
-        or re.search(r"^(names|nc|train|path) *:", text, re.MULTILINE)
+        or re.search(r"^(names|nc|train|path|kpt_shape) *:", text, re.MULTILINE)
     ):
         return _structured(file.name, text)
     lines = [line.strip() for line in text.strip().splitlines()]
@@ -72,8 +79,8 @@ def read_names(file: File) -> Names:
         raise _not_names(file.name)
     numbered = [re.fullmatch(r"(\d{1,9})[\s:,.]+(\S.*)", line) for line in lines if line]
     if all(numbered) and numbered[0] and int(numbered[0][1]) == 0:
-        return Names(file.name, {str(int(match[1])): match[2] for match in numbered if match})
-    return Names(file.name, {str(number): line for number, line in enumerate(filter(None, lines))})
+        return Names(file.name, Declared({str(int(match[1])): match[2] for match in numbered if match}))
+    return Names(file.name, Declared({str(number): line for number, line in enumerate(filter(None, lines))}))
 
 
 def _structured(name: str, text: str) -> Names:
@@ -92,16 +99,27 @@ def _structured(name: str, text: str) -> Names:
     if isinstance(value, dict) and "categories" in value:
         with suppress(msgspec.ValidationError):
             coco = msgspec.convert(value, Catalogue, strict=False)
-            return Names(name, coco.classes(), coco.entries())
+            return Names(name, coco.declared(), coco.entries())
+    task, keypoints = _task(value) if isinstance(value, dict) else ("auto", 0)
     if isinstance(value, dict):
-        value = value.get("names", value.get("id2label", value))
+        value = value.get("names", value.get("id2label", [] if keypoints else value))
     pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     classes = {
         str(number): label_text(label).strip().encode(errors="replace").decode() for number, label in pairs
     }
-    if not classes or not all(number.isdigit() and label for number, label in classes.items()):
+    if not (classes or keypoints) or not all(number.isdigit() and label for number, label in classes.items()):
         raise _not_names(name)
-    return Names(name, classes)
+    return Names(name, Declared(classes, task=task, keypoints=keypoints))
+
+
+def _task(settings: Mapping[str, Any]) -> tuple[Task, int]:
+    """What a data.yaml says of its labels' long lines, and how many keypoints they have."""
+    match settings.get("kpt_shape"), settings.get("task"):
+        case [str(total), "2" | "3" as each], _ if re.fullmatch("[1-9][0-9]{0,3}", total):
+            return "pose-xy" if each == "2" else "pose-xyv", int(total)
+        case _, "segment" | "obb" as task:
+            return task, 0
+    return "auto", 0
 
 
 def _not_names(name: str) -> InputError:
@@ -137,4 +155,6 @@ def _all_names(files: Iterable[File]) -> list[Names]:
 
 
 def _agreed(found: list[Names]) -> Names | None:
-    return found[0] if found and all(names.classes == found[0].classes for names in found) else None
+    """A data.yaml may say more than a list of the same names does."""
+    best = max(found, key=lambda names: names.declared.task != "auto", default=None)
+    return best if best and all(names.classes == best.classes for names in found) else None

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.files import File
 from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.original import TableLayout
 from geomviz.formats.boxes.reading import Form
 from geomviz.geometry.boxes import Boxes
 
@@ -35,6 +38,15 @@ class Raw(Annotations):
     """The forms that tools write under the same names, such as `bbox`; none where custom picks one."""
     skipped: Mapping[str, int] = field(default_factory=dict)
     """How many records of each kind give no row."""
+    files: tuple[File, ...] = ()
+    """The one that was read, or one for each image."""
+    image_ids: tuple[str, ...] = ()
+    """What COCO's records or a table's rows call each image."""
+    is_excerpt: bool = False
+    """Whether the file covers other images too."""
+    table: TableLayout | None = None
+    long_lines: NDArray[np.object_] | None = None
+    """For each row of YOLO that `yolo.laid_out` is yet to take apart, its `LongLine`."""
 
     @classmethod
     def of(cls, boxes: Boxes, name: str = "", size: tuple[int, int] = (0, 0)) -> "Raw":
@@ -54,6 +66,7 @@ class Raw(Annotations):
             image_of=self.image_of[rows],
             outlined=self.outlined[rows],
             angles=None if self.angles is None else self.angles[rows],
+            long_lines=None if self.long_lines is None else self.long_lines[rows],
         )
 
     def only(self, entry: int) -> "Raw":
@@ -64,6 +77,9 @@ class Raw(Annotations):
             image_of=np.zeros_like(rows.image_of),
             image_names=(self.image_names[entry],),
             image_sizes=self.image_sizes[[entry]],
+            files=self.files[entry : entry + 1] if len(self.files) > 1 else self.files,
+            image_ids=self.image_ids[entry : entry + 1],
+            is_excerpt=self.is_excerpt or len(self.files) < len(self.image_names),
         )
 
     def resolved(self, **changes: Any) -> Annotations:
@@ -86,9 +102,12 @@ def indices(values: Iterable[K], index: dict[K, int]) -> Ints:
     return np.fromiter(map(index.__getitem__, column), np.int64, len(column))
 
 
-def relabelled(boxes: Boxes, names: Iterable[str]) -> Boxes:
-    """The boxes with a new name for each class. Classes that get the same name become one."""
-    index: dict[str, int] = {}
+def relabelled(boxes: Boxes, names: Iterable[str], first: Iterable[str] = ()) -> Boxes:
+    """The boxes with a new name for each class. Classes that get the same name become one.
+
+    `first` are the declared names, which lead in their order whether they have boxes or not.
+    """
+    index = {name: place for place, name in enumerate(dict.fromkeys(first))}
     return replace(boxes, classes=indices(names, index)[boxes.classes], names=tuple(index))
 
 

@@ -32,7 +32,7 @@ def read_raw(file: File, reading: Reading = AUTO) -> Raw:
             f"{file.name} holds {FORMAT_TITLES[raw.reading.format]}, not {FORMAT_TITLES[reading.format]}. "
             "Leave the format on auto; order, form and units can be chosen by themselves."
         )
-    assumed = content.assumptions()
+    raw, assumed = replace(raw, files=raw.files or (file,)), content.assumptions()
     return replace(raw, findings=(*assumed, *raw.findings)) if assumed else raw
 
 

@@ -17,6 +17,7 @@ Order = Literal["auto", "xy", "yx"]
 Form = Literal["auto", "corners", "corner-size", "centre-size"]
 Units = Literal["auto", "pixels", "fractions", "percent", 999, 1000, 1024, "model"]
 Angle = Literal["auto", "none", "degrees", "radians"]
+Task = Literal["auto", "detect", "segment", "obb", "pose-xy", "pose-xyv"]
 Frame = Literal["auto", "upright", "stored", "declared"]
 
 LINE_FORMATS: tuple[Format, ...] = tuple(name for name, known in FORMATS.items() if known.unmarked)
@@ -55,6 +56,10 @@ class Reading(Settings):
     score_column: Literal["auto", "second", "last"] = setting(
         "auto", "Where the score is, in lines of a class and five numbers."
     )
+    task: Task = setting(
+        "auto", "What YOLO's long lines hold. pose-xy has two numbers for a keypoint, and pose-xyv three."
+    )
+    track_ids: Literal["auto", "no", "yes"] = setting("auto", "Whether YOLO's lines end in a track id.")
     frame: Frame = setting(
         "auto",
         "The picture that was labelled: the upright photo, the photo as stored before its EXIF turn, "
@@ -107,6 +112,8 @@ class ReadKeys(TypedDict, total=False):
     units: Units
     origin: Literal["auto", 0, 1]
     score_column: Literal["auto", "second", "last"]
+    task: Task
+    track_ids: Literal["auto", "no", "yes"]
     frame: Frame
     y_from: Literal["auto", "top", "bottom"]
     angle: Angle

@@ -13,6 +13,7 @@ from geomviz.core.words import count, listed, size_text
 from geomviz.formats.boxes.angles import turned
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import Decision, as_corners, decide
+from geomviz.formats.boxes.original import Original
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FULL_SCALE, UNIT_TITLES, Reading
 from geomviz.geometry.boxes import Boxes
@@ -61,7 +62,13 @@ def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annota
         findings.append(Finding(f"Fields not used: {listed([name[:30] for name in raw.unused], most=8)}."))
     if not len(boxes):
         findings.append(Finding(f"{raw.name} has no boxes.", "warning"))
-    return raw.resolved(boxes=boxes, image_sizes=sizes, reading=reading, findings=tuple(findings))
+    return raw.resolved(
+        boxes=boxes,
+        image_sizes=sizes,
+        reading=reading,
+        findings=tuple(findings),
+        original=Original(raw, sizes),
+    )
 
 
 def _as_xyxy(raw: Raw, reading: Reading) -> Boxes:

@@ -13,6 +13,7 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content, Line, without_titles
 from geomviz.formats.boxes.numerals import parse_numbers, refusal
+from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
@@ -152,6 +153,7 @@ class Rows:
             reading,
             tuple(dict.fromkeys(self.findings)),
             unused=tuple(sorted(self.unused)),
+            declared=Declared({str(n): name.strip() for n, name in enumerate(dict.fromkeys(self.classes))}),
             name=self.name,
             outlined=outlined,
             angles=None if np.isnan(turns).all() else turns,

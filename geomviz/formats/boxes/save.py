@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from geomviz.core.errors import InputError, quoted, spelt, unknown
-from geomviz.core.files import File, PathLike, writing, zipped
+from geomviz.core.files import File, PathLike, all_or_nothing, write_folder, writing, zipped
+from geomviz.core.result import Finding
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.write import WRITERS, BoxFormat, box_files, require_sizes
+from geomviz.formats.boxes.names import read_names
+from geomviz.formats.boxes.write import WRITERS, BoxFormat
+from geomviz.formats.boxes.write.export import Export, require_sizes
 from geomviz.recipes.recipe import Recipe
 
 _BY_SUFFIX: dict[str, BoxFormat] = {".json": "coco", ".txt": "yolo", ".xml": "voc", ".csv": "csv"}
 
 
 def in_model_pixels(annotations: Annotations, recipe: Recipe) -> Annotations:
-    """The boxes on the model's canvas, not clipped, with each canvas's size as its image's."""
+    """The boxes and shapes on the model's canvas, not clipped, with each canvas's size as its image's."""
     require_sizes(annotations, "Model coordinates depend on the image's size")
     rows, plan = annotations.image_of, recipe.plan(np.maximum(annotations.image_sizes, 1))
     if len(refused := rows[plan.refused[rows]]):
@@ -27,47 +30,50 @@ def in_model_pixels(annotations: Annotations, recipe: Recipe) -> Annotations:
     planned = annotations.image_sizes.all(axis=1) & ~plan.refused
     return replace(
         annotations,
-        boxes=annotations.boxes.moved_to(plan.mapping().take(rows).boxes(annotations.boxes.xyxy)),
+        boxes=annotations.boxes.mapped(plan.mapping().take(rows)),
         image_sizes=plan.canvas.size.stacked() * planned[:, None],
     )
 
 
-def as_one_file(annotations: Annotations, format: BoxFormat) -> bytes:
+def as_one_file(annotations: Annotations, format: BoxFormat) -> tuple[File, list[Finding]]:
     """For a download: the format's one file, or a zip archive of its several."""
-    files = box_files(annotations, format)
-    return zipped(files) if download_name(annotations, format).endswith(".zip") else files[0].data
+    labels, findings, names = WRITERS[format](annotations)
+    if names or len(labels) != 1:
+        return File(f"boxes-{format}.zip", zipped([*labels, *names])), findings
+    return File(f"boxes{Path(labels[0].name).suffix}", labels[0].data), findings
 
 
-def download_name(annotations: Annotations, format: BoxFormat) -> str:
-    if format == "yolo" or (format == "voc" and len(annotations.image_names) > 1):
-        return f"boxes-{format}.zip"
-    return next(f"boxes{suffix}" for suffix, kind in _BY_SUFFIX.items() if kind == format)
+def save(outputs: Sequence[tuple[PathLike, Annotations]], format: str | None) -> list[Finding]:
+    """Write each to a file, a .zip, or a new folder (no suffix): all, or none if one is refused.
 
-
-def save(annotations: Annotations, path: PathLike, format: str | None) -> None:
-    """Write to a file, a .zip, or a new folder (no suffix). The format defaults to the suffix's."""
-    target, suffix = Path(path), Path(path).suffix.lower()
-    chosen = _format_for(target, format)
-    files = box_files(annotations, chosen)
-    if suffix == ".zip":
-        _write(target, zipped(files))
-    elif not suffix:
-        _write_folder(target, files)
-    elif suffix not in _BY_SUFFIX:
-        raise InputError(
-            f"{path} must end in {', '.join(_BY_SUFFIX)} or .zip, or have no suffix, for a folder."
-        )
-    elif chosen in ("yolo", "voc") and len(annotations.image_names) > 1:
-        raise InputError(
-            f"{chosen.upper()} needs a file for each of the {len(annotations.image_names):,} images. "
-            f"Give a new folder or a .zip name, with {spelt('format', chosen)}."
-        )
-    else:
-        _write_with_names(target, files)
+    The format defaults to the suffix's. The findings say what a format could not hold.
+    """
+    findings, beside = [], dict[Path, File]()
+    with all_or_nothing():
+        for path, annotations in outputs:
+            target, chosen = Path(path), _format_for(Path(path), format)
+            export = WRITERS[chosen](annotations)
+            findings += export.findings
+            if not target.suffix:
+                write_folder(target, [*export.labels, *export.names])
+            elif target.suffix.lower() == ".zip":
+                _write(target, zipped([*export.labels, *export.names]))
+            elif len(export.labels) == 1:
+                _write(target, export.labels[0].data)
+                beside |= _names_beside(target, export)
+            else:
+                raise InputError(
+                    f"{chosen.upper()} needs a file for each of the {len(export.labels):,} images. "
+                    f"Give a new folder or a .zip name, with {spelt('format', chosen)}."
+                )
+        for path, file in beside.items():
+            _write(path, file.data)
+    return list(dict.fromkeys(findings))
 
 
 def _format_for(target: Path, format: str | None) -> BoxFormat:
-    wanted = format.lower() if format else _BY_SUFFIX.get(target.suffix.lower())
+    suffix = target.suffix.lower()
+    wanted = format.lower() if format else _BY_SUFFIX.get(suffix)
     if wanted is None:
         raise InputError(
             f"The name {target} does not say which format to write. "
@@ -75,34 +81,32 @@ def _format_for(target: Path, format: str | None) -> BoxFormat:
         )
     if wanted not in WRITERS:
         raise unknown("box format", wanted, WRITERS)
+    if suffix not in ("", ".zip", *_BY_SUFFIX):
+        raise InputError(
+            f"{target} must end in {', '.join(_BY_SUFFIX)} or .zip, or have no suffix, for a folder."
+        )
     return wanted
 
 
-def _write_with_names(target: Path, files: Sequence[File]) -> None:
+def _names_beside(target: Path, export: Export) -> dict[Path, File]:
     """Class names go beside the labels, but never replace other names: those serve the whole folder."""
-    labels, *names = files
-    beside = {target.with_name(file.name): file for file in names}
-    for path, file in beside.items():
-        if path == target or (path.exists() and File.read(path).data.splitlines() != file.data.splitlines()):
+    beside = {}
+    for file in export.names:
+        path = target.absolute().with_name(file.name)
+        if file.name == "data.yaml" and b"kpt_shape" not in file.data:
+            continue  # Its task would be taken for that of the folder's other files too.
+        if path == target.absolute() or (path.exists() and not _say_the_same(File.read(path), file)):
             raise InputError(f"The class names would replace {path}. Save into another folder.")
-    _write(target, labels.data)
-    for path, file in beside.items():
         if not path.exists():
-            _write(path, file.data)
+            beside[path] = file
+    return beside
 
 
-def _write_folder(target: Path, files: Sequence[File]) -> None:
+def _say_the_same(old: File, new: File) -> bool:
     try:
-        if target.exists() and any(target.iterdir()):
-            raise InputError(
-                f"The folder {target} is not empty. Give a new one, so that nothing is replaced."
-            )
-        for folder in {(target / file.name).parent for file in files}:
-            folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write into {target}: {error.strerror}. Give a new folder.") from error
-    for file in files:
-        _write(target / file.name, file.data)
+        return old.data == new.data or read_names(old).declared == read_names(new).declared
+    except InputError:
+        return False
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -13,6 +13,7 @@ from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.content import as_json
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
+from geomviz.formats.boxes.original import TableLayout
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Angle, Form, Reading, Units
 from geomviz.formats.boxes.records import Records
@@ -175,11 +176,21 @@ class _Columns:
             replace(_TABLE, order="xy", form=self.form, units=self._units(), angle=self._angle()),
             unused=tuple(title for title in unused if title not in ("", "skip")),
             name=self.name,
+            image_ids=tuple(image_names),
+            table=self._layout(),
             angles=None if self.angle is None else numbers[boxed, 7],
             outlined=np.zeros(boxed.sum(), dtype=np.bool_),
             forms=fields.DISPUTED.get(self.header.names[self.box[0]], ()),
             skipped={} if boxed.all() else {"row": int((~boxed).sum())},
         )
+
+    def _layout(self) -> TableLayout | None:
+        """None for a printed table, whose cells need not stand under their headings."""
+        header, columns = self.header, (tuple(self.box), tuple(self.size), self.label, self.score, self.image)
+        layout = TableLayout(
+            header.delimiter, self.numerals.decimal, header.line, len(header.titles), *columns
+        )
+        return None if header.delimiter == " " else layout
 
     def _units(self) -> Units:
         """What a heading such as "xmin (px)" says."""

@@ -1,0 +1,110 @@
+"""COCO's polygons and keypoints, which stay JSON text until someone asks for them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.limits import MAX_COORDINATE
+from geomviz.formats.boxes.run_length import mask_box
+from geomviz.geometry.shapes import ShapeKind, Shapes
+
+T = TypeVar("T")
+
+ABSENT = msgspec.Raw(b"null")
+_BATCH = 2048
+
+
+class _Unread(msgspec.Struct):
+    """A run-length mask, when polygons are wanted."""
+
+
+class _Mask(msgspec.Struct):
+    size: tuple[int, int]
+    counts: str | list[int]
+
+
+_RINGS = msgspec.json.Decoder(list[list[list[float] | float] | _Unread | None], strict=False)
+_KEYPOINTS = msgspec.json.Decoder(list[list[float] | None], strict=False)
+
+
+@dataclass(frozen=True, eq=False)
+class CocoShapes:
+    """A `ShapeSource`. A list is empty if no row has that field. A malformed value gives no shape."""
+
+    segmentations: Sequence[msgspec.Raw]
+    keypoints: Sequence[msgspec.Raw]
+    are_results: bool
+
+    def __call__(self, rows: Ints) -> Shapes:
+        firsts = range(0, len(rows) or 1, _BATCH)
+        return Shapes.joined([self._batch(rows[first : first + _BATCH].tolist()) for first in firsts], firsts)
+
+    def _batch(self, rows: list[int]) -> Shapes:
+        rings = _parts(list(map(_rings, _decoded(_RINGS, self.segmentations, rows))), ShapeKind.POLYGON, 2)
+        if not self.keypoints:
+            return rings
+        values = _decoded(_KEYPOINTS, self.keypoints, rows)
+        points = _parts(
+            [[flat] if flat and not len(flat) % 3 else [] for flat in values], ShapeKind.KEYPOINTS, 3
+        )
+        # In results the third number is a confidence, if it is anything.
+        unlabelled = (points.visibility <= 0) & ~(self.are_results & points.xy.any(axis=1))
+        points.xy[unlabelled] = np.nan
+        both = Shapes.joined([rings, points], (0, 0))
+        order = np.argsort(both.rows, kind="stable")
+        ranked = Shapes(np.arange(len(both)), both.kinds, both.starts, both.xy, both.visibility).take(order)
+        return Shapes(both.rows[order], ranked.kinds, ranked.starts, ranked.xy, ranked.visibility)
+
+    def boxes(self, rows: Ints) -> Floats:
+        """x, y, width and height around each row's mask, or else its shapes; NaN if it has none."""
+        shapes, corners = self(rows), np.full((len(rows), 4), np.nan)
+        np.fmin.at(corners[:, :2], shapes.point_rows, shapes.xy)
+        np.fmax.at(corners[:, 2:], shapes.point_rows, shapes.xy)
+        corners[:, 2:] -= corners[:, :2]
+        for place, row in enumerate(rows.tolist() if self.segmentations else ()):
+            with suppress(msgspec.ValidationError, OverflowError, UnicodeError):
+                mask = msgspec.json.decode(self.segmentations[row], type=_Mask, strict=False)
+                corners[place] = mask_box(mask.size[0], mask.counts) or corners[place]
+        return corners
+
+
+def _decoded(
+    decoder: "msgspec.json.Decoder[list[T | None]]", column: Sequence[msgspec.Raw], rows: list[int]
+) -> list[T | None]:
+    """All at once; if one is malformed, by halves."""
+    try:
+        return decoder.decode(b"[%b]" % b",".join(map(column.__getitem__, rows))) if column else []
+    except (msgspec.DecodeError, UnicodeError):
+        half = len(rows) // 2
+        return (
+            _decoded(decoder, column, rows[:half]) + _decoded(decoder, column, rows[half:])
+            if half
+            else [None]
+        )
+
+
+def _rings(value: object) -> list[list[float]]:
+    if not isinstance(value, list) or not value:
+        return []
+    if isinstance(value[0], float):  # a lone polygon without the outer list
+        value = [value] if set(map(type, value)) == {float} else []
+    elif len(value) > 2 and all(isinstance(ring, list) and len(ring) == 2 for ring in value):
+        return []  # a list of points, which no COCO loader reads
+    whole = all(isinstance(ring, list) and not len(ring) % 2 for ring in value)
+    return list(filter(None, value)) if whole else []
+
+
+def _parts(by_row: list[list[list[float]]], kind: ShapeKind, numbers_each: int) -> Shapes:
+    flats = list(chain.from_iterable(by_row))
+    starts = np.cumsum([0, *map(len, flats)])
+    numbers = np.fromiter(chain.from_iterable(flats), np.float64, starts[-1]).reshape(-1, numbers_each)
+    numbers = np.nan_to_num(numbers).clip(-MAX_COORDINATE, MAX_COORDINATE)
+    rows = np.repeat(np.arange(len(by_row)), np.fromiter(map(len, by_row), np.int64))
+    visibility = numbers[:, 2] if numbers_each == 3 else np.full(len(numbers), np.nan)
+    return Shapes(rows, np.full(len(rows), int(kind)), starts // numbers_each, numbers[:, :2], visibility)

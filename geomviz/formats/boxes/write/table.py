@@ -1,0 +1,156 @@
+"""Writing CSV: afresh, or the table that was read."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from geomviz.core.arrays import Bools
+from geomviz.core.files import File
+from geomviz.core.words import count, number
+from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.decide import could_be_fractions
+from geomviz.formats.boxes.original import TableLayout
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import FULL_SCALE
+from geomviz.formats.boxes.write.edits import FileEdits, Row, as_read, edits_of, same
+from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, require_sizes
+from geomviz.formats.boxes.write.text import encoded_like, line_end
+from geomviz.formats.table import guarded, to_csv, unguarded
+
+_NAME = "boxes.csv"
+_CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
+
+
+def write_csv(annotations: Annotations) -> Export:
+    reading = as_read(annotations)
+    if reading.format == "csv" and reading.units in FULL_SCALE:
+        require_sizes(annotations, "The table's numbers are normalised")
+    edits = edits_of(annotations, reading) if reading.format == "csv" else None
+    if edits and len(edits.files) == 1:
+        raw, (own,) = edits.raw, edits.files
+        if not (own or raw.is_excerpt):
+            return Export([File(_NAME, raw.files[0].data)], edits.findings)
+        # A turned box has no four numbers of its own to patch.
+        if raw.table and not any(change.before.shapes for change in own.changed.values()):
+            patch = _Patch(raw, raw.table, own, DECIMALS if reading.units == "pixels" else 10)
+            return Export([File(_NAME, patch.data())], edits.findings)
+    return _afresh(annotations)
+
+
+def _afresh(annotations: Annotations) -> Export:
+    boxes, sizes = annotations.boxes, annotations.image_sizes[annotations.image_of]
+    corners = boxes.xyxy.round(DECIMALS)
+    unit = " (px)" if could_be_fractions(corners) else ""
+    columns = {
+        "image": [annotations.image_names[image] for image in annotations.image_of.tolist()],
+        "width": [width or None for width in sizes[:, 0].tolist()],
+        "height": [height or None for height in sizes[:, 1].tolist()],
+        "label": boxes.labels,
+        **{name + unit: column for name, column in zip(_CORNERS, corners.T, strict=True)},
+    }
+    data = to_csv(columns if np.isnan(boxes.scores).all() else columns | {"score": boxes.scores})
+    empty = len(annotations.image_names) - len(np.unique(annotations.image_of))
+    others = [f"{count(empty, 'image')} without boxes"] if empty else []
+    return Export([File(_NAME, data)], left_out(annotations, "CSV", others=others, unused_classes=True))
+
+
+class _Patch:
+    def __init__(self, raw: Raw, layout: TableLayout, edits: FileEdits, decimals: int) -> None:
+        self._content = edits.content
+        self._raw, self._layout, self._edits, self._decimals = raw, layout, edits, decimals
+        self._image_of = {name: image for image, name in enumerate(raw.image_ids)}
+        delimiter = re.escape(layout.delimiter)
+        self._cell = re.compile(rf'( *(?:"(?:[^"]++|"")*+")?[^{delimiter}\r\n]*)({delimiter}|\r\n?|\n|\Z)')
+
+    def data(self) -> bytes:
+        text, layout = self._content.text, self._layout
+        start = sum(map(len, re.findall(r"[^\r\n]*(?:\r\n?|\n)?", text[: 2**17])[: layout.header_line]))
+        lines, model = [text[:start]], None
+        for record, (cells, end) in enumerate(self._rows(text, start)):
+            if len(cells) > max(layout.box) and _NUMBER.search(cells[layout.box[0]]):
+                model = model or list(cells)
+            if self._edited(record, cells):
+                lines.append(layout.delimiter.join(cells) + end)
+        if self._edits.added and not lines[-1].endswith(("\r", "\n")):
+            lines.append(line_end(text))
+        lines += (layout.delimiter.join(self._new(row, model)) + line_end(text) for row in self._edits.added)
+        return encoded_like(self._content, "".join(lines))
+
+    def _rows(self, text: str, start: int) -> Iterator[tuple[list[str], str]]:
+        """Each row's cells as written, and its line end."""
+        cells = []
+        for match in self._cell.finditer(text, start):
+            cells.append(match[1])
+            if match[2] != self._layout.delimiter:
+                yield cells, match[2]
+                cells = []
+
+    def _edited(self, record: int, cells: list[str]) -> bool:
+        """Changes the cells, and says whether the row stays."""
+        layout, edits = self._layout, self._edits
+        if record in edits.deleted:
+            return False
+        if len(cells) <= max(*layout.box, layout.image or 0) or cells[0].startswith("#"):
+            return True
+        image = self._image_of.get("" if layout.image is None else _value(cells[layout.image]))
+        if image is None and self._raw.is_excerpt:
+            return False
+        if change := edits.changed.get(record):
+            before, after = change
+            self._set_box(cells, after.box, ~same(before.box, after.box))
+            if after.label != before.label:
+                self._set(cells, layout.label, guarded(after.label))
+            if after.score != before.score:
+                self._set(cells, layout.score, "" if after.score is None else self._marked(str(after.score)))
+        if image in edits.sizes:
+            for column, side in zip(layout.size, edits.sizes[image], strict=False):
+                self._set(cells, column, str(side))
+        return True
+
+    def _new(self, row: Row, model: list[str] | None) -> list[str]:
+        layout = self._layout
+        cells = [""] * layout.width
+        if len(layout.box) == 1:
+            cells[layout.box[0]] = model[layout.box[0]] if model else '"[0, 0, 0, 0]"'
+        self._set_box(cells, row.box, np.ones(4, dtype=np.bool_))
+        self._set(cells, layout.image, guarded(self._raw.image_ids[row.image]))
+        self._set(cells, layout.label, guarded(row.label))
+        self._set(cells, layout.score, "" if row.score is None else self._marked(str(row.score)))
+        size = self._edits.sizes.get(row.image) or self._raw.image_sizes[row.image].tolist()
+        for column, side in zip(layout.size, size, strict=False):
+            self._set(cells, column, str(side or ""))
+        return cells
+
+    def _set_box(self, cells: list[str], box: list[float], changed: Bools) -> None:
+        columns = self._layout.box
+        for index in np.flatnonzero(changed).tolist():
+            text = number(box[index], self._decimals)
+            if len(columns) == 1:
+                pieces = _NUMBER.split(cells[columns[0]])
+                pieces[2 * index + 1] = text
+                cells[columns[0]] = "".join(pieces)
+            else:
+                self._set(cells, columns[index], self._marked(text))
+
+    def _marked(self, text: str) -> str:
+        """With the table's decimal mark, and so that no reader takes that for a thousands separator."""
+        decimal = self._layout.decimal
+        if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) and (decimal, self._layout.delimiter) != (".", ","):
+            text += "0"
+        return text.replace(".", decimal or ".")
+
+    def _set(self, cells: list[str], column: int | None, text: str) -> None:
+        if column is None:
+            return
+        cells += [""] * (column + 1 - len(cells))
+        old = cells[column]
+        if old.lstrip().startswith('"') or re.search(rf'["\r\n{re.escape(self._layout.delimiter)}]', text):
+            text = '"' + text.replace('"', '""') + '"'
+        cells[column] = old[: len(old) - len(old.lstrip(" "))] + text
+
+
+def _value(cell: str) -> str:
+    cell = cell.strip()
+    return unguarded((cell[1:-1].replace('""', '"') if cell.startswith('"') else cell).strip())
