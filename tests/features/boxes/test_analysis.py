@@ -120,7 +120,7 @@ def test_the_command_saves_boxes_as_read_or_clipped(two_images, tmp_path):
     assert run(["boxes", str(two_images), "--save", str(as_read)]) == 0
     assert json.loads(as_read.read_text())["annotations"][0]["bbox"] == [-5, -5, 125, 75]
     assert run(["boxes", str(two_images), "--save-clipped", str(folder), "--format", "yolo"]) == 0
-    assert (folder / "a.txt").read_text().startswith("0 0.495 0.49 0.99 0.98\n")
+    assert (folder / "a.txt").read_text().startswith("1 0.5 0.5 1 1\n")
     assert (folder / "classes.txt").read_text() == "cup\ndog\ncat\n"
     assert run(["boxes", str(two_images), "--save", str(two_images)]) == 2
     assert two_images.read_text() == TWO_IMAGES

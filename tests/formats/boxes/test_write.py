@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import geomviz as gv
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.save import as_one_file
-from geomviz.formats.boxes.write import box_files
+from geomviz.formats.boxes.write import WRITERS
 from geomviz.formats.inputs import load_annotations
 from geomviz.geometry.boxes import Boxes
 
@@ -31,6 +31,11 @@ AWKWARD = [
     "no",
 ]
 CUP = Annotations.of(Boxes.of([[10, 20, 110, 70]], ["cup"], [0.5]), "a.jpg", (200, 100))
+
+
+def box_files(annotations, format):
+    labels, _, names = WRITERS[format](annotations)
+    return [*labels, *names]
 
 
 @st.composite
@@ -98,7 +103,7 @@ def test_numbers_that_stand_for_classes_and_images_stay_the_ids():
 def test_image_names_cannot_lead_out_of_the_archive_or_collide():
     names = ("../../a.jpg", "/a.png", "C:\\x\\b.jpg", "classes.jpg", "")
     many = Annotations(Boxes.of(), np.zeros(0, int), names, np.ones((5, 2), int))
-    archive = zipfile.ZipFile(io.BytesIO(as_one_file(many, "yolo")))
+    archive = zipfile.ZipFile(io.BytesIO(as_one_file(many, "yolo")[0].data))
     assert archive.namelist() == [
         "a.txt",
         "a-2.txt",
