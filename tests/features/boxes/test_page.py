@@ -7,8 +7,8 @@ def test_im_info_a_batch_and_the_download(app):
     assert "boxes.lod=0%2C1%2C2" in app.page.url
     rows = app.tab("Save boxes").download("Download clipped boxes").decode().splitlines()
     assert [row.split(",")[-4:] for row in rows[1:]] == [
-        ["0.0", "0.0", "99.0", "49.0"],
-        ["60.0", "10.0", "66.0", "20.0"],
+        ["0.0", "0.0", "100.0", "50.0"],
+        ["60.0", "10.0", "67.0", "20.0"],
     ]
 
 
