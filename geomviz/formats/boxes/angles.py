@@ -41,7 +41,7 @@ def with_angles_placed(
         if unnamed and (chosen.score_column != "auto" or (track_ids and given.min() >= 0)):
             return raw, ()
         units = _UNITS[:1] if np.abs(given).max() > 2 * math.pi else _UNITS
-        percent = unnamed and given.min() >= 0 and given.max() <= 100
+        percent = bool(unnamed and given.min() >= 0 and given.max() <= 100)
         if len(options := (*units, *["none"] * percent)) > 1:
             raise _question(raw.name, options)
         unit = "degrees"

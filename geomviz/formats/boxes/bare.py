@@ -167,8 +167,9 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
     if not (winners and best[2]) and width == 5:
         return upright if upright and not rotated else "bbbbs" if turned else None
     # Corners in order need no angle, and nor does a score that ends the row or stands before a class.
-    settled = best[3] or upright in ("bbbbs", "bbbbsc") or reading.angle == "none" or reading.form != "auto"
-    if rotated is None or (upright and settled):
+    in_order = best[3] and best[1]
+    told = upright in ("bbbbs", "bbbbsc") or (upright and (reading.angle == "none" or reading.form != "auto"))
+    if rotated is None or in_order or told:
         return upright
     if not (winners and best[2]):
         return rotated

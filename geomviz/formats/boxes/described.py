@@ -17,7 +17,7 @@ from geomviz.formats.boxes.tables import DELIMITERS, TableHeader, find_header, r
 
 _USUAL = (
     "image", "label", "score", "skip", "x1", "y1", "x2", "y2", "x", "y", "w", "h", "cx", "cy", "angle",
-    "xyxy", "xywh", "cxcywh", "polygon", "keypoints",
+    "width", "height", "xyxy", "xywh", "cxcywh", "polygon", "keypoints",
 )  # fmt: skip
 _NUMERIC = re.compile(r"(?<![\w.])\.?\d")
 _WHOLE = {*fields.BOX_KEYS, *fields.SHAPE_KEYS}

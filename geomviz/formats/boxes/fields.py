@@ -13,7 +13,7 @@ LABEL = (
     "label", "labels", "labelname", "classname", "classnames", "categoryname", "name", "class", "classes",
     "category", "categories", "classlabel", "textlabels", "object", "tag", "classid", "categoryid", "labelid",
     "cls", "predclasses", "detectionclasses", "tagname", "bboxeslabels", "tags", "displayname",
-    "text", "transcription",
+    "type", "text", "transcription",
 )  # fmt: skip
 SCORE = ("score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores")
 IMAGE = (

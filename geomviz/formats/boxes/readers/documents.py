@@ -147,9 +147,11 @@ def _blocks(content: Content) -> list[Any]:
     if "block_type" not in content.keys:
         return []
     blocks = as_list(content.value["blocks"] if has_keys(content.value, "blocks") else content.value)
-    kind = blocks[0].get("block_type") if blocks and isinstance(blocks[0], dict) else None
-    placed = has_keys(first_record(blocks), "x_1") or kind in ("quadrilateral", "interval")
-    return blocks if placed else []
+    if not all(has_keys(block, "block_type") for block in blocks):
+        return []
+    # The first releases kept the numbers under block_attr.
+    blocks = [one | one["block_attr"] if has_keys(one.get("block_attr")) else one for one in blocks]
+    return blocks if any("x_1" in one or one["block_type"] == "quadrilateral" for one in blocks) else []
 
 
 def _read_layout(content: Content, reading: Reading) -> Raw:
@@ -158,7 +160,7 @@ def _read_layout(content: Content, reading: Reading) -> Raw:
     page = content.value.get("page_data") if isinstance(content.value, dict) else None
     if isinstance(page, dict):
         rows.image(label_text(page.get("file_name")), page.get("width"), page.get("height"))
-    for place, block in enumerate(msgspec.convert(_blocks(content), list[dict[str, Any]])):
+    for place, block in enumerate(_blocks(content)):
         where, score = f"block {place + 1}", block.get("score")
         label = label_text(block.get("type")) or label_text(block.get("text"))
         if "x_1" in block:
