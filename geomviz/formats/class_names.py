@@ -63,10 +63,9 @@ class ClassNames:
                 self._outcomes[name] = account.CLASS_NAMES
             else:
                 self._outcomes.setdefault(name, account.OTHER_NAMES if agreed else account.RIVAL_NAMES)
-        if not agreed:
-            return None
-        # A data.yaml says more than a list of the same names does.
-        return self._held[next((n for n in candidates if n in yamls), candidates[0])]
+        # A data.yaml may say more than a list of the same names does.
+        alike = (self._held[n] for n in (*candidates, *above) if self._held[n].classes == chosen.classes)
+        return max(alike, key=lambda names: names.declared.task != "auto") if agreed else None
 
 
 def _upwards(folder: str) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File
 from geomviz.formats import account
-from geomviz.formats.boxes.names import MAX_YAML_BYTES
+from geomviz.formats.boxes.names import MAX_YAML_BYTES, as_typed, yaml_value
 from geomviz.formats.folders import on_disk
 from geomviz.formats.inventory import Inventory
 
@@ -52,13 +52,7 @@ def listed_in_yaml(path: Path) -> Inventory:
 
 def _root_and_entries(path: Path) -> tuple[str, dict[str, bool]]:
     """Each text that may name a split, and whether it surely does. A split may have any name."""
-    import yaml
-
-    text = File.read(path, MAX_YAML_BYTES).text()
-    try:
-        document = yaml.load(text, yaml.BaseLoader)  # every value stays text: a folder may be called 2017
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML. Check that it is complete.") from error
+    document = yaml_value(str(path), as_typed(File.read(path, MAX_YAML_BYTES)))
     fields, entries = document if isinstance(document, dict) else {}, dict[str, bool]()
     for key, value in fields.items():
         usual = bool(_USUAL_SPLIT.match(key))

@@ -1,6 +1,6 @@
 """A data set: labels joined to their images, of which only the headers and last bytes are read."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,10 +23,10 @@ from geomviz.formats.boxes.names import Names
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
-from geomviz.formats.folders import Folder, as_image, suffix_of
+from geomviz.formats.folders import Folder, as_image
 from geomviz.formats.inventory import Inventory
 from geomviz.formats.label_files import LabelFile, counted, read_labels
-from geomviz.formats.pairing import ImageIndex
+from geomviz.formats.pairing import Entry, ImageIndex
 from geomviz.geometry.boxes import Boxes
 
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ _NOTES = {
     "turned": Finding("turned or mirrored by an EXIF orientation, which is applied"),
 }
 """Each text ends "3 images are ..."."""
+_NO_LABELS = ("heading line", "space or end of line")
+"""What readers skip that is no object at all."""
 
 
 class Gaps(NamedTuple):
@@ -90,7 +92,7 @@ def read_dataset(
     )
     if names and names.images:  # they name the images of COCO results, so they come before the pairing
         labels = [LabelFile(names.applied(label.raw)) for label in labels]
-    entries = _entries(labels, index)
+    entries = index.entries([label.raw for label in labels])
     claimed = {entry.file for own in entries.values() for entry in own}
     reader = _Reader(files, outcomes | files.settled, reading, model)
     reader.read_headers([name for name in files.images if only is None or name in claimed], progress)
@@ -106,38 +108,6 @@ def read_dataset(
     whole = replace(whole, findings=(*reader.findings(), *whole.findings))
     images = {name: files.images[name] for name in reader.headers}
     return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps())
-
-
-class _Entry(NamedTuple):
-    """One image of one label file."""
-
-    label_file: str
-    file: str | None
-    has_boxes: bool
-    chosen: bool = True
-    """False if the image takes its labels from another file."""
-
-
-def _entries(labels: Sequence[LabelFile], index: ImageIndex) -> dict[str, list[_Entry]]:
-    """By label file. Of several that label one image, one with boxes wins, then the commonest kind."""
-    raws = [label.raw for label in labels]
-    found = iter(index.paired([alias for raw in raws for alias in index.aliases(raw.name, raw.image_names)]))
-    entries = {raw.name: [_Entry(raw.name, next(found), has) for has in _have_boxes(raw)] for raw in raws}
-    kinds, best = Counter(map(suffix_of, entries)), dict[str, _Entry]()
-    for name in sorted(entries, key=lambda name: -kinds[suffix_of(name)]):
-        for entry in entries[name]:
-            if entry.file and entry.has_boxes > best.setdefault(entry.file, entry).has_boxes:
-                best[entry.file] = entry
-    return {
-        name: [e._replace(chosen=False) if e.file and best[e.file].label_file != name else e for e in own]
-        for name, own in entries.items()
-    }
-
-
-def _have_boxes(raw: Raw) -> list[bool]:
-    if len(raw.image_names) == 1:
-        return [len(raw.boxes) > 0]
-    return list(map(bool, np.bincount(raw.image_of, minlength=len(raw.image_names)).tolist()))
 
 
 class _Reader:
@@ -174,7 +144,7 @@ class _Reader:
             if header.orientation > 1:
                 self.noted["turned"].append(name)
 
-    def resolved(self, labels: Sequence[LabelFile], entries: Mapping[str, list[_Entry]]) -> list[Annotations]:
+    def resolved(self, labels: Sequence[LabelFile], entries: Mapping[str, list[Entry]]) -> list[Annotations]:
         """Files whose numbers and class ids mean the same are decided together."""
         groups = defaultdict[tuple[Reading, int], list[LabelFile]](list)
         for label in labels:
@@ -199,7 +169,7 @@ class _Reader:
             raise self._doubt
         return sets
 
-    def _in_pixels(self, raw: Raw, entries: Sequence[_Entry]) -> Annotations:
+    def _in_pixels(self, raw: Raw, entries: Sequence[Entry]) -> Annotations:
         """Those of the upright images."""
         names, sizes, orientations = self._image_names(raw, entries), raw.image_sizes.copy(), {}
         for image, entry in enumerate(entries if self.headers else ()):
@@ -219,11 +189,11 @@ class _Reader:
         rows = decision.raw if kept.all() else decision.raw.take(kept[decision.raw.image_of])
         read = in_pixels(replace(decision, raw=rows), sizes, self._model)
         self._account_for(names, entries, kept)
-        self._skipped_records += sum(raw.skipped.values())
+        self._skipped_records += sum(total for kind, total in raw.skipped.items() if kind not in _NO_LABELS)
         self.noted["labelled as stored"] += [names[image] for image in orientations]
         return only_images(turned_upright(read, orientations), kept)
 
-    def _image_names(self, raw: Raw, entries: Sequence[_Entry]) -> tuple[str, ...]:
+    def _image_names(self, raw: Raw, entries: Sequence[Entry]) -> tuple[str, ...]:
         """Their files' names. Without a file, one whose name another label file has used says whose it is."""
         names, stated = [], dict[str, str]()
         for name, entry in zip(raw.image_names, entries, strict=True):
@@ -233,7 +203,7 @@ class _Reader:
         self._fileless.update(stated)
         return tuple(names)
 
-    def _account_for(self, names: Sequence[str], entries: Sequence[_Entry], kept: Bools) -> None:
+    def _account_for(self, names: Sequence[str], entries: Sequence[Entry], kept: Bools) -> None:
         used = {entry.label_file for entry in compress(entries, kept.tolist())}
         remedy = "No single image has its name." if self._files.images else "Give the folder of images."
         for name, entry, is_kept in zip(names, entries, kept.tolist(), strict=True):

@@ -1,8 +1,13 @@
 """Which image file a label belongs to."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.folders import IMAGES_FOR, LABEL_SUFFIXES, folder_of, suffix_of
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
@@ -10,6 +15,16 @@ ROLE_FOLDERS = frozenset((*IMAGES_FOR, *IMAGES_FOR.values()))
 
 _KNOWN_SUFFIXES = frozenset((*IMAGE_SUFFIXES, *LABEL_SUFFIXES))
 _COCO_ID = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)")
+
+
+class Entry(NamedTuple):
+    """One image of one label file."""
+
+    label_file: str
+    file: str | None
+    has_boxes: bool
+    chosen: bool = True
+    """False if the image takes its labels from another file."""
 
 
 class ImageIndex:
@@ -27,7 +42,25 @@ class ImageIndex:
     def has_namesake(self, label_file: str) -> bool:
         return any(ending in self._by_ending for ending in _endings(label_file))
 
-    def aliases(self, label_file: str, stated: Sequence[str]) -> list[list[str]]:
+    def entries(self, raws: Sequence[Raw]) -> dict[str, list[Entry]]:
+        """By label file. Of several that label one image, the first by `_ranked` with a box for it wins."""
+        found = iter(
+            self.paired([alias for raw in raws for alias in self._aliases(raw.name, raw.image_names)])
+        )
+        entries = {raw.name: [Entry(raw.name, next(found), has) for has in _have_boxes(raw)] for raw in raws}
+        files = [entry.file for own in entries.values() for entry in own if entry.file]
+        if len(set(files)) == len(files):
+            return entries
+        best: dict[str, Entry] = {}
+        for entry in (entry for raw in _ranked(raws) for entry in entries[raw.name]):
+            if entry.file and entry.has_boxes > best.setdefault(entry.file, entry).has_boxes:
+                best[entry.file] = entry
+        return {
+            name: [e._replace(chosen=not e.file or best[e.file].label_file == name) for e in own]
+            for name, own in entries.items()
+        }
+
+    def _aliases(self, label_file: str, stated: Sequence[str]) -> list[list[str]]:
         """For each image that a label file states, the paths to look for."""
         folder = folder_of(label_file)
         # The images of instances_val.json are in val/, if there is such a folder.
@@ -49,6 +82,18 @@ class ImageIndex:
             image = known.get(ending)
             closest[image] = max(closest.get(image, 0), ending.count("/"))
         return [known.get(e) if e.count("/") == closest[known.get(e)] else None for e in shared]
+
+
+def _ranked(raws: Sequence[Raw]) -> list[Raw]:
+    """Ground truth before a model's scored output; then the commonest kind of file."""
+    kinds = Counter(suffix_of(raw.name) for raw in raws)
+    return sorted(raws, key=lambda raw: (not np.isnan(raw.boxes.scores).all(), -kinds[suffix_of(raw.name)]))
+
+
+def _have_boxes(raw: Raw) -> list[bool]:
+    if len(raw.image_names) == 1:
+        return [len(raw.boxes) > 0]
+    return list(map(bool, np.bincount(raw.image_of, minlength=len(raw.image_names)).tolist()))
 
 
 def _endings(name: str) -> Iterator[str]:

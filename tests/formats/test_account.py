@@ -1,5 +1,6 @@
 """Every file of a data set has one outcome, and every one that is not used is counted in a finding."""
 
+import json
 import pickle
 import random
 import re
@@ -73,6 +74,8 @@ def test_each_file_is_used_or_counted(tmp_path, seed):
 
 
 SPLITS = ("train", "valid")
+CREATE_ML = """[{"image": "a.jpg",
+    "annotations": [{"label": "cup", "coordinates": {"x": 2.5, "y": 4, "width": 3, "height": 4}}]}]"""
 LAYOUTS = {
     "Roboflow COCO": (
         {f"{s}/_annotations.coco.json": coco("a.jpg") for s in SPLITS}
@@ -83,6 +86,21 @@ LAYOUTS = {
         {f"{s}/{n}": c for s in SPLITS for n, c in (("a.jpg", IMAGE), ("a.txt", CENTRED))}
         | {f"{s}/_darknet.labels": "cat\ndog" for s in SPLITS},
         {"train/a.jpg": [DOG], "valid/a.jpg": [DOG]},
+    ),
+    "Roboflow Keras": (
+        {f"{s}/_annotations.txt": "a.jpg 1,2,4,6,1\nb.jpg\n" for s in SPLITS}
+        | {f"{s}/{n}": c for s in SPLITS for n, c in (("a.jpg", IMAGE), ("_classes.txt", "dog\ncup"))}
+        | {f"{s}/b.jpg": IMAGE for s in SPLITS},
+        {f"{s}/{name}": boxes for s in SPLITS for name, boxes in (("a.jpg", [COCO_CUP]), ("b.jpg", []))},
+    ),
+    "Roboflow Create ML": (
+        {f"{s}/_annotations.createml.json": CREATE_ML for s in SPLITS}
+        | {f"{s}/a.jpg": IMAGE for s in SPLITS},
+        {"train/a.jpg": [COCO_CUP], "valid/a.jpg": [COCO_CUP]},
+    ),
+    "Roboflow oriented boxes": (
+        {"train/images/a.jpg": IMAGE, "train/labelTxt/a.txt": "1 2 4 2 4 6 1 6 cup 0", "data.yaml": "nc: 1"},
+        {"train/images/a.jpg": [COCO_CUP]},
     ),
     "CVAT YOLO": (
         {"obj.data": "classes = 2", "obj.names": "cat\ndog", "train.txt": "data/obj_train_data/a.jpg"}
@@ -189,3 +207,28 @@ def test_a_refusal_says_what_was_passed_over(tmp_path):
 def test_images_that_were_cut_short_to_upload_are_not_blamed():
     dataset = load_dataset(as_files({"a.jpg": IMAGE[:-9], "b.jpg": IMAGE}), headers_only=True)
     assert (dataset.unreadable, dataset.gaps.image_files) == ({}, ("1 image is uploaded only in part",))
+
+
+def test_ground_truth_wins_over_a_models_output(tmp_path):
+    files = {"a.jpg": IMAGE, "found/a.txt": "0 0.5 0.5 0.2 0.2 0.9", "truth/a.txt": CENTRED}
+    assert load_dataset(written(tmp_path, files)).annotations.boxes.labels == ["1"]
+
+
+def test_each_set_has_its_own_kind_of_long_lines(tmp_path):
+    pair = (("images/1.jpg", IMAGE), ("labels/1.txt", "0 0.5 0.5 0.25 0.25 0.75 0.25 0.5 0.75"))
+    files = {f"{folder}/{name}": content for folder in "ab" for name, content in pair}
+    files |= {"a/d.yaml": "names: [x]\nkpt_shape: [2, 2]", "b/d.yaml": "names: [y]\ntask: segment"}
+    parts = load_dataset(written(tmp_path, files)).annotations.boxes.shapes.parts()
+    assert [(part.kind.name, part.xy.tolist()) for part in parts] == [
+        ("KEYPOINTS", [[30, 5], [20, 15]]),
+        ("POLYGON", [[20, 10], [10, 5], [30, 5], [20, 15]]),
+    ]
+
+
+@pytest.mark.parametrize("images", [("a.jpg",), ("a.jpg", "b.jpg")])
+def test_a_merged_set_can_be_saved(tmp_path, images):
+    written(tmp_path, {f"set/{split}/_annotations.coco.json": coco(*images, label=split) for split in SPLITS})
+    gv.save_boxes(load_dataset(tmp_path / "set").annotations, tmp_path / "all.json")
+    saved = json.loads((tmp_path / "all.json").read_text())
+    assert len(saved["images"]) == 2 * len(images)
+    assert gv.boxes(tmp_path / "all.json").result.given.boxes.labels == [s for s in SPLITS for _ in images]

@@ -42,3 +42,9 @@ def test_labels_of_another_kind_and_cvats_list(tmp_path, train):
     dataset = load_dataset(written(tmp_path, files) / "d.yaml")
     assert sorted(dataset.annotations.boxes.labels) == ["1", "cup"]
     assert {outcome.kind for outcome in dataset.account.values()} == {"used"}
+
+
+def test_a_yaml_copied_from_a_chat(tmp_path):
+    text = "```yaml\ntrain:\xa0images/a\nnames:\n\t0: cat\n\t1: dog\n```\n"
+    root = written(tmp_path, splits("", "a") | {"d.yaml": text})
+    assert load_dataset(root / "d.yaml").annotations.boxes.labels == ["dog"]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.match import upright_map
+from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
@@ -26,6 +27,7 @@ def joined(raws: Sequence[Raw]) -> Raw:
     skipped: Counter[str] = Counter()
     for raw in raws:
         skipped.update(raw.skipped)
+    one_each = all(len(raw.files) == len(raw.image_names) == 1 for raw in raws)
     return Raw(
         _stacked([raw.boxes for raw in raws]),
         _renumbered_images(raws),
@@ -34,12 +36,13 @@ def joined(raws: Sequence[Raw]) -> Raw:
         raws[0].reading,
         tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
         _unused(raws),
+        _declared(raws),
         name=f"The set of {len(raws):,} label files",
         outlined=np.concatenate([raw.outlined for raw in raws]),
         angles=_angles(raws),
         forms=max((raw.forms for raw in raws), key=len),
         skipped=skipped,
-        files=tuple(file for raw in raws for file in raw.files),
+        files=tuple(raw.files[0] for raw in raws) if one_each else (),
         long_lines=_long_lines(raws),
     )
 
@@ -56,6 +59,7 @@ def concatenated(sets: Sequence[Annotations]) -> Annotations:
         sets[0].reading,
         tuple(dict.fromkeys(finding for each in sets for finding in each.findings)),
         _unused(sets),
+        _declared(sets),
     )
 
 
@@ -96,6 +100,13 @@ def _long_lines(raws: Sequence[Raw]) -> NDArray[np.object_] | None:
     return np.hstack(
         [np.full(len(raw.boxes), None) if raw.long_lines is None else raw.long_lines for raw in raws]
     )
+
+
+def _declared(parts: Sequence[Annotations]) -> Declared:
+    """What those that declare anything agree on. If they differ, a class id means nothing in the whole."""
+    nothing = Declared()
+    first, *others = [part.declared for part in parts if part.declared != nothing] or [nothing]
+    return first if all(other == first for other in others) else nothing
 
 
 def _unused(parts: Sequence[Annotations]) -> tuple[str, ...]:

@@ -66,7 +66,7 @@ def read_names(file: File) -> Names:
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
                 return Names(file.name, coco.declared(), coco.entries())
-    text = re.sub(r"^```.*", "", file.text().replace("\xa0", " "), flags=re.MULTILINE)
+    text = as_typed(file)
     is_yaml = file.name.lower().endswith((".yaml", ".yml"))
     if (
         is_yaml
@@ -83,19 +83,28 @@ def read_names(file: File) -> Names:
     return Names(file.name, Declared({str(number): line for number, line in enumerate(filter(None, lines))}))
 
 
-def _structured(name: str, text: str) -> Names:
+def as_typed(file: File) -> str:
+    """Its text, without what copying from a web page or a chat adds."""
+    return re.sub(r"^```.*", "", file.text().replace("\xa0", " "), flags=re.MULTILINE)
+
+
+def yaml_value(name: str, text: str) -> Any:
+    """Every scalar stays text: a class may be called "no", and a folder 007."""
     import yaml
 
-    if len(text) > MAX_YAML_BYTES:
-        raise _not_names(name)
     try:
-        # Every value stays text: a class may be called "no" or "007".
-        value: Any = yaml.load(text.expandtabs(2), yaml.BaseLoader)
+        return yaml.load(text.expandtabs(2), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(
             f"{name}{f', line {mark.line + 1}' if mark else ''}: not valid YAML or JSON. Correct it."
         ) from error
+
+
+def _structured(name: str, text: str) -> Names:
+    if len(text) > MAX_YAML_BYTES:
+        raise _not_names(name)
+    value = yaml_value(name, text)
     if isinstance(value, dict) and "categories" in value:
         with suppress(msgspec.ValidationError):
             coco = msgspec.convert(value, Catalogue, strict=False)

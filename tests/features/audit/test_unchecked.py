@@ -3,7 +3,7 @@ import pytest
 import geomviz as gv
 from geomviz.cli.main import run
 from geomviz.core.files import File
-from tests.datasets import CENTRED, coco, jpeg, written
+from tests.datasets import CENTRED, coco, jpeg, voc, written
 
 GOOD = {"a.jpg": jpeg(40, 20), "a.txt": CENTRED}
 NO_SIZES = {"b.csv": "image,label,xmin,ymin,xmax,ymax\na.jpg,x,5,5,50,50\n"}
@@ -17,6 +17,12 @@ AT_THE_MODEL = ["cropped-away", "small", "cropped", "seam"]
     [
         (GOOD | {"README.md": "", "train.txt": "a.jpg"}, [], ""),
         ({"a.json": coco("a.jpg")}, [], ""),
+        (GOOD | {"a.txt": f"class x y w h\n{CENTRED}"}, [], ""),
+        (
+            {"a.xml": voc("a.jpg", 40, 20).replace("<object>", "<object/><object>")},
+            OF_BOXES,
+            "1 record is skipped",
+        ),
         ({"a.jpg": jpeg(40, 20)}, [], ""),
         (NO_SIZES, ["refused", "out-of-bounds", *AT_THE_MODEL], "no size is known for 1 image"),
         (STRIP, AT_THE_MODEL, "1 box is in images that the model refuses"),
