@@ -17,6 +17,7 @@ from geomviz.features.boxes import save_boxes as save_boxes
 from geomviz.figures.report import Report as Report
 from geomviz.formats.inputs import BoxFile as BoxFile
 from geomviz.formats.models import load_recipe as load_recipe
+from geomviz.formats.models import measure as measure
 from geomviz.formats.models import save_recipe as save_recipe
 from geomviz.geometry.boxes import Boxes as Boxes
 from geomviz.geometry.plan import Plan as Plan

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from geomviz.cli.code import takes_flag, with_code
 from geomviz.cli.printing import print_json, print_result, progress_bar
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import all_or_nothing
 from geomviz.core.settings import Setting, as_text
 from geomviz.core.signature import Argument, signature_of
+from geomviz.measuring import names_code
 
 if TYPE_CHECKING:
     from geomviz.figures.report import Report
@@ -26,11 +28,14 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
     @click.command(params=own, help=(inspect.getdoc(function) or "").partition("\n\nArgs:")[0])
     @json_flag
     @click.option("--output", "-o", metavar="FILE", help=_FIGURE)
-    def command(as_json: bool, output: str | None, **typed: Any) -> int:
+    def command(as_json: bool, output: str | None, takes: str | None = None, **typed: Any) -> int:
         given = {name: text for name, text in typed.items() if text is not None}
         given |= {name: pairs(given.get(name)) for name in signature.named("pairs")}
+        models = {name: given[name] for name in signature.named("model") if name in given}
+        is_slow = bool(signature.named("progress")) or any(map(names_code, models.values()))
         with all_or_nothing():
-            with progress_bar(bool(signature.named("progress"))) as progress:
+            with progress_bar(is_slow) as progress:
+                given |= with_code(models, takes, progress)
                 report = function(**given, **dict.fromkeys(signature.named("progress"), progress))
             if output is not None:
                 report.save(output)
@@ -40,7 +45,7 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
             print_result(report.result)
         return 0 if report.result.passed else 1
 
-    return command
+    return takes_flag(command) if signature.named("model") else command
 
 
 def pairs(assignments: Iterable[str] | None) -> dict[str, str]:

@@ -4,6 +4,7 @@ from typing import get_args
 
 import click
 
+from geomviz.cli.code import takes_flag, with_code
 from geomviz.cli.commands import json_flag, pairs
 from geomviz.cli.printing import console, print_json, print_table, printable
 from geomviz.core.errors import InputError
@@ -36,9 +37,15 @@ _SHORT_HEADINGS = {
 )
 @click.option("--save", metavar="FILE.json", help="Save MODEL as a pipeline to edit.")
 @click.option("--image", metavar="IMAGE", help="An image or its size.")
+@takes_flag
 @json_flag
 def command(
-    model: str | None, overrides: tuple[str, ...], save: str | None, image: str | None, as_json: bool
+    model: str | None,
+    overrides: tuple[str, ...],
+    save: str | None,
+    image: str | None,
+    takes: str | None,
+    as_json: bool,
 ) -> None:
     """List the presets, what an image costs in each, or one model's settings and where they come from."""
     if model is not None and image is not None:
@@ -51,7 +58,7 @@ def command(
         else:
             _list_costs(image, as_json)
         return
-    recipe = load_recipe(model, **pairs(overrides))
+    recipe = load_recipe(with_code({"model": model}, takes)["model"], **pairs(overrides))
     if save is not None:
         save_recipe(recipe, save)
     _describe(recipe, as_json)

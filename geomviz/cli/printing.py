@@ -94,5 +94,5 @@ def progress_bar(wanted: bool) -> "Iterator[Progress | None]":
         progress.MofNCompleteColumn(),
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Looking for files", total=None)
+        task = bar.add_task("Starting", total=None)
         yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)

@@ -7,7 +7,7 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of, grid_lines
-from geomviz.figures.scene import Labels, Mark, Picture, Raster, Rect, Rects
+from geomviz.figures.scene import Labels, Lines, Mark, Picture, Raster, Rect, Rects
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
@@ -42,10 +42,18 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
         tiles = tile_rectangles(plan)
         named = numbered(len(tiles), plan.grid[0, 1])
         marks += [
-            grid_lines(frame, plan.tiles.size.at(0), theme.TILE, "Tile seam"),
+            Lines(seams(plan), theme.TILE, "Tile seam"),
             Labels(tiles[named, :2], [str(n + 1) for n in named], (-0.2, -0.2), theme.DARK),
         ]
     return marks
+
+
+def seams(plan: Plan) -> Floats:
+    """The edges of the tiles that lie inside the stage that is cut, as segments."""
+    tiles, (width, height) = tile_rectangles(plan), plan.uncut.size.at(0)
+    upright = [(x, 0, x, height) for x in np.unique(tiles[:, ::2]) if 0 < x < width]
+    level = [(0, y, width, y) for y in np.unique(tiles[:, 1::2]) if 0 < y < height]
+    return np.array(upright + level, dtype=np.float64).reshape(-1, 4)
 
 
 def outline(xyxy: Floats, refusal: str) -> Rects:
@@ -60,7 +68,7 @@ def numbered(tiles: int, columns: int) -> list[int]:
 
 def placed_photo(photo: Photo, mapping: PointMap, clip: Rect) -> Picture:
     rect = as_rect(mapping.boxes(frame_of(photo.size)))
-    return Picture(Raster.of(photo), rect, clip, bool(mapping.swapped[0]))
+    return Picture(Raster.of(photo).flipped(*mapping.mirrored()), rect, clip, bool(mapping.swapped[0]))
 
 
 def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
@@ -74,6 +82,8 @@ def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
     if len(fills) != 1:
         return [Rects(xyxy, theme.PADDING, "Padding, of several values" if fills else "Padding")]
     fill = fills.pop()
+    if fill.extension != "constant":
+        return [Rects(xyxy, theme.PADDING, f"Padding, {fill.name}")]
     if fill.when == "after":
         return [Rects(xyxy, theme.PADDING, "Padding, 0.0 after normalising")]
     value = ", ".join(map(str, fill.colour if len(set(fill.colour)) > 1 else fill.colour[:1]))

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
-from geomviz.pixels.photo import Photo, shrunk
+from geomviz.pixels.photo import Photo, mirrored, shrunk
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,6 +36,16 @@ class Raster:
     @classmethod
     def of(cls, photo: Photo) -> "Raster":
         return cls(photo.key, photo.size, photo.image, photo.preview)
+
+    def flipped(self, x: bool, y: bool) -> "Raster":
+        if not (x or y):
+            return self
+        return Raster(
+            (self.key, x, y),
+            self.size,
+            lambda: mirrored(self.render(), x, y),
+            lambda: mirrored(self.small(), x, y),
+        )
 
     def small(self) -> "Image":
         return self.preview() if self.preview else shrunk(self.render())

@@ -1,20 +1,24 @@
-"""Recipes from presets, config files, folders, saved pipelines and Hub ids."""
+"""Recipes from presets, config files, folders, saved pipelines, Hub ids and the user's own code."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
+from geomviz.core import errors
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.files import File, PathLike, writing
-from geomviz.core.signature import Input
+from geomviz.core.signature import Input, Progress
+from geomviz.measuring import Takes, names_code
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
-ModelLike: TypeAlias = Annotated[Recipe | PathLike | File | Sequence[File], Input("model", "MODEL")]
+ModelLike: TypeAlias = Annotated[
+    Recipe | PathLike | File | Sequence[File] | Callable[..., Any], Input("model", "MODEL")
+]
 
 
 def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
@@ -22,7 +26,7 @@ def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
 
     Args:
         model: A preset, a config file or folder, a saved pipeline, or a Hub id such as "microsoft/resnet-50".
-            Only a Hub id uses the network.
+            Only a Hub id uses the network. Also anything that `measure` takes.
         **overrides: Settings, under the library's own names.
 
     Example:
@@ -30,7 +34,9 @@ def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
         array([256])
     """
     if isinstance(model, Recipe):
-        return model.with_settings(**overrides)
+        return model.with_settings(**overrides).loaded()
+    if names_code(model) or callable(model) or hasattr(model, "transforms"):
+        return measure(model, **overrides)
     if isinstance(model, str) and model in PRESETS:
         return preset(model, **overrides)
     if isinstance(model, str | os.PathLike):
@@ -38,11 +44,46 @@ def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
     files = [model] if isinstance(model, File) else model
     if not isinstance(files, Sequence) or not all(isinstance(file, File) for file in files):
         raise InputError(
-            f"{quoted(model)} is not a model. Give a preset's name, a path, a Hub id or a Recipe."
+            f"{quoted(model)} is not a model. Give a preset's name, a path, a Hub id, a Recipe or a function."
         )
     from geomviz.formats.configs.read import read_configs
 
     return read_configs(files, overrides)
+
+
+def measure(
+    function: Any, /, takes: Takes | None = None, progress: Progress | None = None, **settings: Any
+) -> Recipe:
+    """Your own preprocessing as a model. It is run on test images to find out what it does.
+
+    Args:
+        function: Any function of one image; an object of transformers, torchvision, timm, Albumentations or
+            Ultralytics; "py:FILE_OR_MODULE:NAME"; or "cmd:PROGRAM {image} {tensor}".
+        takes: What the function is given: "pillow", an "rgb" or "bgr" array, or the "path" of a PNG. By
+            default a Pillow image, or what the object's library expects.
+        progress: Is told what is being done, how many sizes are done and how many there are.
+        **settings: `seed`, which chooses the draw of random code, and `timeout`, the seconds for one call.
+
+    Example:
+        >>> model = gv.measure(lambda pixels: pixels[10:, 20:], takes="rgb")
+        >>> model.plan_one((100, 60)).kept().tolist()
+        [[20.0, 10.0, 100.0, 60.0]]
+    """
+    from geomviz.measuring.code import Code
+    from geomviz.measuring.naming import code_named
+    from geomviz.measuring.objects import function_of
+    from geomviz.measuring.recipe import MeasuredRecipe
+
+    code: Code
+    if not names_code(function):
+        code = function_of(function, takes)
+    elif errors.interface == "python":
+        code = code_named(function, takes)
+    else:  # the command has turned its own arguments into recipes, so this text came from a page or a file
+        raise InputError(
+            f"{quoted(function)} names code. Only the command line, or a Python program, can do that."
+        )
+    return MeasuredRecipe.of_code(code, progress).with_settings(**settings).loaded()
 
 
 def optional_recipe(model: ModelLike | None, settings: Mapping[str, Any] | None) -> Recipe | None:

@@ -56,6 +56,10 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
     def values(settings: Settings) -> dict[str, Any]:
         return settings.changed() if compact else vars(settings)
 
+    if not recipe.sweeps:
+        raise InputError(
+            f"{recipe.name} is code, and has no rules to save. Name the code itself as the model."
+        )
     if own := [rule.name for rule in recipe.rules if RULES.get(rule.name) is not type(rule)]:
         raise InputError(
             f"The rule {own[0]} is not one of geomviz's, so the file could not be read back. "

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Bytes
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
+from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 
 Column = NDArray[Any] | int
+_AFTER_A_TURN = (5, 7, 4, 6, 1, 3, 0, 2)
 
 
 class Verdict(IntEnum):
@@ -58,6 +59,10 @@ class Axis(NamedTuple):
             size, self.start * scale, self.length * scale, self.low * scale, self.high * scale, self.tiles
         )
 
+    def spread(self, size: Column) -> "Axis":
+        """Stretched over tiles that overlap, so that the measures of one tile follow from the whole."""
+        return self._replace(tiles=1).resized(size)
+
     def windowed(self, size: Column, offset: Column) -> "Axis":
         low, high = np.maximum(self.low + offset, 0), np.minimum(self.high + offset, size)
         return Axis(size, self.start + offset, self.length, low, high)
@@ -74,6 +79,7 @@ class Placement(NamedTuple):
     x: Axis
     y: Axis
     turned: Column = 0
+    """How the picture lies: 4 if x and y are exchanged, plus 1 if it runs leftwards and 2 if upwards."""
 
     @classmethod
     def of(cls, stage: Stage) -> "Placement":
@@ -83,10 +89,16 @@ class Placement(NamedTuple):
         x, y, turned = cls.of(stage.parent)
         match stage.primitive:
             case Rotate90(rows):
-                return cls(y.mirrored().where(rows, x), x.where(rows, y), turned + rows)
+                turned = np.where(rows, np.take(_AFTER_A_TURN, turned), turned)
+                return cls(y.mirrored().where(rows, x), x.where(rows, y), turned)
+            case Mirror(in_x, in_y):
+                turned = turned ^ (in_x + 2 * in_y)
+                return cls(x.mirrored().where(in_x, x), y.mirrored().where(in_y, y), turned)
             case PadOrCrop(offset):
                 return cls(x.windowed(width, offset.x), y.windowed(height, offset.y), turned)
-            case Split(grid):
+            case Split(grid, starts):
+                if starts:
+                    x, y = x.spread(width * grid.x), y.spread(height * grid.y)
                 across = x._replace(size=width * grid.x, tiles=grid.x)
                 return cls(across, y._replace(size=height * grid.y, tiles=grid.y), turned)
             case Resize():
@@ -122,7 +134,7 @@ def verdicts(a: Plan, b: Plan) -> Bytes:
         Verdict.OVERVIEW: _overviews_differ(a, b),
         Verdict.PLACEMENT: one.differs(other, "size", "start", "low", "high"),
         Verdict.SCALE: one.differs(other, "length") | (one.turned != other.turned),
-        Verdict.GRID: one.differs(other, "tiles"),
+        Verdict.GRID: one.differs(other, "tiles") | _cuts_differ(a, b),
         Verdict.A_REFUSES: a.refused,
         Verdict.B_REFUSES: b.refused,
         Verdict.BOTH_REFUSE: a.refused & b.refused,
@@ -131,6 +143,27 @@ def verdicts(a: Plan, b: Plan) -> Bytes:
     for verdict, rows in cases.items():
         np.maximum(found, rows * np.uint8(verdict), out=found)
     return found
+
+
+def _cuts_differ(a: Plan, b: Plan) -> Bools:
+    """Where the same grid of tiles starts at other places, or goes to the model in another order."""
+    found = np.zeros(len(a), dtype=np.bool_)
+    if not (a.cut and b.cut):
+        return found
+    if a.cut.by_column != b.cut.by_column:
+        found |= np.minimum(*a.cut.grid) > 1
+    for axis, counts in enumerate(a.cut.grid if a.cut.starts or b.cut.starts else ()):
+        for index in range(1, int(counts.max(initial=0))):
+            found |= (index < counts) & (np.abs(_start(a, axis, index) - _start(b, axis, index)) > 1e-9)
+    return found
+
+
+def _start(plan: Plan, axis: int, index: int) -> NDArray[Any]:
+    """Of a column or a row of tiles, as a share of the length that is cut."""
+    assert plan.cut and plan.split
+    table = plan.cut.starts and plan.cut.starts[axis]
+    start = table[:, min(index, table.shape[1] - 1)] if table is not None else index * plan.split.size[axis]
+    return start / np.maximum(plan.uncut.size[axis], 1)
 
 
 def _overviews_differ(a: Plan, b: Plan) -> Bools:

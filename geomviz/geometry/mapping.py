@@ -31,6 +31,11 @@ class PointMap:
             np.broadcast_to(flags, shape)[:, 0],
         )
 
+    def mirrored(self) -> tuple[bool, bool]:
+        """Whether the first row mirrors the source's x, and its y, before any quarter turn clockwise."""
+        across, down = (self.scale[0] < 0).tolist()
+        return (down, not across) if self.swapped[0] else (across, down)
+
     def points(self, xy: ArrayLike) -> Floats:
         return self._swap(np.asarray(xy, dtype=np.float64).reshape(-1, 2)) * self.scale + self.offset
 

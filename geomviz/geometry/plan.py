@@ -97,6 +97,11 @@ class Plan:
         return next((stage for stage in self.tiles.lineage() if isinstance(stage.primitive, Split)), None)
 
     @property
+    def cut(self) -> Split | None:
+        """What `split` does."""
+        return self.split.primitive if self.split and isinstance(self.split.primitive, Split) else None
+
+    @property
     def uncut(self) -> Stage:
         """The stage that is cut into tiles; without a split, the main view."""
         return (self.split and self.split.parent) or self.tiles
@@ -108,6 +113,9 @@ class Plan:
     def in_order(self, tiles: list[T], of_overview: Callable[[Stage], T], row: int = 0) -> list[T]:
         """One item for each view, in the order in which the model gets them."""
         tiles = tiles if self.has_tiles(row) else []
+        if self.cut and self.cut.by_column:
+            columns = int(self.grid[row, 1])
+            tiles = [tile for column in range(columns) for tile in tiles[column::columns]]
         if not (self.overview and self.overview.rows[row]):
             return tiles
         overview = of_overview(self.overview.stage)
@@ -116,8 +124,8 @@ class Plan:
     @property
     def grid(self) -> Ints:
         """Rows and columns of tiles, the overview not counted."""
-        if self.split and isinstance(self.split.primitive, Split):
-            return self.split.primitive.grid.stacked()[:, ::-1]
+        if self.cut:
+            return self.cut.grid.stacked()[:, ::-1]
         return np.ones((len(self), 2), dtype=np.int64)
 
     @property

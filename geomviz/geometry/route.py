@@ -1,7 +1,7 @@
 """The stages that really act on one image: those that its views go through, less those that do nothing."""
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
+from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 
 
 def main_view(plan: Plan) -> Stage:
@@ -32,6 +32,8 @@ def _acts(stage: Stage) -> bool:
     match stage.primitive:
         case Rotate90(rows):
             return bool(rows[0])
+        case Mirror(x, y):
+            return bool(x[0] or y[0])
         case Resize():
             return sized or _has_short_tile(stage.parent or stage)
         case PadOrCrop(offset):

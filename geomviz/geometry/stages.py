@@ -27,8 +27,16 @@ Resampler = Literal[
     "float-linear",
     "float-cubic",
     "float-gaussian",
+    "float-linear-corners",
+    "float-cubic-corners",
+    "float-linear-asymmetric",
 ]
-"""Pillow's filters antialias and OpenCV's do not. The float ones do not round their result to 8 bits."""
+"""Pillow's filters antialias and OpenCV's do not. The float ones do not round their result to 8 bits.
+
+"corners" is torch's `align_corners`. "asymmetric" samples at index × scale, with no half-pixel offset.
+"""
+Extension = Literal["constant", "edge", "reflect", "symmetric"]
+"""How a picture goes on past its edge, in `numpy.pad`'s words."""
 
 
 class Pair(NamedTuple):
@@ -92,6 +100,17 @@ class Fill:
 
     colour: tuple[int, int, int] = (0, 0, 0)
     when: Literal["before", "after"] = "before"
+    extension: Extension = "constant"
+    """Any but "constant" fills with the picture's own pixels, and not with the colour."""
+
+    @property
+    def name(self) -> str:
+        if self.extension != "constant":
+            return "its edge, repeated" if self.extension == "edge" else "its own reflection"
+        if self.when == "after":
+            return "0.0, after normalising"
+        grey = f"grey {self.colour[0]}" if len(set(self.colour)) == 1 else f"RGB {self.colour}"
+        return {(0, 0, 0): "black", (255, 255, 255): "white"}.get(self.colour, grey)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +118,24 @@ class Rotate90:
     """A quarter turn clockwise, on the rows marked."""
 
     rows: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Mirror:
+    """Exchange left and right on the rows marked in `x`, and top and bottom on those in `y`."""
+
+    x: Bools
+    y: Bools
+
+    @property
+    def wording(self) -> Either:
+        return Either(
+            self.x,
+            Either(
+                self.y, "It is mirrored both ways, which is a half turn.", "Left and right are exchanged."
+            ),
+            Either(self.y, "Top and bottom are exchanged.", "It is not mirrored."),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +162,14 @@ class Split:
     """Cut into `grid` tiles of the stage's size, row by row. The last of each axis may be shorter."""
 
     grid: Pair
+    starts: tuple[Ints, Ints] | None = None
+    """For tiles that overlap or lie apart: where the columns start, and where the rows do, for each size.
+    Entries past a size's grid hold the parent's length."""
+    by_column: bool = False
+    """Whether the model gets them column by column. They are numbered row by row all the same."""
 
 
-Primitive = Rotate90 | Resize | PadOrCrop | Split
+Primitive = Rotate90 | Mirror | Resize | PadOrCrop | Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +200,9 @@ class Stage:
             case Rotate90(rows):
                 turned = rows[:, None]
                 return PointMap.of(np.where(turned, [-1, 1], 1), turned * after * [1, 0], rows)
+            case Mirror(x, y):
+                mirrored = np.stack([x, y], axis=-1)
+                return PointMap.of(np.where(mirrored, -1, 1), mirrored * after)
             case Resize():
                 return PointMap.of(after / np.maximum(before, 1))
             case PadOrCrop(offset):

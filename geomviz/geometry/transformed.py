@@ -58,7 +58,9 @@ class TransformedBoxes:
     @cached_property
     def tiles(self) -> Ints:
         """The first column and row of tiles that it covers, and those just past the last."""
-        return self._covered(self.chain.tile)
+        if (spans := self._among_starts) is None:
+            return self._covered(self.chain.tile)
+        return spans[0] * ~self.lost[:, None]
 
     @cached_property
     def cells(self) -> Ints:
@@ -81,8 +83,26 @@ class TransformedBoxes:
     def cut_by_seam(self) -> Bools:
         if not self.chain.plan.split:
             return np.zeros(len(self.xyxy), dtype=np.bool_)
+        if self._among_starts is not None:
+            return ~self._among_starts[1] & ~self.lost
         spans = self.tiles[:, 2:] - self.tiles[:, :2]
         return (spans[:, 0] > 1) | (spans[:, 1] > 1)
+
+    @cached_property
+    def _among_starts(self) -> tuple[Ints, Bools] | None:
+        """For tiles that overlap or lie apart: those that each box meets, and whether one holds it whole."""
+        cut = self.chain.plan.cut
+        if not (cut and cut.starts):
+            return None
+        xyxy = self._through(self.chain.to_grid, self._kept)
+        spans, whole = np.empty(xyxy.shape, dtype=np.int64), np.ones(len(xyxy), dtype=np.bool_)
+        for axis, table in enumerate(cut.starts):
+            low, high = xyxy[:, [axis]] + _SLACK, xyxy[:, [axis + 2]] - _SLACK
+            starts = table[self.rows]
+            ends = starts + self.chain.tile[self.rows, axis, None]
+            spans[:, axis], spans[:, axis + 2] = (ends <= low).sum(axis=1), (starts < high).sum(axis=1)
+            whole &= ((starts <= low) & (high <= ends)).any(axis=1)
+        return spans, whole
 
     @cached_property
     def _source(self) -> Floats:

@@ -27,6 +27,9 @@ def tile_rectangles(plan: Plan, row: int = 0) -> Floats:
     rows, columns = plan.grid[row]
     y, x = np.divmod(np.arange(rows * columns), max(columns, 1))
     corners = np.stack([x, y, x + 1, y + 1], axis=-1) * np.tile((plan.split or plan.tiles).size.at(row), 2)
+    if plan.cut and plan.cut.starts:
+        starts = np.stack([plan.cut.starts[0][row, x], plan.cut.starts[1][row, y]], axis=-1)
+        corners += np.tile(starts - corners[:, :2], 2)
     return clipped(corners.astype(np.float64), (0, 0, *plan.uncut.size.at(row)))
 
 

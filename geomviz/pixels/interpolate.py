@@ -39,6 +39,16 @@ def centres(before: int, after: int) -> Floats:
     return (np.arange(after) + 0.5) * (before / after) - 0.5
 
 
+def corners(before: int, after: int) -> Floats:
+    """As `centres`, if the first and the last pixel stay where they are."""
+    return np.arange(after, dtype=np.float64) * ((before - 1) / max(after - 1, 1))
+
+
+def asymmetric(before: int, after: int) -> Floats:
+    """As `centres`, if only the first pixel stays where it is."""
+    return np.arange(after, dtype=np.float64) * (before / after)
+
+
 def linear(at: Floats, length: int) -> Taps:
     """Between the two nearest of `length` pixels. The edge is repeated."""
     indices = np.floor(at).astype(np.int64)[:, None] + np.arange(2)

@@ -26,7 +26,7 @@ def refusal(plan: Plan, *stages: Stage) -> str:
     ends = stages or plan.in_order([plan.tiles], lambda overview: overview)
     steps = (stage.primitive for end in ends for stage in route(end))
     needed = any(isinstance(step, Resize) and step.resampler.startswith("opencv") for step in steps)
-    return _problem() if needed else ""
+    return problem() if needed else ""
 
 
 def require(plan: Plan, *stages: Stage) -> None:
@@ -35,8 +35,8 @@ def require(plan: Plan, *stages: Stage) -> None:
 
 
 @cache
-def _problem() -> str:
-    """Tried once: after a failed import, OpenCV's loader no longer names the cause."""
+def problem() -> str:
+    """Why OpenCV cannot be used, if it cannot. Tried once: only the first failed import names the cause."""
     try:
         from cv2 import resize  # noqa: F401 - an uninstalled build can leave an empty package behind
     except Exception as error:  # a missing system library, or a build for another numpy

@@ -100,6 +100,14 @@ def shrunk(image: "Image", side: int = PREVIEW_SIDE) -> "Image":
     return image if size == image.size else image.resize(size, Resampling.BILINEAR, reducing_gap=1.2)
 
 
+def mirrored(image: "Image", x: bool, y: bool) -> "Image":
+    from PIL.Image import Transpose
+
+    if x and y:
+        return image.transpose(Transpose.ROTATE_180)
+    return image.transpose(Transpose.FLIP_LEFT_RIGHT if x else Transpose.FLIP_TOP_BOTTOM) if x or y else image
+
+
 def _pattern(width: int, height: int) -> "Image":
     """A colour ramp that tells the corners apart, under a circle and squares that show any stretch."""
     from PIL import Image, ImageDraw

@@ -7,7 +7,16 @@ from PIL import Image
 
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels import opencv
-from geomviz.pixels.interpolate import centres, cubic, gaussian, interpolated, linear, side_by_side
+from geomviz.pixels.interpolate import (
+    asymmetric,
+    centres,
+    corners,
+    cubic,
+    gaussian,
+    interpolated,
+    linear,
+    side_by_side,
+)
 
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]
@@ -16,7 +25,8 @@ _PILLOW = int(PIL.__version__.split(".")[0])
 _STRIP_PIXELS = 2**18
 _FEW_PIXELS = 2**19
 _SLIVER = 100
-_FLOAT_FILTERS = {"float-linear": linear, "float-cubic": cubic, "float-gaussian": gaussian}
+_FLOAT_FILTERS = {"linear": linear, "cubic": cubic, "gaussian": gaussian}
+_SAMPLINGS = {"": centres, "corners": corners, "asymmetric": asymmetric}
 
 
 def resized(
@@ -43,8 +53,9 @@ def cropped(image: Image.Image, box: Box) -> Image.Image:
 
 def resized_in_floats(image: Image.Image, size: Size, resampler: Resampler) -> NDArray[np.float32]:
     """Values on the scale of 0 to 255, neither rounded nor clipped, as torch and SciPy give them."""
-    taps = _FLOAT_FILTERS[resampler]
-    across, down = (taps(centres(old, new), old) for old, new in zip(image.size, size, strict=True))
+    name, _, sampling = resampler.removeprefix("float-").partition("-")
+    taps, places = _FLOAT_FILTERS[name], _SAMPLINGS[sampling]
+    across, down = (taps(places(old, new), old) for old, new in zip(image.size, size, strict=True))
     return interpolated(np.asarray(image), across, down)
 
 

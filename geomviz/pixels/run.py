@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
+from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels import opencv
 from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import check_stage_sizes
-from geomviz.pixels.photo import Photo, lift_pillow_limit
+from geomviz.pixels.photo import Photo, lift_pillow_limit, mirrored
 from geomviz.pixels.resample import Box, cropped, eight_bit, resized, resized_in_floats
 
 Pixels = Image.Image | NDArray[np.float32]
@@ -77,11 +77,17 @@ class Run:
                 return cropped(self._window(parent, size, window), box)
             case Rotate90(rows) if rows[0]:
                 return cropped(self.image(parent).transpose(Image.Transpose.ROTATE_270), box)
+            case Mirror(x, y):
+                return cropped(mirrored(self.image(parent), x[0], y[0]), box)
             case Rotate90() | Split() | None:
                 return cropped(self.image(parent), box)
 
     def _window(self, parent: Stage, size: tuple[int, int], window: PadOrCrop) -> Image.Image:
         (x, y), (w, h) = window.offset.at(0), parent.size.at(0)
+        if window.fill.extension != "constant":
+            more = (max(y, 0), max(size[1] - y - h, 0)), (max(x, 0), max(size[0] - x - w, 0)), (0, 0)
+            extended = np.pad(np.asarray(self.image(parent)), more, window.fill.extension)
+            return Image.fromarray(extended[max(-y, 0) :, max(-x, 0) :][: size[1], : size[0]])
         picture = self._part(parent, (max(-x, 0), max(-y, 0), min(size[0] - x, w), min(size[1] - y, h)))
         if picture.size == size:
             return picture

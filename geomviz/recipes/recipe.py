@@ -105,6 +105,11 @@ class Recipe:
         return hashlib.sha256(repr((self.rules, self.output)).encode()).hexdigest()[:24]
 
     @property
+    def sweeps(self) -> bool:
+        """Whether `plan` answers for many sizes at next to no cost, so that a search may ask for them."""
+        return True
+
+    @property
     def declared(self) -> Mapping[str, Setting]:
         """The settings that it takes, under the library's own names."""
         return self.config.fields()
@@ -127,6 +132,15 @@ class Recipe:
     def findings(self) -> tuple[Finding, ...]:
         """What holds for every image. `Plan.findings` has the rest."""
         return (*(note.finding for note in self.notes), *self.config.findings())
+
+    def loaded(self) -> "Recipe":
+        """Itself, once any code behind it is imported. That is when a wrong name or a broken file shows.
+
+        Example:
+            >>> gv.load_recipe("yolo").loaded().name
+            'yolo'
+        """
+        return self
 
     def with_settings(self, /, **overrides: Any) -> "Recipe":
         """The same model with other settings.

@@ -16,7 +16,7 @@ from geomviz.geometry.boxes import clipped
 from geomviz.geometry.disagreement import Verdict, verdicts
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview, main_view, route, size_before
-from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
+from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels.output import Output
 from geomviz.recipes.recipe import Recipe
@@ -130,6 +130,9 @@ def _move(run: Sequence[Stage]) -> _Move:
     match run[-1].primitive:
         case Rotate90():
             return _Move(Verdict.SCALE, "Turn", f"{count(len(run), 'quarter turn')} clockwise")
+        case Mirror(x, y):
+            ways = [way for way, rows in (("left to right", x), ("top to bottom", y)) if rows[0]]
+            return _Move(Verdict.SCALE, "Mirror", " and ".join(ways))
         case Split(grid):
             columns, rows = grid.at(0)
             return _Move(Verdict.GRID, "Tiles", f"{rows}×{columns} (rows × columns) of {size}")

@@ -98,7 +98,7 @@ def nearest_jump(recipe: Recipe, size: tuple[int, int]) -> Jump | None:
     one further away is given as it is.
     """
     plan = recipe.plan([size])
-    if not plan.token_parts or plan.refused[0]:
+    if not (plan.token_parts and recipe.sweeps) or plan.refused[0]:
         return None
     old = int(plan.tokens[0])
 

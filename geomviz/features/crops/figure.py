@@ -11,8 +11,8 @@ from geomviz.core.words import count, size_text
 from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.motion import recipe_motion_scene
 from geomviz.figures import theme
-from geomviz.figures.canvas import canvas_marks, numbered, outline, padding_marks, placed_photo
-from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
+from geomviz.figures.canvas import canvas_marks, numbered, outline, padding_marks, placed_photo, seams
+from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
 from geomviz.geometry.mapping import PointMap
@@ -66,8 +66,7 @@ def _source(result: Crops) -> Panel:
     if 0 < plan.kept_share[0] < 1 - 1e-6:  # the shade alone does not show on a dark photo
         marks.append(Rects(kept, theme.TILE, "Edge of the crop"))
     if plan.split and len(result.views) > 1:
-        seams = grid_lines(frame_of(plan.uncut.size.at(0)), plan.split.size.at(0)).xyxy
-        on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams), kept)
+        on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams(plan)), kept)
         marks.append(Lines(on_source, theme.TILE, "Tile seam"))
     marks += [*_box_marks(result, boxes), box_labels(boxes.take(result.fates.lost), theme.LOST)]
     extent, readout = extent_around(frame, boxes.xyxy), {"source": PointMap.of(), "model": plan.mapping()}

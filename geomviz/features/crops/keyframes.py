@@ -12,7 +12,7 @@ from geomviz.geometry.boxes import clipped, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview, main_view, route, size_before
-from geomviz.geometry.stages import PadOrCrop, Resize, Rotate90, Split, Stage
+from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import tile_rectangles
 
 MAX_PIECES = 64
@@ -36,6 +36,8 @@ class Keyframe:
     zoom: float
     """Units on screen for each of the stage's pixels."""
     turned: bool = False
+    mirrored: tuple[bool, bool] = (False, False)
+    """The photo's x and y, before it is turned."""
 
     @property
     def bounds(self) -> Floats:
@@ -47,7 +49,7 @@ class Keyframe:
 
     def with_rects(self, rects: Iterable[Floats]) -> "Keyframe":
         frames, photos, contents, shown = rects
-        return Keyframe(frames, photos, contents, shown, self.zoom, self.turned)
+        return Keyframe(frames, photos, contents, shown, self.zoom, self.turned, self.mirrored)
 
     def toward(self, end: "Keyframe", share: float) -> "Keyframe":
         return end.with_rects(self.rects + (end.rects - self.rects) * share)
@@ -96,9 +98,9 @@ def moves(plan: Plan) -> Iterator[Move]:
 def _move(plan: Plan, stage: Stage, start: Keyframe) -> Move:
     caption = f"{stage.title}: {size_text(size_before(stage))} → {size_text(stage.size.at(0))}"
     match stage.primitive:
-        case Rotate90():
+        case Rotate90() | Mirror() as step:
             end = _whole(plan, stage, start.zoom)
-            edge_on = np.array([0, 1, 0, 1])
+            edge_on = np.tile([not step.x[0], not step.y[0]] if isinstance(step, Mirror) else [0, 1], 2)
             legs = (start, start.moved_to(start.frames * edge_on)), (end.moved_to(end.frames * edge_on), end)
             return Move(caption, legs)
         case PadOrCrop():
@@ -121,7 +123,9 @@ def _whole(plan: Plan, stage: Stage, zoom: float) -> Keyframe:
     photo = mapping.boxes([0, 0, *plan.source.size.at(0)])
     frame = np.array([[0, 0, *stage.size.at(0)]]) * zoom
     turned = bool(mapping.swapped[0])
-    return Keyframe(frame, photo * zoom, content * zoom, content * zoom, zoom, turned).centred()
+    return Keyframe(
+        frame, photo * zoom, content * zoom, content * zoom, zoom, turned, mapping.mirrored()
+    ).centred()
 
 
 def _resized(plan: Plan, stage: Stage, start: Keyframe) -> Keyframe:

@@ -47,12 +47,19 @@ def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
     finite = boxes.xyxy[np.isfinite(boxes.xyxy).all(axis=1)]
     normalised = ordered(finite[:MAX_MOVING_BOXES]) / np.tile(photo.size, 2)
     cells = _token_lines(plan, steps[-1].end)
-    turned = np.array([frame.keyframe.turned for frame in frames])[:, None, None]
+    lies = [(frame.keyframe.turned, frame.keyframe.mirrored) for frame in frames]
+    poses = {pose: np.array([one == pose for one in lies])[:, None, None] for pose in dict.fromkeys(lies)}
     empty = (sides(shown) <= 0).any(axis=-1, keepdims=True)
     tracks = [
         *(
-            Track(0, np.where((turned == way) & ~empty, photos, np.nan), Raster.of(photo), shown, turned=way)
-            for way in (False, True)
+            Track(
+                0,
+                np.where(when & ~empty, photos, np.nan),
+                Raster.of(photo).flipped(*mirrored),
+                shown,
+                turned=turned,
+            )
+            for (turned, mirrored), when in poses.items()
         ),
         Track(0, table(lambda p: outside(p.frames, p.contents)), _padding_style(plan), legend="Padding"),
         Track(0, table(lambda p: outside(p.shown, p.contents)), theme.SHADE, legend="Discarded"),
@@ -97,6 +104,7 @@ def _stacked(frames: Sequence[Floats]) -> Floats:
 
 def _carried(normalised: Floats, keyframe: Keyframe) -> Floats:
     """The part of each box that lies on each piece."""
+    normalised = np.where(np.tile(keyframe.mirrored, 2), 1 - normalised[:, [2, 3, 0, 1]], normalised)
     if keyframe.turned:
         normalised = np.array([1, 0, 1, 0]) + normalised[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
     placed = np.tile(keyframe.photos[:, :2], 2) + normalised[:, None] * np.tile(sides(keyframe.photos), 2)

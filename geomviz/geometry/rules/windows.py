@@ -41,17 +41,12 @@ class _Padding(Rule):
                 "{before} needs no padding.",
                 padded + "{left} left, {top} above, {right} right and {bottom} below.",
             ),
-            fill="0.0, after normalising" if self.zero else _colour_name(self.colour),
+            fill=fill.name,
             left=offset.x,
             top=offset.y,
             right=spare.x - offset.x,
             bottom=spare.y - offset.y,
         )
-
-
-def _colour_name(colour: Colour) -> str:
-    grey = f"grey {colour[0]}" if len(set(colour)) == 1 else f"RGB {colour}"
-    return {(0, 0, 0): "black", WHITE: "white"}.get(colour, grey)
 
 
 @dataclass(frozen=True)
@@ -158,7 +153,7 @@ class CentreCrop(Rule):
             "rounded as {like} does.{padded}",
             padded=Either(
                 (draft.size.x < self.width) | (draft.size.y < self.height),
-                f" What it takes from outside the image is {_colour_name(self.colour)}.",
+                f" What it takes from outside the image is {Fill(self.colour).name}.",
             ),
             x=start.x,
             y=start.y,

@@ -1,0 +1,111 @@
+"""What is done to one axis of the picture, in whole pixels, and what that predicts for the probes."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.geometry.stages import Extension, Resampler
+from geomviz.pixels.resample import resized, resized_in_floats
+
+Sampling = Literal["centres", "floor", "asymmetric", "corners"]
+_SAMPLINGS: dict[str, Sampling] = {"nearest": "floor", "asymmetric": "asymmetric", "corners": "corners"}
+
+
+def sampling_of(resampler: Resampler) -> Sampling:
+    """Where a resampler takes its samples. Pillow's nearest, unlike OpenCV's, goes by centres."""
+    ending = resampler.rpartition("-")[2]
+    return "centres" if resampler.startswith("pillow") else _SAMPLINGS.get(ending, "centres")
+
+
+def sampled(sampling: Sampling, before: int, after: int) -> tuple[float, float]:
+    """Pixel i of a resize is taken, on average, at `first + i × step`: returns those two."""
+    step = before / after
+    if before == after or sampling == "asymmetric":
+        return 0.5, step
+    if sampling == "floor":
+        return 0.5 / (after // np.gcd(before, after)), step
+    return (step / 2, step) if sampling == "centres" else (0.5, (before - 1) / max(after - 1, 1))
+
+
+class Window(NamedTuple):
+    """A pad or a crop: a positive offset pads."""
+
+    offset: int
+    length: int
+
+    def pads(self, before: int) -> bool:
+        return self.offset > 0 or self.offset + before < self.length
+
+    def of(self, line: Floats, extension: Extension) -> Floats:
+        places = np.arange(self.length) - self.offset
+        if not self.pads(len(line)):
+            return line[places]
+        more = max(self.offset, 0), max(places[-1] + 1 - len(line), 0)
+        padded: Floats = np.pad(line, (more, (0, 0)), extension)
+        return padded[places + more[0]]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Window, resize, window, cut, and resize each tile. Most of these usually do nothing."""
+
+    source: int
+    before: Window
+    resized: int
+    after: Window
+    starts: tuple[int, ...]
+    """Of each tile."""
+    cut: int
+    """A tile's length. The last may be shorter, if tiles are resized after the cut."""
+    tile: int
+    extension: Extension = "constant"
+
+    @classmethod
+    def stretch(cls, source: int, length: int) -> "Axis":
+        return cls(source, Window(0, source), length, Window(0, length), (0,), length, length)
+
+    @property
+    def pads(self) -> bool:
+        return self.before.pads(self.source) or self.after.pads(self.resized)
+
+    @property
+    def cuts(self) -> list[tuple[int, int]]:
+        return [(start, min(self.cut, self.after.length - start)) for start in self.starts]
+
+    def positions(self, sampling: Sampling) -> Floats:
+        """The source position of each pixel of each tile, one tile after another."""
+        tiles = []
+        for start, length in self.cuts:
+            first, step = sampled(sampling, length, self.tile)
+            tiles.append(start + first + step * np.arange(self.tile))
+        first, step = sampled(sampling, self.before.length, self.resized)
+        on_resized: Floats = np.concatenate(tiles) - 0.5 - self.after.offset
+        return first + step * on_resized - self.before.offset
+
+    def on_canvas(self) -> Ints:
+        return np.concatenate(
+            [start + np.arange(self.tile) * length // self.tile for start, length in self.cuts]
+        )
+
+    def simulate(self, levels: Floats, resampler: Resampler) -> tuple[Floats, Floats]:
+        """What becomes of these levels if padding is black, and how much of each pixel is picture."""
+        line = np.stack([levels, np.full(len(levels), 255), np.zeros(len(levels))], axis=-1)
+        line = _resized(self.before.of(line, self.extension), self.resized, resampler)
+        line = self.after.of(line, self.extension)
+        tiles = [_resized(line[start : start + length], self.tile, resampler) for start, length in self.cuts]
+        result = np.concatenate(tiles)
+        return result[:, 0], result[:, 1] / 255
+
+
+def _resized(line: Floats, length: int, resampler: Resampler) -> Floats:
+    if len(line) == length:
+        return line
+    image = Image.fromarray(np.clip(np.rint(line), 0, 255).astype(np.uint8)[None])
+    if resampler.startswith("float"):
+        return np.array(resized_in_floats(image, (length, 1), resampler)[0], dtype=np.float64)
+    return np.array(resized(image, (length, 1), resampler, (0, 0, length, 1)), dtype=np.float64).reshape(
+        -1, 3
+    )

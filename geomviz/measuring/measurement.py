@@ -1,0 +1,205 @@
+"""Measures one size: probes, a fit, and a replay."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from geomviz.core.errors import InputError, spelt
+from geomviz.core.limits import check_image_size
+from geomviz.core.result import Finding
+from geomviz.core.words import listed, number, size_text
+from geomviz.measuring.failures import CodeRaised, Unmeasurable
+from geomviz.measuring.fitting import Fit
+from geomviz.measuring.outputs import output_of
+from geomviz.measuring.packing import Packed, unpack
+from geomviz.measuring.probes import Size, replay_image
+from geomviz.measuring.replay import TOLERANCE, replay
+from geomviz.measuring.returned import Returned
+from geomviz.measuring.scan import Planes, Scan, Values
+from geomviz.measuring.tiling import Arrangement, Geometry, arrange
+from geomviz.pixels.output import Output
+from geomviz.pixels.photo import lift_pillow_limit
+
+_MOST_TIES = 3
+_CONTENT = "so what it does depends on the picture's content"
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """What the code does to images of one size. It has passed its replay."""
+
+    geometry: Geometry
+    output: Output
+    """The nearest that an `Output` comes."""
+    beyond_output: tuple[str, ...]
+    """What the code does that `output` cannot say, each a phrase such as "makes the picture grey"."""
+    shape: tuple[int, ...]
+    dtype: str
+    planes: Planes
+    packed: Packed
+    """Where the pixels of each view are stored, without empty slots."""
+    tokens: tuple[int, str] | None
+    """The count, and what showed it."""
+    exact: bool
+    """Whether the resamplers that the geometry names reproduce the values, give or take rounding."""
+    random: bool
+    findings: tuple[Finding, ...]
+
+    @property
+    def cell(self) -> int:
+        """The side of what becomes one token or patch; 0 if the tensor has no patches."""
+        return self.packed.patch * self.packed.merge
+
+
+def measure_size(run: Callable[[Image.Image], Returned], name: str, size: Size) -> Measurement:
+    """`CodeRaised` means that the code refuses this size, and `Unmeasurable` that no plan describes it."""
+    check_image_size(*size)
+    lift_pillow_limit()
+    trial = _Trial(run, size)
+    try:
+        with np.errstate(all="ignore"):
+            return trial.measurement()
+    except Unmeasurable as error:
+        cause = trial.randomness() or error.args[0]
+        raise Unmeasurable(f"{name} cannot be measured at {size_text(size)}. {cause}.") from error
+
+
+class _Trial:
+    def __init__(self, run: Callable[[Image.Image], Returned], size: Size) -> None:
+        self.run, self.size, self.calls = run, size, 1
+        self.image = replay_image(size, grainy=True)
+        self.first = run(self.image.copy())
+        self.answered = self.first.tensor.flatten()
+
+    def answer(self, image: Image.Image) -> Values:
+        self.calls += 1
+        try:
+            tensor = self.run(image).tensor
+        except CodeRaised as error:
+            raise Unmeasurable(
+                f"It takes one image of this size and not another, {_CONTENT}. {error}"
+            ) from error
+        if tensor.shape != (shape := self.first.tensor.shape):
+            raise Unmeasurable(
+                f"Two images of this size give shapes {list(shape)} and {list(tensor.shape)}, {_CONTENT}"
+            )
+        reused = np.may_share_memory(tensor, self.first.tensor)  # a port may fill one buffer again and again
+        return tensor.flatten() if reused else tensor.ravel()
+
+    def randomness(self) -> str:
+        for _ in range(6):  # a coin can fall the same way several times
+            try:
+                again = self.run(self.image.copy()).tensor.ravel()
+            except InputError:
+                return ""
+            if not np.array_equal(again, self.answered, equal_nan=True):
+                return (
+                    "It is random: the same image gave two different tensors, although the generators of "
+                    "Python, numpy, torch and Albumentations were held fixed. Seed its own generator inside "
+                    "the function, or leave out the random step"
+                )
+        return ""
+
+    def measurement(self) -> Measurement:
+        first = self.first
+        scan = Scan(self.answer, self.size, first.tensor.shape)
+        packed = unpack(scan, first.tensor.shape, first.patches)
+        found = arrange(scan, packed)
+        geometry, error, exact = self._proven(scan, packed, found)
+        packed = replace(packed, views=found.views)
+        output, beyond = output_of(scan, packed, geometry.main.resampler, first)
+        tokens = first.tokens or _tokens_from_grid(first, packed)
+        findings = tuple(self._findings(found.fits, error, exact, beyond))
+        shape = first.tensor.shape
+        return Measurement(
+            geometry,
+            output,
+            beyond,
+            shape,
+            first.dtype,
+            scan.planes,
+            packed,
+            tokens,
+            exact,
+            first.drew,
+            findings,
+        )
+
+    def _proven(self, scan: Scan, packed: Packed, found: Arrangement) -> tuple[Geometry, float, bool]:
+        """The geometry with its best resampler, its error, and whether that was on a grainy image."""
+        grey, best = scan.planes.grey, None
+        if all(fit.exact for fit in found.fits):
+            image = replay_image(self.size, grainy=True, grey=True) if grey else self.image
+            answer = self.answer(image.copy()) if grey else self.answered
+            for geometry in _with_each_resampler(found):
+                error = replay(scan, geometry, found.views, packed.copies, image, answer)
+                best = (geometry, error, True) if best is None or error < best[1] - 0.05 else best
+                if error < 0.05:
+                    break
+            if best and best[1] <= TOLERANCE:
+                return best
+        image = replay_image(self.size, grainy=False, grey=grey)
+        error = replay(
+            scan, found.geometry, found.views, packed.copies, image, self.answer(image.copy()), slack=1
+        )
+        if error > TOLERANCE:
+            raise Unmeasurable(
+                f"The plan that fits the test patterns misses another image by {min(error, 255):.0f} of 255 "
+                "levels. So it depends on the picture's content, or does more than resize, pad, crop, tile "
+                "and normalise, such as a change of contrast, a blur or a cut-out"
+            )
+        return found.geometry, error, False
+
+    def _findings(
+        self, fits: Sequence[Fit], error: float, exact: bool, beyond: tuple[str, ...]
+    ) -> Iterator[Finding]:
+        within = "exactly" if error < 0.05 else f"to within {number(error, 1)} of 255 levels"
+        proof = f"a further image {within}" if exact else "a further, smooth image"
+        yield Finding(
+            f"This plan was measured, by running the code {self.calls} times. "
+            f"It predicted the tensor of {proof}.",
+            "note",
+        )
+        if not exact:
+            shift = max(fit.shift for fit in fits)
+            off = f" Its samples lie up to {number(shift, 1)} px from the plan's." if shift >= 0.1 else ""
+            nearest = next((fit for fit in fits if not fit.exact), fits[0]).resamplers[0]
+            yield Finding(
+                "No one resampler gives its values, as when code resizes twice or has a filter of its own. "
+                f"The pictures use the nearest, {nearest}.{off}",
+                "warning" if off else "note",
+            )
+        if self.first.drew:
+            another = spelt("settings", "1", "seed")
+            yield Finding(
+                f"The code draws random numbers. This is one draw; {another} gives another.", "warning"
+            )
+        if beyond:
+            yield Finding(f"The code also {' and '.join(beyond)}.", "note")
+        if others := self.first.others:
+            yield Finding(
+                f"It also returns {listed(list(others))}, not shown here. Return one alone to measure it.",
+                "warning",
+            )
+
+
+def _with_each_resampler(found: Arrangement) -> Iterator[Geometry]:
+    """Filters that tie on a single line can differ in how they round an image."""
+    geometry = found.geometry
+    for resampler in found.fits[0].resamplers[:_MOST_TIES]:
+        overview = geometry.overview
+        if overview and resampler in found.fits[1].resamplers:
+            overview = replace(overview, resampler=resampler)
+        yield replace(geometry, main=replace(geometry.main, resampler=resampler), overview=overview)
+
+
+def _tokens_from_grid(returned: Returned, packed: Packed) -> tuple[int, str] | None:
+    """A grid counts patches. How many make a token is known from the object, or from their order."""
+    merge = returned.merge or (packed.merge if packed.merge > 1 else None)
+    if not (merge and packed.patch and returned.patches):
+        return None
+    return sum(
+        returned.patches
+    ) // merge**2, f"its grid of {sum(returned.patches):,} patches, {merge}×{merge} to a token"

@@ -1,0 +1,194 @@
+"""The user's code as a model: a `Recipe` whose plans are measured, one size at a time."""
+
+import secrets
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from geomviz.core.arrays import Ints
+from geomviz.core.errors import InputError, unknown
+from geomviz.core.settings import setting
+from geomviz.core.signature import Progress
+from geomviz.geometry.plan import Plan, Remark
+from geomviz.geometry.rules.draft import Draft, Rule
+from geomviz.geometry.stages import Formula
+from geomviz.measuring.code import Code
+from geomviz.measuring.failures import CodeRaised
+from geomviz.measuring.measurement import Measurement, measure_size
+from geomviz.measuring.plans import plan_of, unchanged
+from geomviz.measuring.returned import Returned
+from geomviz.pixels.decode import ImageLike, as_photo
+from geomviz.pixels.output import Output
+from geomviz.recipes.config import Family
+from geomviz.recipes.recipe import Recipe
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_MEASURED_SIZES = 1000
+"""The most distinct sizes that one plan measures, and that a recipe remembers."""
+_USUAL_SIZE = (640, 480)
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Measured(Family):
+    family = "measured"
+    seed: int = setting(0, "Random generators start each call from this.", low=0, high=2**32 - 1)
+    timeout: float = setting(30.0, "Seconds that one call may take.", low=0.01, high=86_400, advanced=True)
+
+    def rules(self) -> Iterable[Rule]:
+        return ()
+
+    def output(self) -> Output:
+        return Output()
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredRecipe(Recipe):
+    """`gv.measure` makes one. It has no rules: `plan` runs the code on test images of each size."""
+
+    code: Code = field(kw_only=True, repr=False)
+    progress: Progress | None = field(default=None, kw_only=True, repr=False)
+    _known: OrderedDict[Size, Measurement | str] = field(default_factory=OrderedDict, init=False, repr=False)
+    """Each size's measurement, or why the code refuses it."""
+    _key: str = field(default_factory=lambda: secrets.token_hex(12), init=False, repr=False)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    @classmethod
+    def of_code(cls, code: Code, progress: Progress | None = None) -> "MeasuredRecipe":
+        return cls(code.name, Measured(), code=code, progress=progress)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "base_family", self.family)
+        object.__setattr__(self, "rules", ())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "progress": None}
+
+    def __repr__(self) -> str:
+        return f"MeasuredRecipe({self.name!r})"
+
+    @property
+    def key(self) -> str:
+        return self._key
+
+    @property
+    def sweeps(self) -> bool:
+        return False
+
+    @property  # type: ignore[misc]
+    def output(self) -> Output:
+        """As at the size that was last asked about. Few models have one that changes with the size."""
+        known = [one for one in [*self._known.values()] if isinstance(one, Measurement)]
+        return (known[-1] if known else self.measurement(_USUAL_SIZE)).output
+
+    def loaded(self) -> "MeasuredRecipe":
+        self.code.load(self.settings["timeout"])
+        return self
+
+    def reloaded(self) -> "MeasuredRecipe":
+        """With the code read again from its file, and nothing remembered."""
+        return replace(self, code=self.code.reloaded()).loaded()
+
+    def with_settings(self, /, **overrides: Any) -> Recipe:
+        if strays := [key for key in overrides if key not in self.declared]:
+            error = unknown("setting", strays[0], self.declared)
+            raise InputError(f"{error} The other settings of {self.name} are in its own code.")
+        return self._updated(overrides)
+
+    def with_output(self, /, **changes: Any) -> Recipe:
+        raise InputError(f"{self.name} is code, which has no rules to edit. Change the code itself.")
+
+    def run(self, image: "Image") -> Returned:
+        """One call of the code, which may change the image."""
+        return self.code.run(image, self.settings["seed"], self.settings["timeout"])
+
+    def tensor(self, image: ImageLike) -> NDArray[Any]:
+        return self.run(as_photo(image).image().copy()).tensor.copy()
+
+    def measurement(self, size: Size) -> Measurement:
+        if isinstance(found := self._measured(size), str):
+            raise CodeRaised(found)
+        return found
+
+    def _measured(self, size: Size) -> Measurement | str:
+        if (found := self._known.pop(size, None)) is None:
+            try:
+                found = measure_size(self.run, self.name, size)
+            except CodeRaised as error:
+                found = str(error)
+        self._known[size] = found
+        if len(self._known) > MAX_MEASURED_SIZES:
+            self._known.popitem(last=False)
+        return found
+
+    def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
+        return self.measurement(plan.source.size.at(row)).shape
+
+    def plan_one(self, size: Size) -> Plan:
+        plan = self.plan([size])
+        if reason := plan.refusal():
+            raise CodeRaised(reason)
+        return plan
+
+    def plan(self, sizes: ArrayLike) -> Plan:
+        """A size at which the code raises is refused. One at which it cannot be measured stops the plan."""
+        given = Draft(sizes, "pillow-bilinear", (0, 0, 0)).plan()
+        codes, rows = np.unique(given.source.size.x << 32 | given.source.size.y, return_inverse=True)
+        if len(codes) > 1 and (rules := self.inferred(len(codes))):
+            return rules.plan(sizes)
+        if len(codes) > MAX_MEASURED_SIZES:
+            raise InputError(
+                f"{self.name} is measured one size at a time, and {len(codes):,} sizes are past the limit of "
+                f"{MAX_MEASURED_SIZES:,}. Use fewer sizes."
+            )
+        possible = set(rows[~given.refused].tolist())
+        distinct = [divmod(code, 1 << 32) for code in codes.tolist()]
+        found: list[Measurement | str] = []
+        for done, size in enumerate(distinct):
+            if self.progress and len(distinct) > 1:
+                self.progress("Measuring sizes", done, len(distinct))
+            found.append(self._measured(size) if done in possible else "")
+        geometries = [
+            unchanged(size) if isinstance(one, str) else one.geometry
+            for size, one in zip(distinct, found, strict=True)
+        ]
+        plan = plan_of(given.source.size, geometries, rows)
+        return replace(plan, remarks=(*given.remarks, *_remarks(found, rows)), **_tokens(found, rows))
+
+    def inferred(self, sizes: int) -> Recipe | None:
+        """Rules that equal the code, to answer for this many distinct sizes in place of measuring each."""
+        return None
+
+
+def _remarks(found: Sequence[Measurement | str], rows: Ints) -> Iterable[Remark]:
+    """The user's words go in as values, so that braces in them stay text."""
+    said: dict[tuple[Any, int], dict[int, str]] = {}
+    for n, one in enumerate(found):
+        if isinstance(one, Measurement):
+            for place, finding in enumerate(one.findings):
+                said.setdefault((finding.level, place), {})[n] = finding.text
+        elif one:
+            said.setdefault(("refusal", 0), {})[n] = one
+    for (level, _), texts in said.items():
+        column = np.array([texts.get(n, "") for n in range(len(found))], dtype=object)[rows]
+        yield Remark(column != "", Formula("{text}", {"text": column}), level)
+
+
+def _tokens(found: Sequence[Measurement | str], rows: Ints) -> Mapping[str, Any]:
+    measured = [one for one in found if isinstance(one, Measurement)]
+    cell = measured[0].cell if measured else 0
+    fields: dict[str, Any] = {"token_cell": (cell, cell) if cell else None}
+    if measured and all(one.tokens for one in measured):
+        pairs = [(isinstance(one, Measurement) and one.tokens) or (0, "") for one in found]
+        counts, sources = (np.array(column)[rows] for column in zip(*pairs, strict=True))
+        formula = Formula("{count}, from {source}.", {"count": counts, "source": sources})
+        fields |= {"token_parts": {"image": counts}, "token_formula": formula}
+    return fields

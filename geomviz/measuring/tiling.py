@@ -1,0 +1,215 @@
+"""Sorts the views of a tensor into a grid of tiles and an overview, and fits each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.geometry.stages import Resampler
+from geomviz.measuring.axis import Axis
+from geomviz.measuring.failures import Unmeasurable
+from geomviz.measuring.fitting import Fit, Line, fit, fit_stretch, slope, straight
+from geomviz.measuring.packing import Packed, Stored
+from geomviz.measuring.probes import Along
+from geomviz.measuring.scan import Scan
+
+_FARTHEST = 0.6
+"""Pixels by which positions may miss whole numbers, as they do after two resizes or an affine warp."""
+_ALONGS: tuple[Along, Along] = (0, 1)
+
+Levels = tuple[float, float, float]
+
+
+class Padding(NamedTuple):
+    levels: Levels
+    """Red, green and blue, from 0 to 255 if the value is one that a pixel could have."""
+    is_zero: bool
+    """Whether the tensor holds 0 there."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The way from the upright source to the tiles, or to the overview."""
+
+    x: Axis
+    y: Axis
+    resampler: Resampler
+    before: Padding | None = None
+    """What is put around the picture before it is resized."""
+    after: Padding | None = None
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """All that is done to an image of one size."""
+
+    turned: bool
+    """A quarter clockwise, first of all."""
+    mirrored: tuple[bool, bool]
+    """Then left to right, and top to bottom."""
+    main: Chain
+    by_column: bool = False
+    overview: Chain | None = None
+    overview_first: bool = True
+    overview_of: Literal["source", "canvas"] = "source"
+
+
+class Arrangement(NamedTuple):
+    geometry: Geometry
+    views: Sequence[Stored]
+    """In the tensor's order, without empty slots."""
+    fits: Sequence[Fit]
+    """Of the tiles, and of any overview."""
+
+
+def arrange(scan: Scan, packed: Packed) -> Arrangement:
+    reader = _Reader(scan, packed)
+    views = list(packed.views)
+    used = max((n + 1 for n, view in enumerate(views) if not reader.is_slot(view)), default=0)
+    for count in range(used, len(views) + 1):
+        if found := [
+            *filter(None, (reader.fitted(views[:count], *way) for way in reader.ways(views[:count])))
+        ]:
+            return min(found, key=_preference)
+    if used > 1:
+        raise Unmeasurable(
+            f"Its {used} views are not one grid of equal tiles, with or without an overview, which is "
+            "all that a plan holds. Return one view, or one grid, to measure that"
+        )
+    raise Unmeasurable(
+        "Its pixels are not evenly spaced in the image. It warps or repeats the picture, or bends the tones"
+    )
+
+
+def _preference(arrangement: Arrangement) -> tuple[bool, bool, float]:
+    """Of two views that both show everything, the overview is the smaller, or the one without padding."""
+    overview = arrangement.geometry.overview
+    is_padded = bool(overview and (overview.x.pads or overview.y.pads))
+    return not arrangement.fits[0].exact, is_padded, overview.x.tile * overview.y.tile if overview else 0
+
+
+class _Reader:
+    def __init__(self, scan: Scan, packed: Packed) -> None:
+        self.scan, self.packed = scan, packed
+        self.at = cache(lambda view, along: scan.at(view.line(along), packed.source_axis(along)))
+        self.doubts = [scan.doubt(packed.source_axis(along)) for along in _ALONGS]
+        self.falling = [self._falls(along) for along in _ALONGS]
+
+    def _falls(self, along: Along) -> bool:
+        """Whether positions fall along the views' axis."""
+        source = self.scan.size[self.packed.source_axis(along)]
+        lines = (self.at(view, along) for view in self.packed.views)
+        return source > 1 and sum(slope(at, straight(at, source, self.doubts[along])) for at in lines) < -1e-4
+
+    def is_slot(self, view: Stored) -> bool:
+        return view.inside is None and not self.scan.planes.stored(self.scan.black, view.line(0)).any()
+
+    def ways(self, views: Sequence[Stored]) -> Iterator[tuple[int | None, list[list[Stored]], bool]]:
+        """The index of the overview, the rows of tiles, and whether those are stored column by column."""
+        for overview in (None, 0, len(views) - 1) if len(views) > 1 else (None,):
+            tiles = [view for n, view in enumerate(views) if n != overview]
+            if len({tile.size for tile in tiles}) != 1 or (
+                overview is not None and not views[overview].inside
+            ):
+                continue
+            for columns in (n for n in range(1, len(tiles) + 1) if len(tiles) % n == 0):
+                rows = len(tiles) // columns
+                by_row = [tiles[n * columns : (n + 1) * columns] for n in range(rows)]
+                if self._is_grid(by_row):
+                    yield overview, by_row, False
+                elif min(rows, columns) > 1 and self._is_grid(
+                    by_column := [tiles[n::rows] for n in range(rows)]
+                ):
+                    yield overview, by_column, True
+
+    def _is_grid(self, rows: Sequence[Sequence[Stored]]) -> bool:
+        """Tiles of a column show the same x, and those of the next column a later one. So too for rows."""
+        for along, groups in zip(_ALONGS, (list(zip(*rows, strict=True)), rows), strict=True):
+            spans = []
+            for group in groups:
+                lines = [self.at(tile, along) for tile in group if tile.inside]
+                if any((np.abs(line - lines[0]) > self.doubts[along]).any() for line in lines):
+                    return False
+                if lines:
+                    spans.append((np.nanmin(lines[0]), np.nanmax(lines[0])))
+            moves = np.diff(spans, axis=0) * (-1 if self.falling[along] else 1) if spans else -np.ones((1, 2))
+            if (moves < -self.doubts[along]).any() or (
+                moves.max(axis=1, initial=0) <= self.doubts[along]
+            ).any():
+                return False
+        return True
+
+    def fitted(
+        self, views: Sequence[Stored], overview: int | None, rows: list[list[Stored]], by_column: bool
+    ) -> Arrangement | None:
+        pixels, lines = self._lines(rows)
+        main = fit(*lines)
+        if not main or main.shift > _FARTHEST:
+            return None
+        turned = self.packed.turned
+        mirrored = self.falling[0] != turned, self.falling[1]
+        geometry = Geometry(turned, mirrored, self._chain(main, pixels), by_column)
+        if overview is None:
+            return Arrangement(geometry, views, [main])
+        pixels, own = self._lines([[views[overview]]])
+        small, geometry = fit(*own), replace(geometry, overview_first=overview == 0)
+        if main.x.pads or main.y.pads or not (small and small.exact):
+            of_canvas = fit_stretch(
+                _on_canvas(own[0], lines[0], main.x), _on_canvas(own[1], lines[1], main.y)
+            )
+            if of_canvas and of_canvas.shift < 0.15 and (of_canvas.exact or not (small and small.exact)):
+                small, geometry = of_canvas, replace(geometry, overview_of="canvas")
+        # An overview shows about as much of the picture as all the tiles do.
+        if (
+            not small
+            or small.shift > _FARTHEST
+            or any(_span(a) < 0.8 * _span(b) for a, b in zip(own, lines, strict=True))
+        ):
+            return None
+        return Arrangement(replace(geometry, overview=self._chain(small, pixels)), views, [main, small])
+
+    def _lines(self, rows: Sequence[Sequence[Stored]]) -> tuple[list[Ints], list[Line]]:
+        scan, found, lines = self.scan, [], []
+        for along, groups in zip(_ALONGS, (list(zip(*rows, strict=True)), rows), strict=True):
+            tiles = [max(group, key=lambda tile: tile.inside is not None) for group in groups]
+            found.append(pixels := np.concatenate([tile.line(along) for tile in tiles]))
+            source = self.packed.source_axis(along)
+            sent, seen = scan.sent[source].noise, scan.seen(pixels, source).noise
+            seen = seen - scan.planes.level(scan.black, pixels, 2)
+            line = Line(
+                sent, seen, scan.at(pixels, source), scan.cover(pixels), len(tiles), self.doubts[along]
+            )
+            lines.append(line.mirrored() if self.falling[along] else line)
+        return found, lines
+
+    def _chain(self, found: Fit, lines: Sequence[Ints]) -> Chain:
+        resized = np.concatenate([axis.on_canvas() - axis.after.offset for axis in (found.x, found.y)])
+        lengths = np.repeat([found.x.resized, found.y.resized], [len(line) for line in lines])
+        pixels, within = np.concatenate(lines), (resized >= 0) & (resized < lengths)
+        before, after = self._padding(pixels[within]), self._padding(pixels[~within])
+        return Chain(found.x, found.y, found.resamplers[0], before, after)
+
+    def _padding(self, pixels: Ints) -> Padding | None:
+        """From the pixel that holds the least picture. In the answer for black, the rest is padding."""
+        cover = self.scan.cover(pixels)
+        if not len(pixels) or np.abs(cover).min() > 0.9:
+            return None
+        least = np.abs(cover).argmin()
+        red, green, blue = self.scan.planes.levels(self.scan.black, pixels[least]) / (1 - cover[least])
+        is_zero = not self.scan.planes.stored(self.scan.black, pixels[least]).any()
+        return Padding((float(red), float(green), float(blue)), is_zero)
+
+
+def _span(line: Line) -> float:
+    return float(np.ptp(line.at[line.whole]))
+
+
+def _on_canvas(overview: Line, tiles: Line, axis: Axis) -> Line:
+    """The overview's line, as if the canvas that the tiles were cut from were the source."""
+    canvas: Floats = np.zeros(axis.after.length)
+    canvas[axis.on_canvas()] = tiles.seen
+    at = (overview.at + axis.before.offset) * axis.resized / axis.before.length + axis.after.offset
+    return replace(overview, sent=canvas, at=at, cover=np.ones_like(at))

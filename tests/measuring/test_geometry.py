@@ -1,0 +1,201 @@
+"""Each expected number is read off the function under test."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from preprocessing import MEAN, STD, centre_crop, letterbox, normalised, qwen, tiler, tiles
+
+import geomviz as gv
+from geomviz.geometry.views import tile_rectangles, views
+
+SIZE = (211, 137)
+
+
+def measured(function, size=SIZE, takes="pillow"):
+    model = gv.measure(function, takes=takes)
+    return model.plan_one(size), model.measurement(size)
+
+
+def stages(plan):
+    return [(stage.title, *stage.size.at(0)) for stage in plan.stages[1:]]
+
+
+def test_a_letterbox():
+    plan, found = measured(letterbox, takes="bgr")
+    assert stages(plan) == [("Resize", 128, 83), ("Pad", 128, 128)]
+    assert plan.content().tolist() == [[0, 22, 128, 105]]
+    assert plan.canvas.primitive.fill.colour == (114, 114, 114)
+    assert (found.output.resampler, found.output.channel_order, found.exact) == ("opencv-linear", "RGB", True)
+    assert (found.output.mean, found.output.std, found.shape) == ((0, 0, 0), (1, 1, 1), (1, 3, 128, 128))
+    assert "measured" in plan.findings()[0].text
+
+
+def test_a_centre_crop_and_its_normalisation():
+    plan, found = measured(centre_crop)
+    assert stages(plan) == [("Resize", 110, 72), ("Crop", 64, 64)]
+    assert plan.mapping().offset.tolist() == [[-23, -4]]
+    assert (found.output.mean, found.output.std) == ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    assert (found.output.resampler, found.output.packing) == ("pillow-bicubic", "CHW")
+
+
+def test_merged_patches_and_their_tokens():
+    plan, found = measured(qwen)
+    assert stages(plan) == [("Resize", 224, 140)]
+    assert (plan.tokens.tolist(), plan.token_cell) == ([8 * 5], (28, 28))
+    output = found.output
+    assert (output.packing, output.patch, output.merge, output.frames) == ("merged-patches", 14, 2, 2)
+
+
+def test_tiles_and_an_overview():
+    plan, _ = measured(tiler)
+    assert plan.grid.tolist() == [[2, 3]]
+    assert [view.cell for view in views(plan)] == [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), None]
+
+
+@pytest.mark.parametrize("how", list(Image.Transpose))
+def test_flips_and_turns_carry_a_marker_where_pillow_does(how):
+    def function(image):
+        return ImageOps.expand(image.transpose(how), (3, 5, 0, 1), (9, 8, 7))
+
+    marked = Image.new("RGB", (60, 40))
+    marked.paste("white", (10, 5, 14, 7))
+    plan, _ = measured(function, marked.size)
+    expected = function(marked).point(lambda level: level * (level > 99)).getbbox()
+    assert plan.to_model([10, 5, 14, 7]).tolist() == list(expected)
+
+
+@pytest.mark.parametrize("size", [(97, 61), (300, 233)])
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        *((f"pillow-{method.name.lower()}", method) for method in map(Image.Resampling, range(6))),
+        ("opencv-linear", cv2.INTER_LINEAR),
+        ("opencv-cubic", cv2.INTER_CUBIC),
+        ("opencv-lanczos", cv2.INTER_LANCZOS4),
+        ("opencv-nearest", cv2.INTER_NEAREST),
+        ("opencv-area", cv2.INTER_AREA),
+    ],
+)
+def test_the_resampler_is_named(name, method, size):
+    def function(image):
+        if name.startswith("pillow"):
+            return np.asarray(image.resize(size, method))[4:-9, 11:-2]
+        return cv2.resize(np.asarray(image), size, interpolation=method)[4:-9, 11:-2]
+
+    plan, found = measured(function)
+    assert (plan.resized.at(0), plan.mapping().offset.tolist()) == (size, [[-11, -4]])
+    same = (
+        {"pillow-box", "pillow-nearest"} if size[0] > SIZE[0] else set()
+    )  # enlarging, a box holds one pixel
+    assert found.exact
+    assert found.output.resampler == name or {name, found.output.resampler} == same
+
+
+def test_a_crop_that_is_then_resized():
+    plan, _ = measured(lambda image: image.crop((31, 17, 150, 120)).resize((64, 64)))
+    assert stages(plan) == [("Crop", 119, 103), ("Resize", 64, 64)]
+    assert plan.kept().tolist() == [[31, 17, 150, 120]]
+
+
+def test_padding_that_is_then_resized():
+    plan, _ = measured(lambda image: ImageOps.expand(image, (0, 37, 0, 37), (10, 200, 30)).resize((96, 96)))
+    assert stages(plan) == [("Pad", 211, 211), ("Resize", 96, 96)]
+    assert plan.stages[1].primitive.fill.colour == (10, 200, 30)
+
+
+def test_zeros_that_are_added_after_normalising():
+    plan, _ = measured(lambda image: np.pad(normalised(image), ((0, 0), (0, 23), (0, 13))))
+    assert plan.canvas.pads_with_zero
+    assert plan.content().tolist() == [[0, 0, *SIZE]]
+
+
+@pytest.mark.parametrize("mode", ["edge", "reflect", "symmetric"])
+def test_padding_with_the_pictures_own_pixels(mode):
+    plan, found = measured(lambda pixels: np.pad(pixels, ((9, 14), (20, 3), (0, 0)), mode), takes="rgb")
+    assert plan.content().tolist() == [[20, 9, 231, 146]]
+    assert (plan.canvas.primitive.fill.extension, found.exact) == (mode, True)
+
+
+def test_overlapping_tiles_and_the_boxes_in_them():
+    model = gv.measure(lambda image: tiles(image, (0, 50, 100, 147), (0, 50, 73)))
+    result = gv.crops(SIZE, model, boxes=[(52, 2, 60, 9), (40, 2, 70, 9), (2, 2, 9, 9)]).result
+    assert tile_rectangles(result.plan)[[1, -1]].tolist() == [[50, 0, 114, 64], [147, 73, 211, 137]]
+    assert result.fates.tiles.tolist() == [[0, 0, 2, 1], [0, 0, 2, 1], [0, 0, 1, 1]]
+    assert result.fates.cut_by_seam.tolist() == [False, True, False]
+
+
+def test_slices_that_are_then_resized():
+    plan, found = measured(
+        lambda image: [t.resize((48, 48)) for t in tiles(image, (0, 60, 131), (0, 57), 80)]
+    )
+    assert tile_rectangles(plan)[-1].tolist() == [131, 57, 211, 137]
+    assert (plan.tiles.size.at(0), found.exact) == ((48, 48), True)
+
+
+def test_tiles_that_go_column_by_column():
+    plan, _ = measured(lambda im: [tiles(im, [x], [y])[0] for x in (0, 64, 128) for y in (0, 64)], (192, 128))
+    assert [view.cell for view in views(plan)] == [(0, 0), (1, 0), (0, 1), (1, 1), (0, 2), (1, 2)]
+
+
+def test_an_overview_of_the_padded_canvas():
+    def function(image):
+        canvas = ImageOps.expand(image.resize((128, 83)), (0, 22, 0, 23), "white")
+        return [canvas.resize((64, 64)), *tiles(canvas, (0, 64), (0, 64))]
+
+    plan, _ = measured(function)
+    assert (plan.overview.stage.parent, plan.overview.first) == (plan.canvas, True)
+    assert views(plan)[0].content.tolist() == [0, 11, 64, 52.5]
+
+
+def test_two_resizes_give_the_geometry_and_no_claim_of_a_resampler():
+    plan, found = measured(lambda image: image.resize((90, 70)).resize((120, 100)))
+    assert (stages(plan), found.exact) == ([("Resize", 120, 100)], False)
+    assert "No one resampler" in plan.findings()[1].text
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 3), (1, 300), (900, 4), (128, 128), (256, 128), (13, 7)])
+def test_tiny_thin_and_exact_sizes(size):
+    plan, _ = measured(letterbox, size, "bgr")
+    w, h = (max(round(side * 128 / max(size)), 1) for side in size)
+    left, top = (128 - w) // 2, (128 - h) // 2
+    assert plan.content().tolist() == [[left, top, left + w, top + h]]
+    assert plan.kept().tolist() == [[0, 0, *size]]
+
+
+PACKINGS = {
+    "BGR in HWC": (lambda p: p[..., ::-1], {"channel_order": "BGR", "packing": "HWC", "dtype": "uint8"}),
+    "-1 to 1": (lambda p: p[None] / np.float32(127.5) - 1, {"mean": (0.5,) * 3, "std": (0.5,) * 3}),
+    "Caffe": (lambda p: p[..., ::-1] - np.float32([104, 117, 123]), {"mean": (123, 117, 104), "rescale": 1}),
+    "patches in slots": (
+        lambda p: np.pad(
+            p.reshape(4, 16, 6, 16, 3).swapaxes(1, 2).reshape(1, 24, -1), ((0, 0), (0, 16), (0, 0))
+        ),
+        {"packing": "patches", "patch": 16, "slots": 40},
+    ),
+    "a strip": (
+        lambda p: p.reshape(4, 16, 6, 16, 3).transpose(4, 1, 0, 2, 3).reshape(1, 3, 16, -1),
+        {"packing": "patch-strip", "patch": 16},
+    ),
+    "flat": (
+        lambda p: ((p / 255 - MEAN) / STD).astype(np.float32).transpose(2, 0, 1).ravel(),
+        {"packing": "CHW"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PACKINGS)
+def test_the_measured_output_makes_the_same_values_in_the_same_order(name):
+    pack, expected = PACKINGS[name]
+    model = gv.measure(lambda image: pack(np.asarray(image.resize((96, 64)))))
+    output = model.measurement(SIZE).output
+    assert {key: getattr(output, key) for key in expected} == expected
+    image = np.random.default_rng(1).integers(0, 256, (*SIZE[::-1], 3), np.uint8)
+    ours = gv.Recipe.of([gv.rules.Stretch(96, 64)], output).tensor(image)
+    np.testing.assert_allclose(ours.ravel(), model.tensor(image).ravel(), atol=1e-5)
+
+
+@pytest.mark.parametrize("back", ["L", "RGB"])
+def test_grey(back):
+    plan, found = measured(lambda image: image.convert("L").resize((28, 28)).convert(back))
+    assert (stages(plan), found.beyond_output) == ([("Resize", 28, 28)], ("makes the picture grey",))
