@@ -20,9 +20,9 @@ INSTALL = "pip install opencv-python-headless"
 @pytest.fixture
 def absent(monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
-    opencv._problem.cache_clear()
+    opencv.problem.cache_clear()
     yield
-    opencv._problem.cache_clear()
+    opencv.problem.cache_clear()
 
 
 def said(report):
