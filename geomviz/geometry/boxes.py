@@ -1,7 +1,7 @@
 """Boxes as columns, and arithmetic on arrays of rectangles. Corners are x1, y1, x2, y2; continuous."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.words import count
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.shape_arrays import PerBox, boxes_around, shapes_from
 from geomviz.geometry.shapes import Shapes, ShapeSource
 
 
@@ -28,6 +29,9 @@ class Boxes:
         shape_source: Gives `shapes`, if any box has a polygon, a rotated box or keypoints.
         records: For boxes read from a file, each one's place in it, by which a save finds the fields
             that geomviz does not use. A box that was drawn has -1.
+        keypoint_names: By label, the names that the file gives a class's keypoints.
+        only_polygons: True if the shapes are known to be polygons alone, each within its box, so that an
+            audit need not parse those of boxes that reach the model whole.
 
     Example:
         >>> boxes = gv.Boxes.of([[0, 0, 8, 6], [2, 2, 5, 4]], ["cup", "cup"])
@@ -41,21 +45,43 @@ class Boxes:
     scores: Floats
     shape_source: ShapeSource | None = None
     records: Ints | None = None
+    keypoint_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    only_polygons: bool = False
 
     @classmethod
     def of(
-        cls, xyxy: ArrayLike = (), labels: Iterable[str | int] | None = None, scores: ArrayLike | None = None
+        cls,
+        xyxy: ArrayLike = (),
+        labels: Iterable[str | int] | None = None,
+        scores: ArrayLike | None = None,
+        *,
+        polygons: PerBox = None,
+        rotated: PerBox = None,
+        keypoints: PerBox = None,
     ) -> "Boxes":
         """Boxes from lists or arrays.
 
         Args:
-            xyxy: Rows of x1, y1, x2, y2, in pixels, or one such row.
+            xyxy: Rows of x1, y1, x2, y2, in pixels, or one such row. Left out, they are the upright boxes
+                around the shapes.
             labels: A name or class number for each box, or one name for all.
             scores: A confidence for each box.
+            polygons: For each box, rows of x, y; a list of such rings; or None.
+            rotated: For each box, its four corners; or cx, cy, width, height and radians clockwise, as in
+                Ultralytics' `xywhr`; or None.
+            keypoints: An (N, K, 2) array, or (N, K, 3) with COCO's flags or confidences. NaN or zeros stand
+                for a keypoint that is not labelled. 17 are taken for COCO's.
 
         Example:
             >>> gv.Boxes.of([10, 20, 50, 80], ["cup"], [0.9]).xyxy.tolist()
             [[10.0, 20.0, 50.0, 80.0]]
+            >>> gv.Boxes.of(polygons=[[(0, 0), (8, 2), (4, 6)]]).xyxy.tolist()
+            [[0.0, 0.0, 8.0, 6.0]]
+            >>> gv.Boxes.of(rotated=[(50, 50, 40, 10, 1.5708)]).xyxy.round().tolist()
+            [[45.0, 30.0, 55.0, 70.0]]
+            >>> pose = gv.Boxes.of([0, 0, 300, 400], "person", keypoints=[[(20, 90, 2)] + [(200, 90, 2)] * 16])
+            >>> gv.crops("640x480", "clip", boxes=pose).result.fates.lost_keypoints
+            {0: ['nose']}
         """
         corners = as_numbers(xyxy, "Coordinates")
         if corners.size and corners.shape[-1:] != (4,):
@@ -64,7 +90,9 @@ class Boxes:
             raise InputError(
                 f"The boxes hold a value that is not a number within ±{MAX_COORDINATE:.0e}. Correct it."
             )
-        total = corners.size // 4
+        given = {"polygons": polygons, "rotated": rotated, "keypoints": keypoints}
+        shapes, total = shapes_from(corners.size // 4 or None, **given)
+        corners = boxes_around(shapes, total) if total and not corners.size else corners.reshape(-1, 4)
         try:
             names = [labels] * total if isinstance(labels, str) else list(() if labels is None else labels)
         except TypeError as error:
@@ -72,12 +100,13 @@ class Boxes:
         index: dict[str, int] = {}
         classes = [index.setdefault(str(name), len(index)) for name in names or [""] * total]
         confidence = np.full(total, np.nan) if scores is None else as_numbers(scores, "Scores").ravel()
-        for noun, given in (("label", len(classes)), ("score", len(confidence))):
-            if given != total:
+        for noun, length in (("label", len(classes)), ("score", len(confidence))):
+            if length != total:
                 raise InputError(
-                    f"Got {count(given, noun)} for {count(total, 'box', 'boxes')}. Give one each."
+                    f"Got {count(length, noun)} for {count(total, 'box', 'boxes')}. Give one each."
                 )
-        return cls(corners.reshape(-1, 4), np.array(classes, dtype=np.int64), tuple(index), confidence)
+        source = shapes.take if len(shapes) else None
+        return cls(corners, np.array(classes, dtype=np.int64), tuple(index), confidence, source)
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -118,7 +147,8 @@ class Boxes:
         source = self._source()
         source = source and partial(_taken, source, np.arange(len(self))[rows])
         records = None if self.records is None else self.records[rows]
-        return Boxes(self.xyxy[rows], self.classes[rows], self.names, self.scores[rows], source, records)
+        xyxy, classes, scores = self.xyxy[rows], self.classes[rows], self.scores[rows]
+        return replace(self, xyxy=xyxy, classes=classes, scores=scores, shape_source=source, records=records)
 
     def mapped(self, mapping: PointMap) -> "Boxes":
         """The boxes and their shapes in other coordinates.
@@ -147,6 +177,33 @@ class Boxes:
             [[0.0, 0.0, 4.0, 3.0]]
         """
         return replace(self, xyxy=xyxy)
+
+    def edited(self, rows: ArrayLike, to: "Boxes") -> "Boxes":
+        """The boxes after an edit. Shapes move and stretch with their box, and classes keep their order.
+
+        Args:
+            rows: For each box of `to`, the row that it was, or -1 if it is new.
+            to: The corners, labels and scores as they are now.
+
+        Example:
+            >>> boxes = gv.Boxes.of(polygons=[[(0, 0), (8, 2), (4, 6)]])
+            >>> boxes.edited([0], gv.Boxes.of([10, 0, 26, 6])).shapes.xy.tolist()
+            [[10.0, 0.0], [26.0, 2.0], [18.0, 6.0]]
+        """
+        was = np.asarray(rows, dtype=np.int64)
+        index = {name: place for place, name in enumerate(dict.fromkeys([*self.names, *to.names]))}
+        classes = np.array([index[name] for name in to.names], dtype=np.int64)[to.classes]
+        records = None if self.records is None else np.append(self.records, -1)[was]
+        xyxy, source = to.xyxy, None
+        if len(shapes := self.shapes.take(was)):
+            old = self.xyxy[was]
+            # A point or a level line cannot be stretched, so it follows whichever edge was moved.
+            flat = (sides(old) == 0) & np.isin(np.arange(len(was)), shapes.rows)[:, None]
+            moved = np.where(xyxy[:, :2] == old[:, :2], xyxy[:, 2:], xyxy[:, :2])
+            xyxy = np.where(np.tile(flat, 2), np.tile(moved, 2), xyxy)
+            scale = np.divide(sides(xyxy), sides(old), out=np.ones(flat.shape), where=sides(old) != 0)
+            source = shapes.mapped(PointMap.of(scale, xyxy[:, :2] - old[:, :2] * scale)).take
+        return Boxes(xyxy, classes, tuple(index), to.scores, source, records, self.keypoint_names)
 
     def _source(self) -> ShapeSource | None:
         """Shapes that are already made are not made again, so a long run of edits builds no long chain."""

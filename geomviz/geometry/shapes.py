@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.mapping import PointMap
 
 
@@ -78,6 +78,30 @@ class Shapes:
         """For each point, its box."""
         return np.repeat(self.rows, self.lengths)
 
+    @property
+    def point_parts(self) -> Ints:
+        """For each point, its part."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def closed(self) -> Bools:
+        """For each part, whether it is a ring."""
+        return self.kinds <= int(ShapeKind.ROTATED)
+
+    def edges(self) -> Floats:
+        """For each point, the segment to the next along its ring or line; to itself where there is none."""
+        parts, own = self.point_parts, np.arange(len(self.xy))
+        is_last, closed = own + 1 == self.starts[1:][parts], self.closed[parts]
+        runs_on = ~is_last & (closed | (self.kinds == ShapeKind.POLYLINE)[parts])
+        return np.hstack([self.xy, self.xy[np.where(is_last & closed, self.starts[parts], own + runs_on)]])
+
+    def only(self, parts: Bools) -> "Shapes":
+        """Some parts, which still belong to the same boxes."""
+        if parts.all():
+            return self
+        points, starts = np.repeat(parts, self.lengths), np.cumsum(np.append(0, self.lengths[parts]))
+        return Shapes(self.rows[parts], self.kinds[parts], starts, self.xy[points], self.visibility[points])
+
     def parts(self) -> list[Part]:
         spans = map(slice, self.starts[:-1].tolist(), self.starts[1:].tolist())
         return [
@@ -102,6 +126,16 @@ class Shapes:
 
 ShapeSource = Callable[[Ints], Shapes]
 """Gives the shapes of some rows, as `Shapes.take` does, so that polygons are parsed only when needed."""
+
+
+def hulls(xy: Floats, rows: Ints, total: int) -> Floats:
+    """The upright box around the points of each row; NaN for a row with none."""
+    found, order = np.full((total, 4), np.nan), np.argsort(rows, kind="stable")
+    if len(rows):
+        xy, rows = xy[order], rows[order]
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        found[rows[starts]] = np.hstack([np.fmin.reduceat(xy, starts), np.fmax.reduceat(xy, starts)])
+    return found
 
 
 def _ranges(starts: Ints, lengths: Ints) -> Ints:

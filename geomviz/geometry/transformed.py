@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import area, clipped, ordered, sides
+from geomviz.geometry import keypoints
+from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.outlines import Outlines, Remains
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.shapes import hulls
 
 _SLACK = 1e-6  # a box that ends on a seam, give or take float error, does not cross it
 
@@ -29,7 +32,7 @@ class TransformChain:
 
 @dataclass(frozen=True, eq=False)
 class TransformedBoxes:
-    """Each answer is computed when it is first asked for."""
+    """Upright boxes. Each answer is computed when it is first asked for."""
 
     chain: TransformChain
     xyxy: Floats
@@ -49,11 +52,7 @@ class TransformedBoxes:
     @cached_property
     def surviving(self) -> Floats:
         """The share of its area that reaches the model."""
-        whole = area(self.xyxy)
-        # A box of no area survives if clipping leaves it where it was.
-        unmoved = (self._kept == self._source).all(axis=1) * 1.0
-        shares: Floats = np.divide(area(self._kept), whole, out=unmoved, where=whole > 0)
-        return shares * self.chain.has_picture[self.rows]
+        return self._remains.shares * self.chain.has_picture[self.rows]
 
     @cached_property
     def tiles(self) -> Ints:
@@ -109,8 +108,18 @@ class TransformedBoxes:
         return ordered(self.xyxy)
 
     @cached_property
+    def _remains(self) -> Remains:
+        return self._within(by_column(self.chain.kept, self.rows))
+
+    @property
     def _kept(self) -> Floats:
-        return clipped(self._source, by_column(self.chain.kept, self.rows))
+        return self._remains.hulls
+
+    def _within(self, bounds: Floats) -> Remains:
+        whole, left = area(self.xyxy), clipped(self._source, bounds)
+        # A box of no area survives if clipping leaves it where it was.
+        unmoved = (left == self._source).all(axis=1) * 1.0
+        return Remains(np.divide(area(left), whole, out=unmoved, where=whole > 0), left)
 
     def _through(self, mapping: PointMap, xyxy: Floats) -> Floats:
         scale, offset = by_column(mapping.scale, self.rows), by_column(mapping.offset, self.rows)
@@ -123,9 +132,131 @@ class TransformedBoxes:
         return np.hstack([first, past]).astype(np.int64) * ~self.lost[:, None]
 
 
-def fates(plan: Plan, xyxy: Floats) -> TransformedBoxes:
+@dataclass(frozen=True, eq=False)
+class TransformedShapes(TransformedBoxes):
+    """Boxes that are judged by their own outlines, where they have them, and their keypoints."""
+
+    boxes: Boxes
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        return Outlines.of(self.boxes)
+
+    @cached_property
+    def on_image(self) -> Floats:
+        """The share of each that lies on the image."""
+        return self._within(self._frames).shares
+
+    @property
+    def cropped(self) -> Bools:
+        """Those that reach the model without some of what they have on the image."""
+        return ~self.lost & (self.surviving < self.on_image * (1 - _SLACK))
+
+    @cached_property
+    def reach(self) -> Floats:
+        """The upright box around each outline and its keypoints."""
+        own, shapes = self._source.copy(), self.boxes.shapes
+        own[self.outlines.rows] = self.outlines.hulls
+        marked = keypoints.labelled(shapes)
+        around = hulls(shapes.xy[marked], shapes.point_rows[marked], len(own))
+        return np.hstack([np.fmin(own, around)[:, :2], np.fmax(own, around)[:, 2:]])
+
+    @cached_property
+    def sizeless(self) -> Bools:
+        """Points and lines, which are not meant to have an area."""
+        found, shapes = np.zeros(len(self.xyxy), dtype=np.bool_), self.boxes.shapes
+        posed = shapes.point_rows[keypoints.labelled(shapes)]
+        found[posed] = area(self.xyxy[posed]) == 0
+        found[self.outlines.rows] = ~self.outlines.closed
+        return found
+
+    @property
+    def empty(self) -> Bools:
+        found = area(self.xyxy) == 0
+        found[self.outlines.rows] = self.outlines.flat
+        return found & ~self.sizeless
+
+    @cached_property
+    def size(self) -> Floats:
+        """Width and height of what reaches the model; for a rotated box, along its own sides."""
+        sizes = sides(self.visible)
+        if len(turned := self.outlines.take(np.flatnonzero(self.outlines.rotated))):
+            rows, to_canvas = self._plan_rows[turned.rows], self.chain.to_canvas
+            scale = np.where(
+                to_canvas.swapped[rows, None], to_canvas.scale[rows, ::-1], to_canvas.scale[rows]
+            )
+            sizes[turned.rows] = turned.own_sides(self.chain.kept[rows], scale)
+        return sizes
+
+    @cached_property
+    def lost_points(self) -> Bools:
+        """For each point of the shapes, whether it is a keypoint on the image that misses the model."""
+        found = keypoints.labelled(self.boxes.shapes)
+        xy, owners = self.boxes.shapes.xy[found], self.boxes.shapes.point_rows[found]
+
+        def lie_in(bounds: Floats) -> Bools:
+            inside: Bools = ((xy >= bounds[:, :2] - _SLACK) & (xy <= bounds[:, 2:] + _SLACK)).all(axis=1)
+            return inside
+
+        rows = self._plan_rows[owners]
+        arrive = lie_in(self.chain.kept[rows]) & self.chain.has_picture[rows]
+        found[found.copy()] = lie_in(self._frames[owners]) & ~arrive
+        return found
+
+    @cached_property
+    def lost_keypoints(self) -> dict[int, list[str]]:
+        """Their names, for each box that loses any."""
+        return keypoints.named(self.boxes, self.lost_points)
+
+    def tiles_touched(self) -> list[list[int]]:
+        """For each box of one image, the tiles that hold some of it, numbered from 0, row by row."""
+        plan_row, ranges, outlines = self.rows[0], self.tiles, self.outlines
+        columns = int(self.chain.plan.grid[plan_row, 1])
+        touched = [
+            [row * columns + column for row in range(top, bottom) for column in range(left, right)]
+            for left, top, right, bottom in ranges.tolist()
+        ]
+        crossing = np.flatnonzero(self.cut_by_seam[outlines.rows])
+        spans, to_source = ranges[outlines.rows[crossing]], self.chain.to_grid.take([plan_row]).inverse()
+        missed = set[tuple[int, int]]()
+        for tile in {tile for row in outlines.rows[crossing] for tile in touched[row]}:
+            place = np.array(divmod(tile, columns)[::-1])
+            near = outlines.take(crossing[((spans[:, :2] <= place) & (place < spans[:, 2:])).all(axis=1)])
+            on_grid = np.hstack([place, place + 1]) * np.tile(self.chain.tile[plan_row], 2)
+            bounds = clipped(to_source.boxes(on_grid), self.chain.kept[plan_row]).repeat(len(near), axis=0)
+            missed.update((row, tile) for row in near.rows[near.within(bounds).shares == 0].tolist())
+        return [[tile for tile in tiles if (row, tile) not in missed] for row, tiles in enumerate(touched)]
+
+    @property
+    def _plan_rows(self) -> Ints:
+        return np.broadcast_to(self.rows, len(self.xyxy))
+
+    @cached_property
+    def _frames(self) -> Floats:
+        sizes = self.chain.plan.source.size.stacked()[self._plan_rows]
+        return np.hstack([np.zeros(sizes.shape), sizes])
+
+    def _within(self, bounds: Floats) -> Remains:
+        found = super()._within(bounds)
+        if len(rows := self.outlines.rows):
+            limits = np.broadcast_to(bounds, self.xyxy.shape)[rows]
+            found.shares[rows], found.hulls[rows] = self.outlines.within(limits)
+        return found
+
+    def _covered(self, cells: Floats | Ints) -> Ints:
+        """A point on a line between cells lies in the later one, if there is one."""
+        covered = super()._covered(cells)
+        if (thin := self.sizeless & ~self.lost).any():
+            far = self._through(self.chain.to_grid, self.chain.kept[self._plan_rows])[:, 2:]
+            last = np.ceil((far - _SLACK) / cells[self.rows]) - 1
+            covered[thin, :2] = np.minimum(covered[:, :2], last)[thin]
+            covered[thin, 2:] = np.maximum(covered[thin, 2:], covered[thin, :2] + 1)
+        return covered
+
+
+def fates(plan: Plan, boxes: Boxes) -> TransformedShapes:
     """Of boxes that all belong to the plan's first row."""
-    return TransformedBoxes(TransformChain(plan), xyxy, np.zeros(1, dtype=np.int64))
+    return TransformedShapes(TransformChain(plan), boxes.xyxy, np.zeros(1, dtype=np.int64), boxes)
 
 
 def by_column(table: NDArray[Any], rows: Ints) -> NDArray[Any]:

@@ -80,7 +80,8 @@ def audit(
         min_side: A box is small if its shorter side has fewer pixels than this at the model.
         tolerance: How many pixels a box may pass its image's edge, to allow for the rounding in label files.
         fail_on: The checks that nothing may fail: any, or some of refused, unreadable, cropped-away,
-            inverted, empty, out-of-bounds, duplicated, small, cropped, seam. A failure is exit status 1,
+            inverted, empty, out-of-bounds, duplicated, cropped-keypoints, small, cropped, seam.
+            A failure is exit status 1,
             and is listed in result.failed. A check that cannot be made on everything fails too.
         csv: Write the flagged boxes to this file.
         images_csv: Write a row for each image to this file.

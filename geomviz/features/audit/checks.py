@@ -8,11 +8,13 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import unknown
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.geometry.boxes import ordered, sides
+from geomviz.geometry.boxes import Boxes, ordered, sides
+from geomviz.geometry.outlines import Outlines
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import TransformChain, TransformedBoxes, by_column
+from geomviz.geometry.transformed import TransformChain, TransformedBoxes, TransformedShapes, by_column
 
 _CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
+_SHAPE_CHUNK = 2048
 _HASH_FACTOR = 6364136223846793005
 
 
@@ -35,6 +37,7 @@ BOX_CHECKS = {
     "empty": Check("no area", "without area", "warning"),
     "out-of-bounds": Check("out of bounds", "out of bounds", "warning"),
     "duplicated": Check("duplicated", "duplicated", "warning"),
+    "cropped-keypoints": Check("keypoints lost", "left without keypoints that the crop loses", "warning"),
     "small": Check("small", "under {min_side} px at the model", "warning"),
     "cropped": Check("partly cropped", "partly cropped", "note"),
     "seam": Check("cut by a seam", "cut by a seam", "note"),
@@ -71,14 +74,77 @@ def check_boxes(
         found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds)
         for name, failing in found.items():
             flags[name][part] = failing
+    unsettled = _unsettled(annotations, chain, plan_rows)
+    for start in range(0, len(unsettled), _SHAPE_CHUNK):
+        rows = unsettled[start : start + _SHAPE_CHUNK]
+        transformed = _transformed(annotations, chain, plan_rows, rows)
+        shaped = np.unique(transformed.boxes.shapes.rows)
+        sizes = annotations.image_sizes[annotations.image_of[rows]]
+        found, shorter = _check_shapes(transformed, sizes, thresholds)
+        shorter_sides[rows[shaped]] = shorter[shaped]
+        for name, failing in found.items():
+            flags[name][rows[shaped]] = failing[shaped]
     return flags, shorter_sides
+
+
+def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: Ints) -> dict[int, list[str]]:
+    """The names of those that these boxes lose, by box."""
+    if not len(rows):
+        return {}
+    lost = _transformed(annotations, TransformChain(plan), plan_rows, rows).lost_keypoints
+    return {int(rows[place]): names for place, names in lost.items()}
+
+
+def _unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints) -> Ints:
+    """The boxes whose shapes must be looked at.
+
+    A polygon in a box that reaches the model whole has that box's size, and spans the same seams.
+    """
+    boxes = annotations.boxes
+    if not (boxes.shape_source and boxes.only_polygons):
+        return np.arange(len(boxes) if boxes.shape_source else 0)
+    x1, y1, x2, y2 = boxes.xyxy.T
+    left, top, right, bottom = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)
+    whole = (left <= x1) & (x1 < x2) & (x2 <= right) & (top <= y1) & (y1 < y2) & (y2 <= bottom)
+    return np.flatnonzero(~whole)
+
+
+def _transformed(
+    annotations: Annotations, chain: TransformChain, plan_rows: Ints, rows: Ints
+) -> TransformedShapes:
+    boxes = annotations.boxes.take(rows)
+    return TransformedShapes(chain, boxes.xyxy, plan_rows[annotations.image_of[rows]], boxes)
+
+
+def _check_shapes(
+    transformed: TransformedShapes, sizes: Ints, thresholds: Thresholds
+) -> tuple[dict[str, Bools], Floats]:
+    accepted = (sizes[:, 0] > 0) & ~transformed.chain.plan.refused[transformed.rows]
+    judged = accepted & (transformed.on_image > 0) & ~transformed.empty
+    measured = judged & ~transformed.lost & ~transformed.sizeless
+    shorter_sides = np.where(measured, transformed.size.min(axis=1), np.nan)
+    losing = transformed.boxes.shapes.point_rows[transformed.lost_points]
+    return {
+        "cropped-away": judged & transformed.lost,
+        "empty": transformed.empty,
+        "out-of-bounds": _overhang(transformed.reach, sizes) > thresholds.tolerance,
+        "cropped-keypoints": accepted & (np.bincount(losing, minlength=len(sizes)) > 0),
+        "small": shorter_sides < thresholds.min_side - 1e-6,
+        "cropped": judged & transformed.cropped,
+        "seam": judged & transformed.cut_by_seam,
+    }, shorter_sides
+
+
+def _overhang(upright: Floats, sizes: Ints) -> Floats:
+    """How far each box passes an edge of its image; only the left and top, where the size is unknown."""
+    farthest: Floats = np.maximum(-upright[:, :2], (upright[:, 2:] - sizes) * (sizes[:, :1] > 0)).max(axis=1)
+    return farthest
 
 
 def _check_chunk(
     xyxy: Floats, sizes: Ints, chain: TransformChain, rows: Ints, thresholds: Thresholds
 ) -> tuple[dict[str, Bools], Floats]:
-    upright, sized, extent = ordered(xyxy), sizes[:, 0] > 0, sides(xyxy)
-    overhang = np.maximum(-upright[:, :2], (upright[:, 2:] - sizes) * sized[:, None]).max(axis=1)
+    upright, extent = ordered(xyxy), sides(xyxy)
     # The model is answerable only for the part of a box that is in the image.
     inside = np.clip(upright, 0, sizes[:, [0, 1, 0, 1]])
     judged = (sides(inside).min(axis=1) > 0) & ~chain.plan.refused[rows]
@@ -88,7 +154,7 @@ def _check_chunk(
         "cropped-away": judged & transformed.lost,
         "inverted": extent.min(axis=1) < 0,
         "empty": (extent == 0).any(axis=1),
-        "out-of-bounds": overhang > thresholds.tolerance,
+        "out-of-bounds": _overhang(upright, sizes) > thresholds.tolerance,
         "small": shorter_sides < thresholds.min_side - 1e-6,
         "cropped": judged & ~transformed.lost & (transformed.surviving < 1 - 1e-6),
         "seam": judged & transformed.cut_by_seam,
@@ -96,7 +162,7 @@ def _check_chunk(
 
 
 def duplicates(annotations: Annotations) -> Ints:
-    """The boxes that repeat an earlier one's image, class and corners, to a hundredth of a pixel."""
+    """The boxes that repeat an earlier one's image, class, corners and outline, to a hundredth of a pixel."""
 
     def keys(rows: slice | Ints) -> list[Ints]:
         corners = (np.rint(100 * column).astype(np.int64) for column in annotations.boxes.xyxy[rows].T)
@@ -111,7 +177,16 @@ def duplicates(annotations: Annotations) -> Ints:
     if not len(repeated):
         return np.zeros(0, dtype=np.int64)
     suspects = np.flatnonzero(repeated.take(np.searchsorted(repeated, hashes), mode="clip") == hashes)
-    columns = np.array(keys(suspects))
+    columns = np.array([*keys(suspects), _outline_hashes(annotations.boxes.take(suspects))])
     order = np.lexsort(columns)
     is_copy: Bools = (columns[:, order[1:]] == columns[:, order[:-1]]).all(axis=0)
     return np.sort(suspects[order[1:]][is_copy])
+
+
+def _outline_hashes(boxes: Boxes) -> Ints:
+    """The same for the same points, wherever a ring starts and whichever way it runs."""
+    outlines, hashes = Outlines.of(boxes), np.zeros(len(boxes), dtype=np.int64)
+    x, y = np.rint(100 * outlines.shapes.xy).astype(np.int64).T
+    mixed = (x * _HASH_FACTOR + y) * _HASH_FACTOR
+    np.add.at(hashes, outlines.rows[outlines.shapes.point_rows], (mixed ^ (mixed >> 29)) * _HASH_FACTOR)
+    return hashes

@@ -12,7 +12,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.words import percent, size_text
-from geomviz.features.audit.checks import BOX_CHECKS, Thresholds
+from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, lost_keypoints
 from geomviz.features.audit.unchecked import unchecked
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
@@ -28,12 +28,13 @@ _FAILED = [
 """The names of the checks that each value of `severity` stands for."""
 
 
-class FlaggedBox(msgspec.Struct, gc=False):
+class FlaggedBox(msgspec.Struct, gc=False, omit_defaults=True):
     image: str
     label: str
     box: int
     xyxy: tuple[float, ...]
     problems: tuple[str, ...]
+    lost_keypoints: list[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,10 +99,20 @@ class AuditResult(Result):
     @cached_property
     def severity(self) -> Ints:
         """For each box, a bit for each check that it fails: the worse the check, the higher."""
-        bits = np.zeros(len(self.annotations.boxes), dtype=np.uint8)
+        bits = np.zeros(len(self.annotations.boxes), dtype=np.uint16)
         for failing in self.flags.values():
             bits = 2 * bits + failing
         return bits.astype(np.int64)
+
+    @cached_property
+    def lost_keypoints(self) -> dict[int, list[str]]:
+        """The names of those that a crop loses, for each box that loses any."""
+        rows = np.flatnonzero(self.flags["cropped-keypoints"])
+        return lost_keypoints(self.annotations, self.plan, self.plan_rows, rows)
+
+    def losses_by_keypoint(self) -> dict[str, int]:
+        """How often each is lost, the most often first."""
+        return dict(Counter(name for names in self.lost_keypoints.values() for name in names).most_common())
 
     @cached_property
     def worst_images(self) -> Ints:
@@ -184,6 +195,7 @@ class AuditResult(Result):
             "unreadable": [{"file": name, "reason": why} for name, why in self.dataset.unreadable.items()],
             "file_count": len(self.dataset.account),
             "unused_files": [{"file": name, "reason": why} for name, why in self.unused_files().items()],
+            "lost_keypoints": self.losses_by_keypoint(),
             "flagged_boxes": _box_records(self),
             "images": image_columns(self),
         }
@@ -227,13 +239,20 @@ def box_columns(result: AuditResult) -> Columns:
         **dict(zip(("xmin", "ymin", "xmax", "ymax"), boxes.xyxy[rows].round(6).T, strict=True)),
         "model_px": result.shorter_sides[rows].round(2),
         "problems": texts([" ".join(names) for names in _FAILED], result.severity[rows]),
+        **_keypoint_column(result, "lost_keypoints", rows),
     }
+
+
+def _keypoint_column(result: AuditResult, heading: str, rows: Ints) -> Columns:
+    lost = result.lost_keypoints
+    return {heading: [", ".join(lost.get(row, ())) for row in rows.tolist()]} if lost else {}
 
 
 def _box_records(result: AuditResult) -> list[FlaggedBox]:
     image, label, box, *corners = (np.asarray(column).tolist() for column in box_columns(result).values())
     problems = map(_FAILED.__getitem__, result.severity[result.severity > 0].tolist())
-    return list(map(FlaggedBox, image, label, box, zip(*corners[:4], strict=True), problems))
+    lost = map(result.lost_keypoints.get, np.flatnonzero(result.severity).tolist())
+    return list(map(FlaggedBox, image, label, box, zip(*corners[:4], strict=True), problems, lost))
 
 
 def worst_cases(result: AuditResult) -> Columns:
@@ -261,7 +280,7 @@ def _trouble(result: AuditResult, image: int, rows: Ints) -> str:
 
 def _flagged_boxes(result: AuditResult) -> Columns:
     rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
-    rows = rows[np.argsort(~result.severity[rows].astype(np.uint8), kind="stable")]
+    rows = rows[np.argsort(~result.severity[rows].astype(np.uint16), kind="stable")]
     titles = [", ".join(BOX_CHECKS[name].title for name in names) for names in _FAILED]
     return {
         "Image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
@@ -269,6 +288,7 @@ def _flagged_boxes(result: AuditResult) -> Columns:
         "Trouble": texts(titles, result.severity[rows]),
         "Corners": CornerTexts(boxes.xyxy[rows]),
         "Shorter side at model": result.shorter_sides[rows].round(1),
+        **_keypoint_column(result, "Lost keypoints", rows),
     }
 
 

@@ -78,6 +78,8 @@ def _box_findings(result: AuditResult) -> Iterator[Finding]:
             phrase = check.phrase.format(min_side=number(result.thresholds.min_side))
             subject = count(len(rows), "box is", "boxes are")
             yield Finding(f"{subject} {phrase}: {named_boxes(result.annotations, rows)}.", check.level)
+    if losses := [f"{name} ({times:,})" for name, times in result.losses_by_keypoint().items()]:
+        yield Finding(f"Keypoints lost, the most often first: {listed(losses, 6)}.", "warning")
     if len(result.annotations.boxes) and not any(result.counts[name] for name in BOX_CHECKS):
         partly = not result.unchecked.keys().isdisjoint(BOX_CHECKS)
         yield Finding(

@@ -8,7 +8,7 @@ from geomviz.features.audit.checks import BOX_CHECKS, CHECKS
 from geomviz.formats import account
 from geomviz.formats.dataset import Dataset
 
-_AT_THE_MODEL = ("cropped-away", "small", "cropped", "seam")
+_AT_THE_MODEL = ("cropped-away", "cropped-keypoints", "small", "cropped", "seam")
 
 
 def unchecked(dataset: Dataset, refused: Bools, fail_on: Sequence[str]) -> dict[str, list[str]]:

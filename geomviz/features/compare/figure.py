@@ -47,7 +47,7 @@ def _canvas(result: Comparison, side: Side) -> Panel:
         frame = frame_of((1, 1))
         marks: list[Mark] = [Rects(frame, theme.LOST), Labels([0.5, 0.5], [text], chip=theme.DARK)]
         return Panel(side.name, frame, marks, "nothing reaches the model")
-    plan, mapped = side.plan, fates(side.plan, result.boxes.xyxy)
+    plan, mapped = side.plan, fates(side.plan, result.boxes)
     boxes = Rects(mapped.visible[~mapped.lost], theme.BOX, "Box")
     tokens = "" if side.tokens is None else f", {count(side.tokens, 'token')}"
     marks = [*canvas_marks(result.photo, side.recipe, plan), boxes]

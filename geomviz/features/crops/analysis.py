@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
@@ -13,10 +14,12 @@ from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.features.crops.costs import Jump, nearest_jump
 from geomviz.formats.inputs import Inputs
-from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
+from geomviz.geometry.boxes import Boxes, sides
+from geomviz.geometry.keypoints import names_of
 from geomviz.geometry.letterbox import scale_boxes, scale_boxes_error
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import TransformedBoxes, fates
+from geomviz.geometry.shapes import ShapeKind
+from geomviz.geometry.transformed import TransformedShapes, fates
 from geomviz.geometry.views import View, views
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
@@ -71,7 +74,7 @@ class Crops(Result):
     boxes: Boxes
     recipe: Recipe
     plan: Plan
-    fates: TransformedBoxes
+    fates: TransformedShapes
     views: Sequence[View]
     round_trips: Sequence[RoundTrip]
 
@@ -128,6 +131,9 @@ class Crops(Result):
             "cut_by_seam": self.fates.cut_by_seam.tolist(),
             "tile_range": self.fates.tiles.tolist(),
             "cells": self.fates.cells.tolist(),
+            "tiles": [[tile + 1 for tile in tiles] for tiles in self.fates.tiles_touched()],
+            "shapes": self._shape_records(),
+            "lost_keypoints": [self.fates.lost_keypoints.get(row, []) for row in range(len(self.boxes))],
         }
         return {
             "size": self.photo.size,
@@ -164,17 +170,32 @@ class Crops(Result):
         columns |= dict(zip(("Width", "Height"), self.fates.size.round(2).T, strict=True))
         columns["Survives %"] = (100 * self.fates.surviving).round(1)
         if self.plan.split:
-            columns["Tiles"] = [self._tile_numbers(*span) for span in self.fates.tiles.tolist()]
+            columns["Tiles"] = list(map(self._tile_numbers, self.fates.tiles_touched()))
+        if lost := self.fates.lost_keypoints:
+            columns["Lost keypoints"] = [", ".join(lost.get(row, ())) for row in range(len(self.boxes))]
         if self.plan.token_cell:
             columns["Patches" if self.tokens is None else "Tokens"] = self.fates.cells
         if _is_letterbox(self.recipe):
             columns["scale_boxes error"] = scale_boxes_error(self.plan, self.fates.mapped).round(2)
         return columns
 
-    def _tile_numbers(self, left: int, top: int, right: int, bottom: int) -> str:
+    def _tile_numbers(self, tiles: list[int]) -> str:
         """Tiles are numbered from 1, row by row; a run within a row is written as a range."""
-        starts = (row * self.grid[1] for row in range(top, bottom) if right > left)
-        return ", ".join("–".join(map(str, sorted({start + left + 1, start + right}))) for start in starts)
+        columns = self.grid[1]
+        groups = groupby(enumerate(tiles), lambda item: (item[1] - item[0], item[1] // columns))
+        runs = ([tile + 1 for _, tile in run] for _, run in groups)
+        return ", ".join("–".join(map(str, sorted({run[0], run[-1]}))) for run in runs)
+
+    def _shape_records(self) -> list[list[dict[str, Any]]]:
+        records: list[list[dict[str, Any]]] = [[] for _ in range(len(self.boxes))]
+        at_model = self.boxes.mapped(self.plan.mapping()).shapes
+        for part, mapped in zip(self.boxes.shapes.parts(), at_model.parts(), strict=True):
+            record = {"kind": part.kind.name.lower(), "xy": part.xy, "at_model": mapped.xy}
+            if part.kind == ShapeKind.KEYPOINTS:
+                names = names_of(self.boxes, part.row, np.shape(part.xy)[0])
+                record |= {"visibility": np.asarray(part.visibility), "names": names}
+            records[part.row].append(record)
+        return records
 
     def _setting_columns(self) -> Columns:
         values = self.recipe.settings
@@ -190,7 +211,7 @@ def analyse_crops(
 ) -> Crops:
     photo, boxes = inputs.photo, inputs.boxes
     plan = recipe.plan_one(photo.size)
-    transformed = fates(plan, boxes.xyxy)
+    transformed = fates(plan, boxes)
     findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan)]
     findings += [*recipe.findings, *inputs.findings]
     findings += _letterbox_findings(plan, boxes) if _is_letterbox(recipe) else []
@@ -213,16 +234,13 @@ def _is_letterbox(recipe: Recipe) -> bool:
     return recipe.base_family == "Ultralytics" and all(rule.name != "tile" for rule in recipe.rules)
 
 
-def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedBoxes) -> Iterator[Finding]:
-    whole = ordered(boxes.xyxy)
-    on_image = clipped(whole, (0, 0, *photo.size))
-    beyond = (on_image != whole).any(axis=1)
-    off_image = beyond & (area(on_image) == 0)
-    trimmed = ~transformed.lost & (transformed.surviving * area(whole) < area(on_image) * (1 - 1e-6))
-    tiny = ~transformed.lost & (transformed.size.min(axis=1) < _TINY)
+def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedShapes) -> Iterator[Finding]:
+    reach, off_image = transformed.reach, transformed.on_image == 0
+    beyond = ((reach[:, :2] < 0) | (reach[:, 2:] > photo.size)).any(axis=1)
+    tiny = ~transformed.lost & ~transformed.sizeless & (transformed.size.min(axis=1) < _TINY)
     cases: list[tuple[Bools, str, Literal["note", "warning"]]] = [
         (transformed.lost & ~off_image, "lost on the way to the model", "warning"),
-        (trimmed, "partly lost by the crop", "warning"),
+        (transformed.cropped, "partly lost by the crop", "warning"),
         (tiny, f"under {_TINY} px on a side at the model", "warning"),
         (sides(boxes.xyxy).min(axis=1) < 0, "inverted, with x2 < x1 or y2 < y1", "warning"),
         (off_image, "wholly outside the image", "warning"),
@@ -233,6 +251,11 @@ def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedBoxes) -> 
         if rows := np.flatnonzero(chosen).tolist():
             names = listed([boxes.name_of(row) for row in rows[:4]] + [""] * (len(rows) - 4))
             yield Finding(f"{count(len(rows), 'box is', 'boxes are')} {what} ({names}).", level)
+    if lost := transformed.lost_keypoints:
+        each = [f"{boxes.name_of(row)}: {listed(lost[row], 6)}" for row in list(lost)[:4]]
+        each += [f"and those of {count(len(lost) - 4, 'more box', 'more boxes')}"] * (len(lost) > 4)
+        subject = count(sum(map(len, lost.values())), "keypoint is", "keypoints are")
+        yield Finding(f"{subject} lost by the crop ({'; '.join(each)}).", "warning")
 
 
 def _stretch(plan: Plan) -> Iterator[Finding]:
