@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Bytes, Floats
+from geomviz.core.words import count
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import Photo, mirrored, shrunk
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 Rect = tuple[float, float, float, float]
+Sample = Literal["rect", "line", "dot"]
 MAX_FRAMES = 600
+_MOST_CLASSES, _LONGEST_CLASS = 7, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +85,15 @@ class Rects:
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Straight segments, each x1, y1, x2, y2."""
+    """Straight segments, each x1, y1, x2, y2. One that starts where the last ended is joined to it."""
 
     xyxy: ArrayLike
     style: Style
     legend: str = ""
+
+
+class Polygons(Lines):
+    """Segments that join into rings, which can be filled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +103,7 @@ class Dots:
     xy: ArrayLike
     style: Style
     legend: str = ""
+    radius: float = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +121,16 @@ class Labels:
     size: float = 12
 
 
-Mark = Picture | Rects | Lines | Dots | Labels
+@dataclass(frozen=True, eq=False)
+class Key:
+    """Draws nothing in the panel, but adds to the legend."""
+
+    entries: Mapping[str, tuple[Sample, Style]] = field(default_factory=dict)
+    classes: Mapping[str, tuple[int, Style]] = field(default_factory=dict)
+    """Each class with its number of boxes. A scene lists only its commonest."""
+
+
+Mark = Picture | Rects | Lines | Dots | Labels | Key
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,17 +203,34 @@ class Scene:
     def panels(self) -> list[Panel]:
         return [panel for row in self.rows for panel in row]
 
-    def legend(self) -> dict[str, tuple[Literal["rect", "line", "dot"], Style]]:
-        entries: dict[str, tuple[Literal["rect", "line", "dot"], Style]] = {}
+    def legend(self) -> dict[str, tuple[Sample, Style]]:
+        entries: dict[str, tuple[Sample, Style]] = {}
         for mark in (mark for panel in self.panels for mark in panel.marks):
             if isinstance(mark, Dots) and mark.legend and np.size(mark.xy):
                 entries.setdefault(mark.legend, ("dot", mark.style))
             elif isinstance(mark, Rects | Lines) and mark.legend and np.size(mark.xyxy):
-                entries.setdefault(mark.legend, ("rect" if isinstance(mark, Rects) else "line", mark.style))
+                entries.setdefault(mark.legend, ("line" if type(mark) is Lines else "rect", mark.style))
+            elif isinstance(mark, Key):
+                entries |= mark.entries
         for track in self.motion.tracks if self.motion else ():
             if track.legend and isinstance(track.look, Style):
                 entries.setdefault(track.legend, ("line" if track.lines else "rect", track.look))
-        return entries | {text: ("rect", style) for text, style in self.key.items()}
+        entries |= {text: ("rect", style) for text, style in self.key.items()}
+        return {
+            f"“{text}”" if text in entries else text: ("rect", style) for text, style in self._classes()
+        } | entries
+
+    def _classes(self) -> list[tuple[str, Style]]:
+        """The commonest, with long names cut short in the middle, and then how many others there are."""
+        keys = [mark for panel in self.panels for mark in panel.marks if isinstance(mark, Key)]
+        classes = {name: entry for key in reversed(keys) for name, entry in key.classes.items()}
+        ranked, half = sorted(classes, key=lambda name: -classes[name][0]), _LONGEST_CLASS // 2
+        shown = [
+            (name if len(name) <= _LONGEST_CLASS else f"{name[:half]}…{name[-half:]}", classes[name][1])
+            for name in ranked[:_MOST_CLASSES]
+        ]
+        others = len(ranked) - len(shown)
+        return [*shown, (f"and {count(others, 'more class', 'more classes')}", Style())] if others else shown
 
     def moving(self, panel: int, frame: int) -> list[Mark]:
         """What the motion puts in one panel in one frame."""

@@ -14,6 +14,8 @@ RED = "#f0405a"
 PURPLE = "#a372f5"
 DARK = "#262c3d"
 WHITE = "#ffffff"
+CLASSES = (YELLOW, "#8855ff", "#00ff88", "#ee88cc", "#4477cc", "#77bb88", "#bb6622")
+"""Apart from each other, and from RED, CYAN, WHITE and GREY, in each kind of colour blindness too."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Style:
     halo: bool = False
     """A dark line under the stroke, so that it shows on any photo."""
 
+
+CROWD = 400
+"""More shapes than this get thin plain lines, which read better and are drawn faster."""
 
 FRAME = Style(GREY, width=1)
 GUIDE = Style(GREY, width=0.5)

@@ -79,7 +79,7 @@ class Boxes:
             [[0.0, 0.0, 8.0, 6.0]]
             >>> gv.Boxes.of(rotated=[(50, 50, 40, 10, 1.5708)]).xyxy.round().tolist()
             [[45.0, 30.0, 55.0, 70.0]]
-            >>> pose = gv.Boxes.of([0, 0, 300, 400], "person", keypoints=[[(20, 90, 2)] + [(200, 90, 2)] * 16])
+            >>> pose = gv.Boxes.of([0, 0, 300, 400], keypoints=[[(20, 90, 2)] + [(200, 90, 2)] * 16])
             >>> gv.crops("640x480", "clip", boxes=pose).result.fates.lost_keypoints
             {0: ['nose']}
         """

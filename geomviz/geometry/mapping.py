@@ -1,5 +1,6 @@
 """The one mapping that points, boxes and the way back all use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,12 @@ class PointMap:
             np.broadcast_to(offsets, shape),
             np.broadcast_to(flags, shape)[:, 0],
         )
+
+    @classmethod
+    def stacked(cls, maps: Sequence["PointMap"]) -> "PointMap":
+        """The rows of several maps, one after another."""
+        scales, offsets = np.vstack([one.scale for one in maps]), np.vstack([one.offset for one in maps])
+        return cls(scales, offsets, np.concatenate([one.swapped for one in maps]))
 
     def mirrored(self) -> tuple[bool, bool]:
         """Whether the first row mirrors the source's x, and its y, before any quarter turn clockwise."""

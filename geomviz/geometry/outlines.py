@@ -32,7 +32,8 @@ def clamped(edges: Floats, bounds: Floats) -> Floats:
     shares = np.sort(np.hstack(_crossings(edges, bounds)).clip(0, 1))[:, :, None]
     start, end = edges[:, None, :2], edges[:, None, 2:]
     points = np.concatenate([start, start + shares * (end - start), end], axis=1)
-    return np.clip(points, bounds[..., None, :2], bounds[..., None, 2:])
+    pressed: Floats = np.clip(points, bounds[..., None, :2], bounds[..., None, 2:])
+    return pressed
 
 
 def _crossings(segments: Floats, bounds: Floats) -> tuple[Floats, Floats]:
@@ -67,7 +68,7 @@ class Outlines:
             return cls(shapes.rows, shapes)
         points = shapes.only(shapes.kinds == ShapeKind.POINT)
         around_points = hulls(points.xy, points.point_rows, len(boxes))
-        is_points = np.isclose(around_points, ordered(boxes.xyxy)).all(axis=1)[shapes.rows]
+        is_points = np.isclose(around_points, ordered(boxes.xyxy))[shapes.rows].all(axis=1)
         ranks = np.select(
             [
                 shapes.closed & (shapes.lengths > 2),
@@ -101,17 +102,20 @@ class Outlines:
     def rotated(self) -> Bools:
         shapes = self.shapes
         alone = np.bincount(shapes.rows, minlength=len(self)) == 1
-        return alone & (
+        found: Bools = alone & (
             np.bincount(shapes.rows, (shapes.kinds == ShapeKind.ROTATED) & (shapes.lengths == 4)) > 0
         )
+        return found
 
     @cached_property
     def flat(self) -> Bools:
         """Those that enclose nothing: all of a part's points lie on one line."""
-        return self._total(np.abs(self._fan(self._edges.reshape(-1, 2, 2)))) <= _DUST * area(self.hulls)
+        swept = self._total(np.abs(self._fan(self._edges.reshape(-1, 2, 2))))
+        flat: Bools = swept <= _DUST * area(self.hulls)
+        return flat
 
     def within(self, bounds: Floats) -> Remains:
-        """`bounds` has a rectangle for each outline. Only those that cross their rectangle's edge cost much."""
+        """`bounds` has a rectangle for each outline. Only those that cross its edge cost much."""
         shares, found = np.ones(len(self)), clipped(self.hulls, bounds)
         if len(crossing := np.flatnonzero((found != self.hulls).any(axis=1))):
             some = self.take(crossing)

@@ -172,7 +172,7 @@ class TransformedShapes(TransformedBoxes):
 
     @property
     def empty(self) -> Bools:
-        found = area(self.xyxy) == 0
+        found: Bools = area(self.xyxy) == 0
         found[self.outlines.rows] = self.outlines.flat
         return found & ~self.sizeless
 
@@ -195,7 +195,8 @@ class TransformedShapes(TransformedBoxes):
         xy, owners = self.boxes.shapes.xy[found], self.boxes.shapes.point_rows[found]
 
         def lie_in(bounds: Floats) -> Bools:
-            inside: Bools = ((xy >= bounds[:, :2] - _SLACK) & (xy <= bounds[:, 2:] + _SLACK)).all(axis=1)
+            x, y = ((xy >= bounds[:, :2] - _SLACK) & (xy <= bounds[:, 2:] + _SLACK)).T
+            inside: Bools = x & y
             return inside
 
         rows = self._plan_rows[owners]

@@ -69,14 +69,16 @@ def edited(base: Boxes, changes: dict[str, Any]) -> Boxes:
             name: value for name, value in cells.items() if value is not None or name not in _CORNERS
         }
     deleted = set(changes["deleted_rows"])
-    rows = [row for number, row in enumerate(rows) if number not in deleted]
+    kept = [number for number in range(len(rows)) if number not in deleted]
+    rows = [rows[number] for number in kept]
     rows += [row for row in changes["added_rows"] if all(row.get(name) is not None for name in _CORNERS)]
     xyxy = np.array([[row[name] for name in _CORNERS] for row in rows], dtype=np.float64)
-    return Boxes.of(
+    now = Boxes.of(
         xyxy.clip(-MAX_COORDINATE, MAX_COORDINATE),
         [row.get("label") or "" for row in rows],
         np.array([row.get("score") for row in rows], dtype=np.float64),
     )
+    return base.edited(kept + [-1] * (len(rows) - len(kept)), now)
 
 
 def _columns(boxes: Boxes) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Boxes before and after clipping, by each rule, with the corner where the rules differ enlarged."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import number, size_text
 from geomviz.features.boxes.analysis import RULE_TITLES, BoxesResult, ClipRule
 from geomviz.figures import theme
-from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, grid_lines, photo_marks
+from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Dots, Labels, Lines, Mark, Panel, Rect, Rects, Scene
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import area, ordered, outside
@@ -41,11 +43,12 @@ def _image_panel(result: BoxesResult, image: int, rule: ClipRule) -> Panel:
         *_background(result, image, frame),
         Rects(outside(before.xyxy[changed], ordered(after[changed])), theme.LOST, "Lost"),
         Rects(_allowed(limit), _LIMIT, "Limits"),
-        Rects(before.xyxy[changed], theme.BOX_BEFORE, "Before"),
-        Rects(after, theme.BOX, "After"),
+        *box_marks(
+            replace(before.take(changed), shape_source=None), theme.BOX_BEFORE, "Before", labels=False
+        ),
+        *box_marks(before.moved_to(after), legend="After", upright=True),
         Lines(collapsed, _COLLAPSED),
         Dots((collapsed[:, :2] + collapsed[:, 2:]) / 2, _COLLAPSED, "Collapsed"),
-        box_labels(before.moved_to(after)),
     ]
     alone = len(result.im_info) == 1
     return Panel(

@@ -16,7 +16,6 @@ from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_mark
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.mapping import PointMap
-from geomviz.geometry.transformed import fates
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -47,10 +46,10 @@ def _canvas(result: Comparison, side: Side) -> Panel:
         frame = frame_of((1, 1))
         marks: list[Mark] = [Rects(frame, theme.LOST), Labels([0.5, 0.5], [text], chip=theme.DARK)]
         return Panel(side.name, frame, marks, "nothing reaches the model")
-    plan, mapped = side.plan, fates(side.plan, result.boxes)
-    boxes = Rects(mapped.visible[~mapped.lost], theme.BOX, "Box")
+    plan = side.plan
+    boxes = box_marks(result.boxes.mapped(plan.mapping()), within=plan.content(), labels=False)
     tokens = "" if side.tokens is None else f", {count(side.tokens, 'token')}"
-    marks = [*canvas_marks(result.photo, side.recipe, plan), boxes]
+    marks = [*canvas_marks(result.photo, side.recipe, plan), *boxes]
     readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
     return Panel(side.name, _extent(result, size), marks, f"{size_text(size)} px{tokens}", readout=readout)
 

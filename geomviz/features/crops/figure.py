@@ -12,9 +12,19 @@ from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.motion import recipe_motion_scene
 from geomviz.figures import theme
 from geomviz.figures.canvas import canvas_marks, numbered, outline, padding_marks, placed_photo, seams
-from geomviz.figures.marks import as_rect, box_labels, extent_around, frame_of, photo_marks
+from geomviz.figures.marks import (
+    Fault,
+    as_rect,
+    box_marks,
+    extent_around,
+    frame_of,
+    lost_marks,
+    lost_signs,
+    photo_marks,
+    piece_marks,
+)
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
-from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside
+from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels import opencv
 
@@ -45,14 +55,8 @@ def _title(result: Crops) -> str:
     return f"{result.recipe.name} on a {size_text(result.photo.size)} image{tokens}"
 
 
-def _box_marks(result: Crops, boxes: Boxes) -> list[Mark]:
-    cut = result.fates.cut_by_seam
-    return [
-        Rects(boxes.xyxy[~cut], theme.BOX, "Box"),
-        Rects(boxes.xyxy[cut], theme.BOX_CUT, "Box cut by a seam"),
-        box_labels(boxes.take(~cut & ~result.fates.lost)),
-        box_labels(boxes.take(cut), theme.BOX_CUT),
-    ]
+def _cut(result: Crops) -> Fault:
+    return Fault(result.fates.cut_by_seam, theme.BOX_CUT, "Box cut by a seam")
 
 
 def _source(result: Crops) -> Panel:
@@ -61,15 +65,16 @@ def _source(result: Crops) -> Panel:
     marks = [
         *photo_marks(photo),
         Rects(outside(np.array(frame), kept), theme.SHADE, "Discarded"),
-        Rects(outside(boxes.xyxy, kept), theme.LOST, "Part of a box that is lost"),
+        *lost_marks(result.fates, kept),
     ]
     if 0 < plan.kept_share[0] < 1 - 1e-6:  # the shade alone does not show on a dark photo
         marks.append(Rects(kept, theme.TILE, "Edge of the crop"))
     if plan.split and len(result.views) > 1:
         on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams(plan)), kept)
         marks.append(Lines(on_source, theme.TILE, "Tile seam"))
-    marks += [*_box_marks(result, boxes), box_labels(boxes.take(result.fates.lost), theme.LOST)]
-    extent, readout = extent_around(frame, boxes.xyxy), {"source": PointMap.of(), "model": plan.mapping()}
+    marks += [*box_marks(boxes, fault=_cut(result), labels=~result.fates.lost), *lost_signs(result.fates)]
+    extent = extent_around(frame, result.fates.reach)
+    readout = {"source": PointMap.of(), "model": plan.mapping()}
     return Panel("Source", extent, marks, f"{size_text(photo.size)} px", readout=readout, boxes=boxes.xyxy)
 
 
@@ -85,7 +90,7 @@ def _canvas(result: Crops) -> Panel:
     title = "Model canvas" if plan.uncut is plan.canvas else "Model canvas: the overview"
     picture = "" if resized == size else f", picture resized to {size_text(resized)}"
     marks = canvas_marks(result.photo, result.recipe, plan)
-    marks += _box_marks(result, result.boxes.moved_to(result.fates.visible))
+    marks += box_marks(result.boxes.mapped(plan.mapping()), within=plan.content(), fault=_cut(result))
     readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
     return Panel(title, frame_of(size), marks, f"{size_text(size)} px{picture}", readout=readout)
 
@@ -109,8 +114,8 @@ def _views(result: Crops, shape: float) -> Panel:
         return images()[index]
 
     marks: list[Mark] = [*padding_marks(result.plan, padding)]
-    boxes = ordered(result.boxes.xyxy[:_MOST_BOXES_IN_VIEWS])
-    parts, refusal = [], opencv.refusal(result.plan)
+    boxes = result.boxes.take(slice(_MOST_BOXES_IN_VIEWS))
+    mappings, refusal = [], opencv.refusal(result.plan)
     for n, view in enumerate(views):
         mapping = view.mapping.then(PointMap.of(offset=corners[n]))
         marks.append(placed_photo(result.photo, mapping, as_rect(contents[n])))
@@ -118,13 +123,13 @@ def _views(result: Crops, shape: float) -> Panel:
             key = ("view", n, result.photo.key, result.recipe.key)
             exact = Raster(key, view.size, partial(image, n))
             marks.append(Picture(exact, as_rect(frames[n]), as_rect(contents[n]), detail=True))
-        parts.append(clipped(mapping.boxes(boxes), contents[n]))
-    shown, named = np.concatenate(parts), numbered(len(views), columns)
+        mappings.append(mapping)
+    named = numbered(len(views), columns)
     cells = (views[n].cell for n in named)
     names = [str(at[0] * result.grid[1] + at[1] + 1) if at else "Overview" for at in cells]
     marks += [
         outline(frames, refusal),
-        Rects(shown[area(shown) > 0], theme.BOX_THIN),
+        *piece_marks(boxes, PointMap.stacked(mappings), contents, theme.BOX_THIN),
         Labels(corners[named], names, (0, 0), theme.DARK, size=11),
     ]
     sizes = " and ".join(dict.fromkeys(size_text(view.size) for view in views))

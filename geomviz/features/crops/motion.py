@@ -9,10 +9,23 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.features.crops.keyframes import Keyframe, Move, moves
 from geomviz.figures import theme
-from geomviz.figures.marks import as_rect, grid_lines
-from geomviz.figures.scene import MAX_FRAMES, Motion, Panel, Raster, Scene, Track
+from geomviz.figures.marks import as_rect, grid_lines, piece_marks
+from geomviz.figures.scene import (
+    MAX_FRAMES,
+    Dots,
+    Key,
+    Lines,
+    Mark,
+    Motion,
+    Panel,
+    Raster,
+    Rects,
+    Scene,
+    Track,
+)
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import Boxes, area, clipped, ordered, outside, sides
+from geomviz.geometry.boxes import Boxes, outside, sides
+from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import PadOrCrop
 from geomviz.pixels.photo import Photo
@@ -20,6 +33,8 @@ from geomviz.pixels.photo import Photo
 MAX_RECTANGLES = 400
 """In one frame of one track."""
 MAX_MOVING_BOXES = 100
+MAX_MOVING_POINTS = MAX_RECTANGLES
+_DOT_REACH = 0.004 * np.array([-1, -1, 1, 1])
 _FRAMES_PER_SECOND = 20
 _MOVING, _RESTING = 14, 14
 
@@ -44,8 +59,9 @@ def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
 
     photos, shown = table(lambda keyframe: keyframe.photos), table(lambda keyframe: keyframe.shown)
     outlines = table(lambda keyframe: keyframe.frames)
-    finite = boxes.xyxy[np.isfinite(boxes.xyxy).all(axis=1)]
-    normalised = ordered(finite[:MAX_MOVING_BOXES]) / np.tile(photo.size, 2)
+    first = boxes.take(np.flatnonzero(np.isfinite(boxes.xyxy).all(axis=1))[:MAX_MOVING_BOXES])
+    normalised = first.mapped(PointMap.of(1 / np.array(photo.size)))
+    carried = {keyframe: _carried(normalised, keyframe) for keyframe in {frame.keyframe for frame in frames}}
     cells = _token_lines(plan, steps[-1].end)
     lies = [(frame.keyframe.turned, frame.keyframe.mirrored) for frame in frames]
     poses = {pose: np.array([one == pose for one in lies])[:, None, None] for pose in dict.fromkeys(lies)}
@@ -65,13 +81,14 @@ def recipe_motion_scene(photo: Photo, boxes: Boxes, plan: Plan) -> Scene:
         Track(0, table(lambda p: outside(p.shown, p.contents)), theme.SHADE, legend="Discarded"),
         Track(0, _stacked([_drawn(cells, frame.ruled) for frame in frames]), theme.PATCH, lines=True),
         Track(0, outlines, theme.FRAME),
-        Track(0, table(lambda keyframe: _carried(normalised, keyframe)), theme.BOX, legend="Box"),
+        *_box_tracks([carried[frame.keyframe] for frame in frames]),
     ]
     tracks = [track for track in tracks if not np.isnan(track.rects).all()]
     motion = Motion([frame.caption for frame in frames], tracks, _FRAMES_PER_SECOND, start=len(frames) - 1)
     corners = np.concatenate([outlines, shown], axis=1).reshape(-1, 2)
     extent = as_rect([*np.nanmin(corners, axis=0) - 0.02, *np.nanmax(corners, axis=0) + 0.02])
-    return Scene([[Panel("", extent, [])]], motion=motion)
+    keys = [mark for mark in carried[frames[0].keyframe] if isinstance(mark, Key)]
+    return Scene([[Panel("", extent, keys)]], motion=motion)
 
 
 def _frames(steps: Sequence[Move]) -> Iterator[_Frame]:
@@ -102,14 +119,25 @@ def _stacked(frames: Sequence[Floats]) -> Floats:
     return table
 
 
-def _carried(normalised: Floats, keyframe: Keyframe) -> Floats:
+def _carried(normalised: Boxes, keyframe: Keyframe) -> list[Mark]:
     """The part of each box that lies on each piece."""
-    normalised = np.where(np.tile(keyframe.mirrored, 2), 1 - normalised[:, [2, 3, 0, 1]], normalised)
-    if keyframe.turned:
-        normalised = np.array([1, 0, 1, 0]) + normalised[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
-    placed = np.tile(keyframe.photos[:, :2], 2) + normalised[:, None] * np.tile(sides(keyframe.photos), 2)
-    parts = clipped(placed, keyframe.contents).reshape(-1, 4)
-    return parts[area(parts) > 0]
+    mirror = PointMap.of(np.where(keyframe.mirrored, -1, 1), keyframe.mirrored)
+    turn = PointMap.of((-1, 1), (1, 0), swapped=True) if keyframe.turned else PointMap.of()
+    onto_photos = mirror.then(turn).then(PointMap.of(sides(keyframe.photos), keyframe.photos[:, :2]))
+    return piece_marks(normalised, onto_photos, keyframe.contents, theme.BOX, MAX_MOVING_POINTS)
+
+
+def _box_tracks(frames: Sequence[Sequence[Mark]]) -> Iterator[Track]:
+    """A track for each look that the frames' marks have. Dots move as small squares."""
+    tables: dict[tuple[Style, bool, str], list[Floats]] = {}
+    for frame, marks in enumerate(frames):
+        for mark in marks:
+            if isinstance(mark, Rects | Lines | Dots):
+                look = mark.style, isinstance(mark, Lines), mark.legend
+                rects = np.tile(mark.xy, 2) + _DOT_REACH if isinstance(mark, Dots) else np.asarray(mark.xyxy)
+                tables.setdefault(look, [np.empty((0, 4))] * len(frames))[frame] = rects
+    for (style, lines, legend), table in tables.items():
+        yield Track(0, _stacked(table), style, legend=legend, lines=lines)
 
 
 def _padding_style(plan: Plan) -> Style:

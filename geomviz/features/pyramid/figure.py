@@ -12,6 +12,7 @@ from geomviz.figures import theme
 from geomviz.figures.arrange import HEADING, SCREEN
 from geomviz.figures.marks import as_rect, box_marks, extent_around
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene, image_of
+from geomviz.figures.strokes import MAX_POINTS
 from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside, sides
 from geomviz.geometry.mapping import PointMap
@@ -122,9 +123,12 @@ def _level_marks(result: PyramidResult, place: _Place) -> Iterator[Mark]:
     yield Rects(place.to_panel.boxes(undefined), theme.LOST, "Undefined")
     if place.level:
         shown = slice(_MOST_BOXES // len(result.levels))
-        boxes = PointMap.of(result.ratios[place.level]).then(place.to_panel).boxes(result.inside[shown])
+        to_panel = PointMap.of(result.ratios[place.level]).then(place.to_panel)
+        boxes = to_panel.boxes(result.inside[shown])
         vanished = result.vanish_levels[shown] <= place.level
-        yield Rects(boxes[~vanished], _SMALL_BOX)
+        left = result.boxes.take(np.flatnonzero(~vanished)).mapped(to_panel)
+        points = MAX_POINTS // len(result.levels)
+        yield from box_marks(left, _SMALL_BOX, "", within=place.frame, labels=False, most_points=points)
         yield Dots((boxes[vanished, :2] + boxes[vanished, 2:]) / 2, _VANISHED, "Vanished box")
 
 

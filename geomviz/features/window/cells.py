@@ -77,7 +77,7 @@ def missed_marks(coverage: Coverage, legend: str, view: Rect) -> Rects:
 def user_boxes(result: WindowResult, size: XY) -> list[Mark]:
     """Among cells, boxes are drawn faintly: there they would drown the window."""
     boxes = result.boxes_on(size)
-    return [Rects(boxes.xyxy, theme.BOX_THIN, "Box")] if shows_cells(frame_of(size)) else box_marks(boxes)
+    return box_marks(boxes, theme.BOX_THIN, labels=False) if shows_cells(frame_of(size)) else box_marks(boxes)
 
 
 def with_boxes(result: WindowResult, size: XY, rect: Rect) -> Rect:

@@ -11,6 +11,7 @@ from geomviz.core.result import Finding, Metric, Result
 from geomviz.core.words import count, listed, percent
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.coverage import Coverage
+from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import Photo
 
 N = TypeVar("N", int, float)
@@ -30,7 +31,7 @@ class WindowResult(Result):
 
     def boxes_on(self, size: tuple[int, int]) -> Boxes:
         """The boxes where they lie when the photo is stretched over a tensor of this size."""
-        return self.boxes.moved_to(self.boxes.xyxy * np.tile(np.divide(size, self.photo.size), 2))
+        return self.boxes.mapped(PointMap.of(np.divide(size, self.photo.size)))
 
     def missed_metric(self, label: str, tensor: str) -> Metric:
         share = percent(self.coverage.missed_share)

@@ -72,7 +72,10 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     shapes = partial(_stacked_shapes, sources, starts) if any(sources) else None
     records = [np.full(len(part), -1) if part.records is None else part.records for part in parts]
     read = any(part.records is not None for part in parts)
-    return Boxes(xyxy, classes, tuple(index), scores, shapes, np.concatenate(records) if read else None)
+    places = np.concatenate(records) if read else None
+    keypoint_names = {label: names for part in parts for label, names in part.keypoint_names.items()}
+    only_polygons = all(part.only_polygons for part in parts if part.shape_source)
+    return Boxes(xyxy, classes, tuple(index), scores, shapes, places, keypoint_names, only_polygons)
 
 
 def _stacked_shapes(sources: Sequence[ShapeSource | None], starts: Ints, rows: Ints) -> Shapes:

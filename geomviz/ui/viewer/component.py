@@ -60,9 +60,10 @@ def viewer(scene: Scene, on_pick: OnPick | None = None, on_edit: OnEdit | None =
 def _edited(boxes: Boxes, action: _Action) -> Boxes:
     if action.kind == "add":
         corners = np.vstack([boxes.xyxy, ordered(np.array(action.numbers))])
-        return Boxes.of(corners, [*boxes.labels, ""], [*boxes.scores, np.nan])
+        more = Boxes.of(corners, [*boxes.labels, ""], [*boxes.scores, np.nan])
+        return boxes.edited([*range(len(boxes)), -1], more)
     chosen = np.arange(len(boxes)) == action.index
     if action.kind == "delete":
         return boxes.take(~chosen)
     moved = np.where(action.numbers, (boxes.xyxy + action.numbers).round(6), boxes.xyxy)
-    return boxes.moved_to(np.where(chosen[:, None], moved, boxes.xyxy))
+    return boxes.edited(range(len(boxes)), boxes.moved_to(np.where(chosen[:, None], moved, boxes.xyxy)))

@@ -8,8 +8,18 @@ from tests.datasets import CENTRED, coco, jpeg, voc, written
 GOOD = {"a.jpg": jpeg(40, 20), "a.txt": CENTRED}
 NO_SIZES = {"b.csv": "image,label,xmin,ymin,xmax,ymax\na.jpg,x,5,5,50,50\n"}
 STRIP = {"b.csv": "image,width,height,label,xmin,ymin,xmax,ymax\na.jpg,6000,20,x,0,0,9,9\n"}
-OF_BOXES = ["cropped-away", "inverted", "empty", "out-of-bounds", "duplicated", "small", "cropped", "seam"]
-AT_THE_MODEL = ["cropped-away", "small", "cropped", "seam"]
+OF_BOXES = [
+    "cropped-away",
+    "inverted",
+    "empty",
+    "out-of-bounds",
+    "duplicated",
+    "cropped-keypoints",
+    "small",
+    "cropped",
+    "seam",
+]
+AT_THE_MODEL = ["cropped-away", "cropped-keypoints", "small", "cropped", "seam"]
 
 
 @pytest.mark.parametrize(

@@ -131,13 +131,13 @@ def diagnose(
     answers, tried, beats_chance = search(numbers, points, raw.reading, candidates, target, top)
 
     def reading(answer: Answer) -> BoxReading:
-        corners = answer.choice.corners(written.xyxy, photo.size)
-        shares = corners / np.tile(size, 2)
+        boxes = answer.choice.boxes(written, photo.size)
+        shares = boxes.xyxy / np.tile(size, 2)
         if target is None:
             error, fits = None, bool(likelihood.possible(shares).mean() > 0.7)
         else:
             error, fits = target.error(shares[row]), beats_chance and target.near(shares[row])
-        boxes, fix = written.moved_to(corners), fix_code(answer.choice, photo.size)
+        fix = fix_code(answer.choice, photo.size)
         return BoxReading(answer.choice, answer.twin, answer.probability, boxes, error, fits, fix)
 
     readings = tuple(sorted(map(reading, answers), key=lambda reading: not reading.fits))

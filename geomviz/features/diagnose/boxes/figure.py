@@ -6,7 +6,7 @@ from geomviz.core.arrays import Floats
 from geomviz.core.words import number, percent, size_text
 from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
 from geomviz.figures import theme
-from geomviz.figures.marks import box_labels, extent_around, frame_of, photo_marks
+from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Rects, Scene
 from geomviz.figures.theme import Style
 from geomviz.formats.boxes.reading import FULL_SCALE
@@ -14,6 +14,8 @@ from geomviz.geometry.boxes import sides
 
 _THUMBNAILS = 6
 _THUMBNAIL_BOXES = 200
+_THUMBNAIL_POINTS = 2000
+_THIN = Style(theme.YELLOW, width=1.2, halo=True)
 _TRUTH = Style(theme.TEAL, theme.TEAL, opacity=0.18, width=2.5, dash=(2, 3), halo=True)
 _CHOSEN = Style(theme.PURPLE, width=4)
 
@@ -31,10 +33,11 @@ def _as_written(result: BoxDiagnosis) -> Panel:
     frame, name, xyxy = frame_of(result.photo.size), result.subject, result.written.xyxy
     corner = np.clip(xyxy[[result.row], :2], 0, frame[2:])
     label = Labels(corner, [name], (0, 0), theme.BOX_OTHER.stroke, size=11)
+    boxes = box_marks(result.written, theme.BOX_OTHER, "As written", labels=False, by_class=False)
     return Panel(
         f"Taken as pixels · {size_text(result.photo.size)}",
         frame,
-        [*photo_marks(result.photo), _shapes(xyxy, theme.BOX_OTHER, "As written"), *_truth(result), label],
+        [*photo_marks(result.photo), *boxes, *_truth(result), label],
         "No ground truth yet" if result.truth is None else f"Ground truth marks where {name} belongs",
         boxes=np.empty((0, 4)) if result.truth is None else result.truth[None],
     )
@@ -43,11 +46,11 @@ def _as_written(result: BoxDiagnosis) -> Panel:
 def _reading(result: BoxDiagnosis, index: int) -> Panel:
     reading = result.readings[index]
     corners = reading.boxes.xyxy
-    marks = [*photo_marks(result.photo), *_truth(result), _shapes(corners, theme.BOX, "As read")]
+    marks = [*photo_marks(result.photo), *_truth(result), *box_marks(reading.boxes, legend="As read")]
     return Panel(
         f"Reading {index + 1} · {reading.choice.columns()}",
         extent_around(frame_of(result.photo.size), corners, reach=0.08),
-        [*marks, box_labels(reading.boxes)],
+        marks,
         subtitle=reading.choice.measure(),
     )
 
@@ -55,9 +58,10 @@ def _reading(result: BoxDiagnosis, index: int) -> Panel:
 def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
     reading, frame = result.readings[index], frame_of(result.photo.size)
     probability = percent(reading.probability) if reading.fits else "no fit"
+    first = reading.boxes.take(slice(_THUMBNAIL_BOXES))
     marks = [
         *photo_marks(result.photo),
-        _shapes(reading.boxes.xyxy[:_THUMBNAIL_BOXES], Style(theme.YELLOW, width=1.2, halo=True)),
+        *box_marks(first, _THIN, "", labels=False, most_points=_THUMBNAIL_POINTS),
         Rects([frame] if chosen else [], _CHOSEN),
     ]
     error = "" if reading.error is None else f" · {number(reading.error, 1)} px off"

@@ -14,7 +14,7 @@ from geomviz.features.diagnose.boxes.frames import CoordinateFrame, Size
 from geomviz.formats.boxes.decide import as_corners
 from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.reading import FORM_TITLES, FULL_SCALE, UNIT_TITLES, Form, Order, Reading, Units
-from geomviz.geometry.boxes import sides
+from geomviz.geometry.boxes import Boxes, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import turned_size
 
@@ -56,8 +56,15 @@ class Choice:
 
     def corners(self, numbers: Floats, size: Size) -> Floats:
         """The boxes in pixels of the upright photo."""
-        mapping = _to_shares([(self.units, self.frame)]).then(PointMap.of(size))
-        return mapping.boxes(as_corners(numbers, self.order, self.form))
+        return self._to_photo(size).boxes(as_corners(numbers, self.order, self.form))
+
+    def boxes(self, written: Boxes, size: Size) -> Boxes:
+        """The same with their shapes, whose points have an order and units, but no form."""
+        mapping = PointMap.of(swapped=self.order == "yx").then(self._to_photo(size))
+        return written.mapped(mapping).moved_to(self.corners(written.xyxy, size))
+
+    def _to_photo(self, size: Size) -> PointMap:
+        return _to_shares([(self.units, self.frame)]).then(PointMap.of(size))
 
     @property
     def form_title(self) -> str:
