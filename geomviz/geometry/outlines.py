@@ -8,6 +8,7 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered
+from geomviz.geometry.keypoints import labelled
 from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
 _DUST = 1e-9
@@ -192,3 +193,11 @@ class Outlines:
         covered = bounds[shapes.rows[ring, None], _CORNERS[corner]]
         owners = np.concatenate([self._owners[inside].repeat(2), shapes.rows[ring]])
         return np.vstack([parts[inside].reshape(-1, 2), covered]), owners
+
+
+def sizeless(boxes: Boxes, outlines: Outlines) -> Bools:
+    """The boxes that stand for points or a line, and are not meant to have an area."""
+    found, posed = np.zeros(len(boxes), dtype=np.bool_), boxes.shapes.point_rows[labelled(boxes.shapes)]
+    found[posed] = area(boxes.xyxy[posed]) == 0
+    found[outlines.rows] = ~outlines.closed
+    return found

@@ -11,7 +11,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry import keypoints
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
 from geomviz.geometry.mapping import PointMap
-from geomviz.geometry.outlines import Outlines, Remains
+from geomviz.geometry.outlines import Outlines, Remains, sizeless
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import hulls
 
@@ -163,12 +163,7 @@ class TransformedShapes(TransformedBoxes):
 
     @cached_property
     def sizeless(self) -> Bools:
-        """Points and lines, which are not meant to have an area."""
-        found, shapes = np.zeros(len(self.xyxy), dtype=np.bool_), self.boxes.shapes
-        posed = shapes.point_rows[keypoints.labelled(shapes)]
-        found[posed] = area(self.xyxy[posed]) == 0
-        found[self.outlines.rows] = ~self.outlines.closed
-        return found
+        return sizeless(self.boxes, self.outlines)
 
     @property
     def empty(self) -> Bools:

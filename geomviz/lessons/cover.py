@@ -7,7 +7,7 @@ from threading import Lock
 
 from PIL import Image, ImageOps
 
-from geomviz.figures.scene import Labels, Mark, Panel, Picture, Scene
+from geomviz.figures.scene import Key, Labels, Mark, Panel, Picture, Scene
 from geomviz.lessons.lesson import Lesson
 
 SIZE = (480, 280)
@@ -43,6 +43,6 @@ def _wordless(scene: Scene, index: int) -> Panel:
         if isinstance(mark, Picture)
         else replace(mark, legend="", style=replace(mark.style, width=mark.style.width * _BOLDER))
         for mark in (*panel.marks, *moving)
-        if not isinstance(mark, Labels)
+        if not isinstance(mark, Labels | Key)
     ]
     return replace(panel, title="", subtitle="", marks=marks)

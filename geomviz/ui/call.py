@@ -18,6 +18,8 @@ from geomviz.recipes.recipe import Recipe
 MOST_INLINE_BOXES = 200
 BOX_FILE = "boxes.csv"
 _MOST_TEST_CHARACTERS = 1500
+_OWN_FILE = "YOUR_BOX_FILE"
+_OWN_FILE_NOTE = f"# The boxes' shapes are not written out here: put their file in place of {_OWN_FILE}.\n"
 
 
 class Call(Generic[R]):
@@ -43,10 +45,10 @@ class Call(Generic[R]):
         for name, value in self.values.items():
             if isinstance(value, Recipe):
                 words += _flags(arguments[self._signature.overrides_of(name)].flag, dict(value.overrides))
-        return shlex.join(words)
+        return self._note() + shlex.join(words)
 
     def python(self) -> str:
-        return f"import geomviz as gv\n\nreport = {self._expression()}\nprint(report)\n"
+        return f"import geomviz as gv\n\n{self._note()}report = {self._expression()}\nprint(report)\n"
 
     def test(self, report: Report[R]) -> str:
         """A pytest case that holds a port of the pipeline to the current numbers."""
@@ -54,13 +56,17 @@ class Call(Generic[R]):
         expected = {key: value for key, value in numbers.items() if len(repr(value)) <= _MOST_TEST_CHARACTERS}
         call = self._expression().replace("\n", "\n    ")
         return (
-            "import geomviz as gv\n\n"
+            f"import geomviz as gv\n\n{self._note()}"
             f"EXPECTED = {pformat(expected, width=100, compact=True, sort_dicts=False)}\n\n\n"
             f"def test_{self.name}():\n"
             f"    # Put the answer of your own code here.\n"
             f"    actual = {call}.to_dict()\n"
             f"    assert {{key: actual[key] for key in EXPECTED}} == EXPECTED\n"
         )
+
+    def _note(self) -> str:
+        shaped = any(isinstance(value, Boxes) and len(value.shapes) for value in self.values.values())
+        return _OWN_FILE_NOTE if shaped else ""
 
     def _shown(self) -> Iterator[tuple[Argument, Any]]:
         for name, value in self.values.items():
@@ -89,6 +95,8 @@ def box_records(boxes: Boxes) -> list[dict[str, Any]]:
 
 def _word(value: Any) -> str:
     if isinstance(value, Boxes):
+        if len(value.shapes):
+            return _OWN_FILE
         if len(value) > MOST_INLINE_BOXES:
             return BOX_FILE
         return json.dumps(box_records(value), separators=(",", ":"), ensure_ascii=False)

@@ -228,4 +228,5 @@ def _code(call: Call[R], report: Report[R]) -> None:
 
 
 def _too_many(values: Iterable[Any]) -> list[Boxes]:
-    return [value for value in values if isinstance(value, Boxes) and len(value) > MOST_INLINE_BOXES]
+    many = (value for value in values if isinstance(value, Boxes) and len(value) > MOST_INLINE_BOXES)
+    return [boxes for boxes in many if not len(boxes.shapes)]

@@ -108,9 +108,9 @@ def _boxes(result: PyramidResult) -> Iterator[Finding]:
         if len(lost) > 1:
             text += f" By the last level so {'does' if len(lost) == 2 else 'do'} {_named(result, lost[1:])}."
         yield Finding(text, "warning")
-    elif len(boxes) and not len(never_seen):
+    elif not result.sizeless.all() and not len(never_seen):
         at_last = extents * result.ratios[-1]
-        row = int(at_last.min(axis=1).argmin())
+        row = int(np.where(result.sizeless, np.inf, at_last.min(axis=1)).argmin())
         yield Finding(
             f"No box vanishes. The thinnest, “{boxes.name_of(row)}”, is {size_text(at_last[row])} "
             "at the last level."

@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.words import byte_size, number, percent, size_text
 from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
 from geomviz.geometry.buffer import Format
+from geomviz.geometry.outlines import Outlines, sizeless
 from geomviz.geometry.pyramid import HALF, ORB, Level, Size, invalid_margins
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.pyramid import LevelPixels
@@ -121,13 +122,18 @@ class PyramidResult(Result):
         return clipped(ordered(np.nan_to_num(self.boxes.xyxy)), (0, 0, *self.photo.size))
 
     @cached_property
+    def sizeless(self) -> Bools:
+        """Points and lines, which no level is too coarse for."""
+        return sizeless(self.boxes, Outlines.of(self.boxes))
+
+    @cached_property
     def vanish_levels(self) -> Ints:
         """For each box, the first level at which a side is under `min_side`; past the last if none is."""
         widths, heights = sides(self.inside).T.copy()
         least = self.settings.min_side * (1 - 1e-9)  # a side of exactly that, give or take float error, stays
         levels = np.full(len(self.boxes), len(self.levels))
         for level, (x, y) in reversed(list(enumerate(self.ratios))):
-            levels[(widths * x < least) | (heights * y < least)] = level
+            levels[((widths * x < least) | (heights * y < least)) & ~self.sizeless] = level
         return levels
 
     def headline(self) -> Sequence[Metric]:

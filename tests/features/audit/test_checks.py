@@ -1,0 +1,63 @@
+"""CLIP keeps x from 112 to 336 of a 448x224 image, at its own scale."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import geomviz as gv
+from geomviz.features.audit.checks import Thresholds, check_boxes
+from geomviz.formats.boxes.annotations import Annotations
+from tests.shapes import shaped
+
+SIZE = (448, 224)
+
+
+def failed(boxes):
+    plan = gv.load_recipe("clip").plan_one(SIZE)
+    flags, _ = check_boxes(Annotations.of(boxes, "a", SIZE), plan, np.array([0]), Thresholds(8, 0.05))
+    return [[name for name in flags if flags[name][row]] for row in range(len(boxes))]
+
+
+@pytest.mark.parametrize(
+    ("boxes", "problems"),
+    [
+        (shaped(("point", [(200, 50)])), []),
+        (shaped(("point", [(20, 50)])), ["cropped-away"]),
+        (shaped(("polyline", [(200, 50), (300, 50)])), []),
+        (shaped(("polyline", [(20, 50), (300, 50)])), ["cropped"]),
+        (shaped(("polygon", [(150, 50), (200, 100), (250, 150)])), ["empty"]),
+        (shaped(("polygon", [(0, 100), (0, -90), (200, -90)])), ["cropped-away", "out-of-bounds"]),
+        (gv.Boxes.of(rotated=[(220, 110, 150, 5, 0.8)]), ["small"]),
+        (gv.Boxes.of([50, 0, 200, 99], polygons=[[(150, 0), (200, 0), (200, 99)]]), []),
+        (gv.Boxes.of([150, 0, 200, 99], keypoints=[[(160, 9, 2), (100, 9, 2)]]), ["cropped-keypoints"]),
+        (gv.Boxes.of([150, 0, 200, 99], keypoints=[[(160, -9, 2), (0, 0, 0)]]), ["out-of-bounds"]),
+        (gv.Boxes.of(keypoints=[[(160, 9, 2)]]), []),
+    ],
+)
+def test_a_shape_is_judged_as_what_it_is(boxes, problems):
+    assert failed(boxes) == [problems]
+
+
+def test_crossed_shapes_in_one_box_are_no_duplicates():
+    first, second = [(150, 0), (250, 0), (250, 99)], [(150, 0), (150, 99), (250, 99)]
+    assert failed(gv.Boxes.of(polygons=[first, second, first[::-1]])) == [[], [], ["duplicated"]]
+
+
+def test_polygons_are_not_read_where_the_box_settles_it():
+    boxes, asked = gv.Boxes.of(polygons=[[(x, 0), (x + 50, 0), (x, 50)] for x in (150, 100, 250)]), []
+
+    def source(rows):
+        asked.extend(rows.tolist())
+        return boxes.shapes.take(rows)
+
+    assert failed(replace(boxes, shape_source=source, only_polygons=True)) == [[], ["cropped"], []]
+    assert asked == [1]
+
+
+def test_lost_keypoints_are_named_and_can_fail_an_audit():
+    report = gv.audit("assets/samples/coffee-shapes.xml", model="clip", fail_on="cropped-keypoints")
+    answer = report.to_dict()
+    assert (answer["failed"], answer["lost_keypoints"]) == (["cropped-keypoints"], {"left": 1})
+    assert [box["label"] for box in answer["flagged_boxes"] if box.get("lost_keypoints")] == ["rim"]
+    assert any("left (1)" in text for text in report.findings)
