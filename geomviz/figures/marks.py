@@ -187,8 +187,11 @@ def _labels(boxes: Boxes, strokes: Strokes, wanted: Bools | bool, styles: Sequen
     anchors = strokes.anchors(len(boxes))
     named = np.array([bool(name) for name in boxes.names], dtype=np.bool_)[boxes.classes]
     first = np.flatnonzero(named & wanted & ~np.isnan(anchors[:, 0]))[:MAX_BOX_LABELS]
+    dotted = np.setdiff1d(strokes.dots.rows, np.append(strokes.rects.rows, strokes.edges.rows))
     return [
-        Labels(anchors[row], [boxes.names[n]], align=(0, 1), chip=styles[n].stroke, size=11)
+        Labels(
+            anchors[row], [boxes.names[n]], (0, 1.35 if row in dotted else 1), chip=styles[n].stroke, size=11
+        )
         for row, n in zip(first.tolist(), boxes.classes[first].tolist(), strict=True)
     ]
 

@@ -89,7 +89,7 @@ def test_only_the_lost_part_of_a_polygon_is_hatched():
     [lost] = of_kind(source.marks, Polygons)
     assert ring_area(lost.xyxy[:, :2]) == pytest.approx(800 - 200)  # the crop starts at x = 112
     [left] = [mark.xyxy for mark in of_kind(canvas.marks, Lines) if mark.legend == "Box"]
-    assert left == pytest.approx(np.array([[0, 10, 20, 10], [20, 10, 0, 30]]))
+    assert left == pytest.approx(1.5 * np.array([[0, 10, 20, 10], [20, 10, 0, 30]]))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""CLIP keeps x from 80 to 560 of a 640x480 image, to within a pixel, at a scale of 224/480."""
+"""CLIP keeps x from 80 to 560 of a 640x480 image, to within a pixel."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""CLIP keeps x from 112 to 336 of a 448x224 image, at its own scale."""
+"""CLIP keeps x from 112 to 336 of a 448x224 image, and enlarges it by half."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""CLIP keeps x from 112 to 336 of a 448x224 image, at its own scale."""
+"""CLIP keeps x from 112 to 336 of a 448x224 image, and enlarges it by half."""
 
 import pytest
 
@@ -15,9 +15,9 @@ def test_json_gives_shapes_in_the_source_and_at_the_model():
     report = gv.crops("448x224", "clip", boxes=BOXES)
     [box] = report.to_dict()["boxes"]
     polygon, pose = box["shapes"]
-    assert (polygon["kind"], polygon["at_model"]) == ("polygon", [[-20, 10], [20, 10], [-20, 50]])
+    assert (polygon["kind"], polygon["at_model"]) == ("polygon", [[-30, 15], [30, 15], [-30, 75]])
     assert (pose["xy"], pose["visibility"]) == ([[100, 20], [None, None]], [1, 0])
-    assert (box["surviving"], box["size_at_model"]) == (pytest.approx(0.25), [20, 20])
+    assert (box["surviving"], box["size_at_model"]) == (pytest.approx(0.25), [30, 30])
     assert box["lost_keypoints"] == report.result.box_columns()["Lost keypoints"] == ["keypoint 1"]
     assert "1 keypoint is lost by the crop (kite: keypoint 1)." in report.findings
 

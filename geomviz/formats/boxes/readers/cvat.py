@@ -1,5 +1,6 @@
 """CVAT's XML, for images and for video."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from geomviz.core.errors import quoted
@@ -44,7 +45,8 @@ def _read(content: Content, reading: Reading) -> Raw:
     rows.unused.update(
         attribute.get("name", "attribute") for attribute in root.iter("attribute") if attribute.attrib
     )
-    return rows.raw(stated("cvat"))
+    raw, names = rows.raw(stated("cvat")), {label: tuple(joints) for label, joints in shapes.joints.items()}
+    return replace(raw, boxes=replace(raw.boxes, keypoint_names=names))
 
 
 class _Shapes:
