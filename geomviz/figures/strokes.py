@@ -50,7 +50,7 @@ class Strokes:
         shapes = first.shapes
         rows, edges, kinds = shapes.point_rows, shapes.edges(), shapes.kinds[shapes.point_parts]
         points, marked = Pieces(np.tile(shapes.xy, 2), rows), keypoints.labelled(shapes)
-        hidden = marked & keypoints.hidden(shapes)
+        hidden = marked & keypoints.hidden(first)
         return cls(
             rects if upright else rects.where(~np.isin(rects.rows, Outlines.of(first).rows)),
             Pieces(edges, rows).where((kinds <= ShapeKind.POLYLINE) & (edges != points.xyxy).any(axis=1)),

@@ -26,10 +26,15 @@ def labelled(shapes: Shapes) -> Bools:
     return found
 
 
-def hidden(shapes: Shapes) -> Bools:
-    """For each point, whether it has COCO's flag 1 or, where its part has confidences, one under a half."""
+def hidden(boxes: "Boxes") -> Bools:
+    """For each point, whether it has COCO's flag 1, or a confidence under a half.
+
+    A part has confidences if any is a fraction, or if its box is a detection, with a score.
+    """
+    shapes = boxes.shapes
     parts, values = shapes.point_parts, shapes.visibility
     has_confidences = np.bincount(parts, values % 1 > 0, len(shapes)) > 0
+    has_confidences |= ~np.isnan(boxes.scores[shapes.rows])
     return np.where(has_confidences[parts], values < _SURE, values == 1)
 
 

@@ -38,6 +38,8 @@ def test_a_pose_shows_its_visibility_and_the_bones_between_labelled_keypoints():
     assert [dots.xy[:, 0].tolist() for dots in of_kind(marks, Dots)] == [[1, 3, 4], [2]]
     scored = box_marks(gv.Boxes.of(keypoints=[[(1, 1, 1.0), (2, 2, 0.2), (3, 3, 0.9)]]))
     assert [dots.xy[:, 0].tolist() for dots in of_kind(scored, Dots)] == [[1, 3], [2]]
+    result = box_marks(gv.Boxes.of(scores=[0.9], keypoints=[[(1, 1, 1)]]))  # as COCO's results have them
+    assert [len(dots.xy) for dots in of_kind(result, Dots)] == [1, 0]
 
 
 def test_past_the_cap_boxes_are_upright_and_the_legend_says_so():

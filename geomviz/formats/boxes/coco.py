@@ -66,6 +66,7 @@ class _Image(msgspec.Struct, gc=False):
 class _Category(msgspec.Struct):
     id: Id
     name: Id | None = None
+    keypoints: object = None
 
 
 class Catalogue(msgspec.Struct, kw_only=True):
@@ -73,6 +74,11 @@ class Catalogue(msgspec.Struct, kw_only=True):
 
     categories: list[_Category] = []
     images: list[_Image] = []
+
+    def keypoint_names(self) -> dict[str, tuple[str, ...]]:
+        """By class name."""
+        named = ((label_text(one.name).strip() or str(one.id), one.keypoints) for one in self.categories)
+        return {label: tuple(map(str, names)) for label, names in named if isinstance(names, list)}
 
     def classes(self) -> dict[str, str]:
         return {str(category.id): label_text(category.name).strip() for category in self.categories}
@@ -202,6 +208,8 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
         records, where, entries = document.annotations, "annotation", document.entries()
         declared = document.declared()
     boxes = _boxes(name, where, records, isinstance(document, list))
+    if not isinstance(document, list):
+        boxes = replace(boxes, keypoint_names=document.keypoint_names())
     image_ids, image_of = _distinct(records, "image_id")
     index = {key: row for row, key in enumerate(entries)}
     image_of = indices(image_ids, index)[image_of]
@@ -246,7 +254,8 @@ def _boxes(name: str, where: str, records: Sequence[_Annotation | _Result], are_
         np.full(len(values), np.nan) if values.count(None) == len(values) else np.array(values, np.float64)
     )
     source = shapes if shapes.segmentations or shapes.keypoints else None
-    return Boxes(numbers, classes, tuple(category_ids), scores, source, np.arange(len(records)))
+    places, only_polygons = np.arange(len(records)), not shapes.keypoints
+    return Boxes(numbers, classes, tuple(category_ids), scores, source, places, only_polygons=only_polygons)
 
 
 def _column(records: Sequence[_Annotation | _Result], field: str) -> list[msgspec.Raw]:

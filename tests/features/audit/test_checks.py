@@ -1,5 +1,6 @@
 """CLIP keeps x from 112 to 336 of a 448x224 image, and enlarges it by half."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -61,3 +62,17 @@ def test_lost_keypoints_are_named_and_can_fail_an_audit():
     assert (answer["failed"], answer["lost_keypoints"]) == (["cropped-keypoints"], {"left": 1})
     assert [box["label"] for box in answer["flagged_boxes"] if box.get("lost_keypoints")] == ["rim"]
     assert any("left (1)" in text for text in report.findings)
+
+
+@pytest.mark.parametrize("keypoints", [{}, {"keypoints": [160, 9, 2, 20, 9, 2]}])
+def test_coco_names_its_keypoints_and_is_read_whole_only_if_it_has_some(tmp_path, keypoints):
+    record = {"image_id": 1, "category_id": 1, "bbox": [150, 0, 50, 50]}
+    document = {
+        "images": [{"id": 1, "width": 448, "height": 224}],
+        "categories": [{"id": 1, "name": "dog", "keypoints": ["nose", "tail"]}],
+        "annotations": [record | {"segmentation": [[150, 0, 200, 0, 200, 50]]} | keypoints],
+    }
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    result = gv.audit(tmp_path / "a.json", model="clip").result
+    assert result.annotations.boxes.only_polygons == (not keypoints)
+    assert result.lost_keypoints == ({0: ["tail"]} if keypoints else {})
