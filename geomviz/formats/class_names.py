@@ -17,13 +17,13 @@ _SPLIT = re.compile(r"(train(ing)?|val(id|idation)?|test(ing)?)\d*|obj_\w+_data"
 class ClassNames:
     """The nearest file above a folder; else that of its other splits; else one that lies above no labels."""
 
-    def __init__(self, files: Folder, label_folders: Iterable[str]) -> None:
+    def __init__(self, files: Folder, label_folders: Iterable[str], encoding: str = "") -> None:
         self._held: dict[str, Names] = {}
         self._without: dict[str, Outcome] = {}
         self._by_folder, self._by_set = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
         for name, source in files.items():
             try:
-                self._held[name] = read_names(as_file(name, source))
+                self._held[name] = read_names(as_file(name, source), encoding)
             except InputError as error:
                 is_settings = suffix_of(name) in YAML_SUFFIXES
                 self._without[name] = account.NO_NAMES if is_settings else account.unreadable(error)

@@ -62,7 +62,7 @@ class BoxFile:
         from geomviz.formats.boxes.raw import Raw
         from geomviz.formats.boxes.read import read_raw
 
-        names = None if self.names is None else read_names(_as_file(self.names))
+        names = None if self.names is None else read_names(_as_file(self.names), self.reading.encoding)
         source = self.source
         if isinstance(source, str) and source.startswith(examples.PREFIX):
             source = examples.boxes(source)
@@ -70,7 +70,8 @@ class BoxFile:
             raw = Raw.of(source)
         elif isinstance(source, str | os.PathLike) and not _is_inline(source):
             raw = read_raw(_as_file(source), self.reading)
-            names = names or (find_names(source) if raw.reading.format == "yolo" else None)
+            if names is None and raw.reading.format == "yolo" and not raw.declared.names:
+                names = find_names(source, self.reading.encoding)
         else:
             raw = read_raw(_content(source), self.reading)
         return names.applied(raw) if names else raw
@@ -150,8 +151,8 @@ def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annota
 
 
 def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
-    """The numbers as written, of the photo's entry if there is a photo. The user's choices are in `says`."""
-    from geomviz.formats.boxes.decide import with_score_placed
+    """The numbers as written, of the photo's entry if there is a photo. `reading` has the user's choices."""
+    from geomviz.formats.boxes.decide import in_one_form, with_score_placed
     from geomviz.formats.boxes.match import entry_for
 
     file = as_box_file(boxes)
@@ -159,11 +160,13 @@ def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
     try:
         raw = with_score_placed(raw, file.reading).raw
     except Undecided as doubt:
+        if doubt.choice != "score_column":
+            raise
         assumed = Finding(f"{doubt.question} It is taken as the last.", "warning")
         raw = replace(raw, findings=(*raw.findings, assumed))
     if image is not None:
         raw = raw.only(entry_for(raw, as_photo(image), file.reading))
-    return replace(raw, reading=file.reading.over(raw.reading))
+    return in_one_form(replace(raw, reading=file.reading.over(raw.reading)))
 
 
 def as_box_file(boxes: BoxesLike) -> BoxFile:

@@ -44,9 +44,9 @@ def read_labels(
 ) -> tuple[list[LabelFile], dict[str, Outcome]]:
     """The files that hold labels; and the outcome of those that do not, and of the files of class names."""
     texts = {name: source for name, source in files.labels.items() if suffix_of(name) == ".txt"}
-    classes = ClassNames(files.class_names, set(map(folder_of, texts)))
+    classes = ClassNames(files.class_names, set(map(folder_of, texts)), reading.encoding)
     if names is None and not classes and isinstance(first := next(iter(texts.values()), None), str):
-        above = find_names(first)
+        above = find_names(first, reading.encoding)
     else:
         above = None
     common = _with_common_format(texts, reading)

@@ -50,7 +50,8 @@ def load_dataset(
         )
         files = Inventory({only.name: file}, labels={only.name: file})
     elif names is not None:
-        classes = read_names(names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES))
+        listed = names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES)
+        classes = read_names(listed, reading.encoding)
     files.headers_only = headers_only
     _add_images(files, given.source, images)
     return read_dataset(files, reading, names=classes, model=given.recipe(), only=only, progress=progress)

@@ -47,6 +47,8 @@ def with_angles_placed(
         unit = "degrees"
     if unnamed:
         raw = replace(raw, boxes=replace(raw.boxes, scores=np.where(raw.outlined, scores, np.nan)))
+        if raw.long_lines is not None:  # A whole angle is no track id.
+            raw = replace(raw, long_lines=np.where(np.isnan(scores), raw.long_lines, np.array(None)))
     if says.form == "auto":
         raw = replace(raw, reading=replace(says, form="centre-size"), forms=())
     angles = np.where(raw.outlined, np.nan, values)

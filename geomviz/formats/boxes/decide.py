@@ -14,6 +14,7 @@ from geomviz.formats.boxes.reading import (
     FORM_TITLES,
     FORMS,
     FULL_SCALE,
+    SIZE_FORMS,
     Form,
     Order,
     Reading,
@@ -49,6 +50,17 @@ def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
     if form == "corner-size":
         return np.hstack([first, first + second])
     return np.hstack([first - second / 2, first + second / 2]) if form == "centre-size" else numbers
+
+
+def in_one_form(raw: Raw) -> Raw:
+    """With the boxes around shapes, which are held as corners, in the form of the file's other rows."""
+    numbers, rows = raw.boxes.xyxy, raw.outlined & ~raw.is_point
+    if raw.reading.form not in SIZE_FORMS or not rows.any():
+        return raw
+    first, second = numbers[:, :2], numbers[:, 2:]
+    sized = np.hstack([first if raw.reading.form == "corner-size" else (first + second) / 2, second - first])
+    boxes = raw.boxes.moved_to(np.where(rows[:, None], sized, numbers))
+    return replace(raw, boxes=boxes, outlined=raw.outlined & ~rows)
 
 
 def decide(raw: Raw, chosen: Reading, sizes: Ints, model: "Recipe | None") -> Decision:

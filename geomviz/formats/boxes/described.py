@@ -77,7 +77,9 @@ def _by_place(content: Content, reading: Reading, roles: list[str]) -> Raw:
         )
     batch = [line.number for line in body], [_fitted(content.name, line, roles) for line in body]
     raw = read_table(content.name, content.text, TableHeader(0, delimiter, tuple(roles)), reading, [batch])
-    return replace(raw, skipped={**raw.skipped, "heading line": headings}) if headings > 1 else raw
+    skipped = {**raw.skipped, "heading line": headings} if headings > 1 else raw.skipped
+    # It is no table of our own, so a save writes it afresh.
+    return replace(raw, reading=replace(raw.reading, format="numbers"), skipped=skipped, table=None)
 
 
 def _cells(content: Content, width: int) -> tuple[str, list[Line]]:

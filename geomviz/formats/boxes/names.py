@@ -15,10 +15,11 @@ from geomviz.core.files import File, PathLike
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes.coco import Catalogue
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
-from geomviz.formats.boxes.reading import Task
+from geomviz.formats.boxes.reading import Task, Undecided
 
 MAX_YAML_BYTES = 2**20
 USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
@@ -61,12 +62,12 @@ class Names:
         return replace(raw, image_names=tuple(image[0] for image in images), image_sizes=sizes)
 
 
-def read_names(file: File) -> Names:
+def read_names(file: File, encoding: str = "") -> Names:
     if file.data.lstrip().startswith(b"{"):
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
                 return Names(file.name, coco.declared(), coco.entries())
-    text = as_typed(file)
+    text = as_typed(file, encoding)
     is_yaml = file.name.lower().endswith((".yaml", ".yml"))
     if (
         is_yaml
@@ -83,9 +84,9 @@ def read_names(file: File) -> Names:
     return Names(file.name, Declared({str(number): line for number, line in enumerate(filter(None, lines))}))
 
 
-def as_typed(file: File) -> str:
+def as_typed(file: File, encoding: str = "") -> str:
     """Its text, without what copying from a web page or a chat adds."""
-    return re.sub(r"^```.*", "", file.text().replace("\xa0", " "), flags=re.MULTILINE)
+    return re.sub(r"^```.*", "", Content(file, encoding).text.replace("\xa0", " "), flags=re.MULTILINE)
 
 
 def yaml_value(name: str, text: str) -> Any:
@@ -138,28 +139,34 @@ def _not_names(name: str) -> InputError:
     )
 
 
-def find_names(labels: PathLike) -> Names | None:
+def find_names(labels: PathLike, encoding: str = "") -> Names | None:
     """The class names beside a YOLO label file, or above its `labels` folder, if all there agree."""
     folders = list(Path(labels).absolute().parents)[:4]
     depth = next((i for i, folder in enumerate(folders) if _LABEL_FOLDER.fullmatch(folder.name)), None)
     for folder in folders[: 1 if depth is None else depth + 3]:
+        files = []
         with suppress(OSError, InputError):
             paths = sorted(path for path in folder.iterdir() if USUAL_NAME.fullmatch(path.name))
-            if found := _all_names(File.read(path, MAX_YAML_BYTES) for path in paths if path.is_file()):
-                return _agreed(found)
+            files = [File.read(path, MAX_YAML_BYTES) for path in paths if path.is_file()]
+        if found := _all_names(files, encoding):
+            return _agreed(found)
     return None
 
 
-def agreed_names(files: Iterable[File]) -> Names | None:
+def agreed_names(files: Iterable[File], encoding: str = "") -> Names | None:
     """The class names in these files, if those that hold any all agree."""
-    return _agreed(_all_names(files))
+    return _agreed(_all_names(files, encoding))
 
 
-def _all_names(files: Iterable[File]) -> list[Names]:
+def _all_names(files: Iterable[File], encoding: str) -> list[Names]:
     found = []
     for file in files:
-        with suppress(InputError):
-            found.append(read_names(file))
+        try:
+            found.append(read_names(file, encoding))
+        except Undecided:
+            raise
+        except InputError:
+            continue
     return found
 
 

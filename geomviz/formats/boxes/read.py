@@ -18,6 +18,10 @@ from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Reading, Undecide
 
 def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     """The file's numbers as written."""
+    if file.data.startswith(b"PK\3\4"):
+        from geomviz.formats.boxes.archive import read_archive
+
+        return read_archive(file, reading, read_raw)
     try:
         raw = _read(content := Content(file, reading.encoding), reading)
     except msgspec.ValidationError as error:

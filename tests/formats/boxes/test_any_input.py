@@ -33,6 +33,8 @@ TEXTS = [
     "1 2 3 4 5 6 7 8 plane 0\nCar 0 0 1 1 2 3 4 1 1 3 1 2 5 1",
     "0 .1 .2 .3 .4 .5 .6 .7\n1 .5 .5 .1 .1 .9",
     "<loc0001><loc0002><loc0003><loc0004> a <ref>a</ref><box>(1,2),(3,4)</box>",
+    *(path.read_text("latin-1") for path in sorted((Path(__file__).parent / "cases").glob("*-?.*"))),
+    *json.loads((Path(__file__).parent / "ultralytics_results.json").read_text()).values(),
     "nc: 2\nnames:\n  0: a\n  1: [b]",
 ]
 PIECES = [
@@ -50,7 +52,7 @@ PIECES = [
 KEYS = (
     "xyxy bbox bbox_2d box boxes point label labels score x y width height image images annotations "
     "categories shapes points id image_id category_id data result value original_width rotation suffix "
-    "prefix shape_attributes name names"
+    "prefix shape_attributes name names polygon keypoints angle xywhr cx cy w h"
 )
 NUMBERS = st.integers(-3, 300) | st.floats() | st.integers()
 VALUES = st.recursive(

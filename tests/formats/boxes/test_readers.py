@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from geomviz import BoxFile, InputError
-from geomviz.core.files import File
+from geomviz.core.files import File, zipped
 from geomviz.formats.boxes.known import FORMATS, reader_of
 from geomviz.formats.boxes.reading import Undecided
-from geomviz.formats.inputs import load_annotations
+from geomviz.formats.boxes.save import as_one_file
+from geomviz.formats.inputs import load_annotations, load_raw
 
 HERE = Path(__file__).parent
 BOX = [20, 30, 120, 80]
@@ -50,7 +51,8 @@ def docling(**bbox):
 
 
 def cvat(shape, meta=""):
-    return f'<annotations><meta>{meta}</meta><image name="a" width="200" height="100">{shape}</image></annotations>'
+    image = f'<image name="a" width="200" height="100">{shape}</image>'
+    return f"<annotations><meta>{meta}</meta>{image}</annotations>"
 
 
 def studio(kind, **value):
@@ -309,7 +311,7 @@ def test_the_user_says_what_each_column_or_key_is(content, columns):
     ],
 )
 def test_an_unknown_format_is_told_how_to_be_read(content, first):
-    with pytest.raises(InputError, match="no format that geomviz knows.*columns") as refusal:
+    with pytest.raises(InputError, match=r"no format that geomviz knows.*columns") as refusal:
         read(content)
     assert first in str(refusal.value)
     assert "Correct" not in str(refusal.value)
@@ -392,3 +394,55 @@ def test_what_ultralytics_results_write(kind):
     assert (boxes.labels, boxes.scores.tolist()) == (["1" if "printed" in kind else "big dog"], [0.6])
     shapes = [(part.kind.name, part.xy.round(2).tolist()) for part in boxes.shapes.parts()]
     assert shapes == ([SECOND[task]] if task in SECOND else [])
+
+
+@pytest.mark.parametrize("format", ["yolo", "voc"])
+def test_our_own_zip_is_a_box_file(format):
+    table = "image,width,height,label,x1,y1,x2,y2\na.jpg,200,100,cup,20,30,120,80\nb.jpg,200,100,pot,2,4,6,8"
+    archive, _ = as_one_file(read(table + "\nc.jpg,200,100,,,,,"), format)
+    whole = read(archive.data)
+    assert (whole.boxes.labels, len(whole.image_names)) == (["cup", "pot"], 3)
+    assert read(archive.data, entry="b.jpg").boxes.xyxy == pytest.approx(np.array([[2, 4, 6, 8]]))
+
+
+def test_a_zip_says_what_it_cannot_use():
+    label = File("a.txt", b"0 .35 .55 .5 .5")
+    assert "not used: a.jpg" in said(
+        read(zipped([label, File("a.jpg", b"x"), File("__MACOSX/._a.txt", b"x")]))
+    )
+    for other, message in [(b"cup 1 2 3 4", "several kinds"), (b"0 .5 .5 .1 .1\n0 .5", "b.txt, line 2")]:
+        with pytest.raises(InputError, match=message):
+            read(zipped([label, File("b.txt", other)]))
+
+
+def test_class_names_follow_the_encoding(tmp_path):
+    (tmp_path / "classes.txt").write_bytes("汽车".encode("gbk"))
+    (path := tmp_path / "a.txt").write_text("0 .35 .55 .5 .5")
+    with pytest.raises(Undecided, match=r"classes\.txt is not UTF-8"):
+        load_annotations(path, (200, 100))
+    assert load_annotations(BoxFile(path, encoding="gbk"), (200, 100)).boxes.labels == ["汽车"]
+
+
+def test_a_diagnosis_gets_a_polygon_s_box_in_the_format_s_form():
+    raw = load_raw(File("f", b"0 0.1 0.3 0.6 0.4 0.3 0.8"))
+    assert raw.boxes.xyxy[0] == pytest.approx([0.35, 0.55, 0.5, 0.5])
+
+
+def test_a_whole_angle_in_yolo_is_no_track_id():
+    assert read("0 0.35 0.55 0.25 1.0 90", angle="degrees").boxes.xyxy[0] == pytest.approx(BOX)
+    assert read("0 0.35 0.55 0.5 0.5 90").boxes.xyxy[0] == pytest.approx(BOX)
+
+
+@pytest.mark.parametrize(
+    ("content", "reading", "format"),
+    [
+        ("a;20;30;170;80", {"columns": "label,x1,y1,x2,y2"}, "csv"),
+        ('[["a", 20, 30, 170, 80]]', {"columns": "label,x1,y1,x2,y2"}, "csv"),
+        ("x1,y1,x2,y2\n20,20,170,70", {"y_from": "bottom"}, "csv"),
+        ("0 0.475 0.55 0.25 1.5 -90", {}, "yolo"),
+    ],
+)
+def test_what_was_described_or_turned_saves_as_it_was_read(content, reading, format):
+    annotations = read(content, **reading)
+    saved, _ = as_one_file(annotations, format)
+    assert read(saved.data).boxes.xyxy == pytest.approx(np.array([[20, 30, 170, 80]]))
