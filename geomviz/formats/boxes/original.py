@@ -1,5 +1,6 @@
 """What annotations remember of the files that they were read from, so that a save can give it back."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -9,6 +10,8 @@ from geomviz.formats.boxes.reading import Task
 
 if TYPE_CHECKING:
     from geomviz.formats.boxes.raw import Raw
+
+NUMBER_IN_CELL = re.compile(r"(?<![\w.])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
 @dataclass(frozen=True)

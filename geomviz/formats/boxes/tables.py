@@ -13,7 +13,7 @@ from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.content import as_json
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
-from geomviz.formats.boxes.original import TableLayout
+from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Angle, Form, Reading, Units
 from geomviz.formats.boxes.records import Records
@@ -67,13 +67,32 @@ def read_table(
     box = fields.box_fields(frozenset(names))
     if box and len(box[0]) == 4 and not _has_shapes(names, text):
         return _Columns(name, header, Numerals.of(text, header.delimiter), *box).read(batches)
-    records = Records(name, reading)
+    records, cells_by_line = Records(name, reading), {}
+    whole = next((place for place, title in enumerate(names) if title in _WHOLE_BOXES), 0)
     for lines, rows in batches:
         for line, row in zip(lines, rows, strict=True):
             cells = {title: _cell_value(name, cell) for title, cell in zip(header.titles, row, strict=True)}
             records.walk(cells, f"line {line}")
-    raw = records.raw(may_be_empty=True)
+            cells_by_line[line] = row[whole][:200]
+    raw = _located(records.raw(may_be_empty=True), header, whole, cells_by_line)
     return replace(raw, reading=_TABLE.over(raw.reading)) if raw.reading.format == "records" else raw
+
+
+def _located(raw: Raw, header: TableHeader, column: int, cells: Mapping[int, str]) -> Raw:
+    """With its layout, for a save, if each box is just the four numbers in a cell of this column."""
+    found = {line: four for line, cell in cells.items() if len(four := NUMBER_IN_CELL.findall(cell)) == 4}
+    if not np.array_equal(np.array(list(found.values()), dtype=np.float64), raw.boxes.xyxy):
+        return raw
+    names = header.names
+    size = tuple(map(names.index, fields.size_fields(frozenset(names))))
+    others = (_column_of(choices, names) for choices in (fields.LABEL, fields.SCORE, fields.IMAGE))
+    layout = TableLayout(header.delimiter, ".", header.line, len(names), (column,), size, *others)
+    boxes = replace(raw.boxes, records=np.subtract(list(found), header.line + 1))
+    return replace(raw, boxes=boxes, image_ids=raw.image_names, table=layout)
+
+
+def _column_of(choices: Sequence[str], names: Sequence[str]) -> int | None:
+    return names.index(found) if (found := fields.first_of(choices, names)) else None
 
 
 def _has_shapes(names: Sequence[str], text: str) -> bool:
@@ -140,7 +159,7 @@ class _Columns:
         self.box = [names.index(one) for one in box]
         self.size = [names.index(one) for one in fields.size_fields(frozenset(names))]
         self.label, self.score, self.image, self.angle = (
-            names.index(found) if (found := fields.first_of(choices, names)) else None
+            _column_of(choices, names)
             for choices in (fields.LABEL, fields.SCORE, fields.IMAGE, fields.ANGLE * (form != "corners"))
         )
 

@@ -21,6 +21,7 @@ from geomviz.formats.boxes.numerals import NUMBER, parse_numbers
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.formats.boxes.reading import Reading, Task, Undecided
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.tables import find_header
 from geomviz.formats.boxes.yolo_tasks import NUMBERS_A_KEYPOINT, ends_in_track_id, has_flags, possible_tasks
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.shapes import ShapeKind, Shapes
@@ -106,7 +107,12 @@ def _read(content: Content, reading: Reading) -> Raw:
     )
 
 
-YOLO = Reader(lambda content: content.mostly(_is_yolo), _read)
+def _claims(content: Content) -> bool:
+    """Not under a header that names the columns."""
+    return content.mostly(_is_yolo) and (content.head[0].isdigit() or not find_header(content.head))
+
+
+YOLO = Reader(_claims, _read)
 
 
 def laid_out(raw: Raw, chosen: Reading) -> Raw:

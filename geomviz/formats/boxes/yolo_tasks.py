@@ -14,6 +14,9 @@ _COCO_KEYPOINTS = 17
 _MOST_KEYPOINTS = 500
 _ROWS_THAT_PROVE = 5
 """So many polygons do not all look like poses by chance."""
+_FEW_POINTS = 8
+_TANGLED = 3
+"""A slip of the hand makes an outline cross itself once or twice, and not so often."""
 _MOST = 0.75
 _SURE = 0.5
 _BOX_MARGIN = 0.25
@@ -35,11 +38,15 @@ def possible_tasks(rows: Sequence[Floats]) -> list[Task]:
     usual = [task for task in poses if (table.shape[1] - 4) // NUMBERS_A_KEYPOINT[task] == _COCO_KEYPOINTS]
     crossings = np.array([_crossings(one) for one in ring[:20]])
     stray = _strays(ring[:, 1], ring[:, 2:])
-    if _mostly(crossings > 1 + ring.shape[1] // 20) or (usual and _mostly(stray)):
+    if _mostly(crossings >= _TANGLED) or (usual and _mostly(stray)):
         return usual or poses
-    if not _mostly((crossings > 0) | (stray | _is_amid(ring[:, 0], ring[:, 2:]))[:20]):
-        return ["segment"]
-    return (usual or poses) if len(table) >= _ROWS_THAT_PROVE else ["segment", *poses]
+    # A few keypoints need not cross, and polygons seldom come with one number of vertices.
+    few = ring.shape[1] <= _FEW_POINTS
+    odd = (crossings > 0) | (stray | few & _is_amid(ring[:, 0], ring[:, 2:]))[:20]
+    if len(table) >= _ROWS_THAT_PROVE and _mostly(odd):
+        return usual or poses
+    alike = few and ring.shape[1] > 4 and 1 < len(table) < 4 * _ROWS_THAT_PROVE
+    return ["segment", *poses] if odd.mean() >= 0.5 or alike else ["segment"]
 
 
 def has_flags(rows: Sequence[Floats]) -> bool:
@@ -119,7 +126,7 @@ def _strays(point: Floats, others: Floats) -> Bools:
 def _is_amid(point: Floats, others: Floats) -> Bools:
     """A pose's centre, taken for a vertex, lies in the middle of the rest."""
     low, high = others.min(axis=1), others.max(axis=1)
-    amid: Bools = (np.abs(point - (low + high) / 2) <= 0.4 * (high - low)).all(axis=1)
+    amid: Bools = (np.abs(point - (low + high) / 2) <= 0.3 * (high - low)).all(axis=1)
     return amid
 
 

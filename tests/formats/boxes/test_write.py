@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,11 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geomviz as gv
+from geomviz.cli.main import run
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.boxes.write import WRITERS
 from geomviz.formats.inputs import load_annotations
 from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.shapes import Part, ShapeKind, Shapes
 
 AWKWARD = [
     "cup",
@@ -149,4 +152,100 @@ def test_nothing_of_the_users_is_replaced(tmp_path):
 def test_refusals(tmp_path, name, options, message):
     with pytest.raises(gv.InputError, match=message):
         gv.save_boxes([[0, 0, 5, 5]], tmp_path / name, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def instances(path, categories, *records):
+    document = {
+        "images": [{"id": 1, "file_name": "a.jpg", "width": 200, "height": 100}],
+        "categories": [{"id": n, "name": name} for n, name in categories],
+        "annotations": [{"image_id": 1, "bbox": [10, 20, 30, 40]} | record for record in records],
+    }
+    path.write_text(json.dumps(document))
+    return path
+
+
+def test_splits_agree_on_class_ids(tmp_path):
+    categories = [(1, "person"), (18, "dog"), (90, "brush")]
+    train = instances(tmp_path / "train.json", categories, {"category_id": 90}, {"category_id": 18})
+    val = instances(tmp_path / "val.json", categories[::-1], {"category_id": 18})
+    for source, ids in ((train, ["2", "1"]), (val, ["1"])):
+        gv.save_boxes(source, folder := source.with_suffix(""), format="yolo")
+        assert [line[0] for line in (folder / "a.txt").read_text().splitlines()] == ids
+        assert (folder / "classes.txt").read_text() == "person\ndog\nbrush\n"
+
+
+def test_undeclared_classes_follow_the_names_given_or_else_the_alphabet(tmp_path):
+    (table := tmp_path / "in.csv").write_text("class,xmin,ymin,xmax,ymax\ndog,0,0,5,5\ncat,0,0,5,5\n")
+    (names := tmp_path / "all.names").write_text("dog\nbird\ncat\n")
+
+    def ids(name, **options):
+        findings = gv.save_boxes(table, tmp_path / name, image="10x10", **options)
+        return [
+            one["category_id"] for one in json.loads((tmp_path / name).read_text())["annotations"]
+        ], findings
+
+    assert ids("named.json", names=names) == ([1, 3], [])
+    found, (finding,) = ids("plain.json")
+    assert found == [2, 1] and "alphabetical" in finding
+
+
+def test_what_the_target_cannot_hold_reaches_the_user(tmp_path, capsys):
+    record = {"category_id": 1, "iscrowd": 1, "track": 4, "segmentation": [[10, 20, 40, 20, 40, 60]]}
+    mask = {"category_id": 1, "segmentation": {"size": [100, 200], "counts": [0, 20000]}}
+    source = instances(tmp_path / "in.json", [(1, "dog"), (2, "cat")], record, mask)
+    (finding,) = gv.save_boxes(source, tmp_path / "out.csv")
+    assert all(lost in finding for lost in ("1 polygon", "1 class without", "iscrowd", "track", "run-length"))
+    assert finding in gv.boxes(source, save=tmp_path / "again.csv").findings
+    assert run(["boxes", str(source), "--save", str(tmp_path / "third.csv"), "--json"]) == 0
+    assert finding in json.loads(capsys.readouterr().out)["findings"]
+    assert gv.save_boxes(source, tmp_path / "out.json") == []
+
+
+@pytest.mark.parametrize("format", ["coco", "yolo"])
+@pytest.mark.parametrize("kind", [ShapeKind.POLYGON, ShapeKind.ROTATED, ShapeKind.KEYPOINTS])
+@pytest.mark.parametrize("seed", range(6))
+def test_shapes_read_back_in_the_models_pixels(tmp_path, format, kind, seed):
+    rng, parts = np.random.default_rng(seed), []
+    for row in range(rng.integers(1, 5)):
+        xy = rng.uniform(5, 95, (rng.integers(3, 9) if kind == ShapeKind.POLYGON else 4, 2))
+        flags = np.array([2, rng.integers(3), 1, 2]) if kind == ShapeKind.KEYPOINTS else None
+        parts.append(Part(row, kind, xy if flags is None else np.where(flags[:, None], xy, np.nan), flags))
+    hulls = [[*np.nanmin(part.xy, axis=0), *np.nanmax(part.xy, axis=0)] for part in parts]
+    scores = rng.random(len(parts)) if seed % 2 else None
+    boxes = replace(Boxes.of(hulls, "a", scores), shape_source=Shapes.of(parts).take)
+    gv.save_boxes(boxes, tmp_path / "out", image="200x100", format=format, to_model="yolo")
+    back = load_annotations(
+        tmp_path / "out" / ("boxes.json" if format == "coco" else "boxes.txt"), "640x640"
+    ).boxes
+    # 200x100 in a 640 square: scaled by 3.2, under 160 rows of padding.
+    np.testing.assert_allclose(back.shapes.xy, boxes.shapes.xy * 3.2 + (0, 160), atol=1e-5)
+    np.testing.assert_allclose(back.xyxy, boxes.xyxy * 3.2 + (0, 160, 0, 160), atol=1e-5)
+    np.testing.assert_array_equal(back.shapes.visibility, boxes.shapes.visibility)
+    np.testing.assert_array_equal(back.scores, boxes.scores)
+    assert set(back.shapes.kinds) == {
+        ShapeKind.POLYGON if (format, kind) == ("coco", ShapeKind.ROTATED) else kind
+    }
+
+
+def test_yolo_rows_are_all_of_one_kind(tmp_path):
+    pieces = [[0, 0, 20, 0, 20, 10], [100, 50, 200, 50, 200, 90]]
+    source = instances(
+        tmp_path / "in.json", [(1, "a")], {"category_id": 1, "segmentation": pieces}, {"category_id": 1}
+    )
+    gv.save_boxes(source, tmp_path / "rings.txt")
+    gv.save_boxes(source, tmp_path / "plain.txt", format="yolo-detect")
+    assert (tmp_path / "rings.txt").read_text().splitlines() == [
+        "0 0 0 0.1 0 0.1 0.1 0.5 0.5 1 0.5 1 0.9 0.5 0.5 0.1 0.1",
+        "0 0.05 0.2 0.2 0.2 0.2 0.6 0.05 0.6",
+    ]
+    assert (tmp_path / "plain.txt").read_text() == "0 0.125 0.4 0.15 0.4\n" * 2
+
+
+@pytest.mark.parametrize(
+    "second", [["--save-clipped", "no/out.csv"], ["--save-clipped", "one.csv"], ["-o", "a.bmp"]]
+)
+def test_a_refused_second_output_leaves_no_first(tmp_path, monkeypatch, second):
+    monkeypatch.chdir(tmp_path)
+    assert run(["boxes", "[[0,0,5,5]]", "--image", "9x9", "--save", "one.csv", *second]) == 2
     assert not list(tmp_path.iterdir())

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ from geomviz.geometry.shapes import ShapeKind
 
 RINGS = (ShapeKind.POLYGON, ShapeKind.ROTATED)
 POINTS = (ShapeKind.KEYPOINTS, ShapeKind.POINT)
+SKEW = 0.5
+"""A corner of a rotated box may lie so many pixels from the rectangle that stands for it."""
 _DUST = 1e-9
 
 
@@ -133,12 +135,6 @@ def edits_of(annotations: Annotations, reading: Reading) -> Edits | None:
     for image in np.flatnonzero(moved & sizes.all(axis=1) & (sizes != raw.image_sizes).any(axis=1)).tolist():
         edits_for[image].sizes[image] = tuple(sizes[image].tolist())
     return Edits(raw, files, list(_findings(raw, any(edits.sizes for edits in files))))
-
-
-def as_read(annotations: Annotations) -> Reading:
-    """The file's own terms, for a format that fixes none. A model's output is saved in source pixels."""
-    reading = annotations.reading
-    return replace(reading, units="pixels") if reading.units == "model" else reading
 
 
 def same(old: ArrayLike, new: ArrayLike) -> Bools:

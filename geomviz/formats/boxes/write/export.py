@@ -59,11 +59,7 @@ def left_out(
         lost.append(f"{count(unused, 'class', 'classes')} without boxes")
     if not (lost := [*lost, *others]):
         return []
-    return [
-        Finding(
-            f"Left out of the saved {title}, as the format cannot hold them: {'; '.join(lost)}.", "warning"
-        )
-    ]
+    return [Finding(f"Left out of the saved {title}: {'; '.join(lost)}.", "warning")]
 
 
 def require_sizes(annotations: Annotations, reason: str) -> None:

@@ -2,41 +2,74 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from geomviz.core.arrays import Bools
 from geomviz.core.files import File
 from geomviz.core.words import count, number
+from geomviz.formats.boxes.angles import turned
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import could_be_fractions
-from geomviz.formats.boxes.original import TableLayout
+from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import FULL_SCALE
-from geomviz.formats.boxes.write.edits import FileEdits, Row, as_read, edits_of, same
+from geomviz.formats.boxes.reading import FULL_SCALE, Reading
+from geomviz.formats.boxes.write.edits import SKEW, Edits, FileEdits, Row, edits_of, same
 from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, require_sizes
 from geomviz.formats.boxes.write.text import encoded_like, line_end
 from geomviz.formats.table import guarded, to_csv, unguarded
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.shapes import ShapeKind
 
 _NAME = "boxes.csv"
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
 def write_csv(annotations: Annotations) -> Export:
-    reading = as_read(annotations)
-    if reading.format == "csv" and reading.units in FULL_SCALE:
-        require_sizes(annotations, "The table's numbers are normalised")
-    edits = edits_of(annotations, reading) if reading.format == "csv" else None
+    edits = _edits(annotations) if annotations.reading.format == "csv" else None
     if edits and len(edits.files) == 1:
         raw, (own,) = edits.raw, edits.files
         if not (own or raw.is_excerpt):
             return Export([File(_NAME, raw.files[0].data)], edits.findings)
-        # A turned box has no four numbers of its own to patch.
         if raw.table and not any(change.before.shapes for change in own.changed.values()):
-            patch = _Patch(raw, raw.table, own, DECIMALS if reading.units == "pixels" else 10)
+            patch = _Patch(raw, raw.table, own, 10 if annotations.reading.units in FULL_SCALE else DECIMALS)
             return Export([File(_NAME, patch.data())], edits.findings)
     return _afresh(annotations)
+
+
+def _edits(annotations: Annotations) -> Edits | None:
+    """A table fixes no terms, so it keeps its own. Only a model's output changes, to source pixels."""
+    reading, boxes, original = annotations.reading, annotations.boxes, annotations.original
+    if reading.units in FULL_SCALE or reading.y_from == "bottom":
+        require_sizes(annotations, "The table's numbers depend on the image's size")
+    if reading.y_from == "bottom" and len(boxes):
+        boxes = boxes.mapped(PointMap.of((1, -1), annotations.image_sizes[annotations.image_of] * (0, 1)))
+    if original and original.raw.angles is not None:
+        if (upright := _unturned(boxes, original.raw, reading)) is None:
+            return None
+        boxes = upright
+    return edits_of(replace(annotations, boxes=boxes), reading)
+
+
+def _unturned(boxes: Boxes, raw: Raw, reading: Reading) -> Boxes | None:
+    """The boxes that the table's angles turn into these; None if one is no such box any more."""
+    if boxes.records is None or raw.boxes.records is None or raw.angles is None:
+        return None
+    xyxy, angles = boxes.xyxy.copy(), np.full(len(boxes), np.nan)
+    shapes = boxes.shapes
+    if (shapes.kinds != ShapeKind.ROTATED).any() or not np.isin(
+        boxes.records[shapes.rows], raw.boxes.records
+    ).all():
+        return None
+    angles[shapes.rows] = raw.angles[np.searchsorted(raw.boxes.records, boxes.records[shapes.rows])]
+    corners = shapes.xy.reshape(-1, 4, 2)
+    extent = np.linalg.norm(corners[:, [1, 3]] - corners[:, :1], axis=2)
+    first = corners[:, 0] if reading.form == "corner-size" else corners.mean(axis=1) - extent / 2
+    xyxy[shapes.rows] = np.hstack([first, first + extent])
+    upright = replace(boxes, xyxy=xyxy, shape_source=None)
+    return upright if np.allclose(turned(upright, angles, reading).shapes.xy, shapes.xy, atol=SKEW) else None
 
 
 def _afresh(annotations: Annotations) -> Export:
@@ -69,7 +102,7 @@ class _Patch:
         start = sum(map(len, re.findall(r"[^\r\n]*(?:\r\n?|\n)?", text[: 2**17])[: layout.header_line]))
         lines, model = [text[:start]], None
         for record, (cells, end) in enumerate(self._rows(text, start)):
-            if len(cells) > max(layout.box) and _NUMBER.search(cells[layout.box[0]]):
+            if len(cells) > max(layout.box) and NUMBER_IN_CELL.search(cells[layout.box[0]]):
                 model = model or list(cells)
             if self._edited(record, cells):
                 lines.append(layout.delimiter.join(cells) + end)
@@ -128,7 +161,7 @@ class _Patch:
         for index in np.flatnonzero(changed).tolist():
             text = number(box[index], self._decimals)
             if len(columns) == 1:
-                pieces = _NUMBER.split(cells[columns[0]])
+                pieces = NUMBER_IN_CELL.split(cells[columns[0]])
                 pieces[2 * index + 1] = text
                 cells[columns[0]] = "".join(pieces)
             else:

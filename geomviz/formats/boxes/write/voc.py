@@ -17,7 +17,7 @@ from geomviz.formats.boxes import voc
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.content import child_text
 from geomviz.formats.boxes.numerals import parse_numbers
-from geomviz.formats.boxes.write.edits import Change, FileEdits, Row, edits_of, rows_of, same
+from geomviz.formats.boxes.write.edits import SKEW, Change, FileEdits, Row, edits_of, rows_of, same
 from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, stems, text_file
 from geomviz.formats.boxes.write.text import Splice, encoded_like, line_end, respelt, spliced
 
@@ -32,8 +32,6 @@ _OBJECT = """  <object>
 _TAG = re.compile(
     r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<![^\[>]*|<(/?)(?:[^>"']++|"[^"]*"|'[^']*')*+>""", re.DOTALL
 )
-_SKEW = 0.5
-"""A corner of a rotated box may be so many pixels from the rectangle that stands for it, unremarked."""
 
 
 def write_voc(annotations: Annotations) -> Export:
@@ -185,7 +183,7 @@ class _Patch:
         across, down, centre = (b - a + c - d) / 2, (d - a + c - b) / 2, (a + b + c + d) / 4
         angle = float(np.angle(across))
         height = (down * np.exp(-1j * angle)).imag
-        self.skewed += abs(centre - (across + 1j * height * np.exp(1j * angle)) / 2 - a) > _SKEW
+        self.skewed += abs(centre - (across + 1j * height * np.exp(1j * angle)) / 2 - a) > SKEW
         old = float(parse_numbers("", [old_angle], lambda _: ("", ""))[0])
         return [
             centre.real,
