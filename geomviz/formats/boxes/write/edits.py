@@ -109,7 +109,7 @@ def edits_of(annotations: Annotations, reading: Reading) -> Edits | None:
     original = annotations.original
     if not original or not (raw := original.raw).files or raw.reading.format != reading.format:
         return None
-    if annotations.reading.y_from == "bottom" or (raw.angles is not None and reading.format != "csv"):
+    if raw.angles is not None and reading.format != "csv":
         return None
     images = len(annotations.image_names)
     if len(raw.image_names) != images or len(raw.files) not in (1, images) or raw.boxes.records is None:
