@@ -445,4 +445,5 @@ def test_a_whole_angle_in_yolo_is_no_track_id():
 def test_what_was_described_or_turned_saves_as_it_was_read(content, reading, format):
     annotations = read(content, **reading)
     saved, _ = as_one_file(annotations, format)
-    assert read(saved.data).boxes.xyxy == pytest.approx(np.array([[20, 30, 170, 80]]))
+    kept = {"y_from": "bottom"} if "y_from" in reading and format == "csv" else {}  # a table keeps its terms
+    assert read(saved.data, **kept).boxes.xyxy == pytest.approx(np.array([[20, 30, 170, 80]]))
