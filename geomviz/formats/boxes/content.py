@@ -32,6 +32,7 @@ _XML_ROOT = re.compile(
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,40}encoding\s*=\s*["']([\w.-]{1,40})""")
 _LEGACY = ("gb18030", "cp932", "cp949", "big5", "cp1251", "cp1250", "cp1252")
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
+_EMPTY_CELL = re.compile(r"[,;] ?(?=[,;])")
 _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\s,]*)?")
 # A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
 _COMMENT = re.compile(r"^\s?(#(?!N/A|[A-Z/0]+[!?])|```|//).*|\s(#\s|//).*")
@@ -230,6 +231,9 @@ def _split(lines: list[str]) -> list[Line]:
 def _cells(line: str) -> list[str]:
     if "#" in line or "//" in line or "```" in line:
         line = _COMMENT.sub("", line)
+    if gaps := ("," in line or ";" in line) and _EMPTY_CELL.search(line):
+        line = _EMPTY_CELL.sub("\\g<0>\0", line.strip(",; "))  # Text has no NUL, so one can hold the place.
     line = line.replace(";", " ").replace("|", " ").replace('"', " ").replace("−", "-").strip()
     # Commas separate the cells, unless spaces do and the commas stand inside numbers.
-    return (line.replace(",", " ") if "," in line and not _DECIMAL_COMMAS.fullmatch(line) else line).split()
+    cells = (line.replace(",", " ") if "," in line and not _DECIMAL_COMMAS.fullmatch(line) else line).split()
+    return [cell.strip("\0") for cell in cells] if gaps else cells

@@ -71,10 +71,10 @@ def parse_numbers(
 ) -> Floats:
     """Numbers or text as numbers; NaN for an `optional` cell that has no value.
 
-    `place` gives a cell's line or item, and its field, for a refusal. Without `numerals`, the cells
-    themselves show what their marks mean.
+    `place` gives a cell's line or item, and its field, for a refusal. `numerals` is for a table's
+    cells, which are all text; without it, the cells themselves show what their marks mean.
     """
-    kinds = set(map(type, cells))
+    kinds = {str} if numerals else set(map(type, cells))
     if kinds <= {int, float, str, type(None)} and (numerals is None or numerals.decimal == "."):
         with suppress(ValueError, OverflowError):
             values = np.array(cells, dtype=np.float64)

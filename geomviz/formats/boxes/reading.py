@@ -140,8 +140,9 @@ def unknown_layout(name: str, problem: str, first: object, keyed: bool = False) 
     kind, part, example = (
         ("record", "key", "xyxy=KEY,label=KEY") if keyed else ("row", "column", "image,skip,x,y,w,h,label")
     )
+    shown = "" if first is None else f"Its first {kind} is {quoted(first, 160)}. "
     return InputError(
-        f"{name} is in no format that geomviz knows: {problem}. Its first {kind} is {quoted(first, 160)}. "
+        f"{name} is in no format that geomviz knows: {problem}. {shown}"
         f"Say what each {part} is, as in {spelt('read', example, 'columns')}."
     )
 

@@ -136,6 +136,8 @@ class Records:
         if keys.label and record[keys.label] != named_image:
             label = record[keys.label]
         score = record[keys.score] if keys.score else score
+        if keys.label == "tags" and keys.box in ("boxes", "bboxes"):  # They are the image's, not one a box.
+            label = None
         before, rows = len(self.rows), self.rows
         if boxed := self._add(record, keys, where or "the record", parent, label, score):
             rows.unused.update(keys.others)
@@ -145,7 +147,7 @@ class Records:
         else:
             inner = [name for name, value in record.items() if isinstance(value, dict | list)]
             # What the outermost record, or one of an image, is called says nothing of each box.
-            if not where or named_image or isinstance(label, list | dict):
+            if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
                 label = score = None
         depth = self._within_box
         for name in inner:

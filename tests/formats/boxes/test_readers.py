@@ -447,3 +447,11 @@ def test_what_was_described_or_turned_saves_as_it_was_read(content, reading, for
     saved, _ = as_one_file(annotations, format)
     kept = {"y_from": "bottom"} if "y_from" in reading and format == "csv" else {}  # a table keeps its terms
     assert read(saved.data, **kept).boxes.xyxy == pytest.approx(np.array([[20, 30, 170, 80]]))
+
+
+def test_an_empty_cell_does_not_shift_the_others():
+    with pytest.raises(InputError, match="line 2: left is missing"):
+        read("1,-1,2,3,10,50,0.5,-1,-1,-1\n2,-1,,3,10,50,0.7,-1,-1,-1")
+    with pytest.raises(InputError, match="line 2: value 2 is missing"):
+        read("1;2;3;4;0,5\n1;;3;4;0,5")
+    assert read("cup,,20,30,120,80,,").boxes.labels == ["cup"]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -95,7 +95,7 @@ class _Rectangle(msgspec.Struct, rename={"left": "l", "top": "t", "right": "r", 
     top: float
     right: float
     bottom: float
-    coord_origin: str = "TOPLEFT"
+    coord_origin: Literal["TOPLEFT", "BOTTOMLEFT"] = "TOPLEFT"
 
 
 class _Place(msgspec.Struct):

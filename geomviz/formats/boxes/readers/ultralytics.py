@@ -41,7 +41,7 @@ class _Printed:
 
 def _read(content: Content, reading: Reading) -> Raw:
     """Keypoints or masks that follow as many boxes belong to them. Any other object starts another image."""
-    _, *parts = _TITLE.split(content.text)
+    _, *parts = _TITLE.split(content.text.replace("\r", "\n"))
     results: list[list[_Printed]] = []
     for kind, text in zip(parts[::2], parts[1::2], strict=True):
         if kind in ("Boxes", "OBB", *_POINTS):

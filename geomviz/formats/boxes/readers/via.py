@@ -18,7 +18,7 @@ def add_region(rows: Rows, where: str, shape: Any, attributes: Any) -> None:
     named = {key: _text(value) for key, value in attributes.items()} if isinstance(attributes, dict) else {}
     label, *others = [key for key in named if named[key]] or [""]
     rows.unused.update(others)
-    label, kind = named.get(label, ""), label_text(shape.get("name"))
+    label, kind = named.get(label, ""), label_text(shape.get("name")).strip()
     xs, ys = shape.get("all_points_x"), shape.get("all_points_y")
     if kind in _OUTLINES and isinstance(xs, list) and isinstance(ys, list):
         if len(xs) != len(ys):
