@@ -43,7 +43,7 @@ def with_angles_placed(
         units = _UNITS[:1] if np.abs(given).max() > 2 * math.pi else _UNITS
         percent = bool(unnamed and given.min() >= 0 and given.max() <= 100)
         if len(options := (*units, *["none"] * percent)) > 1:
-            raise _question(raw.name, options)
+            raise _question(raw.name, (*units, "none") if unnamed else options)
         unit = "degrees"
     if unnamed:
         raw = replace(raw, boxes=replace(raw.boxes, scores=np.where(raw.outlined, scores, np.nan)))

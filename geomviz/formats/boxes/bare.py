@@ -94,6 +94,7 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: objec
         table = _table(rows.name, alike) if width in _WIDTHS else np.empty((0, width))
         if (layout := _layout(rows.name, table, labelled, reading)) is None:
             problem = f"nothing tells which of the {width:,} numbers are the box"
+            problem = problem if width > 1 else "a row holds just one number"
             if group[0] and 2 * len(group) <= len(bare):
                 raise rows.refusal(alike[0].where, f"unlike in the rows before, {problem}")
             raise unknown_layout(rows.name, problem, first or list(bare[0].values))

@@ -55,6 +55,7 @@ def keys_of(names: tuple[str, ...]) -> Keys:
     shapes = tuple((spelt[name], kind) for name, kind in fields.SHAPE_KEYS.items() if name in spelt)
     images, size = every(fields.IMAGE), every(fields.size_fields(present))
     used = {label, score, angle, via, stated, spelt.get(box or ""), *images[:1], *every(numbers)}
+    used |= {spelt.get("regionattributes")}
     used |= {name for name, _ in shapes} | set(size if images else ())
     return Keys(
         spelt,

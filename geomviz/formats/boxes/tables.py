@@ -35,6 +35,8 @@ class TableHeader:
     delimiter: str
     titles: tuple[str, ...]
     """As written."""
+    quoted: bool = True
+    """Whether a quotation mark encloses a cell. Tesseract's TSV has them as text."""
 
     @property
     def names(self) -> list[str]:
@@ -52,8 +54,15 @@ def find_header(text: str, roles: Mapping[str, str] | None = None) -> TableHeade
             names = frozenset(header.names)
             in_one_cell = delimiter != " " and names & _WHOLE_BOXES and (roles or names & _BESIDE_BOXES)
             if fields.box_fields(names) or in_one_cell:
-                return header
+                return replace(header, quoted=not (delimiter == "\t" and _has_bare_quotes(text, header)))
     return None
+
+
+def _has_bare_quotes(text: str, header: TableHeader) -> bool:
+    """Whether each line is a whole row, although one leaves a quotation mark open."""
+    lines = text.splitlines()[header.line :] if '"' in text else []
+    whole = all(line.count("\t") == len(header.titles) - 1 for line in lines if line)
+    return whole and any(line.count('"') % 2 for line in lines)
 
 
 Batch = tuple[Sequence[int], list[list[str]]]
@@ -72,7 +81,7 @@ def read_table(
     for lines, rows in batches:
         for line, row in zip(lines, rows, strict=True):
             cells = {title: _cell_value(name, cell) for title, cell in zip(header.titles, row, strict=True)}
-            records.walk(cells, f"line {line}")
+            records.add_table_row(cells, f"line {line}")
             cells_by_line[line] = row[whole][:200]
     raw = _located(records.raw(may_be_empty=True), header, whole, cells_by_line)
     return replace(raw, reading=_TABLE.over(raw.reading)) if raw.reading.format == "records" else raw
@@ -106,16 +115,21 @@ def _cell_value(name: str, cell: str) -> object:
     return unguarded(cell) or None
 
 
-def split_cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+def split_cells(lines: Iterable[str], delimiter: str, quoted: bool = True) -> Iterator[list[str]]:
     csv.field_size_limit(2**31 - 1)  # A cell may hold a polygon or a mask.
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
 
 
 def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
     """Line numbers and rows, each as wide as the header."""
     stream, line, width = io.StringIO(text, newline=None), header.line + 1, len(header.titles)
     # The blank line at the end is a row of its own, unless a quotation mark is still open.
-    reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter)
+    reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter, header.quoted)
     following = list(islice(reader, _BATCH))
     while rows := following:
         if not (following := list(islice(reader, _BATCH))) and rows.pop():
@@ -209,7 +223,7 @@ class _Columns:
         layout = TableLayout(
             header.delimiter, self.numerals.decimal, header.line, len(header.titles), *columns
         )
-        return None if header.delimiter == " " else layout
+        return layout if header.delimiter != " " and header.quoted else None
 
     def _units(self) -> Units:
         """What a heading such as "xmin (px)" says."""

@@ -455,3 +455,12 @@ def test_an_empty_cell_does_not_shift_the_others():
     with pytest.raises(InputError, match="line 2: value 2 is missing"):
         read("1;2;3;4;0,5\n1;;3;4;0,5")
     assert read("cup,,20,30,120,80,,").boxes.labels == ["cup"]
+
+
+def test_quotation_marks_in_tesseract_s_tsv_are_text():
+    text = 'left\ttop\twidth\theight\ttext\n1\t2\t3\t4\t"This\n5\t2\t3\t4\tis"\n'
+    assert read(text).boxes.labels == ['"This', 'is"']
+
+
+def test_a_table_s_row_without_a_shape_is_counted():
+    assert "row (1)" in said(read(f'image,note,polygon\na.jpg,,"{RING}"\nb.jpg,blurred,'))
