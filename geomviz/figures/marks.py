@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +85,7 @@ def box_marks(
     strokes = strokes if within is None else strokes.within(within, len(boxes))
     by_class = by_class and any(boxes.names)
     of_names = _colour_indices(boxes.names) if by_class else np.zeros(len(boxes.names), dtype=np.int64)
-    styles = [replace(style, stroke=colour) for colour in _COLOURS] if by_class else [style]
+    styles = _in_colours(style) if by_class else [style]
     colours, looks = of_names[boxes.classes], [(one, "" if by_class else legend) for one in styles]
     groups = colours if fault is None else np.where(fault.rows, len(looks), colours)
     looks += [(fault.style, fault.legend)] if fault else []
@@ -142,6 +143,11 @@ def lost_signs(transformed: TransformedShapes) -> list[Mark]:
     return [Dots(dots, _LOST_DOT, "Lost keypoint", radius=4.5), *labels]
 
 
+@cache
+def _in_colours(style: Style) -> Sequence[Style]:
+    return [replace(style, stroke=colour) for colour in _COLOURS]
+
+
 def _colour_indices(names: Sequence[str]) -> Ints:
     """By the order of the classes, or by a class's number where that is its name. Colours then repeat."""
     named = np.array([bool(name) for name in names])
@@ -187,12 +193,18 @@ def _labels(boxes: Boxes, strokes: Strokes, wanted: Bools | bool, styles: Sequen
     anchors = strokes.anchors(len(boxes))
     named = np.array([bool(name) for name in boxes.names], dtype=np.bool_)[boxes.classes]
     first = np.flatnonzero(named & wanted & ~np.isnan(anchors[:, 0]))[:MAX_BOX_LABELS]
-    dotted = np.setdiff1d(strokes.dots.rows, np.append(strokes.rects.rows, strokes.edges.rows))
+    above_dot = np.zeros(len(boxes), dtype=np.bool_)
+    above_dot[strokes.dots.rows], above_dot[strokes.rects.rows], above_dot[strokes.edges.rows] = (
+        True,
+        False,
+        False,
+    )
+    groups: dict[tuple[str | None, bool], list[int]] = {}
+    for row in first.tolist():
+        groups.setdefault((styles[boxes.classes[row]].stroke, above_dot[row]), []).append(row)
     return [
-        Labels(
-            anchors[row], [boxes.names[n]], (0, 1.35 if row in dotted else 1), chip=styles[n].stroke, size=11
-        )
-        for row, n in zip(first.tolist(), boxes.classes[first].tolist(), strict=True)
+        Labels(anchors[rows], [boxes.name_of(row) for row in rows], (0, 1.35 if raised else 1), chip, size=11)
+        for (chip, raised), rows in groups.items()
     ]
 
 

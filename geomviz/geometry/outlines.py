@@ -12,20 +12,27 @@ from geomviz.geometry.keypoints import labelled
 from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
 _DUST = 1e-9
+_ALL = slice(None)
 _NUDGE = 1e-7 * np.array([1, 1, -1, -1])
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
 
 
 def clipped_segments(segments: Floats, bounds: Floats) -> tuple[Floats, Bools]:
     """The part of each segment in its rectangle, edges included, and whether it has one."""
-    start, end = segments[:, :2], segments[:, 2:]
-    low, high = _crossings(segments, bounds)
+    parts, inside = clipped(segments, bounds), np.ones(len(segments), dtype=np.bool_)
+    left, top, right, bottom = (parts != segments).T
+    rows = np.flatnonzero(left | top | right | bottom)
+    start, end, limits = segments[rows, :2], segments[rows, 2:], bounds[rows]
+    low, high = _crossings(segments[rows], limits)
     level = start == end
-    enters = np.where(level, 0, np.minimum(low, high)).max(axis=1, initial=0)[:, None]
-    leaves = np.where(level, 1, np.maximum(low, high)).min(axis=1, initial=1)[:, None]
-    beside = (level & ((start < bounds[..., :2]) | (start > bounds[..., 2:]))).any(axis=1)
-    parts = np.hstack([start + enters * (end - start), end - (1 - leaves) * (end - start)])
-    return clipped(parts, bounds), (enters <= leaves)[:, 0] & ~beside
+    enters = np.maximum(*np.where(level, 0, np.minimum(low, high)).T).clip(min=0)[:, None]
+    leaves = np.minimum(*np.where(level, 1, np.maximum(low, high)).T).clip(max=1)[:, None]
+    beside = np.logical_or(*(level & (start != parts[rows, :2])).T)
+    inside[rows] = (enters <= leaves)[:, 0] & ~beside
+    parts[rows] = clipped(
+        np.hstack([start + enters * (end - start), end - (1 - leaves) * (end - start)]), limits
+    )
+    return parts, inside
 
 
 def clamped(edges: Floats, bounds: Floats) -> Floats:
@@ -120,8 +127,9 @@ class Outlines:
         shares, found = np.ones(len(self)), clipped(self.hulls, bounds)
         if len(crossing := np.flatnonzero((found != self.hulls).any(axis=1))):
             some = self.take(crossing)
-            shares[crossing] = some._shares(bounds[crossing])
-            around = hulls(*some._corners(bounds[crossing]), len(some))
+            cut = some._cut(bounds[crossing])
+            shares[crossing] = some._shares(*cut)
+            around = hulls(*some._corners(*cut), len(some))
             is_left = (shares[crossing] > 0) & ~np.isnan(around[:, 0])
             found[crossing] = np.where(is_left[:, None], around, found[crossing][:, [0, 1, 0, 1]])
         return Remains(shares, found)
@@ -136,7 +144,7 @@ class Outlines:
             return np.nan_to_num(spans[:, 2:] - spans[:, :2])
 
         whole = extents(self.shapes.xy, self._owners)
-        shares = extents(*self._corners(bounds)) / np.where(whole > 0, whole, 1)
+        shares = extents(*self._corners(*self._cut(bounds))) / np.where(whole > 0, whole, 1)
         lengths: Floats = shares * np.linalg.norm(axes * scale[:, None], axis=2)
         return lengths
 
@@ -148,25 +156,35 @@ class Outlines:
     def _edges(self) -> Floats:
         return self.shapes.edges()
 
+    def _cut(self, bounds: Floats) -> tuple[Floats, Floats, Bools]:
+        """The rectangles, the part of each edge in its own, and whether it has one."""
+        return bounds, *clipped_segments(self._edges, bounds[self._owners])
+
     def _total(self, of_edges: Floats | Bools) -> Floats:
         return np.bincount(self._owners, of_edges, len(self)).astype(np.float64)
 
-    def _fan(self, paths: Floats) -> Floats:
+    def _fan(self, paths: Floats, edges: Ints | slice = _ALL) -> Floats:
         """The signed area between each edge's path and the first point of its part."""
         shapes = self.shapes
-        x, y = (paths - shapes.xy[np.repeat(shapes.starts[:-1], shapes.lengths), None]).T
+        x, y = (paths - shapes.xy[np.repeat(shapes.starts[:-1], shapes.lengths)[edges], None]).T
         areas: Floats = (x[:-1] * y[1:] - x[1:] * y[:-1]).sum(axis=0) / 2
         return areas
 
-    def _areas(self, paths: Floats) -> Floats:
-        rings = np.abs(np.bincount(self.shapes.point_parts, self._fan(paths), len(self.shapes)))
+    def _areas(self, swept: Floats) -> Floats:
+        rings = np.abs(np.bincount(self.shapes.point_parts, swept, len(self.shapes)))
         return np.bincount(self.shapes.rows, rings, len(self)).astype(np.float64)
 
-    def _shares(self, bounds: Floats) -> Floats:
+    def _shares(self, bounds: Floats, parts: Floats, inside: Bools) -> Floats:
         edges, limits = self._edges, bounds[self._owners]
-        parts, inside = clipped_segments(edges, limits)
         length, length_left = (np.hypot(*(one[:, 2:] - one[:, :2]).T) for one in (edges, parts))
-        whole, left = self._areas(edges.reshape(-1, 2, 2)), self._areas(clamped(edges, limits))
+        ends = edges.reshape(-1, 2, 2)
+        pressed = clipped(edges, limits)
+        swept = self._fan(pressed.reshape(-1, 2, 2))
+        # Only an edge that crosses the line of a side bends when it is pressed in.
+        beyond = np.sign(edges - pressed)
+        bent = np.flatnonzero((beyond[:, 0] != beyond[:, 2]) | (beyond[:, 1] != beyond[:, 3]))
+        swept[bent] = self._fan(clamped(edges[bent], limits[bent]), bent)
+        whole, left = self._areas(self._fan(ends)), self._areas(swept)
         # The loops of a ring that crosses itself can cancel. Then its length is all there is to go by.
         by_area = self.closed & (whole > _DUST * area(self.hulls)) & (left <= whole * (1 + _DUST))
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -177,14 +195,15 @@ class Outlines:
             )
         return np.where(shares > _DUST, shares.clip(max=1), 0)
 
-    def _corners(self, bounds: Floats) -> tuple[Floats, Ints]:
+    def _corners(self, bounds: Floats, parts: Floats, inside: Bools) -> tuple[Floats, Ints]:
         """The corners of what lies in `bounds`, and the outline of each."""
         limits, shapes = bounds[self._owners], self.shapes
-        parts, inside = clipped_segments(self._edges, limits)
         # An area that only touches the rectangle from outside has nothing in it.
         solid = self.closed & ~self.flat
         middles, inner = (parts[:, :2] + parts[:, 2:]) / 2, limits + _NUDGE
-        inside &= ~solid[self._owners] | ((middles > inner[:, :2]) & (middles < inner[:, 2:])).all(axis=1)
+        inside = inside & (
+            ~solid[self._owners] | ((middles > inner[:, :2]) & (middles < inner[:, 2:])).all(axis=1)
+        )
         (x, y), (x1, y1, x2, y2) = inner[:, _CORNERS].T, self._edges.T
         passes = ((y1 > y) != (y2 > y)) & (((x - x1) * (y2 - y1) < (y - y1) * (x2 - x1)) == (y2 > y1))
         corner, ring = np.nonzero(

@@ -14,6 +14,7 @@ from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.outlines import Outlines, Remains, sizeless
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import hulls
+from geomviz.geometry.views import tile_rectangles
 
 _SLACK = 1e-6  # a box that ends on a seam, give or take float error, does not cross it
 
@@ -212,14 +213,14 @@ class TransformedShapes(TransformedBoxes):
             [row * columns + column for row in range(top, bottom) for column in range(left, right)]
             for left, top, right, bottom in ranges.tolist()
         ]
-        crossing = np.flatnonzero(self.cut_by_seam[outlines.rows])
+        crossing = np.flatnonzero([len(touched[row]) > 1 for row in outlines.rows.tolist()])
         spans, to_source = ranges[outlines.rows[crossing]], self.chain.to_grid.take([plan_row]).inverse()
-        missed = set[tuple[int, int]]()
+        missed, rectangles = set[tuple[int, int]](), tile_rectangles(self.chain.plan, int(plan_row))
         for tile in {tile for row in outlines.rows[crossing] for tile in touched[row]}:
             place = np.array(divmod(tile, columns)[::-1])
             near = outlines.take(crossing[((spans[:, :2] <= place) & (place < spans[:, 2:])).all(axis=1)])
-            on_grid = np.hstack([place, place + 1]) * np.tile(self.chain.tile[plan_row], 2)
-            bounds = clipped(to_source.boxes(on_grid), self.chain.kept[plan_row]).repeat(len(near), axis=0)
+            on_source = clipped(to_source.boxes(rectangles[tile]), self.chain.kept[plan_row])
+            bounds = on_source.repeat(len(near), axis=0)
             missed.update((row, tile) for row in near.rows[near.within(bounds).shares == 0].tolist())
         return [[tile for tile in tiles if (row, tile) not in missed] for row, tiles in enumerate(touched)]
 

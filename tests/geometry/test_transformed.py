@@ -50,3 +50,15 @@ def test_keypoints_are_lost_only_if_labelled_and_on_the_image():
     assert fates(CLIP, declared).lost_keypoints == {0: ["j", "q"]}
     few = gv.Boxes.of(keypoints=[[(300, 9), (9, 9)]])
     assert fates(CLIP, few).lost_keypoints == {0: ["keypoint 2"]}
+
+
+def test_where_tiles_overlap_a_box_that_one_holds_whole_is_not_cut():
+    stage = TILED.split
+    starts = np.array([[0, 200]]), np.array([[0, 336]])  # the columns span 0 to 336 and 200 to 536
+    plan = replace(TILED, tiles=replace(stage, primitive=replace(stage.primitive, starts=starts)))
+    found = fates(
+        plan, gv.Boxes.of([[9, 9, 200, 20], [250, 9, 400, 20], [150, 9, 400, 20], [336, 9, 400, 20]])
+    )
+    assert found.tiles_touched() == [[0], [0, 1], [0, 1], [1]]
+    assert found.cut_by_seam.tolist() == [False, False, True, False]
+    assert fates(plan, shaped(("polyline", [(9, 300), (250, 380)]))).tiles_touched() == [[0, 2, 3]]

@@ -14,7 +14,7 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.transformed import TransformChain, TransformedBoxes, TransformedShapes, by_column
 
 _CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
-_SHAPE_CHUNK = 2048
+_SHAPE_CHUNK = 1024
 _HASH_FACTOR = 6364136223846793005
 
 
@@ -78,7 +78,7 @@ def check_boxes(
     for start in range(0, len(unsettled), _SHAPE_CHUNK):
         rows = unsettled[start : start + _SHAPE_CHUNK]
         transformed = _transformed(annotations, chain, plan_rows, rows)
-        shaped = np.unique(transformed.boxes.shapes.rows)
+        shaped = np.flatnonzero(np.bincount(transformed.boxes.shapes.rows))
         sizes = annotations.image_sizes[annotations.image_of[rows]]
         found, shorter = _check_shapes(transformed, sizes, thresholds)
         shorter_sides[rows[shaped]] = shorter[shaped]

@@ -1,5 +1,6 @@
 """A recipe in motion: the photo on its way from source to tiles, read from the plan alone."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -121,21 +122,25 @@ def _stacked(frames: Sequence[Floats]) -> Floats:
 
 def _carried(normalised: Boxes, keyframe: Keyframe) -> list[Mark]:
     """The part of each box that lies on each piece."""
-    mirror = PointMap.of(np.where(keyframe.mirrored, -1, 1), keyframe.mirrored)
-    turn = PointMap.of((-1, 1), (1, 0), swapped=True) if keyframe.turned else PointMap.of()
-    onto_photos = mirror.then(turn).then(PointMap.of(sides(keyframe.photos), keyframe.photos[:, :2]))
+    x, y = keyframe.mirrored
+    flips, extents = np.array([not y, x] if keyframe.turned else [x, y]), sides(keyframe.photos)
+    onto_photos = PointMap.of(
+        np.where(flips, -extents, extents), keyframe.photos[:, :2] + flips * extents, keyframe.turned
+    )
     return piece_marks(normalised, onto_photos, keyframe.contents, theme.BOX, MAX_MOVING_POINTS)
 
 
 def _box_tracks(frames: Sequence[Sequence[Mark]]) -> Iterator[Track]:
     """A track for each look that the frames' marks have. Dots move as small squares."""
-    tables: dict[tuple[Style, bool, str], list[Floats]] = {}
+    tables: dict[tuple[Style, bool, str], list[Floats]] = defaultdict(
+        lambda: [np.empty((0, 4))] * len(frames)
+    )
     for frame, marks in enumerate(frames):
         for mark in marks:
             if isinstance(mark, Rects | Lines | Dots):
                 look = mark.style, isinstance(mark, Lines), mark.legend
                 rects = np.tile(mark.xy, 2) + _DOT_REACH if isinstance(mark, Dots) else np.asarray(mark.xyxy)
-                tables.setdefault(look, [np.empty((0, 4))] * len(frames))[frame] = rects
+                tables[look][frame] = rects
     for (style, lines, legend), table in tables.items():
         yield Track(0, _stacked(table), style, legend=legend, lines=lines)
 
