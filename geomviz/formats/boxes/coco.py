@@ -1,6 +1,5 @@
 """COCO instances and results. Typed decoding skips the polygons, and no Python code runs for each box."""
 
-import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -169,10 +168,10 @@ def _read(content: Content, reading: Reading) -> Raw:
 COCO = Reader(_claims, _read)
 
 
-def other_fields(file: File) -> list[str]:
+def other_fields(text: str) -> list[str]:
     """What the file says besides what is read, for a save in another format to own up to."""
     fields = dict[str, msgspec.Raw]
-    data = without_nan(file.data.removeprefix(codecs.BOM_UTF8))
+    data = without_nan(text.encode(errors="replace"))
     top = msgspec.json.decode(data, type=fields | list[fields])
     read = {
         "annotations": _WRITTEN_AFRESH,

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import geomviz as gv
-from geomviz.core.files import File
+from geomviz.core.files import File, zipped
 from geomviz.formats.boxes.save import in_model_pixels
 from geomviz.formats.boxes.write import WRITERS
 from geomviz.formats.inputs import load_annotations
@@ -242,3 +242,12 @@ def test_a_file_keeps_its_own_terms(text, reading, old, new):
 def test_coco_that_was_misread_on_purpose_is_saved_as_true_coco():
     text = '[{"image_id": 1, "category_id": 1, "bbox": [10, 20, 30, 50]}]'
     assert saved(read(text, read={"form": "xyxy"}).given) == text.replace("30, 50", "20, 30")
+
+
+@pytest.mark.parametrize(("format", "suffix"), [("voc", "xml"), ("yolo", "txt")])
+def test_the_files_of_a_zip_keep_their_names_and_content(format, suffix):
+    files = [File(f"{split}/x.{suffix}", FILES[format].encode()) for split in ("train", "val")]
+    result = gv.boxes(File("set.zip", zipped(files)), image="100x50").result
+    assert WRITERS[format](result.given).labels == files
+    wanted = replaced(FILES[format], *CLIPPED[format]).encode()
+    assert [file.data for file in WRITERS[format](result.clipped).labels] == [wanted] * 2

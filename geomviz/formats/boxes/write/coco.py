@@ -52,7 +52,9 @@ def _afresh(annotations: Annotations) -> Export:
     categories: dict[int, dict[str, Any]] = {n: {"id": n, "name": name} for n, name in classes.names.items()}
     for category, total in sorted({(r["category_id"], len(r.get("keypoints", ())) // 3) for r in records}):
         if total:
-            categories[category] |= {"keypoints": [str(n + 1) for n in range(total)], "skeleton": []}
+            named = annotations.boxes.keypoint_names.get(classes.names[category], ())
+            numbered = (str(n + 1) for n in range(len(named), total))
+            categories[category] |= {"keypoints": [*named, *numbered], "skeleton": []}
     document = {"info": {}, "images": images, "annotations": records, "categories": [*categories.values()]}
     findings = [*left_out(annotations, "COCO file", (*RINGS, *POINTS)), *classes.findings]
     if ShapeKind.ROTATED in annotations.boxes.shapes.kinds:

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from geomviz.core.errors import InputError, quoted, spelt
+from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import listed, number
 from geomviz.formats.boxes.coco import Catalogue, Id, without_nan
@@ -173,7 +174,11 @@ def _move(record: JsonObject, change: Change, has_mask: bool) -> None:
         )
         if "num_keypoints" in record and ((old[:, 2] > 0) != (new[:, 2] > 0)).any():
             record["num_keypoints"] = str((new[:, 2] > 0).sum())
-    if not has_mask and isinstance(area := record.value("area"), int | float):
+    if (
+        not has_mask
+        and isinstance(area := record.value("area"), int | float)
+        and abs(area) <= MAX_COORDINATE**2
+    ):
         # Tools differ on what the area is of, so it changes by the same factor as the outline's does.
         old_area, new_area = _area(before), _area(after)
         if not same(old_area, new_area):

@@ -16,6 +16,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.formats.boxes.reading import FULL_SCALE, Reading
+from geomviz.formats.boxes.write.export import stems
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.shapes import ShapeKind
@@ -78,6 +79,11 @@ class Edits(NamedTuple):
     files: list[FileEdits]
     """For each of `raw.files`."""
     findings: list[Finding]
+
+    def stems(self, annotations: Annotations) -> Iterator[str]:
+        """For a format with a file for each image. The files of a set keep their names."""
+        names = [file.name for file in self.raw.files]
+        return stems(names if len(names) > 1 else [annotations.image_names[0] or names[0]])
 
 
 def in_terms_of(annotations: Annotations, reading: Reading) -> Boxes:

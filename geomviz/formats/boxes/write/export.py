@@ -50,7 +50,8 @@ def left_out(
     ]
     fields, original = list(annotations.unused), annotations.original
     if original and original.raw.reading.format == "coco":
-        fields += (name for file in original.raw.files for name in other_fields(file))
+        texts = (file.text(annotations.reading.encoding) for file in original.raw.files)
+        fields += (name for text in texts for name in other_fields(text))
     if fields := [name[:40] for name in dict.fromkeys(fields)]:
         others = [*others, f"the field{'s' * (len(fields) > 1)} {listed(fields, 12)}"]
     if unused_classes and (

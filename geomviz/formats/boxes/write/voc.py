@@ -36,9 +36,9 @@ _TAG = re.compile(
 
 def write_voc(annotations: Annotations) -> Export:
     origin = annotations.reading.origin if annotations.reading.format == "voc" else 0
-    names = [f"{stem}.xml" for stem in stems(annotations.image_names)]
     if (edits := edits_of(annotations, replace(voc.VOC_TERMS, origin=origin))) is None:
-        return _afresh(annotations, names)
+        return _afresh(annotations)
+    names = [f"{stem}.xml" for stem in edits.stems(annotations)]
     patches = [_Patch(own) for own in edits.files]
     labels, findings = (
         [File(name, patch.data()) for name, patch in zip(names, patches, strict=True)],
@@ -54,7 +54,8 @@ def write_voc(annotations: Annotations) -> Export:
     return Export(labels, findings)
 
 
-def _afresh(annotations: Annotations, names: Sequence[str]) -> Export:
+def _afresh(annotations: Annotations) -> Export:
+    names = [f"{stem}.xml" for stem in stems(annotations.image_names)]
     objects: list[list[str]] = [[] for _ in names]
     for row in rows_of(replace(annotations.boxes, shape_source=None), annotations.image_of):
         objects[row.image].append(_object(row))

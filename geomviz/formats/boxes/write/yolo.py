@@ -77,12 +77,11 @@ def write_yolo(annotations: Annotations, task: str | None = None) -> Export:
     if edits and edits.raw.boxes.shape_source:
         layout = _Layout.of(edits.raw.boxes.shapes)
     if edits and task in (None, layout.task):
-        named = [
-            name or file.name for name, file in zip(annotations.image_names, edits.raw.files, strict=True)
-        ]
         patch = _Patch(annotations, layout, classes)
         contents = [patch.applied(own) if own else own.content.file.data for own in edits.files]
-        labels = [File(f"{stem}.txt", data) for stem, data in zip(stems(named), contents, strict=True)]
+        labels = [
+            File(f"{stem}.txt", data) for stem, data in zip(edits.stems(annotations), contents, strict=True)
+        ]
         return Export(labels, [*edits.findings, *classes.findings], _names(classes, layout))
     layout = _Layout(task) if task else layout
     rows = list(rows_of(in_terms_of(annotations, YOLO_TERMS), annotations.image_of))
