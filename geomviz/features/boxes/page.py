@@ -1,6 +1,7 @@
 """The Boxes page."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -43,12 +44,19 @@ def page() -> None:
     frame.show(
         call,
         report=partial(session.cached, "boxes", call.values, call.run) if whole else None,
-        tabs=lambda report: {"Save boxes": partial(_save, report.result)},
+        tabs=lambda report: {"Save boxes": partial(_save, report.result, None if whole else chosen_file())},
     )
 
 
-def _save(result: BoxesResult) -> None:
-    box_download(result.clipped, label="Download clipped boxes")
+def _save(result: BoxesResult, file: BoxFile | None) -> None:
+    """`file` is where the photo's boxes come from. With it, the download keeps the file's other fields."""
+    saved = result.clipped
+    if file and not result.settings.lod:
+        with suppress(InputError):
+            read = load_annotations(file, result.photo)
+            if len(read.image_names) == 1 and np.array_equal(read.boxes.xyxy, result.given.boxes.xyxy):
+                saved = replace(read, boxes=saved.boxes)
+    box_download(saved, label="Download clipped boxes")
     if notes := result.saving_notes():
         say(*notes)
 

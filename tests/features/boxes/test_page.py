@@ -1,3 +1,8 @@
+import json
+
+from tests.datasets import coco
+
+
 def test_im_info_a_batch_and_the_download(app):
     app.open("/boxes?image=100x50&boxes=[[-5,-5,120,70],[60,10,80,20]]")
     assert (app.metric("Inside"), app.metric("Clipped")) == ("1", "1")
@@ -20,3 +25,13 @@ def test_a_file_of_many_images_is_a_batch(app, tmp_path):
     assert app.metric("Clipped") == "3"
     saved = app.tab("Save boxes").download("Download clipped boxes").decode().splitlines()
     assert [row.split(",")[:3] for row in saved[1:3]] == [["a.jpg", "640", "428"], ["b.jpg", "482", "640"]]
+
+
+def test_the_download_of_one_images_file_keeps_its_other_fields(app, tmp_path):
+    given = json.loads(coco("a.jpg"))
+    given["annotations"][0] |= {"id": 77, "iscrowd": 1, "bbox": [-5, 2, 10, 4]}
+    (path := tmp_path / "a.json").write_text(json.dumps(given))
+    app.open("/boxes?image=40x20").upload("box-file", path).tab("Save boxes")
+    app.page.get_by_text("COCO", exact=True).click()
+    given["annotations"][0]["bbox"] = [0, 2, 5, 4]
+    assert json.loads(app.settle().download("Download clipped boxes")) == given
