@@ -1,10 +1,12 @@
 """Formats with a reader of their own. Answers are worked out by hand from each format's definition."""
 
+import io
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from geomviz import BoxFile, InputError
 from geomviz.core.files import File, zipped
@@ -106,6 +108,7 @@ BOXES = [
     ("aws", {"Labels": [{"Name": "Cup", "Parents": [{"Name": "Thing"}], "Instances": [AMAZON]}]}, "Cup"),
     ("aws", {"TextDetections": [{"DetectedText": "cup", "Type": "LINE", "Geometry": AMAZON}]}, "cup"),
     ("aws", {"Blocks": [{"BlockType": "TABLE", "Geometry": AMAZON}]}, "TABLE"),
+    ("aws", {"SearchedFaceBoundingBox": AMAZON["BoundingBox"], "FaceMatches": []}, ""),
     ("aws", repr({"FaceDetails": [AMAZON], "Flag": True}), "face"),
     ("records", {"shapes": [{"label": "cup", "xyxy": BOX}]}, "cup"),
     ("records", {"found": [{"name": "cup", "geometry": {"xyxy": BOX}}]}, "cup"),
@@ -464,3 +467,18 @@ def test_quotation_marks_in_tesseract_s_tsv_are_text():
 
 def test_a_table_s_row_without_a_shape_is_counted():
     assert "row (1)" in said(read(f'image,note,polygon\na.jpg,,"{RING}"\nb.jpg,blurred,'))
+
+
+def test_rekognition_s_faces_of_other_images_are_counted_and_not_drawn():
+    match = {"Similarity": 99, "Face": {**AMAZON, "ImageId": "a"}}
+    annotations = read({"SourceImageFace": AMAZON, "FaceMatches": [match, {"Similarity": 9, "Face": AMAZON}]})
+    assert (len(annotations.boxes), "another image (2)" in said(annotations)) == (1, True)
+
+
+def test_shapes_turn_with_a_photo_that_was_labelled_as_stored():
+    stream, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (200, 100)).save(stream, "JPEG", exif=exif)
+    labels = {"shapes": [{"points": RING}], "imageWidth": 200, "imageHeight": 100}
+    turned = read(labels, size=File("a.jpg", stream.getvalue()))
+    assert has_shape(turned, "POLYGON", [[100 - y, x] for x, y in RING])

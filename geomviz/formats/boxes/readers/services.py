@@ -83,7 +83,8 @@ def _google_points(points: list[Any]) -> list[Any]:
 
 
 def _claims_aws(content: Content) -> bool:
-    return content.keys >= {"BoundingBox", *_AWS_SIDES} and content.value is not None
+    marked = content.keys & {"BoundingBox", "SearchedFaceBoundingBox"} and content.keys >= set(_AWS_SIDES)
+    return bool(marked) and content.value is not None
 
 
 def _read_aws(content: Content, reading: Reading) -> Raw:
@@ -100,12 +101,15 @@ def _walk_aws(rows: Rows, value: Any, label: str, confidence: Any, key: str = ""
             _walk_aws(rows, item, label, confidence, key)
     if not isinstance(value, dict):
         return
+    if key == "SourceImageFace" or ("Similarity" in value and has_keys(value.get("Face"), "ImageId")):
+        rows.skipped["face in another image"] += 1
+        return
     implied = "face" if "Face" in key else "person" if key in ("Person", "Persons") else ""
     label = next(filter(None, map(label_text, map(value.get, _AWS_LABELS))), label or implied)
     confidence = value.get("Confidence", confidence)
     if "Page" in value or "Timestamp" in value:
         rows.image(f"page {value['Page']}" if "Page" in value else f"{label_text(value['Timestamp'])} ms")
-    if isinstance(box := value.get("BoundingBox"), dict):
+    if isinstance(box := value.get("BoundingBox") or value.get("SearchedFaceBoundingBox"), dict):
         where = f"box {len(rows) + 1}"
         score = None if confidence is None else rows.number(where, "Confidence", confidence) / 100
         rows.add(where, list(map(box.get, _AWS_SIDES)), label, score, _AWS_SIDES)
