@@ -27,7 +27,7 @@ AT_THE_MODEL = ["cropped-away", "cropped-keypoints", "small", "cropped", "seam"]
     [
         (GOOD | {"README.md": "", "train.txt": "a.jpg"}, [], ""),
         ({"a.json": coco("a.jpg")}, [], ""),
-        (GOOD | {"a.txt": f"class x y w h\n{CENTRED}"}, [], ""),
+        (GOOD | {"a.txt": f"Checked by hand\n{CENTRED}"}, [], ""),
         (
             {"a.xml": voc("a.jpg", 40, 20).replace("<object>", "<object/><object>")},
             OF_BOXES,

@@ -121,6 +121,6 @@ def test_the_command_saves_boxes_as_read_or_clipped(two_images, tmp_path):
     assert json.loads(as_read.read_text())["annotations"][0]["bbox"] == [-5, -5, 125, 75]
     assert run(["boxes", str(two_images), "--save-clipped", str(folder), "--format", "yolo"]) == 0
     assert (folder / "a.txt").read_text().startswith("1 0.5 0.5 1 1\n")
-    assert (folder / "classes.txt").read_text() == "cup\ndog\ncat\n"
+    assert (folder / "classes.txt").read_text() == "cat\ncup\ndog\n"
     assert run(["boxes", str(two_images), "--save", str(two_images)]) == 2
     assert two_images.read_text() == TWO_IMAGES
