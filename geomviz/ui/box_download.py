@@ -11,8 +11,8 @@ from geomviz.recipes.recipe import Recipe
 from geomviz.ui.frame import download
 from geomviz.ui.widgets import say
 
-_FORMATS: dict[str, BoxFormat] = {"CSV": "csv", "COCO": "coco", "YOLO": "yolo", "VOC": "voc"}
-_WITH_SHAPES: dict[str, BoxFormat] = {"YOLO boxes": "yolo-detect", "YOLO polygons": "yolo-segment"}
+_FORMATS: dict[str, BoxFormat] = {"CSV": "csv", "COCO": "coco", "VOC": "voc", "YOLO": "yolo"}
+_WITH_SHAPES: dict[str, BoxFormat] = {"YOLO, boxes only": "yolo-detect", "YOLO, polygons": "yolo-segment"}
 
 
 def box_download(

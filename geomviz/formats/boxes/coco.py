@@ -260,7 +260,7 @@ def _boxes(name: str, where: str, records: Sequence[_Annotation | _Result], are_
 def _column(records: Sequence[_Annotation | _Result], field: str) -> list[msgspec.Raw]:
     """Empty if no record has more than an empty list there."""
     column = list(map(attrgetter(field), records))
-    return column if max(map(len, column), default=0) > len(ABSENT) else []
+    return column if any(map(len(ABSENT).__lt__, map(len, column))) else []
 
 
 def _distinct(shapes: Iterable[_Annotation | _Result], field: str) -> tuple[list[str], Ints]:

@@ -90,13 +90,14 @@ def _decoded(
 
 
 def _rings(value: object) -> list[list[float]]:
-    if not isinstance(value, list) or not value:
+    if type(value) is not list or not value:
         return []
-    if isinstance(value[0], float):  # a lone polygon without the outer list
-        value = [value] if set(map(type, value)) == {float} else []
-    elif len(value) > 2 and all(isinstance(ring, list) and len(ring) == 2 for ring in value):
-        return []  # a list of points, which no COCO loader reads
-    whole = all(isinstance(ring, list) and not len(ring) % 2 for ring in value)
+    if len(value) == 1 and type(value[0]) is list:  # as nearly all are
+        return value if value[0] and not len(value[0]) % 2 else []
+    if set(map(type, value)) == {float}:  # a lone polygon without the outer list
+        value = [value]
+    # No COCO loader reads a list of points.
+    whole = all(type(ring) is list and not len(ring) % 2 and len(ring) != 2 for ring in value)
     return list(filter(None, value)) if whole else []
 
 

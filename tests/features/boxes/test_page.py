@@ -35,3 +35,12 @@ def test_the_download_of_one_images_file_keeps_its_other_fields(app, tmp_path):
     app.page.get_by_text("COCO", exact=True).click()
     given["annotations"][0]["bbox"] = [0, 2, 5, 4]
     assert json.loads(app.settle().download("Download clipped boxes")) == given
+
+
+def test_what_a_format_leaves_out_stands_beside_the_download(app, tmp_path):
+    given = json.loads(coco("a.jpg"))
+    given["annotations"][0] |= {"iscrowd": 1, "segmentation": [[1, 1, 9, 1, 9, 9]]}
+    (path := tmp_path / "a.json").write_text(json.dumps(given))
+    app.open("/boxes?image=40x20").upload("box-file", path).tab("Save boxes")
+    app.page.get_by_text("CSV", exact=True).click()
+    app.settle().shows("Left out of the saved CSV: 1 polygon")
