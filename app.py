@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from geomviz.app.main import main
-from geomviz.ui.viewer.rasters import ROUTES
+from geomviz.app.main import ROUTES, main
 
 app = st.App(main, routes=ROUTES)

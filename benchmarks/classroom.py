@@ -35,16 +35,13 @@ class User:
         self.url, self.http, self.socket = url, http, socket
         self.states: dict[str, WidgetState] = {}
         self.elements: list[Any] = []
-        self.session_id = ""
 
     def rerun(self) -> None:
         request = BackMsg()
         request.rerun_script.widget_states.widgets.extend(self.states.values())
         self.socket.send(request.SerializeToString())
         self.elements = []
-        while (kind := (message := self._receive()).WhichOneof("type")) != "script_finished":
-            if kind == "new_session":
-                self.session_id = message.new_session.initialize.session_id
+        while (message := self._receive()).WhichOneof("type") != "script_finished":
             self.elements += [message.delta.new_element] if message.delta.HasField("new_element") else []
         assert not self.shown("exception"), self.shown("exception")
 
@@ -57,20 +54,13 @@ class User:
         return self.states.setdefault(widget, WidgetState(id=widget))
 
     def upload(self, name: str, data: bytes) -> None:
-        request = BackMsg(file_urls_request={"file_names": [name], "session_id": self.session_id})
-        self.socket.send(request.SerializeToString())
-        while not (message := self._receive()).HasField("file_urls_response"):
-            pass
-        [urls] = message.file_urls_response.file_urls
-        headers = {"X-Xsrftoken": self.http.cookies["_streamlit_xsrf"]}
-        self.http.put(
-            self.url + urls.upload_url, files={"file": (name, data)}, headers=headers
-        ).raise_for_status()
-        files = self.state("file_uploader").file_uploader_state_value.uploaded_file_info
-        files.add(name=name, size=len(data), file_id=urls.file_id, file_urls=urls)
+        key = json.loads(self.shown("bidi_component")[0].json)["now"]["key"]
+        batch = json.dumps({"first": 0, "total": 1, "files": [[name, len(data)]]})
+        body, headers = f"{batch}\n".encode() + data, {"X-Geomviz-Key": key}
+        self.http.post(f"{self.url}/geomviz-files", body, headers=headers).raise_for_status()
 
     def picture(self) -> Image.Image:
-        address = json.loads(self.shown("bidi_component")[0].bytes)["cells"][0]["pictures"][0]["url"]
+        address = json.loads(self.shown("bidi_component")[-1].bytes)["cells"][0]["pictures"][0]["url"]
         return Image.open(io.BytesIO(self.http.get(f"{self.url}/{address}").content))
 
     def _receive(self) -> ForwardMsg:

@@ -95,7 +95,7 @@ def _median_ms(page: Page, label: str, values: Iterable[object]) -> float:
 @contextmanager
 def _ours(count: int) -> Iterator[App]:
     with _bench(count) as (browser, photo, boxes), serving() as (url, _):
-        app = App(browser, url).open().upload("photo-file", photo).upload("box-file", boxes)
+        app = App(browser, url).open().upload(photo).upload(boxes)
         yield app.shows(f"{count:,} boxes")
 
 

@@ -61,7 +61,7 @@ def _command(line: str, photo: Path, boxes: Path) -> str:
 
 
 def _page_times(app: App, photo: Path, boxes: Path) -> list[str]:
-    app.open().upload("photo-file", photo).upload("box-file", boxes)
+    app.open().upload(photo).upload(boxes)
     times = []
     for title in PAGES:
         app.page.evaluate(_MARK)

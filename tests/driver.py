@@ -31,9 +31,9 @@ def launch(playwright):
 
 
 @contextmanager
-def serving(command=SERVE, python=sys.executable, base="", **options):
+def serving(command=SERVE, python=sys.executable, base="", port=0, **options):
     """Run `python *command PORT` until the block ends. Yields the address and the process."""
-    with socket.create_server(("127.0.0.1", 0)) as spare:
+    with socket.create_server(("127.0.0.1", port)) as spare:
         port = spare.getsockname()[1]
     process = subprocess.Popen([python, *command, str(port)], stdout=subprocess.DEVNULL, **options)
     try:
@@ -69,7 +69,14 @@ class App:
 
     def open(self, path="/"):
         self.page.goto(path if path.startswith("http") else self.url + path)
-        self.page.locator(".st-key-input-bar").wait_for()
+        return self.ready()
+
+    def reload(self):
+        self.page.reload()
+        return self.ready()
+
+    def ready(self):
+        self.page.locator(".gv-settled .st-key-input-bar").wait_for()
         return self.settle()
 
     def settle(self):
@@ -111,12 +118,17 @@ class App:
         self.page.get_by_role("option", name=option).first.click()
         return self.settle()
 
-    def upload(self, key, *paths):
-        """`key` is the uploader's: "photo-file" or "box-file" in the input bar."""
-        with self.page.expect_response(lambda response: "upload_file" in response.url):
-            self.page.locator(f"[class*=st-key-{key}] input[type=file]").set_input_files(
-                [str(path) for path in paths]
-            )
+    def upload(self, *paths, button="Open files"):
+        """Files, or one folder, by a button of the door."""
+        button = "Folder" if Path(paths[0]).is_dir() else button
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_role("button", name=button).first.click()
+        with self.page.expect_request("**/geomviz-files"):
+            chooser.value.set_files([str(path) for path in paths])
+        return self.settle()
+
+    def press(self, key):
+        self.page.keyboard.press(key)
         return self.settle()
 
     def download(self, name):

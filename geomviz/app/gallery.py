@@ -36,6 +36,5 @@ def _tile(lesson: Lesson, picture: str) -> None:
         f'<div class="gv-cover"><img alt="" loading="lazy" src="{picture}" width="{SIZE[0]}" '
         f'height="{SIZE[1]}"></div><p class="gv-cover-place">{lesson.view.page}</p>'
     )
-    if st.button(plain(lesson.title), type="tertiary"):
-        ask(lesson)
+    st.button(plain(lesson.title), type="tertiary", on_click=ask, args=[lesson.slug])
     st.html(f'<p class="gv-symptom">{escape(lesson.symptom)}</p>')

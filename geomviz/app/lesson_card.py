@@ -1,55 +1,56 @@
 """A lesson on screen: its question in a dialog, then its card above the live page."""
 
+from dataclasses import replace
+from functools import partial
 from html import escape
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from geomviz.app.lesson_visit import Visit, enter, is_showing, leave, running
+from geomviz.core.result import Result
+from geomviz.lessons.course import CLASS_OF, CLASSES, lesson_named
+from geomviz.lessons.lesson import Lesson, Script
+from geomviz.lessons.views import PageView
+from geomviz.pixels import examples
 from geomviz.ui.session import current
 from geomviz.ui.widgets import plain
-
-if TYPE_CHECKING:
-    from geomviz.lessons.lesson import Lesson
+from geomviz.workspace.links import follow, link_of
+from geomviz.workspace.state import GALLERY
 
 _CHOICE_KEYS = "ASDF"
 """Not digits, as most choices are numbers, and Streamlit keeps C for itself."""
 
 
-def lesson_card(page: str) -> None:
-    """The card of the lesson under way, if there is one. Going to the gallery ends it.
-
-    The lessons import every feature, so they are loaded only once one is asked for.
-    """
-    visit = running()
-    if visit and page == "lessons":
-        leave()
-        st.rerun()
-    elif visit:
-        _card(visit, page)
-    elif "lesson" in current().params:
-        with current().refusals():
-            _follow_link(current().params.pop("lesson"), page)
+def lesson_card() -> None:
+    """The card of the lesson under way, and the question that is being asked."""
+    workspace = current().workspace
+    if visit := workspace.lesson:
+        _card(lesson_named(visit.slug), visit.prediction)
+    if workspace.question:
+        lesson = lesson_named(workspace.question)
+        st.dialog(lesson.title, width="medium", on_dismiss=partial(ask, ""))(_question)(lesson)
 
 
-def ask(lesson: "Lesson") -> None:
-    st.dialog(lesson.title, width="medium")(_question)(lesson)
+def ask(slug: str) -> None:
+    current().change(replace, question=slug)
 
 
-def _follow_link(slug: str, page: str) -> None:
-    """On the gallery, ask. Elsewhere show the link's view, or the lesson's if the link holds nothing more."""
-    from geomviz.lessons.course import lesson_named
-
-    lesson, link = lesson_named(slug), st.query_params.to_dict()
-    if page == "lessons":
-        ask(lesson)
-        return
-    current().notices.clear()  # The link's messages come again in the lesson's session.
-    enter(lesson, *((page, link) if len(link) > 1 else (lesson.view.page, lesson.view.link)))
-    st.rerun()
+def _enter(lesson: Lesson, view: PageView[Result], prediction: str | None) -> None:
+    session = current()
+    session.workspace = session.workspace.in_lesson(lesson.slug, follow(view.link, view.page)[0], prediction)
 
 
-def _question(lesson: "Lesson") -> None:
+def _leave(page: str = "") -> None:
+    current().change(lambda workspace: workspace.at(page or workspace.page).after_lesson())
+
+
+def _is_showing(view: PageView[Result]) -> bool:
+    """Whether nothing has been changed since the view was opened."""
+    workspace = current().workspace
+    link = {"image": examples.DEFAULT} | link_of(replace(workspace, lesson=None, tabs={}))
+    return (workspace.page, link) == (view.page, view.link)
+
+
+def _question(lesson: Lesson) -> None:
     script = lesson.script
     st.html(
         f'<div class="gv-question"><p>{escape(lesson.symptom)}</p><h3>{escape(script.question)}</h3></div>'
@@ -61,21 +62,19 @@ def _question(lesson: "Lesson") -> None:
             if st.button(plain(choice), key=f"lesson-choice-{key}", shortcut=key, width="stretch")
         ]
     if st.button("Just show me", type="tertiary", shortcut="J") or chosen:
-        enter(lesson, lesson.view.page, lesson.view.link, next(iter(chosen), None))
+        _enter(lesson, lesson.view, next(iter(chosen), None))
         st.rerun()
 
 
-def _card(visit: Visit, page: str) -> None:
-    from geomviz.lessons.course import CLASS_OF, CLASSES
-
-    lesson, script = visit.lesson, visit.lesson.script
+def _card(lesson: Lesson, prediction: str | None) -> None:
+    script = lesson.script
     siblings = CLASSES[CLASS_OF[lesson]]
     number = siblings.index(lesson) + 1
     label, view = "Back to the lesson's view", lesson.view
     heading, text = "Why", script.why
-    if is_showing(lesson.view, page):
+    if _is_showing(lesson.view):
         label, view = script.action, lesson.follow_up
-    elif is_showing(lesson.follow_up, page):
+    elif _is_showing(lesson.follow_up):
         heading, text = script.action, script.outcome
     with st.container(key="lesson-card", gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -89,26 +88,28 @@ def _card(visit: Visit, page: str) -> None:
                 type="primary",
                 size="medium",
                 shortcut="T",
-                on_click=enter,
-                args=[lesson, view.page, view.link, visit.prediction],
+                on_click=_enter,
+                args=[lesson, view, prediction],
             )
             if number == len(siblings):
-                st.button("All lessons", size="medium", shortcut="N", on_click=leave, args=["lessons"])
-            elif st.button("Next lesson", size="medium", shortcut="N"):
-                ask(siblings[number])
-            st.button("Close", key="lesson-close", size="medium", shortcut="X", on_click=leave)
+                st.button("All lessons", size="medium", shortcut="N", on_click=_leave, args=[GALLERY])
+            else:
+                following = siblings[number].slug
+                st.button("Next lesson", size="medium", shortcut="N", on_click=ask, args=[following])
+            st.button("Close", key="lesson-close", size="medium", shortcut="X", on_click=_leave)
+        verdict = _verdict(script, prediction)
         st.html(
-            f'<div class="gv-lesson" role="status"><p>{escape(script.question)} {_verdict(visit)}</p>'
+            f'<div class="gv-lesson" role="status"><p>{escape(script.question)} {verdict}</p>'
             f"<p><b>{escape(heading)}.</b> {escape(text)}</p></div>"
         )
 
 
-def _verdict(visit: Visit) -> str:
-    answer = visit.lesson.script.answer
-    if visit.prediction is None:
+def _verdict(script: Script, prediction: str | None) -> str:
+    answer = script.answer
+    if prediction is None:
         kind, text = "", f"Answer: {answer}"
-    elif visit.prediction == answer:
+    elif prediction == answer:
         kind, text = "right", f"✓ Right: {answer}"
     else:
-        kind, text = "wrong", f"✗ You said: {visit.prediction}. Answer: {answer}"
+        kind, text = "wrong", f"✗ You said: {prediction}. Answer: {answer}"
     return f'<mark class="{kind}">{escape(text)}</mark>'

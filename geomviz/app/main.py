@@ -1,23 +1,58 @@
-"""The frame around every page: navigation, the input bar, messages and the URL."""
+"""The frame around every page: navigation, the bar, messages and the address."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from geomviz.app.lesson_card import lesson_card
+from geomviz.app.arrival import arrival, moved
 from geomviz.core import errors, registry
+from geomviz.core.result import Finding
 from geomviz.figures.html import STYLE
-from geomviz.geometry.boxes import Boxes
-from geomviz.pixels.photo import Photo
-from geomviz.ui import links, selectors
-from geomviz.ui.photo_input import input_bar
-from geomviz.ui.session import Session, current
+from geomviz.ui import selectors
+from geomviz.ui.bar import input_bar, shown_in_bar, undo_buttons
+from geomviz.ui.session import Session, current, history_of, opening
+from geomviz.ui.tab import uploads
+from geomviz.ui.tab.component import Earlier, tab_script
+from geomviz.ui.viewer import rasters
 from geomviz.ui.widgets import say
+from geomviz.workspace.history import History
+from geomviz.workspace.links import Link, link_of
+from geomviz.workspace.state import GALLERY
 
-PAGES = (*registry.PAGES, "lessons")
+PAGES = (*registry.PAGES, GALLERY)
+ROUTES = [*rasters.ROUTES, *uploads.ROUTES]
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{STYLE}{selectors.filled((_HERE / 'app.css').read_text('utf-8'))}</style>"
+_GONE = Finding(
+    "The server no longer has this tab's files: it was restarted, or the tab was away too long. "
+    "The page shows what its address holds. Open the files again.",
+    "warning",
+)
+
+
+@dataclass
+class _Address:
+    """What the tab's address was when the session began, and the page that it is on now."""
+
+    link: Link
+    first_page: str
+    page: str
+    answered: bool = False
+
+    def open(self, session: Session, earlier: Earlier | None = None) -> None:
+        """Once by the address alone, and again if the tab turns out to have had a workspace."""
+        if self.answered:
+            return
+        history = history_of(earlier.key) if earlier else None
+        workspace, notices = arrival(
+            self.link, self.first_page, opening(), history.present if history else None
+        )
+        session.resume(history.then(workspace, "opening this address") if history else History(workspace))
+        session.notices[:] = [_GONE, *notices] if earlier and earlier.had_files and not history else notices
+        self.answered = earlier is not None
 
 
 def main() -> None:
@@ -26,35 +61,58 @@ def main() -> None:
         name: st.Page(_nothing, title=name.capitalize(), url_path=name, default=name == PAGES[0])
         for name in PAGES
     }
-    page = st.navigation(list(pages.values()), position="top")
-    st.set_page_config(f"{page.title} · geomviz", str(_HERE / "icon.svg"), layout="wide")
+    title = st.navigation(list(pages.values()), position="top").title
+    st.set_page_config(f"{title} · geomviz", str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"))
     st.html(_STYLE)
-    is_new = "session" not in st.session_state
-    session = current()
-    if is_new:
-        links.follow(session, st.query_params.to_dict())
-    if destination := session.destination:
-        session.destination = None
-        st.switch_page(pages[destination], query_params=links.link_of(session))
-    input_bar()
-    _under_the_bar(page.title.lower(), session, session.photo, session.boxes)
+    session, page, link = current(), title.lower(), st.query_params.to_dict()
+
+    def begin() -> _Address:
+        (address := _Address(link, page, page)).open(session)
+        return address
+
+    address = session.kept("address", begin)
+    session.commit()
+    if page != address.page:
+        session.workspace = moved(session.workspace, page, link, opening())
+        session.commit()
+    uploads.take_in(session)
+    # A link that leaves something out is not drawn until the tab has said whether it has the rest.
+    asks = "without" in address.link
+    tab_script(asks, address.answered, lambda earlier: address.open(session, earlier))
+    if asks and not address.answered:
+        return
+    address.page = session.workspace.page
+    if address.page != page:
+        st.switch_page(pages[address.page], query_params=link)  # so that Back finds this page's own address
+    _publish(session)
+    _under_the_bar(input_bar(), shown_in_bar(session.workspace))
 
 
 @st.fragment
-def _under_the_bar(name: str, session: Session, photo: Photo, boxes: Boxes) -> None:
+def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
     """A change in here redraws only this, unless it outdates what the bar was drawn with."""
-    if current() is not session or session.destination or (session.photo, session.boxes) != (photo, boxes):
+    session = current()
+    session.commit()
+    workspace = session.workspace
+    if shown_in_bar(workspace) != in_bar:
         st.rerun()
-    lesson_card(name)
-    notices = st.empty()
-    session.shows_upload = False
-    import_module("geomviz.app.gallery" if name == "lessons" else f"geomviz.features.{name}.page").page()
+    if workspace.lesson or workspace.question:
+        import_module("geomviz.app.lesson_card").lesson_card()
+    notices, name = st.empty(), workspace.page
+    import_module("geomviz.app.gallery" if name == GALLERY else f"geomviz.features.{name}.page").page()
+    with steps:
+        undo_buttons()
     if session.notices:
         with notices.container(key="notices"):
             say(*dict.fromkeys(session.notices))
     session.notices.clear()
-    links.publish(session)
+    _publish(session)
+
+
+def _publish(session: Session) -> None:
+    if (link := link_of(session.workspace, opening())) != st.query_params.to_dict():
+        st.query_params.from_dict(link)
 
 
 def _nothing() -> None:

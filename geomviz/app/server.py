@@ -10,9 +10,8 @@ from typing import Any
 
 import streamlit as st
 
-from geomviz.app.main import main
+from geomviz.app.main import ROUTES, main
 from geomviz.ui.exposure import is_loopback
-from geomviz.ui.viewer.rasters import ROUTES
 
 
 def serve(host: str, port: int, open_browser: bool, host_names: Sequence[str], base_path: str) -> None:

@@ -2,18 +2,24 @@
 
 import re
 import socket
+from typing import TYPE_CHECKING
 
 import click
 
+from geomviz.cli.code import takes_flag, with_code
 from geomviz.core.errors import InputError, quoted
-from geomviz.formats.inputs import load_inputs
+
+if TYPE_CHECKING:
+    from geomviz.workspace.state import Workspace
 
 _FIRST_PORT = 8501
 
 
 @click.command()
-@click.argument("image", required=False, help="The image or size to open on.")
+@click.argument("image", required=False, help="The image, size or saved workspace to open on.")
 @click.option("--boxes", metavar="FILE", help="Its boxes, in any known format.")
+@click.option("--model", metavar="MODEL", multiple=True, help="A model for the pickers to offer. Repeatable.")
+@takes_flag
 @click.option("--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on. 0.0.0.0 lets others connect.")
 @click.option("--allow-host", metavar="NAME", multiple=True, help="A name by which users come. Repeatable.")
@@ -22,6 +28,8 @@ _FIRST_PORT = 8501
 def command(
     image: str | None,
     boxes: str | None,
+    model: tuple[str, ...],
+    takes: str | None,
     port: int | None,
     host: str,
     allow_host: tuple[str, ...],
@@ -40,14 +48,40 @@ def command(
             raise InputError(f"--allow-host is {quoted(name)}. Write only the name, as in lab.example.org.")
     if not host:
         raise InputError("--host is empty. Give an address, such as 127.0.0.1.")
-    inputs = load_inputs(image, boxes) if image else None
+    from geomviz.formats.models import load_recipe
+    from geomviz.workspace.models import offer
+
+    offer(map(load_recipe, with_code({text: text for text in model}, takes).values()))
+    workspace = _opening(image, boxes) if image else None
     port = _free_port(host, [port] if port else list(range(_FIRST_PORT, _FIRST_PORT + 50)))
 
     from geomviz.app import server
     from geomviz.ui import session
 
-    session.open_on(inputs)
+    session.open_on(workspace)
     server.serve(host, port, browser, allow_host, base_path.strip("/"))
+
+
+def _opening(image: str, boxes: str | None) -> "Workspace":
+    from dataclasses import replace
+    from os.path import isfile
+
+    from geomviz.core.files import File
+    from geomviz.formats.inputs import load_inputs
+    from geomviz.pixels.decode import as_photo
+    from geomviz.workspace.boxes import BoxState
+    from geomviz.workspace.saved import is_workspace, opened
+    from geomviz.workspace.state import Workspace
+
+    given = File.read(image) if isfile(image) else as_photo(image)  # noqa: PTH113 - Path raises on a long name
+    workspace = (
+        opened(given) if isinstance(given, File) and is_workspace(given) else Workspace().with_photo(given)
+    )
+    if not boxes:
+        return workspace
+    inputs = load_inputs(workspace.photo, boxes)
+    findings = tuple(finding for finding in inputs.findings if finding not in workspace.photo.findings)
+    return replace(workspace, box_state=BoxState(inputs.boxes, "user", findings))
 
 
 def _free_port(host: str, ports: list[int]) -> int:

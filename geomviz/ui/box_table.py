@@ -1,4 +1,4 @@
-"""The session's boxes as a table that can be edited."""
+"""The workspace's boxes as a table that can be edited."""
 
 from dataclasses import dataclass
 from typing import Any

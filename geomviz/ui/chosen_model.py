@@ -1,20 +1,14 @@
-"""The recipe that a session has chosen, and how a link holds it.
+"""One model of the workspace, as a page sees it: with the page's default, and the changed settings."""
 
-The link has a preset's name, or else pipeline JSON. Each setting that the user changed is its own parameter.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from geomviz.core.files import File
-from geomviz.formats.models import load_recipe
-from geomviz.formats.pipelines import write_pipeline
-from geomviz.recipes.presets import preset
+from geomviz.core.errors import InputError
+from geomviz.core.result import Finding
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.session import current
 from geomviz.ui.widgets import group_values
-
-PIPELINE_FILE = "pipeline.json"
+from geomviz.workspace.models import OwnModel, named_model
 
 
 @dataclass(frozen=True)
@@ -22,33 +16,31 @@ class ChosenModel:
     group: str
     default: str
 
+    @property
+    def choice(self) -> OwnModel | str:
+        workspace = current().workspace
+        return workspace.models.get(self.group) or workspace.settings.get(self.group, self.default)
+
     def recipe(self) -> Recipe:
+        """Settings of a link that are wrong, or do not go together, are dropped with a message."""
+        session, choice = current(), self.choice
+        base = session.cached(f"base {self.group}", choice, self._base)
+        values = group_values(self.group, base.declared)
+        try:
+            return session.cached(self.group, (choice, values), lambda: base.with_settings(**values))
+        except InputError as error:
+            session.notices.append(Finding(str(error), "fault"))
+            session.amend(session.workspace.without_settings(self.group))
+            return base
+
+    def choose(self, model: OwnModel | str) -> None:
+        """With its own settings."""
         session = current()
-        with session.refusals():
-            base = self._base()
-            key = base, base.files, session.group(self.group)
-            return session.cached(
-                self.group, key, lambda: base.with_settings(**group_values(self.group, base.declared))
-            )
-        self.choose(self.default)
-        return preset(self.default)
-
-    def choose(self, name: str) -> None:
-        """A preset, with its own settings."""
-        current().reset(self.group)
-        current().params.pop(self.group, None)
-        if name != self.default:
-            current().params[self.group] = name
-
-    def adopt(self, recipe: Recipe) -> None:
-        """A recipe that is no preset."""
-        link = write_pipeline(recipe, compact=True).decode()
-        self._keep(link, recipe)
-        self.choose(link)
+        session.workspace = session.workspace.with_model(self.group, None if model == self.default else model)
 
     def adopt_pipeline(self, recipe: Recipe) -> None:
         """Rules and an output that no file holds yet."""
-        self.adopt(_as_file(recipe))
+        self.choose(OwnModel.of_rules(recipe))
 
     def override(self, name: str, value: Any) -> None:
         self.recipe().with_settings(**{name: value})  # a refusal must change nothing
@@ -60,26 +52,6 @@ class ChosenModel:
     def reset(self) -> None:
         current().reset(self.group)
 
-    def _keep(self, link: str, recipe: Recipe) -> None:
-        """Two recipes on one page often share a file name, so each then gets a folder."""
-        if recipe.files and self.group != "model":
-            files = tuple(File(f"{self.group}/{file.name}", file.data) for file in recipe.files)
-            recipe = replace(recipe, name=files[0].name, files=files)
-        self._own().clear()
-        self._own()[link] = recipe
-
-    def _own(self) -> dict[str, Recipe]:
-        """The last recipe loaded, with its files, by its link."""
-        return current().kept(f"own {self.group}", dict)
-
     def _base(self) -> Recipe:
-        link = current().params.get(self.group, self.default)
-        if not link.startswith("{"):
-            return preset(link)
-        if link not in self._own():
-            self._keep(link, _as_file(load_recipe(File(PIPELINE_FILE, link.encode(errors="replace")))))
-        return self._own()[link]
-
-
-def _as_file(recipe: Recipe) -> Recipe:
-    return load_recipe(File(PIPELINE_FILE, write_pipeline(recipe)))
+        choice = self.choice
+        return named_model(choice) if isinstance(choice, str) else choice.in_group(self.group)

@@ -1,7 +1,7 @@
 """The layout that pages share: the picture, its controls and numbers beside it, and the details under it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any, Generic
@@ -28,6 +28,7 @@ from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
 from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
 from geomviz.ui.widgets import Form, bound, say
+from geomviz.workspace.state import Workspace
 
 Tabs = Mapping[str, Callable[[], object]]
 _MOST_ROWS = 10_000
@@ -82,9 +83,9 @@ class Frame(Generic[R]):
         return self.model(default=default, folded=folded) if wanted else None
 
     def call(self, **given: Any) -> Call[R]:
-        """The feature on the session's image and boxes, and on what the controls say, apart from `given`."""
+        """The feature on the workspace's image and boxes, and what the controls say, apart from `given`."""
         images = dict.fromkeys(self._signature.named("image"), current().photo)
-        boxes = dict.fromkeys(self._signature.named("boxes"), current().call_boxes)
+        boxes = dict.fromkeys(self._signature.named("boxes"), _boxes_argument(current().workspace))
         settings = {name: value for name, value in self.form.changed.items() if self._applies(name)}
         return Call(self._function, **{**images, **boxes, **self._models, **settings, **given})
 
@@ -107,21 +108,20 @@ class Frame(Generic[R]):
 
         `report` stands in for `call.run`, to cache slow work, and `scene` for the report's own; it is
         given the width to lay out for. `tabs` adds tabs, or replaces those of the same title.
-        The mouse edits the session's boxes, unless `on_edit` takes the edited boxes.
+        The mouse edits the workspace's boxes, unless `on_edit` takes the edited boxes.
         """
         call = call or self.call()
         try:
             shown = (report or call.run)()
             drawn = scene(shown, current().screen_width) if scene else shown.scene()
         except InputError as error:
-            self.refuse(error)
+            self.refuse(error, on_edit)
             return None
         with self._picture:
             viewer(drawn, on_pick, on_edit)
         result = shown.result
-        read = (
-            current().box_findings if any(value is current().boxes for value in call.values.values()) else ()
-        )
+        state = current().workspace.box_state
+        read = state.findings if any(value is state.boxes for value in call.values.values()) else ()
         self._summary.html(summary_html(result.headline(), result.findings + read))
         exported = replace(shown, scene=partial(scene, shown, SCREEN[0])) if scene else shown
         with self._top:
@@ -137,34 +137,37 @@ class Frame(Generic[R]):
         with self._details:
             lazy_tabs(f"tabs-{self._signature.name}", tabs)
 
-    def refuse(self, error: InputError) -> None:
-        """The message, over the user's image and boxes as they stand."""
-        photo, boxes = current().photo, current().boxes
+    def refuse(self, error: InputError, on_edit: OnEdit | None = None, boxes: Boxes | None = None) -> None:
+        """The message, over the user's image and boxes as they stand, or over the `boxes` of `on_edit`."""
+        photo = current().photo
+        if boxes is None:
+            boxes = Boxes.of() if on_edit else current().boxes
         extent = extent_around(frame_of(photo.size), boxes.xyxy)
         panel = Panel("", extent, [*photo_marks(photo), *box_marks(boxes)], boxes=boxes.xyxy)
         with self._picture:
             with st.container(key="refusal"):
                 say(Finding(str(error), "fault"))
-            viewer(Scene([[panel]]))
+            viewer(Scene([[panel]]), on_edit=on_edit)
 
 
-@dataclass
-class _OpenTab:
-    titles: list[str] = field(default_factory=list)
-    title: str | None = None
-    default: str | None = None
+def _boxes_argument(workspace: Workspace) -> Boxes | str:
+    """An example's by name, which keeps generated code short."""
+    is_named = workspace.is_example and workspace.box_state.origin == "default"
+    return workspace.photo.name if is_named else workspace.boxes
 
 
 def lazy_tabs(key: str, tabs: Tabs) -> None:
     """Tabs of which only the open one is computed."""
-    last = current().kept(key, _OpenTab)
-    # Streamlit forgets the open tab when the titles or the page change, and also when `default` does.
-    if last.titles != list(tabs) or key not in st.session_state:
-        last.titles, last.default = list(tabs), last.title if last.title in tabs else None
-    drawn = st.tabs(last.titles, default=last.default, key=key, on_change="rerun")
-    for tab, (title, draw) in zip(drawn, tabs.items(), strict=True):
+    session, titles = current(), list(tabs)
+    title = session.workspace.tabs.get(session.workspace.page)
+
+    def opened(title: str) -> None:
+        session.workspace = session.workspace.with_tab(None if title == titles[0] else title)
+
+    # Streamlit forgets the open tab when the titles change, so other titles are another widget.
+    binding = bound(f"{key}-{'-'.join(titles)}", title if title in tabs else titles[0], opened)
+    for tab, draw in zip(st.tabs(titles, **binding), tabs.values(), strict=True):
         if tab.open:
-            last.title = title
             with tab:
                 draw()
 
@@ -213,7 +216,7 @@ def _as_csv(boxes: Boxes) -> bytes:
 
 
 def _code(call: Call[R], report: Report[R]) -> None:
-    st.caption("The address in your browser is a link to this view. These reproduce it without the app.")
+    st.caption("These reproduce this view without the app.")
     model_files_download(call.values.values())
     for boxes in _too_many(call.values.values()):
         make = partial(_as_csv, boxes)

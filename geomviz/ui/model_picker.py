@@ -10,25 +10,26 @@ from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.widgets import bound, group_widgets
+from geomviz.workspace.models import served
 
 
 def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
     """`folded` puts every setting behind a button."""
     chosen = ChosenModel(group, default)
     recipe = chosen.recipe()
-    is_preset, presets = recipe.name in PRESETS, _presets_by_text()
+    choice, names = chosen.choice, _names_by_text()
     # The text is the option itself: a selectbox does not notice when only an option's format changes.
-    text = _text(recipe.name) if is_preset else f"{recipe.name} · your own"
+    text = _text(choice) if isinstance(choice, str) else f"{recipe.name} · your own"
 
     def choose(chosen_text: str) -> None:
-        if chosen_text in presets:
-            chosen.choose(presets[chosen_text])
+        if chosen_text in names:
+            chosen.choose(names[chosen_text])
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         st.selectbox(
             label,
-            list(presets) if is_preset else [text, *presets],
-            help=PRESETS[recipe.name].summary if is_preset else None,
+            list(names) if text in names else [text, *names],
+            help=PRESETS[choice].summary if isinstance(choice, str) and choice in PRESETS else None,
             filter_mode="contains",
             **bound(group, text, choose),
         )
@@ -50,8 +51,9 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
 
 
 def _text(name: str) -> str:
-    return f"{name} · {PRESETS[name].kind.lower()}"
+    return f"{name} · {'served' if name in served else PRESETS[name].kind.lower()}"
 
 
-def _presets_by_text() -> dict[str, str]:
-    return {_text(name): name for kind in get_args(Kind) for name in PRESETS if PRESETS[name].kind == kind}
+def _names_by_text() -> dict[str, str]:
+    presets = (name for kind in get_args(Kind) for name in PRESETS if PRESETS[name].kind == kind)
+    return {_text(name): name for name in (*served, *presets)}

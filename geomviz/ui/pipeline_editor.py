@@ -13,10 +13,11 @@ from geomviz.formats.pipelines import write_pipeline
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULE_GROUPS, RULES
 from geomviz.recipes.recipe import Recipe
-from geomviz.ui.chosen_model import PIPELINE_FILE, ChosenModel
+from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import download
 from geomviz.ui.session import current
 from geomviz.ui.widgets import plain, setting_widgets
+from geomviz.workspace.models import PIPELINE_FILE
 
 _GROUP_OF = {rule.name: group for group, rules in RULE_GROUPS.items() for rule in rules}
 
@@ -36,7 +37,7 @@ def pipeline_editor(chosen: ChosenModel) -> None:
             on_change=partial(_add, chosen),
         )
         download("Save pipeline", partial(write_pipeline, recipe), PIPELINE_FILE, "application/json")
-        st.caption("Load a saved pipeline under Config, or give it to `--model`.")
+        st.caption("Drop a saved pipeline on the page, or give it to `--model`.")
     for index in range(len(recipe.rules)):
         _rule_row(chosen, recipe.rules, index)
 

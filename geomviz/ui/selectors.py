@@ -15,6 +15,7 @@ POPOVER = '[data-testid="stPopoverBody"]'
 
 RUNNING = '[data-test-script-state="running"]'
 NOT_AT_REST = '[data-test-script-state]:not([data-test-script-state="notRunning"])'
+DISCONNECTED = '[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])'
 MAY_BE_STALE = "[data-stale]"
 STATUS = '[data-testid="stStatusWidget"]'
 SKELETON = '[data-testid="stSkeleton"]'
@@ -26,14 +27,6 @@ CODE = '[data-testid="stCode"]'
 IMAGE = '[data-testid="stImageContainer"] img'
 TABLE = '[data-testid="stDataFrame"]'
 TABLE_CELLS = ".dvn-scroller"
-
-DROP_ZONE = '[data-testid="stFileUploaderDropzone"]'
-DROP_HINT = '[data-testid="stFileUploaderDropzoneInstructions"]'
-FILES = '[data-testid="stFileChips"]'
-FILE = '[data-testid="stFileChip"]'
-FILE_ICON = '[data-testid^="stFileChipIcon"]'
-FILE_NAME = '[data-testid="stFileChipName"]'
-FILE_DELETE = '[data-testid="stFileChipDeleteBtn"]'
 
 
 def filled(css: str) -> str:

@@ -1,90 +1,103 @@
-"""What one user has chosen. It follows them across pages, and `links` mirrors it in the URL."""
+"""One browser tab: its workspace, the history of that, and what the screen needs besides."""
 
+import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
+from threading import RLock
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
-import numpy as np
 import streamlit as st
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
-from geomviz.core.settings import as_text
 from geomviz.figures.arrange import SCREEN
-from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes
-from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
+from geomviz.workspace.history import History
+from geomviz.workspace.inbox import Inbox
+from geomviz.workspace.state import Workspace
+from geomviz.workspace.store import Store
 
 T = TypeVar("T")
 
-_opening: list[Inputs] = []
+_opening: list[Workspace] = []
+_store = Store()
+live: "WeakValueDictionary[str, Session]" = WeakValueDictionary()
+"""By their keys."""
 
 
-@dataclass
 class Session:
-    photo: Photo = field(default_factory=lambda: examples.photo(examples.DEFAULT))
-    boxes: Boxes = field(default_factory=lambda: examples.boxes(examples.DEFAULT))
-    own_boxes: bool = False
-    """False while the boxes are the example ones, which change with the image."""
-    box_findings: tuple[Finding, ...] = ()
-    """How the boxes were read, if they come from a file."""
-    params: dict[str, str] = field(default_factory=dict)
-    """Every setting that differs from its default, by "group.name", as it is spelt in a link."""
-    notices: list[Finding] = field(default_factory=list)
-    """Messages for the top of the page, shown once."""
-    shows_upload: bool = False
-    """Set by a page, on each run, if it shows an uploaded file that a link cannot carry."""
-    destination: str | None = None
-    """Set it, in a callback or before `st.rerun`, to move to the page of that name."""
-    screen_width: int = SCREEN[0]
-    """Pixels across that the picture is laid out for."""
-    _kept: dict[str, Any] = field(default_factory=dict)
+    """Callbacks put the next workspace in `workspace`. The next run makes one step of all they did."""
+
+    def __init__(self) -> None:
+        self.key = secrets.token_urlsafe(24)
+        """Known only to the tab. It lets the tab upload files, and find its history after a reload."""
+        self.workspace = Workspace()
+        self.history = History(self.workspace)
+        self.notices: list[Finding] = []
+        """Messages for the top of the page, shown once."""
+        self.screen_width = SCREEN[0]
+        """Pixels across that the picture is laid out for."""
+        self.inbox = Inbox()
+        self.lock = RLock()
+        """A new run can begin while the last one is still reading files."""
+        self._kept: dict[str, Any] = {}
+        live[self.key] = self
 
     @property
-    def is_example(self) -> bool:
-        return self.photo.key.startswith(examples.PREFIX)
+    def photo(self) -> Photo:
+        return self.workspace.photo
 
     @property
-    def call_boxes(self) -> Boxes | str:
-        """The boxes as an API argument: an example's by name, which keeps generated code short."""
-        return self.photo.name if self.is_example and not self.own_boxes else self.boxes
+    def boxes(self) -> Boxes:
+        return self.workspace.boxes
 
-    def set_photo(self, photo: Photo) -> None:
-        self.photo = photo
-        if self.own_boxes:
-            return
-        if self.is_example:
-            self.boxes = examples.boxes(photo.name)
-        elif photo.stand_in:
-            sample = examples.boxes(examples.DEFAULT)
-            scale = np.tile(np.divide(photo.size, examples.photo(examples.DEFAULT).size), 2)
-            names = [f"sample {n + 1}" for n in range(len(sample))]
-            self.boxes = Boxes.of((sample.xyxy * scale).round(1), names)
-        else:
-            self.boxes = Boxes.of()
-
-    def set_boxes(self, boxes: Boxes, findings: tuple[Finding, ...] = ()) -> None:
-        self.boxes, self.box_findings, self.own_boxes = boxes, findings, True
-
-    def group(self, group: str) -> dict[str, str]:
-        prefix = f"{group}."
-        return {
-            name.removeprefix(prefix): text for name, text in self.params.items() if name.startswith(prefix)
-        }
+    def set_boxes(self, boxes: Boxes) -> None:
+        self.workspace = self.workspace.with_boxes(boxes)
 
     def update(self, group: str, values: Mapping[str, Any]) -> None:
         """Set settings from code, as after a click. Their widgets follow."""
-        self.params |= {f"{group}.{name}": as_text(value) for name, value in values.items()}
+        self.workspace = self.workspace.with_settings(group, values)
 
     def reset(self, group: str, *names: str) -> None:
-        """Put these settings, or else all of the group, back to their defaults."""
-        for name in names or self.group(group):
-            self.params.pop(f"{group}.{name}", None)
+        self.workspace = self.workspace.without_settings(group, *names)
+
+    def change(self, action: Callable[..., Workspace], *arguments: Any, **keywords: Any) -> None:
+        """A callback that applies a method of `Workspace`, or any function of one."""
+        with self.refusals():
+            self.workspace = action(self.workspace, *arguments, **keywords)
+
+    def commit(self, name: str = "") -> None:
+        with self.lock:
+            self._keep(self.history.then(self.workspace, name))
+
+    def amend(self, workspace: Workspace) -> None:
+        """A correction by the page itself, which is nothing to undo."""
+        self._keep(replace(self.history, present=workspace))
+
+    def undo(self) -> None:
+        self.commit()
+        self.resume(self.history.undone())
+
+    def redo(self) -> None:
+        self.commit()
+        self.resume(self.history.redone())
+
+    def resume(self, history: History) -> None:
+        """Widgets are brought into line with it, even those that hold a refused value."""
+        self.kept("shown in widgets", dict).clear()
+        self._keep(history)
+
+    def _keep(self, history: History) -> None:
+        self.workspace = history.present
+        if history is not self.history:
+            self.history = history
+            _store.put(self.key, history)
 
     def kept(self, name: str, make: Callable[[], T]) -> T:
-        """A page's own state, such as an uploaded file: made once, and kept across pages."""
+        """State of the screen, made once. What the user gave belongs in the workspace, never here."""
         if name not in self._kept:
             self._kept[name] = make()
         value: T = self._kept[name]
@@ -99,37 +112,32 @@ class Session:
 
     @contextmanager
     def refusals(self) -> Iterator[None]:
-        """Turn bad input into a notice. What the block had not yet changed stays as it was."""
+        """Turn bad input into a notice, and leave the workspace as it was before the block."""
+        before = self.workspace
         try:
             yield
         except InputError as error:
+            self.workspace = before
             self.notices.append(Finding(str(error), "fault"))
 
 
 def current() -> Session:
     if "session" not in st.session_state:
-        st.session_state["session"] = opened = Session()
-        if inputs := opening():
-            opened.set_photo(inputs.photo)
-            if len(inputs.boxes):
-                opened.set_boxes(
-                    inputs.boxes, tuple(f for f in inputs.findings if f not in inputs.photo.findings)
-                )
+        st.session_state["session"] = Session()
     session: Session = st.session_state["session"]
     return session
 
 
-def replace_current(session: Session) -> None:
-    """Carry on with another session's choices, as a lesson does. Widgets are brought into line with it."""
-    session.screen_width = current().screen_width
-    session.kept("shown in widgets", dict).clear()
-    st.session_state["session"] = session
+def history_of(key: str) -> History | None:
+    """Of a tab that was reloaded or duplicated. A history never changes, so two tabs can share one."""
+    session = live.get(key)
+    return session.history if session else _store.get(key)
 
 
-def opening() -> Inputs | None:
+def opening() -> Workspace | None:
     return _opening[0] if _opening else None
 
 
-def open_on(inputs: Inputs | None) -> None:
+def open_on(workspace: Workspace | None) -> None:
     """What new sessions start with, in place of the default example."""
-    _opening[:] = [inputs] if inputs else []
+    _opening[:] = [workspace] if workspace else []

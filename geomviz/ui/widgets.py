@@ -1,4 +1,4 @@
-"""Widgets made from declared settings. The session holds the values; a widget only shows and changes them."""
+"""Widgets made from declared settings. The workspace holds the values; a widget shows and changes them."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -44,23 +44,8 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
     return {"key": key, "on_change": changed}
 
 
-def on_new_files(key: str, on_change: Callable[[], None]) -> dict[str, Any]:
-    """The `key` and `on_change` arguments of an uploader of several files that is on every page.
-
-    `st.switch_page` makes the server forget its files, and the browser then reports them as a change.
-    """
-
-    def changed() -> None:
-        ids = [upload.file_id for upload in st.session_state[key] or []]
-        if ids != st.session_state.get(f"{key} taken"):
-            st.session_state[f"{key} taken"] = ids
-            on_change()
-
-    return {"key": key, "on_change": changed}
-
-
 class Form:
-    """A group of the session's settings. `own` are further names in it, which a page reads as text."""
+    """A group of the workspace's settings. `own` are further names in it, which a page reads as text."""
 
     def __init__(self, group: str, declared: Mapping[str, Setting], own: Collection[str] = ()) -> None:
         self.group, self.declared = group, declared
@@ -71,14 +56,15 @@ class Form:
         return self.changed.get(name, self.declared[name].default)
 
     def text(self, name: str) -> str:
-        return current().group(self.group).get(name, "").strip()
+        return current().workspace.group(self.group).get(name, "").strip()
 
     def set(self, name: str, value: Any) -> None:
         """A link holds only what differs from its default."""
         setting = self.declared.get(name)
         text = as_text(setting.parse(value) if setting else value)
-        self.reset(name)
-        if text != as_text(setting.default if setting else None):
+        if text == as_text(setting.default if setting else None):
+            self.reset(name)
+        else:
             current().update(self.group, {name: text})
 
     def reset(self, *names: str) -> None:
@@ -95,7 +81,7 @@ class Form:
 def group_values(group: str, declared: Mapping[str, Setting], own: Collection[str] = ()) -> dict[str, Any]:
     """The group's settings, checked. One that a link got wrong is dropped, with a message."""
     session, values = current(), {}
-    for name, text in session.group(group).items():
+    for name, text in session.workspace.group(group).items():
         try:
             if name in declared:
                 values[name] = declared[name].parse(text)
@@ -103,19 +89,22 @@ def group_values(group: str, declared: Mapping[str, Setting], own: Collection[st
                 raise unknown(f"{group} setting", name, [*declared, *own])
         except InputError as error:
             session.notices.append(Finding(str(error), "fault"))
-            session.reset(group, name)
+            session.amend(session.workspace.without_settings(group, name))
     return values
 
 
 def switch(group: str, name: str, options: Mapping[str, str]) -> str:
     """A row of buttons that chooses what a page shows. The first option is the default."""
     session, first = current(), next(iter(options))
-    chosen = session.group(group).get(name, first)
+    chosen = session.workspace.group(group).get(name, first)
     if chosen not in options:
         session.notices.append(Finding(str(unknown(name, chosen, options)), "fault"))
+        session.amend(session.workspace.without_settings(group, name))
         chosen = first
-    if chosen == first:
-        session.reset(group, name)
+
+    def choose(value: str) -> None:
+        session.reset(group, name) if value == first else session.update(group, {name: value})
+
     st.segmented_control(
         name.capitalize(),
         options,
@@ -123,7 +112,7 @@ def switch(group: str, name: str, options: Mapping[str, str]) -> str:
         required=True,
         label_visibility="collapsed",
         width="stretch",
-        **bound(f"{group}.{name}", chosen, lambda value: session.update(group, {name: value})),
+        **bound(f"{group}.{name}", chosen, choose),
     )
     return chosen
 

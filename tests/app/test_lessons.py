@@ -61,7 +61,7 @@ def page_shows(app, text):
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.slug)
 def test_its_link_opens_the_page_on_its_key_number(student, lesson):
     key, follow_up = ON_PAGE[lesson.slug]
-    app = student.open(lesson.url)
+    app = student.open(f"{lesson.url}&utm_source=mail")
     page_shows(app, key)
     expect(card(app)).to_contain_text(f"Answer: {lesson.script.answer}")
     picture = app.page.locator(".viewer .sheet").bounding_box()
@@ -105,15 +105,15 @@ def test_the_next_lesson_is_of_the_same_class(app):
 def test_the_users_photo_boxes_and_settings_come_back(app, tmp_path):
     Image.new("RGB", (700, 500), "teal").save(tmp_path / "first.png")
     Image.new("RGB", (800, 500), "navy").save(tmp_path / "second.png")
-    app.open("/?model=detr").upload("photo-file", tmp_path / "first.png")
-    app.upload("box-file", SAMPLES / "coffee.txt").shows("700×500 px · 3 boxes")
+    app.open("/?model=detr").upload(tmp_path / "first.png")
+    app.upload(SAMPLES / "coffee.txt").shows("700×500 px · 3 boxes")
 
     app.go("Lessons").click("One more pixel").click("Just show me").shows("634×634 px")
     app.click("Next lesson").click("1,316").click("Close").shows("700×500 px · 3 boxes").shows("first.png")
     assert app.metric("Canvas") == "1120×800"
 
     app.go("Lessons").click("One more pixel").click("Just show me")
-    app.upload("photo-file", tmp_path / "second.png").go("Lessons").shows("800×500 px · 3 boxes")
+    app.upload(tmp_path / "second.png").go("Lessons").shows("800×500 px · 3 boxes")
     expect(card(app)).to_have_count(0)
 
 

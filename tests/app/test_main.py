@@ -37,7 +37,7 @@ def corners(app):
 
 
 def test_a_photo_and_its_boxes_through_all_five_pages(app, files):
-    app.open().upload("photo-file", files[0]).upload("box-file", files[1])
+    app.open().upload(files[0]).upload(files[1])
     app.shows("640×480 px, after EXIF orientation 6 · 2 boxes")
     assert (app.metric("Tokens"), app.metric("Padding")) == ("757", "25%")
     assert LABEL.startswith(app.page.locator(".viewer text", has_text="img").first.text_content().rstrip("…"))
@@ -83,9 +83,9 @@ def test_back_leaves_the_page_and_keeps_the_settings(app):
 
 def test_a_refused_photo_leaves_the_uploaded_one(app, files, tmp_path):
     (tmp_path / "notes.jpg").write_text("not a photo")
-    app.open().upload("photo-file", files[0])
-    app.upload("photo-file", tmp_path / "notes.jpg").shows("notes.jpg").shows("phone.jpg")
-    assert app.page.get_by_role("button", name="Drop or pick a photo", exact=True).is_visible()
+    app.open().upload(files[0])
+    app.upload(tmp_path / "notes.jpg").shows("notes.jpg").shows("phone.jpg")
+    assert app.metric("Tokens") == "757"
 
 
 def test_pixels_that_fail_to_arrive_are_asked_for_again(app):
@@ -103,7 +103,7 @@ def test_a_narrow_screen_downloads_the_same_figure(new_app):
 def test_zooming_in_reads_out_and_shows_true_pixels(app, tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (1000, 2000, 3), dtype=np.uint8)
     Image.fromarray(noise).save(tmp_path / "noise.png")
-    app.open("/?model=yolo").upload("photo-file", tmp_path / "noise.png")
+    app.open("/?model=yolo").upload(tmp_path / "noise.png")
     for _ in range(5):
         app.page.mouse.move(*app.at(1500.5, 700.5))
         app.page.mouse.wheel(0, -350)
@@ -122,7 +122,7 @@ def test_zooming_in_reads_out_and_shows_true_pixels(app, tmp_path):
 def test_bad_input_gets_a_message_and_changes_nothing(app, tmp_path):
     (tmp_path / "notes.jpg").write_text("not a photo")
     before = numbers(app.open("/?image=example:cat&model.num_crops=9"))
-    app.upload("photo-file", tmp_path / "notes.jpg").shows("notes.jpg")
+    app.upload(tmp_path / "notes.jpg").shows("notes.jpg")
     app.fill("Size, as width x height", "/etc/hostname").shows("neither a size nor an example")
     assert numbers(app) == before
     app.open("/?image=0x0&boxes=[1&model.num_crops=1e99&modle=clip&crops.view=x&modell.size=5")
@@ -139,7 +139,7 @@ def test_bad_input_gets_a_message_and_changes_nothing(app, tmp_path):
 
 
 def test_settings_survive_a_change_of_page_and_a_reload(app, new_app, files):
-    app.open().upload("photo-file", files[0]).upload("box-file", files[1])
+    app.open().upload(files[0]).upload(files[1])
     app.choose("Model", "phi-3.5-vision").fill("num_crops", 16).go("Pyramid").fill("Levels", 3)
     other = new_app().open(app.page.url).shows("its size stands in for it")
     assert len(numbers(other)["levels"]) == 3
@@ -189,7 +189,7 @@ def test_the_command_reads_files_with_awkward_names_and_many_boxes(app, tmp_path
     labels = (LABEL, "=1+1", "")
     boxes = [{"xyxy": [n, 2.5, n + 30, 40], "label": labels[n % 3]} for n in range(300)]
     (tmp_path / "many.json").write_text(json.dumps(boxes))
-    app.open().upload("photo-file", photo).upload("box-file", tmp_path / "many.json").shows(photo.name)
+    app.open().upload(photo).upload(tmp_path / "many.json").shows(photo.name)
     (tmp_path / "boxes.csv").write_bytes(app.tab("Code").download("Download boxes.csv, which they read"))
     command = app.page.locator(selectors.CODE).locator("code").all_text_contents()[-3]
     assert run([*shlex.split(command)[1:], "--json"]) == 0

@@ -14,13 +14,13 @@ def carries(app, boxes):
 
 
 def test_a_file_is_read_asked_about_and_read_another_way(app):
-    app.open("/?image=500x500").upload("box-file", SAMPLES / "examples-coco.json").shows("covers 3 images")
+    app.open("/?image=500x500").upload(SAMPLES / "examples-coco.json").shows("covers 3 images")
     app.choose("Image in the file", "cat.jpg").shows("declares 451×300")
     carries(app, '[135,84,208,147,"eye"]')
     app.click("Edit boxes").tab("How it was read").choose("Order", "Y first")
     carries(app, '[84,135,147,208,"eye"]')
     app.page.keyboard.press("Escape")
-    app.upload("box-file", SAMPLES / "coffee-qwen.txt").click("Normalised to 0–1000")
+    app.upload(SAMPLES / "coffee-qwen.txt").click("Normalised to 0–1000")
     carries(app, '[84.5,8,201.5,151.5,"cup"]')
 
 

@@ -15,9 +15,10 @@ from geomviz.ui import selectors
 
 def test_a_config_with_no_class_asks_and_then_travels_in_the_link(app, new_app, tmp_path):
     (tmp_path / "preprocessor_config.json").write_text('{"size": 300, "do_resize": true}')
-    app.open().click("Config").upload("config-file-model", tmp_path / "preprocessor_config.json")
+    app.open().click("Config").upload(tmp_path / "preprocessor_config.json", button="Open config").press(
+        "Escape"
+    )
     app.choose("names no class", "ViTImageProcessor")
-    app.page.keyboard.press("Escape")
     assert app.settle().metric("Canvas") == "300×300"
     assert json.loads(app.download("JSON"))["settings"]["size"]["origin"] == "file"
     assert app.fill("size", "height=100,width=200").metric("Canvas") == "200×100"

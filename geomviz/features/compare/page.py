@@ -5,18 +5,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-import streamlit as st
-
 from geomviz.features.compare import compare
 from geomviz.features.compare.size_map import size_picked
 from geomviz.figures.report import Report
 from geomviz.pixels.photo import Photo
-from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
-from geomviz.ui.widgets import plain, switch
+from geomviz.ui.widgets import switch
 
 _A, _B = "yolo-pt", "yolo"
 _VIEWS = {"image": "This image", "sizes": "All sizes", "alone": "A alone"}
@@ -28,7 +25,7 @@ _SENTENCES = {
 
 
 def page() -> None:
-    sentence = _SENTENCES.get(current().params.get("compare.view", ""), _SENTENCES["image"])
+    sentence = _SENTENCES.get(current().workspace.settings.get("compare.view", ""), _SENTENCES["image"])
     frame: Frame[Any] = Frame(compare, sentence, own=["view"])
     with frame.controls:
         view = switch("compare", "view", _VIEWS)
@@ -36,8 +33,6 @@ def page() -> None:
     if view != "alone":
         models.append(frame.model("model_b", _B, folded=True))
     if view == "image":
-        with frame.controls:
-            _offer_photo_back()
         frame.show(frame.call(**dict.fromkeys(frame.form.declared)), first_tab="Side by side")
     else:
         _show_map(frame, models)
@@ -59,25 +54,9 @@ def _show_map(frame: Frame[Any], models: Sequence[Recipe]) -> None:
 def _open(size: tuple[int, int], alone: bool) -> None:
     """Put a size in the image's place: in this page for two models, and in Crops for one."""
     session = current()
-    if not session.photo.stand_in:
-        _set_aside()[:] = [session.photo]
-    session.set_photo(Photo.of_size(*size))
+    workspace = session.workspace.with_photo(Photo.of_size(*size))
     if alone:
-        ChosenModel("model", DEFAULT_MODEL).choose(session.params.get("model_a", _A))
-        session.update("model", session.group("model_a"))
-        session.destination = "crops"
+        workspace = workspace.with_model("model", ChosenModel("model_a", _A).choice)
+        session.workspace = workspace.with_settings("model", workspace.group("model_a")).at("crops")
     else:
-        session.reset("compare", "view")
-
-
-def _set_aside() -> list[Photo]:
-    """The photo, if any, that a click on a map replaced."""
-    return current().kept("photo before the map", list)
-
-
-def _offer_photo_back() -> None:
-    session = current()
-    if not session.photo.stand_in:
-        _set_aside().clear()
-    for photo in _set_aside():
-        st.button(f"Back to {plain(photo.name)}", on_click=session.set_photo, args=[photo], width="stretch")
+        session.workspace = workspace.without_settings("compare", "view")

@@ -12,7 +12,6 @@ from geomviz.features.crops import crops
 from geomviz.features.crops.analysis import Crops, round_trip_columns
 from geomviz.features.crops.costs import cost_table
 from geomviz.figures.html import table_html
-from geomviz.formats.boxes.annotations import Annotations
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.ui.box_download import box_download
 from geomviz.ui.chosen_model import ChosenModel
@@ -44,7 +43,12 @@ def _tabs(form: Form, result: Crops) -> Tabs:
 
 def _boxes(result: Crops) -> None:
     show_table(Table("Boxes at the model", result.box_columns))
-    box_download(Annotations.of(result.boxes, result.photo.name, result.photo.size), result.recipe)
+    session = current()
+    state = session.workspace.box_state
+    annotations = session.cached(
+        "annotations", (state, result.photo), partial(state.annotations, result.photo)
+    )
+    box_download(annotations, result.recipe)
 
 
 def _both_ways(form: Form, result: Crops) -> None:

@@ -23,7 +23,7 @@ _SENTENCES = {
 
 
 def page() -> None:
-    sentence = _SENTENCES.get(current().params.get("window.mode", ""), _SENTENCES["access"])
+    sentence = _SENTENCES.get(current().workspace.settings.get("window.mode", ""), _SENTENCES["access"])
     frame: Frame[Any] = Frame(window, sentence)
     with frame.controls:
         switch("window", "mode", _NAMES)

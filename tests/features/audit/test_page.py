@@ -10,10 +10,7 @@ def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tm
     (tmp_path / "classes.txt").write_text("kettle\n")
     app.open("/audit?model=clip")
     assert app.metric("Images") == "5"
-    app.click("Data set").upload("audit-folder-0", tmp_path).shows(
-        "cropped away, and never seen by the model: kettle"
-    )
-    app.page.keyboard.press("Escape")
+    app.upload(tmp_path).shows("cropped away, and never seen by the model: kettle")
     assert (app.metric("Images"), app.metric("Boxes")) == ("2", "2")
     assert b"kettle" in app.tab("Export").download("HTML report")
     app.tab("Worst cases").page.locator(f".st-key-audit-worst {selectors.TABLE_CELLS}").click(
@@ -26,5 +23,5 @@ def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tm
 def test_a_file_of_many_images_in_the_input_bar_is_audited(app, tmp_path):
     rows = "".join(f"{name}.jpg,99,99,cup,10,10,40,40\n" for name in "abc")
     (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
-    app.open("/audit").upload("box-file", path).shows("No box fails a check")
+    app.open("/audit").upload(path).shows("No box fails a check")
     assert app.metric("Images") == "3"

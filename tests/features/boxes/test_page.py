@@ -20,7 +20,7 @@ def test_im_info_a_batch_and_the_download(app):
 def test_a_file_of_many_images_is_a_batch(app, tmp_path):
     rows = "a.jpg,640,428,cup,0,0,700,99\n" + "b.jpg,482,640,dog,0,0,400,700\n" * 2
     (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
-    app.open("/boxes").upload("box-file", path).shows("All 2 images of the file")
+    app.open("/boxes").upload(path).shows("All 2 images of the file")
     app.fill("height, width, scale", "[[428. 640.   1.]  [640. 482.   1.]]").fill("LoD offsets", "[[0,1,3]]")
     assert app.metric("Clipped") == "3"
     saved = app.tab("Save boxes").download("Download clipped boxes").decode().splitlines()
@@ -31,7 +31,7 @@ def test_the_download_of_one_images_file_keeps_its_other_fields(app, tmp_path):
     given = json.loads(coco("a.jpg"))
     given["annotations"][0] |= {"id": 77, "iscrowd": 1, "bbox": [-5, 2, 10, 4]}
     (path := tmp_path / "a.json").write_text(json.dumps(given))
-    app.open("/boxes?image=40x20").upload("box-file", path).tab("Save boxes")
+    app.open("/boxes?image=40x20").upload(path).tab("Save boxes")
     app.page.get_by_text("COCO", exact=True).click()
     given["annotations"][0]["bbox"] = [0, 2, 5, 4]
     assert json.loads(app.settle().download("Download clipped boxes")) == given

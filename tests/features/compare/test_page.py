@@ -8,7 +8,7 @@ def test_from_the_map_to_one_size_and_back_to_the_photo(app):
     width, height = map(int, app.page.url.split("image=")[1].split("&")[0].split("x"))
     assert abs(width - 700) + abs(height - 200) <= 4
 
-    app.click("Back to example:coffee").shows("600×400")
+    app.click("Undo opening").shows("600×400")
 
 
 def test_a_click_on_one_models_map_opens_it_in_crops(app):

@@ -1,6 +1,7 @@
 """My boxes are off."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,13 +16,14 @@ from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
 from geomviz.features.diagnose.boxes.figure import diagnose_boxes_scene
 from geomviz.figures.arrange import NARROW
 from geomviz.figures.report import Report
+from geomviz.geometry.boxes import Boxes
 from geomviz.ui.box_input import chosen_file
+from geomviz.ui.call import box_records
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import Session, current
 from geomviz.ui.widgets import Form, bound, setting_widget
 
 SYMPTOM = "My boxes are off"
-_MOST_CHARACTERS = 4000
 
 
 def page() -> None:
@@ -38,8 +40,14 @@ def page() -> None:
                 frame.form.widgets(["box", "top"])
     if model := frame.optional_model("They come from a known model", "yolo"):
         source["model"] = model
+
+    def draw_truth(drawn: Boxes) -> None:
+        frame.form.set("truth", drawn.xyxy[-1:].ravel().round(1).tolist())
+
     if "file" not in source:
-        frame.refuse(InputError("There are no boxes to diagnose. Paste their numbers, or upload their file."))
+        error = InputError("There are no boxes to diagnose. Paste their numbers, or open their file.")
+        marked = Boxes.of(np.resize(truth, 4), "ground truth") if truth else None
+        frame.refuse(error, draw_truth, marked)
         return
     call, file = frame.call(**source, truth=truth), source["file"]
     # Typed text is shown inline in the code, but run as a file's content: it must never be taken for a path.
@@ -53,7 +61,7 @@ def page() -> None:
         ),
         tabs=lambda shown: {"Fix": partial(_fix, shown, chosen["index"])},
         on_pick=lambda name, x, y: chosen.update(index=int(name)),
-        on_edit=lambda drawn: frame.form.set("truth", drawn.xyxy[-1:].ravel().round(1).tolist()),
+        on_edit=draw_truth,
     )
     if shown and not shown.result.points:
         frame.controls.button(
@@ -61,19 +69,20 @@ def page() -> None:
             type="primary",
             width="stretch",
             on_click=_adopt,
-            args=[shown.result.readings[chosen["index"]], frame.form, truth],
+            args=[shown.result.readings[chosen["index"]], frame.form, truth, file],
         )
 
 
 def _numbers(session: Session, form: Form) -> tuple[dict[str, Any], tuple[float, ...]]:
     """The numbers as arguments: typed, the user's file or boxes, or an example with its ground truth."""
-    typed, file = form.text("file"), chosen_file()
-    example, truth = ("", ()) if typed or file or session.own_boxes else _example(session)
+    typed, file = form.text("file"), chosen_file(edited_too=True)
+    is_own = typed or file or session.workspace.box_state.origin != "default"
+    example, truth = ("", ()) if is_own else _example(session)
+    name = file.source.name if file and isinstance(file.source, File) else "your boxes"
     st.text_area(
         "Numbers as you got them",
-        placeholder="Using your boxes. Or paste numbers, points or a model's reply.",
+        placeholder=f"Using {name}. Or paste numbers, points or a model's reply.",
         height=76,
-        max_chars=_MOST_CHARACTERS,
         **bound("numbers", typed or example, partial(form.set, "file")),
     )
     if typed or example:
@@ -94,10 +103,14 @@ def _example(session: Session) -> tuple[str, tuple[float, ...]]:
     return str(written.tolist()), tuple(rough.round().astype(int).tolist())
 
 
-def _adopt(reading: BoxReading, form: Form, truth: Sequence[float] | None) -> None:
+def _adopt(reading: BoxReading, form: Form, truth: Sequence[float] | None, numbers: object) -> None:
+    """The numbers as they were stay on this page, and so do their cause and their fix."""
     session = current()
-    session.set_boxes(reading.boxes)
+    session.change(replace, box_state=session.workspace.box_state.settled(reading.boxes))
+    if isinstance(numbers, str | Boxes):
+        form.set("file", numbers if isinstance(numbers, str) else box_records(numbers))
     form.set("truth", truth)
+    session.commit("using the reading")
     how = f"{reading.choice.columns()} in {reading.choice.measure()}"
     session.notices.append(Finding(f"These are now your boxes on every page, read as {how}."))
 

@@ -13,12 +13,14 @@ from geomviz.features.diagnose.tensor.examples import EXAMPLES
 from geomviz.features.diagnose.tensor.hints import settings_for, settings_in
 from geomviz.formats.rknn import read_attribute
 from geomviz.pixels.examples import PREFIX
+from geomviz.ui.bar import item_rows
 from geomviz.ui.frame import Frame, download
 from geomviz.ui.session import current
+from geomviz.ui.tab.component import door
 from geomviz.ui.widgets import Form, bound
+from geomviz.workspace.in_use import in_use
 
 SYMPTOM = "My tensor looks wrong"
-_UPLOAD = "tensor dump"
 
 
 def page() -> None:
@@ -53,20 +55,18 @@ def page() -> None:
 def _dump(form: Form) -> File | str:
     """The uploaded dump, or else the name of an example."""
     session = current()
-    uploaded: list[File] = session.kept(_UPLOAD, list)
-
-    def upload() -> None:
-        file = st.session_state["tensor-file"]
-        uploaded[:] = [File(file.name, file.getvalue())] if file else []
+    uploaded = session.workspace.dump
 
     def choose(name: str | None) -> None:
-        uploaded.clear()
-        form.reset()
-        form.set("dump", name and PREFIX + name)
+        if name:
+            session.workspace = session.workspace.with_dump(None).with_settings(
+                form.group, {"dump": PREFIX + name}
+            )
 
     example = form.text("dump").removeprefix(PREFIX)
     example = example if example in EXAMPLES else next(iter(EXAMPLES))
-    st.file_uploader("Dump", key="tensor-file", on_change=upload, label_visibility="collapsed")
+    door("Open a .npy or raw dump", "dump")
+    item_rows((item for item in in_use(session.workspace) if item.role == "Dump"), "dump")
     st.selectbox(
         "Example dump",
         EXAMPLES,
@@ -76,5 +76,4 @@ def _dump(form: Form) -> File | str:
         label_visibility="collapsed",
         **bound("tensor-example", None if uploaded else example, choose),
     )
-    session.shows_upload |= bool(uploaded)
-    return uploaded[0] if uploaded else PREFIX + example
+    return uploaded or PREFIX + example

@@ -1,3 +1,6 @@
+from playwright.sync_api import expect
+
+
 def test_a_drawn_truth_picks_the_reading_and_a_click_adopts_it(app):
     app.open("/diagnose").shows("y1, x1, y2, x2 (y first) normalised to 0–1000")
     app.fill("Numbers as you got them", "[[0.25, 0.5, 0.2, 0.5]]").shows("plausibility alone")
@@ -6,3 +9,20 @@ def test_a_drawn_truth_picks_the_reading_and_a_click_adopts_it(app):
     app.pick(300, 200, panel=3).shows("Use reading 2")
     app.pick(300, 200, panel=2).click("Use reading 1")
     assert "90%2C100%2C210%2C300" in app.page.url
+    app.tab("Fix").shows("xy = xy * (600, 400)")
+
+
+def test_truth_first_then_a_long_paste_and_the_fix_outlasts_its_use(app):
+    app.open("/diagnose?image=600x400").drag((90, 100), (210, 300)).shows("0 boxes").shows(
+        "no boxes to diagnose"
+    )
+    app.fill("Numbers as you got them", str([[0.25, 0.5, 0.2, 0.5]] * 250))
+    app.shows("centre x, centre y, width, height normalised to 0–1").click("Use reading 1").shows("250 boxes")
+    app.tab("Fix").reload().shows("xy = xy * (600, 400)")
+
+
+def test_the_examples_cause_outlasts_its_use(app):
+    app.open("/diagnose").click("Use reading 1").shows("3 boxes").shows("y1, x1, y2, x2 (y first) normalised")
+    expect(app.page.locator("textarea")).to_have_value(
+        "[[40, 287, 772, 685], [165, 540, 820, 710], [180, 125, 975, 802]]"
+    )

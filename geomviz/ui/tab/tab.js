@@ -1,0 +1,63 @@
+// What lasts as long as the tab: the key to its workspace, the keys for undo, and a watch on the connection.
+
+const STORED = "geomviz";
+const TYPING = "textarea, [contenteditable=true], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
+
+// Streamlit adds a history entry for each change of a setting. Keep one for each page, so that Back leaves it.
+history.pushState = (state, title, url) => {
+  const samePage = new URL(url, location.href).pathname === location.pathname;
+  History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
+};
+
+class Tab {
+  constructor({ app, disconnected }) {
+    this.door = new Door(this);
+    this.wakes = 0;
+    addEventListener("keydown", (event) => this.key(event), true);
+    // Streamlit reconnects to a restarted server without asking it for the page.
+    let lost = false;
+    const root = document.querySelector(app);
+    new MutationObserver(() => {
+      const wasLost = lost;
+      lost = root.matches(disconnected);
+      if (wasLost && !lost) this.wake();
+    }).observe(root, { attributes: true });
+  }
+
+  update(data, trigger) {
+    Object.assign(this, { data, trigger });
+    const earlier = this.storage((storage) => JSON.parse(storage.getItem(STORED)));
+    const settled = data.answered || (!data.asks && (!earlier || earlier.key === data.now.key));
+    if (settled) this.storage((storage) => storage.setItem(STORED, JSON.stringify(data.now)));
+    else if (this.answeredTo !== data.now.key) trigger("earlier", earlier ?? { key: "" });
+    this.answeredTo = data.now.key;
+    document.body.classList.toggle("gv-settled", settled);
+  }
+
+  /** A browser may forbid it. A reload then keeps only what the address holds. */
+  storage(use) {
+    try {
+      return use(sessionStorage);
+    } catch {
+      return null;
+    }
+  }
+
+  wake() {
+    this.trigger("wake", ++this.wakes);
+  }
+
+  key(event) {
+    const letter = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() : event.code.slice(3).toLowerCase();
+    const name = { z: event.shiftKey ? "redo" : "undo", y: "redo" }[letter];
+    const [target] = event.composedPath();
+    const isTyping = target.matches?.(TYPING) && target.ariaExpanded !== "false";
+    if (!name || !(event.ctrlKey || event.metaKey) || event.altKey || isTyping) return;
+    event.preventDefault();
+    document.querySelector(`.st-key-${name} button`)?.click();
+  }
+}
+
+export default function ({ data, setTriggerValue }) {
+  (window.geomvizTab ??= new Tab(data)).update(data, setTriggerValue);
+}

@@ -1,0 +1,69 @@
+"""What a file is for, told from its content where that can tell, and otherwise from its name."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.formats.boxes.names import read_names
+from geomviz.formats.boxes.reading import Undecided
+from geomviz.formats.configs.documents import parse
+from geomviz.formats.configs.read import kind_of as config_kind
+from geomviz.formats.folders import LABEL_SUFFIXES, suffix_of
+from geomviz.formats.inputs import BoxFile
+from geomviz.formats.models import load_recipe
+from geomviz.pixels.decode import IMAGE_SUFFIXES
+from geomviz.pixels.image_files import probe
+from geomviz.workspace.dataset import zip_names
+from geomviz.workspace.saved import is_workspace
+
+Kind = Literal["workspace", "archive", "photo", "dump", "config", "boxes", "labels", "names", "text", "other"]
+"""`boxes` are of one image and `labels` of many. `text` may hold boxes, but cannot be read as it stands."""
+
+DUMP_SUFFIXES = (".npy", ".npz", ".pt", ".pkl", ".bin", ".raw", ".dat", ".dump", ".tensor", ".rgb", ".bgr")
+
+
+def kind_of(file: File) -> Kind:
+    suffix = suffix_of(file.name)
+    if suffix in DUMP_SUFFIXES or file.data.startswith(b"\x93NUMPY"):
+        return "dump"
+    if is_workspace(file):
+        return "workspace"
+    if zip_names(file) is not None:
+        return "archive"
+    if suffix in IMAGE_SUFFIXES or _passes(probe, file):
+        return "photo"
+    if b"\0" in file.data[:4096] and suffix not in LABEL_SUFFIXES and not _passes(File.text, file):
+        return "other"
+    # A few keys make a config, and annotation files have keys such as "size" too.
+    like_config = _passes(lambda file: config_kind(parse(file)), file)
+    if like_config and _passes(load_recipe, file):
+        return "config"
+    with suppress(InputError):
+        try:
+            return "labels" if len(BoxFile(file).raw().image_names) > 1 else "boxes"
+        except Undecided:
+            return "config" if like_config else "boxes"
+    return "config" if like_config else "names" if _passes(read_names, file) else "text"
+
+
+def names_images(file: File) -> bool:
+    """Whether it is COCO instances, which can name the images and classes of COCO results."""
+    with suppress(InputError):
+        return bool(read_names(file).images)
+    return False
+
+
+def is_results(file: File) -> bool:
+    with suppress(InputError):
+        raw = BoxFile(file).raw()
+        return raw.reading.format == "coco" and not raw.image_sizes.any()
+    return False
+
+
+def _passes(read: Callable[[File], object], file: File) -> bool:
+    with suppress(InputError):
+        read(file)
+        return True
+    return False

@@ -1,0 +1,82 @@
+"""The models that a workspace can name or hold. Text is only ever looked up, and never loaded."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any, Self
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.formats.models import load_recipe
+from geomviz.formats.pipelines import write_pipeline
+from geomviz.recipes.presets import PRESETS, preset
+from geomviz.recipes.recipe import Recipe
+
+GROUPS = ("model", "model_a", "model_b")
+PIPELINE_FILE = "pipeline.json"
+PASTED_CONFIG = "pasted-config.txt"
+
+served: dict[str, Recipe] = {}
+"""The models given to `geomviz serve`, by the names under which the pickers offer them."""
+
+
+def offer(recipes: Iterable[Recipe]) -> None:
+    served.clear()
+    for number, recipe in enumerate(recipes, 1):
+        name = PurePath(recipe.name).name
+        served[f"{name} ({number})" if name in served or name in PRESETS else name] = recipe
+
+
+def named_model(name: str) -> Recipe:
+    return served[name] if name in served else preset(name)
+
+
+@dataclass(frozen=True, eq=False)
+class OwnModel:
+    recipe: Recipe
+    pipeline: str
+    """As a link holds it."""
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> Self:
+        return cls(recipe, write_pipeline(recipe, compact=True).decode())
+
+    @classmethod
+    def of_files(cls, files: Sequence[File], **overrides: Any) -> Self:
+        return cls.of(load_recipe(files, **overrides))
+
+    @classmethod
+    def of_pipeline(cls, pipeline: str) -> Self:
+        read = load_recipe(File(PIPELINE_FILE, pipeline.encode(errors="replace")))
+        return cls(cls.of_rules(read).recipe, pipeline)
+
+    @classmethod
+    def of_rules(cls, recipe: Recipe) -> Self:
+        """Rules and an output that no file holds yet."""
+        return cls.of_files([File(PIPELINE_FILE, write_pipeline(recipe))])
+
+    def in_group(self, group: str) -> Recipe:
+        """Two recipes on one page often share a file name, so each then gets a folder."""
+        if group == "model" or not self.recipe.files:
+            return self.recipe
+        files = tuple(File(f"{group}/{file.name}", file.data) for file in self.recipe.files)
+        return replace(self.recipe, name=files[0].name, files=files)
+
+
+def model_text(recipe: Recipe) -> str:
+    """The name of a served model, which may be code, and the pipeline of any other."""
+    name = next((name for name, one in served.items() if one == recipe), None)
+    return name or OwnModel.of(recipe).pipeline
+
+
+def model_of_text(text: str) -> Recipe:
+    return OwnModel.of_pipeline(text).recipe if text.startswith("{") else named_model(text)
+
+
+@dataclass(frozen=True, eq=False)
+class WaitingConfig:
+    """Config files that make no model yet: a class is not named, a file is missing, or one is faulty."""
+
+    group: str
+    files: tuple[File, ...]
+    problem: InputError

@@ -1,0 +1,271 @@
+"""A workspace as one versioned file: a zip of `workspace.json` and the files that the user gave.
+
+Names in it are labels, and are never opened. Models are names in our own tables, or config files.
+"""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from geomviz.core.errors import InputError, quoted
+from geomviz.core.files import File, zipped
+from geomviz.core.limits import MAX_COORDINATE, MAX_UPLOAD_BYTES
+from geomviz.core.registry import PAGES
+from geomviz.core.words import byte_size
+from geomviz.formats.boxes.reading import Reading
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.shapes import Part, ShapeKind, Shapes
+from geomviz.recipes.recipe import CLASS_KEY
+from geomviz.workspace.boxes import BoxState, BoxUpload, Origin
+from geomviz.workspace.configs import with_configs
+from geomviz.workspace.dataset import Drop, zip_names
+from geomviz.workspace.links import image_text, photo_named, with_parameter
+from geomviz.workspace.models import GROUPS, OwnModel, model_of_text, model_text
+from geomviz.workspace.state import HOME, Workspace
+
+FORMAT, VERSION = "geomviz-workspace", 1
+SUFFIX, MANIFEST = ".geomviz", "workspace.json"
+
+
+class _Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A file is given by its place in `_Stored.files`."""
+
+
+class _Upload(_Record):
+    file: int
+    reading: dict[str, Any] = {}
+    model: str = ""
+
+
+class _Boxes(_Record):
+    xyxy: list[tuple[float, float, float, float]]
+    classes: list[int]
+    names: list[str]
+    scores: list[float | None]
+    records: list[int] | None = None
+    parts: list[tuple[int, ShapeKind, list[tuple[float | None, float | None, float | None]]]] = []
+    """The box, the kind, and each point's x, y and visibility."""
+    keypoint_names: dict[str, tuple[str, ...]] = {}
+
+
+class _Model(_Record):
+    files: list[int] = []
+    processor_class: str = ""
+    pipeline: str = ""
+    """For a model that came from no files."""
+
+
+class _Drop(_Record):
+    files: list[int]
+    has_labels: bool
+    has_images: bool
+    headers_only: bool = False
+
+
+class _Version(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Stored(_Record):
+    format: str
+    version: int
+    image: int | str
+    files: list[str] = []
+    """Their names. The content of number N is the member `files/N`."""
+    origin: Origin = "default"
+    boxes: _Boxes | None = None
+    box_file: _Upload | None = None
+    waiting_box_file: _Upload | None = None
+    names: int | None = None
+    models: dict[str, _Model] = {}
+    waiting_config: tuple[str, list[int]] | None = None
+    dataset: list[_Drop] = []
+    dump: int | None = None
+    settings: dict[str, str] = {}
+    page: str = HOME
+    tabs: dict[str, str] = {}
+
+
+def saved(workspace: Workspace) -> bytes:
+    """During a lesson, what is on screen, without the card."""
+    places: dict[File, int] = {}
+
+    def place(file: File) -> int:
+        return places.setdefault(file, len(places))
+
+    def upload(given: BoxUpload | None) -> _Upload | None:
+        model = model_text(given.model) if given and given.model else ""
+        return _Upload(place(given.file), given.reading.changed(), model) if given else None
+
+    def model(own: OwnModel) -> _Model:
+        files = [*map(place, own.recipe.files)]
+        return (
+            _Model(files, own.recipe.overrides.get(CLASS_KEY, "")) if files else _Model(pipeline=own.pipeline)
+        )
+
+    state, waiting = workspace.box_state, workspace.waiting_config
+    stored = _Stored(
+        FORMAT,
+        VERSION,
+        place(workspace.photo_file) if workspace.photo_file else image_text(workspace.photo),
+        origin=state.origin,
+        boxes=None if state.origin in ("default", "file") else _stored_boxes(state.boxes),
+        box_file=upload(state.source),
+        waiting_box_file=upload(state.waiting),
+        names=place(state.names) if state.names else None,
+        models={group: model(own) for group, own in workspace.models.items()},
+        waiting_config=(waiting.group, [*map(place, waiting.files)]) if waiting else None,
+        dataset=[
+            _Drop([*map(place, drop.files)], drop.has_labels, drop.has_images, drop.headers_only)
+            for drop in workspace.dataset
+        ],
+        dump=place(workspace.dump) if workspace.dump else None,
+        settings=dict(workspace.settings),
+        page=workspace.page if workspace.page in PAGES else HOME,
+        tabs=dict(workspace.tabs),
+    )
+    stored.files = [file.name for file in places]
+    members = [File(MANIFEST, msgspec.json.encode(stored))]
+    members += [File(f"files/{number}", file.data) for file, number in places.items()]
+    _check_size("The workspace", sum(len(member.data) for member in members))
+    return zipped(members)
+
+
+def is_workspace(file: File) -> bool:
+    return file.name.lower().endswith(SUFFIX) or MANIFEST in (zip_names(file) or ())
+
+
+def opened(file: File) -> Workspace:
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            _check_size(file.name, sum(member.file_size for member in archive.infolist()))
+            manifest = _member(archive, MANIFEST)
+            found = msgspec.json.decode(manifest, type=_Version)
+            if (found.format, found.version) != (FORMAT, VERSION):
+                raise InputError(
+                    f"{file.name} is {quoted(found.format)} version {found.version}, and this geomviz opens "
+                    f"workspaces of version {VERSION}. Upgrade geomviz."
+                )
+            stored = msgspec.json.decode(manifest, type=_Stored)
+            files = [File(name, _member(archive, f"files/{n}")) for n, name in enumerate(stored.files)]
+        return _workspace(stored, files)
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        LookupError,
+        ValueError,
+        OverflowError,
+    ) as error:
+        raise InputError(f"{file.name} is a damaged workspace: {str(error)[:200]}. Save it again.") from error
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than it declares, whatever it would unpack to."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is packed in an unknown way")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        raise InputError(
+            f"{name} holds {byte_size(size)}, past the limit of {byte_size(MAX_UPLOAD_BYTES)}. "
+            "Save it without its data set or its dump."
+        )
+
+
+def _workspace(stored: _Stored, files: Sequence[File]) -> Workspace:
+    image = stored.image
+    workspace = Workspace().with_photo(photo_named(image) if isinstance(image, str) else files[image])
+    for group, model in stored.models.items():
+        overrides = {CLASS_KEY: model.processor_class} if model.processor_class else {}
+        configs = [files[number] for number in model.files]
+        own = OwnModel.of_files(configs, **overrides) if configs else OwnModel.of_pipeline(model.pipeline)
+        workspace = workspace.with_model(_group(group), own)
+    for name in sorted(stored.settings, key=lambda name: "." in name):
+        workspace = with_parameter(workspace, name, stored.settings[name])
+    if stored.waiting_config:
+        group, numbers = stored.waiting_config
+        tried = with_configs(
+            Workspace(), _group(group), [files[numbers[0]], *(files[n] for n in numbers[1:])]
+        )
+        workspace = replace(workspace, waiting_config=tried.waiting_config)
+    drops = [
+        Drop(tuple(files[n] for n in drop.files), drop.has_labels, drop.has_images, drop.headers_only)
+        for drop in stored.dataset
+    ]
+    return replace(
+        workspace,
+        box_state=_box_state(stored, files, workspace),
+        dataset=tuple(drops),
+        dump=None if stored.dump is None else files[stored.dump],
+        page=stored.page if stored.page in PAGES else HOME,
+        tabs=stored.tabs,
+    )
+
+
+def _group(name: str) -> str:
+    return GROUPS[GROUPS.index(name)]
+
+
+def _box_state(stored: _Stored, files: Sequence[File], workspace: Workspace) -> BoxState:
+    def read(state: BoxState, given: _Upload) -> BoxState:
+        model = model_of_text(given.model) if given.model else None
+        return state.read(BoxUpload(files[given.file], Reading.of(given.reading), model), workspace.photo)
+
+    state = BoxState.default(workspace.photo, None if stored.names is None else files[stored.names])
+    if stored.box_file:
+        state = read(state, stored.box_file)
+    if stored.boxes:
+        state = replace(state.settled(_boxes(stored.boxes)), origin=stored.origin)
+    return read(state, stored.waiting_box_file) if stored.waiting_box_file else state
+
+
+def _stored_boxes(boxes: Boxes) -> _Boxes:
+    """JSON has null for NaN."""
+    parts = [
+        (part.row, part.kind, np.column_stack([np.asarray(part.xy), np.asarray(part.visibility)]).tolist())
+        for part in boxes.shapes.parts()
+    ]
+    records = None if boxes.records is None else boxes.records.tolist()
+    columns = boxes.xyxy.tolist(), boxes.classes.tolist(), list(boxes.names), boxes.scores.tolist()
+    return _Boxes(*columns, records, parts, dict(boxes.keypoint_names))
+
+
+def _boxes(stored: _Boxes) -> Boxes:
+    plain, total = Boxes.of(stored.xyxy, None, np.array(stored.scores, dtype=np.float64)), len(stored.xyxy)
+    points = [np.array(rows, dtype=np.float64).reshape(-1, 3) for _, _, rows in stored.parts]
+    fits = (
+        len(stored.classes) == total
+        and all(0 <= index < len(stored.names) for index in stored.classes)
+        and (stored.records is None or len(stored.records) == total)
+        and all(0 <= row < total for row, _, _ in stored.parts)
+        and all(len(xyv) and not (np.abs(xyv) > MAX_COORDINATE).any() for xyv in points)
+    )
+    if not fits:
+        raise ValueError("the columns of its boxes do not agree")
+    shapes = Shapes.of(
+        Part(row, kind, xyv[:, :2], xyv[:, 2])
+        for (row, kind, _), xyv in zip(stored.parts, points, strict=True)
+    )
+    return replace(
+        plain,
+        classes=np.array(stored.classes, dtype=np.int64),
+        names=tuple(stored.names),
+        keypoint_names=stored.keypoint_names,
+        shape_source=shapes.take if len(shapes) else None,
+        records=None if stored.records is None else np.array(stored.records, dtype=np.int64),
+    )
