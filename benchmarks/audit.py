@@ -34,7 +34,7 @@ def audit(boxes: int = 220_000, repeats: int = 5) -> Row:
     detail = f"{ours:.2f} s and {our_memory:.0f} MB; pycocotools {theirs:.2f} s and {their_memory:.0f} MB"
     if our_memory > their_memory / 2:
         raise AssertionError(f"The audit takes more than half the memory: {detail}")
-    return Row("audit", theirs / ours, 3, 5, detail)
+    return Row("audit", theirs / ours, 5, 7, detail)
 
 
 def write_coco(path: Path, boxes: int) -> None:

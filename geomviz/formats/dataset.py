@@ -195,6 +195,9 @@ class _Reader:
 
     def _image_names(self, raw: Raw, entries: Sequence[Entry]) -> tuple[str, ...]:
         """Their files' names. Without a file, one whose name another label file has used says whose it is."""
+        if not (self._files.images or self._fileless) and len(set(raw.image_names)) == len(entries):
+            self._fileless.update(raw.image_names)
+            return raw.image_names
         names, stated = [], dict[str, str]()
         for name, entry in zip(raw.image_names, entries, strict=True):
             if not entry.file and (name in self._fileless or stated.setdefault(name, entry[0]) != entry[0]):
@@ -204,6 +207,8 @@ class _Reader:
         return tuple(names)
 
     def _account_for(self, names: Sequence[str], entries: Sequence[Entry], kept: Bools) -> None:
+        if kept.all() and not self._files.images:
+            return
         used = {entry.label_file for entry in compress(entries, kept.tolist())}
         remedy = "No single image has its name." if self._files.images else "Give the folder of images."
         for name, entry, is_kept in zip(names, entries, kept.tolist(), strict=True):

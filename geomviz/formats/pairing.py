@@ -44,6 +44,9 @@ class ImageIndex:
 
     def entries(self, raws: Sequence[Raw]) -> dict[str, list[Entry]]:
         """By label file. Of several that label one image, the first by `_ranked` with a box for it wins."""
+        if not self._by_ending:  # two entries then serve for all the images of a file
+            kinds = {raw.name: [Entry(raw.name, None, has) for has in (False, True)] for raw in raws}
+            return {raw.name: list(map(kinds[raw.name].__getitem__, _have_boxes(raw))) for raw in raws}
         found = iter(
             self.paired([alias for raw in raws for alias in self._aliases(raw.name, raw.image_names)])
         )
