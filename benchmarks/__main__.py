@@ -13,6 +13,7 @@ MODULES = {
     "tensor": "tensor",
     "cold": "cold",
     "audit": "audit",
+    "measure": "measure",
 }
 
 

@@ -82,7 +82,7 @@ def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
     if len(fills) != 1:
         return [Rects(xyxy, theme.PADDING, "Padding, of several values" if fills else "Padding")]
     fill = fills.pop()
-    if fill.extension != "constant":
+    if fill.extension != "constant" or fill.levels:
         return [Rects(xyxy, theme.PADDING, f"Padding, {fill.name}")]
     if fill.when == "after":
         return [Rects(xyxy, theme.PADDING, "Padding, 0.0 after normalising")]

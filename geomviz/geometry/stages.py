@@ -102,6 +102,8 @@ class Fill:
     when: Literal["before", "after"] = "before"
     extension: Extension = "constant"
     """Any but "constant" fills with the picture's own pixels, and not with the colour."""
+    levels: tuple[float, float, float] | None = None
+    """For any other value that is no 8-bit colour: the levels that would normalise to it."""
 
     @property
     def name(self) -> str:
@@ -109,6 +111,8 @@ class Fill:
             return "its edge, repeated" if self.extension == "edge" else "its own reflection"
         if self.when == "after":
             return "0.0, after normalising"
+        if self.levels:
+            return f"what a pixel of {', '.join(dict.fromkeys(number(n, 1) for n in self.levels))} would give"
         grey = f"grey {self.colour[0]}" if len(set(self.colour)) == 1 else f"RGB {self.colour}"
         return {(0, 0, 0): "black", (255, 255, 255): "white"}.get(self.colour, grey)
 

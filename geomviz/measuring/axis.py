@@ -1,5 +1,6 @@
 """What is done to one axis of the picture, in whole pixels, and what that predicts for the probes."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -8,6 +9,7 @@ from PIL import Image
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.stages import Extension, Resampler
+from geomviz.pixels import opencv
 from geomviz.pixels.resample import resized, resized_in_floats
 
 Sampling = Literal["centres", "floor", "asymmetric", "corners"]
@@ -62,6 +64,8 @@ class Axis:
     """A tile's length. The last may be shorter, if tiles are resized after the cut."""
     tile: int
     extension: Extension = "constant"
+    factor: float | None = None
+    """The scale that OpenCV samples by, if it was given one."""
 
     @classmethod
     def stretch(cls, source: int, length: int) -> "Axis":
@@ -70,6 +74,19 @@ class Axis:
     @property
     def pads(self) -> bool:
         return self.before.pads(self.source) or self.after.pads(self.resized)
+
+    @property
+    def is_windowed_first(self) -> bool:
+        return self.before != (0, self.source)
+
+    @property
+    def is_cropped(self) -> bool:
+        """After the resize."""
+        return self.after.offset < 0 or self.after.offset + self.resized > self.after.length
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.is_windowed_first or self.is_cropped)
 
     @property
     def cuts(self) -> list[tuple[int, int]]:
@@ -93,17 +110,21 @@ class Axis:
     def simulate(self, levels: Floats, resampler: Resampler) -> tuple[Floats, Floats]:
         """What becomes of these levels if padding is black, and how much of each pixel is picture."""
         line = np.stack([levels, np.full(len(levels), 255), np.zeros(len(levels))], axis=-1)
-        line = _resized(self.before.of(line, self.extension), self.resized, resampler)
+        line = _resized(self.before.of(line, self.extension), self.resized, resampler, self.factor)
         line = self.after.of(line, self.extension)
         tiles = [_resized(line[start : start + length], self.tile, resampler) for start, length in self.cuts]
         result = np.concatenate(tiles)
         return result[:, 0], result[:, 1] / 255
 
 
-def _resized(line: Floats, length: int, resampler: Resampler) -> Floats:
+def _resized(line: Floats, length: int, resampler: Resampler, factor: float | None = None) -> Floats:
     if len(line) == length:
         return line
-    image = Image.fromarray(np.clip(np.rint(line), 0, 255).astype(np.uint8)[None])
+    row = np.clip(np.rint(line), 0, 255).astype(np.uint8)[None]
+    if factor:
+        rows = row.repeat(math.ceil(1 / factor), axis=0)
+        return np.array(opencv.resize(rows, (0, 0), resampler.partition("-")[2], factor)[0], dtype=np.float64)
+    image = Image.fromarray(row)
     if resampler.startswith("float"):
         return np.array(resized_in_floats(image, (length, 1), resampler)[0], dtype=np.float64)
     return np.array(resized(image, (length, 1), resampler, (0, 0, length, 1)), dtype=np.float64).reshape(

@@ -1,5 +1,6 @@
 """Measures one size: probes, a fit, and a replay."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,7 @@ from geomviz.measuring.failures import CodeRaised, Unmeasurable
 from geomviz.measuring.fitting import Fit
 from geomviz.measuring.outputs import output_of
 from geomviz.measuring.packing import Packed, unpack
-from geomviz.measuring.probes import Size, replay_image
+from geomviz.measuring.probes import Size, Subject, replay_image
 from geomviz.measuring.replay import TOLERANCE, replay
 from geomviz.measuring.returned import Returned
 from geomviz.measuring.scan import Planes, Scan, Values
@@ -22,7 +23,14 @@ from geomviz.measuring.tiling import Arrangement, Geometry, arrange
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import lift_pillow_limit
 
+Run = Callable[[Image.Image, int], Returned]
+"""Calls the code on an image, with this much added to the seed."""
+
+_OTHER_SEEDS = 3
 _MOST_TIES = 3
+_SLIVER = 8
+_NONE = 0.05
+"""Levels of error that floats alone explain."""
 _CONTENT = "so what it does depends on the picture's content"
 
 
@@ -53,7 +61,7 @@ class Measurement:
         return self.packed.patch * self.packed.merge
 
 
-def measure_size(run: Callable[[Image.Image], Returned], name: str, size: Size) -> Measurement:
+def measure_size(run: Run, name: str, size: Size) -> Measurement:
     """`CodeRaised` means that the code refuses this size, and `Unmeasurable` that no plan describes it."""
     check_image_size(*size)
     lift_pillow_limit()
@@ -67,16 +75,16 @@ def measure_size(run: Callable[[Image.Image], Returned], name: str, size: Size) 
 
 
 class _Trial:
-    def __init__(self, run: Callable[[Image.Image], Returned], size: Size) -> None:
+    def __init__(self, run: Run, size: Size) -> None:
         self.run, self.size, self.calls = run, size, 1
-        self.image = replay_image(size, grainy=True)
-        self.first = run(self.image.copy())
+        self.image = replay_image(size, "grainy")
+        self.first = run(self.image.copy(), 0)
         self.answered = self.first.tensor.flatten()
 
     def answer(self, image: Image.Image) -> Values:
         self.calls += 1
         try:
-            tensor = self.run(image).tensor
+            tensor = self.run(image, 0).tensor
         except CodeRaised as error:
             raise Unmeasurable(
                 f"It takes one image of this size and not another, {_CONTENT}. {error}"
@@ -91,7 +99,7 @@ class _Trial:
     def randomness(self) -> str:
         for _ in range(6):  # a coin can fall the same way several times
             try:
-                again = self.run(self.image.copy()).tensor.ravel()
+                again = self.run(self.image.copy(), 0).tensor.ravel()
             except InputError:
                 return ""
             if not np.array_equal(again, self.answered, equal_nan=True):
@@ -102,16 +110,29 @@ class _Trial:
                 )
         return ""
 
+    def varies_with_the_seed(self) -> bool:
+        """Albumentations draws for every step, even for one that always runs."""
+        for more in range(1, 1 + _OTHER_SEEDS * self.first.drew):
+            self.calls += 1
+            try:
+                other = self.run(self.image.copy(), more).tensor
+            except CodeRaised:
+                return True
+            if not np.array_equal(other.ravel(), self.answered):
+                return True
+        return False
+
     def measurement(self) -> Measurement:
         first = self.first
         scan = Scan(self.answer, self.size, first.tensor.shape)
         packed = unpack(scan, first.tensor.shape, first.patches)
         found = arrange(scan, packed)
-        geometry, error, exact = self._proven(scan, packed, found)
+        geometry, error = self._proven(scan, packed, found)
         packed = replace(packed, views=found.views)
         output, beyond = output_of(scan, packed, geometry.main.resampler, first)
         tokens = first.tokens or _tokens_from_grid(first, packed)
-        findings = tuple(self._findings(found.fits, error, exact, beyond))
+        varies = self.varies_with_the_seed()
+        findings = tuple(self._findings(found.fits, error, beyond, varies))
         shape = first.tensor.shape
         return Measurement(
             geometry,
@@ -122,47 +143,47 @@ class _Trial:
             scan.planes,
             packed,
             tokens,
-            exact,
-            first.drew,
+            error is not None,
+            varies,
             findings,
         )
 
-    def _proven(self, scan: Scan, packed: Packed, found: Arrangement) -> tuple[Geometry, float, bool]:
-        """The geometry with its best resampler, its error, and whether that was on a grainy image."""
-        grey, best = scan.planes.grey, None
+    def _proven(self, scan: Scan, packed: Packed, found: Arrangement) -> tuple[Geometry, float | None]:
+        """The geometry with its best resampler, and the error on a grainy image if that is only rounding."""
+        geometry, least, grey = found.geometry, math.inf, scan.planes.grey
         if all(fit.exact for fit in found.fits):
-            image = replay_image(self.size, grainy=True, grey=True) if grey else self.image
+            image = replay_image(self.size, "grainy", grey) if grey else self.image
             answer = self.answer(image.copy()) if grey else self.answered
-            for geometry in _with_each_resampler(found):
-                error = replay(scan, geometry, found.views, packed.copies, image, answer)
-                best = (geometry, error, True) if best is None or error < best[1] - 0.05 else best
-                if error < 0.05:
+            for other in _with_each_resampler(found):
+                error = replay(scan, other, found.views, packed.copies, image, answer)
+                if error < least - _NONE:
+                    geometry, least = other, error
+                if least < _NONE:
                     break
-            if best and best[1] <= TOLERANCE:
-                return best
-        image = replay_image(self.size, grainy=False, grey=grey)
-        error = replay(
-            scan, found.geometry, found.views, packed.copies, image, self.answer(image.copy()), slack=1
-        )
-        if error > TOLERANCE:
-            raise Unmeasurable(
-                f"The plan that fits the test patterns misses another image by {min(error, 255):.0f} of 255 "
-                "levels. So it depends on the picture's content, or does more than resize, pad, crop, tile "
-                "and normalise, such as a change of contrast, a blur or a cut-out"
+        smooth: tuple[Subject, ...] = ("pale",) if least <= TOLERANCE else ("pale", "dark")
+        for image in (replay_image(self.size, subject, grey) for subject in smooth):
+            error = replay(
+                scan, geometry, found.views, packed.copies, image, self.answer(image.copy()), slack=1
             )
-        return found.geometry, error, False
+            if error > TOLERANCE:
+                raise Unmeasurable(
+                    f"The plan that fits the test patterns misses another image by {min(error, 255):.0f} of "
+                    "255 levels. So it depends on the picture's content, or does more than resize, pad, "
+                    "crop, tile and normalise, such as a change of contrast, a blur or a cut-out"
+                )
+        return geometry, least if least <= TOLERANCE else None
 
     def _findings(
-        self, fits: Sequence[Fit], error: float, exact: bool, beyond: tuple[str, ...]
+        self, fits: Sequence[Fit], error: float | None, beyond: tuple[str, ...], varies: bool
     ) -> Iterator[Finding]:
-        within = "exactly" if error < 0.05 else f"to within {number(error, 1)} of 255 levels"
-        proof = f"a further image {within}" if exact else "a further, smooth image"
+        proof = "two further, smooth images"
+        if error is not None:
+            within = "exactly" if error < _NONE else f"to within {number(error, 1)} of 255 levels"
+            proof = f"a further image {within}"
         yield Finding(
-            f"This plan was measured, by running the code {self.calls} times. "
-            f"It predicted the tensor of {proof}.",
-            "note",
+            f"This plan was measured, by running the code {self.calls} times. It predicted {proof}."
         )
-        if not exact:
+        if error is None:
             shift = max(fit.shift for fit in fits)
             off = f" Its samples lie up to {number(shift, 1)} px from the plan's." if shift >= 0.1 else ""
             nearest = next((fit for fit in fits if not fit.exact), fits[0]).resamplers[0]
@@ -171,10 +192,17 @@ class _Trial:
                 f"The pictures use the nearest, {nearest}.{off}",
                 "warning" if off else "note",
             )
-        if self.first.drew:
+        main = fits[0]
+        if any(axis.source != axis.resized > _SLIVER * axis.after.length for axis in (main.x, main.y)):
+            yield Finding("Only a sliver of the image is kept, so its size before the crop is an estimate.")
+        if varies:
             another = spelt("settings", "1", "seed")
             yield Finding(
                 f"The code draws random numbers. This is one draw; {another} gives another.", "warning"
+            )
+        elif self.first.drew:
+            yield Finding(
+                f"The code draws random numbers, but {_OTHER_SEEDS} other seeds gave the same tensor."
             )
         if beyond:
             yield Finding(f"The code also {' and '.join(beyond)}.", "note")

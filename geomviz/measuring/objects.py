@@ -118,8 +118,10 @@ def _timm_transform(model: Any) -> Callable[[Any], Any]:
 def _torchvision(transform: Any, image: Any) -> Any:
     """A pipeline that has no step from Pillow to torch expects a tensor, as `decode_image` gives."""
     try:
-        return transform(image)
+        result = transform(image)
+        if not (isinstance(result, type(image)) and "ToDtype" in repr(transform)):  # v2 skips it for Pillow
+            return result
     except TypeError as error:
-        if "PIL" not in str(error):
+        if "PIL" not in str(error) and "Tensor" not in str(error):
             raise
     return transform(sys.modules["torch"].from_numpy(np.array(image)).permute(2, 0, 1))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from geomviz.core.arrays import Bools, Ints
-from geomviz.core.words import number
 from geomviz.geometry.plan import Overview, Plan
 from geomviz.geometry.stages import (
     Either,
@@ -81,14 +80,10 @@ def fill_of(padding: Padding | None, chain: Chain) -> Fill:
     if padding is None:
         return Fill(extension=max(chain.x.extension, chain.y.extension, key=lambda one: one != "constant"))
     red, green, blue = (min(max(round(level), 0), 255) for level in padding.levels)
-    is_colour = np.allclose(padding.levels, (red, green, blue), rtol=0, atol=0.01)
-    return Fill((red, green, blue), "after" if padding.is_zero and not is_colour else "before")
-
-
-def _fill_name(padding: Padding | None, fill: Fill) -> str:
-    if padding and fill.when == "before" and not np.allclose(padding.levels, fill.colour, rtol=0, atol=0.3):
-        return f"what a pixel of {', '.join(dict.fromkeys(number(n, 1) for n in padding.levels))} would give"
-    return fill.name
+    miss = np.abs(np.subtract(padding.levels, (red, green, blue))).max()
+    if padding.is_zero and miss > 0.01:
+        return Fill((red, green, blue), "after")
+    return Fill((red, green, blue), levels=padding.levels if miss > 0.3 else None)
 
 
 class _Builder:
@@ -125,12 +120,13 @@ class _Builder:
         stage = self._window(stage, chains, "before")
         size = self.pair(chains, lambda axis: axis.resized)
         if (changed := _differ(size, stage.size)).any() or always:
-            resampler = chains[self.rows[changed.argmax()]].resampler
+            factors = self.column([chain.x.factor or 0.0 for chain in chains])
+            resize = Resize(chains[self.rows[changed.argmax()]].resampler, factors if factors.any() else None)
             text = Either(
                 changed, "{before} is resized to {after}, as {filter} does.", "{before} is not resized."
             )
             names = self.column([chain.resampler for chain in chains])
-            stage = self.add(stage, title, size, Resize(resampler), text, filter=names)
+            stage = self.add(stage, title, size, resize, text, filter=names)
         return self._window(stage, chains, "after")
 
     def _window(self, parent: Stage, chains: Sequence[Chain], when: str) -> Stage:
@@ -141,9 +137,7 @@ class _Builder:
             return parent
         pads, crops = margins.max(axis=1) > 0, margins.min(axis=1) < 0
         fills = [fill_of(getattr(chain, when), chain) for chain in chains]
-        names = self.column(
-            [_fill_name(getattr(one, when), fill) for one, fill in zip(chains, fills, strict=True)]
-        )
+        names = self.column([fill.name for fill in fills])
         padded = "padded with {fill}: {left} left, {top} above, {right} right and {bottom} below."
         cropped = "The crop of {after} starts at x = {x} and y = {y}."
         text = Either(

@@ -1,4 +1,4 @@
-"""The test images. All but the last vary along one axis only, so they are quick to make and to predict."""
+"""The test images. A probe varies along one axis only, so it is quick to make and to predict."""
 
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from geomviz.core.arrays import Bytes, Floats
 Size = tuple[int, int]
 Along = Literal[0, 1]
 """0 is x, and 1 is y."""
+Subject = Literal["grainy", "dark", "pale"]
 
 COLOUR = (200, 20, 250)
 """No usual way to make grey takes it near one of its own three levels."""
@@ -60,16 +61,20 @@ def striped(levels: Bytes, size: Size, along: Along) -> Image.Image:
     return Image.fromarray(np.ascontiguousarray(line)).resize(size, Image.Resampling.NEAREST)
 
 
-def replay_image(size: Size, *, grainy: bool, grey: bool = False) -> Image.Image:
-    """Slanting waves that are unlike any probe. Its margins, black and white, expose code that trims them."""
+def replay_image(size: Size, subject: Subject, grey: bool = False) -> Image.Image:
+    """Slanting waves that are unlike any probe: pale in a white frame, or else in a black one.
+
+    The frame exposes code that trims margins, and the narrow range of levels code that stretches contrast.
+    """
     width, height = (min(side, _REPLAY_SIDE) for side in size)
     x, y = ((np.arange(side, dtype=np.float32) + 0.5) / side for side in (width, height))
     x, y, random = x[None, :, None], y[:, None, None], np.random.default_rng(0)
     across, down, phase = np.array([[1.7, -2.3, 0.9], [1.1, 1.4, -2.6], [0, 0.3, 0.55]], np.float32)
-    levels = 127 + 65 * np.sin(2 * np.pi * (x * across + y * down + phase))
-    if grainy:
+    middle, amplitude, level = (185, 50, 255) if subject == "pale" else (115, 65, 0)
+    levels = middle + amplitude * np.sin(2 * np.pi * (x * across + y * down + phase))
+    if subject == "grainy":
         levels += random.integers(-30, 31, levels.shape, dtype=np.int8)
-    for distance, level in ((1 - x, 255), (1 - y, 255), (x, 0), (y, 0)):
+    for distance in (np.minimum(x, 1 - x), np.minimum(y, 1 - y)):
         levels = level + (levels - level) * np.sin(np.pi / 2 * np.clip((distance - 0.03) / 0.2, 0, 1)) ** 2
     image = Image.fromarray(np.rint(levels).astype(np.uint8))
     image = image.getchannel(0).convert("RGB") if grey else image

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, unknown
+from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.core.signature import Progress
 from geomviz.geometry.plan import Plan, Remark
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Formula
 from geomviz.measuring.code import Code
-from geomviz.measuring.failures import CodeRaised
+from geomviz.measuring.failures import CodeRaised, Unmeasurable
 from geomviz.measuring.measurement import Measurement, measure_size
 from geomviz.measuring.plans import plan_of, unchanged
 from geomviz.measuring.returned import Returned
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 MAX_MEASURED_SIZES = 1000
 """The most distinct sizes that one plan measures, and that a recipe remembers."""
 _USUAL_SIZE = (640, 480)
+_SLIVER = 16
+"""An image with a side under this may show too little. Among other sizes, it then counts as refused."""
 
 Size = tuple[int, int]
 
@@ -85,9 +88,21 @@ class MeasuredRecipe(Recipe):
 
     @property  # type: ignore[misc]
     def output(self) -> Output:
-        """As at the size that was last asked about. Few models have one that changes with the size."""
+        return self._latest.output
+
+    @property
+    def beyond_output(self) -> tuple[str, ...]:
+        return self._latest.beyond_output
+
+    @property
+    def _latest(self) -> Measurement:
+        """Of the size that was last asked about. Few models have an output that changes with the size."""
         known = [one for one in [*self._known.values()] if isinstance(one, Measurement)]
-        return (known[-1] if known else self.measurement(_USUAL_SIZE)).output
+        return known[-1] if known else self.measurement(_USUAL_SIZE)
+
+    @property
+    def provenance(self) -> tuple[Finding, ...]:
+        return (Finding(f"What {self.name} does was measured, by running it on test images."),)
 
     def loaded(self) -> "MeasuredRecipe":
         self.code.load(self.settings["timeout"])
@@ -106,9 +121,9 @@ class MeasuredRecipe(Recipe):
     def with_output(self, /, **changes: Any) -> Recipe:
         raise InputError(f"{self.name} is code, which has no rules to edit. Change the code itself.")
 
-    def run(self, image: "Image") -> Returned:
-        """One call of the code, which may change the image."""
-        return self.code.run(image, self.settings["seed"], self.settings["timeout"])
+    def run(self, image: "Image", more: int = 0) -> Returned:
+        """One call of the code, which may change the image. `more` is added to the seed."""
+        return self.code.run(image, (self.settings["seed"] + more) % 2**32, self.settings["timeout"])
 
     def tensor(self, image: ImageLike) -> NDArray[Any]:
         return self.run(as_photo(image).image().copy()).tensor.copy()
@@ -155,7 +170,12 @@ class MeasuredRecipe(Recipe):
         for done, size in enumerate(distinct):
             if self.progress and len(distinct) > 1:
                 self.progress("Measuring sizes", done, len(distinct))
-            found.append(self._measured(size) if done in possible else "")
+            try:
+                found.append(self._measured(size) if done in possible else "")
+            except Unmeasurable as error:
+                if len(distinct) == 1 or min(size) >= _SLIVER:
+                    raise
+                found.append(str(error))
         geometries = [
             unchanged(size) if isinstance(one, str) else one.geometry
             for size, one in zip(distinct, found, strict=True)

@@ -48,7 +48,7 @@ def replay(
         cover = scan.cover(numbers)
         _exact_padding(expected, cover, chain)
         # Where picture and padding mix, the result hangs on the finest points of the filter.
-        if slack and (chain.before or geometry.overview_of == "canvas"):
+        if slack and (chain.x.pads or chain.y.pads or geometry.overview_of == "canvas"):
             allowed[(np.abs(cover) > 1e-3) & (np.abs(cover - 1) > 1e-3)] = np.inf
         for shift in copies:
             for channel in range(1 if scan.planes.grey else 3):

@@ -97,8 +97,8 @@ def _tokens(outputs: Mapping[str, NDArray[Any]], image_token: int | None) -> tup
     if (ids := outputs.get("input_ids")) is not None:
         attended = outputs.get("attention_mask", ids)
         ids = ids[attended != 0] if attended is not ids and attended.shape == ids.shape else ids.ravel()
-        if image_token is None:
-            image_token = _most_repeated(ids)
+        if (repeated := _most_repeated(ids)) is not None:  # Gemma 3 names its opening token as the image's
+            image_token = repeated
         if count := int(np.count_nonzero(ids == image_token)):
             return count, f"the id {image_token} in input_ids"
     return next(((int(outputs[key].sum()), key) for key in _COUNT_KEYS if key in outputs), None)

@@ -11,7 +11,8 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.stages import Resampler
 from geomviz.measuring.axis import Axis
 from geomviz.measuring.failures import Unmeasurable
-from geomviz.measuring.fitting import Fit, Line, fit, fit_stretch, slope, straight
+from geomviz.measuring.fitting import Fit, fit, fit_stretch
+from geomviz.measuring.line import Line, slope, straight
 from geomviz.measuring.packing import Packed, Stored
 from geomviz.measuring.probes import Along
 from geomviz.measuring.scan import Scan
@@ -80,7 +81,8 @@ def arrange(scan: Scan, packed: Packed) -> Arrangement:
             "all that a plan holds. Return one view, or one grid, to measure that"
         )
     raise Unmeasurable(
-        "Its pixels are not evenly spaced in the image. It warps or repeats the picture, or bends the tones"
+        "Its pixels are not evenly spaced in the image. "
+        "It depends on the picture's content, warps or repeats it, or bends the tones"
     )
 
 

@@ -110,6 +110,16 @@ class Recipe:
         return True
 
     @property
+    def beyond_output(self) -> tuple[str, ...]:
+        """What measured code does that `output` cannot say, in phrases like "makes the picture grey"."""
+        return ()
+
+    @property
+    def provenance(self) -> tuple[Finding, ...]:
+        """That its plans are measured, if they are: for results that leave out `Plan.findings`."""
+        return ()
+
+    @property
     def declared(self) -> Mapping[str, Setting]:
         """The settings that it takes, under the library's own names."""
         return self.config.fields()

@@ -1,5 +1,7 @@
 """Each expected number is read off the function under test."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -90,6 +92,42 @@ def test_the_resampler_is_named(name, method, size):
     )  # enlarging, a box holds one pixel
     assert found.exact
     assert found.output.resampler == name or {name, found.output.resampler} == same
+
+
+@pytest.mark.parametrize("factor", [0.37, 1.73])
+def test_opencv_that_samples_by_a_factor(factor):
+    plan, found = measured(lambda pixels: cv2.resize(pixels, None, fx=factor, fy=factor), takes="rgb")
+    assert (plan.canvas.primitive.factor.tolist(), found.exact) == ([factor], True)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("float-linear-corners", lambda i, old, new: i * (old - 1) / (new - 1)),
+        ("float-linear-asymmetric", lambda i, old, new: i * old / new),
+    ],
+)
+def test_sampling_without_the_half_pixel(name, place):
+    def function(pixels):
+        for axis, new in enumerate((50, 70)):
+            old = pixels.shape[axis]
+            at = place(np.arange(new), old, new)
+            pixels = np.apply_along_axis(partial(np.interp, at, np.arange(old)), axis, pixels)
+        return pixels
+
+    plan, found = measured(function, takes="rgb")
+    assert (stages(plan), found.output.resampler, found.exact) == ([("Resize", 70, 50)], name, True)
+
+
+def test_padding_that_no_pixel_could_give():
+    plan, _ = measured(lambda p: np.pad(p / 255, ((0, 9), (0, 0), (0, 0)), constant_values=-1), takes="rgb")
+    assert plan.canvas.primitive.fill.levels == pytest.approx((-255,) * 3)
+
+
+def test_the_crop_of_a_sliver_keeps_its_proportions():
+    plan, _ = measured(centre_crop, (7, 400))
+    assert plan.resized.at(0) == (72, 72 * 400 // 7)
+    assert "estimate" in plan.findings()[-1].text
 
 
 def test_a_crop_that_is_then_resized():

@@ -49,7 +49,7 @@ def audit_dataset(
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
     of_recipe = (finding for finding in recipe.findings if finding.level != "note")
-    return replace(result, findings=(*of_data, *_remarks(result), *of_recipe))
+    return replace(result, findings=(*of_data, *_remarks(result), *of_recipe, *recipe.provenance))
 
 
 def _set_findings(result: AuditResult) -> Iterator[Finding]:

@@ -94,6 +94,7 @@ def aspects(a: Side, b: Side) -> list[Aspect]:
         _by_text("Channel order", outputs[0].channel_order, outputs[1].channel_order, kind=Verdict.VALUES),
         Aspect("Packing", packing_a, packing_b, packed_alike, Verdict.VALUES),
         _by_text("Data type", outputs[0].dtype, outputs[1].dtype, kind=Verdict.VALUES),
+        _by_text("Also", *(" and ".join(s.recipe.beyond_output) for s in (a, b)), kind=Verdict.VALUES),
         _by_text("Empty slots", _slots(a), _slots(b)),
         _by_text("Tokens", *tokens, kind=Verdict.TOKENS),
     ]
@@ -188,7 +189,11 @@ def _resamplers(stages: Sequence[Stage]) -> str:
         part: str = resize.resampler
         if resize.transposed is not None and resize.transposed[0]:
             part += " on its side"
-        if resize.factor is not None and (stage.from_parent.scale != resize.factor[0]).any():
+        if (
+            resize.factor is not None
+            and resize.factor[0]
+            and (stage.from_parent.scale != resize.factor[0]).any()
+        ):
             part += f" sampling at a scale of {resize.factor[0]:.7g}"
         parts.append(part if stage is resizes[-1][0] else f"{part} to {size_text(stage.size.at(0))}")
     return ", then ".join(parts)
@@ -205,11 +210,14 @@ def _slots(side: Side) -> str:
     return f"zeros fill up to {output.slots:,}" if has_empty else ""
 
 
-def verdicts_with_values(a: Output, plan_a: Plan, b: Output, plan_b: Plan) -> Bytes:
+def verdicts_with_values(recipe_a: Recipe, plan_a: Plan, recipe_b: Recipe, plan_b: Plan) -> Bytes:
     """A `Verdict` for each size. One size and a map of sizes are both judged by this."""
     found = verdicts(plan_a, plan_b)
+    if (plan_a.refused | plan_b.refused).all():  # code that raises has no output to ask about
+        return found
+    a, b = recipe_a.output, recipe_b.output
     stored_alike = (a.channel_order, _value_order(a), a.dtype) == (b.channel_order, _value_order(b), b.dtype)
-    if not (stored_alike and _normalise_alike(a, b)):
+    if not (stored_alike and _normalise_alike(a, b)) or recipe_a.beyond_output != recipe_b.beyond_output:
         return np.maximum(found, np.uint8(Verdict.VALUES))
     one, other = _pad_values(a, plan_a), _pad_values(b, plan_b)
     if one and other and (len(every := {*one, *other}) > 1):
@@ -225,10 +233,13 @@ def _pad_values(output: Output, plan: Plan) -> defaultdict[str, Bools]:
     for stage in plan.tiles.lineage():
         if isinstance(window := stage.primitive, PadOrCrop) and stage.parent:
             zero = window.fill.when == "after"
-            level = np.divide(output.mean, output.rescale) if zero else window.fill.colour
+            level = (
+                np.divide(output.mean, output.rescale) if zero else window.fill.levels or window.fill.colour
+            )
+            name = _channels(level) if window.fill.extension == "constant" else window.fill.name
             for start, inner, outer in zip(window.offset, stage.parent.size, stage.size, strict=True):
                 pads = (start > 0) | (start + inner < outer)
-                padded[_channels(level)] |= pads if plan.tiled is None else pads & plan.tiled
+                padded[name] |= pads if plan.tiled is None else pads & plan.tiled
     return padded
 
 

@@ -168,14 +168,14 @@ def compare_on_image(a: Recipe, b: Recipe, inputs: Inputs) -> Comparison:
     accepting = [side for side in sides if not side.refusal]
     drawable = len(accepting) == 2 and all(min(side.plan.canvas.size.at(0)) > 0 for side in sides)
     found, shifts = aspects(*sides), Shifts.of(photo, boxes, *sides) if drawable else None
-    verdict = Verdict(verdicts_with_values(a.output, one.plan, b.output, other.plan)[0])
+    verdict = Verdict(verdicts_with_values(a, one.plan, b, other.plan)[0])
     pixels = pixel_differences(photo, *sides) if drawable else []
     refusals = {difference.refusal for difference in pixels if not photo.stand_in} - {""}
     unmeasured = [Finding(f"The pixel difference is not measured. {text}") for text in refusals]
     findings = *_findings(found, verdict, photo, shifts), *unmeasured, *_own_findings(accepting)
     steps = [Step(f"{s.letter}: {step.title}", step.formula) for s in accepting for step in s.plan.steps()]
     return Comparison(
-        findings=findings + inputs.findings,
+        findings=(*findings, *a.provenance, *b.provenance, *inputs.findings),
         steps=tuple(steps),
         photo=photo,
         boxes=boxes,

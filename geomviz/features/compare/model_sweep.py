@@ -176,7 +176,7 @@ def sweep_model(recipe: Recipe, sizes: SizeRange, show: str) -> ModelSweep:
         text = f"One pixel takes the {show} from {before} at {low} to {after} at {high}."
         findings.insert(0, Finding(text, "warning"))
     return ModelSweep(
-        findings=tuple(findings),
+        findings=(*findings, *recipe.provenance),
         name=name_of(recipe),
         show=show,
         sizes=sizes,

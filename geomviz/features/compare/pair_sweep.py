@@ -109,7 +109,7 @@ def sweep_pair(a: Recipe, b: Recipe, bounds: SizeBounds) -> PairSweep:
     def judge(chunk: Ints) -> Bytes:
         one, other = a.plan(chunk), b.plan(chunk)
         counted = (one.tokens != other.tokens) & ~(one.refused | other.refused)
-        return np.asarray(verdicts_with_values(a.output, one, b.output, other) | counted * _OTHER_TOKENS)
+        return np.asarray(verdicts_with_values(a, one, b, other) | counted * _OTHER_TOKENS)
 
     at_common = zip(COMMON_SIZES, judge(np.array(COMMON_SIZES)), strict=True)
     common = [size for size, verdict in at_common if _disagree(verdict)]
@@ -126,7 +126,7 @@ def sweep_pair(a: Recipe, b: Recipe, bounds: SizeBounds) -> PairSweep:
     ]
     beyond = [size for size in common if size not in sizes]
     return PairSweep(
-        findings=tuple(_findings(a, b, sizes, regions, beyond)),
+        findings=(*_findings(a, b, sizes, regions, beyond), *a.provenance, *b.provenance),
         names=(name_of(a), name_of(b)),
         sizes=sizes,
         verdicts=found,

@@ -147,6 +147,7 @@ def diagnose(
         others = count(n, "box", "boxes") if points else count(n, "point")
         text = f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which."
         findings.append(Finding(text))
+    findings += model.provenance if model else ()
     return replace(result, findings=(*findings, *photo.findings, *raw.findings))
 
 

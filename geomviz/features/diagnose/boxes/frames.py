@@ -7,6 +7,7 @@ That holds for a model's canvas, and for the botched inverse of one too.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ _TURNS = {
     7: ("mirrored along its other diagonal", 0.0005),
     8: ("before a quarter turn anticlockwise", 0.02),
 }
+_ORIENTATIONS = dict(zip(product((False, True), repeat=3), (1, 4, 2, 3, 8, 5, 7, 6), strict=True))
+"""Of a canvas, by whether it is turned, and the source mirrored in x and in y."""
 _preset = cache(preset)
 
 
@@ -151,7 +154,7 @@ def _canvas(name: str, weight: float, plan: Plan, inverses: bool = False) -> lis
     padding = np.concatenate([picture[:2], canvas - picture[2:]])
     kind = "crop" if padding.min() < 0 else "letterbox" if padding.any() else "resized input"
     name = name.replace("{canvas}", f"{size_text(canvas)} {kind}")
-    turn = 8 if plan.mapping().swapped[0] else 1
+    turn = _ORIENTATIONS[bool(plan.mapping().swapped[0]), *plan.mapping().mirrored()]
     size = canvas if padding.any() or turn != 1 else None
     places = ("on the left", "on top", "on the right", "below")
     padded = " and ".join(f"{number(n)} px {at}" for n, at in zip(padding, places, strict=True) if n > 0)

@@ -49,8 +49,11 @@ class Reference:
         tensor, first = recipe.tensor(photo), views(recipe.plan_one(photo.size))[0]
         whole = Dump("", tensor.ravel().view(np.uint8), "", tensor.shape, tensor.dtype)
         picture = as_picture(whole, recipe.output, tensor.shape, first.size)
-        values = picture.data.view(tensor.dtype).reshape(-1, *picture.dims[-3:])
-        values = values if recipe.output.packing.endswith("HWC") else values.transpose(0, 2, 3, 1)
+        flat, (width, height) = picture.data.view(tensor.dtype), first.size
+        if recipe.output.packing.endswith("HWC"):
+            values = flat.reshape(-1, height, width, 3)
+        else:
+            values = flat.reshape(-1, 3, height, width).transpose(0, 2, 3, 1)
         return cls(recipe, tensor.shape, values, first.mapping.boxes((0, 0, *photo.size))[0])
 
     @property

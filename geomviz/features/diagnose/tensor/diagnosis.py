@@ -96,7 +96,7 @@ class TensorDiagnosis(Result):
 def diagnose(
     dump: Dump, photo: Photo | None, recipe: Recipe | None, settings: TensorSettings
 ) -> TensorDiagnosis:
-    refusal = opencv.refusal(recipe.plan_one(photo.size)) if recipe and photo else ""
+    refusal = _why_not_compared(recipe, photo) if recipe and photo else ""
     reference = Reference.of(recipe, photo) if recipe and photo and not refusal else None
     if reference:
         dump = as_picture(dump, reference.recipe.output, reference.tensor_shape, reference.size)
@@ -118,6 +118,7 @@ def diagnose(
     result = TensorDiagnosis(dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison)
     findings = [*_verdict(result, has_rows), *dump.findings, *_doubts(result)]
     findings += photo.findings if photo else ()
+    findings += recipe.provenance if recipe and comparison else ()
     if recipe and not photo:
         findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
     elif refusal:
@@ -125,6 +126,12 @@ def diagnose(
     steps = [Step("Reading 1, in numpy", result.code(one)) for one in readings[:1]]
     steps += [Step(f"Reading {rank}", result.text(one)) for rank, one in enumerate(readings[1:], 2)]
     return replace(result, findings=tuple(findings), steps=tuple(steps))
+
+
+def _why_not_compared(recipe: Recipe, photo: Photo) -> str:
+    plan = recipe.plan_one(photo.size)
+    unlike = [phrase for phrase in recipe.beyond_output if not phrase.startswith("returns")]
+    return f"It {' and '.join(unlike)}, which Diagnose cannot undo." if unlike else opencv.refusal(plan)
 
 
 def _on_trust(found: list[Storage], dump: Dump, hints: Hints) -> list[Storage]:

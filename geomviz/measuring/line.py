@@ -1,0 +1,65 @@
+"""What was measured along one row or column of a tensor, and the straight line through its positions."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from geomviz.core.arrays import Bools, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """What was measured along one axis of a row of tiles, or of one view. Positions grow along it."""
+
+    sent: Floats
+    """The noise."""
+    seen: Floats
+    at: Floats
+    cover: Floats
+    tiles: int
+    doubt: float
+
+    @property
+    def tile(self) -> int:
+        return len(self.at) // self.tiles
+
+    @cached_property
+    def whole(self) -> Bools:
+        return np.isfinite(self.at)
+
+    @cached_property
+    def trusted(self) -> Bools:
+        """The pixels that lie on a straight run through the picture, clear of the filter's edges."""
+        return np.concatenate(
+            [straight(at, len(self.sent), self.doubt) for at in np.split(self.at, self.tiles)]
+        )
+
+    def mirrored(self) -> "Line":
+        return replace(self, sent=self.sent[::-1], at=len(self.sent) - self.at)
+
+
+def straight(at: Floats, source: int, doubt: float) -> Bools:
+    """Marks the run from the least position to the greatest, which leaves out a mirrored or repeated edge."""
+    marked = np.zeros(len(at), dtype=np.bool_)
+    if not np.isfinite(at).any():
+        return marked
+    near = min(doubt, 0.2)
+    lows, highs = np.flatnonzero(at <= np.nanmin(at) + near), np.flatnonzero(at >= np.nanmax(at) - near)
+    spans = highs[None, :256] - lows[-256:, None]
+    low, high = np.unravel_index(np.where(spans > 0, spans, len(at) - spans).argmin(), spans.shape)
+    start, end = sorted((lows[-256:][low], highs[high]))
+    marked[start : end + 1] = np.isfinite(at[start : end + 1])
+    inner = marked & (at > 2) & (at < source - 2)
+    inner[: start + 3] = inner[max(end - 2, 0) :] = False
+    return inner if inner.sum() >= 6 else marked
+
+
+def slope(at: Floats, trusted: Bools, tiles: int = 1) -> float:
+    """Source pixels for each pixel of a view, by least squares within each tile. 0 if nothing shows it."""
+    moment = spread = 0.0
+    for positions, marked in zip(np.split(at, tiles), np.split(trusted, tiles), strict=True):
+        if len(places := np.flatnonzero(marked)):
+            centred = places - places.mean()
+            moment, spread = moment + centred @ positions[places], spread + centred @ centred
+    return float(moment / spread) if spread else 0.0
