@@ -85,7 +85,6 @@ def main() -> None:
     address.page = session.workspace.page
     if address.page != page:
         st.switch_page(pages[address.page], query_params=link)  # so that Back finds this page's own address
-    _publish(session)
     _under_the_bar(input_bar(), shown_in_bar(session.workspace))
 
 
@@ -107,10 +106,6 @@ def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
         with notices.container(key="notices"):
             say(*dict.fromkeys(session.notices))
     session.notices.clear()
-    _publish(session)
-
-
-def _publish(session: Session) -> None:
     if (link := link_of(session.workspace, opening())) != st.query_params.to_dict():
         st.query_params.from_dict(link)
 

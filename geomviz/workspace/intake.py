@@ -134,6 +134,9 @@ class _Intake:
             self.workspace = self.workspace.at(HOME)
         group = to if to in GROUPS else _MODEL_ON[self.workspace.page]
         self.workspace = with_configs(self.workspace, group, files)
+        symptom = self.workspace.settings.get("diagnose.symptom", "boxes")
+        if self.workspace.page == "diagnose" and symptom != "tokens":  # where a model is behind a switch
+            self.workspace = self.workspace.with_settings(f"diagnose_{symptom}", {"with_model": True})
 
     def _dump(self, files: Sequence[File]) -> None:
         for file in self._one(files, "dump"):
@@ -152,7 +155,7 @@ class _Intake:
             raise InputError(f"{drop.name} holds no labels and no images, so it is not used as a data set.")
         before, self.workspace = self.workspace.dataset, self.workspace.with_drop(drop).at("audit")
         if gone := [old.name for old in before if old not in self.workspace.dataset]:
-            self.notices.append(Finding(f"{drop.name} takes the place of {listed(gone, 3)}."))
+            self.notices.append(Finding(f"The data set is now {drop.name}, in place of {listed(gone, 3)}."))
 
 
 _UNKNOWN = (

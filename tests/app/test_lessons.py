@@ -122,3 +122,12 @@ def test_links_to_a_question_and_to_no_lesson(app):
     app.open("/pyramid?lesson=<b>odd").shows("Unknown lesson '<b>odd'")
     assert app.metric("Levels") == "5"
     assert "lesson" not in app.page.url
+
+
+def test_a_reload_keeps_the_question_and_back_finds_the_last_lesson(app):
+    app.open("/?model=detr").go("Lessons").click("Undoing a letterbox").reload()
+    expect(app.page.get_by_role("dialog")).to_contain_text("53")
+    app.press("a").press("n").reload().shows("✓ Right: 53").press("f").shows("Padding, 2 of 4")
+    app.page.go_back()
+    page_shows(app.shows("Padding, 1 of 4").settle(), "53 above")
+    assert "model=detr" in app.press("x").page.url

@@ -1,5 +1,7 @@
 """The second file is where things go wrong, so these are sequences."""
 
+from pathlib import Path
+
 import pytest
 from given import (
     BROKEN,
@@ -16,6 +18,8 @@ from given import (
     text,
     yolo_folder,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
 import geomviz as gv
 from geomviz.core.files import File, zipped
@@ -24,6 +28,8 @@ from geomviz.workspace.in_use import in_use
 from geomviz.workspace.intake import received
 from geomviz.workspace.state import Workspace
 
+ZIP = File("set.zip", zipped(yolo_folder("set", "kettle")))
+SAVED = File.read(Path(__file__).with_name("fixtures") / "version-1.geomviz")
 AUDIT = Workspace(page="audit")
 
 
@@ -116,7 +122,7 @@ def test_a_coco_file_takes_the_place_of_a_folder():
     assert audited(folder) == (2, ["kettle"] * 2)
     workspace, notices = received(folder.with_settings("audit-read", {"order": "yx"}), [COCO])
     assert (audited(workspace), workspace.settings) == ((2, ["owl"] * 3), {})
-    assert [notice.text for notice in notices] == ["instances.json takes the place of set."]
+    assert [notice.text for notice in notices] == ["The data set is now instances.json, in place of set."]
 
 
 def test_images_join_their_labels_even_after_a_worst_case():
@@ -140,7 +146,7 @@ def test_two_files_of_one_name_both_count():
 
 
 def test_a_zip_is_a_data_set():
-    workspace = drop(None, File("set.zip", zipped(yolo_folder("set", "kettle"))))
+    workspace = drop(None, ZIP)
     assert (workspace.page, audited(workspace)) == ("audit", (2, ["kettle"] * 2))
 
 
@@ -167,6 +173,19 @@ def test_the_files_of_one_model_may_come_one_by_one(order):
     workspace = drop(drop(None, files[::order][0]), files[::order][1])
     assert {file.name for file in workspace.models["model"].recipe.files} == {file.name for file in files}
     assert not workspace.waiting_config
+
+
+def test_a_config_is_used_even_where_the_model_is_optional():
+    assert drop(Workspace(page="diagnose"), config(300)).settings == {"diagnose_boxes.with_model": "true"}
+
+
+@given(st.sampled_from([PHOTO, LABELS, COCO, DUMP, config(9), ZIP, SAVED]), st.binary(max_size=6), st.data())
+def test_a_damaged_file_is_used_or_gets_a_message(whole, noise, data):
+    at = data.draw(st.integers(0, len(whole.data)))
+    name = data.draw(st.sampled_from([whole.name, "download", f"folder/{whole.name}"]))
+    before = Workspace(page=data.draw(st.sampled_from(["crops", "audit"])))
+    after, notices = received(before, [File(name, whole.data[:at] + noise + whole.data[at + 4 :])])
+    assert notices or names_in_use(after)
 
 
 def test_a_models_folder_gives_its_config():
