@@ -14,6 +14,7 @@ MODULES = {
     "cold": "cold",
     "audit": "audit",
     "measure": "measure",
+    "check": "check",
 }
 
 

@@ -6,6 +6,7 @@ from geomviz.features.boxes import boxes as boxes
 from geomviz.features.window import window as window
 from geomviz.features.layout import layout as layout
 from geomviz.features.compare import compare as compare
+from geomviz.features.check import check as check
 from geomviz.features.diagnose.boxes import diagnose_boxes as diagnose_boxes
 from geomviz.features.diagnose.tokens import diagnose_tokens as diagnose_tokens
 from geomviz.features.diagnose.tensor import diagnose_tensor as diagnose_tensor

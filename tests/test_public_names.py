@@ -33,6 +33,8 @@ CALLS = [
     ("compare", {**CAT, "model_a": "clip", "model_b": "siglip"}),
     ("compare", {"model_a": "yolo", "model_b": "yolo-pt", "max_width": 40, "max_height": 40}),
     ("compare", {"model_a": "qwen2-vl", "max_width": 90, "max_height": 90}),
+    ("check", {"reference": "clip", "candidate": "siglip"}),
+    ("check", {"reference": "vit", "candidate": np.asarray, "limit": 2}),
     ("diagnose_boxes", {"file": SAMPLES / "coffee-gemini.txt", "image": "example:coffee"}),
     ("diagnose_tokens", {"image": "960x544", "model": "pixtral", "got": 2074}),
     ("diagnose_tensor", {"dump": "example:means", "image": "example:cat", "model": "vit"}),

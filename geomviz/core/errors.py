@@ -42,6 +42,13 @@ def spelt(keyword: str, value: str | None = None, key: str = "") -> str:
     return f'{keyword}={{"{key}": {literal}}}' if key else f"{keyword}={literal}"
 
 
+def spelt_flag(keyword: str) -> str:
+    """An argument that is only switched on."""
+    return {"page": f"the setting {keyword}", "command": f"--{keyword}", "python": f"{keyword}=True"}[
+        interface
+    ]
+
+
 def quoted(value: object, most: int = 60) -> str:
     """A user's value as it should appear in a message: quoted, on one line, and short."""
     try:

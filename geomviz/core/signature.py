@@ -73,7 +73,8 @@ class Signature:
 
     def overrides_of(self, model: str) -> str:
         """The argument that holds the settings of a model argument."""
-        return "settings" if model == "model" else model.replace("model", "set")
+        own = f"set_{model.removeprefix('model_')}"
+        return own if own in self.arguments else "settings"
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """With the settings parsed. One that belongs to a mode implies it, and is refused in another."""

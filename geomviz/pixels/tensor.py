@@ -38,6 +38,12 @@ def tensor(photo: Photo, plan: Plan, output: Output) -> NDArray[Any]:
     return result
 
 
+def unpacked(packed: NDArray[Any], sizes: Sequence[tuple[int, int]], output: Output) -> list[NDArray[Any]]:
+    """The way back: each view of a tensor as rows, columns and planes. Of copies in time, the first."""
+    places = zip(_places(packed, sizes, output), sizes, strict=True)
+    return [place[:, 0].reshape(3, h, w).transpose(1, 2, 0) for place, (w, h) in places]
+
+
 def _places(result: NDArray[Any], sizes: Sequence[tuple[int, int]], output: Output) -> list[NDArray[Any]]:
     """For each view, its part of `result`, with the axes: channel, time, then three for y and three for x.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geomviz.core.words import count, percent, size_text
-from geomviz.features.compare.aspects import Side
+from geomviz.differences.aspects import Side
 from geomviz.features.compare.image import Comparison
 from geomviz.features.compare.pixels import PixelDifference
 from geomviz.figures import ramps, theme

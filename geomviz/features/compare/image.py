@@ -4,13 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
 from geomviz.core.words import listed, number, percent, size_text
-from geomviz.features.compare.aspects import (
+from geomviz.differences.aspects import (
     REFUSAL,
     Aspect,
     Side,
@@ -19,52 +16,13 @@ from geomviz.features.compare.aspects import (
     sides_of,
     verdicts_with_values,
 )
+from geomviz.differences.shifts import Shifts
 from geomviz.features.compare.pixels import PixelDifference, pixel_differences
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.disagreement import Verdict
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
-
-
-@dataclass(frozen=True, eq=False)
-class Shifts:
-    """How far boxes move between the two canvases. Without boxes, the image's own frame stands in."""
-
-    boxes: Boxes
-    on_a: Floats
-    on_b: Floats
-    crossed: Floats
-    """In source pixels: mapped forward by A, and back by B."""
-
-    @classmethod
-    def of(cls, photo: Photo, boxes: Boxes, a: Side, b: Side) -> "Shifts":
-        boxes = boxes if len(boxes) else Boxes.of([0, 0, *photo.size], ["the image's frame"])
-        on_a = a.plan.to_model(boxes.xyxy)
-        return cls(boxes, on_a, b.plan.to_model(boxes.xyxy), b.plan.to_source(on_a))
-
-    @property
-    def at_model(self) -> Floats:
-        return _largest_gap(self.on_a, self.on_b)
-
-    @property
-    def in_source(self) -> Floats:
-        return _largest_gap(self.crossed, self.boxes.xyxy)
-
-    @property
-    def worst(self) -> int:
-        """The row of the box that moves most."""
-        return int(np.argmax(np.nan_to_num(self.at_model)))
-
-    def columns(self) -> Columns:
-        return {
-            "Box": np.arange(1, len(self.boxes) + 1),
-            "Label": self.boxes.labels,
-            **dict(zip(("A x1", "A y1", "A x2", "A y2"), self.on_a.round(2).T, strict=True)),
-            **dict(zip(("B x1", "B y1", "B x2", "B y2"), self.on_b.round(2).T, strict=True)),
-            "Shift at the model": self.at_model.round(2),
-            "Shift in the source": self.in_source.round(2),
-        }
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -167,7 +125,7 @@ def compare_on_image(a: Recipe, b: Recipe, inputs: Inputs) -> Comparison:
         raise InputError(f"Both {a.name} and {b.name} refuse an image of {size_text(photo.size)}. {reasons}")
     accepting = [side for side in sides if not side.refusal]
     drawable = len(accepting) == 2 and all(min(side.plan.canvas.size.at(0)) > 0 for side in sides)
-    found, shifts = aspects(*sides), Shifts.of(photo, boxes, *sides) if drawable else None
+    found, shifts = aspects(*sides), Shifts.of(boxes, one.plan, other.plan) if drawable else None
     verdict = Verdict(verdicts_with_values(a, one.plan, b, other.plan)[0])
     pixels = pixel_differences(photo, *sides) if drawable else []
     refusals = {difference.refusal for difference in pixels if not photo.stand_in} - {""}
@@ -232,8 +190,3 @@ def _side_numbers(side: Side) -> dict[str, Any]:
         "canvas": side.plan.canvas.size.at(0),
         "content": side.plan.content()[0],
     }
-
-
-def _largest_gap(one: Floats, other: Floats) -> Floats:
-    """For each box, the most that any of its coordinates differs."""
-    return np.asarray(np.abs(one - other).max(axis=1).round(6))

@@ -11,7 +11,7 @@ from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, percent, size_text
-from geomviz.features.compare.aspects import name_of
+from geomviz.differences.aspects import name_of
 from geomviz.features.compare.sizes import Size, SizeRange
 from geomviz.geometry.disagreement import Placement, main_placement
 from geomviz.geometry.plan import Plan

@@ -9,7 +9,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import listed, percent, size_text
-from geomviz.features.compare.aspects import (
+from geomviz.differences.aspects import (
     Aspect,
     aspects,
     name_of,

@@ -80,13 +80,13 @@ def aspects(a: Side, b: Side) -> list[Aspect]:
     routes = route(main_view(a.plan)), route(main_view(b.plan))
     overviews = [route(stage) if (stage := added_overview(side.plan)) else [] for side in (a, b)]
     outputs = a.recipe.output, b.recipe.output
-    packed_alike = _value_order(outputs[0]) == _value_order(outputs[1])
-    normalisations = _normalisation(outputs[0]), _normalisation(outputs[1])
+    packed_alike = value_order(outputs[0]) == value_order(outputs[1])
+    normalisations = normalisation_text(outputs[0]), normalisation_text(outputs[1])
     packing_a, packing_b = (f"{s.recipe.output.packing} {list(s.recipe.shape(s.plan))}" for s in (a, b))
     tokens = ["" if side.tokens is None else f"{side.tokens:,}" for side in (a, b)]
     found = [
         *_aligned(*map(_moves, routes)),
-        _by_text("Overview", _overview(a.plan), _overview(b.plan), kind=Verdict.OVERVIEW),
+        _by_text("Overview", overview_text(a.plan), overview_text(b.plan), kind=Verdict.OVERVIEW),
         _if_both("Resampler", *map(_resamplers, routes)),
         _if_both("Overview resampler", *map(_resamplers, overviews)),
         _if_both("Padding value", _fills(a), _fills(b), kind=Verdict.VALUES),
@@ -172,7 +172,7 @@ def _aligned(a: Sequence[_Move], b: Sequence[_Move]) -> Iterator[Aspect]:
             yield from (Aspect(m.name, f"no {m.name.lower()}", m.effect, False, m.kind) for m in theirs)
 
 
-def _overview(plan: Plan) -> str:
+def overview_text(plan: Plan) -> str:
     stage = added_overview(plan)
     if not (stage and plan.overview):
         return ""
@@ -216,7 +216,7 @@ def verdicts_with_values(recipe_a: Recipe, plan_a: Plan, recipe_b: Recipe, plan_
     if (plan_a.refused | plan_b.refused).all():  # code that raises has no output to ask about
         return found
     a, b = recipe_a.output, recipe_b.output
-    stored_alike = (a.channel_order, _value_order(a), a.dtype) == (b.channel_order, _value_order(b), b.dtype)
+    stored_alike = (a.channel_order, value_order(a), a.dtype) == (b.channel_order, value_order(b), b.dtype)
     if not (stored_alike and _normalise_alike(a, b)) or recipe_a.beyond_output != recipe_b.beyond_output:
         return np.maximum(found, np.uint8(Verdict.VALUES))
     one, other = _pad_values(a, plan_a), _pad_values(b, plan_b)
@@ -236,18 +236,18 @@ def _pad_values(output: Output, plan: Plan) -> defaultdict[str, Bools]:
             level = (
                 np.divide(output.mean, output.rescale) if zero else window.fill.levels or window.fill.colour
             )
-            name = _channels(level) if window.fill.extension == "constant" else window.fill.name
+            name = channels_text(level) if window.fill.extension == "constant" else window.fill.name
             for start, inner, outer in zip(window.offset, stage.parent.size, stage.size, strict=True):
                 pads = (start > 0) | (start + inner < outer)
                 padded[name] |= pads if plan.tiled is None else pads & plan.tiled
     return padded
 
 
-def _normalisation(output: Output) -> str:
+def normalisation_text(output: Output) -> str:
     text = "pixel" if output.rescale == 1 else f"pixel / {1 / output.rescale:.7g}"
     if any(output.mean):
-        text = f"({text} − {_channels(output.mean)})"
-    return text if output.std == (1, 1, 1) else f"{text} / {_channels(output.std)}"
+        text = f"({text} − {channels_text(output.mean)})"
+    return text if output.std == (1, 1, 1) else f"{text} / {channels_text(output.std)}"
 
 
 def _normalise_alike(a: Output, b: Output) -> bool:
@@ -256,13 +256,13 @@ def _normalise_alike(a: Output, b: Output) -> bool:
     return bool(np.abs(one - other).max() <= 1e-6 * np.abs(one).max())
 
 
-def _value_order(output: Output) -> tuple[object, ...]:
+def value_order(output: Output) -> tuple[str, int | None, tuple[int, int] | None]:
     """What decides the order of the values. Batch axes do not."""
     patch = output.patch if "patch" in output.packing else None
     blocks = (output.merge, output.frames) if output.packing == "merged-patches" else None
     return output.packing.lstrip("1N"), patch, blocks
 
 
-def _channels(values: Sequence[float] | Floats) -> str:
+def channels_text(values: Sequence[float] | Floats) -> str:
     shown = [f"{value:.7g}" for value in values]
     return shown[0] if len(set(shown)) == 1 else f"({', '.join(shown)})"

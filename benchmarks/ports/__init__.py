@@ -1,0 +1,1 @@
+"""Ports with one slip each, and right ones, for Check to judge."""

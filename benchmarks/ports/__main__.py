@@ -1,0 +1,42 @@
+"""python -m benchmarks.ports SET [--saved] [--only TEXT]. The right ports that resize with torch need it."""
+
+import argparse
+import time
+from importlib import import_module
+from importlib.util import find_spec
+
+from benchmarks.ports.judging import judge
+
+SETS = {
+    "development": ("development", "SLIPS"),
+    "held-out": ("held_out", "SLIPS"),
+    "right": ("development", "RIGHT"),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks.ports", description=__doc__)
+    parser.add_argument("set", choices=SETS)
+    parser.add_argument("--saved", action="store_true", help="check saved outputs, as from a phone")
+    parser.add_argument("--only", nargs="*", default=[""], help="the ports whose name holds one of these")
+    arguments = parser.parse_args()
+    module, name = SETS[arguments.set]
+    ports = getattr(import_module(f"benchmarks.ports.{module}"), name)
+    ports = [port for port in ports if any(text in port[0] for text in arguments.only)]
+    ports = [port for port in ports if "torch" not in port[0] or find_spec("torch")]
+    failed = named = 0
+    for name, port, step in ports:
+        start = time.perf_counter()
+        result = judge(port, arguments.saved)
+        steps = [difference.step for difference in result.differences]
+        is_right = steps[:1] == [step] if step else result.passed
+        failed, named = failed + (not result.passed), named + (steps[:1] == [step])
+        took = f"{result.sizes_tried} sizes, {time.perf_counter() - start:.1f} s"
+        print(
+            f"{'ok  ' if is_right else 'MISS'} {name} ({took}) {steps}\n       {result.findings[0].text}",
+            flush=True,
+        )
+    print(f"{failed} of {len(ports)} fail, and {named} are named first.")
+
+
+main()

@@ -1,0 +1,118 @@
+"""How one tensor was made from an image of one size, however that came to be known."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.arrays import Floats
+from geomviz.differences.gaps import COARSE_TYPES, CONSTANTS
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.route import main_view, route, size_before
+from geomviz.geometry.stages import Extension, PadOrCrop
+from geomviz.geometry.views import view_sizes
+from geomviz.measuring.recipe import MeasuredRecipe
+from geomviz.pixels.output import Output
+from geomviz.pixels.tensor import unpacked
+from geomviz.recipes.recipe import Recipe
+
+_FLOAT32 = 3e-4
+
+
+class PadValue(NamedTuple):
+    levels: tuple[float, ...]
+    """The red, green and blue that would give the padding's values. They may lie outside 0 to 255."""
+    extension: Extension = "constant"
+
+
+@dataclass(frozen=True, eq=False)
+class Account:
+    plan: Plan
+    output: Output
+    shape: tuple[int, ...]
+    dtype: str
+    order: str
+    """The source's channel in each plane, such as "BGR"; or "grey"."""
+    pad: PadValue | None
+    doubt: float
+    """Levels by which the normalisation and the pad value may be off."""
+    tokens: Mapping[str, int] = field(default_factory=dict)
+    inverted: bool = False
+    own_packing: bool = False
+    """Whether the values are in an order that `output` cannot say."""
+    own_filter: bool = False
+    """Whether the plan's resampler is only the nearest one."""
+    knows_overview: bool = True
+    """False if only the overview's place among the views is known."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, size: tuple[int, int]) -> "Account":
+        """Code is measured, which raises an `InputError` if no plan describes it."""
+        plan = recipe.plan_one(size)
+        tokens = {name: int(part[0]) for name, part in plan.token_parts.items()}
+        if not isinstance(recipe, MeasuredRecipe):
+            output = recipe.output
+            pad = _pad_of(plan, output)
+            return cls(
+                plan, output, recipe.shape(plan), output.dtype, output.channel_order, pad, _FLOAT32, tokens
+            )
+        found = recipe.measurement(size)
+        planes, main = found.planes, found.geometry.main
+        padding = main.after or main.before
+        return cls(
+            plan,
+            found.output,
+            found.shape,
+            found.dtype,
+            "grey" if planes.grey else "".join("RGB"[n] for n in planes.channels),
+            PadValue(padding.levels) if padding else _pad_of(plan, found.output),
+            COARSE_TYPES.get(found.dtype, CONSTANTS),
+            tokens,
+            inverted=bool((planes.gain < 0).any()),
+            own_packing=any(phrase.startswith("packs") for phrase in found.beyond_output),
+            own_filter=not found.exact,
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.plan.source.size.at(0)
+
+    @property
+    def gain(self) -> Floats:
+        """With `offset`, what makes a value of a level: for red, green and blue."""
+        return np.asarray(np.divide(self.output.rescale, self.output.std), np.float64)
+
+    @property
+    def offset(self) -> Floats:
+        return np.asarray(-np.divide(self.output.mean, self.output.std), np.float64)
+
+    def views(self, tensor: NDArray[Any]) -> list[NDArray[Any]] | None:
+        """As rows, columns and planes. None if the tensor has not the length for that."""
+        sizes = view_sizes(self.plan)
+        shape = self.output.shape(sizes)
+        return unpacked(tensor.reshape(shape), sizes, self.output) if np.prod(shape) == tensor.size else None
+
+    def levels(self, view: NDArray[Any]) -> NDArray[np.float32]:
+        """The red, green and blue that a model of this kind takes a view for."""
+        rgb = view[..., ::-1] if self.output.channel_order == "BGR" else view
+        with np.errstate(all="ignore"):
+            return np.asarray(
+                (rgb - self.offset.astype(np.float32)) / self.gain.astype(np.float32), np.float32
+            )
+
+
+def _pad_of(plan: Plan, output: Output) -> PadValue | None:
+    for stage in reversed(route(main_view(plan))):
+        if isinstance(window := stage.primitive, PadOrCrop):
+            start = np.array(window.offset.at(0))
+            if (start > 0).any() or (start + size_before(stage) < stage.size.at(0)).any():
+                fill = window.fill
+                levels = (
+                    np.divide(output.mean, output.rescale)
+                    if fill.when == "after"
+                    else fill.levels or fill.colour
+                )
+                return PadValue(tuple(map(float, levels)), fill.extension)
+    return None

@@ -1,0 +1,35 @@
+"""One way in which a candidate's tensor is not the reference's."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+StepName = Literal[
+    "error",
+    "orientation",
+    "resize",
+    "placement",
+    "tiles",
+    "resampler",
+    "pad-value",
+    "channel-order",
+    "normalisation",
+    "layout",
+    "dtype",
+    "tokens",
+    "values",
+]
+STEPS: tuple[StepName, ...] = get_args(StepName)
+"""The earliest first."""
+MOVES_BOXES = STEPS[1:5]
+
+
+@dataclass(frozen=True)
+class Difference:
+    step: StepName
+    text: str
+    size: tuple[int, int]
+    """Of an image that shows it."""
+
+    @property
+    def title(self) -> str:
+        return "Type" if self.step == "dtype" else self.step.replace("-", " ").capitalize()
