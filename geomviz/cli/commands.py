@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -12,6 +12,7 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import all_or_nothing
 from geomviz.core.settings import Setting, as_text
 from geomviz.core.signature import Argument, signature_of
+from geomviz.figures.theme import Theme
 from geomviz.measuring import names_code
 
 if TYPE_CHECKING:
@@ -28,7 +29,20 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
     @click.command(params=own, help=(inspect.getdoc(function) or "").partition("\n\nArgs:")[0])
     @json_flag
     @click.option("--output", "-o", metavar="FILE", help=_FIGURE)
-    def command(as_json: bool, output: str | None, takes: str | None = None, **typed: Any) -> int:
+    @click.option("--theme", type=click.Choice(get_args(Theme)), help="The figure's ground. Default: light.")
+    @click.option(
+        "--frame", type=int, metavar="N", help="Which frame of its motion the figure shows, from 1."
+    )
+    def command(
+        as_json: bool,
+        output: str | None,
+        theme: Theme | None,
+        frame: int | None,
+        takes: str | None = None,
+        **typed: Any,
+    ) -> int:
+        if output is None and (theme or frame is not None):
+            raise InputError("--theme and --frame are for a figure. Name its file with -o.")
         given = {name: text for name, text in typed.items() if text is not None}
         given |= {name: pairs(given.get(name)) for name in signature.named("pairs")}
         models = {name: given[name] for name in signature.named("model") if name in given}
@@ -38,7 +52,7 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
                 given |= with_code(models, takes, progress)
                 report = function(**given, **dict.fromkeys(signature.named("progress"), progress))
             if output is not None:
-                report.save(output)
+                report.save(output, theme=theme or "light", frame=frame)
         if as_json:
             print_json(report.result.to_json())
         else:

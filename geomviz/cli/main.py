@@ -1,6 +1,7 @@
 """The `geomviz` command. Only the subcommand asked for is imported, which keeps the start quick."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -11,7 +12,7 @@ from geomviz import __version__
 from geomviz.cli.commands import command_of
 from geomviz.cli.printing import printable
 from geomviz.core import errors
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, MissingFontWarning
 from geomviz.core.files import sparing_inputs
 from geomviz.core.registry import FEATURES, load
 
@@ -45,7 +46,9 @@ def run(arguments: Sequence[str]) -> int:
         arguments = ["serve", *arguments]
     interface, errors.interface = errors.interface, "command"
     try:
-        with sparing_inputs():
+        with sparing_inputs(), warnings.catch_warnings():
+            warnings.simplefilter("default", MissingFontWarning)
+            warnings.showwarning = lambda message, *_, **__: _say(str(message))
             status = _build(arguments)(list(arguments), prog_name="geomviz", standalone_mode=False)
         return status if isinstance(status, int) else 0
     except click.Abort as abort:
@@ -58,6 +61,10 @@ def run(arguments: Sequence[str]) -> int:
         message = str(error)
     finally:
         errors.interface = interface
+    _say(message)
+    return 2
+
+
+def _say(message: str) -> None:
     with suppress(OSError):
         print(f"geomviz: {printable(message)}", file=sys.stderr)
-    return 2

@@ -1,4 +1,4 @@
-"""The one exception that geomviz raises on purpose."""
+"""The one exception that geomviz raises on purpose, and its one warning."""
 
 import copyreg
 import re
@@ -29,6 +29,10 @@ class InputError(ValueError):
     def __reduce__(self) -> tuple[Any, ...]:
         """Unpickled without `__init__`, whose arguments a subclass may change."""
         return copyreg.__newobj__, (type(self), *self.args), vars(self)  # type: ignore[attr-defined]
+
+
+class MissingFontWarning(UserWarning):
+    """A figure was made with stand-ins for characters that no installed font has."""
 
 
 def spelt(keyword: str, value: str | None = None, key: str = "") -> str:

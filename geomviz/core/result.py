@@ -68,6 +68,10 @@ class Result(ABC):
     def tables(self) -> Sequence[Table]:
         return ()
 
+    def settings_used(self) -> Mapping[str, Any]:
+        """For the line of settings in an export: what open ones came to, and None for any with no effect."""
+        return {}
+
     @property
     def passed(self) -> bool:
         """False only if the user asked for a check and it failed. The command then exits with status 1."""

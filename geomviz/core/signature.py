@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeAlias, TypeVar, get_a
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, PathLike, all_or_nothing, sparing_inputs
 from geomviz.core.settings import Option, Setting, alternatives
+from geomviz.core.stated import stating, words_for
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,11 +28,12 @@ class Input:
 
     kind: Literal["image", "boxes", "model", "pairs", "words", "file", "progress"]
     metavar: str = "FILE"
+    written: bool = False
 
 
 Pairs: TypeAlias = Annotated[Mapping[str, Any] | None, Input("pairs", "KEY=VALUE")]
 FileIn: TypeAlias = Annotated[File | PathLike | None, Input("file")]
-FileOut: TypeAlias = Annotated[PathLike | None, Input("file")]
+FileOut: TypeAlias = Annotated[PathLike | None, Input("file", written=True)]
 Progress: TypeAlias = Annotated[Callable[[str, int, int], None], Input("progress")]
 """Is told what is being done, how much of it is done, and how much there is."""
 
@@ -92,6 +94,16 @@ class Signature:
                 )
         return values
 
+    def stated(self, given: Mapping[str, Any]) -> dict[str, str]:
+        """Each input, and each setting that applies, given or not."""
+        values = {name: one.default for name, one in self.arguments.items() if not one.required} | {**given}
+
+        def applies(takes: Input | Setting) -> bool:
+            return takes.mode in ("", values.get("mode")) if isinstance(takes, Setting) else not takes.written
+
+        stated = (one for one in self.arguments.values() if applies(one.takes))
+        return {one.name: words_for(values[one.name], one.kind) for one in stated}
+
     def unknown(self, name: str, value: object) -> InputError:
         remedies = [f"Did you mean {close!r}?" for close in get_close_matches(name, self.arguments, 1, 0.75)]
         if homes := [home for home in map(self.overrides_of, self.named("model")) if home in self.arguments]:
@@ -109,9 +121,9 @@ def feature(function: Callable[P, T]) -> Callable[P, T]:
         signature = signature_of(function)
         for name in keywords.keys() - signature.arguments.keys():
             raise signature.unknown(name, keywords[name])
-        given = inspect.signature(function).bind(*positional, **keywords).arguments
-        with sparing_inputs(), all_or_nothing():
-            return function(**signature.checked(given))  # type: ignore[call-arg]
+        given = signature.checked(inspect.signature(function).bind(*positional, **keywords).arguments)
+        with sparing_inputs(), all_or_nothing(), stating(signature.stated(given)):
+            return function(**given)  # type: ignore[call-arg]
 
     return checked
 

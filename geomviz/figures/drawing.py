@@ -13,29 +13,36 @@ from PIL import Image
 
 from geomviz.figures import theme
 from geomviz.figures.arrange import Cell, arrange
-from geomviz.figures.lettering import fitted, place_labels, text_width, with_fonts
+from geomviz.figures.fonts import missing_fonts, with_fonts
+from geomviz.figures.lettering import fitted, place_labels, text_width, wrapped
 from geomviz.figures.scene import Mark, Rect, Rects, Scene
 from geomviz.figures.shapes import SWATCH, patches, swatch
-from geomviz.figures.theme import Style
+from geomviz.figures.theme import Paper, Style
 from geomviz.geometry.mapping import PointMap
 
 _BORDER = 20
 _LINE = 22
-_MUTED = "#5b6478"
+_NOTE_LINE = 15
+_NOTE_SIZE = 10
 
 
 class Drawing:
-    """Title, panels, caption and legend, in screen pixels. Each method adds one layer to `figure`."""
+    """Title, panels, caption, legend and notes, in screen pixels. Each method adds one layer to `figure`."""
 
-    def __init__(self, scene: Scene, size: tuple[int, int], sharpness: int) -> None:
+    def __init__(self, scene: Scene, size: tuple[int, int], sharpness: int, paper: Paper) -> None:
+        self._paper = paper
         self._scene, self._width, self._sharpness = scene, size[0], sharpness
         self.cells, height = arrange(scene, size)
         self._top = 34 if scene.title else 0
         self._caption_y = self._top + height + _LINE
         self._keys = list(self._legend(self._caption_y + (_LINE if scene.motion else 0)))
-        bottom = self._keys[-1][1] if self._keys else self._caption_y
+        bottom = self._keys[-1][1] if self._keys else self._caption_y - (0 if scene.motion else _LINE / 2)
+        notes = (*scene.notes, missing_fonts(scene.texts()))
+        lines = [line for note in notes for line in wrapped(note.split(), _NOTE_SIZE, self._width)]
+        self._notes = [(bottom + _LINE + n * _NOTE_LINE, line) for n, line in enumerate(lines)]
+        bottom = self._notes[-1][0] if lines else bottom
         inches = (self._width + 2 * _BORDER) / 72, (round(bottom) + 2 * _BORDER) / 72
-        self.figure = Figure(inches, dpi=72 * sharpness, facecolor="white")
+        self.figure = Figure(inches, dpi=72 * sharpness, facecolor=paper.ground)
         self._canvas = FigureCanvasAgg(self.figure)
         self._to_inches = (
             Affine2D().translate(_BORDER, _BORDER).scale(1 / 72, -1 / 72).translate(0, inches[1])
@@ -51,12 +58,13 @@ class Drawing:
         self._draw(marks, cell.to_stage, self._corner(cell), self._bbox(cell, cell.window))
 
     def words(self) -> None:
-        """The title, the panels' headings and labels, and the legend."""
+        """The title, the panels' headings and labels, the legend and the notes."""
+        ink, muted = self._paper.ink, self._paper.muted
         self._text(0, 8, fitted(self._scene.title, 15, self._width), 15)
         for cell in self.cells:
             x, y = self._corner(cell)
             panel, top = cell.panel, y - cell.heading
-            for drop, text, size, colour in (9, panel.title, 13, theme.INK), (26, panel.subtitle, 11, _MUTED):
+            for drop, text, size, colour in (9, panel.title, 13, ink), (26, panel.subtitle, 11, muted):
                 shown = fitted(text, size, cell.width + 10)
                 self._text(x + cell.width / 2, top + drop, shown, size, colour, "center")
             for label in place_labels(panel.marks, cell.to_stage, cell.stage):
@@ -67,7 +75,9 @@ class Drawing:
                 )
         for left, middle, text, sample in self._keys:
             self._draw([sample], PointMap.of(), (left, middle - SWATCH[1] / 2))
-            self._text(left + SWATCH[0] + 6, middle, fitted(text, 11, self._width - 30), 11, _MUTED)
+            self._text(left + SWATCH[0] + 6, middle, fitted(text, 11, self._width - 30), 11, muted)
+        for middle, line in self._notes:
+            self._text(0, middle, fitted(line, _NOTE_SIZE, self._width), _NOTE_SIZE, muted)
 
     def caption(self, text: str) -> None:
         self._text(0, self._caption_y, fitted(text, 12, self._width), 12)
@@ -100,6 +110,7 @@ class Drawing:
     ) -> None:
         """Text whose middle is at height y."""
         shown, families = with_fonts(text)
+        ink = self._paper.ink if ink == theme.INK else ink
         artist = Text(x, y + 0.35 * size, shown, size=size, color=ink, family=families, ha=ha)
         artist.set(parse_math=False, usetex=False, transform=self._pixels)
         self._add(artist)

@@ -11,6 +11,7 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.figures.arrange import SCREEN, Cell
 from geomviz.figures.drawing import Drawing
 from geomviz.figures.scene import Mark, Picture, Scene
+from geomviz.figures.theme import PAPERS, Theme
 from geomviz.geometry.boxes import clipped, sides
 from geomviz.pixels.photo import preview_size
 
@@ -19,8 +20,10 @@ _SLIDE = (880, 470)
 _MOST_DETAIL = 4_000_000
 
 
-def figure(scene: Scene, size: tuple[int, int] = SCREEN, sharpness: int = _SHARPNESS) -> Figure:
-    drawing, backdrops = Drawing(scene, size, sharpness), _Backdrops(sharpness)
+def figure(
+    scene: Scene, size: tuple[int, int] = SCREEN, sharpness: int = _SHARPNESS, theme: Theme = "light"
+) -> Figure:
+    drawing, backdrops = Drawing(scene, size, sharpness, PAPERS[theme]), _Backdrops(sharpness)
     frame = scene.motion.start if scene.motion else 0
     for index, cell in enumerate(drawing.cells):
         marks = [*cell.panel.marks, *scene.moving(index, frame)]
@@ -32,16 +35,16 @@ def figure(scene: Scene, size: tuple[int, int] = SCREEN, sharpness: int = _SHARP
     return drawing.figure
 
 
-def render(scene: Scene, kind: str) -> bytes:
+def render(scene: Scene, kind: str, theme: Theme = "light") -> bytes:
     stream = io.BytesIO()
     if kind == "gif":
-        _write_gif(scene, stream)
+        _write_gif(scene, stream, theme)
     elif kind == "png":
-        [still] = frames(scene, [scene.motion.start if scene.motion else 0], SCREEN, _SHARPNESS)
+        [still] = frames(scene, [scene.motion.start if scene.motion else 0], SCREEN, _SHARPNESS, theme)
         still.save(stream, "png", compress_level=3)
     elif kind in ("svg", "pdf"):
-        drawn = figure(scene)
-        drawn.savefig(stream, format=kind, dpi="figure")
+        drawn = figure(scene, theme=theme)
+        drawn.savefig(stream, format=kind, dpi="figure", facecolor=drawn.get_facecolor())
         drawn.clear()  # a Figure is full of cycles: let go of its pictures now
     else:
         raise InputError(
@@ -51,40 +54,49 @@ def render(scene: Scene, kind: str) -> bytes:
 
 
 def frames(
-    scene: Scene, numbers: Iterable[int], size: tuple[int, int], sharpness: int = 1
+    scene: Scene, numbers: Iterable[int], size: tuple[int, int], sharpness: int = 1, theme: Theme = "light"
 ) -> Iterator[Image.Image]:
     """These frames as images. What does not move is drawn once, and the layers are stacked for each."""
-    drawing, backdrops = Drawing(scene, size, sharpness), _Backdrops(sharpness)
+    drawing, backdrops = Drawing(scene, size, sharpness, PAPERS[theme]), _Backdrops(sharpness)
     for cell in drawing.cells:
         drawing.shapes(cell, cell.panel.marks)
     still = drawing.lift()
     drawing.words()
     words = drawing.lift()
     for frame in numbers:
-        image = Image.new("RGB", still.size, "white")
+        image = Image.new("RGBA" if theme == "transparent" else "RGB", still.size, PAPERS[theme].ground)
         for index, cell in enumerate(drawing.cells):
             moving = scene.moving(index, frame)
             if pixels := backdrops.of(cell, [*cell.panel.marks, *moving]):
-                image.paste(pixels, drawing.pixel_of(cell), pixels)
+                _lay(pixels, image, drawing.pixel_of(cell))
             drawing.shapes(cell, moving)
         if scene.motion:
             drawing.caption(scene.motion.captions[frame])
         for layer in (still, drawing.lift(), words) if scene.motion else (still, words):
-            image.paste(layer, mask=layer)
+            _lay(layer, image)
         yield image
 
 
-def _write_gif(scene: Scene, stream: io.BytesIO) -> None:
+def _lay(layer: Image.Image, image: Image.Image, corner: tuple[int, int] = (0, 0)) -> None:
+    if image.mode == "RGBA":
+        image.alpha_composite(layer, corner)
+    else:
+        image.paste(layer, corner, layer)
+
+
+def _write_gif(scene: Scene, stream: io.BytesIO, theme: Theme) -> None:
     if not scene.motion:
         raise InputError("This figure does not move, so it makes no GIF. End the name in .png, .svg or .pdf.")
+    if theme == "transparent":
+        raise InputError("A GIF cannot be partly transparent, as text and shades are. Choose light or dark.")
     count = len(scene.motion.captions)
     # With one palette for all frames, each frame stores only what changed.
-    samples = list(frames(scene, [0, count // 2, count - 1], _SLIDE))
+    samples = list(frames(scene, [0, count // 2, count - 1], _SLIDE, theme=theme))
     strip = Image.new("RGB", (samples[0].width, 3 * samples[0].height))
     for n, sample in enumerate(samples):
         strip.paste(sample, (0, n * sample.height))
     palette = strip.quantize(255, Image.Quantize.FASTOCTREE)
-    images = frames(scene, range(count), _SLIDE)
+    images = frames(scene, range(count), _SLIDE, theme=theme)
     indexed = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     duration = 1000 / scene.motion.frames_per_second
     next(indexed).save(stream, "gif", save_all=True, append_images=indexed, duration=duration, loop=0)
@@ -98,7 +110,7 @@ class _Backdrops:
         self._images: dict[Hashable, Image.Image] = {}
 
     def of(self, cell: Cell, marks: Iterable[Mark]) -> Image.Image | None:
-        pictures = [mark for mark in marks if isinstance(mark, Picture)]
+        pictures = [mark for mark in marks if isinstance(mark, Picture) and not mark.zoomed_only]
         if not pictures:
             return None
         size = round(cell.width * self._scale) or 1, round(cell.height * self._scale) or 1

@@ -1,4 +1,4 @@
-"""Measuring text, finding fonts for it, and placing labels so that none overlaps another."""
+"""Measuring text, and placing labels so that none overlaps another."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.colors import to_rgb
-from matplotlib.font_manager import findfont, fontManager
-from matplotlib.ft2font import FT2Font
 from PIL import ImageFont
 
 from geomviz.figures import theme
+from geomviz.figures.fonts import FAMILY, STAND_IN, family_with, font_file
 from geomviz.figures.scene import Labels, Mark, Rect
 from geomviz.geometry.mapping import PointMap
 
-FAMILY = "DejaVu Sans"
 _MOST_LABELS = 1500
 _WIDEST_CHIP = 190
 
@@ -61,18 +59,22 @@ def text_width(text: str, size: float) -> float:
 
 def fitted(text: str, size: float, width: float) -> str:
     """The text on one line, without control characters, cut short with an ellipsis if it is too wide."""
-    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[:300])
+    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[:400])
     if text_width(text, size) <= width:
         return text
     ends = np.cumsum([size * _advance(c) for c in text])
     return text[: np.searchsorted(ends, width - size)] + "…"
 
 
-def with_fonts(text: str) -> tuple[str, list[str]]:
-    """The text, with a stand-in for each character that no installed font has, and the fonts it needs."""
-    families = [_family_with(character) for character in text]
-    shown = "".join(c if family else "\ufffd" for c, family in zip(text, families, strict=True))
-    return shown, list(dict.fromkeys([FAMILY, *filter(None, families)]))
+def wrapped(pieces: Iterable[str], size: float, width: float) -> list[str]:
+    """The pieces joined by spaces, on as many lines as they need."""
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and text_width(f"{lines[-1]} {piece}", size) <= width:
+            lines[-1] += f" {piece}"
+        else:
+            lines.append(piece)
+    return lines
 
 
 def _against(chip: str) -> str:
@@ -81,27 +83,15 @@ def _against(chip: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _advance(character: str) -> float:
-    return 1.0 if unicodedata.east_asian_width(character) in "WF" else _ruler().getlength(character) / 100
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.0
+    if unicodedata.category(character) == "Mn":
+        return 0.0
+    family = family_with(character)
+    return _ruler(family or FAMILY).getlength(character if family else STAND_IN) / 100
 
 
 @cache
-def _ruler() -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(str(findfont(FAMILY)), 100)
-
-
-@lru_cache(maxsize=4096)
-def _family_with(character: str) -> str | None:
-    return next((family for family in _families() if ord(character) in _characters(family)), None)
-
-
-@cache
-def _families() -> dict[str, str]:
-    """A regular font file for each family, ours first. Placeholder and colour fonts cannot be drawn."""
-    regular = (font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400)
-    usable = {f.name: f.fname for f in regular if "Last Resort" not in f.name and "Color" not in f.name}
-    return {FAMILY: str(findfont(FAMILY))} | {name: usable[name] for name in sorted(usable) if name != FAMILY}
-
-
-@cache
-def _characters(family: str) -> frozenset[int]:
-    return frozenset(FT2Font(_families()[family]).get_charmap())
+def _ruler(family: str) -> ImageFont.FreeTypeFont:
+    # The basic layout sets no dotted circle before a vowel sign that is measured alone.
+    return ImageFont.truetype(str(font_file(family)), 100, layout_engine=ImageFont.Layout.BASIC)

@@ -72,6 +72,8 @@ class Picture:
     """A quarter turn clockwise."""
     detail: bool = False
     """True for exact pixels that are costly and lie over a look-alike: fetched once they would show."""
+    zoomed_only: bool = False
+    """True for detail that would average to nothing in an export, which shows the whole panel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +151,8 @@ class Panel:
     """The user's boxes, if this panel is in source coordinates and the mouse may edit them."""
     pick: str = ""
     """If set, a click reports this name and its position to the page."""
+    pick_leaves: bool = False
+    """True if a click opens another view. A double-click is then no click, and a chip means its anchor."""
     weight: float = 1.0
     """Scales the panel's share of its row, which otherwise follows its shape."""
 
@@ -198,6 +202,8 @@ class Scene:
     motion: Motion | None = None
     key: Mapping[str, Style] = field(default_factory=dict)
     """Legend entries for what no mark names, such as the colours of a raster."""
+    notes: Sequence[str] = ()
+    """Lines under an exported figure, for what a page says beside the picture."""
 
     @property
     def panels(self) -> list[Panel]:
@@ -231,6 +237,18 @@ class Scene:
         ]
         others = len(ranked) - len(shown)
         return [*shown, (f"and {count(others, 'more class', 'more classes')}", Style())] if others else shown
+
+    def texts(self) -> list[str]:
+        """All the words that an export may hold."""
+        labels = (mark for panel in self.panels for mark in panel.marks if isinstance(mark, Labels))
+        return [
+            self.title,
+            *(text for panel in self.panels for text in (panel.title, panel.subtitle)),
+            *(text for mark in labels for text in mark.texts),
+            *(self.motion.captions if self.motion else ()),
+            *self.legend(),
+            *self.notes,
+        ]
 
     def moving(self, panel: int, frame: int) -> list[Mark]:
         """What the motion puts in one panel in one frame."""

@@ -1,6 +1,7 @@
 """Colour means a role. Every style reads on light and dark grounds, and differs by more than its colour."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 INK = "#1c2130"
 """Text with no chip behind it. On screen it follows the page's theme."""
@@ -16,6 +17,23 @@ DARK = "#262c3d"
 WHITE = "#ffffff"
 CLASSES = (YELLOW, "#8855ff", "#00ff88", "#ee88cc", "#4477cc", "#77bb88", "#bb6622")
 """Apart from each other, and from RED, CYAN, WHITE and GREY, in each kind of colour blindness too."""
+
+Theme = Literal["light", "dark", "transparent"]
+
+
+class Paper(NamedTuple):
+    """An export's ground, and the colours of text on it."""
+
+    ground: str
+    ink: str
+    muted: str
+
+
+PAPERS: dict[Theme, Paper] = {
+    "light": Paper(WHITE, INK, "#5b6478"),
+    "dark": Paper("#12151d", "#e8ebf3", "#a3abbf"),
+    "transparent": Paper("#ffffff00", "#6f7890", "#6f7890"),  # equally legible on white and on black
+}
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,8 @@ class Dataset:
     unplaced: Mapping[str, str] = field(default_factory=dict)
     """The images left out of a label file that is otherwise used, with the reason."""
     gaps: Gaps = field(default_factory=Gaps)
+    readings: tuple[Reading, ...] = ()
+    """Each way in which the numbers of its label files were read."""
 
     @cached_property
     def unreadable(self) -> dict[str, str]:
@@ -107,7 +109,8 @@ def read_dataset(
         raise reader.refusal()
     whole = replace(whole, findings=(*reader.findings(), *whole.findings))
     images = {name: files.images[name] for name in reader.headers}
-    return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps())
+    readings = tuple(dict.fromkeys(one.reading for one in sets))
+    return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps(), readings)
 
 
 class _Reader:

@@ -15,6 +15,7 @@ from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
 from geomviz.core.result import Finding
 from geomviz.core.signature import FileIn, Input, Pairs
+from geomviz.core.stated import words_for
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.reading import Reading, ReadKeys, Undecided
 from geomviz.geometry.boxes import Boxes
@@ -55,6 +56,11 @@ class BoxFile:
         **reading: Unpack[ReadKeys],
     ) -> None:
         self.source, self.names, self.model, self.reading = source, names, model, Reading.of(reading)
+
+    def stated(self) -> str:
+        """Its name and the choices for reading it, as an export states them."""
+        choices = self.reading.changed() | ({"model": words_for(self.model, "model")} if self.model else {})
+        return words_for(self.source, "boxes") + (f" ({words_for(choices, 'pairs')})" if choices else "")
 
     def raw(self) -> "Raw":
         """The numbers as written, with class names."""

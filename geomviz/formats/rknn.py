@@ -24,6 +24,8 @@ TYPES = {
     "BF16": ("bfloat16", 16),
 }
 """The usual name and the bits of each, in the order of `rknn_tensor_type`."""
+QUANTISATIONS = ("NONE", "DFP", "AFFINE")
+"""In the order of `rknn_tensor_qnt_type`."""
 UNKNOWN = "UNKNOW"
 """Upstream's spelling."""
 MAX_DIMS = 16
@@ -52,6 +54,12 @@ class Attribute:
     """Pixels in a row, padding included."""
     zp: int = 0
     scale: float = 1.0
+    """A tensor that is not quantised may print 0."""
+    qnt_type: str = ""
+    fl: int | None = None
+    """The fractional length, of dynamic fixed point."""
+    size_with_stride: int = 0
+    n_dims: int = 0
 
     @property
     def dtype(self) -> str | None:
@@ -81,11 +89,14 @@ class Attribute:
 
     def rockchip_line(self) -> str:
         stride = f"w_stride = {self.w_stride}, " if self.w_stride else ""
-        quantisation = "NONE" if (self.zp, self.scale) == (0, 1) else "AFFINE"
+        stride += f"size_with_stride={self.size_with_stride}, " if self.size_with_stride else ""
+        quantisation = self.qnt_type or ("NONE" if (self.zp, self.scale or 1) == (0, 1) else "AFFINE")
+        fl = "" if self.fl is None else f"fl={self.fl}, "
+        scale = f"{self.scale:f}" if round(self.scale, 6) == self.scale else repr(self.scale)
         return (
-            f"index={self.index}, name={self.name}, n_dims={len(self.dims)}, dims={list(self.dims)}, "
-            f"n_elems={self.n_elems}, size={self.size}, {stride}fmt={self.fmt}, type={self.type}, "
-            f"qnt_type={quantisation}, zp={self.zp}, scale={self.scale:f}"
+            f"index={self.index}, name={self.name}, n_dims={self.n_dims or len(self.dims)}, "
+            f"dims={list(self.dims)}, n_elems={self.n_elems}, size={self.size}, {stride}fmt={self.fmt}, "
+            f"type={self.type}, qnt_type={quantisation}, {fl}zp={self.zp}, scale={scale}"
         )
 
 
@@ -99,7 +110,7 @@ def read_attribute(text: str) -> Attribute:
     before = text[text.rfind("\n", 0, dims.start()) + 1 : dims.end()]
     after = text[dims.end() : tensors[1].start() if tensors[1:] else None]
     name = _NAME.search(before)
-    pairs = _FIELD.findall(_NAME.sub("n_dims=", before) + after)
+    pairs = _FIELD.findall((before[: name.start()] + before[name.end(1) :] if name else before) + after)
     fields = {key.lower(): value.upper() for key, value in reversed(pairs)}
     if index := re.search(r"\{(\d+),", before):
         fields["index"] = index[1]
@@ -110,7 +121,7 @@ def read_attribute(text: str) -> Attribute:
         )
     while sizes and not sizes[-1]:
         sizes.pop()  # A fixed format prints the unused dims as 0.
-    counted = ("index", "n_elems", "size", "w_stride", "zp")
+    counted = ("index", "n_elems", "size", "w_stride", "zp", "size_with_stride", "n_dims")
     counts = {key: _whole(key, fields.get(key, "0")) for key in counted}
     return Attribute(
         tuple(sizes),
@@ -119,6 +130,8 @@ def read_attribute(text: str) -> Attribute:
         name=name[1] if name else "",
         pass_through=fields.get("pass_through", "0") not in ("0", "FALSE"),
         scale=_scale(fields.get("scale", "1")),
+        qnt_type=_quantisation(fields.get("qnt_type", "")),
+        fl=_whole("fl", fields["fl"]) if "fl" in fields else None,
         **counts,
     )
 
@@ -151,7 +164,13 @@ def _whole(key: str, text: str) -> int:
 def _scale(text: str) -> float:
     if not re.fullmatch(r"[0-9]{1,10}\.?[0-9]*(E[-+]?[0-2]?[0-9])?", text):
         raise InputError(f"The attribute line has scale {quoted(text)}. It must be a number like 0.003922.")
-    return float(text) or 1.0  # Tensors that are not quantised may print 0.
+    return float(text)
+
+
+def _quantisation(text: str) -> str:
+    """Nothing depends on it, so a name that is not known is kept."""
+    name = text.removeprefix("RKNN_TENSOR_QNT_").removesuffix("_ASYMMETRIC")
+    return _named("qnt_type", name, QUANTISATIONS) if name.isdecimal() else name
 
 
 def _named(key: str, text: str, names: tuple[str, ...]) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,22 +74,52 @@ def gaussian(at: Floats, length: int) -> Taps:
     return Taps(last - np.abs(last - indices % max(2 * last, 1)), weights)
 
 
-def interpolated(pixels: Bytes, across: Taps, down: Taps, dtype: type = np.float32) -> NDArray[Any]:
-    """(rows, columns, channels) resampled, in bands that stay in the cache. 8-bit results are rounded."""
+def interpolated(pixels: Bytes, across: Taps, down: Taps) -> NDArray[np.float32]:
+    """(rows, columns, channels) resampled, in bands that stay in the cache."""
     (height, width, channels), new_width = pixels.shape, len(across.indices)
     if len(down.indices) * width > 4 * height * new_width:  # much less work the other way round
-        return interpolated(np.ascontiguousarray(pixels.swapaxes(0, 1)), down, across, dtype).swapaxes(0, 1)
+        return interpolated(np.ascontiguousarray(pixels.swapaxes(0, 1)), down, across).swapaxes(0, 1)
     rows, row_weights = pixels.reshape(height, -1), down.weights.astype(np.float32)
     columns = (across.indices.T[..., None] * channels + np.arange(channels)).reshape(-1, new_width * channels)
     column_weights = across.weights.T.astype(np.float32).repeat(channels, axis=1)
-    result: NDArray[Any] = np.empty((len(down.indices), new_width * channels), dtype)
+    result = np.empty((len(down.indices), new_width * channels), np.float32)
     step = max(_BAND_VALUES // max(columns.size, rows[0].size * row_weights.shape[1]), 1)
 
     def fill(start: int) -> None:
         band = slice(start, start + step)
         mixed = np.einsum("ytx,yt->yx", rows[down.indices[band]].astype(np.float32), row_weights[band])
-        mixed = np.einsum("ytx,tx->yx", mixed.take(columns, axis=1, mode="wrap"), column_weights)
-        result[band] = mixed if dtype is np.float32 else mixed + 0.5
+        result[band] = np.einsum("ytx,tx->yx", mixed.take(columns, axis=1, mode="wrap"), column_weights)
 
     side_by_side(fill, range(0, len(result), step))
     return result.reshape(-1, new_width, channels)
+
+
+def bilinear(pixels: Bytes, across: Taps, down: Taps) -> Bytes:
+    """For `linear` taps, in 16-bit integers: quicker than `interpolated`, and within two levels of it."""
+    rows, channels = pixels.reshape(len(pixels), -1), pixels.shape[2]
+    left, right = (across.indices.T[..., None] * channels + np.arange(channels)).reshape(2, -1)
+    rightward, downward = (np.rint(256 * taps.weights[:, 1]).astype(np.uint16) for taps in (across, down))
+    rightward = rightward.repeat(channels)
+    result = np.empty((len(downward), len(rightward)), np.uint8)
+    step = max(_BAND_VALUES // 4 // max(len(rightward), rows.shape[1]), 1)
+
+    def fill(start: int) -> None:
+        band = slice(start, start + step)
+        above, below = (rows[indices].astype(np.uint16) for indices in down.indices[band].T)
+        mixed = _blend(above, below, downward[band, None])
+        result[band] = _blend(mixed.take(left, 1, mode="wrap"), mixed.take(right, 1, mode="wrap"), rightward)
+
+    side_by_side(fill, range(0, len(result), step))
+    return result.reshape(len(result), -1, channels)
+
+
+def _blend(
+    one: NDArray[np.uint16], other: NDArray[np.uint16], share: NDArray[np.uint16]
+) -> NDArray[np.uint16]:
+    """`share` is the other's, in 256ths. Both arrays are overwritten."""
+    one *= 256 - share
+    other *= share
+    one += other
+    one += 128
+    one >>= 8
+    return one

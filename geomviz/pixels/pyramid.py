@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bytes
 from geomviz.geometry.pyramid import Size, first_kept
-from geomviz.pixels.interpolate import centres, interpolated, linear, side_by_side
+from geomviz.pixels.interpolate import bilinear, centres, linear, side_by_side
 from geomviz.pixels.photo import Photo
 
 DETAIL_GAIN = 4
@@ -55,7 +55,7 @@ class LevelPixels:
             return octave[: size[1], : size[0]]
         sides = zip(octave.shape[1::-1], size, strict=True)
         across, down = (linear(centres(old, new), old) for old, new in sides)
-        return interpolated(octave, across, down, np.uint8)
+        return bilinear(octave, across, down)
 
     def dropped(self, level: int) -> Bytes:
         """The level without the blur: single pixels of the photo."""
@@ -82,9 +82,15 @@ class LevelPixels:
             )
             for old, new in zip(self.size(level + 1), self.size(level), strict=True)
         )
-        coarse = interpolated(self.filtered(level + 1), across, down, np.uint8)
-        detail: Bytes = np.subtract(fine, coarse, dtype=np.int16) * DETAIL_GAIN + 128
-        return detail.clip(0, 255, out=detail).astype(np.uint8)
+        detail, rows = bilinear(self.filtered(level + 1), across, down), max(_BAND_PIXELS // fine.shape[1], 1)
+
+        def subtract(start: int) -> None:
+            band = slice(start, start + rows)
+            difference = np.subtract(fine[band], detail[band], dtype=np.int16)
+            detail[band] = (difference * DETAIL_GAIN + 128).clip(0, 255)
+
+        side_by_side(subtract, range(0, len(detail), rows))
+        return detail
 
     def _octave(self, index: int) -> Bytes:
         octaves = _OCTAVES.setdefault(self.photo, _Octaves())

@@ -13,6 +13,7 @@ from geomviz.core.errors import InputError, unknown
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting
+from geomviz.core.stated import words_for
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Stage
@@ -151,6 +152,14 @@ class Recipe:
             'yolo'
         """
         return self
+
+    def stated(self) -> str:
+        """Its name and changed settings, as an export states them. A pipeline's name says too little."""
+        if self.family != Pipeline.family:
+            changed = words_for(self.overrides, "pairs")
+            return words_for(self.name, "model") + (f" ({changed})" if changed else "")
+        parts = [*((rule.name, rule) for rule in self.rules), ("output", self.output)]
+        return " → ".join(f"{name}({words_for(part.changed(), 'pairs')})" for name, part in parts)
 
     def with_settings(self, /, **overrides: Any) -> "Recipe":
         """The same model with other settings.

@@ -42,11 +42,33 @@ def test_lines_that_sherpa_onnx_printed_are_read_back():
 )
 def test_a_line_of_rockchips_demos(text):
     attribute = read_attribute(text)
+    rest = {"w_stride": 640, "zp": -128, "scale": 0.003922, "size_with_stride": 921600, "n_dims": 4}
     assert attribute == Attribute(
-        (1, 480, 636, 3), "NHWC", "INT8", 0, "images", 915840, 915840, w_stride=640, zp=-128, scale=0.003922
+        (1, 480, 636, 3), "NHWC", "INT8", 0, "images", 915840, 915840, qnt_type="AFFINE", **rest
     )
     assert attribute.layout().nbytes == 921600
     assert read_attribute(attribute.rockchip_line()) == attribute
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *(("AFFINE", name) for name in ("AFFINE", "DFP", "NONE", "UNKNOW", "DFP, fl=-3", "DFP, fl=0")),
+        *(("zp=-128, scale=0.003922", f"zp=0, scale={n}") for n in ("1.000000", "0.000000", "0.00392157")),
+        ("n_dims=4", "n_dims=5"),
+    ],
+)
+def test_a_line_is_printed_back_as_given(old, new):
+    line = ROCKCHIP.strip().replace(old, new)
+    assert read_attribute(line).rockchip_line() == line
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [("0", "NONE"), ("1", "DFP"), ("2", "AFFINE"), ("9", "UNKNOW"), ("RKNN_TENSOR_QNT_DFP", "DFP")],
+)
+def test_quantisation_codes_are_those_of_rknn_api_h(given, name):
+    assert read_attribute(f"dims=[1], qnt_type={given}").qnt_type == name
 
 
 def test_the_block_comes_from_the_size_when_only_four_dims_are_printed():

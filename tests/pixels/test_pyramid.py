@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import geomviz as gv
+from geomviz.pixels.interpolate import bilinear, centres, linear
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.pyramid import halved
 
@@ -81,3 +82,12 @@ def test_threads_share_one_decode_and_the_cache_lets_the_photo_go():
     del photo
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("size", [(7, 5), (61, 47), (3001, 90)])
+def test_bilinear_is_within_two_levels_of_pillows(size):
+    pixels = noise(40, 30)
+    taps = (linear(centres(old, new), old) for old, new in zip((40, 30), size, strict=True))
+    matrix = 40 / size[0], 0, 0, 0, 30 / size[1], 0
+    expected = Image.fromarray(pixels).transform(size, Image.AFFINE, matrix, Image.BILINEAR)
+    assert np.abs(bilinear(pixels, *taps) - np.asarray(expected, dtype=int)).max() <= 2

@@ -11,10 +11,10 @@ from geomviz.core.settings import Option
 from geomviz.core.signature import FileIn, FileOut, Input, Pairs, Progress, feature
 from geomviz.features.audit.checks import Thresholds, check_names
 from geomviz.features.audit.figure import audit_scene
-from geomviz.features.audit.result import AuditResult, box_columns, image_columns
+from geomviz.features.audit.result import AuditResult, box_columns, image_columns, settings_columns
 from geomviz.features.audit.run import audit_dataset
 from geomviz.features.audit.sources import DatasetLike, load_dataset
-from geomviz.figures.html import report_html
+from geomviz.figures.html import report_html, table_html
 from geomviz.figures.report import Report
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.models import ModelLike, load_recipe
@@ -29,6 +29,8 @@ _PAGE = """<!doctype html>
 <body style="font-family: system-ui, sans-serif; max-width: 1080px; margin: 24px auto; padding: 0 16px">
 <h1>Audit against {model}</h1>
 {body}
+<h2>Settings</h2>
+{settings}
 """
 
 
@@ -45,7 +47,9 @@ class AuditReport(Report[AuditResult]):
     def html(self) -> bytes:
         """A page that needs no other file, and runs no script."""
         body = report_html(self.result, self.render("png"), _MOST_REPORT_ROWS, open_parts=3)
-        return _PAGE.format(model=escape(self.result.model), body=body).encode(errors="replace")
+        settings = table_html(settings_columns(self.result), _MOST_REPORT_ROWS)
+        page = _PAGE.format(model=escape(self.result.model), body=body, settings=settings)
+        return page.encode(errors="replace")
 
 
 @feature

@@ -11,6 +11,7 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.result import Columns, Metric, Result, Table
+from geomviz.core.settings import as_text
 from geomviz.core.words import percent, size_text
 from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, lost_keypoints
 from geomviz.features.audit.unchecked import unchecked
@@ -41,6 +42,7 @@ class FlaggedBox(msgspec.Struct, gc=False, omit_defaults=True):
 class AuditResult(Result):
     dataset: Dataset
     model: str
+    model_settings: Mapping[str, Any]
     thresholds: Thresholds
     plan: Plan
     """One row for each distinct size."""
@@ -173,11 +175,21 @@ class AuditResult(Result):
             metrics.append(Metric("Padding", percent(padding.mean()), f"on average; at most {most}"))
         return metrics
 
+    def settings(self) -> dict[str, Any]:
+        """All that the numbers depend on, besides the data."""
+        return {
+            "model": self.model_settings,
+            **self.thresholds._asdict(),
+            "fail_on": self.fail_on,
+            "readings": [vars(reading) for reading in self.dataset.readings],
+        }
+
     def numbers(self) -> Mapping[str, Any]:
         by_class = self.by_class()
         tokens, uses = np.unique(self.tokens[self.accepted], return_counts=True)
         return {
             "model": self.model,
+            "settings": self.settings(),
             "image_count": len(self.plan_rows),
             "box_count": len(self.annotations.boxes),
             "counts": self.counts,
@@ -214,6 +226,18 @@ class AuditResult(Result):
         if unused := self.unused_files():
             found.append(Table("Unused files", partial(_reasons, "File", unused)))
         return found
+
+
+def settings_columns(result: AuditResult) -> Columns:
+    rows = [
+        ("Model", result.model),
+        *((f"Model: {key}", as_text(value) or "none") for key, value in result.model_settings.items()),
+        ("Small below (min_side)", f"{result.thresholds.min_side:g} px at the model"),
+        ("Past the edge by more than (tolerance)", f"{result.thresholds.tolerance:g} px"),
+        ("Checks that must pass (fail_on)", ", ".join(result.fail_on) or "none"),
+        *(("Labels read as", reading.sentence()) for reading in result.dataset.readings),
+    ]
+    return {"Setting": [name for name, _ in rows], "Value": [value for _, value in rows]}
 
 
 def image_columns(result: AuditResult) -> Columns:

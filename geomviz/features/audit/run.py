@@ -40,6 +40,7 @@ def audit_dataset(
     result = AuditResult(
         dataset=dataset,
         model=recipe.name,
+        model_settings=recipe.settings,
         thresholds=thresholds,
         plan=plan,
         plan_rows=plan_rows,

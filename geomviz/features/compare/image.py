@@ -91,6 +91,9 @@ class Comparison(Result):
             **{side.letter.lower(): _side_numbers(side) for side in self.sides},
         }
 
+    def settings_used(self) -> Mapping[str, Any]:
+        return dict.fromkeys(("show", "min_width", "min_height", "max_width", "max_height"))
+
     def tables(self) -> Sequence[Table]:
         columns = {
             "Step": [aspect.name for aspect in self.aspects],

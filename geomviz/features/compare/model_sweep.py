@@ -130,6 +130,9 @@ class ModelSweep(Result):
             "steepest_cliff": self.steepest,
         }
 
+    def settings_used(self) -> Mapping[str, Any]:
+        return {"max_width": self.sizes.widths[-1], "max_height": self.sizes.heights[-1]}
+
     def tables(self) -> Sequence[Table]:
         columns: Columns = {
             self.quantity.title: [band.label for band in self.bands],

@@ -93,6 +93,9 @@ class PairSweep(Result):
             "regions": regions,
         }
 
+    def settings_used(self) -> Mapping[str, Any]:
+        return {"show": None, "max_width": self.sizes.widths[-1], "max_height": self.sizes.heights[-1]}
+
     def tables(self) -> Sequence[Table]:
         regions = self.regions
         columns: Columns = {

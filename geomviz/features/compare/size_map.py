@@ -33,6 +33,8 @@ _BLOCKS = 400
 """Along each side. A block is at least a pixel on screen, so a tint over a whole block always shows."""
 _SAMPLES = 120
 _MOST_LABELS = 40
+_DOT_REACH = 1 / 80
+"""A dot's radius, as a share of the map's height."""
 _VERDICT_COLOURS = {
     Verdict.AGREE: theme.GREY,
     Verdict.VALUES: "#d98cb3",
@@ -115,6 +117,7 @@ class SizeChart:
             margin=(52, 18, 52, 38),
             readout={"size": self.to_panel.inverse()},
             pick="size",
+            pick_leaves=True,
         )
 
     def _axes(self, extent: Rect) -> list[Mark]:
@@ -168,7 +171,7 @@ def pair_sweep_scene(result: PairSweep) -> Scene:
     marks: list[Mark] = [
         Dots(examples, Style(theme.WHITE, theme.DARK), "Example"),
         Labels(examples, [size_text(size) for size in result.examples], (-0.12, 0.5), theme.WHITE, size=11),
-        chart.labels(result.verdicts, lambda cell: VERDICT_NAMES[Verdict(result.verdicts[cell])]),
+        chart.labels(_labelled(result), lambda cell: VERDICT_NAMES[Verdict(result.verdicts[cell])]),
     ]
     remark = "a pale edge widens thin lines" if max(chart.block) > 1 and len(result.regions) > 1 else ""
     panel = chart.panel("Where they differ", remark, chart.raster(codes, _tinted(result, by_rarity)), marks)
@@ -191,9 +194,10 @@ def model_sweep_scene(result: ModelSweep) -> Scene:
     steepest = chart.middles(_dotted(result))
     marks: list[Mark] = [
         Dots(steepest, Style(theme.WHITE, theme.RED), "Steepest cliff"),
-        chart.labels(result.codes, lambda cell: names[result.codes[cell]])
-        if quantity.is_amount
-        else chart.labels(result.values, result.text_at),
+        chart.labels(
+            _labelled(result),
+            lambda cell: names[result.codes[cell]] if quantity.is_amount else result.text_at(cell),
+        ),
     ]
     title = quantity.title + ("" if quantity.is_amount else ", rows × columns; lighter has more tiles")
     remark = f"at a dark line, one pixel gives {quantity.cliff}" if result.cliffs.any() else ""
@@ -203,18 +207,28 @@ def model_sweep_scene(result: ModelSweep) -> Scene:
 
 
 def size_picked(result: PairSweep | ModelSweep, x: float, y: float) -> Size:
-    """The size that a click means: that of a dot beside it, or the nearest on a thin line that tints it."""
+    """The size that a click means: that of its label or dot, or the nearest on a thin line that tints it."""
     chart = SizeChart(result.sizes)
     cell = np.array(chart.cell_at(x, y))
-    for size in _dotted(result):
-        if (abs(cell - result.sizes.cell_of(size)) <= 2 * (np.array(chart.block) - 1)).all():
-            return size
+    if tuple(cell) in _deepest_cells(_labelled(result)):  # the viewer reports a label as its anchor
+        return result.sizes.size_at(*cell)
+    if dotted := _dotted(result):
+        distances = np.hypot(*(chart.middles(dotted) - (x, y)).T)
+        if distances.min() <= _DOT_REACH * len(result.sizes.heights) * chart.to_panel.scale[0, 1]:
+            return dotted[int(distances.argmin())]
     if isinstance(result, PairSweep):
         (top, left), (rows, columns) = cell - cell % chart.block, chart.block
         rarity = np.argsort(_by_rarity(result)).take(result.verdicts[top : top + rows, left : left + columns])
         rarest = np.argwhere(rarity == rarity.max()) + np.array([top, left])
         cell = rarest[np.abs(rarest - cell).sum(axis=1).argmin()]
     return result.sizes.size_at(*cell)
+
+
+def _labelled(result: PairSweep | ModelSweep) -> NDArray[Any]:
+    """The values whose regions get a name."""
+    if isinstance(result, PairSweep):
+        return result.verdicts
+    return result.codes if result.quantity.is_amount else result.values
 
 
 def _dotted(result: PairSweep | ModelSweep) -> Sequence[Size]:

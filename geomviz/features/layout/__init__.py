@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from geomviz.core.settings import Option
 from geomviz.core.signature import feature
-from geomviz.features.layout.analysis import Element, LayoutResult, Show, analyse_layout, attribute_of
+from geomviz.features.layout.analysis import MAX_ROW_PADDING, Element, LayoutResult, Show, analyse_layout
 from geomviz.features.layout.figure import layout_scene
 from geomviz.figures.report import Report
 from geomviz.pixels.decode import ImageLike, as_photo
@@ -19,9 +19,9 @@ def layout(
     image: ImageLike | None = None,
     show: Show = "all",
     element: Annotated[Element | None, Option(low=0)] = None,
-    row_padding: Annotated[int, Option(low=0, high=4096)] = 3,
-    order: Annotated[Literal["NCHW", "NHWC"], Option(advanced=True)] = "NCHW",
-    type: Annotated[Literal["FP32", "FP16", "INT8", "UINT8"], Option(advanced=True)] = "FP32",
+    row_padding: Annotated[Literal["auto"] | int, Option(low=0, high=MAX_ROW_PADDING)] = "auto",
+    order: Annotated[Literal["auto", "NCHW", "NHWC"], Option(advanced=True)] = "auto",
+    type: Annotated[Literal["auto", "FP32", "FP16", "INT8", "UINT8"], Option(advanced=True)] = "auto",
     custom: Annotated[str | None, Option(label="Custom string", advanced=True)] = None,
 ) -> Report[LayoutResult]:
     """Where a tensor's elements lie in NCHW and NHWC, and how a photo looks in the wrong layout or stride.
@@ -32,9 +32,9 @@ def layout(
             also a Pillow image or an array.
         show: The memory orders, the photo read in the other layout, or read with a wrong row stride.
         element: The element to trace, as n,c,h,w.
-        row_padding: Unused bytes after each row of the photo.
-        order: The order in which the shape is typed.
-        type: The element type of a typed shape.
+        row_padding: Unused bytes after each row of the photo. auto follows a line's w_stride, or is 3.
+        order: The order in which the sizes are given. auto is a line's fmt, or NCHW.
+        type: The element type. auto is a line's type, or FP32.
         custom: An RKNN custom string, k=v;k=v, to parse as sherpa-onnx does.
 
     Example:
@@ -42,5 +42,5 @@ def layout(
         {'NCHW': 6, 'NHWC': 1}
     """
     photo = None if image is None else as_photo(image)
-    result = analyse_layout(attribute_of(shape, order, type), photo, show, element, row_padding, custom)
+    result = analyse_layout(shape, order, type, photo, show, element, row_padding, custom)
     return Report(result, partial(layout_scene, result))

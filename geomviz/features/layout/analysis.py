@@ -10,13 +10,15 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding, Metric, Result, Step, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import byte_size, count, number
-from geomviz.formats.rknn import MAX_DIMS, Attribute, parse_custom_string, read_attribute
+from geomviz.formats.rknn import MAX_DIMS, UNKNOWN, Attribute, parse_custom_string, read_attribute
 from geomviz.geometry.layout import Layout, Shape
 from geomviz.pixels.photo import Photo
 
 Element = tuple[int, int, int, int]
 Show = Literal["all", "memory", "misread", "stride"]
 
+MAX_ROW_PADDING = 4096
+_ROW_PADDING = 3
 _INT32_MAX = 2**31 - 1
 _MAX_ELEMENTS = 2**53
 
@@ -56,6 +58,14 @@ class LayoutResult(Result):
             "custom_fields": self.custom_fields,
         }
 
+    def settings_used(self) -> Mapping[str, Any]:
+        return {
+            "order": self.attribute.layout().order,
+            "type": self.attribute.type,
+            "element": self.element,
+            "row_padding": self.row_padding if self.photo and self.show in ("all", "stride") else None,
+        }
+
     def tables(self) -> Sequence[Table]:
         fields = self.custom_fields or {}
         columns = {"key": list(fields), "value": list(fields.values())}
@@ -68,13 +78,18 @@ def rgb_rows(size: tuple[int, int], row_padding: int = 0) -> Layout:
 
 
 def analyse_layout(
-    attribute: Attribute,
+    shape: str | Sequence[int],
+    order: str,
+    type: str,
     photo: Photo | None,
     show: Show,
     element: Element | None,
-    row_padding: int,
+    row_padding: int | Literal["auto"],
     custom: str | None,
 ) -> LayoutResult:
+    given = _attribute_of(shape, order, type)
+    chosen = {key: value for key, value in (("fmt", order), ("type", type)) if value != "auto"}
+    attribute = replace(given, **chosen)  # type: ignore[arg-type]
     declared = attribute.layout()
     if math.prod(declared.shape) > _MAX_ELEMENTS:
         raise InputError(f"A tensor of shape {quoted(attribute.dims)} fits in no memory. Give smaller sizes.")
@@ -85,22 +100,28 @@ def analyse_layout(
     fields, refusal = (None, []) if custom is None else _custom(custom)
     result = LayoutResult(
         show=show,
-        row_padding=row_padding,
+        row_padding=_photo_padding(attribute) if row_padding == "auto" else row_padding,
         attribute=attribute,
         shape=declared.shape,
         element=(n, c, h, w),
         custom_fields=fields,
         photo=photo,
     )
-    warnings = (Finding(text, "warning") for text in _line_warnings(attribute))
+    warnings = (
+        Finding(text, "warning") for text in (*_overruled(given, attribute), *_line_warnings(attribute))
+    )
     findings = (*refusal, *warnings, *_about_tensor(result, element), *_about_photo(result))
     return replace(result, findings=findings, steps=tuple(_steps(result)))
 
 
-def attribute_of(shape: str | Sequence[int], order: str, type: str) -> Attribute:
+def is_line(text: str) -> bool:
+    return "=" in text or ":" in text
+
+
+def _attribute_of(shape: str | Sequence[int], order: str, type: str) -> Attribute:
     """From an attribute line, or from sizes as text or numbers."""
     text = shape if isinstance(shape, str) else " ".join(map(str, shape))
-    if "=" in text or ":" in text:
+    if is_line(text):
         return read_attribute(text)
     sizes = re.findall(r"[^\s,;x×*()\[\]]+", text.lower().removeprefix("torch.size"))
     if not 0 < len(sizes) <= MAX_DIMS or not all(re.fullmatch(r"0*[1-9][0-9]{0,9}", size) for size in sizes):
@@ -108,8 +129,22 @@ def attribute_of(shape: str | Sequence[int], order: str, type: str) -> Attribute
             f"The shape is {quoted(shape)}. Give sizes from 1 up, like 1,3,224,224, or an attribute line."
         )
     dims = tuple(map(int, sizes))
+    order, type = order.replace("auto", "NCHW"), type.replace("auto", "FP32")
     typed = Attribute(dims, order, type, name="input", n_elems=math.prod(dims))
     return replace(typed, size=typed.n_elems * typed.itemsize)
+
+
+def _photo_padding(attribute: Attribute) -> int:
+    """As many pixels as the line's rows are padded by, in the photo's three bytes each."""
+    if not attribute.w_stride:
+        return _ROW_PADDING
+    return 3 * min(max(attribute.w_stride - attribute.layout().shape.width, 0), MAX_ROW_PADDING // 3)
+
+
+def _overruled(given: Attribute, used: Attribute) -> Iterator[str]:
+    for key, setting in ("fmt", "order"), ("type", "type"):
+        if (own := getattr(given, key)) not in (getattr(used, key), "UNDEFINED", UNKNOWN):
+            yield f"The line's {key} is {own}. It is read as {getattr(used, key)}, as the {setting} is set."
 
 
 def _custom(text: str) -> tuple[dict[str, str] | None, list[Finding]]:

@@ -1,6 +1,7 @@
 """The Layout page."""
 
 from geomviz.features.layout import layout
+from geomviz.features.layout.analysis import is_line
 from geomviz.features.layout.figure import element_at, layout_scene
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
@@ -20,7 +21,8 @@ def page() -> None:
     def reshape(text: str) -> None:
         layout(text)  # Refuses a bad shape before it replaces the good one.
         form.set("shape", text)
-        form.reset("element")
+        # A line brings its own values, and what was set for one line says nothing of the next shape.
+        form.reset("element", *(("order", "type", "row_padding") if is_line(text) or is_line(shape) else ()))
 
     def trace(pick: str, x: float, y: float) -> None:
         with session.refusals():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.words import byte_size, count, size_text
+from geomviz.core.words import byte_size, count, listed, number, size_text
 from geomviz.features.pyramid.result import PyramidResult
 from geomviz.figures import theme
 from geomviz.figures.arrange import HEADING, SCREEN
@@ -23,6 +23,7 @@ _OVERHANG = 0.1
 _LETTER_WIDTH = 7.4
 _FEW_LEVELS = 16
 _MOST_BOXES = 5000
+_MOST_NAMED = 8
 _PADDING = Style(theme.GREY, theme.GREY, opacity=0.2, width=0, hatch="//")
 _SMALL_BOX = Style(theme.YELLOW, width=1.2, halo=True)
 _VANISHED = Style(theme.WHITE, theme.RED, width=1)
@@ -68,7 +69,21 @@ def pyramid_scene(result: PyramidResult, width: float = SCREEN[0]) -> Scene:
         regions={f"level {place.level}": place.buffer for place in places},
         boxes=result.boxes.xyxy,
     )
-    return Scene([[panel]], f"Arm Compute Library's pyramid of {result.photo.name}")
+    return Scene([[panel]], f"Arm Compute Library's pyramid of {result.photo.name}", notes=_vanishing(result))
+
+
+def _vanishing(result: PyramidResult) -> list[str]:
+    """Which boxes vanish at each level, by name."""
+    if not len(result.boxes):
+        return []
+    parts = []
+    for level in np.unique(result.vanish_levels[result.vanish_levels < len(result.levels)]):
+        rows = np.flatnonzero(result.vanish_levels == level)
+        names = [f"“{result.boxes.name_of(row)[:40]}”" for row in rows[:_MOST_NAMED]]
+        more = [f"{len(rows) - len(names):,} more"] if len(rows) > len(names) else []
+        parts.append(f"At level {level}: {listed([*names, *more], _MOST_NAMED + 1)}.")
+    rule = f"A box vanishes once a side is under {number(result.settings.min_side)} px."
+    return [" ".join([rule, *(parts or ["None does."])])]
 
 
 def _arranged(result: PyramidResult, width: float) -> tuple[list[_Place], Rect]:
@@ -129,11 +144,15 @@ def _level_marks(result: PyramidResult, place: _Place) -> Iterator[Mark]:
         left = result.boxes.take(np.flatnonzero(~vanished)).mapped(to_panel)
         points = MAX_POINTS // len(result.levels)
         yield from box_marks(left, _SMALL_BOX, "", within=place.frame, labels=False, most_points=points)
-        yield Dots((boxes[vanished, :2] + boxes[vanished, 2:]) / 2, _VANISHED, "Vanished box")
+        legend = f"Vanished box: a side under {number(result.settings.min_side)} px"
+        yield Dots((boxes[vanished, :2] + boxes[vanished, 2:]) / 2, _VANISHED, legend)
 
 
 def _pictures(result: PyramidResult, place: _Place) -> Iterator[Picture]:
-    """A level that the screen shrinks gets a quick look-alike, and its own pixels on zooming in."""
+    """A level that the screen shrinks gets any quick look-alike that it has, and its pixels on zooming in.
+
+    Blurred levels look like the photo. Unfiltered ones do not: that is what they are there to show.
+    """
     pixels, view, level = result.pixels, result.settings.view, place.level
     size = pixels.size(level)
     photo = Picture(Raster.of(result.photo), place.frame)
@@ -143,14 +162,15 @@ def _pictures(result: PyramidResult, place: _Place) -> Iterator[Picture]:
     make = {"filtered": pixels.filtered, "unfiltered": pixels.dropped, "laplacian": pixels.laplacian}[view]
     below = result.sizes[level + 1 : level + 2] if view == "laplacian" else ()
     key = result.photo.key, view, level, size, *below, pixels.halving, pixels.border
-    step = int(size[0] / result.sizes[level][0] / place.zoom)
+    step = 1 if view == "unfiltered" else int(size[0] / result.sizes[level][0] / place.zoom)
     if step > 1 and view == "laplacian":
         sampled = -(-size[0] // step), -(-size[1] // step)
         quick = Raster((*key, step), sampled, lambda: image_of(pixels.laplacian(level, step)))
         yield Picture(quick, place.frame)
     elif step > 1:
         yield photo
-    yield Picture(Raster(key, size, lambda: image_of(make(level))), place.frame, detail=step > 1)
+    own = Raster(key, size, lambda: image_of(make(level)))
+    yield Picture(own, place.frame, detail=step > 1, zoomed_only=step > 1 and view == "laplacian")
 
 
 def _packed(sizes: Floats, caption_widths: Floats, screen: tuple[float, float]) -> tuple[Floats, Rect, float]:

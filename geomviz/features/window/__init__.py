@@ -149,4 +149,5 @@ def window(
         resizable, border_undefined, iteration, *paddings, format, window, input_region, output_size
     )
     result = explained(configure(inputs, size, declared, chosen), inputs.findings)
-    return Report(result, partial(access_scene, result))
+    name = preset if declared == KERNELS[preset] else f"{preset}, changed"
+    return Report(result, partial(access_scene, result, name))

@@ -31,7 +31,7 @@ class _View(NamedTuple):
     """True where an access is too small to see without a crosshair."""
 
 
-def access_scene(result: AccessResult) -> Scene:
+def access_scene(result: AccessResult, kernel: str) -> Scene:
     frames = np.array([cells.with_boxes(result, o.size, _reached(result, o)) for o in result.operands])
     shared = as_rect([*frames[:, :2].min(axis=0), *frames[:, 2:].max(axis=0)])
     width, height = shared[2] - shared[0], shared[3] - shared[1]
@@ -43,7 +43,9 @@ def access_scene(result: AccessResult) -> Scene:
     heights = [3.0] * len(rows)
     if not detailed:
         rows, heights = [*rows, _close_ups(result)], [*heights, 2.0]
-    title = f"Access window on a {size_text(result.input.size)} {result.settings.format} tensor"
+    read, written = (size_text((one.access.width, one.access.height)) for one in result.operands)
+    tensor = f"{size_text(result.input.size)} {result.settings.format} tensor"
+    title = f"Kernel {kernel}: reads {read} and writes {written}, on a {tensor}"
     motion = _motion(result, [view for row in rows for view in row]) if result.iterations else None
     return Scene([[view.panel for view in row] for row in rows], title, heights, motion)
 

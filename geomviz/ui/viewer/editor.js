@@ -1,6 +1,7 @@
 // Selecting, drawing, moving, resizing and deleting boxes. Python applies each edit and redraws.
 
 const GRIP = 7;
+const THINNEST = 3; // screen pixels: a stroke that is thinner was not meant as a box
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const unpack = (text) => new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
@@ -76,8 +77,15 @@ class Editor {
     // Whole pixels, unless the view is so close that parts of a pixel can be meant.
     const parts = this.panel.scale / this.panel.data.toPanel[0] > 12 ? 10 : 1;
     const round = (value) => Math.round(value * parts) / parts;
+    const isThin = (n) => Math.abs(point[n] - start[n]) * this.panel.scale < THINNEST || round(from[n]) === round(to[n]);
     if (grabbed) this.change(grabbed.moves.map((moves, n) => moves * round(to[n % 2] - from[n % 2])));
+    else if (isThin(0) || isThin(1)) this.discard(null);
     else this.panel.send({ kind: "add", numbers: [...from, ...to].map(round) });
+  }
+
+  discard(grabbed) {
+    this.draft = null;
+    this.select(grabbed?.index ?? -1);
   }
 
   change(numbers) {

@@ -1,7 +1,8 @@
 // One panel: its pictures under matplotlib's overlay, with zoom, pan and the pointer's read-out.
 
 const SETTLE_MS = 350;
-const CLICK_SLOP = 3;
+const CLICK_SLOP = 6;
+const DOUBLE_CLICK_MS = 500;
 
 const isShown = (rect) => rect.every(Number.isFinite);
 const holds = ([x1, y1, x2, y2], [x, y]) => x1 <= x && x < x2 && y1 <= y && y < y2;
@@ -28,7 +29,7 @@ class Panel {
       onpointerdown: (event) => this.press(event),
       onpointermove: (event) => this.move(event),
       onpointerup: (event) => this.release(event),
-      onpointercancel: () => (this.drag = this.editor.draft = null),
+      onpointercancel: () => this.cancel(),
       onpointerleave: () => viewer.showReadout(""),
       ondblclick: () => this.fit(),
       onkeydown: (event) => this.key(event) && event.preventDefault(),
@@ -194,8 +195,54 @@ class Panel {
 
   press(event) {
     if (event.button > 1) return;
+    const second = Boolean(this.pendingPick);
+    this.dropPick();
     this.stage.setPointerCapture(event.pointerId);
-    this.drag = { ...this.intent(event), start: this.pointOf(event), x: event.clientX, y: event.clientY };
+    this.drag = { ...this.intent(event), start: this.pointOf(event), x: event.clientX, y: event.clientY, second };
+  }
+
+  /** End a drag as if it had never begun. */
+  cancel() {
+    if (this.drag?.edits) this.editor.discard(this.drag.grabbed);
+    this.drag = null;
+  }
+
+  /** The nearest point in view. An edit ends there, so that its box stays in reach. */
+  within(point) {
+    const { seen } = this;
+    return point.map((value, n) => Math.min(Math.max(value, seen[n]), seen[n + 2]));
+  }
+
+  /** Where an edit begins and ends, with the pointer at `point`. */
+  span({ grabbed, start }, point) {
+    return [grabbed ? start : this.within(start), this.within(point)];
+  }
+
+  /** What a click stands for: the anchor of the chip under it, or the point itself, unless that is off the picture. */
+  target(event) {
+    for (const chip of this.data.pickLeaves ? this.svg.querySelectorAll(".label rect") : []) {
+      const { left, top, right, bottom } = chip.getBoundingClientRect();
+      if (!holds([left, top, right, bottom], [event.clientX, event.clientY])) continue;
+      return chip.parentNode.style.transformOrigin.split(" ", 2).map(parseFloat);
+    }
+    const point = this.pointOf(event);
+    return holds(this.data.extent, point) ? point : null;
+  }
+
+  /** It waits if it may yet be half of a double-click that is meant to fit. */
+  pick(point) {
+    const send = () => {
+      this.dropPick();
+      this.send({ kind: "pick", numbers: this.toPanel(point) });
+    };
+    if (!this.data.pickLeaves && this.zoom === 1) return send();
+    this.pendingPick = setTimeout(send, DOUBLE_CLICK_MS);
+    this.stage.ariaBusy = true;
+  }
+
+  dropPick() {
+    clearTimeout(this.pendingPick);
+    this.pendingPick = this.stage.ariaBusy = null;
   }
 
   move(event) {
@@ -204,12 +251,12 @@ class Panel {
     this.viewer.showReadout(this.describe(point));
     if (!drag) {
       const { edits, grabbed } = this.intent(event);
-      const idle = edits ? "crosshair" : this.data.pick ? "pointer" : this.zoom > 1 ? "grab" : "default";
+      const idle = edits ? "crosshair" : this.data.pick && this.target(event) ? "pointer" : this.zoom > 1 ? "grab" : "default";
       this.stage.style.cursor = grabbed ? this.editor.cursor(grabbed) : idle;
       return;
     }
-    drag.moved ||= Math.hypot(event.clientX - drag.x, event.clientY - drag.y) > CLICK_SLOP;
-    if (drag.moved && drag.edits) this.editor.preview(drag.grabbed, drag.start, point);
+    drag.moved ||= Math.max(Math.abs(event.clientX - drag.x), Math.abs(event.clientY - drag.y)) > CLICK_SLOP;
+    if (drag.moved && drag.edits) this.editor.preview(drag.grabbed, ...this.span(drag, point));
     else if (drag.moved) this.panTo(this.origin.map((value, n) => value + drag.start[n] - point[n]));
   }
 
@@ -218,11 +265,12 @@ class Panel {
     const point = this.pointOf(event);
     this.drag = null;
     if (drag?.moved && drag.edits) {
-      this.editor.commit(drag.grabbed, drag.start, point);
+      this.editor.commit(drag.grabbed, ...this.span(drag, point));
       this.viewer.setDrawing(false);
     } else if (drag && !drag.moved) {
       if (this.editor.enabled) this.editor.select(this.editor.grab(point)?.index ?? -1);
-      if (this.data.pick && holds(this.data.extent, point)) this.send({ kind: "pick", numbers: this.toPanel(point) });
+      const target = this.data.pick && !drag.second && this.target(event);
+      if (target) this.pick(target);
     }
   }
 
@@ -238,6 +286,8 @@ class Panel {
   key(event) {
     const arrow = ARROWS[event.key];
     if (event.ctrlKey || event.metaKey) return false;
+    if (this.drag && event.key === "Escape") this.cancel();
+    if (this.drag) return true;
     if (this.editor.enabled && this.editor.key(event)) return true;
     if (event.key === "+" || event.key === "=") this.zoomBy(1.5);
     else if (event.key === "-") this.zoomBy(1 / 1.5);

@@ -57,6 +57,7 @@ def _cell(cell: Cell, tracks: list[Track], raster_cache: RasterCache) -> dict[st
         ],
         "boxes": None if panel.boxes is None else _packed(to_stage.boxes(panel.boxes)),
         "pick": panel.pick,
+        "pickLeaves": panel.pick_leaves,
     }
 
 

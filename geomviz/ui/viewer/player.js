@@ -6,7 +6,14 @@ class Player {
     this.root = element(parent, "div", "player");
     this.button = element(this.root, "button", "", "Play");
     this.slider = Object.assign(element(this.root, "input", ""), { type: "range", min: 0, ariaLabel: "Frame" });
+    this.count = element(this.root, "span", "count");
     this.caption = element(this.root, "span", "caption");
+    // A download asks which frame is on screen, and stops the player there.
+    addEventListener("geomviz-frame", ({ detail }) => {
+      if (!(this.motion && this.root.isConnected)) return;
+      this.setPlaying(false);
+      detail.frame = this.frame + 1;
+    });
     this.button.onclick = () => this.setPlaying(!this.playing);
     this.slider.oninput = () => {
       this.setPlaying(false);
@@ -26,6 +33,7 @@ class Player {
 
   seek(frame) {
     this.slider.value = this.frame = frame;
+    this.count.textContent = `Frame ${frame + 1}/${this.motion?.captions.length}`;
     this.slider.ariaValueText = this.caption.title = this.caption.textContent = this.motion?.captions[frame] ?? "";
   }
 

@@ -1,6 +1,6 @@
 // The viewer as a whole: panels, legend and tools. It is built once, and updated on each run of the page.
 
-const KEYS = "Keys: + − 0 zoom, arrows pan. B adds a box, N selects the next one, arrows move it, Shift+arrows resize it, Delete removes it.";
+const KEYS = "Keys: + − 0 zoom, arrows pan. B adds a box, N selects the next one, arrows move it, Shift+arrows resize it, Delete removes it. Esc cancels a drag.";
 let lastScroll = -Infinity;
 document.addEventListener("scroll", () => (lastScroll = performance.now()), { capture: true, passive: true });
 

@@ -5,7 +5,7 @@ import pytest
 
 import geomviz as gv
 from geomviz.features.compare.size_map import pair_sweep_scene, size_picked
-from geomviz.figures.scene import Picture, Rects
+from geomviz.figures.scene import Labels, Picture, Rects
 from geomviz.geometry.disagreement import Verdict
 
 
@@ -50,3 +50,15 @@ def test_the_key_names_every_band():
     report = gv.compare("llava-next", show="grid", max_width=1100, max_height=1100)
     assert list(report.scene().legend()) == ["1×2", "2×1", "1×3", "3×1", "2×2"]
     assert report.render("svg").startswith(b"<?xml")
+
+
+def test_a_label_or_a_dot_opens_what_it_says():
+    report = gv.compare("yolo-pt", "yolo", max_width=900, max_height=700)
+    examples, regions = marks(report.scene().panels[0], Labels)[-2:]
+    assert examples.texts and regions.texts
+    for (x, y), text in zip(examples.xy, examples.texts, strict=True):
+        assert "{}×{}".format(*size_picked(report.result, x, y)) == text
+    x, y = examples.xy[0]
+    assert "{}×{}".format(*size_picked(report.result, x - 6, y)) == examples.texts[0]  # the dot's rim
+    for (x, y), text in zip(regions.xy, regions.texts, strict=True):
+        assert size_picked(report.result, x, y) == (int(x), int(y)), text

@@ -70,3 +70,31 @@ def test_the_command(capsys):
     assert run(["layout", "1,2,2,3", "--element", "0,1,0,0", "--custom", "a=1", "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)
     assert (printed["index"], printed["custom_fields"]) == ({"NCHW": 6, "NHWC": 1}, {"a": "1"})
+
+
+@pytest.mark.parametrize(
+    ("line", "settings", "padding"),
+    [
+        ("dims=[1,2,636,3], w_stride=640, fmt=NHWC, type=FP16", {}, 12),
+        ("dims=[1,3,2,30], w_stride=32, fmt=NCHW", {}, 6),
+        ("dims=[1,2,640,3], w_stride=640, fmt=NHWC", {}, 0),
+        ("dims=[1,2,636,3], w_stride=640, fmt=NHWC", {"row_padding": 1}, 1),
+        ("1,3,2,2", {}, 3),
+    ],
+)
+def test_a_lines_stride_reaches_the_photo(line, settings, padding):
+    pixels = np.random.default_rng(0).integers(0, 256, (9, 12, 3), np.uint8)
+    panel = gv.layout(line, image=pixels, show="stride", **settings).scene().panels[1]
+    buffer = np.pad(pixels.reshape(9, -1), [(0, 0), (0, padding)]).ravel()
+    assert panel.marks[0].raster.render().tobytes() == buffer[: pixels.size].tobytes()
+
+
+def test_order_and_type_apply_to_a_line():
+    line = "dims=[1,3,4,5], fmt=NCHW, type=INT8"
+    assert gv.layout(line).result.shape == (1, 3, 4, 5)
+    overruled = gv.layout(line, order="NHWC", type="FP16")
+    assert (overruled.result.shape, overruled.result.attribute.itemsize) == ((1, 5, 3, 4), 2)
+    assert "fmt is NCHW. It is read as NHWC" in overruled.findings[0]
+    completed = gv.layout("dims=[1,3,4,5]", order="NHWC").result
+    assert completed.shape == (1, 5, 3, 4)
+    assert {finding.level for finding in completed.findings} == {"note"}

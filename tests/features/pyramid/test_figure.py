@@ -70,3 +70,17 @@ def test_a_large_photo_needs_only_its_own_preview_until_zoomed():
     report = gv.pyramid("4000x3000", scale="orb", levels=8)
     at_once = {picture.raster.key for picture in marks(report, Picture) if not picture.detail}
     assert at_once == {report.result.photo.key}
+
+
+@pytest.mark.parametrize("scale", ["half", 0.51])
+def test_what_the_screen_fetches_at_once_aliases_as_the_level_does(scale):
+    stripes = 127.5 + 127 * np.sin(2 * np.pi * np.arange(4000) / (2.01 if scale == "half" else 1.97))
+    report = gv.pyramid(np.tile(stripes.astype(np.uint8), (8, 1)), view="unfiltered", scale=scale, levels=2)
+    [shown] = [p for p in marks(report, Picture) if not p.detail and np.allclose(p.rect, frames(report)[1])]
+    assert np.asarray(shown.raster.small().resize((300, 1))).std() > 60
+
+
+def test_an_export_states_the_threshold_and_names_the_boxes_that_vanish():
+    boxes = gv.Boxes.of([[0, 0, 5, 40], [0, 0, 9, 40], [0, 0, 64, 64]], ["pin", "pole", "wall"])
+    scene = gv.pyramid("64x64", boxes=boxes, levels=3, min_side=3).scene()
+    assert scene.notes == ["A box vanishes once a side is under 3 px. At level 1: “pin”. At level 2: “pole”."]

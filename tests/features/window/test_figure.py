@@ -85,3 +85,16 @@ def test_a_click_at_either_end_of_the_ties_picks_the_same_output(size):
     assert ties[:, :2].tolist() == [[8, 4], [11, 4], [11, 7], [8, 7]]
     for centre in ties.mean(axis=0).reshape(2, 2):
         assert element_at(report.result, centre) == (4, 2)
+
+
+def test_an_export_names_its_kernel():
+    assert (
+        gv.window("20x10", preset="5x5-16")
+        .scene()
+        .title.startswith("Kernel 5x5-16: reads 32×5 and writes 16×1")
+    )
+    assert (
+        gv.window("20x10", read_rect=(0, 0, 9, 2))
+        .scene()
+        .title.startswith("Kernel 3x3-8, changed: reads 9×2")
+    )

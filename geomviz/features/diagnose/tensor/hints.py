@@ -40,8 +40,8 @@ def settings_for(layout: Layout, dtype: str | None) -> dict[str, Any]:
 def settings_in(attribute: Attribute) -> dict[str, Any]:
     """What an attribute line says, as settings."""
     stored = settings_for(attribute.layout(), attribute.dtype)
-    quantised = (attribute.zp, attribute.scale) != (0, 1)
-    quantisation = {"zero_point": attribute.zp, "scale": attribute.scale} if quantised else {}
+    quantised = (attribute.zp, attribute.scale or 1) != (0, 1)
+    quantisation = {"zero_point": attribute.zp, "scale": attribute.scale or 1.0} if quantised else {}
     return {"shape": attribute.dims, **stored, **quantisation}
 
 
@@ -78,7 +78,7 @@ class Hints:
         except TypeError as error:
             named = attribute and attribute.type
             raise InputError(f"{named} tensors cannot be read. Dump it as FP32 or INT8.") from error
-        printed = Quantisation(attribute.scale, attribute.zp) if attribute else Quantisation()
+        printed = Quantisation(attribute.scale or 1.0, attribute.zp) if attribute else Quantisation()
         zero_point = printed.zero_point if chosen.zero_point is None else chosen.zero_point
         given = Quantisation(chosen.scale or printed.scale, zero_point)
         return cls(chosen, claim, dtype, None if given == Quantisation() else given, source_size, expected)
