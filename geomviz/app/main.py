@@ -11,7 +11,7 @@ from geomviz.app.arrival import arrival, moved
 from geomviz.core import errors, registry
 from geomviz.core.result import Finding
 from geomviz.figures.html import STYLE
-from geomviz.ui import selectors
+from geomviz.ui import downloads, selectors
 from geomviz.ui.bar import input_bar, shown_in_bar, undo_buttons
 from geomviz.ui.session import Session, current, history_of, opening
 from geomviz.ui.tab import uploads
@@ -23,7 +23,7 @@ from geomviz.workspace.links import Link, link_of
 from geomviz.workspace.state import GALLERY
 
 PAGES = (*registry.PAGES, GALLERY)
-ROUTES = [*rasters.ROUTES, *uploads.ROUTES]
+ROUTES = [*rasters.ROUTES, *uploads.ROUTES, *downloads.ROUTES]
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{STYLE}{selectors.filled((_HERE / 'app.css').read_text('utf-8'))}</style>"
 _GONE = Finding(
@@ -102,6 +102,7 @@ def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
     import_module("geomviz.app.gallery" if name == GALLERY else f"geomviz.features.{name}.page").page()
     with steps:
         undo_buttons()
+    downloads.deliver()
     if session.notices:
         with notices.container(key="notices"):
             say(*dict.fromkeys(session.notices))

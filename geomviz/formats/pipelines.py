@@ -3,7 +3,7 @@
 The rules and the output always decide. The model's settings and notes apply only while they give just those.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -84,6 +84,23 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
         f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "rules": [\n{lines}\n  ],\n'
         f'  "output": {_line(values(recipe.output))},\n  "model": {{\n{about}\n  }}\n}}\n'
     ).encode()
+
+
+def write_draft(rules: Sequence[Rule], output: Output) -> str:
+    """Rules and an output that need not run together."""
+    stored = [{"rule": rule.name, **rule.changed()} for rule in rules]
+    return strict_json([stored, output.changed()]).decode()
+
+
+def read_draft(text: str) -> tuple[tuple[Rule, ...], Output]:
+    with naming("the unfinished pipeline"):
+        try:
+            rules, output = msgspec.json.decode(text, type=tuple[list[dict[str, Any]], dict[str, Any]])
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"{str(error)[:200]}. Build it again.") from error
+        if len(rules) > MAX_RULES:
+            raise InputError(f"It has {len(rules):,} rules. The limit is {MAX_RULES}.")
+        return tuple(_rule(number, values) for number, values in enumerate(rules, 1)), Output.of(output)
 
 
 def _line(value: object) -> str:

@@ -8,7 +8,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.save import as_one_file, in_model_pixels
 from geomviz.formats.boxes.write import BoxFormat
 from geomviz.recipes.recipe import Recipe
-from geomviz.ui.frame import download
+from geomviz.ui.downloads import download
 from geomviz.ui.widgets import say
 
 _FORMATS: dict[str, BoxFormat] = {"CSV": "csv", "COCO": "coco", "VOC": "voc", "YOLO": "yolo"}

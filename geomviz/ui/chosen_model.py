@@ -38,10 +38,6 @@ class ChosenModel:
         session = current()
         session.workspace = session.workspace.with_model(self.group, None if model == self.default else model)
 
-    def adopt_pipeline(self, recipe: Recipe) -> None:
-        """Rules and an output that no file holds yet."""
-        self.choose(OwnModel.of_rules(recipe))
-
     def override(self, name: str, value: Any) -> None:
         self.recipe().with_settings(**{name: value})  # a refusal must change nothing
         if value == self._base().settings[name]:

@@ -12,6 +12,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.core.signature import signature_of
 from geomviz.figures.arrange import SCREEN
+from geomviz.figures.fonts import missing_fonts
 from geomviz.figures.html import steps_html, summary_html
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.report import R, Report
@@ -23,6 +24,7 @@ from geomviz.geometry.boxes import Boxes
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.call import BOX_FILE, MOST_INLINE_BOXES, Call
+from geomviz.ui.downloads import download, report_downloads
 from geomviz.ui.model_files import model_files_download
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
@@ -32,7 +34,6 @@ from geomviz.workspace.state import Workspace
 
 Tabs = Mapping[str, Callable[[], object]]
 _MOST_ROWS = 10_000
-_TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf", "gif": "image/gif"}
 
 
 class Frame(Generic[R]):
@@ -122,10 +123,11 @@ class Frame(Generic[R]):
         result = shown.result
         state = current().workspace.box_state
         read = state.findings if any(value is state.boxes for value in call.values.values()) else ()
-        self._summary.html(summary_html(result.headline(), result.findings + read))
+        fonts = [Finding(text, "warning")] if (text := missing_fonts(drawn.texts())) else []
+        self._summary.html(summary_html(result.headline(), [*result.findings, *read, *fonts]))
         exported = replace(shown, scene=partial(scene, shown, SCREEN[0])) if scene else shown
         with self._top:
-            _downloads(call.name, exported, moves=bool(drawn.motion or shown.animation))
+            report_downloads(call.name, exported, moves=bool(drawn.motion or shown.animation))
         steps = {"Steps": partial(st.html, steps_html(result.steps))} if result.steps else {}
         tables = {table.title: partial(show_table, table) for table in result.tables()}
         details: dict[str, Callable[[], object]] = {**steps, **tables, **(tabs(shown) if tabs else {})}
@@ -182,33 +184,6 @@ def show_table(table: Table) -> None:
     download(
         "Download CSV", lambda: to_csv(columns), f"{table.title.lower().replace(' ', '-')}.csv", "text/csv"
     )
-
-
-def download(
-    label: str, make: Callable[[], bytes], name: str, mime: str = "application/octet-stream"
-) -> None:
-    """The file is made only on a click, outside the page's run, so `make` cannot use the session."""
-    session = current()
-
-    def made() -> bytes:
-        try:
-            return make()
-        except InputError as error:  # Streamlit says only that it failed
-            session.notices.append(Finding(f"{name} could not be made. {error}", "fault"))
-            raise
-
-    st.download_button(label, made, name, mime, key=f"download-{name}", on_click="ignore")
-
-
-def _downloads(name: str, report: Report[Any], moves: bool) -> None:
-    with st.container(
-        horizontal=True, width="content", gap="xxsmall", vertical_alignment="center", key="downloads"
-    ):
-        st.caption("Download", width="content")
-        for kind, mime in _TYPES.items():
-            if kind != "gif" or moves:
-                download(kind.upper(), partial(report.render, kind), f"geomviz-{name}.{kind}", mime)
-        download("JSON", report.result.to_json, f"geomviz-{name}.json", "application/json")
 
 
 def _as_csv(boxes: Boxes) -> bytes:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
-from geomviz.ui.frame import download
+from geomviz.ui.downloads import download
 from geomviz.ui.session import current, opening
 from geomviz.ui.widgets import say
 from geomviz.workspace.links import link_of, not_in_link

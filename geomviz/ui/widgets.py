@@ -154,13 +154,35 @@ def setting_widgets(
         is_wide = max(map(len, [*setting.label.split(), as_text(value)])) > _MOST_IN_HALF_A_ROW
         with st.container(key=f"wide-{key}") if is_wide else nullcontext():
             setting_widget(setting, value, key, partial(store, setting.name))
+        _refusal_beside(key)
+
+
+def _refusal_beside(key: str) -> None:
+    """Until the next change. It stays among the page's notices if its field is no longer on screen."""
+    session = current()
+    if (refused := session.kept("refused", dict).get(key)) and refused[1] is session.workspace:
+        session.notices[:] = [notice for notice in session.notices if notice != refused[0]]
+        with st.container(key=f"refused-{key}"):
+            say(refused[0])
 
 
 def setting_widget(setting: Setting, value: Any, key: str, store: Callable[[Any], None]) -> None:
     label, hint = setting.label, plain(setting.help)
 
     def binding(shown: Any) -> dict[str, Any]:
-        return bound(key, shown, lambda entered: store(setting.parse(entered)))
+        def enter(entered: Any) -> None:
+            """After a refusal, which quotes it, the field goes back to the value in use."""
+            session = current()
+            refused: dict[str, Any] = session.kept("refused", dict)
+            refused.clear()
+            try:
+                store(setting.parse(entered))
+            except InputError as error:
+                st.session_state[key] = shown
+                refused[key] = Finding(str(error), "fault"), session.workspace
+                raise
+
+        return bound(key, shown, enter)
 
     if setting.type is bool:
         st.toggle(label, help=hint, width="stretch", **binding(value))

@@ -95,7 +95,8 @@ class Workspace:
     def with_model(self, group: str, model: str | OwnModel | None) -> Self:
         """A model by name, one of the user's own, or the page's default; with its own settings."""
         models = {name: own for name, own in self.models.items() if name != group}
-        settings = {k: v for k, v in self.without_settings(group).settings.items() if k != group}
+        plain = self.without_settings(group).without_settings(f"{group}-draft")
+        settings = {k: v for k, v in plain.settings.items() if k != group}
         if isinstance(model, OwnModel):
             models[group] = model
         elif model is not None:

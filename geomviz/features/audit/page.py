@@ -22,7 +22,8 @@ from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.bar import item_rows
 from geomviz.ui.box_input import reading_widgets
-from geomviz.ui.frame import Frame, Tabs, download, show_table
+from geomviz.ui.downloads import download
+from geomviz.ui.frame import Frame, Tabs, show_table
 from geomviz.ui.session import current
 from geomviz.ui.tab.component import door
 from geomviz.ui.widgets import Form

@@ -15,8 +15,9 @@ from geomviz.figures.html import table_html
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.ui.box_download import box_download
 from geomviz.ui.chosen_model import ChosenModel
-from geomviz.ui.frame import Frame, Tabs, download, show_table
-from geomviz.ui.pipeline_editor import pipeline_editor
+from geomviz.ui.downloads import download
+from geomviz.ui.frame import Frame, Tabs, show_table
+from geomviz.ui.pipeline_editor import UNFINISHED, pipeline_editor, unfinished
 from geomviz.ui.session import current
 from geomviz.ui.widgets import Form, say, switch
 
@@ -25,10 +26,14 @@ _VIEWS = {"canvas": "Canvas", "tiles": "Tiles", "motion": "Step by step"}
 
 def page() -> None:
     frame = Frame(crops)
+    chosen = ChosenModel("model", DEFAULT_MODEL)
+    is_unfinished = unfinished(chosen)
     frame.model()
     with frame.controls:
         switch("crops", "view", _VIEWS)
-    pipeline = {"Pipeline": partial(pipeline_editor, ChosenModel("model", DEFAULT_MODEL))}
+        if is_unfinished:
+            say(UNFINISHED)
+    pipeline = {"Pipeline": partial(pipeline_editor, chosen)}
     if not frame.show(tabs=lambda report: {**_tabs(frame.form, report.result), **pipeline}):
         frame.details({**pipeline, "All models": lambda: show_table(cost_table(current().photo.size))})
 

@@ -11,7 +11,7 @@ import streamlit as st
 from geomviz.core.result import strict_json
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.scene import Scene
-from geomviz.geometry.boxes import Boxes, ordered
+from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.ui.session import current
 from geomviz.ui.viewer.payload import payload
 from geomviz.ui.viewer.rasters import RasterCache
@@ -66,4 +66,8 @@ def _edited(boxes: Boxes, action: _Action) -> Boxes:
     if action.kind == "delete":
         return boxes.take(~chosen)
     moved = np.where(action.numbers, (boxes.xyxy + action.numbers).round(6), boxes.xyxy)
+    if action.numbers[:2] != action.numbers[2:]:  # a resize; a move leaves a file's inverted box as it is
+        moved = ordered(moved)
+        if ((sides(moved) == 0) & (sides(boxes.xyxy) != 0))[chosen].any():
+            return boxes
     return boxes.edited(range(len(boxes)), boxes.moved_to(np.where(chosen[:, None], moved, boxes.xyxy)))

@@ -17,3 +17,12 @@ def test_a_click_on_one_models_map_opens_it_in_crops(app):
     app.pick(800.5, 800.5).shows("Tile grid")
     assert app.metric("Tokens") == "1,280"
     assert "model.max_patches=6" in app.page.url
+
+
+def test_only_a_single_click_on_the_map_opens_a_size_and_a_label_opens_its_own(app):
+    app.open("/compare?compare.view=sizes&compare.max_width=800&compare.max_height=600")
+    app.page.mouse.dblclick(*app.at(300, 300))
+    assert "image=" not in app.pick(-25, 300).page.url
+    label = app.page.locator(".label", has_text="640×480").bounding_box()
+    app.page.mouse.click(label["x"] + label["width"] - 4, label["y"] + 6)
+    assert "image=640x480" in app.settle().page.url

@@ -14,7 +14,8 @@ from geomviz.features.diagnose.tensor.hints import settings_for, settings_in
 from geomviz.formats.rknn import read_attribute
 from geomviz.pixels.examples import PREFIX
 from geomviz.ui.bar import item_rows
-from geomviz.ui.frame import Frame, download
+from geomviz.ui.downloads import download
+from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
 from geomviz.ui.tab.component import door
 from geomviz.ui.widgets import Form, bound

@@ -1,0 +1,22 @@
+import json
+from urllib.parse import parse_qs, urlparse
+
+import pytest
+
+
+def boxes_of(app):
+    return [box[:4] for box in json.loads(parse_qs(urlparse(app.page.url).query)["boxes"][0])]
+
+
+def test_slips_of_the_mouse(app):
+    app.open("/?model=yolo&image=400x300&boxes=[[100,100,200,200]]")
+    mouse, (x, y) = app.page.mouse, app.at(300, 50)
+    for across, down, escape in (4, 0, False), (5, 5, False), (40, 1, False), (60, 60, True):
+        mouse.move(x, y), mouse.down(), mouse.move(x + across, y + down, steps=2)
+        if escape:
+            app.page.keyboard.press("Escape")
+        mouse.up()
+    assert boxes_of(app.settle()) == [[100, 100, 200, 200]]
+
+    assert boxes_of(app.drag((200, 150), (40, 150))) == [pytest.approx([40, 100, 100, 200], abs=1)]
+    assert boxes_of(app.drag((70, 150), (1100, 150))) == [pytest.approx([370, 100, 430, 200], abs=2)]
