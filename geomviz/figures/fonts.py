@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
 
-from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager
+from matplotlib.font_manager import FontEntry, findfont, findSystemFonts, fontManager
 from matplotlib.ft2font import FT2Font
 
 from geomviz.core.words import listed
@@ -46,15 +46,16 @@ def family_with(character: str) -> str | None:
         having = [family for family in _families() if code in _characters(font_file(family))]
     block = set(range(code & ~0x7F, (code | 0x7F) + 1))
 
-    def merit(family: str) -> tuple[int, bool, int]:
-        return len(block & _characters(font_file(family))), "Sans" in family, -len(family)
+    def merit(family: str) -> tuple[bool, int, bool, int]:
+        is_regular = _families()[family].weight == 400
+        return is_regular, len(block & _characters(font_file(family))), "Sans" in family, -len(family)
 
     return max(having, key=merit, default=None)
 
 
 @cache
 def font_file(family: str) -> str:
-    return findfont(FontProperties(family=[family], style="normal", weight="normal"))
+    return findfont(FAMILY) if family == FAMILY else _families()[family].fname
 
 
 def _is_visible(character: str) -> bool:
@@ -69,15 +70,14 @@ def _script(character: str) -> str:
 
 
 @cache
-def _families() -> list[str]:
-    """Those that can be drawn. matplotlib lists fonts once and for all, so newer ones are added here."""
+def _families() -> dict[str, FontEntry]:
+    """The most regular font of each that can be drawn. matplotlib lists fonts only once, so we add newer."""
     for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
         with suppress(OSError, RuntimeError, ValueError):  # a broken or a bitmap font
             fontManager.addfont(path)
-    names = {
-        font.name for font in fontManager.ttflist if font.style == "normal" and Path(font.fname).is_file()
-    }
-    return sorted(name for name in names if "Last Resort" not in name and "Color" not in name)
+    upright = [font for font in fontManager.ttflist if font.style == "normal" and Path(font.fname).is_file()]
+    upright.sort(key=lambda font: (-abs(int(font.weight) - 400), font.name))
+    return {one.name: one for one in upright if "Last Resort" not in one.name and "Color" not in one.name}
 
 
 @cache

@@ -160,7 +160,8 @@ def setting_widgets(
 def _refusal_beside(key: str) -> None:
     """Until the next change. It stays among the page's notices if its field is no longer on screen."""
     session = current()
-    if (refused := session.kept("refused", dict).get(key)) and refused[1] is session.workspace:
+    refusals: dict[str, tuple[Finding, object]] = session.kept("refused", dict)
+    if (refused := refusals.get(key)) and refused[1] is session.workspace:
         session.notices[:] = [notice for notice in session.notices if notice != refused[0]]
         with st.container(key=f"refused-{key}"):
             say(refused[0])
