@@ -76,14 +76,18 @@ class Catalogue(msgspec.Struct, kw_only=True):
 
     def keypoint_names(self) -> dict[str, tuple[str, ...]]:
         """By class name."""
-        named = ((label_text(one.name).strip() or str(one.id), one.keypoints) for one in self.categories)
+        labels = self.declared().names
+        named = ((labels[str(one.id)], one.keypoints) for one in self.categories)
         return {label: tuple(map(str, names)) for label, names in named if isinstance(names, list)}
 
     def classes(self) -> dict[str, str]:
         return {str(category.id): label_text(category.name).strip() for category in self.categories}
 
     def declared(self) -> Declared:
-        return Declared({key: name or key for key, name in self.classes().items()}, "categories")
+        """A lone category named "" is that of unlabelled boxes. Others with no name go by their ids."""
+        blank = [str(one.id) for one in self.categories if one.name == ""]
+        names = {key: name or ("" if blank == [key] else key) for key, name in self.classes().items()}
+        return Declared(names, "categories")
 
     def entries(self) -> dict[str, tuple[str, float, float]]:
         """Name, width and height by image id."""

@@ -249,3 +249,12 @@ def test_a_refused_second_output_leaves_no_first(tmp_path, monkeypatch, second):
     monkeypatch.chdir(tmp_path)
     assert run(["boxes", "[[0,0,5,5]]", "--image", "9x9", "--save", "one.csv", *second]) == 2
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("labels", [[""], ["cup", "", "1"]])
+def test_a_box_with_no_label_comes_back_from_coco_with_none(tmp_path, labels):
+    gv.save_boxes(Boxes.of([[1, 2, 30, 40]] * len(labels), labels), tmp_path / "a.json", image="64x48")
+    gv.save_boxes(tmp_path / "a.json", tmp_path / "b.json")
+    for name in ("a.json", "b.json"):
+        assert load_annotations(tmp_path / name).boxes.labels == labels
+    assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()

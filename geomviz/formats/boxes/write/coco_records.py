@@ -89,7 +89,7 @@ class CocoPatch:
     def _annotations(self, text: str) -> str:
         self._ids = msgspec.json.decode(without_nan(text.encode()), type=list[_Ids], strict=False)
         catalogue = self._catalogue or Catalogue()
-        names = {**self._raw.declared.names, **catalogue.classes()}
+        names = {**self._raw.declared.names, **catalogue.declared().names}
         # The names given for results are those of the instances, whose ids the results use.
         given = [] if self._catalogue else [int(key) for key in names if plain_numbers([key])]
         for key in [
@@ -97,7 +97,7 @@ class CocoPatch:
             *(one.category_id for one in self._ids),
             *given,
         ]:
-            self._category_ids.setdefault(names.get(str(key)) or str(key), key)
+            self._category_ids.setdefault(names.get(str(key), str(key)), key)
         image_ids = {
             str(key): key
             for key in (*(one.image_id for one in self._ids), *(one.id for one in catalogue.images))
