@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -42,6 +42,8 @@ class Window(NamedTuple):
         return self.offset > 0 or self.offset + before < self.length
 
     def of(self, line: Floats, extension: Extension) -> Floats:
+        if self == (0, len(line)):
+            return line
         places = np.arange(self.length) - self.offset
         if not self.pads(len(line)):
             return line[places]
@@ -109,7 +111,8 @@ class Axis:
 
     def simulate(self, levels: Floats, resampler: Resampler) -> tuple[Floats, Floats]:
         """What becomes of these levels if padding is black, and how much of each pixel is picture."""
-        line = np.stack([levels, np.full(len(levels), 255), np.zeros(len(levels))], axis=-1)
+        line: Any = np.full((len(levels), 3), 255, dtype=np.uint8)
+        line[:, 0] = np.clip(np.rint(levels), 0, 255)
         line = _resized(self.before.of(line, self.extension), self.resized, resampler, self.factor)
         line = self.after.of(line, self.extension)
         tiles = [_resized(line[start : start + length], self.tile, resampler) for start, length in self.cuts]
@@ -120,7 +123,7 @@ class Axis:
 def _resized(line: Floats, length: int, resampler: Resampler, factor: float | None = None) -> Floats:
     if len(line) == length:
         return line
-    row = np.clip(np.rint(line), 0, 255).astype(np.uint8)[None]
+    row = (line if line.dtype == np.uint8 else np.clip(np.rint(line), 0, 255).astype(np.uint8))[None]
     if factor:
         rows = row.repeat(math.ceil(1 / factor), axis=0)
         return np.array(opencv.resize(rows, (0, 0), resampler.partition("-")[2], factor)[0], dtype=np.float64)

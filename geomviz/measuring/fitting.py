@@ -40,7 +40,10 @@ class Fit(NamedTuple):
 def fit(x: Line, y: Line) -> Fit | None:
     """The whole numbers and the resampler that give the noise back, or else those nearest the positions."""
     lines = x, y
-    found = _fit([_shortlists(cut_last(line), line) for line in lines], lines)
+    shortlists = [_shortlists(cut_last(line), line) for line in lines]
+    found = _fit([{sampling: axes[:1] for sampling, axes in one.items()} for one in shortlists], lines)
+    if not found or found.error > (_EXACT / 2 if found.x.is_whole and found.y.is_whole else _SAME):
+        found = _fit(shortlists, lines)
     if found and not found.exact:
         found = _by_factor(found, lines) or found
     if max(x.tiles, y.tiles) > 1 and not (found and found.exact):
@@ -68,6 +71,8 @@ def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
     for resampler in _resamplers():
         if across[sampling := sampling_of(resampler)] and down[sampling]:
             x_error, x = _best(across[sampling], lines[0], resampler)
+            if x_error > _EXACT and any(one.exact for _, one in tried):
+                continue
             y_error, y = _best(down[sampling], lines[1], resampler)
             cost = round(_cost(x_error, x) + _cost(y_error, y), 2)
             tried.append((cost, Fit(x, y, (resampler,), max(x_error, y_error), 0.0)))

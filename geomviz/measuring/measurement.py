@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -77,8 +78,9 @@ def measure_size(run: Run, name: str, size: Size) -> Measurement:
 class _Trial:
     def __init__(self, run: Run, size: Size) -> None:
         self.run, self.size, self.calls = run, size, 1
-        self.image = replay_image(size, "grainy")
-        self.first = run(self.image.copy(), 0)
+        self.grainy = partial(replay_image, size, "grainy")
+        """Made anew for each use, as the code may draw on it."""
+        self.first = run(self.grainy(), 0)
         self.answered = self.first.tensor.flatten()
 
     def answer(self, image: Image.Image) -> Values:
@@ -99,7 +101,7 @@ class _Trial:
     def randomness(self) -> str:
         for _ in range(6):  # a coin can fall the same way several times
             try:
-                again = self.run(self.image.copy(), 0).tensor.ravel()
+                again = self.run(self.grainy(), 0).tensor.ravel()
             except InputError:
                 return ""
             if not np.array_equal(again, self.answered, equal_nan=True):
@@ -115,7 +117,7 @@ class _Trial:
         for more in range(1, 1 + _OTHER_SEEDS * self.first.drew):
             self.calls += 1
             try:
-                other = self.run(self.image.copy(), more).tensor
+                other = self.run(self.grainy(), more).tensor
             except CodeRaised:
                 return True
             if not np.array_equal(other.ravel(), self.answered):
@@ -152,8 +154,8 @@ class _Trial:
         """The geometry with its best resampler, and the error on a grainy image if that is only rounding."""
         geometry, least, grey = found.geometry, math.inf, scan.planes.grey
         if all(fit.exact for fit in found.fits):
-            image = replay_image(self.size, "grainy", grey) if grey else self.image
-            answer = self.answer(image.copy()) if grey else self.answered
+            answer = self.answer(self.grainy(grey)) if grey else self.answered
+            image = self.grainy(grey)
             for other in _with_each_resampler(found):
                 error = replay(scan, other, found.views, packed.copies, image, answer)
                 if error < least - _NONE:

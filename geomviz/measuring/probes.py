@@ -1,5 +1,6 @@
 """The test images. A probe varies along one axis only, so it is quick to make and to predict."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -66,7 +67,12 @@ def replay_image(size: Size, subject: Subject, grey: bool = False) -> Image.Imag
 
     The frame exposes code that trims margins, and the narrow range of levels code that stretches contrast.
     """
-    width, height = (min(side, _REPLAY_SIDE) for side in size)
+    image = _waves(min(size[0], _REPLAY_SIDE), min(size[1], _REPLAY_SIDE), subject)
+    return (image.getchannel(0).convert("RGB") if grey else image).resize(size, Image.Resampling.NEAREST)
+
+
+@lru_cache(maxsize=6)
+def _waves(width: int, height: int, subject: Subject) -> Image.Image:
     x, y = ((np.arange(side, dtype=np.float32) + 0.5) / side for side in (width, height))
     x, y, random = x[None, :, None], y[:, None, None], np.random.default_rng(0)
     across, down, phase = np.array([[1.7, -2.3, 0.9], [1.1, 1.4, -2.6], [0, 0.3, 0.55]], np.float32)
@@ -76,6 +82,4 @@ def replay_image(size: Size, subject: Subject, grey: bool = False) -> Image.Imag
         levels += random.integers(-30, 31, levels.shape, dtype=np.int8)
     for distance in (np.minimum(x, 1 - x), np.minimum(y, 1 - y)):
         levels = level + (levels - level) * np.sin(np.pi / 2 * np.clip((distance - 0.03) / 0.2, 0, 1)) ** 2
-    image = Image.fromarray(np.rint(levels).astype(np.uint8))
-    image = image.getchannel(0).convert("RGB") if grey else image
-    return image.resize(size, Image.Resampling.NEAREST)
+    return Image.fromarray(np.rint(levels).astype(np.uint8))
