@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from PIL import Image
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.stages import Extension, Resampler
 from geomviz.pixels import opencv
 from geomviz.pixels.resample import resized, resized_in_floats
@@ -68,6 +68,8 @@ class Axis:
     extension: Extension = "constant"
     factor: float | None = None
     """The scale that OpenCV samples by, if it was given one."""
+    trim: tuple[int, int] = (0, 0)
+    """Pixels cropped off the start and the end of the resized picture, on a side that `after` then pads."""
 
     @classmethod
     def stretch(cls, source: int, length: int) -> "Axis":
@@ -75,7 +77,16 @@ class Axis:
 
     @property
     def pads(self) -> bool:
-        return self.before.pads(self.source) or self.after.pads(self.resized)
+        return self.before.pads(self.source) or self.placed.pads(self.trimmed.length)
+
+    @property
+    def trimmed(self) -> Window:
+        return Window(-self.trim[0], self.resized - sum(self.trim))
+
+    @property
+    def placed(self) -> Window:
+        """`after`, as it acts on what `trimmed` leaves."""
+        return Window(self.after.offset + self.trim[0], self.after.length)
 
     @property
     def is_windowed_first(self) -> bool:
@@ -84,7 +95,7 @@ class Axis:
     @property
     def is_cropped(self) -> bool:
         """After the resize."""
-        return self.after.offset < 0 or self.after.offset + self.resized > self.after.length
+        return any(self.trim) or self.after.offset < 0 or self.after.offset + self.resized > self.after.length
 
     @property
     def is_whole(self) -> bool:
@@ -109,24 +120,33 @@ class Axis:
             [start + np.arange(self.tile) * length // self.tile for start, length in self.cuts]
         )
 
-    def simulate(self, levels: Floats, resampler: Resampler) -> tuple[Floats, Floats]:
+    def padded_after(self) -> Bools:
+        """Which pixels of the tiles are padding that was added after the resize."""
+        places = self.on_canvas() - self.placed.offset
+        return (places < 0) | (places >= self.trimmed.length)
+
+    def simulate(self, levels: Floats, resampler: Resampler, enlarged: bool) -> tuple[Floats, Floats]:
         """What becomes of these levels if padding is black, and how much of each pixel is picture."""
         line: Any = np.full((len(levels), 3), 255, dtype=np.uint8)
         line[:, 0] = np.clip(np.rint(levels), 0, 255)
-        line = _resized(self.before.of(line, self.extension), self.resized, resampler, self.factor)
-        line = self.after.of(line, self.extension)
+        line = _resized(self.before.of(line, self.extension), self.resized, resampler, self.factor, enlarged)
+        line = self.placed.of(self.trimmed.of(line, self.extension), self.extension)
         tiles = [_resized(line[start : start + length], self.tile, resampler) for start, length in self.cuts]
         result = np.concatenate(tiles)
         return result[:, 0], result[:, 1] / 255
 
 
-def _resized(line: Floats, length: int, resampler: Resampler, factor: float | None = None) -> Floats:
+def _resized(
+    line: Floats, length: int, resampler: Resampler, factor: float | None = None, enlarged: bool = False
+) -> Floats:
     if len(line) == length:
         return line
     row = (line if line.dtype == np.uint8 else np.clip(np.rint(line), 0, 255).astype(np.uint8))[None]
     if factor:
         rows = row.repeat(math.ceil(1 / factor), axis=0)
         return np.array(opencv.resize(rows, (0, 0), resampler.partition("-")[2], factor)[0], dtype=np.float64)
+    if enlarged and resampler == "opencv-area":  # it averages only if neither axis grows
+        return np.array(opencv.resize(row, (length, 2), "area", None)[0], dtype=np.float64)
     image = Image.fromarray(row)
     if resampler.startswith("float"):
         return np.array(resized_in_floats(image, (length, 1), resampler)[0], dtype=np.float64)

@@ -46,7 +46,15 @@ def cut_last(line: Line) -> Iterator[tuple[Axis, Sampling]]:
             if line.trusted.sum() < 2 or (step := _canvas_slope(places, line)) <= 0:
                 continue
             middle, there = float(places[line.trusted].mean()), float(line.at[line.trusted].mean())
-            yield from ((one, sampling) for one in _resized_first(plain, sampling, step, middle, there))
+            for one in _resized_first(plain, sampling, step, middle, there):
+                trim = (
+                    max(run.offset - one.after.offset, 0),
+                    max(one.after.offset + one.resized - sum(run), 0),
+                )
+                yield one, sampling
+                is_padded_there = (trim[0] and run.offset) or (trim[1] and sum(run) < length)
+                if is_padded_there and sum(trim) < one.resized:
+                    yield replace(one, trim=trim), sampling
             for filled in {run, Window(0, length)}:
                 outline = replace(plain, resized=filled.length, after=Window(filled.offset, length))
                 found = _windowed_first(outline, sampling, step, middle - filled.offset, there)

@@ -39,10 +39,12 @@ class Fit(NamedTuple):
 
 def fit(x: Line, y: Line) -> Fit | None:
     """The whole numbers and the resampler that give the noise back, or else those nearest the positions."""
+    if any(0 < slope(line.at, line.trusted, line.tiles) < 0.999 for line in (x, y)):
+        x, y = replace(x, enlarged=True), replace(y, enlarged=True)
     lines = x, y
     shortlists = [_shortlists(cut_last(line), line) for line in lines]
     found = _fit([{sampling: axes[:1] for sampling, axes in one.items()} for one in shortlists], lines)
-    if not found or found.error > (_EXACT / 2 if found.x.is_whole and found.y.is_whole else _SAME):
+    if not (found and _is_certain(found)):
         found = _fit(shortlists, lines)
     if found and not found.exact:
         found = _by_factor(found, lines) or found
@@ -51,6 +53,13 @@ def fit(x: Line, y: Line) -> Fit | None:
         if other and (other.exact or not found or other.shift + 0.3 < found.shift):
             return other
     return found and _in_proportion(found, lines)
+
+
+def _is_certain(found: Fit) -> bool:
+    """Whether no other candidate can do better. Nearest-neighbour sampling can pass for a crop."""
+    if found.x.is_whole and found.y.is_whole:
+        return found.error <= _EXACT / 2
+    return found.error <= _SAME and not any("nearest" in one for one in found.resamplers)
 
 
 def fit_stretch(x: Line, y: Line) -> Fit | None:
@@ -132,6 +141,7 @@ def _shortlists(candidates: Iterable[tuple[Axis, Sampling]], line: Line) -> Shor
         gaps = (axis.positions(sampling) - line.at)[line.trusted]
         miss = math.sqrt(gaps @ gaps / max(len(gaps), 1)) / unit
         outside = np.abs(axis.positions("centres") - axis.source / 2) > axis.source / 2 + 0.01 * unit
+        outside |= axis.padded_after()
         wrongly_padded = np.count_nonzero(~outside & (line.cover < 0.3)) + 0.2 * (outside & line.whole).any()
         # Filters bend the positions near an edge, which is all that a tiny picture has.
         bent = 0.5 / unit if axis.source < 12 else 0.02 / unit
@@ -143,12 +153,9 @@ def _shortlists(candidates: Iterable[tuple[Axis, Sampling]], line: Line) -> Shor
     for sampling, found in misses.items():
         ranked = sorted(found, key=found.__getitem__)[:_SHORTLIST]
         kept = [axis for axis in ranked if found[axis] <= least + slack]
-        if sampling == "centres":  # the fallback, which needs the nearest and the plainest
-            plain = sorted(
-                (axis for axis in found if axis.is_whole and found[axis] < 1), key=found.__getitem__
-            )
-            kept = [*dict.fromkeys((*ranked[:1], *kept, *plain[:1]))]
-        shortlists[sampling] = kept
+        plain = sorted((axis for axis in found if axis.is_whole and found[axis] < 1), key=found.__getitem__)
+        fallback = ranked[: sampling == "centres"]
+        shortlists[sampling] = [*dict.fromkeys((*fallback, *kept, *plain[:1]))]
     return shortlists
 
 
@@ -168,10 +175,15 @@ def _best(shortlist: Sequence[Axis], line: Line, resampler: Resampler) -> tuple[
 
 
 def _error(axis: Axis, line: Line, resampler: Resampler) -> float:
-    levels, cover = axis.simulate(line.sent, resampler)
-    # Where picture and padding mix, 8 bits clip what overshoots, so only a gross miss counts.
-    gaps = np.where(line.whole, levels - line.seen, 0) + 255 * (np.abs(cover - line.cover) > 0.15)
-    return max(math.sqrt(gaps @ gaps / max(np.count_nonzero(line.whole), 1)), float(np.abs(gaps).max()) / 5)
+    levels, cover = axis.simulate(line.sent, resampler, line.enlarged)
+    compared = line.whole
+    if axis.before.pads(axis.source) and axis.extension == "constant":
+        # Where picture and padding mix, 8 bits clip what overshoots, so only a gross miss counts.
+        reach = math.ceil(4 * max(axis.resized / axis.before.length, 1))
+        clear = np.convolve(~compared, np.ones(2 * reach + 1))[reach:-reach] == 0
+        compared = clear if clear.sum() > len(clear) / 8 else compared
+    gaps = np.where(compared, levels - line.seen, 0) + 255 * (np.abs(cover - line.cover) > 0.2)
+    return max(math.sqrt(gaps @ gaps / max(np.count_nonzero(compared), 1)), float(np.abs(gaps).max()) / 5)
 
 
 def _shift(axis: Axis, line: Line) -> float:

@@ -19,6 +19,8 @@ class Line:
     cover: Floats
     tiles: int
     doubt: float
+    enlarged: bool = False
+    """Whether this axis or the other one is."""
 
     @property
     def tile(self) -> int:

@@ -30,6 +30,7 @@ Run = Callable[[Image.Image, int], Returned]
 _OTHER_SEEDS = 3
 _MOST_TIES = 3
 _SLIVER = 8
+_TINY = 32
 _NONE = 0.05
 """Levels of error that floats alone explain."""
 _CONTENT = "so what it does depends on the picture's content"
@@ -71,7 +72,8 @@ def measure_size(run: Run, name: str, size: Size) -> Measurement:
         with np.errstate(all="ignore"):
             return trial.measurement()
     except Unmeasurable as error:
-        cause = trial.randomness() or error.args[0]
+        tiny = ". Or the image is too small to tell: try a larger one" if min(size) < _TINY else ""
+        cause = trial.randomness() or error.args[0] + tiny
         raise Unmeasurable(f"{name} cannot be measured at {size_text(size)}. {cause}.") from error
 
 
@@ -188,6 +190,8 @@ class _Trial:
         if error is None:
             shift = max(fit.shift for fit in fits)
             off = f" Its samples lie up to {number(shift, 1)} px from the plan's." if shift >= 0.1 else ""
+            if not all(fit.exact or (fit.x.is_whole and fit.y.is_whole) for fit in fits):
+                off += " The crop or the padding may be a pixel off."
             nearest = next((fit for fit in fits if not fit.exact), fits[0]).resamplers[0]
             yield Finding(
                 "No one resampler gives its values, as when code resizes twice or has a filter of its own. "

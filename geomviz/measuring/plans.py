@@ -37,7 +37,7 @@ def plan_of(sizes: Pair, geometries: Sequence[Geometry], rows: Ints) -> Plan:
     builder = _Builder(sizes, rows)
     upright = builder.oriented(geometries)
     mains = [geometry.main for geometry in geometries]
-    canvas = builder.chain(upright, mains, "Resize")
+    canvas = builder.mirrored(builder.chain(upright, mains, "Resize"), geometries, last=True)
     with_overview = [geometry for geometry in geometries if geometry.overview]
     tiles = builder.tiles(canvas, geometries, bool(with_overview))
     overview = None
@@ -111,13 +111,17 @@ class _Builder:
             size = Pair(*np.where(turned, stage.size[::-1], stage.size))
             text = Either(turned, "{before} is turned a quarter clockwise: {after}.", "It is not turned.")
             stage = self.add(stage, "Turn", size, Rotate90(turned), text)
-        if (mirrored := self.column([geometry.mirrored for geometry in geometries])).any():
+        return self.mirrored(stage, geometries, last=False)
+
+    def mirrored(self, stage: Stage, geometries: Sequence[Geometry], last: bool) -> Stage:
+        ways = [one.mirrored if one.mirrored_last == last else (False, False) for one in geometries]
+        if (mirrored := self.column(ways)).any():
             mirror = Mirror(*mirrored.T)
             stage = self.add(stage, "Mirror", stage.size, mirror, mirror.wording)
         return stage
 
     def chain(self, stage: Stage, chains: Sequence[Chain], title: str, always: bool = False) -> Stage:
-        stage = self._window(stage, chains, "before")
+        stage = self._window(stage, chains, "before", [chain.before for chain in chains])
         size = self.pair(chains, lambda axis: axis.resized)
         if (changed := _differ(size, stage.size)).any() or always:
             factors = self.column([chain.x.factor or 0.0 for chain in chains])
@@ -127,16 +131,20 @@ class _Builder:
             )
             names = self.column([chain.resampler for chain in chains])
             stage = self.add(stage, title, size, resize, text, filter=names)
-        return self._window(stage, chains, "after")
+        paddings = [chain.after for chain in chains]
+        return self._window(self._window(stage, chains, "trimmed", paddings), chains, "placed", paddings)
 
-    def _window(self, parent: Stage, chains: Sequence[Chain], when: str) -> Stage:
+    def _window(
+        self, parent: Stage, chains: Sequence[Chain], when: str, paddings: Sequence[Padding | None]
+    ) -> Stage:
+        """`when` names one of the windows of an `Axis`."""
         size = self.pair(chains, lambda axis: getattr(axis, when).length)
         offset = self.pair(chains, lambda axis: getattr(axis, when).offset)
         ends = size.stacked() - offset.stacked() - parent.size.stacked()
         if not (margins := np.hstack([offset.stacked(), ends])).any():
             return parent
         pads, crops = margins.max(axis=1) > 0, margins.min(axis=1) < 0
-        fills = [fill_of(getattr(chain, when), chain) for chain in chains]
+        fills = [*map(fill_of, paddings, chains)]
         names = self.column([fill.name for fill in fills])
         padded = "padded with {fill}: {left} left, {top} above, {right} right and {bottom} below."
         cropped = "The crop of {after} starts at x = {x} and y = {y}."

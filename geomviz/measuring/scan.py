@@ -139,10 +139,11 @@ def _colour_planes(live: Ints, channel: Ints, shape: tuple[int, ...]) -> tuple[i
     small = [] if odd else [n for n in range(1, math.isqrt(third) + 1) if third % n == 0]
     divisors = sorted({*small, *(third // n for n in small)})
     suggested = [math.prod(shape[axis + 1 :]) for axis in reversed(range(len(shape))) if shape[axis] == 3]
-    for stride in (*suggested, *divisors):
-        plane = live // stride % 3
+    known = channel >= 0  # 8 bits clip what overshoots beside padding, which hides the channel there
+    for stride in (*suggested, *divisors) if known.mean() > 0.8 else ():
+        plane = live[known] // stride % 3
         for order in permutations(range(3)):
-            if np.mean(np.take(order, plane) == channel) > 0.97:
+            if np.mean(np.take(order, plane) == channel[known]) > 0.97:
                 return stride, order
     raise Unmeasurable(
         "Its planes are not the image's red, green and blue, each times a gain plus an offset. "

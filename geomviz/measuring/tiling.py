@@ -9,7 +9,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.stages import Resampler
-from geomviz.measuring.axis import Axis
+from geomviz.measuring.axis import Axis, sampling_of
 from geomviz.measuring.failures import Unmeasurable
 from geomviz.measuring.fitting import Fit, fit, fit_stretch
 from geomviz.measuring.line import Line, slope, straight
@@ -56,6 +56,8 @@ class Geometry:
     overview: Chain | None = None
     overview_first: bool = True
     overview_of: Literal["source", "canvas"] = "source"
+    mirrored_last: bool = False
+    """Whether the mirror acts on the canvas, not on the source. Only a lopsided resampler shows that."""
 
 
 class Arrangement(NamedTuple):
@@ -148,10 +150,14 @@ class _Reader:
         self, views: Sequence[Stored], overview: int | None, rows: list[list[Stored]], by_column: bool
     ) -> Arrangement | None:
         pixels, lines = self._lines(rows)
-        main = fit(*lines)
+        main, turned = fit(*lines), self.packed.turned
+        if len(views) == 1 and any(self.falling) and not turned and not _is_symmetric(main):
+            backwards, plain = self._lines(rows, backwards=True)
+            if (late := fit(*plain)) and late.exact and (not main or _rank(late) < _rank(main)):
+                chain, (x, y) = self._chain(late, backwards), self.falling
+                return Arrangement(Geometry(False, (x, y), chain, mirrored_last=True), views, [late])
         if not main or main.shift > _FARTHEST:
             return None
-        turned = self.packed.turned
         mirrored = self.falling[0] != turned, self.falling[1]
         geometry = Geometry(turned, mirrored, self._chain(main, pixels), by_column)
         if overview is None:
@@ -173,25 +179,30 @@ class _Reader:
             return None
         return Arrangement(replace(geometry, overview=self._chain(small, pixels)), views, [main, small])
 
-    def _lines(self, rows: Sequence[Sequence[Stored]]) -> tuple[list[Ints], list[Line]]:
+    def _lines(
+        self, rows: Sequence[Sequence[Stored]], backwards: bool = False
+    ) -> tuple[list[Ints], list[Line]]:
+        """Where positions fall, the source is mirrored so that they grow, or the view is read `backwards`."""
         scan, found, lines = self.scan, [], []
         for along, groups in zip(_ALONGS, (list(zip(*rows, strict=True)), rows), strict=True):
             tiles = [max(group, key=lambda tile: tile.inside is not None) for group in groups]
-            found.append(pixels := np.concatenate([tile.line(along) for tile in tiles]))
+            found.append(
+                pixels := np.concatenate([tile.line(along) for tile in tiles])[
+                    :: -1 if backwards and self.falling[along] else 1
+                ]
+            )
             source = self.packed.source_axis(along)
             sent, seen = scan.sent[source].noise, scan.seen(pixels, source).noise
             seen = seen - scan.planes.level(scan.black, pixels, 2)
             line = Line(
                 sent, seen, scan.at(pixels, source), scan.cover(pixels), len(tiles), self.doubts[along]
             )
-            lines.append(line.mirrored() if self.falling[along] else line)
+            lines.append(line.mirrored() if self.falling[along] and not backwards else line)
         return found, lines
 
     def _chain(self, found: Fit, lines: Sequence[Ints]) -> Chain:
-        resized = np.concatenate([axis.on_canvas() - axis.after.offset for axis in (found.x, found.y)])
-        lengths = np.repeat([found.x.resized, found.y.resized], [len(line) for line in lines])
-        pixels, within = np.concatenate(lines), (resized >= 0) & (resized < lengths)
-        before, after = self._padding(pixels[within]), self._padding(pixels[~within])
+        pixels, late = np.concatenate(lines), np.concatenate([found.x.padded_after(), found.y.padded_after()])
+        before, after = self._padding(pixels[~late]), self._padding(pixels[late])
         return Chain(found.x, found.y, found.resamplers[0], before, after)
 
     def _padding(self, pixels: Ints) -> Padding | None:
@@ -203,6 +214,16 @@ class _Reader:
         red, green, blue = self.scan.planes.levels(self.scan.black, pixels[least]) / (1 - cover[least])
         is_zero = not self.scan.planes.stored(self.scan.black, pixels[least]).any()
         return Padding((float(red), float(green), float(blue)), is_zero)
+
+
+def _is_symmetric(found: Fit | None) -> bool:
+    """Whether a mirror before the resize gives the same values as one after it."""
+    resampler = found.resamplers[0] if found and found.exact else None
+    return resampler is not None and sampling_of(resampler) == "centres" and "nearest" not in resampler
+
+
+def _rank(found: Fit) -> tuple[float, int]:
+    return round(found.error, 1), -found.x.is_whole - found.y.is_whole
 
 
 def _span(line: Line) -> float:

@@ -136,6 +136,37 @@ def test_a_crop_that_is_then_resized():
     assert plan.kept().tolist() == [[31, 17, 150, 120]]
 
 
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (lambda im: im.crop((30, 20, 150, 120)).resize((60, 50)), [("Crop", 120, 100), ("Resize", 60, 50)]),
+        (lambda im: im.resize((90, 70)).crop((9, 7, 69, 57)), [("Resize", 90, 70), ("Crop", 60, 50)]),
+    ],
+)
+def test_a_side_that_is_both_cropped_and_padded(steps, expected):
+    plan, _ = measured(lambda image: ImageOps.expand(steps(image), (5, 0, 8, 9), "teal"))
+    assert (stages(plan), plan.content().tolist()) == ([*expected, ("Pad", 73, 59)], [[5, 0, 65, 50]])
+
+
+def test_bright_padding_under_a_filter_that_overshoots():
+    plan, found = measured(
+        lambda im: ImageOps.expand(im, (46, 12, 51, 24), (238, 204, 170)).resize((193, 278))
+    )
+    assert (stages(plan), found.exact) == ([("Pad", 308, 173), ("Resize", 193, 278)], True)
+
+
+def test_opencvs_area_where_one_side_grows():
+    _, found = measured(lambda p: cv2.resize(p, (160, 160), interpolation=cv2.INTER_AREA), takes="rgb")
+    assert (found.output.resampler, found.exact) == ("opencv-area", True)
+
+
+def test_a_mirror_after_a_lopsided_resize():
+    plan, _ = measured(
+        lambda p: cv2.resize(p, (90, 70), interpolation=cv2.INTER_NEAREST)[:, ::-1], takes="rgb"
+    )
+    assert stages(plan) == [("Resize", 90, 70), ("Mirror", 90, 70)]
+
+
 def test_padding_that_is_then_resized():
     plan, _ = measured(lambda image: ImageOps.expand(image, (0, 37, 0, 37), (10, 200, 30)).resize((96, 96)))
     assert stages(plan) == [("Pad", 211, 211), ("Resize", 96, 96)]
