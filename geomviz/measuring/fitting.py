@@ -76,7 +76,7 @@ def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
     across, down = shortlists
     if not (across["centres"] and down["centres"]):
         return None
-    tried = []
+    tried: list[tuple[float, Fit]] = []
     for resampler in _resamplers():
         if across[sampling := sampling_of(resampler)] and down[sampling]:
             x_error, x = _best(across[sampling], lines[0], resampler)
@@ -102,7 +102,10 @@ def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
 
 def _nearest(shortlists: Shortlists, line: Line, resampler: Resampler) -> Axis:
     """By positions alone. A crop or a pad too slight to move them by half a pixel is not made up."""
-    plain = [axis for axis in shortlists["centres"] if axis.is_whole and _shift(axis, line) < 0.5]
+    is_sharp = (np.abs(line.cover - 0.5) > 0.45).all()  # a soft edge shows that padding was resized
+    plain = [
+        axis for axis in shortlists["centres"] if is_sharp and axis.is_whole and _shift(axis, line) < 0.5
+    ]
     return _best((plain or shortlists["centres"])[:1], line, resampler)[1]
 
 
