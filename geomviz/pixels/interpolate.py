@@ -101,13 +101,21 @@ def bilinear(pixels: Bytes, across: Taps, down: Taps) -> Bytes:
     rightward, downward = (np.rint(256 * taps.weights[:, 1]).astype(np.uint16) for taps in (across, down))
     rightward = rightward.repeat(channels)
     result = np.empty((len(downward), len(rightward)), np.uint8)
-    step = max(_BAND_VALUES // 4 // max(len(rightward), rows.shape[1]), 1)
+    step = max(_BAND_VALUES // 2 // max(len(rightward), rows.shape[1]), 1)
+
+    def widened(some: NDArray[np.uint16]) -> NDArray[np.uint16]:
+        return _blend(some.take(left, 1, mode="wrap"), some.take(right, 1, mode="wrap"), rightward)
 
     def fill(start: int) -> None:
         band = slice(start, start + step)
-        above, below = (rows[indices].astype(np.uint16) for indices in down.indices[band].T)
-        mixed = _blend(above, below, downward[band, None])
-        result[band] = _blend(mixed.take(left, 1, mode="wrap"), mixed.take(right, 1, mode="wrap"), rightward)
+        (above, below), share = down.indices[band].T, downward[band, None]
+        if len(result) > len(rows):  # picking columns is the slow part, so it gets the fewer rows
+            wide = widened(rows[above[0] : below[-1] + 1].astype(np.uint16))
+            result[band] = _blend(wide[above - above[0]], wide[below - above[0]], share)
+        else:
+            result[band] = widened(
+                _blend(rows[above].astype(np.uint16), rows[below].astype(np.uint16), share)
+            )
 
     side_by_side(fill, range(0, len(result), step))
     return result.reshape(len(result), -1, channels)
