@@ -159,6 +159,14 @@ class App:
         self.page.mouse.up()
         return self.settle()
 
+    def pick_first_row(self, key):
+        """A table ignores a click that comes before it has seen the pointer."""
+        cells, place = self.page.locator(f".st-key-{key} {selectors.TABLE_CELLS}"), {"x": 40, "y": 52}
+        cells.hover(position=place)
+        self.settle()
+        cells.click(position=place, delay=50)
+        return self.settle()
+
     def metric(self, label):
         card = self.page.locator(".gv-metric", has=self.page.locator("span").get_by_text(label, exact=True))
         return card.locator("b").inner_text()

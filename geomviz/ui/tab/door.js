@@ -73,7 +73,7 @@ class Door {
   async send(given, to) {
     const { mostBytes, mostFiles, tooMuch } = this.tab.data;
     if (given.length > mostFiles) throw new Error(tooMuch);
-    const headersOnly = totalOf(given) > mostBytes;
+    const headersOnly = (await this.measure(given)) > mostBytes;
     const files = headersOnly ? await this.essentials(given) : given;
     const total = totalOf(files);
     if (total > mostBytes || (headersOnly && files.length < 2)) throw new Error(tooMuch);
@@ -89,6 +89,17 @@ class Door {
       await this.post(body, (share) => this.say(`Uploading ${what}`, (first + share * some.length) / files.length));
       first = past;
     } while (first < files.length);
+  }
+
+  /** The browser asks the disk for each size, which takes seconds for a large folder. */
+  async measure(files) {
+    let total = 0;
+    for (let first = 0; first < files.length; first += BATCH_FILES) {
+      this.say("Listing the files", first / files.length);
+      await new Promise((resolve) => setTimeout(resolve));
+      total += totalOf(files.slice(first, first + BATCH_FILES));
+    }
+    return total;
   }
 
   /** Of a data set or a model's folder that is too large: labels, configs and the images' headers. */

@@ -1,7 +1,5 @@
 from PIL import Image
 
-from geomviz.ui import selectors
-
 
 def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tmp_path):
     for name, size, line in (("a", (64, 64), "0 0.5 0.5 0.5 0.5"), ("b", (900, 300), "0 0.1 0.5 0.1 0.5")):
@@ -13,9 +11,7 @@ def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tm
     app.upload(tmp_path).shows("cropped away, and never seen by the model: kettle")
     assert (app.metric("Images"), app.metric("Boxes")) == ("2", "2")
     assert b"kettle" in app.tab("Export").download("HTML report")
-    app.tab("Worst cases").page.locator(f".st-key-audit-worst {selectors.TABLE_CELLS}").click(
-        position={"x": 40, "y": 52}
-    )
+    app.tab("Worst cases").pick_first_row("audit-worst")
     app.shows("900×300 px · 1 box").shows("b.png")
     assert "/audit" not in app.page.url
 
