@@ -21,9 +21,11 @@ PathLike = str | os.PathLike[str]
 
 NOT_WESTERN = re.compile(
     rb"(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,}(?![A-Za-z\x80-\xff])|[\x80-\xff]{4,}|[\x81\x8d\x8f\x90\x9d]"
-    rb"|(?:[\x82\x83][@-~]){2,}"
+    rb"|(?:[\x82\x83][@-~]){2,}|[\xd0\xdd\xde\xf0\xfd\xfe]|[\xc0-\xd6][\xe0-\xff]"
+    rb"|[\xa2-\xa6\xac\xaf\xb3\xb8\xb9\xbe][A-Za-z]|(?<=[a-ln-z])[\xb3\xb9\xbe\xbf]"
+    rb"|(?<![A-Za-z\x80-\xff])[\xe1-\xe4\xe6\xe7\xea-\xf6\xf9-\xff](?![A-Za-z\x80-\xff])"
 )
-"""What Windows-1252 text does not have: words without a plain letter, or bytes that it leaves unused."""
+"""What Windows-1252 text does not have: words without a plain letter, signs inside words, or rare bytes."""
 _inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
 
 

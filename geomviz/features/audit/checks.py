@@ -11,10 +11,14 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.geometry.outlines import Outlines
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.shapes import hulls
 from geomviz.geometry.transformed import TransformChain, TransformedBoxes, TransformedShapes, by_column
 
 _CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 _SHAPE_CHUNK = 1024
+SAMPLE = 200
+_ALWAYS_READ = 10_000
+_ROUNDING = 1.5
 _HASH_FACTOR = 6364136223846793005
 
 
@@ -56,11 +60,11 @@ def check_names(given: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def check_boxes(
-    annotations: Annotations, plan: Plan, plan_rows: Ints, thresholds: Thresholds
+    annotations: Annotations, plan: Plan, plan_rows: Ints, thresholds: Thresholds, trusting: bool = False
 ) -> tuple[Mapping[str, Bools], Floats]:
     """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
 
-    `plan_rows` gives each image's row of the plan.
+    `plan_rows` gives each image's row of the plan. `trusting` takes each box to fit its polygon.
     """
     total = len(annotations.boxes)
     flags = {name: np.zeros(total, dtype=np.bool_) for name in BOX_CHECKS}
@@ -74,7 +78,7 @@ def check_boxes(
         found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds)
         for name, failing in found.items():
             flags[name][part] = failing
-    unsettled = _unsettled(annotations, chain, plan_rows)
+    unsettled = _unsettled(annotations, chain, plan_rows, trusting)
     for start in range(0, len(unsettled), _SHAPE_CHUNK):
         rows = unsettled[start : start + _SHAPE_CHUNK]
         transformed = _transformed(annotations, chain, plan_rows, rows)
@@ -95,13 +99,24 @@ def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: 
     return {int(rows[place]): names for place, names in lost.items()}
 
 
-def _unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints) -> Ints:
+def sample_fits(boxes: Boxes, tolerance: float) -> bool:
+    """Whether there are many polygons, and each of an even sample lies in its box and spans half of it."""
+    if not (boxes.shape_source and boxes.only_polygons and len(boxes) > _ALWAYS_READ):
+        return False
+    sample = boxes.take(np.linspace(0, len(boxes) - 1, SAMPLE).astype(np.int64))
+    own, written = hulls(sample.shapes.xy, sample.shapes.point_rows, SAMPLE), sample.xyxy
+    slack = max(tolerance, _ROUNDING)
+    outside = (own[:, :2] < written[:, :2] - slack) | (own[:, 2:] > written[:, 2:] + slack)
+    return not (outside | (2 * sides(own) + slack < sides(written))).any()
+
+
+def _unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, trusting: bool) -> Ints:
     """The boxes whose shapes must be looked at.
 
     A polygon in a box that reaches the model whole has that box's size, and spans the same seams.
     """
     boxes = annotations.boxes
-    if not (boxes.shape_source and boxes.only_polygons):
+    if not trusting:
         return np.arange(len(boxes) if boxes.shape_source else 0)
     x1, y1, x2, y2 = boxes.xyxy.T
     left, top, right, bottom = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from geomviz.core.arrays import Ints
-from geomviz.core.errors import InputError
+from geomviz.core.errors import InputError, spelt
 from geomviz.core.result import Columns, Finding
 from geomviz.core.words import count, listed, number
-from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, check_boxes
+from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, check_boxes, sample_fits
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
 from geomviz.formats.dataset import Dataset
@@ -36,7 +36,8 @@ def audit_dataset(
     sizes = np.maximum(dataset.annotations.image_sizes, 1)
     distinct, plan_rows = np.unique(sizes[:, 0] << 32 | sizes[:, 1], return_inverse=True)
     plan = recipe.plan(np.stack(np.divmod(distinct, 1 << 32), axis=-1))
-    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds)
+    trusting = not fail_on and sample_fits(dataset.annotations.boxes, thresholds.tolerance)
+    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, trusting)
     result = AuditResult(
         dataset=dataset,
         model=recipe.name,
@@ -49,6 +50,9 @@ def audit_dataset(
         fail_on=fail_on,
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
+    if trusting:
+        text = f"{SAMPLE} sampled polygons fit their bbox, so the rest are taken to."
+        of_data += (Finding(f"{text} With {spelt('fail_on')}, all are read."),)
     of_recipe = (finding for finding in recipe.findings if finding.level != "note")
     return replace(result, findings=(*of_data, *_remarks(result), *of_recipe, *recipe.provenance))
 

@@ -14,7 +14,7 @@ from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import IMAGE_FILE, label_text
 from geomviz.formats.boxes.numerals import NUMBER, parse_numbers
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import Reading, Undecided, unknown_layout
+from geomviz.formats.boxes.reading import ORDERED_BY_CHANCE, Reading, Undecided, unknown_layout
 from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
@@ -101,7 +101,9 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: objec
         if width != 4:
             order = ", ".join(_PARTS[letter] for letter in dict.fromkeys(layout))
             order = order.replace("score", "score or angle") if layout == "bbbbs" else order
-            rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}."))
+            may_turn = layout == "bbbbc" and reading.angle == "auto"
+            doubt = " If the last is an angle, choose angle degrees." * may_turn
+            rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}.{doubt}"))
         rows.unused.update(["track id"] * ("t" in layout))
         placed.update(zip(group, ((layout, values) for values in table.tolist()), strict=True))
     for index, row in enumerate(bare):
@@ -121,6 +123,11 @@ def _table(name: str, alike: Sequence[BareRow]) -> Floats:
     width, cells = len(alike[0].values), list(chain.from_iterable(row.values for row in alike))
     numbers = parse_numbers(name, cells, lambda at: (alike[at // width].where, f"value {at % width + 1}"))
     return numbers.reshape(-1, width)
+
+
+def _are_like_angles(values: Floats) -> bool:
+    """Whole numbers that are round angles, or more than the classes of COCO."""
+    return bool(values.max() > 90 or (values.max() >= 30 and not (values % 15).any()))
 
 
 def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str | None:
@@ -158,6 +165,8 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
         return bool((sides > 0).all() and (4 * centres >= sides).all())
 
     turned = [layout for layout in _ROTATED if fits(layout)]
+    if reading.angle == "auto":  # Flags of 0 and 1 are no sign of a detector's score.
+        turned = [layout for layout in turned if "s" not in layout or merit(layout)[0]]
     rotated = max(filter(is_centred, turned), key=lambda layout: merit(layout)[:2], default=None)
     if reading.angle in ("degrees", "radians"):
         return rotated or next(iter(turned), None)
@@ -170,6 +179,10 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
     # Corners in order need no angle, and nor does a score that ends the row or stands before a class.
     in_order = best[3] and best[1]
     told = upright in ("bbbbs", "bbbbsc") or (upright and (reading.angle == "none" or reading.form != "auto"))
+    if upright == "bbbbc" and reading.angle == "auto" and reading.form in ("auto", "centre-size"):
+        by_chance = len(table) <= ORDERED_BY_CHANCE or reading.form == "centre-size"
+        if by_chance and _are_like_angles(table[:, 4]):
+            in_order = told = False
     if rotated is None or in_order or told:
         return upright
     if not (winners and best[2]):

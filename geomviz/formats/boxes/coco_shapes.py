@@ -12,7 +12,7 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.formats.boxes.run_length import mask_box
-from geomviz.geometry.shapes import ShapeKind, Shapes
+from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
 T = TypeVar("T")
 
@@ -63,9 +63,8 @@ class CocoShapes:
 
     def boxes(self, rows: Ints) -> Floats:
         """x, y, width and height around each row's mask, or else its shapes; NaN if it has none."""
-        shapes, corners = self(rows), np.full((len(rows), 4), np.nan)
-        np.fmin.at(corners[:, :2], shapes.point_rows, shapes.xy)
-        np.fmax.at(corners[:, 2:], shapes.point_rows, shapes.xy)
+        shapes = self(rows)
+        corners = hulls(shapes.xy, shapes.point_rows, len(rows))
         corners[:, 2:] -= corners[:, :2]
         for place, row in enumerate(rows.tolist() if self.segmentations else ()):
             with suppress(msgspec.ValidationError, OverflowError, UnicodeError):

@@ -30,7 +30,7 @@ _XML_ROOT = re.compile(
     re.DOTALL,
 )
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,40}encoding\s*=\s*["']([\w.-]{1,40})""")
-_LEGACY = ("gb18030", "cp932", "cp949", "big5", "cp1251", "cp1250", "cp1252")
+_LEGACY = ("gb18030", "cp932", "cp949", "big5", "cp1251", "cp1250", "cp1254", "cp1252")
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _EMPTY_CELL = re.compile(r"[,;] ?(?=[,;])")
 _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\s,]*)?")
@@ -73,10 +73,11 @@ class Content:
     def _which_encoding(self) -> Undecided:
         data, words = self.file.data, {}
         start = doubt.start() if (doubt := NOT_WESTERN.search(data)) else 0
+        start -= len(re.split(rb"[^A-Za-z\x80-\xff]", data[max(0, start - 40) : start])[-1])
         for encoding in _LEGACY:
             with suppress(UnicodeError):
                 data.decode(encoding)
-                word = data[start : start + 12].decode(encoding, "ignore")
+                word = data[start : start + 24].decode(encoding, "ignore")
                 words[encoding] = re.split(r"[\s,;<\"']", word)[0]
         shown = ", ".join(f"{quoted(word)} in {encoding}" for encoding, word in words.items())
         question = f"{self.name} is not UTF-8 and names no encoding."

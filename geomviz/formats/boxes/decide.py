@@ -14,6 +14,7 @@ from geomviz.formats.boxes.reading import (
     FORM_TITLES,
     FORMS,
     FULL_SCALE,
+    ORDERED_BY_CHANCE,
     SIZE_FORMS,
     Form,
     Order,
@@ -31,8 +32,6 @@ _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
 _TINY_SIDE = 8
 """In an image this small, numbers up to 1 may well be pixels."""
-_ORDERED_BY_CHANCE = 4
-"""So many boxes with x2 > x1 and y2 > y1 might be corners and sizes by chance; more are not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +162,7 @@ def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
     if not total:
         return forms[0], Finding("")
     if "corners" in forms and 2 * inverted <= total:
-        if not inverted and (best == ["corners"] or total > _ORDERED_BY_CHANCE):
+        if not inverted and (best == ["corners"] or total > ORDERED_BY_CHANCE):
             return "corners", Finding("")
         if not raw.forms and reading.units != "fractions":
             return "corners", _taken_as_corners(inverted)
@@ -181,7 +180,7 @@ def _taken_as_corners(inverted: int) -> Finding:
     text = "Nothing names the four numbers, so they are taken as xyxy."
     if not inverted:
         return Finding(text)
-    doubt = f"That inverts {count(inverted, 'box', 'boxes')}; if they are xywh, choose form corner-size."
+    doubt = f"That inverts {count(inverted, 'box', 'boxes')}; if they are xywh, choose form xywh."
     return Finding(f"{text} {doubt}", "warning")
 
 

@@ -13,12 +13,16 @@ LABEL = (
     "label", "labels", "labelname", "classname", "classnames", "categoryname", "name", "class", "classes",
     "category", "categories", "classlabel", "textlabels", "object", "tag", "classid", "categoryid", "labelid",
     "cls", "predclasses", "detectionclasses", "tagname", "bboxeslabels", "tags", "displayname",
-    "type", "text", "transcription",
+    "type", "text", "transcription", "rectexts",
 )  # fmt: skip
-SCORE = ("score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores")
+SCORE = (
+    "score", "scores", "confidence", "confidences", "conf", "probability", "prob", "detectionscores",
+    "recscores",
+)  # fmt: skip
+PLACE = ("frame", "frameid", "page", "pagenum")
 IMAGE = (
     "filename", "imagefilename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img",
-    "imageid", "frame",
+    "imgname", "imgpath", "filepath", "imageurl", "imageid", *PLACE,
 )  # fmt: skip
 IMAGE_FILE = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
 
@@ -31,7 +35,7 @@ _FRACTIONS = Reading(units="fractions")
 BOX_KEYS: dict[str, Reading] = {
     "bbox2d": _QWEN,
     "box2d": _GEMINI,
-    **dict.fromkeys(("xyxy", "bboxxyxy", "boxxyxy", "ltrb", "tlbr"), RECORD_FORMS["corners"]),
+    **dict.fromkeys(("xyxy", "bboxxyxy", "boxxyxy", "ltrb", "tlbr", "recboxes"), RECORD_FORMS["corners"]),
     **dict.fromkeys(("ltwh", "tlwh"), RECORD_FORMS["corner-size"]),
     "cxcywh": RECORD_FORMS["centre-size"],
     "xyxyn": _FRACTIONS.over(RECORD_FORMS["corners"]),

@@ -63,7 +63,7 @@ def keys_of(names: tuple[str, ...]) -> Keys:
         score,
         angle,
         images,
-        every(("name", "sourceref")),
+        every(("name", "sourceref", "inputpath", *(() if numbers or box else ("id", "url", "uri")))),
         size,
         every(numbers),
         form,

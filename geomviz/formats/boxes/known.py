@@ -35,7 +35,7 @@ FORMATS = {
     "vott": KnownFormat("VoTT", "readers.vott:VOTT"),
     "kitti": KnownFormat("KITTI", "readers.benchmarks:KITTI", unmarked=True),
     "dota": KnownFormat("DOTA", "readers.benchmarks:DOTA", unmarked=True),
-    "mot": KnownFormat("MOT", "readers.benchmarks:MOT", unmarked=True),
+    "mot": KnownFormat("MOT", "readers.mot:MOT", unmarked=True),
     "keras": KnownFormat("YOLO Keras text", "readers.benchmarks:KERAS"),
     "wider-face": KnownFormat("WIDER FACE", "readers.people:WIDER_FACE"),
     "crowdhuman": KnownFormat("CrowdHuman", "readers.people:CROWDHUMAN"),

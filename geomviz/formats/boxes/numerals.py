@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats
-from geomviz.core.errors import InputError, quoted
+from geomviz.core.errors import InputError, quoted, spelt
 from geomviz.core.limits import MAX_COORDINATE
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
@@ -58,8 +58,19 @@ def _is_proved(mark: str, text: str, delimiter: str) -> bool:
 
 
 def refusal(name: str, where: str, problem: str) -> InputError:
-    """For a fault in a file whose format is known."""
-    return InputError(f"{name}, {where}: {problem}. Correct it or remove it.")
+    """For a fault in a file whose format is known, or that is valid and only resembles that format."""
+    return InputError(
+        f"{name}, {where}: {problem}. Mend it if it is a mistake; if not, say what the file's columns or "
+        f"keys are with {spelt('read', key='columns')}."
+    )
+
+
+def floats(cells: Sequence[str]) -> list[float]:
+    """Enough to tell a format by; empty unless all are numbers."""
+    try:
+        return [float(cell.replace(",", ".")) for cell in cells]
+    except ValueError:
+        return []
 
 
 def parse_numbers(

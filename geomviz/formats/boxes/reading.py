@@ -23,6 +23,8 @@ Frame = Literal["auto", "upright", "stored", "declared"]
 LINE_FORMATS: tuple[Format, ...] = tuple(name for name, known in FORMATS.items() if known.unmarked)
 FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
 SIZE_FORMS = FORMS[1:]
+ORDERED_BY_CHANCE = 4
+"""So many boxes with x2 > x1 and y2 > y1 might be of another form by chance; more are not."""
 
 FORMAT_TITLES = {name: known.title for name, known in FORMATS.items()}
 FORM_TITLES: dict[Form, str] = {"corners": "xyxy", "corner-size": "xywh", "centre-size": "cxcywh"}
@@ -130,7 +132,8 @@ class Undecided(InputError):
     """Nothing in the file decides one choice of a `Reading`. A page offers `options` under `question`."""
 
     def __init__(self, question: str, choice: str, options: Sequence[str | int]) -> None:
-        remedy = listed([str(option)[:60] for option in options], most=6)
+        titles = {str(form): title for form, title in FORM_TITLES.items() if choice == "form"}
+        remedy = listed([titles.get(str(option), str(option)[:60]) for option in options], most=8)
         super().__init__(f"{question} Choose with {spelt('read', key=choice)}; the values are {remedy}.")
         self.question, self.choice, self.options = question, choice, tuple(options)
 

@@ -220,6 +220,8 @@ def _telling_key(keys: Keys, record: dict[str, Any]) -> str:
         return key
     if keys.stated_form is None:
         return "ltwh" if key == "bbox" and "categoryid" in keys.spelt else key
+    if fields.plain(keys.stated_form) == "bboxmode" and record[keys.stated_form] in (0, 1):  # detectron2's
+        return "ltwh" if record[keys.stated_form] else "xyxy"
     match = _STATED_FORM.search(label_text(record[keys.stated_form]).lower())
     return match[0].replace("xywh", "ltwh") if match else key
 

@@ -6,7 +6,7 @@ from typing import Any
 from geomviz.core.errors import quoted
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.bare import BareRow, add_bare
-from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, RECORD_FORMS, label_text
+from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
 from geomviz.formats.boxes.keys import Keys
 from geomviz.formats.boxes.outlines import is_pairs, is_row, is_word
 from geomviz.formats.boxes.raw import Raw
@@ -17,6 +17,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
 _LISTS_OF_BOXES = ("detections", "predictions", "objects", "annotations")
+_OF_AN_OBJECT = {"label", "class", "category", "score"}
 _MOST_WITHOUT_BOXES = 50_000
 
 
@@ -26,6 +27,8 @@ class Records(RecordBoxes):
     def __init__(self, name: str, reading: Reading, roles: Mapping[str, str] | None = None) -> None:
         super().__init__(name, reading, roles)
         self._image = ""
+        self._is_file = False
+        """Whether a record above this one named the image's file."""
         self._bare: list[BareRow] = []
         self._walked = 0
 
@@ -104,7 +107,7 @@ class Records(RecordBoxes):
     def _record(self, given: dict[str, Any], where: str, parent: str, label: Any, score: Any) -> None:
         record, keys = self._keyed(given)
         named_image = self._note_image(record, keys) if keys.images or keys.files else ""
-        if keys.label and record[keys.label] != named_image:
+        if keys.label and not (keys.label in keys.files and record[keys.label] == named_image):
             label = record[keys.label]
         score = record[keys.score] if keys.score else score
         if keys.label == "tags" and keys.box in ("boxes", "bboxes"):  # They are the image's, not one a box.
@@ -120,7 +123,7 @@ class Records(RecordBoxes):
             # What the outermost record, or one of an image, is called says nothing of each box.
             if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
                 label = score = None
-        depth = self._within_box
+        depth, was_file = self._within_box, self._is_file
         for name in inner:
             found, names_image = len(rows), bool(IMAGE_FILE.search(name)) and isinstance(record[name], list)
             if names_image:
@@ -128,6 +131,7 @@ class Records(RecordBoxes):
                 rows.image(name)
             within = f"{where}, {quoted(name, 30)}" if where else quoted(name, 30)
             self._within_box = depth + boxed
+            self._is_file = was_file or names_image or bool(IMAGE_FILE.search(named_image))
             try:
                 self.walk(record[name], within, "" if names_image else fields.plain(name), label, score)
             except OtherWay:
@@ -136,12 +140,14 @@ class Records(RecordBoxes):
                 rows.skipped["inner boxes in another form"] += 1
             if len(rows) > found:
                 rows.unused.discard(name)
-        self._within_box = depth
-        if len(rows) == before and not self._within_box and keys.spelt.keys() & {"label", "class", "score"}:
+        self._within_box, self._is_file = depth, was_file
+        if len(rows) == before and not self._within_box and keys.spelt.keys() & _OF_AN_OBJECT:
             rows.skipped["record"] += not boxed
 
     def _note_image(self, record: dict[str, Any], keys: Keys) -> str:
-        names = [record[key] for key in keys.images if not isinstance(record[key], dict | list)]
+        named = [key for key in keys.images if not isinstance(record[key], dict | list)]
+        # A page or a frame within a named image is still that image.
+        names = [record[key] for key in named if not (fields.plain(key) in PLACE and self._is_file)]
         names += [record[key] for key in keys.files if IMAGE_FILE.search(label_text(record[key]))]
         if name := next(filter(None, map(label_text, names)), ""):
             self._image = name.strip()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content, Line, without_titles
@@ -17,7 +17,7 @@ from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import ShapeKind, Shapes
+from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
 _VALUES = ("value 1", "value 2", "value 3", "value 4")
 _FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
@@ -140,7 +140,7 @@ class Rows:
         outlined = np.zeros(len(boxes), dtype=np.bool_)
         if self._parts:
             shapes, outlined = self._shapes(), np.array([four is _FROM_SHAPE for four in fours])
-            corners = np.where(outlined[:, None], _hulls(shapes, len(boxes)), boxes.xyxy)
+            corners = np.where(outlined[:, None], hulls(shapes.xy, shapes.point_rows, len(boxes)), boxes.xyxy)
             if (lost := np.isnan(corners).any(axis=1)).any():
                 raise self.refusal(wheres[lost.argmax()], "no keypoint has a position")
             boxes = replace(boxes, xyxy=corners, shape_source=shapes.take)
@@ -191,11 +191,3 @@ class Rows:
 
 def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:
     return list(chain.from_iterable(points))
-
-
-def _hulls(shapes: Shapes, total: int) -> Floats:
-    """The upright box around each row's points; NaN for a row with none."""
-    rows, first = np.unique(shapes.rows, return_index=True)
-    hulls, starts = np.full((total, 4), np.nan), shapes.starts[first]
-    hulls[rows] = np.hstack([np.fmin.reduceat(shapes.xy, starts), np.fmax.reduceat(shapes.xy, starts)])
-    return hulls

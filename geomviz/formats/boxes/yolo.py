@@ -17,7 +17,7 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.numerals import NUMBER, parse_numbers
+from geomviz.formats.boxes.numerals import NUMBER, floats, parse_numbers
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.formats.boxes.reading import Reading, Task, Undecided
 from geomviz.formats.boxes.rows import Rows
@@ -50,12 +50,9 @@ class LongLine(NamedTuple):
 
 def _is_yolo(cells: list[str]) -> bool:
     """A class number, then normalised coordinates."""
-    if len(cells) < 5 or not all(map(NUMBER.fullmatch, cells)):
+    if len(cells) < 5 or not all(map(NUMBER.fullmatch, cells)) or not (numbers := floats(cells[:5])):
         return False
-    try:
-        label, *box = (float(cell.replace(",", ".")) for cell in cells[:5])
-    except ValueError:
-        return False
+    label, *box = numbers
     return label >= 0 and label.is_integer() and all(abs(value) < 2 for value in box)
 
 
@@ -68,9 +65,8 @@ def _read(content: Content, reading: Reading) -> Raw:
 
     def place(at: int) -> tuple[str, str]:
         row = int(np.searchsorted(starts, at, side="right")) - 1
-        return body[row].where, _FIELDS[at - starts[row]] if at - starts[
-            row
-        ] < 5 else f"value {at - starts[row] + 1}"
+        column = at - starts[row]
+        return body[row].where, _FIELDS[column] if column < 5 else f"value {column + 1}"
 
     numbers = parse_numbers(content.name, list(chain.from_iterable(line.cells for line in body)), place)
     labels, long_lines = numbers[starts].tolist(), np.empty(len(body), dtype=object)

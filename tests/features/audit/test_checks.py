@@ -14,9 +14,11 @@ from tests.shapes import shaped
 SIZE = (448, 224)
 
 
-def failed(boxes):
+def failed(boxes, trusting=False):
     plan = gv.load_recipe("clip").plan_one(SIZE)
-    flags, _ = check_boxes(Annotations.of(boxes, "a", SIZE), plan, np.array([0]), Thresholds(8, 0.05))
+    flags, _ = check_boxes(
+        Annotations.of(boxes, "a", SIZE), plan, np.array([0]), Thresholds(8, 0.05), trusting
+    )
     return [[name for name in flags if flags[name][row]] for row in range(len(boxes))]
 
 
@@ -52,8 +54,24 @@ def test_polygons_are_not_read_where_the_box_settles_it():
         asked.extend(rows.tolist())
         return boxes.shapes.take(rows)
 
-    assert failed(replace(boxes, shape_source=source, only_polygons=True)) == [[], ["cropped"], []]
+    assert failed(replace(boxes, shape_source=source, only_polygons=True), True) == [[], ["cropped"], []]
     assert asked == [1]
+
+
+@pytest.mark.parametrize(
+    ("total", "strays", "fail_on", "found"),
+    [(3, [1], (), 1), (10_001, range(500), (), 500), (10_001, [1], "out-of-bounds", 1), (10_001, [], (), 0)],
+)
+def test_a_polygon_that_leaves_its_bbox_is_found(tmp_path, total, strays, fail_on, found):
+    records = [
+        {"image_id": 1, "bbox": [150, 0, 50, 50], "segmentation": [[150, 0, 200, 0, 200, 50 + 900 * stray]]}
+        for stray in (row in strays for row in range(total))
+    ]
+    document = {"images": [{"id": 1, "width": 448, "height": 224}], "annotations": records}
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    report = gv.audit(tmp_path / "a.json", model="clip", fail_on=fail_on)
+    assert report.result.counts["out-of-bounds"] == found
+    assert any("sampled polygons" in text for text in report.findings) == (not found)
 
 
 def test_lost_keypoints_are_named_and_can_fail_an_audit():

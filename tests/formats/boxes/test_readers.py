@@ -71,12 +71,39 @@ UPRIGHT = [[20, 30], [120, 30], [120, 80], [20, 80]]
 FACE = {"nose": (3, 3), "mouth_right": (5, 5), "right_eye": (2, 2), "left_eye": (1, 1), "mouth_left": (4, 4)}
 OBJECT = {"name": "cup", "boundingPoly": {"normalizedVertices": xy(UPRIGHT, size=(200, 100))}}
 WORD = {"description": "cup", "boundingPoly": {"vertices": xy(QUAD)}}
+ON_CANVAS = {"x1": 10, "y1": 15, "x2": 60, "y2": 40, "width": 100, "height": 50, "tags": ["cup"], "name": 1}
+SPELT = {"boundingBox": {"vertices": xy(UPRIGHT)}, "symbols": [{"text": "H"}, {"text": "i"}]}
 BOXES = [
     ("keras", "my photos/a.jpg 20,30,120,80,4\nb.jpg\n", "4"),
     ("mot", "1,-1,20,30,100,50,2.31,-1,-1,-1", ""),
     ("mot", "1,3,20,30,100,50,1,7,0.86", "7"),
     ("mot", "1,3,20,30,100,50,1,-4.1,-7.3,0", ""),
     ("mot", "1 3 20 30 100 50 0.9 -1 -1 -1", ""),
+    ("mot", "1,-1,20,30,100,50", ""),
+    ("mot", "1,3,20,30,100,50,87.5,2,-1,-1", "2"),
+    ("mot", "1.0e+01 3.0e+00 2.0e+01 3.0e+01 1.0e+02 5.0e+01 9.0e-01 1.2e+01 -1.0e+00", "12"),
+    ("keras", "a.jpg 20,30,120,80,cup", "cup"),
+    ("dota", "20,30,120,30,120,80,20,80,Lot 1", "Lot 1"),
+    ("dota", "20,30,120,30,120,80,20,80,RM 1,000", "RM 1,000"),
+    ("dota", "20,30,120,30,120,80,20,80,plane,0", "plane"),
+    ("crowdhuman", {"ID": "a", "dtboxes": [{"tag": 1, "box": [20, 30, 100, 50], "score": 0.5}]}, "1"),
+    ("paddleocr", f"a.jpg\t{[QUAD]}", ""),
+    ("paddleocr", f"a.jpg\t{json.dumps([{'transcription': None, 'points': QUAD}])}", ""),
+    ("docling", {"document": {"json_content": docling(t=30, b=80)}}, "cup"),
+    (
+        "docling",
+        {
+            "main-text": [{"$ref": "#/tables/0"}],
+            "tables": [{"type": "table", "prov": [{"page": 1, "bbox": [20, 20, 120, 70]}]}],
+            "page-dimensions": [{"page": 1, "width": 200, "height": 100}],
+        },
+        "table",
+    ),
+    ("vott", {"frames": {"a.jpg": [ON_CANVAS]}, "inputTags": "spoon,cup"}, "cup"),
+    ("google-vision", {"responses": [{"fullTextAnnotation": {"pages": [{"words": [SPELT]}]}}]}, "Hi"),
+    ("records", {"rec_boxes": [BOX], "rec_texts": ["cup"], "rec_scores": [0.5]}, "cup"),
+    ("records", [{"bbox": [20, 30, 100, 50], "bbox_mode": 1, "category_id": 0}], "0"),
+    ("records", [{"page": 1, "text": "1", "xyxy": BOX}], "1"),
     ("kitti", "0 4 cup 0 0 1.85 20 30 120 80 1.6 1.8 3.6 -16.5 2.3 58.4 1.57", "cup"),
     ("wider-face", "0--A/b.jpg\n0\n0 0 0 0 0 0 0 0 0 0 \n0--A/a.jpg\n1\n20 30 100 50 2 0 0 0 1 0 \n", "face"),
     ("wider-face", "0_Parade_1_20\n1\n20 30 100 50 0.9", "face"),
@@ -226,6 +253,52 @@ def test_images_sizes_and_scores():
     assert read({"Labels": [{"Confidence": 97.5, "Instances": [AMAZON]}]}).boxes.scores.tolist() == [0.975]
 
 
+@pytest.mark.parametrize("rest", ["", ",0.9", ",1", ",1,1"])
+def test_tracks_show_mot_without_its_last_columns(rest):
+    annotations = read(f"1,1,20,30,100,50{rest}\n2,1,22,30,100,50{rest}")
+    assert annotations.image_names == ("000001", "000002")
+    assert annotations.boxes.xyxy.tolist() == [BOX, [22, 30, 122, 80]]
+
+
+MTCNN = [{"box": [20, 30, 100, 50], "keypoints": FACE}]
+REPLY = {"FaceDetails": [AMAZON]}
+ON_PAGE = [{"page": 1, "xyxy": BOX}]
+
+
+@pytest.mark.parametrize(
+    ("of_image", "gather"),
+    [
+        (MTCNN, lambda one: [one, one]),
+        (MTCNN, lambda one: {"a.jpg": one, "b.jpg": one}),
+        (REPLY, lambda one: [one, one]),
+        (REPLY, lambda one: [{"file": name, "reply": one} for name in ("a.jpg", "b.jpg")]),
+        (AMAZON, lambda one: {"Fields": [{"PageNumber": n, "Geometry": one} for n in (1, 2)]}),
+        (WORD, lambda one: [{"textAnnotations": [one], "context": {"pageNumber": n}} for n in (1, 2)]),
+        (ON_PAGE, lambda one: [{"imageURL": name, "annotations": one} for name in ("a.jpg", "b.jpg")]),
+        (BOX, lambda one: [{"page_num": n, "xyxy": one} for n in (1, 2)]),
+    ],
+)
+def test_gathered_images_stay_apart(of_image, gather):
+    annotations = read(gather(of_image))
+    assert annotations.image_of.tolist() == [0, 1]
+    assert annotations.boxes.xyxy == pytest.approx(np.array([BOX, BOX]))
+
+
+def test_a_question_offers_forms_in_the_words_that_it_asks_in():
+    with pytest.raises(Undecided, match="the values are xyxy, xywh and cxcywh"):
+        read([{"bbox": [30, 30, 40, 40]}])
+
+
+def test_flags_are_no_sign_of_a_rotated_detection():
+    with pytest.raises(InputError, match="no format that geomviz knows"):
+        read("87,57,54,92,10,4,0,0")
+
+
+def test_a_file_that_only_resembles_a_format_is_told_of_columns():
+    with pytest.raises(InputError, match="if not, say what the file's columns or keys are"):
+        read([{"image_id": 1, "category_id": 1, "bbox": [70, 55, 50, 100, 90]}])
+
+
 def test_boxes_inside_boxes_are_kept_or_counted():
     inner = [{"xyxy": [30, 40, 50, 60], "text": "a"}, {"xyxy": [60, 40, 90, 60], "text": "b"}]
     assert read([{"xyxy": BOX, "text": "a b", "words": inner}]).boxes.labels == ["a b", "a", "b"]
@@ -236,6 +309,9 @@ def test_boxes_inside_boxes_are_kept_or_counted():
     ("content", "choice", "answer", "box"),
     [
         ("3 20 20 120 70 0", "format", "tesseract", BOX),
+        ("1,1,20,30,100,50", "format", "mot", BOX),
+        ("70 55 80 100 45", "angle", "degrees", [6.36, -8.64, 133.64, 118.64]),
+        ("70 55 80 100 45", "angle", "none", [70, 55, 80, 100]),
         ({"localizedObjectAnnotations": [OBJECT], "textAnnotations": [WORD]}, "units", "pixels", BOX),
         ({"localizedObjectAnnotations": [OBJECT], "textAnnotations": [WORD]}, "units", "fractions", BOX),
         ("70 55 50 100 1.5707963", "angle", "radians", BOX),
@@ -353,7 +429,18 @@ def test_a_cell_may_be_long_but_must_end():
 
 
 @pytest.mark.parametrize(
-    ("label", "encoding"), [("汽车", "gb18030"), ("车", "gb18030"), ("кот", "cp1251"), ("ネコ", "cp932")]
+    ("label", "encoding"),
+    [
+        ("汽车", "gb18030"),
+        ("车", "gb18030"),
+        ("A区", "gb18030"),
+        ("кот", "cp1251"),
+        ("я", "cp1251"),
+        ("ネコ", "cp932"),
+        ("人", "big5"),
+        ("człowiek", "cp1250"),
+        ("ağaç", "cp1254"),
+    ],
 )
 def test_an_unknown_encoding_is_asked(label, encoding):
     data = f"label,x1,y1,x2,y2\n{label},1,2,3,4".encode(encoding)

@@ -1,4 +1,4 @@
-"""The text of benchmarks and training scripts, with no header: KITTI, DOTA, MOT and YOLO Keras."""
+"""The text of benchmarks and training scripts, with no header: KITTI, DOTA and YOLO Keras."""
 
 import re
 
@@ -7,23 +7,15 @@ from geomviz.formats.boxes.bare import label_first
 from geomviz.formats.boxes.content import Content, most
 from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.numerals import NUMBER
+from geomviz.formats.boxes.numerals import NUMBER, floats
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
 from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _CORNERS = ("left", "top", "right", "bottom")
-_SIDES = ("left", "top", "width", "height")
-_KERAS_BOXES = re.compile(r"\s+((?:-?[\d.]+,){4}\d+(?:\s.*)?)$")
-
-
-def _floats(cells: list[str]) -> list[float]:
-    """Empty unless all are numbers."""
-    try:
-        return [float(cell.replace(",", ".")) for cell in cells]
-    except ValueError:
-        return []
+_ICDAR = re.compile(r"\s*(?:-?[\d.]+ ?, ?){8}(?![^,]+,[012]\s*$)(.+)")
+_KERAS_BOXES = re.compile(r"\s+((?:-?[\d.]+,){4}[^\s,]+(?:\s.*)?)$")
 
 
 def _kitti_parts(cells: list[str]) -> tuple[str, str, list[str]]:
@@ -35,7 +27,7 @@ def _kitti_parts(cells: list[str]) -> tuple[str, str, list[str]]:
 def _is_kitti(cells: list[str]) -> bool:
     """A type, a truncation, an occlusion state and an angle, then a box and seven numbers in 3D."""
     _, label, values = _kitti_parts(cells)
-    if not label or IMAGE_FILE.search(label) or len(numbers := _floats(values)) not in (14, 15):
+    if not label or IMAGE_FILE.search(label) or len(numbers := floats(values)) not in (14, 15):
         return False
     truncation, occlusion, alpha = numbers[:3]
     return -1 <= truncation <= 2 and occlusion in (-1, 0, 1, 2, 3, 4) and abs(alpha) <= 10
@@ -59,7 +51,7 @@ def _read_kitti(content: Content, reading: Reading) -> Raw:
 
 def _is_dota(cells: list[str]) -> bool:
     """Four points that go round an outline, then a name."""
-    if len(cells) < 9 or NUMBER.fullmatch(cells[8]) or not (numbers := _floats(cells[:8])):
+    if len(cells) < 9 or NUMBER.fullmatch(cells[8]) or not (numbers := floats(cells[:8])):
         return False
     a, b, c, d = map(complex, numbers[::2], numbers[1::2])
 
@@ -72,50 +64,22 @@ def _is_dota(cells: list[str]) -> bool:
 
 
 def _read_dota(content: Content, reading: Reading) -> Raw:
-    rows = Rows(content.name)
+    """ICDAR writes the same with commas, and then the rest of the line is the text, whatever it holds."""
+    rows, written = Rows(content.name), content.text.splitlines()
     for line in rows.body(content):
-        if len(cells := line.cells) < 9:
+        cells = line.cells
+        if text := _ICDAR.match(written[line.number - 1]):
+            cells, label = text[0].split(","), text[1]
+        elif len(cells) < 9:
             raise rows.refusal(
                 line.where, f"there are {len(cells)} fields, and DOTA has 8 numbers and a label"
             )
-        if graded := len(cells) > 9 and cells[-1] in ("0", "1", "2"):
-            rows.unused.add("difficult")
-        label = " ".join(cells[8 : -1 if graded else None])
+        else:
+            graded = len(cells) > 9 and cells[-1] in ("0", "1", "2")
+            rows.unused.update(["difficult"] * graded)
+            label = " ".join(cells[8 : -1 if graded else None])
         rows.add_shape(line.where, ShapeKind.ROTATED, cells[:8], label, record=line.number - 1)
     return rows.raw(stated("dota"))
-
-
-def _is_mot(cells: list[str]) -> bool:
-    """A frame, a track id or -1, a box with some size, a confidence, then -1s, a class or a place in 3D."""
-    if not 7 <= len(numbers := _floats(cells)) <= 10:
-        return False
-    frame, track, _, _, width, height, confidence, *rest = numbers
-    if not (frame >= 0 and track >= -1 and frame.is_integer() and track.is_integer()):
-        return False
-    marked = (
-        track == -1 or rest == [-1] * 3 or (len(rest) >= 2 and -1 <= confidence <= 1 and rest[0] % 1 == 0)
-    )
-    placed = len(rest) == 3 and confidence in (0, 1)
-    return min(width, height) > 0 and max(width, height) >= 2 and (marked or placed)
-
-
-def _read_mot(content: Content, reading: Reading) -> Raw:
-    """In ground truth, the seventh number only says whether a box counts, and the eighth is its class."""
-    rows = Rows(content.name)
-    body = rows.body(content)
-    scored = any(cells[6:7] not in (["0"], ["1"], ["-1"], []) for _, cells in body)
-    rows.unused.update(["track id", *["the flag to ignore a box"] * (not scored)])
-    for number, cells in body:
-        where = f"line {number}"
-        if len(cells) < 6:
-            raise rows.refusal(
-                where, f"there are {len(cells)} fields, and MOT starts with frame, id, x, y, w, h"
-            )
-        rows.image(cells[0].partition(".")[0].zfill(6))
-        label = cells[7] if cells[7:] and cells[7].isdigit() else ""
-        rows.add(where, cells[2:6], label, cells[6] if scored and cells[6:] else None, _SIDES, number - 1)
-    rows.unused.update(["visibility"] * any(len(cells) == 9 for _, cells in body))
-    return rows.raw(stated("mot", "corner-size"))
 
 
 def _claims_keras(content: Content) -> bool:
@@ -142,5 +106,4 @@ def _read_keras(content: Content, reading: Reading) -> Raw:
 
 KITTI = Reader(lambda content: content.mostly(_is_kitti), _read_kitti)
 DOTA = Reader(lambda content: content.mostly(_is_dota), _read_dota)
-MOT = Reader(lambda content: content.mostly(_is_mot), _read_mot)
 KERAS = Reader(_claims_keras, _read_keras)

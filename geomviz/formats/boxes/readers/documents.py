@@ -7,20 +7,22 @@ from typing import Any, Literal
 
 import msgspec
 
-from geomviz.core.errors import quoted
+from geomviz.core.errors import InputError, quoted
 from geomviz.formats.boxes.content import Content, as_json, as_list, first_record, has_keys, most
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.nesting import gathered
 from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, stated
 from geomviz.formats.boxes.rows import Rows, flattened
 from geomviz.geometry.shapes import ShapeKind
 
-_SYMBOL = re.compile(r"(\S*|\s)[ \t]+(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]+(\d+)[ \t]+(\d+)(?: #(.*)|\s*)")
+_SYMBOL = re.compile(r"(\S*|\s)[ \t]+" + r"(-?\d+)[ \t]+" * 4 + r"(\d+)(?: #(.*)|\s*)")
 _TESSERACT_SIDES = ("left", "bottom", "right", "top")
-_PADDLE_LINE = re.compile(r"([^\t\[{]+?)\s+(\[\s*[{\]].*)")
+_PADDLE_LINE = re.compile(r"([^\t\[{]+?)\s+(\[\s*[{\[\]].*)")
+_PADDLE_POINTS = re.compile(r"\.\w{3,4}\t\[\[\[[-\d.]+, ?[-\d.]+\]")
 _LAYOUT_CORNERS = ("x_1", "y_1", "x_2", "y_2")
 
 
@@ -63,7 +65,7 @@ def _read_tesseract(content: Content, reading: Reading) -> Raw:
 
 class _Text(msgspec.Struct, gc=False):
     points: list[tuple[float, float]]
-    transcription: str | int | float = ""
+    transcription: str | int | float | None = ""
     score: float | None = None
 
 
@@ -79,15 +81,16 @@ def _read_paddle(content: Content, reading: Reading) -> Raw:
         rows.image(line[:start].strip())
         if (value := as_json(line[start:])) is None:
             value = literals(f"{content.name}, {where},", line[start:])[0].value
-        for text in msgspec.convert(value, list[_Text], strict=False):
+        texts = [{"points": text} if isinstance(text, list) else text for text in as_list(value)]
+        for text in msgspec.convert(texts, list[_Text], strict=False):
             rows.add_outline(where, flattened(text.points), label_text(text.transcription), text.score)
     return rows.raw(stated("paddleocr"))
 
 
 def _claims_paddle(content: Content) -> bool:
-    """Each line is an image, a tab, then a list of texts with their points."""
-    marked = content.keys >= {"points", "transcription"}
-    return marked and most(lambda line: _PADDLE_LINE.match(line[:500]), content.first_lines)
+    """Each line is an image, a tab, then a list of texts with their points, or of the points alone."""
+    marked = content.keys >= {"points", "transcription"} or _PADDLE_POINTS.search(content.head)
+    return bool(marked) and most(lambda line: _PADDLE_LINE.match(line[:500]), content.first_lines)
 
 
 class _Rectangle(msgspec.Struct, rename={"left": "l", "top": "t", "right": "r", "bottom": "b"}):
@@ -112,15 +115,51 @@ class _Page(msgspec.Struct):
     size: dict[str, float]
 
 
-def _claims_docling(content: Content) -> bool:
-    if not (content.keys & {"schema_name", "prov"} and has_keys(content.value, "pages")):
-        return False
-    return content.value.get("schema_name") == "DoclingDocument" or has_keys(content.value, "texts", "body")
+def _is_docling(record: dict[str, Any]) -> bool:
+    named = record.get("schema_name") == "DoclingDocument" or has_keys(record, "texts", "body")
+    return (named and "pages" in record) or has_keys(record, "main-text", "page-dimensions")
+
+
+def _documents(content: Content) -> list[dict[str, Any]]:
+    """Docling's server wraps the document in its reply."""
+    marked = content.keys & {"schema_name", "prov", "page-dimensions"}
+    return [document for _, document in gathered(content.value, _is_docling)] if marked else []
+
+
+class _OldPlace(msgspec.Struct):
+    page: int
+    bbox: tuple[float, float, float, float]
+
+
+class _OldItem(msgspec.Struct):
+    type: str = ""
+    prov: list[_OldPlace] | None = None
+
+
+def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
+    """Docling 1 lists left, bottom, right and top, from the bottom. Its main text refers to the tables."""
+    sizes = msgspec.convert(old["page-dimensions"], list[dict[str, float]])
+    document: dict[str, Any] = {"pages": {label_text(size.get("page")): {"size": size} for size in sizes}}
+    for kind, listed in old.items():
+        if isinstance(listed, list) and (items := [item for item in listed if has_keys(item, "prov")]):
+            document[kind] = [
+                {"label": item.type, "prov": list(map(_upgraded_place, item.prov or ()))}
+                for item in msgspec.convert(items, list[_OldItem])
+            ]
+    return document
+
+
+def _upgraded_place(place: _OldPlace) -> dict[str, Any]:
+    box = dict(zip("lbrt", place.bbox, strict=True))
+    return {"page_no": place.page, "bbox": box | {"coord_origin": "BOTTOMLEFT"}}
 
 
 def _read_docling(content: Content, reading: Reading) -> Raw:
     """Each page is an image, measured in points. An item that runs over several places has a box in each."""
-    rows, document = Rows(content.name), content.value
+    rows, (document, *others) = Rows(content.name), content.parsed(_documents)
+    if others:
+        raise InputError(f"{content.name} holds several Docling documents. Give each in a file of its own.")
+    document = _upgraded(document) if "page-dimensions" in document else document
     rows.unused.update(content.keys & {"text", "table_cells", "captions", "children"})
     pages = msgspec.convert(document["pages"], dict[int, _Page], strict=False)
     for number, page in pages.items():
@@ -174,5 +213,5 @@ def _read_layout(content: Content, reading: Reading) -> Raw:
 
 TESSERACT = Reader(_claims_tesseract, _read_tesseract)
 PADDLEOCR = Reader(_claims_paddle, _read_paddle)
-DOCLING = Reader(_claims_docling, _read_docling)
+DOCLING = Reader(lambda content: bool(content.parsed(_documents)), _read_docling)
 LAYOUTPARSER = Reader(lambda content: bool(_blocks(content)), _read_layout)

@@ -2,12 +2,14 @@
 
 import math
 import re
+from typing import Any
 
 import msgspec
 
-from geomviz.formats.boxes.content import Content, as_list, first_record, has_keys
+from geomviz.formats.boxes.content import Content, as_list, has_keys
 from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.nesting import gathered
 from geomviz.formats.boxes.numerals import NUMBER
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
@@ -67,24 +69,32 @@ def _read_wider(content: Content, reading: Reading) -> Raw:
 class _Person(msgspec.Struct, gc=False):
     tag: str | int = ""
     fbox: tuple[float, float, float, float] | None = None
+    box: tuple[float, float, float, float] | None = None
+    score: float | None = None
 
 
 class _Crowd(msgspec.Struct):
-    gtboxes: list[_Person]
+    gtboxes: list[_Person] | None = None
+    dtboxes: list[_Person] = []
     name: str | int = msgspec.field(name="ID", default="")
     width: float = 0
     height: float = 0
 
 
+def _claims_crowd(content: Content) -> bool:
+    return bool(content.keys & {"fbox", "box"}) and any(map(content.has_record, ("gtboxes", "dtboxes")))
+
+
 def _read_crowd(content: Content, reading: Reading) -> Raw:
     """The full box is used, not the head's or the visible part's."""
     rows, record = Rows(content.name), 0
-    rows.unused.update(content.keys & {"hbox", "vbox", "extra", "head_attr", "dtboxes"})
+    rows.unused.update(content.keys & {"hbox", "vbox", "extra", "head_attr"})
     for line, image in enumerate(msgspec.convert(as_list(content.value), list[_Crowd], strict=False), 1):
         rows.image(str(image.name), image.width, image.height)
-        for person in image.gtboxes:
-            if person.fbox:
-                rows.add(f"line {line}", person.fbox, str(person.tag), None, _SIDES, record)
+        rows.unused.update(["dtboxes"] * bool(image.dtboxes and image.gtboxes is not None))
+        for person in image.dtboxes if image.gtboxes is None else image.gtboxes:
+            if box := person.fbox or person.box:
+                rows.add(f"line {line}", box, str(person.tag), person.score, _SIDES, record)
             else:
                 rows.skipped["entry without fbox"] += 1
             record += 1
@@ -97,16 +107,23 @@ class _Face(msgspec.Struct):
     confidence: float | None = None
 
 
-def _claims_mtcnn(content: Content) -> bool:
-    marked = content.keys.issuperset(_FACE) and content.has_record("box", "keypoints")
-    return marked and has_keys(first_record(content.value)["keypoints"], *_FACE)
+def _faces(content: Content) -> list[tuple[str, dict[str, Any]]]:
+    """Each with its image."""
+    if not content.keys.issuperset(("box", *_FACE)):
+        return []
+    values = [content.json] if content.json else [one.value for one in content.literals]
+    return [face for value in values for face in gathered(value, _is_mtcnn)]
+
+
+def _is_mtcnn(record: dict[str, Any]) -> bool:
+    return "box" in record and has_keys(record.get("keypoints"), *_FACE)
 
 
 def _read_mtcnn(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
-    printed = [content.json] if content.json else [one.value for one in content.literals]
-    faces = [face for value in printed for face in as_list(value) if isinstance(face, dict)]
-    for number, face in enumerate(msgspec.convert(faces, list[_Face], strict=False), 1):
+    for number, (image, record) in enumerate(content.parsed(_faces), 1):
+        face = msgspec.convert(record, _Face, strict=False)
+        rows.image(image)
         rows.add(f"face {number}", face.box, "face", face.confidence, _SIDES)
         points = flattened(face.keypoints.get(name, (None, None)) for name in _FACE)
         rows.attach(f"face {number}", ShapeKind.KEYPOINTS, points)
@@ -114,5 +131,5 @@ def _read_mtcnn(content: Content, reading: Reading) -> Raw:
 
 
 WIDER_FACE = Reader(_claims_wider, _read_wider)
-CROWDHUMAN = Reader(lambda content: "fbox" in content.keys and content.has_record("gtboxes"), _read_crowd)
-MTCNN = Reader(_claims_mtcnn, _read_mtcnn)
+CROWDHUMAN = Reader(_claims_crowd, _read_crowd)
+MTCNN = Reader(lambda content: bool(content.parsed(_faces)), _read_mtcnn)

@@ -6,6 +6,7 @@ from typing import Any
 from geomviz.formats.boxes.content import Content, as_list, has_keys
 from geomviz.formats.boxes.fields import label_text, plain
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.nesting import gathered
 from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, Units, stated
@@ -20,7 +21,10 @@ _GOOGLE_KINDS = {
     "faceannotations": "face",
     "crophints": "crop hint",
 }
+_GOOGLE_MARKS = {*_GOOGLE_KINDS, "boundingpoly", "crophintsannotation", "fulltextannotation"}
 _GOOGLE_UNITS: dict[str, Units] = {"vertices": "pixels", "normalizedvertices": "fractions"}
+_GOOGLE_UNUSED = ("blocks", "paragraphs", "symbols", "labelannotations")
+_AWS_REPLIES = {"Labels", "CustomLabels", "FaceDetails", "CelebrityFaces", "TextDetections", "Blocks"}
 _AWS_LABELS = ("Text", "DetectedText", "Name", "BlockType", "Type")
 _AWS_SIDES = ("Left", "Top", "Width", "Height")
 
@@ -32,22 +36,39 @@ def _plain_keys(value: Any) -> dict[str, Any]:
 
 def _claims_google(content: Content) -> bool:
     keys = set(map(plain, content.keys))
-    return "boundingpoly" in keys and bool(keys & _GOOGLE_UNITS.keys()) and any(_google_items(content))
+    return bool(keys & {"boundingpoly", "symbols"} and keys & _GOOGLE_UNITS.keys()) and any(
+        _google_items(content)
+    )
 
 
 def _google_items(content: Content) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Each annotation, with its image and its kind."""
-    value = content.value
-    responses = as_list(value["responses"] if has_keys(value, "responses") else value)
-    for number, response in enumerate(map(_plain_keys, responses), 1):
-        if "boundingpoly" in response:
-            yield "", "", response
+    responses = list(gathered(content.value, _is_google))
+    several = sum("boundingpoly" not in _plain_keys(response) for _, response in responses) > 1
+    for number, (file, given) in enumerate(responses, 1):
+        if "boundingpoly" in (response := _plain_keys(given)):
+            yield file * (file != response.get("description")), "", response
             continue
-        image = label_text(_plain_keys(response.get("context")).get("uri"))
-        image = image or f"response {number}" * (len(responses) > 1)
+        context = _plain_keys(response.get("context"))
+        image = file or label_text(context.get("uri")) or f"response {number}" * several
+        if "pagenumber" in context:
+            image = f"page {label_text(context['pagenumber'])}"
         response |= _plain_keys(response.get("crophintsannotation"))
+        if "textannotations" not in response:
+            response["textannotations"] = list(_words(response.get("fulltextannotation")))
         for kind in _GOOGLE_KINDS:
             yield from ((image, kind, _plain_keys(item)) for item in as_list(response.get(kind, [])))
+
+
+def _is_google(record: dict[str, Any]) -> bool:
+    return not _GOOGLE_MARKS.isdisjoint(map(plain, record))
+
+
+def _words(document: Any) -> Iterator[dict[str, Any]]:
+    """As text annotations. The reply for a PDF has only this tree of blocks, words and symbols."""
+    for _, word in gathered(document, lambda record: "symbols" in record):
+        text = "".join(label_text(_plain_keys(symbol).get("text")) for symbol in as_list(word["symbols"]))
+        yield word | {"description": text, "boundingpoly": _plain_keys(word).get("boundingbox")}
 
 
 def _read_google(content: Content, reading: Reading) -> Raw:
@@ -60,9 +81,7 @@ def _read_google(content: Content, reading: Reading) -> Raw:
     if present and not complete and reading.units not in present:
         question = f"{content.name} has objects, normalised to 0–1, and text or faces, in pixels. Read which?"
         raise Undecided(question, "units", list(present))
-    rows.unused.update(
-        key for key in content.keys if plain(key) in ("fulltextannotation", "labelannotations")
-    )
+    rows.unused.update(key for key in content.keys if plain(key) in _GOOGLE_UNUSED)
     for place, ((image, kind, item), polygon) in enumerate(zip(items, polygons, strict=True)):
         rows.image(image)
         where, vertices = f"annotation {place + 1}", as_list(polygon.get(present.get(units, ""), []))
@@ -90,15 +109,21 @@ def _claims_aws(content: Content) -> bool:
 def _read_aws(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
     rows.unused.update(content.keys & {"Id", "Relationships", "Parents", "Categories", "Pose", "Emotions"})
-    _walk_aws(rows, content.value, "", None)
+    replies = list(gathered(content.value, lambda record: record.keys() & _AWS_REPLIES))
+    if len(replies) < 2:
+        replies = [(replies[0][0] if replies else "", content.value)]
+    for number, (file, reply) in enumerate(replies, 1):
+        # The replies of one job number their pages or moments themselves.
+        numbered = len(replies) > 1 and not content.keys & {"NextToken", "JobStatus"}
+        _walk_aws(rows, reply, file or f"response {number}" * numbered, "", None)
     return rows.raw(Reading(format="aws", order="xy", form="corner-size", origin=0))
 
 
-def _walk_aws(rows: Rows, value: Any, label: str, confidence: Any, key: str = "") -> None:
+def _walk_aws(rows: Rows, value: Any, image: str, label: str, confidence: Any, key: str = "") -> None:
     """A box takes the nearest name and confidence at or above it. A page or a moment is an image."""
     if isinstance(value, list):
         for item in value:
-            _walk_aws(rows, item, label, confidence, key)
+            _walk_aws(rows, item, image, label, confidence, key)
     if not isinstance(value, dict):
         return
     if key == "SourceImageFace" or ("Similarity" in value and has_keys(value.get("Face"), "ImageId")):
@@ -107,10 +132,14 @@ def _walk_aws(rows: Rows, value: Any, label: str, confidence: Any, key: str = ""
     implied = "face" if "Face" in key else "person" if key in ("Person", "Persons") else ""
     label = next(filter(None, map(label_text, map(value.get, _AWS_LABELS))), label or implied)
     confidence = value.get("Confidence", confidence)
-    if "Page" in value or "Timestamp" in value:
-        rows.image(f"page {value['Page']}" if "Page" in value else f"{label_text(value['Timestamp'])} ms")
+    if page := label_text(value.get("Page") or value.get("PageNumber")):
+        place = f"page {page}"
+    else:
+        place = f"{label_text(value['Timestamp'])} ms" if "Timestamp" in value else ""
+    image = ", ".join(filter(None, (image, place)))
     if isinstance(box := value.get("BoundingBox") or value.get("SearchedFaceBoundingBox"), dict):
         where = f"box {len(rows) + 1}"
+        rows.image(image)
         score = None if confidence is None else rows.number(where, "Confidence", confidence) / 100
         rows.add(where, list(map(box.get, _AWS_SIDES)), label, score, _AWS_SIDES)
         for name, kind in (("Polygon", ShapeKind.POLYGON), ("Landmarks", ShapeKind.KEYPOINTS)):
@@ -119,7 +148,7 @@ def _walk_aws(rows: Rows, value: Any, label: str, confidence: Any, key: str = ""
     rows.skipped["label"] += value.get("Instances") == []
     for name, item in value.items():
         if isinstance(item, list | dict):
-            _walk_aws(rows, item, label, confidence, name)
+            _walk_aws(rows, item, image, label, confidence, name)
 
 
 GOOGLE_VISION = Reader(_claims_google, _read_google)

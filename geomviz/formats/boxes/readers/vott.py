@@ -1,4 +1,4 @@
-"""The JSON of Microsoft's VoTT: one asset, or the export of a project."""
+"""The JSON of Microsoft's VoTT: one asset, the export of a project, or the frames of VoTT 1."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from geomviz.core.errors import quoted
 from geomviz.formats.boxes.content import Content, as_list, first_record, has_keys
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
 from geomviz.formats.boxes.rows import Rows, flattened
@@ -15,6 +16,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 _KINDS = {"POLYGON": ShapeKind.POLYGON, "POLYLINE": ShapeKind.POLYLINE, "POINT": ShapeKind.POINT}
 _SIDES = ("left", "top", "width", "height")
+_ON_CANVAS = ("x1", "y1", "x2", "y2", "width", "height")
 
 
 class _Size(msgspec.Struct):
@@ -53,9 +55,38 @@ def _entries(content: Content) -> list[Any]:
     return entries if has_keys(first_record(entries), "asset", "regions") else []
 
 
+def _has_frames(content: Content) -> bool:
+    marked = content.keys >= {"frames", "x1", "tags", "width"} and has_keys(content.value, "frames")
+    return marked and isinstance(content.value["frames"], dict)
+
+
+def _read_frames(content: Content) -> Raw:
+    """A region is measured on the canvas that showed the image, and carries that canvas's size."""
+    rows = Rows(content.name)
+    rows.unused.update(content.keys & {"id", "UID", "name"})
+    rows.classes += filter(None, label_text(content.value.get("inputTags")).split(","))
+    for frame, regions in msgspec.convert(content.value["frames"], dict[str, list[dict[str, Any]]]).items():
+        rows.image(frame)
+        for number, region in enumerate(regions, 1):
+            where = f"{quoted(frame)}, region {number}"
+            *corners, width, height = rows.numbers(where, _ON_CANVAS, list(map(region.get, _ON_CANVAS)))
+            if min(width, height) <= 0:
+                raise rows.refusal(where, "the width or height of its canvas is not above 0")
+            rows.image(frame, width, height)
+            shares = [value / side for value, side in zip(corners, (width, height) * 2, strict=True)]
+            rows.add(where, shares, label_text(region.get("tags")))
+            if label_text(region.get("type")).lower() == "polygon":
+                for part in outlines(ShapeKind.POLYGON, region.get("points")):
+                    flat = rows.numbers(where, ["a point"] * len(part.flat), part.flat)
+                    rows.attach(where, part.kind, [v / (width, height)[n % 2] for n, v in enumerate(flat)])
+    return rows.raw(stated("vott", units="fractions"))
+
+
 def _read(content: Content, reading: Reading) -> Raw:
     from urllib.parse import unquote
 
+    if _has_frames(content):
+        return _read_frames(content)
     rows = Rows(content.name)
     rows.unused.update(content.keys & {"id", "path", "state", "timestamp"})
     if has_keys(content.value, "tags"):
@@ -73,4 +104,4 @@ def _read(content: Content, reading: Reading) -> Raw:
     return rows.raw(stated("vott", "corner-size"))
 
 
-VOTT = Reader(lambda content: bool(_entries(content)), _read)
+VOTT = Reader(lambda content: bool(_entries(content)) or _has_frames(content), _read)
