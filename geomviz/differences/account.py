@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
-from geomviz.differences.gaps import COARSE_TYPES, CONSTANTS
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view, route, size_before
 from geomviz.geometry.stages import Extension, PadOrCrop
 from geomviz.geometry.views import view_sizes
+from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.output import Output
 from geomviz.pixels.tensor import unpacked

@@ -8,9 +8,9 @@ from PIL import Image
 
 from geomviz.core.words import size_text
 from geomviz.differences.account import Account
-from geomviz.differences.gaps import ROUNDING
 from geomviz.geometry.route import added_overview, main_view, route, size_before
 from geomviz.geometry.stages import Resampler, Resize, Stage
+from geomviz.measuring.gaps import ROUNDING
 from geomviz.pixels import opencv
 from geomviz.pixels.resample import resized
 

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
 from geomviz.differences.account import Account, PadValue
-from geomviz.differences.gaps import COARSE_TYPES, CONSTANTS
 from geomviz.differences.locating import locate
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Resampler, Resize, Stage
 from geomviz.geometry.views import view_sizes, views
+from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS
 from geomviz.pixels import opencv
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo

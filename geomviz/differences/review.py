@@ -11,10 +11,10 @@ from geomviz.differences import filters
 from geomviz.differences.account import Account, PadValue
 from geomviz.differences.aspects import channels_text, normalisation_text, value_order
 from geomviz.differences.difference import Difference, StepName
-from geomviz.differences.gaps import same_shape
 from geomviz.differences.placing import geometry_difference
 from geomviz.geometry.stages import Fill
 from geomviz.geometry.views import view_sizes
+from geomviz.measuring.gaps import same_shape
 
 _PACKINGS = {"CHW": "channels first", "HWC": "channels last"}
 

@@ -101,11 +101,12 @@ def hub_recipe(model: str, use_token: bool, /, **overrides: Any) -> Recipe:
     return read_configs(files_on_hub(model, use_token), overrides, model.strip())
 
 
-def save_recipe(recipe: Recipe, path: PathLike) -> None:
+def save_recipe(recipe: ModelLike, path: PathLike) -> None:
     """Write a pipeline file, which loads as a model that gives the same answers.
 
     Args:
-        recipe: What to save.
+        recipe: Any model. Of your own code, rules that equal it are inferred; if none do, that raises
+            `InputError`.
         path: The JSON file. A model's config there is never replaced.
 
     Example:
@@ -118,8 +119,9 @@ def save_recipe(recipe: Recipe, path: PathLike) -> None:
 
     if kind_at(Path(path)) not in (None, "pipeline"):
         raise InputError(f"{path} is a model's config. Choose another name for the pipeline.")
+    data = write_pipeline(load_recipe(recipe))
     with writing(path) as stream:
-        stream.write(write_pipeline(recipe))
+        stream.write(data)
 
 
 def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:

@@ -20,7 +20,7 @@ from geomviz.pixels.output import Output
 from geomviz.recipes.config import MAX_RULES, Chain, Family, Pipeline
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.registry import CHAINS, FAMILIES, config_of, family_named
-from geomviz.recipes.recipe import Note, Origin, Recipe
+from geomviz.recipes.recipe import ANY_KEY, Note, Origin, Recipe
 
 FORMAT = "geomviz-pipeline"
 VERSION = 2
@@ -56,10 +56,7 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
     def values(settings: Settings) -> dict[str, Any]:
         return settings.changed() if compact else vars(settings)
 
-    if not recipe.sweeps:
-        raise InputError(
-            f"{recipe.name} is code, and has no rules to save. Name the code itself as the model."
-        )
+    recipe = recipe.as_rules()
     if own := [rule.name for rule in recipe.rules if RULES.get(rule.name) is not type(rule)]:
         raise InputError(
             f"The rule {own[0]} is not one of geomviz's, so the file could not be read back. "
@@ -74,7 +71,8 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
     elif isinstance(config, Family) and name in {*FAMILIES, *ALIASES} and family_named(name) is type(config):
         model.family, model.settings = name, values(config)
     else:
-        model.origins, model.notes = {key: "user" for key in recipe.given if recipe.given[key] == "user"}, ()
+        model.origins = {key: "user" for key in recipe.given if recipe.given[key] == "user"}
+        model.notes = tuple(note for note in recipe.notes if note.key == ANY_KEY)
     rules = [{"rule": rule.name, **values(rule)} for rule in recipe.rules]
     if compact:
         return strict_json(_Stored(FORMAT, VERSION, rules, values(recipe.output), model))
@@ -127,7 +125,7 @@ def _with_model(plain: Recipe, model: _Model) -> Recipe:
     family = family_named(model.family).family if model.family in ALIASES else model.family
     plain = replace(plain, processor=model.processor, preset=model.preset, base_family=family)
     if model.settings is None:
-        return replace(plain, given={**plain.given, **model.origins})
+        return replace(plain, given={**plain.given, **model.origins}, notes=model.notes)
     with suppress(InputError):
         config = config_of(model.family, dict(model.settings))
         whole = replace(plain, config=config, given=model.origins, notes=model.notes)

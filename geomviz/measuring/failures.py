@@ -13,3 +13,7 @@ class CodeRaised(CodeError):
 
 class Unmeasurable(InputError):
     """The code ran, but no plan describes what it did."""
+
+
+class NoRules(InputError):
+    """No rules of ours equal the code at every size."""

@@ -3,6 +3,7 @@
 import secrets
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from geomviz.geometry.plan import Plan, Remark
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Formula
 from geomviz.measuring.code import Code
-from geomviz.measuring.failures import CodeRaised, Unmeasurable
+from geomviz.measuring.failures import CodeRaised, NoRules, Unmeasurable
 from geomviz.measuring.measurement import Measurement, measure_size
 from geomviz.measuring.plans import plan_of, unchanged
 from geomviz.measuring.returned import Returned
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 MAX_MEASURED_SIZES = 1000
 """The most distinct sizes that one plan measures, and that a recipe remembers."""
+_FEW_SIZES = 24
+"""Measuring this many takes about as many calls as inferring rules does."""
 _USUAL_SIZE = (640, 480)
 _SLIVER = 16
 """An image with a side under this may show too little. Among other sizes, it then counts as refused."""
@@ -60,6 +63,8 @@ class MeasuredRecipe(Recipe):
     progress: Progress | None = field(default=None, kw_only=True, repr=False)
     _known: OrderedDict[Size, Measurement | str] = field(default_factory=OrderedDict, init=False, repr=False)
     """Each size's measurement, or why the code refuses it."""
+    _inference: Recipe | str | None = field(default=None, init=False, repr=False)
+    """Once they were looked for: the rules that equal the code, or why none do."""
     _key: str = field(default_factory=lambda: secrets.token_hex(12), init=False, repr=False)
 
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -102,7 +107,13 @@ class MeasuredRecipe(Recipe):
 
     @property
     def provenance(self) -> tuple[Finding, ...]:
-        return (Finding(f"What {self.name} does was measured, by running it on test images."),)
+        measured = f"What {self.name} does was measured, by running it on test images."
+        if isinstance(rules := self._inference, Recipe):
+            names = ", ".join(rule.name for rule in rules.rules) or "none"
+            measured += f" For many sizes, rules stand in for it ({names}). {rules.findings[0].text}"
+        elif rules:
+            measured += f" {rules} So each size is measured by itself, up to {MAX_MEASURED_SIZES:,}."
+        return (Finding(measured),)
 
     def loaded(self) -> "MeasuredRecipe":
         self.code.load(self.settings["timeout"])
@@ -162,7 +173,7 @@ class MeasuredRecipe(Recipe):
         if len(codes) > MAX_MEASURED_SIZES:
             raise InputError(
                 f"{self.name} is measured one size at a time, and {len(codes):,} sizes are past the limit of "
-                f"{MAX_MEASURED_SIZES:,}. Use fewer sizes."
+                f"{MAX_MEASURED_SIZES:,}. Use fewer sizes. {self._inference}"
             )
         possible = set(rows[~given.refused].tolist())
         distinct = [divmod(code, 1 << 32) for code in codes.tolist()]
@@ -185,7 +196,23 @@ class MeasuredRecipe(Recipe):
 
     def inferred(self, sizes: int) -> Recipe | None:
         """Rules that equal the code, to answer for this many distinct sizes in place of measuring each."""
+        with suppress(NoRules):
+            if sizes > _FEW_SIZES or self._inference:
+                return self.as_rules()
         return None
+
+    def as_rules(self) -> Recipe:
+        if self._inference is None:
+            from geomviz.measuring.inference import infer
+
+            try:
+                found: Recipe | str = infer(self.name, self.measurement, self.run, self.progress)
+            except NoRules as error:
+                found = str(error)
+            object.__setattr__(self, "_inference", found)
+        if isinstance(self._inference, Recipe):
+            return self._inference
+        raise NoRules(self._inference)
 
 
 def _remarks(found: Sequence[Measurement | str], rows: Ints) -> Iterable[Remark]:

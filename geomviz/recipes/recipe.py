@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 Origin = Literal["preset", "file", "default", "Processor", "user"]
 CLASS_KEY = "image_processor_type"
+ANY_KEY = "*"
+"""The key of a note about the rules and the output as a whole."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,15 @@ class Recipe:
         parts = [*((rule.name, rule) for rule in self.rules), ("output", self.output)]
         return " → ".join(f"{name}({words_for(part.changed(), 'pairs')})" for name, part in parts)
 
+    def as_rules(self) -> "Recipe":
+        """Itself or, for measured code, rules that equal it. If none do, that raises `InputError`.
+
+        Example:
+            >>> gv.load_recipe("yolo").as_rules().name
+            'yolo'
+        """
+        return self
+
     def with_settings(self, /, **overrides: Any) -> "Recipe":
         """The same model with other settings.
 
@@ -189,7 +200,7 @@ class Recipe:
         config = self.config.updated(values)
         parsed = {key: copy(value) for key, value in config.values().items() if key in values}
         given: dict[str, Origin] = {**self.given, **dict.fromkeys(values, "user")}
-        notes = tuple(note for note in self.notes if note.key not in values)
+        notes = tuple(note for note in self.notes if note.key not in (*values, ANY_KEY))
         return replace(self, config=config, given=given, notes=notes, overrides={**self.overrides, **parsed})
 
     def with_rules(self, rules: Iterable[Rule]) -> "Recipe":

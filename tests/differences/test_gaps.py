@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from geomviz.differences.gaps import flat_gap, gap, same_shape
+from geomviz.measuring.gaps import flat_gap, gap, same_shape
 
 
 def test_the_worst_value_is_found_in_any_chunk_and_unsigned_values_do_not_wrap():

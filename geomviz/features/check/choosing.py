@@ -8,12 +8,12 @@ import numpy as np
 
 from geomviz.core.errors import InputError
 from geomviz.differences.aspects import verdicts_with_values
-from geomviz.features.check.patterns import Case, Size
-from geomviz.features.check.sizes import COMMON, THIN, TINY, Choice, choose, costs, exact_fits, pool
 from geomviz.geometry.disagreement import Verdict
 from geomviz.geometry.views import view_sizes
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
+from geomviz.measuring.patterns import Case, Size
 from geomviz.measuring.recipe import MeasuredRecipe
+from geomviz.measuring.sizes import COMMON, THIN, TINY, Choice, choose, costs, exact_fits, pool
 from geomviz.recipes.recipe import Recipe
 
 _AWKWARD = ((877, 533), (155, 233), (701, 467), (211, 389), (1013, 619), (333, 517), (97, 61), (1499, 1001))

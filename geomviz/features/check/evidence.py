@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bytes
 from geomviz.core.errors import InputError
 from geomviz.differences.account import Account
-from geomviz.differences.gaps import same_shape
 from geomviz.differences.shifts import Shifts
-from geomviz.features.check.patterns import Case
 from geomviz.features.check.trials import Bench
 from geomviz.geometry.boxes import Boxes
+from geomviz.measuring.gaps import same_shape
+from geomviz.measuring.patterns import Case
 
 _MOST_VALUES = 2**24
 

@@ -9,13 +9,13 @@ from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
 from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepName
 from geomviz.differences.fitting import fitted
-from geomviz.differences.gaps import FLOAT_ORDER, ROUNDING
 from geomviz.differences.review import dtype_difference, review, token_difference
 from geomviz.features.check.evidence import Evidence, with_pictures
-from geomviz.features.check.patterns import FLATS, Case, Size
-from geomviz.features.check.sizes import is_plain
 from geomviz.features.check.subjects import Answer, known
 from geomviz.features.check.trials import Bench, Trial
+from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING
+from geomviz.measuring.patterns import FLATS, Case, Size
+from geomviz.measuring.sizes import is_plain
 
 _MOST_EXPLAINED = 5
 

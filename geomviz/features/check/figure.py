@@ -10,7 +10,6 @@ from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.words import count, number, size_text
 from geomviz.differences.account import Account
 from geomviz.features.check.evidence import Evidence
-from geomviz.features.check.patterns import Case
 from geomviz.features.check.result import Check
 from geomviz.figures import ramps, theme
 from geomviz.figures.canvas import padding_marks, placed_photo, seams
@@ -20,6 +19,7 @@ from geomviz.figures.theme import Style
 from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.views import views
+from geomviz.measuring.patterns import Case
 
 _ROLES = ("Reference", "Candidate")
 _BOXES = ((theme.BOX, "Box, by the reference"), (theme.BOX_OTHER, "Box, by the candidate"))

@@ -17,12 +17,12 @@ from geomviz.core.limits import MAX_TENSOR_BYTES
 from geomviz.core.words import count, listed
 from geomviz.differences.account import Account
 from geomviz.differences.fitting import readings_of
-from geomviz.features.check.patterns import Case, Pattern, Size
 from geomviz.features.check.subjects import Answer, Model, Subject
 from geomviz.formats.dumps import read_dump
 from geomviz.formats.folders import Folder, Source, folder_at, is_zip, suffix_of, unzipped
 from geomviz.formats.zips import Member
 from geomviz.geometry.views import view_sizes
+from geomviz.measuring.patterns import Case, Pattern, Size
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 from geomviz.pixels.photo import Photo
 

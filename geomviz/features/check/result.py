@@ -9,8 +9,8 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, listed, number, size_text
 from geomviz.features.check.evidence import Evidence
 from geomviz.features.check.explaining import Slip
-from geomviz.features.check.patterns import Case, Size
 from geomviz.features.check.trials import Trial
+from geomviz.measuring.patterns import Case, Size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,11 +10,11 @@ from geomviz.core.words import count, listed, size_text
 from geomviz.features.check.choosing import sizes_for
 from geomviz.features.check.evidence import Evidence
 from geomviz.features.check.explaining import slips
-from geomviz.features.check.patterns import Case, Pattern
 from geomviz.features.check.result import Check, report_findings
-from geomviz.features.check.sizes import Choice
 from geomviz.features.check.subjects import Model, known
 from geomviz.features.check.trials import Bench, Trial
+from geomviz.measuring.patterns import Case, Pattern
+from geomviz.measuring.sizes import Choice
 from geomviz.recipes.recipe import Recipe
 
 MAX_VALUES = 2**26

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from geomviz.core.errors import InputError
 from geomviz.differences.account import Account
 from geomviz.differences.aspects import name_of
-from geomviz.features.check.patterns import Size
 from geomviz.measuring.failures import CodeRaised
+from geomviz.measuring.patterns import Size
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe

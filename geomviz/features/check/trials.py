@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from geomviz.differences.account import Account
-from geomviz.differences.gaps import COARSE_TYPES, CONSTANTS, FLOAT_ORDER, ROUNDING, flat_gap, gap, same_shape
 from geomviz.differences.review import dtype_difference, review, token_difference
-from geomviz.features.check.patterns import FLATS, Case
 from geomviz.features.check.subjects import Answer, Model, Subject
+from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, FLOAT_ORDER, ROUNDING, flat_gap, gap, same_shape
+from geomviz.measuring.patterns import FLATS, Case
 
 Outcome = Literal[
     "equal", "rounding", "both refuse", "one refuses", "shape", "values", "type", "tokens", "plan"

@@ -1,7 +1,7 @@
 from fractions import Fraction
 
 import geomviz as gv
-from geomviz.features.check.sizes import choose
+from geomviz.measuring.sizes import choose
 
 
 def sizes(model, **settings):

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.features.check.patterns import Size
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Either, PadOrCrop, Resize, Stage
+from geomviz.measuring.patterns import Size
 from geomviz.recipes.recipe import Recipe
 
 COMMON = ((640, 480), (480, 640), (1280, 720), (1920, 1080), (4032, 3024))

@@ -1,0 +1,117 @@
+"""The sizes at which a candidate would most likely part from the code, were it only nearly right."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from geomviz.core.arrays import Bools, Ints
+from geomviz.core.errors import InputError
+from geomviz.geometry.disagreement import Verdict, verdicts
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.stages import Pair, Resize
+from geomviz.measuring.probes import Size
+from geomviz.measuring.sizes import choose, costs, pool
+from geomviz.recipes.recipe import Recipe
+
+_SCATTERED = 48
+_LARGE = ((12_001, 301), (301, 12_001), (2161, 3841), (6001, 4001))
+_MOST_CLIFFS = 80
+_MOST_STAGE_PIXELS = 2**26
+"""Sizes are left out at which the rules make more, as when a thin image is enlarged before its crop."""
+_STEPS = (1, 16, 256)
+
+
+class Challenges:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+
+    @cached_property
+    def _pool(self) -> Ints:
+        return pool(self.recipe)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return self.recipe.plan(self._pool)
+
+    @cached_property
+    def _cost(self) -> np.ndarray:
+        return np.where(_too_large(self._plan), np.inf, costs(self._plan)[0])
+
+    def own(self) -> list[Size]:
+        """Ties, cliffs, extremes and sizes at random, the cheapest first."""
+        chosen = choose(self.recipe)
+        cliffs = [one.size for one in chosen if one.why == "cliff"][:_MOST_CLIFFS]
+        random = np.random.default_rng(0)
+        scattered = np.exp(random.uniform(np.log(24), np.log(3000), (_SCATTERED, 2))).astype(int).tolist()
+        sizes = [*(one.size for one in chosen if one.why != "cliff"), *cliffs, *self._float_orders()]
+        plan = self.recipe.plan([*dict.fromkeys([*sizes, *map(tuple, scattered), *_LARGE])])
+        order = np.argsort(plan.source.size.x * plan.source.size.y + costs(plan)[1], kind="stable")
+        return [plan.source.size.at(row) for row in order[~_too_large(plan)[order]]]
+
+    def against(self, rivals: Sequence[Recipe], tried: Collection[Size]) -> Iterator[Size]:
+        """A size for each rival that the sizes tried so far do not tell from it. `tried` may grow."""
+        sizes: list[Size] = []
+        for rival in rivals:
+            if len(sizes) != len(tried):
+                own = self.recipe.plan(sizes := [*tried])
+            if not _differ(own, rival.plan(sizes)).any():
+                yield from self._cheapest(_differ(self._plan, rival.plan(self._pool)))
+
+    def neighbours(self) -> list[Recipe]:
+        """With one number a little off. The code's own may be one that was not thought of."""
+        found = []
+        for key, value in self.recipe.settings.items():
+            if type(value) is int and not key.startswith("output.") and value < 2**31:
+                for step in (sign * n for n in _STEPS for sign in (1, -1) if n == 1 or n < value / 100):
+                    try:
+                        found.append(self.recipe.with_settings(**{key: value + step}))
+                    except InputError:  # past the setting's limits
+                        continue
+        return found
+
+    def _cheapest(self, rows: Bools) -> Iterator[Size]:
+        cost = np.where(rows, self._cost, np.inf)
+        if np.isfinite(cost.min()):
+            yield self._plan.source.size.at(int(cost.argmin()))
+
+    def _float_orders(self) -> Iterator[Size]:
+        """Where side × target / other is whole or a half, and two ways to write it fall on different sides."""
+        for stage in self._plan.canvas.lineage():
+            if not (isinstance(stage.primitive, Resize) and stage.parent):
+                continue
+            for flip in (1, -1):
+                before, after = Pair(*stage.parent.size[::flip]), Pair(*stage.size[::flip])
+                target = int(np.bincount(np.minimum(after.x, 2**16)).argmax())
+                aimed = (after.x <= target) & (after.x >= target - 1) & ~self._plan.refused
+                for side in before if aimed.mean() > 0.05 else ():
+                    rows = np.flatnonzero(aimed & (2 * side * target % before.x == 0))
+                    rows = rows[np.argsort(self._cost[rows], kind="stable")]
+                    for n in _telling(side[rows], before.x[rows], target):
+                        yield self._plan.source.size.at(rows[n])
+
+
+def _telling(side: Ints, other: Ints, target: int) -> set[int]:
+    """For each two orders of the arithmetic and each rounding, the first row at which they differ."""
+    values = [
+        value.astype(np.float64)
+        for a, b, t in ((side.astype(k), other.astype(k), k(target)) for k in (np.float64, np.float32))
+        for value in (a * t / b, a * (t / b), a / (b / t), t * (a / b), t / (b / a))
+    ]
+    rows: set[int] = set()
+    for rounding in (np.floor, np.ceil, np.rint, lambda value: np.floor(value + 0.5)):
+        whole = [rounding(value) for value in values]
+        for differ in (one != another for one in whole[:5] for another in whole):
+            if differ.any() and not differ[list(rows)].any():
+                rows.add(int(differ.argmax()))
+    return rows
+
+
+def _differ(one: Plan, other: Plan) -> Bools:
+    found = verdicts(one, other)
+    return np.asarray((found != Verdict.AGREE) & (found != Verdict.BOTH_REFUSE))
+
+
+def _too_large(plan: Plan) -> Bools:
+    largest = np.max([stage.size.x * 1.0 * stage.size.y for stage in plan.stages], axis=0)
+    return np.asarray((largest > _MOST_STAGE_PIXELS) & ~plan.refused)

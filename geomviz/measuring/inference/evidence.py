@@ -1,0 +1,108 @@
+"""The sizes that were measured, as one plan to hold candidates against."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
+from typing import Any, TypeVar
+
+import numpy as np
+
+from geomviz.core.arrays import Bools
+from geomviz.core.errors import InputError
+from geomviz.geometry.disagreement import Placement
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.rules.draft import Draft, Rule
+from geomviz.geometry.stages import Pair, Stage
+from geomviz.measuring.measurement import Measurement
+from geomviz.measuring.plans import plan_of
+from geomviz.measuring.probes import Size
+from geomviz.recipes.presets import PRESETS, preset
+
+R = TypeVar("R", bound=Rule)
+Rules = tuple[Rule, ...]
+
+
+class Misfit(Exception):
+    """What the code does at this size, and no rules do, as a clause such as "it pads by reflection"."""
+
+    def __init__(self, size: Size, what: str) -> None:
+        self.size, self.what = size, what
+
+
+class Evidence:
+    def __init__(self, measured: Mapping[Size, Measurement]) -> None:
+        self.sizes, self.measurements = list(measured), list(measured.values())
+        self.geometries = [one.geometry for one in self.measurements]
+        self._array = np.array(self.sizes)
+        self.plan = plan_of(Pair(*self._array.T), self.geometries, np.arange(len(measured)))
+        self.placement = Placement.of(self.plan.canvas)
+        self.exact = np.array([one.exact for one in self.measurements])
+
+    def planned(self, rules: Rules) -> Plan | None:
+        """None if the rules cannot run in this order. It skips the checks of making a `Recipe`."""
+        draft = Draft(self._array, "pillow-bilinear", (0, 0, 0))
+        try:
+            for rule in rules:
+                draft.settings = vars(rule)
+                rule.apply(draft)
+        except InputError:
+            return None
+        return draft.plan()
+
+    def misplaced(self, canvas: Stage, *fields: str, slack: float = 0) -> Bools:
+        """The rows on which these fields of the placement differ by more than measuring can be off.
+
+        That is a pixel or two after an unknown filter, and more where a crop shows only a part of the length.
+        """
+        other, wrong = Placement.of(canvas), np.zeros(len(self.sizes), dtype=np.bool_)
+        for seen, got in ((self.placement.x, other.x), (self.placement.y, other.y)):
+            parts = np.asarray(seen.length / seen.size)
+            doubt = np.where(parts > 4, 0.05 * seen.length, np.where(self.exact, 1e-6, 1.5 * parts + 1))
+            for field in fields:
+                wrong |= np.abs(getattr(seen, field) - getattr(got, field)) > doubt + slack
+        return wrong
+
+    def kept(
+        self, candidates: Iterable[Rules], misses: Callable[[Plan], Bools], did: Callable[[Plan, int], str]
+    ) -> list[Rules]:
+        """Those that miss no size. With none, a `Misfit` from the nearest, in the words of `did`."""
+        found: list[Rules] = []
+        nearest: tuple[tuple[int, int], Rules, Plan] | None = None
+        for rules in dict.fromkeys(candidates):
+            if (plan := self.planned(rules)) is None:
+                continue
+            if not len(rows := np.flatnonzero(misses(plan) | plan.refused)):
+                found.append(rules)
+            elif nearest is None or (len(rows), -rows[0]) < nearest[0]:
+                nearest = (len(rows), -rows[0]), rules, plan
+        if found or nearest is None:
+            return found
+        (_, row), rules, plan = nearest
+        theirs = "refuse it" if plan.refused[-row] else f"give {did(plan, -row)}"
+        names = ", ".join(rule.name for rule in rules) or "none"
+        raise Misfit(
+            self.sizes[-row], f"it gives {did(self.plan, -row)}, where the nearest rules ({names}) {theirs}"
+        )
+
+
+def variants(kind: type[R], **given: Iterable[Any]) -> list[R]:
+    """Every mix of the values given and of the rule's other declared choices, its defaults first."""
+    options = {name: list(dict.fromkeys(values)) for name, values in given.items()}
+    for name, declared in kind.declared().items():
+        choices = (False, True) if isinstance(declared.default, bool) else declared.choices
+        if name not in options and choices:
+            options[name] = list(dict.fromkeys((declared.default, *choices)))
+    made = []
+    for values in product(*options.values()):
+        try:
+            made.append(kind.of(dict(zip(options, values, strict=True))))
+        except InputError:  # a number that is past the setting's limits
+            continue
+    return made
+
+
+def in_presets(kind: type[R]) -> list[R]:
+    return [*dict.fromkeys(rule for name in PRESETS for rule in preset(name).rules if isinstance(rule, kind))]
+
+
+def common_divisor(*columns: Any) -> int:
+    return int(np.gcd.reduce(np.concatenate(columns)))
