@@ -6,12 +6,13 @@ import click
 
 from geomviz.cli.code import takes_flag, with_code
 from geomviz.cli.commands import json_flag, pairs
-from geomviz.cli.printing import console, print_json, print_table, printable
+from geomviz.cli.printing import console, print_json, print_table, printable, progress_bar
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, strict_json
 from geomviz.core.settings import as_text
 from geomviz.features.crops.costs import cost_table, costs
 from geomviz.formats.models import load_recipe, save_recipe
+from geomviz.measuring import names_code
 from geomviz.pixels.decode import as_photo
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
@@ -58,7 +59,9 @@ def command(
         else:
             _list_costs(image, as_json)
         return
-    recipe = load_recipe(with_code({"model": model}, takes)["model"], **pairs(overrides))
+    with progress_bar(names_code(model) and save is not None) as progress:
+        recipe = load_recipe(with_code({"model": model}, takes, progress)["model"], **pairs(overrides))
+        recipe = recipe if save is None else recipe.as_rules()
     if save is not None:
         save_recipe(recipe, save)
     _describe(recipe, as_json)

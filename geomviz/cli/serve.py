@@ -18,7 +18,12 @@ _FIRST_PORT = 8501
 @click.command()
 @click.argument("image", required=False, help="The image, size or saved workspace to open on.")
 @click.option("--boxes", metavar="FILE", help="Its boxes, in any known format.")
-@click.option("--model", metavar="MODEL", multiple=True, help="A model for the pickers to offer. Repeatable.")
+@click.option(
+    "--model",
+    metavar="MODEL",
+    multiple=True,
+    help="A model for the pickers, such as py:train.py:transform. Repeatable; the app opens on the first.",
+)
 @takes_flag
 @click.option("--port", type=click.IntRange(1, 65535), help="By default the first free one from 8501.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on. 0.0.0.0 lets others connect.")
@@ -49,10 +54,14 @@ def command(
     if not host:
         raise InputError("--host is empty. Give an address, such as 127.0.0.1.")
     from geomviz.formats.models import load_recipe
-    from geomviz.workspace.models import offer
+    from geomviz.ui.served_code import progress
+    from geomviz.workspace.models import offer, served
+    from geomviz.workspace.state import Workspace
 
-    offer(map(load_recipe, with_code({text: text for text in model}, takes).values()))
+    offer(map(load_recipe, with_code({text: text for text in model}, takes, progress).values()))
     workspace = _opening(image, boxes) if image else None
+    if model:
+        workspace = (workspace or Workspace()).with_model("model", next(iter(served)))
     port = _free_port(host, [port] if port else list(range(_FIRST_PORT, _FIRST_PORT + 50)))
 
     from geomviz.app import server

@@ -88,6 +88,8 @@ class Named(Code):
         folders = [self.home.parent] if isinstance(self.home, Path) else []
         sys.path[:0] = [name for name in map(os.fspath, (*folders, Path.cwd())) if name not in sys.path]
         invalidate_caches()
+        if self.again:
+            _forget_modules([*folders, Path.cwd()])
         if isinstance(self.home, Path):
             return _executed(self.home, f"_geomviz_{self.home.stem}")
         if self.home not in sys.modules and not find_spec(self.home.partition(".")[0]):
@@ -103,6 +105,20 @@ class Named(Code):
         except AttributeError as error:
             public = [name for name, value in vars(module).items() if is_code(value) and name[0] != "_"]
             raise unknown(f"name in {Path(self.home).name}:", self.attribute, public[:30]) from error
+
+
+def _forget_modules(folders: list[Path]) -> None:
+    """The user's own modules are imported anew, as the edit may be in one of them. Libraries stay."""
+    for name, module in [*sys.modules.items()]:
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        if not isinstance(file, str) or name.partition(".")[0] in ("geomviz", "__main__"):
+            continue
+        # Only what is imported from the folder itself: an environment may lie inside it.
+        tops = (folder / name.partition(".")[0] for folder in folders)
+        if any(
+            file == f"{top}.py" or (file.endswith(".py") and Path(file).is_relative_to(top)) for top in tops
+        ):
+            del sys.modules[name]
 
 
 def _executed(path: Path, name: str, package: str | None = None) -> ModuleType:

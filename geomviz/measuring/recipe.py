@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from geomviz.core.signature import Progress
 from geomviz.geometry.plan import Plan, Remark
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Formula
+from geomviz.measuring import Takes
 from geomviz.measuring.code import Code
 from geomviz.measuring.failures import CodeRaised, NoRules, Unmeasurable
 from geomviz.measuring.measurement import Measurement, measure_size
@@ -33,11 +35,13 @@ if TYPE_CHECKING:
 
 MAX_MEASURED_SIZES = 1000
 """The most distinct sizes that one plan measures, and that a recipe remembers."""
-_FEW_SIZES = 24
+_FEW_SIZES = 16
 """Measuring this many takes about as many calls as inferring rules does."""
 _USUAL_SIZE = (640, 480)
 _SLIVER = 16
 """An image with a side under this may show too little. Among other sizes, it then counts as refused."""
+_ONE_USER = RLock()
+"""The app has a thread for each user. Code may keep state, or fill one buffer again and again."""
 
 Size = tuple[int, int]
 
@@ -89,7 +93,12 @@ class MeasuredRecipe(Recipe):
 
     @property
     def sweeps(self) -> bool:
-        return False
+        return isinstance(self._inference, Recipe)
+
+    @property
+    def takes(self) -> Takes | None:
+        """What the function is given, if that was chosen."""
+        return getattr(self.code, "takes", None)
 
     @property  # type: ignore[misc]
     def output(self) -> Output:
@@ -116,7 +125,8 @@ class MeasuredRecipe(Recipe):
         return (Finding(measured),)
 
     def loaded(self) -> "MeasuredRecipe":
-        self.code.load(self.settings["timeout"])
+        with _ONE_USER:
+            self.code.load(self.settings["timeout"])
         return self
 
     def reloaded(self) -> "MeasuredRecipe":
@@ -134,10 +144,12 @@ class MeasuredRecipe(Recipe):
 
     def run(self, image: "Image", more: int = 0) -> Returned:
         """One call of the code, which may change the image. `more` is added to the seed."""
-        return self.code.run(image, (self.settings["seed"] + more) % 2**32, self.settings["timeout"])
+        with _ONE_USER:
+            return self.code.run(image, (self.settings["seed"] + more) % 2**32, self.settings["timeout"])
 
     def tensor(self, image: ImageLike) -> NDArray[Any]:
-        return self.run(as_photo(image).image().copy()).tensor.copy()
+        with _ONE_USER:
+            return self.run(as_photo(image).image().copy()).tensor.copy()
 
     def measurement(self, size: Size) -> Measurement:
         if isinstance(found := self._measured(size), str):
@@ -145,14 +157,15 @@ class MeasuredRecipe(Recipe):
         return found
 
     def _measured(self, size: Size) -> Measurement | str:
-        if (found := self._known.pop(size, None)) is None:
-            try:
-                found = measure_size(self.run, self.name, size)
-            except CodeRaised as error:
-                found = str(error)
-        self._known[size] = found
-        if len(self._known) > MAX_MEASURED_SIZES:
-            self._known.popitem(last=False)
+        with _ONE_USER:
+            if (found := self._known.pop(size, None)) is None:
+                try:
+                    found = measure_size(self.run, self.name, size)
+                except CodeRaised as error:
+                    found = str(error)
+            self._known[size] = found
+            if len(self._known) > MAX_MEASURED_SIZES:
+                self._known.popitem(last=False)
         return found
 
     def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
@@ -168,12 +181,12 @@ class MeasuredRecipe(Recipe):
         """A size at which the code raises is refused. One at which it cannot be measured stops the plan."""
         given = Draft(sizes, "pillow-bilinear", (0, 0, 0)).plan()
         codes, rows = np.unique(given.source.size.x << 32 | given.source.size.y, return_inverse=True)
-        if len(codes) > 1 and (rules := self.inferred(len(codes))):
+        if len(codes) != 1 and (rules := self.inferred(len(codes))):
             return rules.plan(sizes)
         if len(codes) > MAX_MEASURED_SIZES:
             raise InputError(
-                f"{self.name} is measured one size at a time, and {len(codes):,} sizes are past the limit of "
-                f"{MAX_MEASURED_SIZES:,}. Use fewer sizes. {self._inference}"
+                f"{self._inference} So it is measured one size at a time, and these sizes are past the limit "
+                f"of {MAX_MEASURED_SIZES:,}. Use fewer sizes."
             )
         possible = set(rows[~given.refused].tolist())
         distinct = [divmod(code, 1 << 32) for code in codes.tolist()]
@@ -187,6 +200,8 @@ class MeasuredRecipe(Recipe):
                 if len(distinct) == 1 or min(size) >= _SLIVER:
                     raise
                 found.append(str(error))
+        if self.progress and len(distinct) > 1:
+            self.progress("Measuring sizes", len(distinct), len(distinct))
         geometries = [
             unchanged(size) if isinstance(one, str) else one.geometry
             for size, one in zip(distinct, found, strict=True)
@@ -202,14 +217,15 @@ class MeasuredRecipe(Recipe):
         return None
 
     def as_rules(self) -> Recipe:
-        if self._inference is None:
-            from geomviz.measuring.inference import infer
+        with _ONE_USER:
+            if self._inference is None:
+                from geomviz.measuring.inference import infer
 
-            try:
-                found: Recipe | str = infer(self.name, self.measurement, self.run, self.progress)
-            except NoRules as error:
-                found = str(error)
-            object.__setattr__(self, "_inference", found)
+                try:
+                    found: Recipe | str = infer(self.name, self.measurement, self.run, self.progress)
+                except NoRules as error:
+                    found = str(error)
+                object.__setattr__(self, "_inference", found)
         if isinstance(self._inference, Recipe):
             return self._inference
         raise NoRules(self._inference)

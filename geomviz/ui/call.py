@@ -12,6 +12,7 @@ from geomviz.core.settings import as_text
 from geomviz.core.signature import Argument, signature_of
 from geomviz.figures.report import R, Report
 from geomviz.geometry.boxes import Boxes
+from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
@@ -45,6 +46,8 @@ class Call(Generic[R]):
         for name, value in self.values.items():
             if isinstance(value, Recipe):
                 words += _flags(arguments[self._signature.overrides_of(name)].flag, dict(value.overrides))
+        for takes in {*filter(None, map(_takes, self.values.values()))}:
+            words += ["--takes", takes]
         return self._note() + shlex.join(words)
 
     def python(self) -> str:
@@ -112,7 +115,14 @@ def _flags(flag: str, value: Any) -> Iterator[str]:
         yield from (flag, _word(value))
 
 
+def _takes(value: Any) -> str | None:
+    return value.takes if isinstance(value, MeasuredRecipe) else None
+
+
 def _literal(value: Any) -> str:
+    if takes := _takes(value):
+        settings = ", ".join(f"{key}={item!r}" for key, item in {"takes": takes, **value.overrides}.items())
+        return f"gv.measure({value.name!r}, {settings})"
     if isinstance(value, Recipe) and value.overrides:
         overrides = (
             f"{k}={v!r}" if k.isidentifier() else f"**{{{k!r}: {v!r}}}" for k, v in value.overrides.items()

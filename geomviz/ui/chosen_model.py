@@ -8,7 +8,7 @@ from geomviz.core.result import Finding
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.session import current
 from geomviz.ui.widgets import group_values
-from geomviz.workspace.models import OwnModel, named_model
+from geomviz.workspace.models import OwnModel, named_model, served
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,11 @@ class ChosenModel:
     def recipe(self) -> Recipe:
         """Settings of a link that are wrong, or do not go together, are dropped with a message."""
         session, choice = current(), self.choice
-        base = session.cached(f"base {self.group}", choice, self._base)
+        source = served.get(choice, choice) if isinstance(choice, str) else choice  # code can be loaded again
+        base = session.cached(f"base {self.group}", source, self._base)
         values = group_values(self.group, base.declared)
         try:
-            return session.cached(self.group, (choice, values), lambda: base.with_settings(**values))
+            return session.cached(self.group, (source, values), lambda: base.with_settings(**values))
         except InputError as error:
             session.notices.append(Finding(str(error), "fault"))
             session.amend(session.workspace.without_settings(self.group))

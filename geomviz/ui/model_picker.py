@@ -5,10 +5,12 @@ from typing import get_args
 
 import streamlit as st
 
+from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.recipes.config import Pipeline
 from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
+from geomviz.ui.served_code import reload_button
 from geomviz.ui.widgets import bound, group_widgets
 from geomviz.workspace.models import served
 
@@ -41,6 +43,8 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
 
         with config:
             config_input(chosen)
+    if isinstance(recipe, MeasuredRecipe) and isinstance(choice, str):
+        reload_button(group, choice)
     folded = folded or recipe.family == Pipeline.family  # it has dozens, and an editor of its own
     shown = [
         replace(setting, label=key, advanced=setting.advanced or folded)

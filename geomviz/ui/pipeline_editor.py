@@ -12,9 +12,11 @@ from geomviz.core.result import Finding
 from geomviz.formats.pipelines import write_pipeline
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULE_GROUPS, RULES
+from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.output import Output
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.downloads import download
+from geomviz.ui.served_code import inferred_rules
 from geomviz.ui.session import current
 from geomviz.ui.widgets import plain, say, setting_widgets
 from geomviz.workspace.draft import GROUP, PipelineDraft
@@ -41,6 +43,9 @@ def unfinished(chosen: ChosenModel) -> PipelineDraft | None:
 
 
 def pipeline_editor(chosen: ChosenModel) -> None:
+    if isinstance(code := chosen.recipe(), MeasuredRecipe):
+        inferred_rules(chosen, code)
+        return
     session, draft = current(), _draft(chosen)
     problem = draft.problem(session.photo.size)
     culprit = draft.culprit(session.photo.size) if problem else None

@@ -1,5 +1,6 @@
 """The models that a workspace can name or hold. Text is only ever looked up, and never loaded."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -9,6 +10,8 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.models import load_recipe
 from geomviz.formats.pipelines import write_pipeline
+from geomviz.measuring import names_code
+from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
@@ -23,12 +26,34 @@ served: dict[str, Recipe] = {}
 def offer(recipes: Iterable[Recipe]) -> None:
     served.clear()
     for number, recipe in enumerate(recipes, 1):
-        name = PurePath(recipe.name).name
+        name = _label(recipe.name)
         served[f"{name} ({number})" if name in served or name in PRESETS else name] = recipe
 
 
+def _label(name: str) -> str:
+    """Links hold it, so it has no folder and no argument, and is not a name of code."""
+    kind, _, rest = name.partition(":")
+    if not names_code(name):
+        return PurePath(name).name
+    return PurePath(shlex.split(rest)[0] if kind == "cmd" else rest).name
+
+
 def named_model(name: str) -> Recipe:
-    return served[name] if name in served else preset(name)
+    if name in served:
+        return served[name]
+    try:
+        return preset(name)
+    except InputError as error:
+        own = "A model of your own is there only if the app is started with it: geomviz serve --model MODEL."
+        raise InputError(f"{error} {own}") from error
+
+
+def reload_code(name: str, size: tuple[int, int]) -> None:
+    """Read a served model's code again. It replaces the old only once it was measured at this size."""
+    if isinstance(old := served[name], MeasuredRecipe):
+        new = old.reloaded()
+        new.plan_one(size)
+        served[name] = new
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +90,10 @@ class OwnModel:
 
 def model_text(recipe: Recipe) -> str:
     """The name of a served model, which may be code, and the pipeline of any other."""
-    name = next((name for name, one in served.items() if one == recipe), None)
+    is_code = isinstance(recipe, MeasuredRecipe)  # which may have been loaded again since
+    name = next(
+        (n for n, one in served.items() if (one.name == recipe.name if is_code else one == recipe)), None
+    )
     return name or OwnModel.of(recipe).pipeline
 
 

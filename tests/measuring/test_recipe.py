@@ -11,7 +11,6 @@ from PIL import Image, ImageChops, ImageEnhance, ImageFilter, ImageOps
 from preprocessing import centre_crop, letterbox, normalised, qwen, tiler
 
 import geomviz as gv
-from geomviz.measuring.recipe import MAX_MEASURED_SIZES
 from geomviz.rules import Flip, QuarterTurn
 
 SIZE = (211, 137)
@@ -120,7 +119,7 @@ def test_audit_measures_each_size_once(tmp_path):
     function, told = counted(centre_crop), []
     result = gv.audit(file, model=gv.measure(function, progress=lambda *state: told.append(state[1:]))).result
     assert result.flags["cropped-away"].tolist() == [True, False, True] and says_measured(result)
-    assert told == [(0, 2), (1, 2)] and function.calls <= 2 * 12
+    assert told == [(0, 2), (1, 2), (2, 2)] and function.calls <= 2 * 12
 
 
 def test_sizes_with_other_grids_and_a_refusal_share_a_plan():
@@ -141,13 +140,6 @@ def test_sizes_with_other_grids_and_a_refusal_share_a_plan():
     calls = function.calls
     model.plan_one((90, 200))
     assert function.calls == calls
-
-
-def test_too_many_sizes_are_refused_before_any_call():
-    function = counted(centre_crop)
-    with pytest.raises(gv.InputError, match="past the limit"):
-        gv.measure(function).plan([(100 + n, 100) for n in range(MAX_MEASURED_SIZES + 1)])
-    assert function.calls == 0
 
 
 def test_a_report_of_a_lambda_is_pickled_with_its_plan():

@@ -144,8 +144,8 @@ class ModelSweep(Result):
 
 
 def sweep_model(recipe: Recipe, sizes: SizeRange, show: str) -> ModelSweep:
-    findings = []
-    if show == "tokens" and not recipe.plan(()).token_parts:
+    findings, first = [], sizes.prepare(recipe)
+    if show == "tokens" and not first.token_parts:
         show = "padding"
         findings.append(Finding(f"{recipe.name} has no image tokens, so the map shows its padding."))
     quantity = QUANTITIES[show]

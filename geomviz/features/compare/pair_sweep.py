@@ -114,6 +114,8 @@ def sweep_pair(a: Recipe, b: Recipe, bounds: SizeBounds) -> PairSweep:
         counted = (one.tokens != other.tokens) & ~(one.refused | other.refused)
         return np.asarray(verdicts_with_values(a, one, b, other) | counted * _OTHER_TOKENS)
 
+    for recipe in (a, b):
+        SizeRange.of(bounds).prepare(recipe)
     at_common = zip(COMMON_SIZES, judge(np.array(COMMON_SIZES)), strict=True)
     common = [size for size, verdict in at_common if _disagree(verdict)]
     sizes = SizeRange.of(bounds, reach_for(common))

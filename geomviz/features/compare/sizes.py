@@ -13,6 +13,8 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_SWEEP_SIZES, check_image_size
 from geomviz.core.words import size_text
+from geomviz.geometry.plan import Plan
+from geomviz.recipes.recipe import Recipe
 
 Size = tuple[int, int]
 
@@ -79,20 +81,23 @@ class SizeRange:
     def cell_of(self, size: Size) -> tuple[int, int]:
         return size[1] - self.heights.start, size[0] - self.widths.start
 
+    def prepare(self, recipe: Recipe) -> Plan:
+        """A plan of the first sizes, or of none. Code has its rules inferred now, before threads start."""
+        return recipe.plan(() if recipe.sweeps else self._chunk(0))
+
+    def _chunk(self, start: int) -> Ints:
+        index = np.arange(start, min(start + _CHUNK, len(self)))
+        row = index // len(self.widths)
+        widths = index - row * len(self.widths) + self.widths.start
+        return np.stack([widths, row + self.heights.start]).T
+
     def map(self, measure: Callable[[Ints], NDArray[Any]]) -> NDArray[Any]:
         """`measure` of every size. It gets (N, 2) sizes, few enough to stay in the processor's cache."""
-
-        def chunk(start: int) -> NDArray[Any]:
-            index = np.arange(start, min(start + _CHUNK, len(self)))
-            row = index // len(self.widths)
-            widths = index - row * len(self.widths) + self.widths.start
-            return measure(np.stack([widths, row + self.heights.start]).T)
-
         # Once it has freed a block this large, glibc keeps the chunks' arrays for reuse, where it would hand
         # each back to the system and fault it in again. That is up to half of a sweep's time.
         np.empty(30 * 2**20, dtype=np.uint8)
         with ThreadPoolExecutor(_THREADS) as pool:
-            chunks = list(pool.map(chunk, range(0, len(self), _CHUNK)))
+            chunks = list(pool.map(lambda start: measure(self._chunk(start)), range(0, len(self), _CHUNK)))
         return np.concatenate(chunks).reshape(len(self.heights), len(self.widths))
 
     def ordinary(self, marked: Bools) -> Size:

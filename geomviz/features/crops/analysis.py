@@ -162,7 +162,10 @@ class Crops(Result):
         return [*tables, Table("Settings", self._setting_columns)] if self.recipe.settings else tables
 
     def postscript(self) -> str:
-        return f"{self.jump.sentence()}\n`geomviz models --image IMAGE` compares models." if self.jump else ""
+        if not self.jump:
+            return ""
+        lines = self.jump.sentence(), *(finding.text for finding in self.recipe.provenance)
+        return "\n".join((*lines, "`geomviz models --image IMAGE` compares models."))
 
     def box_columns(self) -> Columns:
         columns: dict[str, Any] = {"Box": np.arange(1, len(self.boxes) + 1), "Label": self.boxes.labels}

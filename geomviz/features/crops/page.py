@@ -1,6 +1,7 @@
 """Crops: what a model's preprocessing does to the image."""
 
 import io
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.features.crops import crops
 from geomviz.features.crops.analysis import Crops, round_trip_columns
-from geomviz.features.crops.costs import cost_table
+from geomviz.features.crops.costs import cost_table, nearest_jump
 from geomviz.figures.html import table_html
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.ui.box_download import box_download
@@ -66,8 +67,14 @@ def _both_ways(form: Form, result: Crops) -> None:
 
 
 def _costs(result: Crops) -> None:
-    if result.jump:
-        say(Finding(f"{result.recipe.name}: {result.jump.sentence()}"))
+    recipe = result.recipe
+    if result.plan.token_parts:
+        with suppress(InputError):  # the provenance then says why code has no rules to search by
+            recipe.as_rules()
+        if jump := nearest_jump(recipe, result.photo.size):
+            say(Finding(f"{recipe.name}: {jump.sentence()}"))
+        if recipe.provenance:
+            say(*recipe.provenance)
     show_table(cost_table(result.photo.size))
 
 

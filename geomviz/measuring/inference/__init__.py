@@ -11,7 +11,7 @@ from dataclasses import replace
 from geomviz.core.result import Finding
 from geomviz.core.signature import Progress
 from geomviz.core.words import number, size_text
-from geomviz.measuring.failures import CodeRaised, NoRules, Unmeasurable
+from geomviz.measuring.failures import CodeError, CodeRaised, NoRules, Unmeasurable
 from geomviz.measuring.gaps import CONSTANTS
 from geomviz.measuring.inference.challenges import Challenges
 from geomviz.measuring.inference.evidence import Evidence, Misfit
@@ -36,8 +36,10 @@ def infer(name: str, measure: Callable[[Size], Measurement], draw: Draw, progres
         if inference.judge.is_random(misfit.size):
             what = "it is random, and gives another tensor for another seed"
         raise NoRules(f"No rules of geomviz equal {name}: at {size_text(misfit.size)} {what}.") from None
-    except Unmeasurable as error:
+    except (Unmeasurable, CodeError) as error:
         raise NoRules(f"No rules of geomviz equal {name}. {error}") from error
+    finally:
+        inference.progress("Inferring rules", 1, 1)
 
 
 class _Inference:

@@ -62,7 +62,7 @@ class Challenges:
         """With one number a little off. The code's own may be one that was not thought of."""
         found = []
         for key, value in self.recipe.settings.items():
-            if type(value) is int and not key.startswith("output.") and value < 2**31:
+            if type(value) is int and not key.startswith("output.") and value < 2**30:
                 for step in (sign * n for n in _STEPS for sign in (1, -1) if n == 1 or n < value / 100):
                     try:
                         found.append(self.recipe.with_settings(**{key: value + step}))
@@ -76,7 +76,7 @@ class Challenges:
             yield self._plan.source.size.at(int(cost.argmin()))
 
     def _float_orders(self) -> Iterator[Size]:
-        """Where side × target / other is whole or a half, and two ways to write it fall on different sides."""
+        """Where side × target / other is whole or a half, and two ways to write it round differently."""
         for stage in self._plan.canvas.lineage():
             if not (isinstance(stage.primitive, Resize) and stage.parent):
                 continue

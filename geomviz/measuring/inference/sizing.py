@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -25,7 +26,9 @@ from geomviz.geometry.rules.tiles import FitToGrid, StretchToGrid
 from geomviz.geometry.stages import Pair
 from geomviz.measuring.inference.evidence import Evidence, Rules, common_divisor, in_presets, variants
 
-_UNLIMITED = 2**53
+_UNLIMITED = 2**31 - 1
+_MOST_LIMITS = 5
+"""Should none of these be right, a size that shows it is measured, and narrows the choice."""
 _SCREENS = (640 * 480, 800 * 600, 1280 * 720, 1333 * 800, 1920 * 1080, 2560 * 1440, 3840 * 2160)
 
 
@@ -75,7 +78,7 @@ def _budgets(evidence: Evidence, head: Rules, multiple: int) -> Iterator[Rule]:
 
     def limits(name: str, rows: Bools, unseen: int) -> list[int]:
         """A limit lies within a row and a column of cells of every area that it has set."""
-        known = [getattr(rule, name) // rule.frames for rule in in_presets(PixelBudget)]
+        known = [*dict.fromkeys(getattr(rule, name) // rule.frames for rule in in_presets(PixelBudget))]
         if not rows.any():
             return [unseen, *known]
         reach = (after.x + after.y + multiple) * multiple
@@ -83,8 +86,9 @@ def _budgets(evidence: Evidence, head: Rules, multiple: int) -> Iterator[Rule]:
         rows = rows & ((np.minimum(*after) > multiple) | (name == "min_pixels"))
         near = _round_areas(int(low[rows].max()), int(high[rows].min()), multiple) if rows.any() else []
         free = PixelBudget(multiple, 1, _UNLIMITED, _UNLIMITED)
-        plans = {n: evidence.planned((*head, free.of({**vars(free), name: n}))) for n in (*known, *near)}
-        return [n for n, p in plans.items() if p and not evidence.misplaced(p.canvas, "length")[rows].any()]
+        plans = ((n, evidence.planned((*head, free.of({**vars(free), name: n})))) for n in (*known, *near))
+        fitting = (n for n, p in plans if p and not evidence.misplaced(p.canvas, "length")[rows].any())
+        return [*islice(fitting, _MOST_LIMITS)]
 
     yield from variants(
         PixelBudget,
@@ -101,12 +105,21 @@ def _budgets(evidence: Evidence, head: Rules, multiple: int) -> Iterator[Rule]:
 
 
 def _round_areas(low: int, high: int, multiple: int) -> list[int]:
-    """The areas that people write: whole cells, squares, screens and round numbers."""
+    """The areas that people write: screens, squares, whole cells and round numbers. The roundest first."""
     low = max(low, 1)
-    squares = (side**2 for side in range(math.isqrt(low - 1) + 1, math.isqrt(high) + 1))
-    steps = multiple**2, 1024, 10 ** max(len(str(high)) - 3, 0)
-    cells, *others = (range(-(-low // step) * step, high + 1, step)[:400] for step in steps)
-    return [*cells, *squares, *(n for n in _SCREENS if low <= n <= high), *others[0], *others[1]]
+    digits = {n: 0.0 for n in _SCREENS if low <= n <= high}
+
+    def add(area: int, written: int) -> None:
+        """`written` is the number in the code, which is round if little is left without its twos or tens."""
+        rest = min(written // (written & -written), int(str(written).rstrip("0")))
+        digits[area] = min(digits.get(area, math.inf), math.log10(rest))
+
+    for side in range(math.isqrt(low - 1) + 1, math.isqrt(high) + 1):
+        add(side**2, side)
+    for step, unit in ((multiple**2, multiple**2), (1024, 1), (10 ** max(len(str(high)) - 3, 0), 1)):
+        for area in range(-(-low // step) * step, high + 1, step)[:1000]:
+            add(area, area // unit)
+    return sorted(digits, key=digits.__getitem__)
 
 
 def _grids(evidence: Evidence, head: Rules) -> Iterator[Rules]:

@@ -93,7 +93,7 @@ class Parameter:
 def parameters(recipe: Recipe, cell: int) -> Iterator[Parameter]:
     """`cell` is the side of a token, in pixels."""
     siblings = [preset(name).settings for name, row in PRESETS.items() if row.family == recipe.family]
-    for name, value in recipe.settings.items() if recipe.sweeps else ():
+    for name, value in recipe.settings.items() if recipe.rules else ():
         declared = recipe.declared[name]
         if declared.choices:
             continue
@@ -108,7 +108,7 @@ def parameters(recipe: Recipe, cell: int) -> Iterator[Parameter]:
 
 def alternatives(recipe: Recipe) -> Iterator[Alternative]:
     """The other values of the settings that hold no whole number to solve for."""
-    for name, value in recipe.settings.items() if recipe.sweeps else ():
+    for name, value in recipe.settings.items() if recipe.rules else ():
         declared, weight = recipe.declared[name], _weight(recipe.declared[name])
         options: tuple[Any, ...] = declared.choices
         if isinstance(value, bool):

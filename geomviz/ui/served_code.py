@@ -1,0 +1,84 @@
+"""What the pages add for the code that `geomviz serve --model` was given."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from geomviz.core.errors import InputError
+from geomviz.core.result import Finding
+from geomviz.core.settings import Settings, as_text
+from geomviz.formats.pipelines import write_pipeline
+from geomviz.measuring.recipe import MeasuredRecipe
+from geomviz.ui.chosen_model import ChosenModel
+from geomviz.ui.session import current
+from geomviz.ui.widgets import say
+from geomviz.workspace.models import PIPELINE_FILE, reload_code
+
+
+def progress(doing: str, done: int, total: int) -> None:
+    """Under the picker of the page that asks for the work. Its end takes the bar away."""
+    if get_script_run_ctx(suppress_warning=True):
+        for bar in _bar():
+            if done < total:
+                bar.progress(done / total, f"{doing}: {done:,} of {total:,}")
+            else:
+                bar.empty()
+
+
+def _bar() -> list[DeltaGenerator]:
+    return current().kept("progress of code", list)
+
+
+def reload_button(group: str, name: str) -> None:
+    """A failure stays on screen until the code loads."""
+    failures: dict[str, str] = current().kept("failed reloads", dict)
+
+    def reload() -> None:
+        try:
+            reload_code(name, current().photo.size)
+            failures.pop(name, None)
+        except InputError as error:
+            failures[name] = str(error)
+
+    help = "Read your code again, after an edit"
+    st.button("Reload code", key=f"reload-{group}", on_click=reload, icon=":material/refresh:", help=help)
+    if name in failures:
+        cause, _, trace = failures[name].partition("\n")
+        say(Finding(f"{cause.strip()} The last version that worked is still shown.", "fault"))
+        if trace:
+            st.code(trace, None, wrap_lines=True)
+    _bar()[:] = [st.empty()]
+
+
+def inferred_rules(chosen: ChosenModel, code: MeasuredRecipe) -> None:
+    """The Pipeline tab. Inferring takes a few hundred calls, so it waits to be asked."""
+    if not code.sweeps:
+        st.caption("Your code has no rules to edit. geomviz can look for rules of its own that equal it.")
+        if not st.button("Infer rules", type="primary"):
+            return
+    _bar()[:] = [st.empty()]
+    try:
+        rules = code.as_rules()
+    except InputError as error:
+        say(Finding(str(error), "warning"))
+        return
+    say(*rules.findings)
+    steps = [*((rule.name, rule) for rule in rules.rules), ("output", rules.output)]
+    lines = (
+        " ".join([name, *(f"{key}={as_text(value)}" for key, value in _telling(step).items())])
+        for name, step in steps
+    )
+    st.code("\n".join(lines), None, wrap_lines=True)
+    with st.container(horizontal=True):
+        st.download_button(
+            "Save pipeline", write_pipeline(rules), PIPELINE_FILE, "application/json", on_click="ignore"
+        )
+        st.button("Edit these rules", on_click=partial(chosen.adopt_pipeline, rules))
+
+
+def _telling(step: Settings) -> dict[str, object]:
+    """Its usual settings, and the advanced ones that were changed."""
+    usual = {name: getattr(step, name) for name, one in step.declared().items() if not one.advanced}
+    return {name: value for name, value in (usual | step.changed()).items() if value is not None}

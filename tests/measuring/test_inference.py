@@ -1,0 +1,147 @@
+import json
+import random
+from functools import cache, partial
+
+import numpy as np
+import pytest
+import small_ports as ports
+from PIL import Image
+
+import geomviz as gv
+from geomviz.cli.main import run
+from geomviz.rules import (
+    AddOverview,
+    BoundedEdges,
+    CentreCrop,
+    Fit,
+    Flip,
+    NearestRatioGrid,
+    Pad,
+    PadToMultiple,
+    PadToSquare,
+    PixelBudget,
+    QuarterTurn,
+    ShortestEdge,
+    Stretch,
+    StretchToGrid,
+    Tiles,
+)
+
+GREY = {"centre": True, "colour": (114, 114, 114)}
+CASES = {
+    "rounded": (ports.letterbox, [Fit(96, 96), Pad(96, 96, **GREY)]),
+    "truncated": (partial(ports.letterbox, whole=int), [Fit(96, 96, "down"), Pad(96, 96, **GREY)]),
+    "stride": (partial(ports.letterbox, stride=16), [Fit(96, 96), PadToMultiple(16, **GREY)]),
+    "crop": (ports.centre_crop, [ShortestEdge(72), CentreCrop(64, 64, "torchvision")]),
+    "detr": (ports.detr, [BoundedEdges(80, 133)]),
+    "smart_resize": (ports.smart_resize, [PixelBudget(14, 70 * 70, 150 * 14 * 14)]),
+    "square": (ports.square_first, [PadToSquare(centre=True, colour=(122, 116, 104)), Stretch(64, 64)]),
+    "anyres": (ports.anyres, None),
+    "dynamic": (
+        ports.dynamic_tiles,
+        [NearestRatioGrid(56, 56, 1, 6), StretchToGrid(), Tiles(), AddOverview(first=False, always=False)],
+    ),
+    "turned": (ports.upright, [QuarterTurn("portrait"), Flip(), Stretch(48, 64)]),
+}
+
+
+@cache
+def model(name):
+    return gv.measure(CASES[name][0])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_saved_rules_give_the_functions_tensors(name, tmp_path):
+    function, rules = CASES[name]
+    gv.save_recipe(model(name), tmp_path / "own.json")
+    saved = gv.load_recipe(tmp_path / "own.json")
+    assert rules is None or list(saved.rules) == rules
+    generator = np.random.default_rng(7)
+    for width, height in generator.integers(20, 400, (25, 2)):
+        image = Image.fromarray(generator.integers(0, 256, (height, width, 3), dtype=np.uint8))
+        np.testing.assert_allclose(saved.tensor(image), function(image), atol=1e-5)
+
+
+def whole_numbers(image):
+    w, h = image.size
+    size = (96, max(h * 96 // w, 1)) if w >= h else (max(w * 96 // h, 1), 96)
+    return ports.chw(image.resize(size, Image.BILINEAR))
+
+
+def refusing(image):
+    if image.width > 5000:
+        raise ValueError("too wide")
+    return ports.centre_crop(image)
+
+
+@pytest.mark.parametrize(
+    ("function", "said"),
+    [
+        (lambda i: ports.letterbox(i, whole=int if max(i.size) > 3000 else round), "a picture of"),
+        (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "4032×3024"),
+        (whole_numbers, "a picture of"),
+        (partial(ports.centre_crop, half=lambda n: (n + 1) // 2), "with the picture at"),
+        (partial(ports.smart_resize, most=29_777), "a picture of"),
+        (lambda i: ports.centre_crop(i.transpose(0) if random.random() < 0.1 else i), "random"),
+        (lambda i: np.asarray(i.convert("L").resize((64, 64))), "grey"),
+        (lambda i: np.pad(i.resize((56, 56)), ((4, 4), (4, 4), (0, 0)), "reflect"), "reflection"),
+        (refusing, "too wide"),
+    ],
+)
+def test_code_just_outside_the_rules_is_refused_with_a_size(function, said, tmp_path):
+    with pytest.raises(gv.InputError, match=r"No rules of geomviz equal .*: at \d+×\d+ ") as refusal:
+        gv.save_recipe(function, tmp_path / "own.json")
+    assert said in str(refusal.value)
+    assert not (tmp_path / "own.json").exists()
+
+
+def test_the_file_says_how_it_was_tested_until_it_is_changed(tmp_path):
+    gv.save_recipe(model("rounded"), tmp_path / "own.json")
+    text = (tmp_path / "own.json").read_text("utf-8")
+    assert "letterbox" not in text
+    gv.save_recipe(tmp_path / "own.json", tmp_path / "again.json")
+    saved = gv.load_recipe(tmp_path / "again.json")
+    assert "inferred from code, and tested against it on 1" in saved.findings[0].text
+    assert saved.with_settings(**{"fit.rounding": "up"}).findings == ()
+
+
+def test_many_sizes_are_answered_by_the_rules_and_say_so():
+    result = gv.compare(model("rounded"), model("truncated"), max_width=300, max_height=300).result
+    assert sum("inferred from code" in finding.text for finding in result.findings) == 2
+    sizes = np.random.default_rng(0).integers(200, 5000, (10_000, 2))
+    scale = (96 / sizes).min(axis=1, keepdims=True)
+    assert (model("rounded").plan(sizes).resized.stacked() == np.rint(sizes * scale)).all()
+
+
+def test_a_map_of_code_with_tokens_shows_them():
+    def counted(image):
+        pixels = ports.dynamic_tiles(image)
+        return {"pixel_values": pixels, "num_img_tokens": np.array([16 * len(pixels)])}
+
+    code = gv.measure(counted)
+    assert gv.compare(code, max_width=200, max_height=200).result.show == "tokens"
+    jump = gv.crops("100x100", code).result.jump
+    assert jump.new == 16 * len(ports.dynamic_tiles(Image.new("RGB", jump.size)))
+
+
+def test_without_rules_sizes_are_measured_one_by_one_up_to_the_limit():
+    told = []
+    code = gv.measure(lambda i: np.asarray(i)[3:, 5:], progress=lambda *state: told.append(state))
+    sizes = [(40 + n, 30) for n in range(17)]
+    assert code.plan(sizes).canvas.size.x.tolist() == [35 + n for n in range(17)]
+    assert ("Measuring sizes", 16, 17) in told
+    assert "No rules of geomviz equal" in code.provenance[0].text
+    with pytest.raises(gv.InputError, match=r"at \d+×\d+ .* limit of 1,000"):
+        gv.compare(code, "yolo")
+
+
+def test_the_command_saves_rules_for_code_and_a_presets_name_saves_too(tmp_path, capsys):
+    (tmp_path / "own.py").write_text("def f(pixels):\n    return pixels[:, ::-1]\n", "utf-8")
+    saved = tmp_path / "own.json"
+    assert (
+        run(["models", f"py:{tmp_path / 'own.py'}:f", "--takes", "bgr", "--save", str(saved), "--json"]) == 0
+    )
+    assert json.loads(capsys.readouterr().out)["rules"] == ["flip"]
+    assert gv.load_recipe(saved).output.channel_order == "BGR"
+    gv.save_recipe("clip", saved)
+    assert gv.load_recipe(saved).rules == gv.load_recipe("clip").rules
