@@ -1,20 +1,18 @@
 """What the pages add for the code that `geomviz serve --model` was given."""
 
-from functools import partial
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
-from geomviz.core.settings import Settings, as_text
 from geomviz.formats.pipelines import write_pipeline
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.ui.chosen_model import ChosenModel
+from geomviz.ui.downloads import download
 from geomviz.ui.session import current
 from geomviz.ui.widgets import say
-from geomviz.workspace.models import PIPELINE_FILE, reload_code
+from geomviz.workspace.models import PIPELINE_FILE, OwnModel, reload_code
 
 
 def progress(doing: str, done: int, total: int) -> None:
@@ -65,20 +63,7 @@ def inferred_rules(chosen: ChosenModel, code: MeasuredRecipe) -> None:
         say(Finding(str(error), "warning"))
         return
     say(*rules.findings)
-    steps = [*((rule.name, rule) for rule in rules.rules), ("output", rules.output)]
-    lines = (
-        " ".join([name, *(f"{key}={as_text(value)}" for key, value in _telling(step).items())])
-        for name, step in steps
-    )
-    st.code("\n".join(lines), None, wrap_lines=True)
+    st.code(rules.stated().replace(" → ", "\n"), None, wrap_lines=True)
     with st.container(horizontal=True):
-        st.download_button(
-            "Save pipeline", write_pipeline(rules), PIPELINE_FILE, "application/json", on_click="ignore"
-        )
-        st.button("Edit these rules", on_click=partial(chosen.adopt_pipeline, rules))
-
-
-def _telling(step: Settings) -> dict[str, object]:
-    """Its usual settings, and the advanced ones that were changed."""
-    usual = {name: getattr(step, name) for name, one in step.declared().items() if not one.advanced}
-    return {name: value for name, value in (usual | step.changed()).items() if value is not None}
+        download("Save pipeline", lambda: write_pipeline(rules), PIPELINE_FILE, "application/json")
+        st.button("Edit these rules", on_click=lambda: chosen.choose(OwnModel.of_rules(rules)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -93,9 +94,10 @@ class Challenges:
 
 def _telling(side: Ints, other: Ints, target: int) -> set[int]:
     """For each two orders of the arithmetic and each rounding, the first row at which they differ."""
+    operands: list[Any] = [(side.astype(k), other.astype(k), k(target)) for k in (np.float64, np.float32)]
     values = [
         value.astype(np.float64)
-        for a, b, t in ((side.astype(k), other.astype(k), k(target)) for k in (np.float64, np.float32))
+        for a, b, t in operands
         for value in (a * t / b, a * (t / b), a / (b / t), t * (a / b), t / (b / a))
     ]
     rows: set[int] = set()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
+from typing import Any
 
 import numpy as np
 
@@ -143,7 +144,7 @@ def _windows(evidence: Evidence, size: Pair) -> list[Rules]:
     found: list[Rule] = []
     for fill in _fills(evidence):
         zero = fill.when == "after"
-        filled = {"colour": [(0, 0, 0) if zero else fill.colour], "zero": [zero]}
+        filled: dict[str, list[Any]] = {"colour": [(0, 0, 0) if zero else fill.colour], "zero": [zero]}
         if not stride:
             found += variants(Pad, width=[width], height=[height], **filled)
             found += variants(CentreCrop, width=[width], height=[height], colour=[fill.colour])
