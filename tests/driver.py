@@ -1,5 +1,6 @@
 """Starts the app and drives it in Chromium, for the browser tests and the benchmarks."""
 
+import io
 import os
 import shutil
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -135,6 +137,9 @@ class App:
         with self.page.expect_download() as download:
             self.page.get_by_role("button", name=name, exact=True).click()
         return Path(download.value.path()).read_bytes()
+
+    def unpack_code_files(self, folder):
+        zipfile.ZipFile(io.BytesIO(self.tab("Code").download("Download their files"))).extractall(folder)
 
     def at(self, x, y, panel=0):
         """Where a point in a panel's own coordinates is on the screen."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from geomviz.core.result import Columns, Result
+from geomviz.core.result import ABOUT_MODEL, Columns, Result
 from geomviz.core.words import cell_text, count
 
 if TYPE_CHECKING:
@@ -27,21 +27,25 @@ def print_result(result: Result) -> None:
     from rich.table import Table
 
     out = console()
-    numbers, findings, steps = (Table.grid(padding=(0, 2, 0, 0)) for _ in range(3))
-    for grid, styles in ((numbers, ("", "bold", "dim")), (findings, ("", "")), (steps, ("bold", ""))):
+    grids = numbers, findings, about, steps = [Table.grid(padding=(0, 2, 0, 0)) for _ in range(4)]
+    for grid, styles in zip(grids, (("", "bold", "dim"), ("", ""), ("", ""), ("bold", "")), strict=True):
         for style in styles:
             grid.add_column(style=style, overflow="fold")
     for metric in result.headline():
         numbers.add_row(*map(printable, (metric.label, metric.value, metric.detail)))
-    for finding in result.findings:
+    for finding in (*result.further_findings(), *result.model_findings()):
         sign, style = _SIGNS[finding.level]
-        findings.add_row(out.render_str(sign, style=style), printable(finding.text))
+        grid = about if finding.about_model else findings
+        grid.add_row(out.render_str(sign, style=style), printable(finding.text))
     for step in result.steps:
         steps.add_row(printable(step.title), printable(step.formula))
+    if answer := result.answer():
+        out.print(f"{printable(answer)}\n", style="bold")
     out.print(numbers)
-    for grid in (findings, steps):
+    for title, grid in (("", findings), (f"\n{ABOUT_MODEL}", about), ("", steps)):
         if grid.row_count:
-            out.print("", grid)
+            out.print(title, style="bold")
+            out.print(grid)
     for table in result.tables():
         print_table(table.title, table.columns())
     if postscript := result.postscript():

@@ -2,14 +2,17 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from geomviz.core.words import first_sentence
+
+ABOUT_MODEL = "About this model"
 Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
 
 
@@ -19,6 +22,14 @@ class Finding:
 
     text: str
     level: Literal["note", "warning", "fault"] = "note"
+    about_model: bool = False
+    """Whether it is about the model rather than this input. Such findings are shown apart."""
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Each once, with those about the model last."""
+    levels = ("fault", "warning", "note")
+    return tuple(dict.fromkeys(sorted(findings, key=lambda one: (one.about_model, levels.index(one.level)))))
 
 
 @dataclass(frozen=True)
@@ -52,10 +63,26 @@ class Result(ABC):
     steps: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
-        gravest_first = sorted(
-            self.findings, key=lambda finding: ("fault", "warning", "note").index(finding.level)
-        )
-        object.__setattr__(self, "findings", tuple(dict.fromkeys(gravest_first)))
+        object.__setattr__(self, "findings", gravest_first(self.findings))
+
+    def answer(self) -> str:
+        """One sentence, which leads the page's side panel and the command's output."""
+        own = (first_sentence(finding.text) for finding in self.findings if not finding.about_model)
+        return next(own, "")
+
+    def further_findings(self) -> list[Finding]:
+        """What the findings about this input add to the answer."""
+        answer, further = self.answer(), []
+        for finding in self.findings:
+            first = first_sentence(finding.text)
+            if first.removesuffix(".") not in answer:
+                further.append(finding)
+            elif rest := finding.text.removeprefix(first).strip():
+                further.append(replace(finding, text=rest, level="note"))
+        return [finding for finding in further if not finding.about_model]
+
+    def model_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.about_model]
 
     @abstractmethod
     def headline(self) -> Sequence[Metric]:

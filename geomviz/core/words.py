@@ -1,6 +1,7 @@
 """Numbers as they appear in sentences and tables."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,6 +42,15 @@ def listed(items: Sequence[str], most: int = 4) -> str:
     """The first few items as a phrase: "a, b and 3 more"."""
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def class_name(label: str) -> str:
+    """A label that is a bare number would read as a count or a row's number."""
+    return f"class {label}" if re.fullmatch(r"-?\d+(\.0*)?", label) else label
+
+
+def first_sentence(text: str) -> str:
+    return re.split(r"(?<=[.?])\s+(?=[A-Z\d“])", text, maxsplit=1)[0]
 
 
 def cell_text(value: object) -> str:

@@ -4,12 +4,17 @@ import base64
 from collections.abc import Sequence
 from html import escape
 
-from geomviz.core.result import Columns, Finding, Metric, Result, Step
+from geomviz.core.result import ABOUT_MODEL, Columns, Finding, Result, Step
 from geomviz.core.words import cell_text, count
 
 _SIGNS = {"note": "i", "warning": "!", "fault": "×"}
 
 STYLE = """
+.gv-answer { margin: 0 0 8px; padding-left: 10px; border-left: 3px solid #3d7ff0; font-size: 16.5px;
+  font-weight: 600; line-height: 1.3; overflow-wrap: anywhere }
+.gv-about { margin-top: 10px; font-size: 14px }
+.gv-about summary { cursor: pointer; opacity: .8 }
+.gv-about small { padding: 0 6px; border-radius: 8px; background: #8089a030 }
 .gv-metrics { display: flex; flex-wrap: wrap; gap: 6px }
 .gv-metric.wide { flex-basis: 290px }
 .gv-metric { flex: 1 1 135px; box-sizing: border-box;
@@ -41,14 +46,29 @@ STYLE = """
 """
 
 
-def summary_html(metrics: Sequence[Metric], findings: Sequence[Finding]) -> str:
+def answer_html(result: Result) -> str:
+    return f'<p class="gv-answer" role="status">{escape(result.answer())}</p>'
+
+
+def summary_html(result: Result, more: Sequence[Finding] = ()) -> str:
+    """The numbers and findings that stand under the answer."""
     cards = "".join(
         f'<div class="gv-metric {"wide" if len(m.detail) > 56 else ""}"><span>{escape(m.label)}</span> '
         f'<b class="{"long" if len(m.value) > 12 else ""}">{escape(m.value)}</b> '
         f"<small>{escape(m.detail)}</small></div>"
-        for m in metrics
+        for m in result.headline()
     )
-    return f'<div class="gv-metrics">{cards}</div>{findings_html(findings)}'
+    findings = findings_html([*result.further_findings(), *more])
+    return f'<div class="gv-metrics">{cards}</div>{findings}{_about_html(result.model_findings())}'
+
+
+def _about_html(findings: Sequence[Finding]) -> str:
+    """Folded, unless it holds a warning: that is about a config or a setting which the user gave."""
+    if not findings:
+        return ""
+    state = " open" if any(finding.level != "note" for finding in findings) else ""
+    summary = f"<summary>{ABOUT_MODEL} <small>{len(findings)}</small></summary>"
+    return f'<details class="gv-about"{state}>{summary}{findings_html(findings)}</details>'
 
 
 def findings_html(findings: Sequence[Finding]) -> str:
@@ -86,5 +106,5 @@ def report_html(result: Result, png: bytes, most_rows: int = 20, open_parts: int
         for n, (title, body) in enumerate(parts.items())
     )
     image = f'<img alt="The figure" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
-    summary = summary_html(result.headline(), result.findings)
+    summary = answer_html(result) + summary_html(result)
     return f'<style>{STYLE}</style><div class="gv-report">{image}{summary}{folded}</div>'

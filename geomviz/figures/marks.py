@@ -203,7 +203,13 @@ def _labels(boxes: Boxes, strokes: Strokes, wanted: Bools | bool, styles: Sequen
     for row in first.tolist():
         groups.setdefault((styles[boxes.classes[row]].stroke, above_dot[row]), []).append(row)
     return [
-        Labels(anchors[rows], [boxes.name_of(row) for row in rows], (0, 1.35 if raised else 1), chip, size=11)
+        Labels(
+            anchors[rows],
+            [boxes.names[boxes.classes[row]] or boxes.name_of(row) for row in rows],
+            (0, 1.35 if raised else 1),
+            chip,
+            size=11,
+        )
         for (chip, raised), rows in groups.items()
     ]
 

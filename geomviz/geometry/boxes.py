@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_COORDINATE
-from geomviz.core.words import count
+from geomviz.core.words import class_name, count
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.shape_arrays import PerBox, boxes_around, shapes_from
 from geomviz.geometry.shapes import Shapes, ShapeSource
@@ -121,17 +121,19 @@ class Boxes:
         """The polygons, rotated boxes, lines, points and keypoints of the boxes, in the same coordinates."""
         return self.shape_source(np.arange(len(self))) if self.shape_source else Shapes.of()
 
-    def name_of(self, row: int) -> str:
-        """What a sentence calls one box: its label, or else its number from 1.
+    def name_of(self, row: int, noun: str = "box") -> str:
+        """What a sentence calls one box: its label, or its number from 1 if the label is none or a number.
 
         Args:
             row: The box's index, from 0.
+            noun: What stands before the number.
 
         Example:
-            >>> gv.Boxes.of([0, 0, 8, 6]).name_of(0)
-            'box 1'
+            >>> gv.Boxes.of([0, 0, 8, 6]).name_of(0), gv.Boxes.of([0, 0, 8, 6], "7").name_of(0)
+            ('box 1', 'box 1 (class 7)')
         """
-        return self.names[self.classes[row]] or f"box {row + 1}"
+        label, numbered = self.names[self.classes[row]], f"{noun} {row + 1}"
+        return (label or numbered) if class_name(label) == label else f"{numbered} ({class_name(label)})"
 
     def take(self, rows: NDArray[Any] | slice) -> "Boxes":
         """Some of the boxes.

@@ -17,7 +17,8 @@ from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.stages import Formula, Pair, Resize, Split, Stage
 
 T = TypeVar("T")
-RemarkLevel = Literal["note", "warning", "fault", "refusal"]
+RemarkLevel = Literal["note", "warning", "fault", "refusal", "model"]
+"""A remark of level "model" tells of the model's own code, which no choice of image would mend."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +234,9 @@ class Plan:
             []
         """
         return [
-            Finding(r.formula.at(row), r.level) for r in self.remarks if r.level != "refusal" and r.rows[row]
+            Finding(r.formula.at(row), "note" if r.level == "model" else r.level, r.level == "model")
+            for r in self.remarks
+            if r.level != "refusal" and r.rows[row]
         ]
 
     def steps(self, row: int = 0) -> list[Step]:

@@ -144,7 +144,8 @@ class Recipe:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What holds for every image. `Plan.findings` has the rest."""
-        return (*(note.finding for note in self.notes), *self.config.findings())
+        found = (*(note.finding for note in self.notes), *self.config.findings())
+        return tuple(replace(finding, about_model=True) for finding in found)
 
     def loaded(self) -> "Recipe":
         """Itself, once any code behind it is imported. That is when a wrong name or a broken file shows.

@@ -57,7 +57,8 @@ def input_bar() -> DeltaGenerator:
 def shown_in_bar(workspace: Workspace) -> tuple[object, ...]:
     """The bar must be drawn again when one of these changes."""
     names = [(item.role, item.name) for item in in_use(workspace)]
-    return workspace.page, workspace.photo, workspace.box_state, workspace.waiting_config, names
+    one_image = workspace.group("boxes").get("one_image")
+    return one_image, workspace.page, workspace.photo, workspace.box_state, workspace.waiting_config, names
 
 
 def undo_buttons() -> None:

@@ -1,17 +1,21 @@
 """Boxes from pasted text or a table, and the controls for how a box file is read."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
+from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting
+from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.reading import FORM_TITLES, FORMAT_TITLES, UNIT_TITLES, Reading, Undecided
-from geomviz.formats.inputs import BoxFile
+from geomviz.formats.inputs import BoxFile, load_annotations
 from geomviz.geometry.boxes import Boxes
+from geomviz.pixels.photo import Photo
 from geomviz.recipes.presets import DEFAULT_MODEL, PRESETS
 from geomviz.ui.box_table import box_table
 from geomviz.ui.chosen_model import ChosenModel
@@ -37,6 +41,12 @@ tensor([[172., 16., 411., 309.]])
 [{"box_2d": [40, 287, 772, 685], "label": "cup"}]"""
 
 
+class WholeFile(NamedTuple):
+    arguments: dict[str, Any]
+    """Of the Boxes feature."""
+    annotations: Annotations
+
+
 def box_editor() -> None:
     editor = st.popover("Edit boxes", key="box-editor", on_change="rerun")
     if editor.open:
@@ -48,9 +58,42 @@ def box_question() -> None:
     """Why the box file's boxes are not shown, with the choice that would settle it."""
     workspace = current().workspace
     waiting = workspace.box_state.waiting
-    if waiting and not (workspace.page == "audit" and len(waiting.entries) > 1):
+    if waiting and not _is_used_whole(waiting, workspace):
         with st.container(key="box-question", border=True, gap="xsmall"):
             _problem(waiting, "question")
+
+
+def _is_used_whole(upload: BoxUpload, workspace: Workspace) -> bool:
+    """Whether the page takes all of the file's images, so that none need be picked."""
+    if workspace.page == "boxes" and workspace.group("boxes").get("one_image") != "true":
+        return (
+            isinstance(upload.problem, Undecided) and upload.problem.choice == "entry" and bool(whole_file())
+        )
+    return workspace.page == "audit" and len(upload.entries) > 1
+
+
+def whole_file() -> WholeFile | None:
+    """The chosen file with all its images. None if it has only one, or cannot be read yet."""
+    session, file = current(), chosen_file()
+    if file is None:
+        return None
+    key = (file.source, file.names, file.model, file.reading, session.photo.size)
+    return session.cached("boxes file", key, partial(_whole_file, file, session.photo))
+
+
+def _whole_file(file: BoxFile, photo: Photo) -> WholeFile | None:
+    read = replace(file.reading, entry="", frame="auto").changed()
+    whole = BoxFile(file.source, file.names, file.model, **read)
+    arguments = {"file": file.source, "names": file.names, "model": file.model, "read": read or None}
+    # The photo lends its size only if the numbers cannot do without one.
+    for size in (None, f"{photo.size[0]}x{photo.size[1]}"):
+        try:
+            annotations = load_annotations(whole, size)
+        except InputError:
+            continue
+        many = len(annotations.image_names) > 1
+        return WholeFile(arguments | {"image": size}, annotations) if many else None
+    return None
 
 
 def chosen_file(edited_too: bool = False) -> BoxFile | None:

@@ -16,11 +16,7 @@ from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
-MOST_INLINE_BOXES = 200
-BOX_FILE = "boxes.csv"
 _MOST_TEST_CHARACTERS = 1500
-_OWN_FILE = "YOUR_BOX_FILE"
-_OWN_FILE_NOTE = f"# The boxes' shapes are not written out here: put their file in place of {_OWN_FILE}.\n"
 
 
 class Call(Generic[R]):
@@ -36,6 +32,9 @@ class Call(Generic[R]):
     def run(self, **instead: Any) -> Report[R]:
         return self._function(**self.values | instead)
 
+    def with_values(self, **instead: Any) -> "Call[R]":
+        return Call(self._function, **self.values | instead)
+
     def command(self) -> str:
         words, arguments = ["geomviz", *self.name.split("_")], self._signature.arguments
         for argument, value in self._shown():
@@ -48,28 +47,31 @@ class Call(Generic[R]):
                 words += _flags(arguments[self._signature.overrides_of(name)].flag, dict(value.overrides))
         for takes in {*filter(None, map(_takes, self.values.values()))}:
             words += ["--takes", takes]
-        return self._note() + shlex.join(words)
+        return shlex.join(words)
 
     def python(self) -> str:
-        return f"import geomviz as gv\n\n{self._note()}report = {self._expression()}\nprint(report)\n"
+        return f"import geomviz as gv\n\nreport = {self._expression()}\nprint(report)\n"
 
-    def test(self, report: Report[R]) -> str:
-        """A pytest case that holds a port of the pipeline to the current numbers."""
-        numbers = {key: value for key, value in report.to_dict().items() if key not in ("steps", "findings")}
+    def test(self, report: Report[R], renamed: Mapping[str, str] | None = None) -> str:
+        """A pytest case that holds a port of the pipeline to the current numbers.
+
+        `renamed` has this call's name for each model that the report knows by another.
+        """
+        numbers = {
+            key: value
+            for key, value in _renamed(report.to_dict(), renamed or {}).items()
+            if key not in ("steps", "findings")
+        }
         expected = {key: value for key, value in numbers.items() if len(repr(value)) <= _MOST_TEST_CHARACTERS}
         call = self._expression().replace("\n", "\n    ")
         return (
-            f"import geomviz as gv\n\n{self._note()}"
+            f"import geomviz as gv\n\n"
             f"EXPECTED = {pformat(expected, width=100, compact=True, sort_dicts=False)}\n\n\n"
             f"def test_{self.name}():\n"
             f"    # Put the answer of your own code here.\n"
             f"    actual = {call}.to_dict()\n"
             f"    assert {{key: actual[key] for key in EXPECTED}} == EXPECTED\n"
         )
-
-    def _note(self) -> str:
-        shaped = any(isinstance(value, Boxes) and len(value.shapes) for value in self.values.values())
-        return _OWN_FILE_NOTE if shaped else ""
 
     def _shown(self) -> Iterator[tuple[Argument, Any]]:
         for name, value in self.values.items():
@@ -84,6 +86,12 @@ class Call(Generic[R]):
         return f"gv.{self.name}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
 
 
+def _renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _renamed(item, names) for key, item in value.items()}
+    return names.get(value, value) if isinstance(value, str) else value
+
+
 def box_records(boxes: Boxes) -> list[dict[str, Any]]:
     records = []
     for xyxy, label, score in zip(boxes.xyxy.tolist(), boxes.labels, boxes.scores.tolist(), strict=True):
@@ -96,13 +104,13 @@ def box_records(boxes: Boxes) -> list[dict[str, Any]]:
     return records
 
 
+def inline(boxes: Boxes) -> str:
+    return json.dumps(box_records(boxes), separators=(",", ":"), ensure_ascii=False)
+
+
 def _word(value: Any) -> str:
     if isinstance(value, Boxes):
-        if len(value.shapes):
-            return _OWN_FILE
-        if len(value) > MOST_INLINE_BOXES:
-            return BOX_FILE
-        return json.dumps(box_records(value), separators=(",", ":"), ensure_ascii=False)
+        return inline(value)
     return value.name if isinstance(value, Photo | File | Recipe) else as_text(value)
 
 

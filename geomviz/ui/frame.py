@@ -9,23 +9,21 @@ from typing import Any, Generic
 import streamlit as st
 
 from geomviz.core.errors import InputError
+from geomviz.core.files import zipped
 from geomviz.core.result import Finding, Table
 from geomviz.core.signature import signature_of
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.fonts import missing_fonts
-from geomviz.figures.html import steps_html, summary_html
+from geomviz.figures.html import answer_html, steps_html, summary_html
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.report import R, Report
 from geomviz.figures.scene import Panel, Scene
-from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.save import as_one_file
 from geomviz.formats.table import to_csv
 from geomviz.geometry.boxes import Boxes
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
-from geomviz.ui.call import BOX_FILE, MOST_INLINE_BOXES, Call
+from geomviz.ui.call import Call
 from geomviz.ui.downloads import download, report_downloads
-from geomviz.ui.model_files import model_files_download
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
 from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
@@ -61,6 +59,7 @@ class Frame(Generic[R]):
             self._top.html(f'<p class="gv-lead">{escape(sentence)}</p>', width="stretch")
             self._picture = st.container()
         with side.container(key="side"):
+            self._answer = st.container()
             self.controls = st.container(gap="xsmall")
             self._summary = st.container()
         self._details = st.container()
@@ -124,7 +123,8 @@ class Frame(Generic[R]):
         state = current().workspace.box_state
         read = state.findings if any(value is state.boxes for value in call.values.values()) else ()
         fonts = [Finding(text, "warning")] if (text := missing_fonts(drawn.texts())) else []
-        self._summary.html(summary_html(result.headline(), [*result.findings, *read, *fonts]))
+        self._answer.html(answer_html(result))
+        self._summary.html(summary_html(result, [*read, *fonts]))
         exported = replace(shown, scene=partial(scene, shown, SCREEN[0])) if scene else shown
         with self._top:
             report_downloads(call.name, exported, moves=bool(drawn.motion or shown.animation))
@@ -186,25 +186,21 @@ def show_table(table: Table) -> None:
     )
 
 
-def _as_csv(boxes: Boxes) -> bytes:
-    return as_one_file(Annotations.of(boxes), "csv")[0].data
-
-
 def _code(call: Call[R], report: Report[R]) -> None:
-    st.caption("These reproduce this view without the app.")
-    model_files_download(call.values.values())
-    for boxes in _too_many(call.values.values()):
-        make = partial(_as_csv, boxes)
-        download(f"Download {BOX_FILE}, which they read", make, BOX_FILE)
+    from geomviz.ui.code_files import CodeFiles
+
+    workspace = current().workspace
+    inputs = CodeFiles(call.values, workspace.photo, workspace.photo_file)
+    if inputs.paths:
+        st.caption("These reproduce this view without the app. Unpack their files where you run them.")
+        download("Download their files", lambda: zipped(inputs.files()), f"{inputs.folder}.zip")
+    else:
+        st.caption("These reproduce this view without the app.")
+    on_disk = call.with_values(**inputs.arguments())
     for title, language, code in (
-        ("Command", "bash", call.command()),
-        ("Python", "python", call.python()),
-        ("A pytest case for your own port", "python", call.test(report)),
+        ("Command", "bash", on_disk.command()),
+        ("Python", "python", on_disk.python()),
+        ("A pytest case for your own port", "python", on_disk.test(report, inputs.model_paths())),
     ):
         st.markdown(f"**{title}**")
         st.code(code, language, wrap_lines=True)
-
-
-def _too_many(values: Iterable[Any]) -> list[Boxes]:
-    many = (value for value in values if isinstance(value, Boxes) and len(value) > MOST_INLINE_BOXES)
-    return [boxes for boxes in many if not len(boxes.shapes)]

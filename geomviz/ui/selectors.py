@@ -12,6 +12,8 @@ STACK = '[data-testid="stVerticalBlock"]'
 ROW = '[data-testid="stHorizontalBlock"]'
 COLUMN = '[data-testid="stColumn"]'
 POPOVER = '[data-testid="stPopoverBody"]'
+MENU_LINK = '[data-testid="stSidebarNavLink"]'
+MENU_CLOSE = '[data-testid="stSidebarCollapseButton"] button'
 
 RUNNING = '[data-test-script-state="running"]'
 NOT_AT_REST = '[data-test-script-state]:not([data-test-script-state="notRunning"])'

@@ -133,8 +133,11 @@ def group_widgets(
             return
         edits = sum(setting.name in changed for setting in advanced)
         word = "Model" if group.startswith("model") else "More"
-        label = f"{word} ({edits} changed)" if edits else f"{word} settings"
-        more = st.popover(label, key=f"more-{group}", on_change="rerun", width="stretch")
+        with st.container(key=f"counted-{group}", gap=None):
+            # A popover with another label is another popover, and closed. So the count stands apart.
+            more = st.popover(f"{word} settings", key=f"more-{group}", on_change="rerun", width="stretch")
+            if edits:
+                st.html(f'<span class="gv-changed">{edits} changed</span>')
     if more.open:
         with (
             more,

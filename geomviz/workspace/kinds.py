@@ -22,6 +22,8 @@ Kind = Literal["workspace", "archive", "photo", "dump", "config", "boxes", "labe
 """`boxes` are of one image and `labels` of many. `text` may hold boxes, but cannot be read as it stands."""
 
 DUMP_SUFFIXES = (".npy", ".npz", ".pt", ".pkl", ".bin", ".raw", ".dat", ".dump", ".tensor", ".rgb", ".bgr")
+_NOT_BOXES = ("images", "categories", "rules", "Preprocess")
+"""The lists of objects in COCO's catalogue, a pipeline and PaddleDetection's config."""
 
 
 def kind_of(file: File) -> Kind:
@@ -45,6 +47,8 @@ def kind_of(file: File) -> Kind:
             return "labels" if len(BoxFile(file).raw().image_names) > 1 else "boxes"
         except Undecided:
             return "config" if like_config else "boxes"
+    if _has_records(file):
+        return "text"
     return "config" if like_config else "names" if _passes(read_names, file) else "text"
 
 
@@ -60,6 +64,20 @@ def is_results(file: File) -> bool:
         raw = BoxFile(file).raw()
         return raw.reading.format == "coco" and not raw.image_sizes.any()
     return False
+
+
+def _has_records(file: File) -> bool:
+    """Whether it lists objects with enough numbers for a box, beside any keys of a config or class names."""
+    with suppress(InputError):
+        values = parse(file).values
+        lists = (rows for key, rows in values.items() if key not in _NOT_BOXES and isinstance(rows, list))
+        return any(_numbers_in(rows[0]) >= 4 for rows in lists if rows and isinstance(rows[0], dict))
+    return False
+
+
+def _numbers_in(record: dict[str, object]) -> int:
+    cells = (cell for value in record.values() for cell in (value if isinstance(value, list) else [value]))
+    return sum(type(cell) in (int, float) for cell in cells)
 
 
 def _passes(read: Callable[[File], object], file: File) -> bool:

@@ -11,16 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, zipped
-from geomviz.core.limits import MAX_COORDINATE, MAX_UPLOAD_BYTES
+from geomviz.core.limits import MAX_UPLOAD_BYTES
 from geomviz.core.registry import PAGES
 from geomviz.core.words import byte_size
+from geomviz.formats.boxes.readers.own import StoredBoxes, restored_boxes, stored_boxes
 from geomviz.formats.boxes.reading import Reading
-from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import Part, ShapeKind, Shapes
 from geomviz.recipes.recipe import CLASS_KEY
 from geomviz.workspace.boxes import BoxState, BoxUpload, Origin
 from geomviz.workspace.configs import with_configs
@@ -41,17 +39,6 @@ class _Upload(_Record):
     file: int
     reading: dict[str, Any] = {}
     model: str = ""
-
-
-class _Boxes(_Record):
-    xyxy: list[tuple[float, float, float, float]]
-    classes: list[int]
-    names: list[str]
-    scores: list[float | None]
-    records: list[int] | None = None
-    parts: list[tuple[int, ShapeKind, list[tuple[float | None, float | None, float | None]]]] = []
-    """The box, the kind, and each point's x, y and visibility."""
-    keypoint_names: dict[str, tuple[str, ...]] = {}
 
 
 class _Model(_Record):
@@ -80,7 +67,7 @@ class _Stored(_Record):
     files: list[str] = []
     """Their names. The content of number N is the member `files/N`."""
     origin: Origin = "default"
-    boxes: _Boxes | None = None
+    boxes: StoredBoxes | None = None
     box_file: _Upload | None = None
     waiting_box_file: _Upload | None = None
     names: int | None = None
@@ -116,7 +103,7 @@ def saved(workspace: Workspace) -> bytes:
         VERSION,
         place(workspace.photo_file) if workspace.photo_file else image_text(workspace.photo),
         origin=state.origin,
-        boxes=None if state.origin in ("default", "file") else _stored_boxes(state.boxes),
+        boxes=None if state.origin in ("default", "file") else stored_boxes(state.boxes),
         box_file=upload(state.source),
         waiting_box_file=upload(state.waiting),
         names=place(state.names) if state.names else None,
@@ -230,42 +217,5 @@ def _box_state(stored: _Stored, files: Sequence[File], workspace: Workspace) -> 
     if stored.box_file:
         state = read(state, stored.box_file)
     if stored.boxes:
-        state = replace(state.settled(_boxes(stored.boxes)), origin=stored.origin)
+        state = replace(state.settled(restored_boxes(stored.boxes)), origin=stored.origin)
     return read(state, stored.waiting_box_file) if stored.waiting_box_file else state
-
-
-def _stored_boxes(boxes: Boxes) -> _Boxes:
-    """JSON has null for NaN."""
-    parts = [
-        (part.row, part.kind, np.column_stack([np.asarray(part.xy), np.asarray(part.visibility)]).tolist())
-        for part in boxes.shapes.parts()
-    ]
-    records = None if boxes.records is None else boxes.records.tolist()
-    columns = boxes.xyxy.tolist(), boxes.classes.tolist(), list(boxes.names), boxes.scores.tolist()
-    return _Boxes(*columns, records, parts, dict(boxes.keypoint_names))
-
-
-def _boxes(stored: _Boxes) -> Boxes:
-    plain, total = Boxes.of(stored.xyxy, None, np.array(stored.scores, dtype=np.float64)), len(stored.xyxy)
-    points = [np.array(rows, dtype=np.float64).reshape(-1, 3) for _, _, rows in stored.parts]
-    fits = (
-        len(stored.classes) == total
-        and all(0 <= index < len(stored.names) for index in stored.classes)
-        and (stored.records is None or len(stored.records) == total)
-        and all(0 <= row < total for row, _, _ in stored.parts)
-        and all(len(xyv) and not (np.abs(xyv) > MAX_COORDINATE).any() for xyv in points)
-    )
-    if not fits:
-        raise ValueError("the columns of its boxes do not agree")
-    shapes = Shapes.of(
-        Part(row, kind, xyv[:, :2], xyv[:, 2])
-        for (row, kind, _), xyv in zip(stored.parts, points, strict=True)
-    )
-    return replace(
-        plain,
-        classes=np.array(stored.classes, dtype=np.int64),
-        names=tuple(stored.names),
-        keypoint_names=stored.keypoint_names,
-        shape_source=shapes.take if len(shapes) else None,
-        records=None if stored.records is None else np.array(stored.records, dtype=np.int64),
-    )

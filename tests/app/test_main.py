@@ -190,7 +190,7 @@ def test_the_command_reads_files_with_awkward_names_and_many_boxes(app, tmp_path
     boxes = [{"xyxy": [n, 2.5, n + 30, 40], "label": labels[n % 3]} for n in range(300)]
     (tmp_path / "many.json").write_text(json.dumps(boxes))
     app.open().upload(photo).upload(tmp_path / "many.json").shows(photo.name)
-    (tmp_path / "boxes.csv").write_bytes(app.tab("Code").download("Download boxes.csv, which they read"))
+    app.unpack_code_files(tmp_path)
     command = app.page.locator(selectors.CODE).locator("code").all_text_contents()[-3]
     assert run([*shlex.split(command)[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["boxes"] == numbers(app)["boxes"]

@@ -54,16 +54,15 @@ def run_the_code_shown(app, folder):
 
 
 def test_the_code_for_a_pasted_config_and_an_edited_pipeline_runs(app, tmp_path):
-    button = "Download the model's file, which they read"
     app.open().click("Config").fill("Or paste a config", "imgsz: 320")
     app.page.keyboard.press("Escape")
     app.settle().fill("imgsz", "256")
-    (tmp_path / "pasted-config.txt").write_bytes(app.tab("Code").download(button))
+    app.unpack_code_files(tmp_path)
     run_the_code_shown(app, tmp_path)
 
     app.tab("Pipeline").choose("Add a rule", "Pad and crop: crop").click("Model settings")
     app.fill("crop.width", "100").page.keyboard.press("Escape")
     app.settle()
-    (tmp_path / "pipeline.json").write_bytes(app.tab("Code").download(button))
+    app.unpack_code_files(tmp_path)
     assert app.metric("Canvas") == "100×224"
     run_the_code_shown(app, tmp_path)

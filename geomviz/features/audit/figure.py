@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
+from geomviz.core.words import class_name
 from geomviz.features.audit.checks import BOX_CHECKS
 from geomviz.features.audit.result import AuditResult
 from geomviz.figures import theme
@@ -28,7 +29,7 @@ def _box_panels(result: AuditResult) -> list[Panel]:
     checks = {check.title: result.counts[name] for name, check in BOX_CHECKS.items()}
     flagged, names = result.by_class()["flagged"], result.annotations.boxes.names
     worst = [n for n in np.argsort(-flagged, kind="stable")[:_MOST_BARS] if flagged[n]]
-    classes = {names[n] or "no label": int(flagged[n]) for n in worst}
+    classes = {class_name(names[n]) or "no label": int(flagged[n]) for n in worst}
     sizes = _binned(result.shorter_sides[~np.isnan(result.shorter_sides)].round(6), _SIDE_EDGES, " px")
     return [
         bar_panel("Checks", "boxes that fail each", checks, _TROUBLE),

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.core.result import Finding, Table
+from geomviz.core.result import Columns, Finding, Table
 from geomviz.features.audit import AuditReport, audit
 from geomviz.features.audit.result import WORST_CASES, AuditResult, worst_cases
 from geomviz.features.audit.run import budget_columns, budget_key
@@ -34,13 +34,12 @@ from geomviz.workspace.in_use import in_use
 def page() -> None:
     session, frame = current(), Frame(audit)
     drops = session.workspace.dataset
-    files = [file for drop in drops for file in drop.files]
     with frame.controls:
         reading = _dataset_controls()
     recipe = frame.model()
     frame.settings()
     waiting = frame.controls.empty()
-    call = frame.call(annotations=_as_argument(files), read=reading.changed() or None)
+    call = frame.call(annotations=_as_argument(drops), read=reading.changed() or None)
 
     def report() -> Any:
         dataset = session.cached("audit data", (drops, reading), partial(_load, drops, reading, waiting))
@@ -69,20 +68,24 @@ def _load(drops: Sequence[Drop], reading: Reading, waiting: DeltaGenerator) -> D
         if done % (1 + total // 50) == 0:
             waiting.progress(done / total, f"{doing}: {done:,} of {total:,}")
 
-    files, headers_only = [file for drop in drops for file in drop.files], any(d.headers_only for d in drops)
-    source = files if len(files) > 1 else _as_argument(files)
+    source, headers_only = _source(drops), any(drop.headers_only for drop in drops)
     try:
         return load_dataset(source, reading=reading, progress=progress, headers_only=headers_only)
     finally:
         waiting.empty()
 
 
-def _as_argument(files: Sequence[File]) -> File | str:
-    """What the generated command calls the data set."""
-    if len(files) < 2:
-        return files[0] if files else EXAMPLE
-    folder, nested, _ = files[-1].name.partition("/")
-    return File(folder if nested else ".", b"")
+def _source(drops: Sequence[Drop]) -> list[File] | File | str:
+    files = [file for drop in drops for file in drop.files]
+    return files if len(files) > 1 else files[0] if files else EXAMPLE
+
+
+def _as_argument(drops: Sequence[Drop]) -> list[File] | File | str:
+    """What the generated code reads. Of images that came as headers, only the user has the whole files."""
+    if not any(drop.headers_only for drop in drops):
+        return _source(drops)
+    folder, nested, _ = drops[0].files[0].name.partition("/")
+    return folder if nested and len(drops) == 1 else "."
 
 
 def _tabs(report: AuditReport, recipe: Recipe) -> Tabs:
@@ -101,13 +104,24 @@ def _worst_cases(result: AuditResult) -> None:
 
     st.caption("Click a row to open that image and its boxes on the Crops page.")
     st.dataframe(
-        dict(worst_cases(result)),
+        _file_first(worst_cases(result)),
         hide_index=True,
         placeholder="",
         key="audit-worst",
         selection_mode="single-cell",
         on_select=clicked,
     )
+
+
+def _file_first(columns: Columns) -> dict[str, Any]:
+    """A narrow column cuts off a name's end, so the folders go into one of their own."""
+    parts = [name.rpartition("/") for name in columns["Image"]]
+    folders = [folder for folder, _, _ in parts]
+    return {
+        **columns,
+        "Image": [file for _, _, file in parts],
+        **({"Folder": folders} if any(folders) else {}),
+    }
 
 
 def _open_on_crops(result: AuditResult, image: int) -> None:

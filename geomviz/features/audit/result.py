@@ -12,7 +12,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.settings import as_text
-from geomviz.core.words import percent, size_text
+from geomviz.core.words import class_name, count, listed, percent, size_text
 from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, lost_keypoints
 from geomviz.features.audit.unchecked import unchecked
 from geomviz.formats.boxes.annotations import Annotations
@@ -160,6 +160,24 @@ class AuditResult(Result):
     def passed(self) -> bool:
         return not self.failed
 
+    def answer(self) -> str:
+        if self.failed:
+            return f"The audit fails on: {', '.join(self.failed)}."
+        images = count(len(self.plan_rows), "image")
+        of_all = count(len(self.annotations.boxes), "box", "boxes")
+        flagged, refused, unreadable = (
+            int(np.count_nonzero(self.severity)),
+            self.counts["refused"],
+            self.counts["unreadable"],
+        )
+        troubles = {
+            f"{flagged:,} of {of_all} {'is' if flagged == 1 else 'are'} flagged": flagged,
+            f"{count(refused, 'image is', 'images are')} refused": refused,
+            f"{count(unreadable, 'file is', 'files are')} unreadable": unreadable,
+        }
+        passing = "nothing that could be checked is flagged" if self.unchecked else "nothing is flagged"
+        return f"In {images}, {listed([text for text, n in troubles.items() if n]) or passing}."
+
     def headline(self) -> Sequence[Metric]:
         images, boxes = len(self.plan_rows), len(self.annotations.boxes)
         flagged, refused = int(np.count_nonzero(self.severity)), self.counts["refused"]
@@ -297,7 +315,7 @@ def _trouble(result: AuditResult, image: int, rows: Ints) -> str:
     for name, check in BOX_CHECKS.items():
         if len(failing := rows[result.flags[name][rows]]):
             labels = Counter(result.annotations.boxes.take(failing).labels).most_common()
-            named = [(label or "box") + (f" ×{n:,}" if n > 1 else "") for label, n in labels]
+            named = [(class_name(label) or "box") + (f" ×{n:,}" if n > 1 else "") for label, n in labels]
             parts.append(f"{check.title}: {first_few(named, len(named))}")
     return "; ".join(parts)
 

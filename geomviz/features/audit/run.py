@@ -53,8 +53,7 @@ def audit_dataset(
     if trusting:
         text = f"{SAMPLE} sampled polygons fit their bbox, so the rest are taken to."
         of_data += (Finding(f"{text} With {spelt('fail_on')}, all are read."),)
-    of_recipe = (finding for finding in recipe.findings if finding.level != "note")
-    return replace(result, findings=(*of_data, *_remarks(result), *of_recipe, *recipe.provenance))
+    return replace(result, findings=(*of_data, *_remarks(result), *recipe.findings, *recipe.provenance))
 
 
 def _set_findings(result: AuditResult) -> Iterator[Finding]:
@@ -95,13 +94,14 @@ def _box_findings(result: AuditResult) -> Iterator[Finding]:
 def _remarks(result: AuditResult) -> Iterator[Finding]:
     """The model's own flaws, each told of its first image. They rank a level below those of the data."""
     for remark in result.plan.remarks:
-        if remark.level in ("warning", "fault"):
+        if remark.level in ("warning", "fault", "model"):
             level: Literal["note", "warning"] = "warning" if remark.level == "fault" else "note"
             images = np.flatnonzero(remark.rows[result.plan_rows] & result.accepted)
             for image in images[:1]:
                 others = f" and {len(images) - 1:,} more" if len(images) > 1 else ""
                 text = remark.formula.at(result.plan_rows[image])
-                yield Finding(f"For {result.annotations.image_names[image]}{others}: {text}", level)
+                name = result.annotations.image_names[image]
+                yield Finding(f"For {name}{others}: {text}", level, about_model=remark.level == "model")
 
 
 def _images(result: AuditResult, images: Ints) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import spelt
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
-from geomviz.core.words import count, number, size_text
+from geomviz.core.words import count, listed, number, size_text
 from geomviz.features.boxes.batch import ImInfo, batched, im_info_of
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, named_boxes, texts
@@ -93,6 +93,19 @@ class BoxesResult(Result):
 
     def counts(self) -> dict[str, int]:
         return dict(zip(OUTCOMES, np.bincount(self.outcomes, minlength=len(OUTCOMES)).tolist(), strict=True))
+
+    def answer(self) -> str:
+        counts, total = self.counts(), len(self.outcomes)
+        if not total:
+            return "There are no boxes to clip."
+        if counts["inside"] == total:
+            return "Every box is inside its image, so clipping changes nothing."
+        others = [
+            f"{n:,} {'is' if n == 1 else 'are'} {kind}"
+            for kind, n in counts.items()
+            if n and kind != "inside"
+        ]
+        return f"Of {count(total, 'box', 'boxes')}, {listed(others)}."
 
     def headline(self) -> Sequence[Metric]:
         counts, total = self.counts(), count(len(self.outcomes), "box", "boxes")

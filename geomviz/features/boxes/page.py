@@ -1,36 +1,25 @@
 """The Boxes page."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 import streamlit as st
 
-from geomviz.core.errors import InputError
 from geomviz.core.words import number
 from geomviz.features.boxes import boxes
 from geomviz.features.boxes.analysis import BoxesResult
 from geomviz.features.boxes.batch import im_info_of, im_info_rows
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.inputs import BoxFile, load_annotations
-from geomviz.pixels.photo import Photo
 from geomviz.ui.box_download import box_download
-from geomviz.ui.box_input import chosen_file
+from geomviz.ui.box_input import WholeFile, whole_file
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
 from geomviz.ui.widgets import Form, bound, plain, say
 
 _MOST_TYPED = 64
 """Of more images, im_info and the offsets are too long to edit."""
-
-
-class _WholeFile(NamedTuple):
-    arguments: dict[str, Any]
-    """Of `boxes`."""
-    annotations: Annotations
 
 
 def page() -> None:
@@ -44,52 +33,29 @@ def page() -> None:
     frame.show(
         call,
         report=partial(session.cached, "boxes", call.values, call.run) if whole else None,
-        tabs=lambda report: {"Save boxes": partial(_save, report.result, None if whole else chosen_file())},
+        tabs=lambda report: {"Save boxes": partial(_save, report.result, of_photo=not whole)},
     )
 
 
-def _save(result: BoxesResult, file: BoxFile | None) -> None:
-    """`file` is where the photo's boxes come from. With it, the download keeps the file's other fields."""
-    saved = result.clipped
-    if file and not result.settings.lod:
-        with suppress(InputError):
-            read = load_annotations(file, result.photo)
-            if len(read.image_names) == 1 and np.array_equal(read.boxes.xyxy, result.given.boxes.xyxy):
-                saved = replace(read, boxes=saved.boxes)
+def _save(result: BoxesResult, of_photo: bool) -> None:
+    """The photo's boxes, edited or not, keep the other fields of the file that they came from."""
+    saved, workspace = result.clipped, current().workspace
+    if of_photo and workspace.box_state.source and not result.settings.lod:
+        saved = replace(workspace.box_state.annotations(workspace.photo), boxes=saved.boxes)
     box_download(saved, label="Download clipped boxes")
     if notes := result.saving_notes():
         say(*notes)
 
 
-def _chosen_whole_file(form: Form) -> _WholeFile | None:
+def _chosen_whole_file(form: Form) -> WholeFile | None:
     """A file of many images is clipped whole, unless the user asks for the photo's boxes alone."""
-    session, file = current(), chosen_file()
-    if file is None:
-        return None
-    key = (file.source, file.names, file.model, file.reading, session.photo.size)
-    whole = session.cached("boxes file", key, partial(_whole_file, file, session.photo))
+    whole = whole_file()
     if whole is None:
         return None
     wanted = form.text("one_image") != "true"
     binding = bound(f"{form.group}.one_image", wanted, lambda on: form.set("one_image", not on or None))
     st.toggle(f"All {len(whole.annotations.image_names):,} images of the file", **binding)
     return whole if wanted else None
-
-
-def _whole_file(file: BoxFile, photo: Photo) -> _WholeFile | None:
-    """None for a file of one image, and for one that the input bar still has a question about."""
-    read = replace(file.reading, entry="", frame="auto").changed()
-    whole = BoxFile(file.source, file.names, file.model, **read)
-    arguments = {"file": file.source, "names": file.names, "model": file.model, "read": read or None}
-    # The photo lends its size only if the numbers cannot do without one.
-    for size in (None, f"{photo.size[0]}x{photo.size[1]}"):
-        try:
-            annotations = load_annotations(whole, size)
-        except InputError:
-            continue
-        many = len(annotations.image_names) > 1
-        return _WholeFile(arguments | {"image": size}, annotations) if many else None
-    return None
 
 
 def _batch_controls(form: Form, given: Annotations) -> None:

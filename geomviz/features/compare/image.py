@@ -1,12 +1,12 @@
 """Two recipes on one image: the first step at which they differ, and what that does to boxes and pixels."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
-from geomviz.core.words import listed, number, percent, size_text
+from geomviz.core.words import first_sentence, listed, number, percent, size_text
 from geomviz.differences.aspects import (
     REFUSAL,
     Aspect,
@@ -54,6 +54,12 @@ class Comparison(Result):
     def same_geometry(self) -> bool:
         """True if every view has the same size, with the picture in the same place."""
         return self.verdict in (Verdict.AGREE, Verdict.VALUES, Verdict.TOKENS)
+
+    def answer(self) -> str:
+        lead = next(_findings(self.aspects, self.verdict, self.photo, self.shifts))
+        shift = self.shifts.at_model[self.shifts.worst] if self.shifts else 0
+        moved = f", and boxes land up to {number(shift)} px apart" if shift >= 0.005 else ""
+        return f"{first_sentence(lead.text).removesuffix('.')}{moved}."
 
     def headline(self) -> Sequence[Metric]:
         geometry = "same geometry" if self.same_geometry else "geometry differs"
@@ -175,11 +181,14 @@ def _findings(
 
 
 def _own_findings(sides: Sequence[Side]) -> Iterator[Finding]:
-    """The warnings and faults of each recipe by itself: notes here, as they come after the differences."""
+    """What each recipe says by itself. Its warnings about the image are notes, to follow the differences."""
     own = {side.letter: [*side.plan.findings(), *side.recipe.findings] for side in sides}
     for finding in dict.fromkeys(finding for findings in own.values() for finding in findings):
-        if finding.level != "note":
-            yield Finding(f"{listed([letter for letter in own if finding in own[letter]])}: {finding.text}")
+        text = f"{listed([letter for letter in own if finding in own[letter]])}: {finding.text}"
+        if finding.about_model:
+            yield replace(finding, text=text)
+        elif finding.level != "note":
+            yield Finding(text)
 
 
 def _side_numbers(side: Side) -> dict[str, Any]:

@@ -110,6 +110,12 @@ class ModelSweep(Result):
         value = int(self.values[cell])
         return "refused" if value == _REFUSED else self.quantity.text(value)
 
+    def answer(self) -> str:
+        title, values = self.quantity.title, self.quantity.range_text(self.distinct)
+        if len(self.distinct) == 1:
+            return f"{title}: {values} at every size that the model takes."
+        return f"{title}: {values}, depending on the image's size."
+
     def headline(self) -> Sequence[Metric]:
         kinds = count(len(self.distinct), "value")
         metrics = [
@@ -179,7 +185,7 @@ def sweep_model(recipe: Recipe, sizes: SizeRange, show: str) -> ModelSweep:
         text = f"One pixel takes the {show} from {before} at {low} to {after} at {high}."
         findings.insert(0, Finding(text, "warning"))
     return ModelSweep(
-        findings=(*findings, *recipe.provenance),
+        findings=(*findings, *recipe.findings, *recipe.provenance),
         name=name_of(recipe),
         show=show,
         sizes=sizes,

@@ -1,7 +1,7 @@
 """Two recipes over a range of sizes: where they disagree, resampling apart."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,12 @@ class PairSweep(Result):
     def share_differing(self) -> float:
         return self.differing / len(self.sizes)
 
+    def answer(self) -> str:
+        if not self.examples:
+            return f"Geometry, tokens and normalisation agree at every size from {self.sizes}."
+        share = "every size" if self.share_differing == 1 else f"{percent(self.share_differing)} of sizes"
+        return f"They differ at {share}, such as {size_text(self.examples[0])}."
+
     def headline(self) -> Sequence[Metric]:
         shown = [Metric("Sizes that differ", percent(self.share_differing), f"from {self.sizes}")]
         if self.examples:
@@ -130,8 +136,9 @@ def sweep_pair(a: Recipe, b: Recipe, bounds: SizeBounds) -> PairSweep:
         *sorted((region.smallest for region in differing), key=sum)[:1],
     ]
     beyond = [size for size in common if size not in sizes]
+    about = *_about("A", a), *_about("B", b)
     return PairSweep(
-        findings=(*_findings(a, b, sizes, regions, beyond), *a.provenance, *b.provenance),
+        findings=(*_findings(a, b, sizes, regions, beyond), *a.provenance, *b.provenance, *about),
         names=(name_of(a), name_of(b)),
         sizes=sizes,
         verdicts=found,
@@ -140,6 +147,10 @@ def sweep_pair(a: Recipe, b: Recipe, bounds: SizeBounds) -> PairSweep:
         examples=tuple(dict.fromkeys(examples)),
         beyond=tuple(beyond),
     )
+
+
+def _about(letter: str, recipe: Recipe) -> Iterator[Finding]:
+    return (replace(finding, text=f"{letter}: {finding.text}") for finding in recipe.findings)
 
 
 def _disagree(verdict: int) -> bool:

@@ -105,6 +105,14 @@ class Crops(Result):
         """The nearest size with another token count. Finding it can take a sweep, so it waits until asked."""
         return nearest_jump(self.recipe, self.photo.size)
 
+    def answer(self) -> str:
+        tiles = self.grid[0] * self.grid[1]
+        form = f"a {size_text(self.canvas)} canvas" + (
+            f" in {count(tiles, 'tile')}" if self.plan.split else ""
+        )
+        cost = "" if self.tokens is None else f", for {count(self.tokens, 'token')}"
+        return f"The model gets this {size_text(self.photo.size)} image as {form}{cost}."
+
     def headline(self) -> Sequence[Metric]:
         padding, kept = percent(self.plan.padding_share[0]), percent(self.plan.kept_share[0])
         scale = dict.fromkeys(number(abs(factor), 3) for factor in self.plan.mapping().scale[0])

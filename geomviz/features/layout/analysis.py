@@ -38,6 +38,12 @@ class LayoutResult(Result):
         """NCHW and NHWC, counted in elements."""
         return Layout("NCHW", self.shape), Layout("NHWC", self.shape)
 
+    def answer(self) -> str:
+        nchw, nhwc = (f"{layout.offset(*self.element):,}" for layout in self.layouts)
+        return (
+            f"Element ({', '.join(map(str, self.element))}) is at index {nchw} in NCHW, and {nhwc} in NHWC."
+        )
+
     def headline(self) -> Sequence[Metric]:
         elements = math.prod(self.shape)
         return [

@@ -10,7 +10,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Metric, Result, Table
-from geomviz.core.words import byte_size, number, percent, size_text
+from geomviz.core.words import byte_size, count, number, percent, size_text
 from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
 from geomviz.geometry.buffer import Format
 from geomviz.geometry.outlines import Outlines, sizeless
@@ -135,6 +135,12 @@ class PyramidResult(Result):
         for level, (x, y) in reversed(list(enumerate(self.ratios))):
             levels[((widths * x < least) | (heights * y < least)) & ~self.sizeless] = level
         return levels
+
+    def answer(self) -> str:
+        lost = int((self.vanish_levels < len(self.levels)).sum())
+        ending = f", and {count(lost, 'box vanishes', 'boxes vanish')} on the way" if lost else ""
+        levels = count(len(self.levels), "level")
+        return f"The pyramid has {levels}, down to {size_text(self.sizes[-1])}{ending}."
 
     def headline(self) -> Sequence[Metric]:
         growth = number(self.total_bytes / self.levels[0].buffer.total_bytes)

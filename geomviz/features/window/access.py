@@ -9,7 +9,7 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Columns, Metric, Table
-from geomviz.core.words import listed, size_text
+from geomviz.core.words import count, listed, size_text
 from geomviz.features.window.result import XY, Four, WindowResult
 from geomviz.geometry.access import Access, Tensor, needed_padding
 from geomviz.geometry.buffer import Buffer, Format, Sides
@@ -126,6 +126,13 @@ class AccessResult(WindowResult):
             for value, reach, span, many in zip(xy, operand.access.axes, self.window, self.grid, strict=True)
         )
         return row * self.grid[0] + column + 1
+
+    def answer(self) -> str:
+        missed = self.coverage.missed
+        outcome = (
+            f"leaves {count(missed, 'output element')} uncomputed" if missed else "computes the whole output"
+        )
+        return f"The kernel runs {count(self.iterations, 'time')} and {outcome}."
 
     def headline(self) -> Sequence[Metric]:
         paddings = {o.name.capitalize(): ", ".join(map(str, o.buffer.padding)) for o in self.operands}

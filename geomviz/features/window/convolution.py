@@ -62,6 +62,11 @@ class ConvolutionResult(WindowResult):
         """The same kernel with another kind of padding."""
         return _padded(self.axes, rule, self.asked_padding)
 
+    def answer(self) -> str:
+        missed = self.coverage.missed
+        reads = f"{count(missed, 'pixel is', 'pixels are')} never read" if missed else "every pixel is read"
+        return f"The {size_text(self.size)} input becomes {size_text(self.output_size)}, and {reads}."
+
     def headline(self) -> Sequence[Metric]:
         (x1, y1, x2, y2), (x, y) = self.field, self.element
         return [

@@ -47,6 +47,7 @@ FORMATS = {
     "layoutparser": KnownFormat("LayoutParser", "readers.documents:LAYOUTPARSER"),
     "google-vision": KnownFormat("Google Vision", "readers.services:GOOGLE_VISION"),
     "aws": KnownFormat("Amazon Rekognition or Textract", "readers.services:AWS"),
+    "geomviz": KnownFormat("boxes from geomviz", "readers.own:OWN"),
     "qwen": KnownFormat("a Qwen reply"),
     "gemini": KnownFormat("a Gemini reply"),
     "paligemma": KnownFormat("a PaliGemma reply"),

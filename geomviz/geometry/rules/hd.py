@@ -108,7 +108,7 @@ class MlcFaults(Rule):
         spare = padded.y - resized.y
         first, bottom = resized.y + spare // 2, spare - spare // 2
         draft.remark(
-            "fault",
+            "model",
             spare > 0,
             "MLC's pad kernel reads {which} of the canvas from past the end of the image. "
             "The tensor here has padding there.",
@@ -117,7 +117,7 @@ class MlcFaults(Rule):
             second=first + 1,
         )
         draft.remark(
-            "warning",
+            "model",
             (plan.tokens != _MLC_DECLARED_TOKENS) & ~empty & bool(plan.token_parts),
             "MLC's serving code declares {declared} tokens for every image, "
             "but its layers give {tokens} here.",

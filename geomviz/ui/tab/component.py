@@ -26,6 +26,9 @@ _FIXED = {
     "images": IMAGE_SUFFIXES,
     "labels": (*LABEL_SUFFIXES, *YAML_SUFFIXES, ".names", ".labels"),
     "app": selectors.APP,
+    "main": selectors.MAIN,
+    "menuLink": selectors.MENU_LINK,
+    "menuClose": selectors.MENU_CLOSE,
     "disconnected": selectors.DISCONNECTED,
 }
 
@@ -45,7 +48,9 @@ def tab_script(asks: bool, answered: bool, on_answer: Callable[[Earlier], None])
         on_answer(msgspec.convert(st.session_state["tab"]["earlier"], Earlier))
 
     now = {"key": session.key, "had_files": any(in_use(session.workspace))}
-    data = _FIXED | {"now": now, "asks": asks, "answered": answered}
+    lesson = session.workspace.lesson
+    place = f"{session.workspace.page} {lesson.slug if lesson else ''}"
+    data = _FIXED | {"now": now, "place": place, "asks": asks, "answered": answered}
     _mount(key="tab", data=data, on_earlier_change=answer, on_wake_change=lambda: None)
 
 

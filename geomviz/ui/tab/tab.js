@@ -10,10 +10,12 @@ history.pushState = (state, title, url) => {
 };
 
 class Tab {
-  constructor({ app, disconnected }) {
+  constructor({ app, disconnected, menuLink, menuClose }) {
     this.door = new Door(this);
     this.wakes = 0;
     addEventListener("keydown", (event) => this.key(event), true);
+    // On a narrow screen the menu covers the page.
+    addEventListener("click", ({ target }) => target.closest?.(menuLink) && document.querySelector(menuClose)?.click());
     // Streamlit reconnects to a restarted server without asking it for the page.
     let lost = false;
     const root = document.querySelector(app);
@@ -25,6 +27,7 @@ class Tab {
   }
 
   update(data, trigger) {
+    if (this.data && this.data.place !== data.place) document.querySelector(data.main)?.scrollTo(0, 0);
     Object.assign(this, { data, trigger });
     const earlier = this.storage((storage) => JSON.parse(storage.getItem(STORED)));
     const settled = data.answered || (!data.asks && (!earlier || earlier.key === data.now.key));

@@ -41,6 +41,29 @@ def test_what_a_format_leaves_out_stands_beside_the_download(app, tmp_path):
     given = json.loads(coco("a.jpg"))
     given["annotations"][0] |= {"iscrowd": 1, "segmentation": [[1, 1, 9, 1, 9, 9]]}
     (path := tmp_path / "a.json").write_text(json.dumps(given))
-    app.open("/boxes?image=40x20").upload("box-file", path).tab("Save boxes")
+    app.open("/boxes?image=40x20").upload(path).tab("Save boxes")
     app.page.get_by_text("CSV", exact=True).click()
     app.settle().shows("Left out of the saved CSV: 1 polygon")
+
+
+def test_no_image_need_be_picked_where_the_whole_file_is_clipped(app, tmp_path):
+    (path := tmp_path / "set.csv").write_text("filename,xmin,ymin,xmax,ymax\na.jpg,0,0,7,9\nb.jpg,0,0,4,7\n")
+    question = app.open("/boxes").upload(path).shows("All 2 images").page.locator(".st-key-box-question")
+    assert not question.count()
+    app.page.get_by_text("All 2 images of the file").click()
+    question.wait_for()
+
+
+def test_the_download_keeps_the_other_fields_after_a_drag(app, tmp_path):
+    given = json.loads(coco("a.jpg"))
+    given["annotations"][0] |= {"id": 77, "iscrowd": 1, "bbox": [4, 4, 12, 10]}
+    (path := tmp_path / "a.json").write_text(json.dumps(given))
+    app.open("/boxes?image=40x20").upload(path).drag((16, 14), (26, 18)).tab("Save boxes")
+    [saved] = json.loads(app.download("Download clipped boxes"))["annotations"]
+    assert (saved["id"], saved["iscrowd"], [round(n) for n in saved["bbox"]]) == (77, 1, [4, 4, 22, 14])
+
+
+def test_a_file_of_unknown_format_is_read_once_its_columns_are_named(app, tmp_path):
+    (path := tmp_path / "mine.json").write_text('[{"area": [5, 5, 99, 9], "kind": "cup"}]')
+    app.open("/boxes?image=40x20").upload(path).click("How it was read")
+    assert app.fill("Columns", "xyxy=area,label=kind").metric("Clipped") == "1"

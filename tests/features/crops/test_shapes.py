@@ -3,7 +3,6 @@
 import pytest
 
 import geomviz as gv
-from geomviz.ui.call import Call
 from tests.shapes import shaped
 
 BOXES = gv.Boxes.of(
@@ -27,10 +26,3 @@ def test_a_diagonal_line_lists_only_its_tiles_and_nothing_thin_is_small():
     report = gv.crops("672x672", "llava-next", boxes=thin)
     assert report.result.box_columns()["Tiles"] == ["1, 3–4", "1"]
     assert not any("px on a side" in text or "outside" in text for text in report.findings)
-
-
-def test_generated_code_asks_for_the_file_of_shapes():
-    call = Call(gv.crops, image="448x224", boxes=BOXES)
-    for code in (call.command(), call.python(), call.test(call.run())):
-        assert "shapes are not written out" in code
-        assert code.count("YOUR_BOX_FILE") == 2

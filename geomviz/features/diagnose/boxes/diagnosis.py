@@ -9,7 +9,7 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
-from geomviz.core.words import count, listed, number, percent
+from geomviz.core.words import count, first_sentence, listed, number, percent
 from geomviz.features.diagnose.boxes import likelihood
 from geomviz.features.diagnose.boxes.frames import frames
 from geomviz.features.diagnose.boxes.readings import Answer, fix_code, search
@@ -72,8 +72,7 @@ class BoxDiagnosis(Result):
     @property
     def subject(self) -> str:
         """What the truth belongs to: its label, or else its number."""
-        label = self.written.names[self.written.classes[self.row]]
-        return label or f"{'point' if self.points else 'box'} {self.row + 1}"
+        return self.written.name_of(self.row, "point" if self.points else "box")
 
     @property
     def equals(self) -> list[int]:
@@ -84,9 +83,16 @@ class BoxDiagnosis(Result):
     def postscript(self) -> str:
         return f"# The fix for reading 1\n{self.readings[0].fix.rstrip()}" if self.readings[0].fits else ""
 
+    def answer(self) -> str:
+        return first_sentence(next(_findings(self)).text)
+
     def headline(self) -> Sequence[Metric]:
         best = self.readings[0]
-        fitting = Metric("Best fit", count(len(self.equals), "reading"), f"of {self.tried:,} tried")
+        fitting = Metric(
+            "Probability",
+            percent(best.probability) if best.fits else "no fit",
+            f"the best of {count(self.tried, 'reading')}",
+        )
         if best.error is None:
             return [fitting, Metric("Error", "unknown", "no ground truth given")]
         return [fitting, Metric("Error", f"{number(best.error, 1)} px", f"on {self.subject}")]
@@ -147,7 +153,7 @@ def diagnose(
         others = count(n, "box", "boxes") if points else count(n, "point")
         text = f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which."
         findings.append(Finding(text))
-    findings += model.provenance if model else ()
+    findings += (*model.findings, *model.provenance) if model else ()
     return replace(result, findings=(*findings, *photo.findings, *raw.findings))
 
 

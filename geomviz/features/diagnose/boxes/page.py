@@ -16,6 +16,7 @@ from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
 from geomviz.features.diagnose.boxes.figure import diagnose_boxes_scene
 from geomviz.figures.arrange import NARROW
 from geomviz.figures.report import Report
+from geomviz.formats.boxes.readers.own import own_file
 from geomviz.geometry.boxes import Boxes
 from geomviz.ui.box_input import chosen_file
 from geomviz.ui.call import box_records
@@ -49,7 +50,9 @@ def page() -> None:
         marked = Boxes.of(np.resize(truth, 4), "ground truth") if truth else None
         frame.refuse(error, draw_truth, marked)
         return
-    call, file = frame.call(**source, truth=truth), source["file"]
+    file = source["file"]
+    # Written inline, boxes would not say that they are in pixels, and that weighs in the ranking.
+    call = frame.call(**source | {"file": own_file(file) if isinstance(file, Boxes) else file}, truth=truth)
     # Typed text is shown inline in the code, but run as a file's content: it must never be taken for a path.
     content = File("The text", file.encode(errors="replace")) if isinstance(file, str) else file
     chosen = session.cached("box diagnosis choice", call.values, lambda: {"index": 0})

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from geomviz.core.errors import InputError
-from geomviz.core.result import Finding, Metric, Result, Step
-from geomviz.core.words import byte_size, count, percent
+from geomviz.core.result import Finding, Metric, Result, Step, gravest_first
+from geomviz.core.words import byte_size, count, first_sentence, percent
 from geomviz.features.diagnose.tensor import wording
 from geomviz.features.diagnose.tensor.comparison import Reference, TensorComparison, as_picture, compare
 from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
@@ -35,6 +35,8 @@ class TensorDiagnosis(Result):
     """The likeliest first; none if the bytes hold no picture."""
     comparison: TensorComparison | None
     """Of the first reading with the model's tensor."""
+    has_rows: bool
+    """Whether anything repeats from row to row."""
 
     def text(self, reading: TensorReading) -> str:
         causes = (cause.text for cause in wording.causes(reading, self.hints))
@@ -42,6 +44,9 @@ class TensorDiagnosis(Result):
 
     def code(self, reading: TensorReading) -> str:
         return "\n".join(snippet(reading, self.dump, self.comparison.reference if self.comparison else None))
+
+    def answer(self) -> str:
+        return first_sentence(gravest_first(_verdict(self))[0].text)
 
     def headline(self) -> Sequence[Metric]:
         if not self.readings:
@@ -115,9 +120,12 @@ def diagnose(
         photo, reference = None, None  # A typed size is no source, unless the dump is of its test pattern.
     given = hints.quantisation
     comparison = compare(readings[0], dump.data, reference, given) if reference and readings else None
-    result = TensorDiagnosis(dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison)
-    findings = [*_verdict(result, has_rows), *dump.findings, *_doubts(result)]
+    result = TensorDiagnosis(
+        dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison, has_rows=has_rows
+    )
+    findings = [*_verdict(result), *dump.findings, *_doubts(result)]
     findings += photo.findings if photo else ()
+    findings += recipe.findings if recipe else ()
     findings += recipe.provenance if recipe and comparison else ()
     if recipe and not photo:
         findings.append(Finding("The model was not compared: its tensor needs the source image.", "warning"))
@@ -143,9 +151,9 @@ def _on_trust(found: list[Storage], dump: Dump, hints: Hints) -> list[Storage]:
     return [declared] if declared else []
 
 
-def _verdict(result: TensorDiagnosis, has_rows: bool) -> Iterator[Finding]:
+def _verdict(result: TensorDiagnosis) -> Iterator[Finding]:
     best = result.readings[0] if result.readings else None
-    if not has_rows and not (best and best.match):
+    if not result.has_rows and not (best and best.match):
         advice = "It is shown as declared." if best else "If you know its shape and type, give them."
         blank = result.dump.data.min() == result.dump.data.max()
         cause = "Every byte is the same" if blank else "The bytes may be random, compressed or not an image"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from geomviz.core.errors import InputError
-from geomviz.core.result import Columns, Finding, Metric, Result, Table
-from geomviz.core.words import listed, size_text
+from geomviz.core.result import Columns, Finding, Metric, Result, Table, gravest_first
+from geomviz.core.words import first_sentence, listed, size_text
 from geomviz.features.diagnose.tokens.message import Count
 from geomviz.features.diagnose.tokens.search import LIKELY, CountMatch, Variant, search
 from geomviz.pixels.photo import Photo
@@ -58,6 +58,12 @@ class TokenDiagnosis(Result):
     counts: tuple[Count, ...]
     causes: tuple[Cause, ...]
 
+    def answer(self) -> str:
+        tokens = self.ours.tokens
+        differing = list(dict.fromkeys(other.tokens for other in self.counts if other.tokens != tokens))
+        lead = gravest_first([*_verdict(self.causes, differing), *_sides(tokens, self.counts)])[0]
+        return f"{'Likeliest cause: ' * (lead.level == 'fault')}{first_sentence(lead.text)}"
+
     def headline(self) -> Sequence[Metric]:
         tokens = self.ours.tokens
         agreeing = (f", as the {c.label.lower()}" for c in self.counts if c.tokens == tokens and c.label)
@@ -100,6 +106,7 @@ def diagnose(photo: Photo, recipe: Recipe, counts: tuple[Count, ...], model: str
     ahead = sum(match.variant.weight >= LIKELY / 2 for match in matches[:2])
     causes = (*found[:ahead], *remarks, *found[ahead:])
     findings = (*_sides(ours.tokens, counts), *_verdict(causes, differing), *plan.findings(), *photo.findings)
+    findings += recipe.findings
     return TokenDiagnosis(
         photo=photo, ours=ours, counts=counts, causes=causes, findings=findings, steps=tuple(plan.steps())
     )

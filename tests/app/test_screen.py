@@ -1,0 +1,43 @@
+"""What is in view, and what stays open."""
+
+from playwright.sync_api import expect
+
+from geomviz.ui import selectors
+
+
+def test_the_first_screen_has_an_answer_and_no_red(new_app):
+    app = new_app(width=1280, height=800).open()
+    expect(app.page.locator(".gv-answer")).to_be_in_viewport(ratio=1)
+    expect(app.page.locator(".gv-finding.fault")).to_have_count(0)
+    expect(app.page.get_by_text("pad kernel")).to_be_hidden()
+    app.page.get_by_text("About this model").click()
+    expect(app.page.get_by_text("pad kernel")).to_be_visible()
+
+
+def test_no_finding_is_cut_off(new_app):
+    boxes = "[[-9,9,50,50],[900,9,950,50],[50,50,9,9],[300,100,301,101],[9,9,90,300]]"
+    app = new_app(width=1280, height=800).open(f"/?model=clip&image=600x400&boxes={boxes}")
+    findings = app.page.locator(".st-key-side .gv-findings").first
+    assert findings.evaluate("e => getComputedStyle(e).maxHeight") == "none"
+    assert findings.evaluate("e => e.scrollHeight <= e.clientHeight + 1")
+
+
+def test_more_settings_stays_open_when_its_count_changes(app):
+    app.open("/audit").click("More settings").fill("Tolerance", "2").shows("1 changed")
+    expect(app.page.locator(selectors.POPOVER)).to_be_visible()
+    app.click("Reset all")
+    expect(app.page.locator(selectors.POPOVER)).to_be_visible()
+    expect(app.page.locator(".gv-changed")).to_have_count(0)
+
+
+def test_on_a_phone_a_lesson_and_a_page_start_at_their_top(new_app):
+    app = new_app(width=400, height=800).open("/lessons")
+    app.page.locator('[class*="st-key-lesson-tile-"] button').last.click()
+    app.settle().click("Just show me")
+    expect(app.page.locator(".gv-lesson-title")).to_be_in_viewport()
+    app.click("Close").page.locator(selectors.MAIN).evaluate("e => e.scrollTo(0, 900)")
+    app.page.get_by_test_id("stExpandSidebarButton").click()
+    app.go("Audit")
+    expect(app.page.locator(selectors.MENU_LINK).first).not_to_be_in_viewport()
+    expect(app.page.locator(".st-key-input-bar")).to_be_in_viewport(ratio=1)
+    expect(app.page.get_by_role("button", name="Open a data set")).to_be_in_viewport()
