@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,6 +57,11 @@ class File:
             text = self.data.decode(json.detect_encoding(self.data))
         except UnicodeError:
             text = "\0" if b"\0" in self.data else self._legacy_text(encoding)
+        else:
+            if encoding and not text.isascii():
+                # Some Chinese is valid UTF-8 by chance. Real UTF-8 is longer in any other encoding.
+                with suppress(InputError):
+                    text = min(self._legacy_text(encoding), text, key=len)
         if "\0" in text:
             raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
         return text

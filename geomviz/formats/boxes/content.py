@@ -29,6 +29,7 @@ _XML_ROOT = re.compile(
     r"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\])?\s*>)\s*)*+<(?:[\w.-]+:)?([A-Za-z][\w.-]*)",
     re.DOTALL,
 )
+_REPLY_TAGS = ("think", "answer", "ref", "box", "p", "s", "tool_call")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,40}encoding\s*=\s*["']([\w.-]{1,40})""")
 _LEGACY = ("gb18030", "cp932", "cp949", "big5", "cp1251", "cp1250", "cp1254", "cp1252")
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
@@ -150,6 +151,11 @@ class Content:
         match = _XML_ROOT.match(self.head)
         return match[1].lower() if match else ""
 
+    @property
+    def is_xml_document(self) -> bool:
+        """Not a reply that only starts with a tag."""
+        return bool(self.root_tag) and (self.root_tag not in _REPLY_TAGS and self.text.rstrip().endswith(">"))
+
     @cached_property
     def xml(self) -> "Element":
         """The root. Tags are in lower case, without namespaces."""
@@ -210,6 +216,17 @@ def as_json(text: str) -> Any:
 
 def first_record(value: Any) -> Any:
     return value[0] if isinstance(value, list) and value else value
+
+
+def as_record(element: "Element") -> Any:
+    """Its attributes and children by name, as JSON would hold them; or else its text."""
+    children: dict[str, list[Any]] = {}
+    for child in element:
+        children.setdefault(child.tag, []).append(as_record(child))
+    named = {
+        tag: items if items[1:] or isinstance(items[0], dict) else items[0] for tag, items in children.items()
+    }
+    return element.attrib | named or (element.text or "").strip()
 
 
 def child_text(element: "Element", path: str) -> str:

@@ -9,7 +9,7 @@ import msgspec
 
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.formats.boxes import fields, prose
-from geomviz.formats.boxes.content import Content, Line
+from geomviz.formats.boxes.content import Content, Line, as_record
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.records import Records
@@ -52,10 +52,12 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
     if absent := next((key for key in given if key.lower() not in content.text.lower()), None):
         raise InputError(f"{content.name} has no key or heading {quoted(absent)}. Check columns.")
     roles = {fields.plain(key): role for key, role in given.items()}
-    if content.json is None and (header := find_header(content.text, roles)):
+    if content.json is None and not content.is_xml_document and (header := find_header(content.text, roles)):
         return read_table(content.name, content.text, header, reading)
     records = Records(content.name, reading, roles)
-    if content.json is None:
+    if content.is_xml_document:
+        records.walk(as_record(content.xml), "")
+    elif content.json is None:
         prose.add_literals(records, content.literals)
     else:
         records.walk(content.json, "")

@@ -7,7 +7,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes import prose, tokens
 from geomviz.formats.boxes.bare import read_numbers
-from geomviz.formats.boxes.content import Content, as_json
+from geomviz.formats.boxes.content import Content, as_json, as_record
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
@@ -44,6 +44,9 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         return records.raw(may_be_empty=content.json == [])
     if tokens.LOCATIONS.search(head):
         return tokens.read_paligemma(name, text)
+    if content.is_xml_document and not tokens.BOX_TAGS.search(head):
+        records.walk(as_record(content.xml) or {content.root_tag: ""}, "")
+        return records.raw()
     if names := prose.box_names(head):
         prose.add_named_numbers(records, text, names)
         return records.raw()
@@ -54,8 +57,4 @@ def read_generic(content: Content, reading: Reading) -> Raw:
     if head.lstrip().startswith("[") or _BRACKETED.search(head):
         prose.add_literals(records, content.literals)
         return records.raw()
-    if content.root_tag:
-        raise InputError(
-            f"{name} is XML of another kind, <{content.root_tag}>. Give Pascal VOC, CVAT, a table or JSON."
-        )
     return read_numbers(content, reading)

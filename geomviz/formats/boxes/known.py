@@ -52,7 +52,7 @@ FORMATS = {
     "gemini": KnownFormat("a Gemini reply"),
     "paligemma": KnownFormat("a PaliGemma reply"),
     "csv": KnownFormat("a table"),
-    "records": KnownFormat("JSON records"),
+    "records": KnownFormat("records"),
     "numbers": KnownFormat("a list of numbers"),
 }
 

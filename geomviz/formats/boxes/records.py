@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from geomviz.core.errors import quoted
+from geomviz.core.result import Finding
+from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.bare import BareRow, add_bare
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
@@ -123,9 +125,10 @@ class Records(RecordBoxes):
             # What the outermost record, or one of an image, is called says nothing of each box.
             if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
                 label = score = None
+        groups = []
         depth, was_file = self._within_box, self._is_file
         for name in inner:
-            found, names_image = len(rows), bool(IMAGE_FILE.search(name)) and isinstance(record[name], list)
+            found, names_image = len(rows), bool(IMAGE_FILE.search(name))
             if names_image:
                 self._image = name
                 rows.image(name)
@@ -140,7 +143,11 @@ class Records(RecordBoxes):
                 rows.skipped["inner boxes in another form"] += 1
             if len(rows) > found:
                 rows.unused.discard(name)
+                groups.append(name)
         self._within_box, self._is_file = depth, was_file
+        if len(groups) > 1 and not (boxed or self._image or where):
+            shown = listed([quoted(name, 30) for name in groups], 3)
+            rows.findings.append(Finding(f"The boxes under {shown} are all taken as one image's.", "warning"))
         if len(rows) == before and not self._within_box and keys.spelt.keys() & _OF_AN_OBJECT:
             rows.skipped["record"] += not boxed
 

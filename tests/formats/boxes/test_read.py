@@ -322,7 +322,7 @@ def test_a_table_s_decimal_mark_comes_from_its_other_cells(rows, x2):
         (voc(corners=[1, 2, "", 4]), "object 1: xmax is missing"),
         (voc()[:-5], "not well-formed XML"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>', "entities"),
-        ("<svg/>", "XML of another kind"),
+        ("<svg/>", "no format that geomviz knows.*svg"),
         ("1 2 3", "which of the 3 numbers are the box"),
         ("x1=1 y1=2 x2=3 y2=4 x1=5", "line 1: a name is repeated"),
         ("x1=1 y1=2 x2=3 y2=4\nx1=1 y1=2 x2=3", "line 2: y2 is missing"),

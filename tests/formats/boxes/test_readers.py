@@ -13,6 +13,7 @@ from geomviz.core.files import File, zipped
 from geomviz.formats.boxes.known import FORMATS, reader_of
 from geomviz.formats.boxes.reading import Undecided
 from geomviz.formats.boxes.save import as_one_file
+from geomviz.formats.boxes.write import WRITERS
 from geomviz.formats.inputs import load_annotations, load_raw
 
 HERE = Path(__file__).parent
@@ -271,6 +272,7 @@ ON_PAGE = [{"page": 1, "xyxy": BOX}]
         (MTCNN, lambda one: [one, one]),
         (MTCNN, lambda one: {"a.jpg": one, "b.jpg": one}),
         (REPLY, lambda one: [one, one]),
+        ({"boxes": [BOX]}, lambda one: {"a.jpg": one, "b.jpg": one}),
         (REPLY, lambda one: [{"file": name, "reply": one} for name in ("a.jpg", "b.jpg")]),
         (AMAZON, lambda one: {"Fields": [{"PageNumber": n, "Geometry": one} for n in (1, 2)]}),
         (WORD, lambda one: [{"textAnnotations": [one], "context": {"pageNumber": n}} for n in (1, 2)]),
@@ -282,6 +284,34 @@ def test_gathered_images_stay_apart(of_image, gather):
     annotations = read(gather(of_image))
     assert annotations.image_of.tolist() == [0, 1]
     assert annotations.boxes.xyxy == pytest.approx(np.array([BOX, BOX]))
+
+
+def test_boxes_under_keys_that_may_be_images_are_warned_of():
+    assert "under '01' and '02' are all taken" in said(read({"01": [{"xyxy": BOX}], "02": [{"xyxy": BOX}]}))
+
+
+def test_xml_of_another_kind_is_read_as_records():
+    text = "<box {}='30' left='20' width='100' height='50'><label>cup</label></box>"
+    text = f"<set><image file='a.jpg'>{text}</image></set>"
+    for annotations in (read(text.format("top")), read(text.format("up"), columns="top=up")):
+        assert (annotations.image_names, annotations.boxes.labels) == (("a.jpg",), ["cup"])
+        assert annotations.boxes.xyxy.tolist() == [BOX]
+
+
+def test_a_declared_encoding_holds_where_the_bytes_are_utf8_by_chance():
+    text = '<?xml version="1.0" encoding="GBK"?>' + cvat('<points label="猫" points="1,2"/>')
+    assert text.encode("gbk").decode() != text
+    assert read(text.encode("gbk")).boxes.labels == ["猫"]
+
+
+def test_an_untagged_reply_is_pointed_out():
+    assert "InternVL" in said(read("cup[[100, 300, 600, 800]]"))
+
+
+@pytest.mark.parametrize("format", ["coco", "csv", "voc"])
+def test_a_save_says_that_label_files_stand_in_for_images(format):
+    labels = read(zipped([File(name, b"0 .5 .5 .2 .2") for name in ("a.txt", "b.txt")]))
+    assert any("in its place: a.txt and b.txt" in one.text for one in WRITERS[format](labels).findings)
 
 
 def test_a_question_offers_forms_in_the_words_that_it_asks_in():

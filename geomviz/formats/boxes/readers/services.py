@@ -47,7 +47,8 @@ def _google_items(content: Content) -> Iterator[tuple[str, str, dict[str, Any]]]
     several = sum("boundingpoly" not in _plain_keys(response) for _, response in responses) > 1
     for number, (file, given) in enumerate(responses, 1):
         if "boundingpoly" in (response := _plain_keys(given)):
-            yield file * (file != response.get("description")), "", response
+            kind = "faceannotations" * ("detectionconfidence" in response)
+            yield file * (file != response.get("description")), kind, response
             continue
         context = _plain_keys(response.get("context"))
         image = file or label_text(context.get("uri")) or f"response {number}" * several

@@ -11,7 +11,7 @@ from geomviz.formats.boxes.coco import COCO_TERMS
 from geomviz.formats.boxes.write.classes import class_ids, plain_numbers
 from geomviz.formats.boxes.write.coco_records import CocoPatch, new_fields
 from geomviz.formats.boxes.write.edits import POINTS, RINGS, edits_of, in_terms_of, rows_of
-from geomviz.formats.boxes.write.export import Export, left_out
+from geomviz.formats.boxes.write.export import Export, left_out, stand_in_names
 from geomviz.formats.boxes.write.text import encoded_like
 from geomviz.geometry.shapes import ShapeKind
 
@@ -56,7 +56,11 @@ def _afresh(annotations: Annotations) -> Export:
             numbered = (str(n + 1) for n in range(len(named), total))
             categories[category] |= {"keypoints": [*named, *numbered], "skeleton": []}
     document = {"info": {}, "images": images, "annotations": records, "categories": [*categories.values()]}
-    findings = [*left_out(annotations, "COCO file", (*RINGS, *POINTS)), *classes.findings]
+    findings = [
+        *left_out(annotations, "COCO file", (*RINGS, *POINTS)),
+        *classes.findings,
+        *stand_in_names(annotations),
+    ]
     if ShapeKind.ROTATED in annotations.boxes.shapes.kinds:
         findings.append(Finding("COCO has no rotated boxes, so each is saved as a polygon of its corners."))
     return Export([File(_NAME, msgspec.json.encode(document))], findings)

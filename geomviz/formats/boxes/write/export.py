@@ -63,6 +63,15 @@ def left_out(
     return [Finding(f"Left out of the saved {title}: {'; '.join(lost)}.", "warning")]
 
 
+def stand_in_names(annotations: Annotations) -> list[Finding]:
+    """For a format that names each image's file."""
+    names = [name for name in annotations.image_names if name.lower().endswith((".txt", ".xml", ".json"))]
+    if not names:
+        return []
+    text = f"Where the labels name no image, their own file's name is saved in its place: {listed(names, 3)}."
+    return [Finding(text, "warning")]
+
+
 def require_sizes(annotations: Annotations, reason: str) -> None:
     """Refuse boxes whose image has no known size."""
     sized = annotations.image_sizes[annotations.image_of, 0] > 0

@@ -16,7 +16,7 @@ from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import FULL_SCALE, Reading
 from geomviz.formats.boxes.write.edits import SKEW, Edits, FileEdits, Row, edits_of, same
-from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, require_sizes
+from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, require_sizes, stand_in_names
 from geomviz.formats.boxes.write.text import encoded_like, line_end
 from geomviz.formats.table import guarded, to_csv, unguarded
 from geomviz.geometry.boxes import Boxes
@@ -86,7 +86,8 @@ def _afresh(annotations: Annotations) -> Export:
     data = to_csv(columns if np.isnan(boxes.scores).all() else columns | {"score": boxes.scores})
     empty = len(annotations.image_names) - len(np.unique(annotations.image_of))
     others = [f"{count(empty, 'image')} without boxes"] if empty else []
-    return Export([File(_NAME, data)], left_out(annotations, "CSV", others=others, unused_classes=True))
+    lost = left_out(annotations, "CSV", others=others, unused_classes=True)
+    return Export([File(_NAME, data)], [*lost, *stand_in_names(annotations)])
 
 
 class _Patch:

@@ -18,7 +18,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.content import child_text
 from geomviz.formats.boxes.numerals import parse_numbers
 from geomviz.formats.boxes.write.edits import SKEW, Change, FileEdits, Row, edits_of, rows_of, same
-from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, stems, text_file
+from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, stand_in_names, stems, text_file
 from geomviz.formats.boxes.write.text import Splice, encoded_like, line_end, respelt, spliced
 
 if TYPE_CHECKING:
@@ -63,7 +63,9 @@ def _afresh(annotations: Annotations) -> Export:
     for name, (image, size), own in zip(names, images, objects, strict=True):
         head = [f"  <filename>{_xml_text(image)}</filename>", *([_SIZE.format(*size)] if size[0] else [])]
         labels.append(text_file(name, ["<annotation>", *head, *own, "</annotation>"]))
-    return Export(labels, left_out(annotations, "VOC labels", unused_classes=True))
+    return Export(
+        labels, left_out(annotations, "VOC labels", unused_classes=True) + stand_in_names(annotations)
+    )
 
 
 def _object(row: Row) -> str:
