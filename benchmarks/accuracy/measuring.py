@@ -161,7 +161,7 @@ def _spot_fault(view: View, change: Array, spot: Array, width: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.accuracy.measuring", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="such as CLIP; all by default")
-    parser.add_argument("--size", default="691x437")
+    parser.add_argument("--size", default="659x401")
     arguments = parser.parse_args()
     width, height = map(int, arguments.size.split("x"))
     outcomes = defaultdict(list)

@@ -102,9 +102,10 @@ def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
 
 def _nearest(shortlists: Shortlists, line: Line, resampler: Resampler) -> Axis:
     """By positions alone. A crop or a pad too slight to move them by half a pixel is not made up."""
-    is_sharp = (np.abs(line.cover - 0.5) > 0.45).all()  # a soft edge shows that padding was resized
     plain = [
-        axis for axis in shortlists["centres"] if is_sharp and axis.is_whole and _shift(axis, line) < 0.5
+        axis
+        for axis in shortlists["centres"]
+        if not line.is_soft and axis.is_whole and _shift(axis, line) < 0.5
     ]
     return _best((plain or shortlists["centres"])[:1], line, resampler)[1]
 
@@ -146,6 +147,7 @@ def _shortlists(candidates: Iterable[tuple[Axis, Sampling]], line: Line) -> Shor
         outside = np.abs(axis.positions("centres") - axis.source / 2) > axis.source / 2 + 0.01 * unit
         outside |= axis.padded_after()
         wrongly_padded = np.count_nonzero(~outside & (line.cover < 0.3)) + 0.2 * (outside & line.whole).any()
+        wrongly_padded += 0.3 * (line.is_soft and not axis.before.pads(axis.source))
         # Filters bend the positions near an edge, which is all that a tiny picture has.
         bent = 0.5 / unit if axis.source < 12 else 0.02 / unit
         miss = max(miss - bent, 0) if axis.is_whole else miss + _SAME * (1 + axis.is_windowed_first)

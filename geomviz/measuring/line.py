@@ -31,6 +31,11 @@ class Line:
         return np.isfinite(self.at)
 
     @cached_property
+    def is_soft(self) -> bool:
+        """Whether some pixel is part picture and part padding, which shows that padding was resized."""
+        return bool((np.abs(self.cover - 0.5) < 0.45).any())
+
+    @cached_property
     def trusted(self) -> Bools:
         """The pixels that lie on a straight run through the picture, clear of the filter's edges."""
         return np.concatenate(

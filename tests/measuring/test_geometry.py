@@ -155,6 +155,15 @@ def test_bright_padding_under_a_filter_that_overshoots():
     assert (stages(plan), found.exact) == ([("Pad", 308, 173), ("Resize", 193, 278)], True)
 
 
+def test_padding_between_two_resizes_makes_up_no_crop():
+    def function(image):
+        return ImageOps.expand(image.resize((256, 164)), (0, 46, 0, 46), "grey").resize((96, 96))
+
+    plan, _ = measured(function)
+    assert plan.kept()[0] == pytest.approx([0, 0, *SIZE], abs=1e-4)
+    assert plan.content()[0] == pytest.approx([0, 46 * 96 / 256, 96, 210 * 96 / 256], abs=0.25)
+
+
 def test_opencvs_area_where_one_side_grows():
     _, found = measured(lambda p: cv2.resize(p, (160, 160), interpolation=cv2.INTER_AREA), takes="rgb")
     assert (found.output.resampler, found.exact) == ("opencv-area", True)
