@@ -1,10 +1,13 @@
 """python -m assets.make_pictures: the manual's pictures, from today's product."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 import geomviz as gv
+from benchmarks.ports.models import letterbox
 from tests.driver import App, launch, serving
 
 HERE = Path(__file__).parent
@@ -12,6 +15,8 @@ HERE = Path(__file__).parent
 report = gv.crops("example:coffee", "phi-3.5-vision", boxes="example:coffee")
 report.save(HERE / "tiling.gif")
 gv.crops("example:rocket", "llava-next", boxes="example:rocket").figure().savefig(HERE / "crops.png", dpi=90)
+port = replace(gv.measure(partial(letterbox, whole=int)), name="A port that truncates")
+gv.check("yolo", port).figure().savefig(HERE / "check.png", dpi=80)
 
 with sync_playwright() as playwright, serving() as (url, _):
     App(launch(playwright), url, height=840).open("/?model=phi-3.5-vision").page.screenshot(

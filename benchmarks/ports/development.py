@@ -25,49 +25,49 @@ from benchmarks.ports.models import (
 )
 
 
-def _slip(model, name, step, **arguments):
+def slip(model, name, step, **arguments):
     return f"{model.__name__}: {name}", partial(model, **arguments), step
 
 
 SLIPS = [
-    _slip(letterbox, "truncates", "resize", whole=int),
-    _slip(letterbox, "rounds halves up", "resize", whole=half_up),
-    _slip(letterbox, "never enlarges", "resize", scale=lambda a, b: min(a, b, 1)),
-    _slip(letterbox, "odd pixel first", "placement", before=lambda spare: (spare + 1) // 2),
-    _slip(letterbox, "top left", "placement", before=lambda spare: 0),
-    _slip(letterbox, "antialiases", "resampler", resize=pillow(BILINEAR)),
-    _slip(letterbox, "nearest", "resampler", resize=opencv(cv2.INTER_NEAREST)),
-    _slip(letterbox, "black padding", "pad-value", grey=0),
-    _slip(letterbox, "padding of 115", "pad-value", grey=115),
-    _slip(letterbox, "BGR", "channel-order", pack=lambda views: nchw(views[..., ::-1])),
-    _slip(letterbox, "/256", "normalisation", values=lambda pixels: pixels.astype(np.float32) / 256),
-    _slip(letterbox, "NHWC", "layout", pack=lambda views: views),
-    _slip(letterbox, "float16", "dtype", pack=lambda views: nchw(views).astype(np.float16)),
-    _slip(letterbox, "upside down", "orientation", pack=lambda views: nchw(views[:, ::-1])),
-    _slip(centre_crop, "rounds", "resize", whole=round),
-    _slip(centre_crop, "resizes to 384", "resize", edge=384),
-    _slip(centre_crop, "rounds the offset", "placement", start=lambda spare: round(spare / 2)),
-    _slip(centre_crop, "no antialias", "resampler", resize=opencv(cv2.INTER_CUBIC)),
-    _slip(centre_crop, "bilinear", "resampler", resize=pillow(BILINEAR)),
-    _slip(centre_crop, "ImageNet's means", "normalisation", values=normalise(IMAGENET)),
-    _slip(centre_crop, "reshape for transpose", "layout", pack=lambda views: views.reshape(1, 3, 336, 336)),
-    _slip(detr, "rounds", "resize", whole=round),
-    _slip(detr, "limit of 1344", "resize", longest=1344),
-    _slip(detr, "no antialias", "resampler", resize=opencv(cv2.INTER_LINEAR)),
-    _slip(detr, "not divided", "normalisation", values=normalise(IMAGENET, 1)),
-    _slip(qwen, "rounds halves up", "resize", nearest=half_up),
-    _slip(qwen, "rounds down", "resize", nearest=math.floor),
-    _slip(qwen, "rounds past the budget", "resize", down=round),
-    _slip(qwen, "another least area", "resize", least=28 * 28 * 16),
-    _slip(qwen, "takes slivers", "error", thinnest=math.inf),
-    _slip(qwen, "patches row by row", "layout", order=(1, 2, 4, 5, 7, 0, 3, 6)),
-    _slip(qwen, "time before channels", "layout", order=(1, 4, 2, 5, 0, 7, 3, 6)),
-    _slip(tiles, "column by column", "tiles", by_column=True),
-    _slip(tiles, "overview first", "tiles", overview="first"),
-    _slip(tiles, "no overview", "tiles", overview=None),
-    _slip(tiles, "six at most", "tiles", most=6),
-    _slip(tiles, "ties go to the smaller grid", "tiles", share=math.inf),
-    _slip(tiles, "Lanczos", "resampler", resize=pillow(Image.Resampling.LANCZOS)),
+    slip(letterbox, "truncates", "resize", whole=int),
+    slip(letterbox, "rounds halves up", "resize", whole=half_up),
+    slip(letterbox, "never enlarges", "resize", scale=lambda a, b: min(a, b, 1)),
+    slip(letterbox, "odd pixel first", "placement", before=lambda spare: (spare + 1) // 2),
+    slip(letterbox, "top left", "placement", before=lambda spare: 0),
+    slip(letterbox, "antialiases", "resampler", resize=pillow(BILINEAR)),
+    slip(letterbox, "nearest", "resampler", resize=opencv(cv2.INTER_NEAREST)),
+    slip(letterbox, "black padding", "pad-value", grey=0),
+    slip(letterbox, "padding of 115", "pad-value", grey=115),
+    slip(letterbox, "BGR", "channel-order", pack=lambda views: nchw(views[..., ::-1])),
+    slip(letterbox, "/256", "normalisation", values=lambda pixels: pixels.astype(np.float32) / 256),
+    slip(letterbox, "NHWC", "layout", pack=lambda views: views),
+    slip(letterbox, "float16", "dtype", pack=lambda views: nchw(views).astype(np.float16)),
+    slip(letterbox, "upside down", "orientation", pack=lambda views: nchw(views[:, ::-1])),
+    slip(centre_crop, "rounds", "resize", whole=round),
+    slip(centre_crop, "resizes to 384", "resize", edge=384),
+    slip(centre_crop, "rounds the offset", "placement", start=lambda spare: round(spare / 2)),
+    slip(centre_crop, "no antialias", "resampler", resize=opencv(cv2.INTER_CUBIC)),
+    slip(centre_crop, "bilinear", "resampler", resize=pillow(BILINEAR)),
+    slip(centre_crop, "ImageNet's means", "normalisation", values=normalise(IMAGENET)),
+    slip(centre_crop, "reshape for transpose", "layout", pack=lambda views: views.reshape(1, 3, 336, 336)),
+    slip(detr, "rounds", "resize", whole=round),
+    slip(detr, "limit of 1344", "resize", longest=1344),
+    slip(detr, "no antialias", "resampler", resize=opencv(cv2.INTER_LINEAR)),
+    slip(detr, "not divided", "normalisation", values=normalise(IMAGENET, 1)),
+    slip(qwen, "rounds halves up", "resize", nearest=half_up),
+    slip(qwen, "rounds down", "resize", nearest=math.floor),
+    slip(qwen, "rounds past the budget", "resize", down=round),
+    slip(qwen, "another least area", "resize", least=28 * 28 * 16),
+    slip(qwen, "takes slivers", "error", thinnest=math.inf),
+    slip(qwen, "patches row by row", "layout", order=(1, 2, 4, 5, 7, 0, 3, 6)),
+    slip(qwen, "time before channels", "layout", order=(1, 4, 2, 5, 0, 7, 3, 6)),
+    slip(tiles, "column by column", "tiles", by_column=True),
+    slip(tiles, "overview first", "tiles", overview="first"),
+    slip(tiles, "no overview", "tiles", overview=None),
+    slip(tiles, "six at most", "tiles", most=6),
+    slip(tiles, "ties go to the smaller grid", "tiles", share=math.inf),
+    slip(tiles, "Lanczos", "resampler", resize=pillow(Image.Resampling.LANCZOS)),
 ]
 
 
@@ -109,7 +109,7 @@ def _right_ports(model, constants, in_floats, mode, antialias):
     }
     if model not in (qwen, tiles):
         ways["no batch axis"] = {"pack": lambda views: nchw(views)[0]}
-    return [_slip(model, name, None, **arguments) for name, arguments in ways.items()]
+    return [slip(model, name, None, **arguments) for name, arguments in ways.items()]
 
 
 RIGHT = [

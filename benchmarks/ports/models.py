@@ -121,7 +121,7 @@ def qwen(
 
 def tiles(
     image,
-    side=448,
+    side=224,
     most=12,
     share=0.5,
     by_column=False,
@@ -156,6 +156,6 @@ REFERENCES = {
     centre_crop: ("clip", {}),
     detr: ("detr", {}),
     qwen: ("qwen2-vl", {"max_pixels": 28 * 28 * 1280}),
-    tiles: ("internvl", {}),
+    tiles: ("internvl", {"size": {"height": 224, "width": 224}}),
 }
 """The preset, and its settings, that each is a port of."""

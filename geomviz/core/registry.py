@@ -16,7 +16,6 @@ FEATURES = tuple(
 PAGES = {
     page: [name for name in FEATURES if name.partition("_")[0] == page]
     for page in (name.partition("_")[0] for name in FEATURES)
-    if (Path(__file__).parents[1] / "features" / page / "page.py").exists()
 }
 """The features on each page."""
 

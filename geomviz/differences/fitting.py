@@ -100,8 +100,8 @@ def readings_of(reference: Account, shape: tuple[int, ...]) -> Iterator[_Reading
         if "patch" in one.packing or len(shape) < 3:
             own = [[size] for size in _sizes_like(sizes[0], one, total)]
         else:
-            height, width = shape[-2:] if one.packing == "NCHW" else shape[-3:-1]
-            own = [[(width, height)] * (total // (3 * width * height))]
+            planes, height, width = shape[-3:] if one.packing == "NCHW" else (shape[-1], *shape[-3:-1])
+            own = [[(width, height)] * math.prod(shape[:-3])] if planes == 3 else []
         for guess in (*guesses, *own):
             if guess and math.prod(one.shape(guess)) == total:
                 yield _Reading(one, guess)

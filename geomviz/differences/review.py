@@ -36,7 +36,7 @@ def review(reference: Account, candidate: Account, exact: bool = False) -> list[
 
 
 def dtype_difference(reference: str, candidate: str) -> str | None:
-    """float64 loses nothing, and numpy holds bfloat16 as float32."""
+    """float64 in place of float32 loses nothing."""
     if reference == candidate or {reference, candidate} == {"float32", "float64"}:
         return None
     return f"The values are {candidate}, where the reference's are {reference}."

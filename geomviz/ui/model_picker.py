@@ -11,15 +11,16 @@ from geomviz.recipes.presets import PRESETS, Kind
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.served_code import reload_button
+from geomviz.ui.session import current
 from geomviz.ui.widgets import bound, group_widgets
-from geomviz.workspace.models import served
+from geomviz.workspace.models import OwnModel, served
 
 
 def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
     """`folded` puts every setting behind a button."""
     chosen = ChosenModel(group, default)
     recipe = chosen.recipe()
-    choice, names = chosen.choice, _names_by_text()
+    choice, names = chosen.choice, {**_own_by_text(group), **_names_by_text()}
     # The text is the option itself: a selectbox does not notice when only an option's format changes.
     text = _text(choice) if isinstance(choice, str) else f"{recipe.name} · your own"
 
@@ -56,6 +57,12 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
 
 def _text(name: str) -> str:
     return f"{name} · {'served' if name in served else PRESETS[name].kind.lower()}"
+
+
+def _own_by_text(group: str) -> dict[str, OwnModel | str]:
+    """The user's configs that other pickers hold."""
+    others = {name: own for name, own in current().workspace.models.items() if name != group}
+    return {f"{own.recipe.name} · your {name.replace('_', ' ')}": own for name, own in others.items()}
 
 
 def _names_by_text() -> dict[str, str]:

@@ -20,6 +20,8 @@ def _changes(before: Workspace, after: Workspace) -> Iterator[str]:
         yield f"opening {after.photo.name}"
     if after.dump is not before.dump:
         yield f"opening {after.dump.name}" if after.dump else "removing the dump"
+    if after.outputs is not before.outputs:
+        yield f"opening {after.outputs.name}" if after.outputs else "removing the outputs"
     if after.dataset != before.dataset:
         new = [drop for drop in after.dataset if drop not in before.dataset]
         yield f"opening {new[0].name}" if new else "removing the data set"

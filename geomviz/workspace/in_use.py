@@ -38,3 +38,5 @@ def in_use(workspace: Workspace) -> Iterator[Item]:
         yield Item("Data set", drop.name, partial(Workspace.without_drop, drop=drop))
     if workspace.dump:
         yield Item("Dump", workspace.dump.name, lambda w: w.with_dump(None))
+    if workspace.outputs:
+        yield Item("Outputs", workspace.outputs.name, lambda w: w.with_outputs(None))

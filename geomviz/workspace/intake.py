@@ -5,29 +5,38 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from geomviz.core.errors import InputError
-from geomviz.core.files import File
+from geomviz.core.files import File, zipped
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.dumps import read_dump
-from geomviz.formats.folders import LABEL_SUFFIXES, suffix_of, uploaded
+from geomviz.formats.folders import LABEL_SUFFIXES, is_zip, suffix_of, unzipped, uploaded
 from geomviz.formats.inventory import Inventory
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 from geomviz.workspace.configs import with_configs
 from geomviz.workspace.dataset import Drop
 from geomviz.workspace.kinds import Kind, is_results, kind_of, names_images
 from geomviz.workspace.models import GROUPS
-from geomviz.workspace.saved import opened
+from geomviz.workspace.saved import is_workspace, opened
 from geomviz.workspace.state import GALLERY, HOME, Workspace
 
 _MOST_SORTED = 24
 """More files than this are a data set, whatever they hold."""
-_MODEL_ON = {"crops": "model", "audit": "model", "diagnose": "model", "compare": "model_a"}
+_MODEL_ON = {
+    "crops": "model",
+    "audit": "model",
+    "diagnose": "model",
+    "compare": "model_a",
+    "check": "candidate",
+}
 
 
 def received(
     workspace: Workspace, files: Sequence[File], to: str = "", headers_only: bool = False
 ) -> tuple[Workspace, list[Finding]]:
-    """`to` is a model's group, "dump" or "dataset", if the user pointed at one. A folder's names have /."""
+    """`to` is a model's group, "dump", "dataset" or "outputs", if the user pointed at one.
+
+    The names of a folder's files have a /.
+    """
     intake = _Intake(workspace, headers_only)
     with intake.refusals():
         intake.take(files, to)
@@ -55,6 +64,9 @@ class _Intake:
         in_folder = any("/" in file.name for file in files)
         if to == "dump" and len(files) == 1:
             return self._dump(files)
+        is_archive = len(files) == 1 and is_zip(files[0].name) and not is_workspace(files[0])
+        if to == "outputs" or (is_archive and not to and self.workspace.page == "check"):
+            return self._outputs(files[0] if is_archive else File("outputs.zip", zipped(files)))
         if to in GROUPS and not in_folder:
             return self._configs(files, to)
         if len(files) > _MOST_SORTED and not any(file.name.endswith("config.json") for file in files):
@@ -143,6 +155,10 @@ class _Intake:
             read_dump(file)
             changed = self.workspace.with_dump(file).with_settings("diagnose", {"symptom": "tensor"})
             self.workspace = changed.at("diagnose")
+
+    def _outputs(self, archive: File) -> None:
+        unzipped(archive)
+        self.workspace = self.workspace.with_outputs(archive)
 
     def _dataset(self, files: Sequence[File], found: dict[Kind, list[File]] | None = None) -> None:
         """`found` has the files' kinds, if they were few enough to look into."""

@@ -32,7 +32,7 @@ _LEFT_OUT = {
 _NAMES = ("image", "boxes", *GROUPS, "tab")
 _NOTES = ("lesson", "without", "served")
 _GROUPS = ("model", *PAGES)
-_SETTING = re.compile(rf"({'|'.join(_GROUPS)})([-_][a-z]+)?\.")
+_SETTING = re.compile(rf"({'|'.join((*GROUPS, *PAGES))})([-_][a-z]+)?\.")
 _TRACKING = re.compile(r"utm_|mc_|_hs|(fb|g|ms|d|y)clid$|(ref|igshid|si)$")
 """What mail and chat programs add to any link."""
 _RENAMED = {
@@ -78,11 +78,12 @@ def left_out(workspace: Workspace) -> list[str]:
     """Which parts of what the page shows a link cannot hold."""
     on_tensor = workspace.page == "diagnose" and workspace.settings.get("diagnose.symptom") == "tensor"
     boxes, fit = workspace.boxes, _write_boxes(workspace.boxes) is not None
+    shown = {"audit": workspace.dataset, "check": workspace.outputs}
     parts = {
         "photo": not (workspace.is_example or workspace.photo.stand_in),
         "boxes": not fit,
         "shapes": fit and len(boxes.shapes) > 0,
-        "file": workspace.dump if on_tensor else workspace.page == "audit" and workspace.dataset,
+        "file": workspace.dump if on_tensor else shown.get(workspace.page),
         "text": any(len(text) > _MOST_CHARACTERS for text in _texts(workspace).values()),
     }
     return [part for part, is_left_out in parts.items() if is_left_out]
@@ -107,6 +108,7 @@ def not_in_link(workspace: Workspace, opening: Workspace | None = None) -> list[
         *(file.name for file in files),
         *(["the data set"] if workspace.dataset and has_files else []),
         *(["the tensor dump"] if workspace.dump and has_files else []),
+        *(["the outputs to check"] if workspace.outputs and has_files else []),
     ]
 
 
@@ -117,7 +119,7 @@ def _texts(workspace: Workspace) -> dict[str, str]:
 def _is_same(part: str, workspace: Workspace, opening: Workspace) -> bool:
     return {
         "photo": workspace.photo is opening.photo,
-        "file": (workspace.dump, workspace.dataset) == (opening.dump, opening.dataset),
+        "file": all(getattr(workspace, n) == getattr(opening, n) for n in ("dump", "dataset", "outputs")),
         "text": _long_texts(workspace) == _long_texts(opening),
     }.get(part, workspace.boxes is opening.boxes)
 
@@ -145,7 +147,7 @@ def follow(
     holder = own or start
     workspace = replace(
         start, settings={}, models={}, tabs={}, page=page, dataset=holder.dataset, dump=holder.dump
-    )
+    ).with_outputs(holder.outputs)
     missing, rest = set(link.get("without", "").split(",")), dict(link)
     for donor, parts in ((own, missing), (opening, missing & set(link.get("served", "").split(",")))):
         if donor and link.get("image", image_text(start.photo)) == image_text(donor.photo):

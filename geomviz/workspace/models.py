@@ -15,7 +15,7 @@ from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
-GROUPS = ("model", "model_a", "model_b")
+GROUPS = ("model", "model_a", "model_b", "reference", "candidate")
 PIPELINE_FILE = "pipeline.json"
 PASTED_CONFIG = "pasted-config.txt"
 

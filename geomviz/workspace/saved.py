@@ -75,6 +75,7 @@ class _Stored(_Record):
     waiting_config: tuple[str, list[int]] | None = None
     dataset: list[_Drop] = []
     dump: int | None = None
+    outputs: int | None = None
     settings: dict[str, str] = {}
     page: str = HOME
     tabs: dict[str, str] = {}
@@ -114,6 +115,7 @@ def saved(workspace: Workspace) -> bytes:
             for drop in workspace.dataset
         ],
         dump=place(workspace.dump) if workspace.dump else None,
+        outputs=place(workspace.outputs) if workspace.outputs else None,
         settings=dict(workspace.settings),
         page=workspace.page if workspace.page in PAGES else HOME,
         tabs=dict(workspace.tabs),
@@ -170,7 +172,7 @@ def _check_size(name: str, size: int) -> None:
     if size > MAX_UPLOAD_BYTES:
         raise InputError(
             f"{name} holds {byte_size(size)}, past the limit of {byte_size(MAX_UPLOAD_BYTES)}. "
-            "Save it without its data set or its dump."
+            "Save it without its data set, dump or outputs."
         )
 
 
@@ -199,6 +201,7 @@ def _workspace(stored: _Stored, files: Sequence[File]) -> Workspace:
         box_state=_box_state(stored, files, workspace),
         dataset=tuple(drops),
         dump=None if stored.dump is None else files[stored.dump],
+        outputs=None if stored.outputs is None else files[stored.outputs],
         page=stored.page if stored.page in PAGES else HOME,
         tabs=stored.tabs,
     )

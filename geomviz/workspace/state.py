@@ -39,6 +39,8 @@ class Workspace:
     waiting_config: WaitingConfig | None = None
     dataset: tuple[Drop, ...] = ()
     dump: File | None = None
+    outputs: File | None = None
+    """A zip of a port's tensors for the test images of Check."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """All that differs from its default, by "group.name", as it is spelt in a link."""
     lesson: Visit | None = None
@@ -120,6 +122,9 @@ class Workspace:
         names = [name for name in self.group("diagnose_tensor") if name not in stays]
         return replace(self.without_settings("diagnose_tensor", *names) if names else self, dump=dump)
 
+    def with_outputs(self, outputs: File | None) -> Self:
+        return replace(self, outputs=outputs)
+
     def group(self, group: str) -> dict[str, str]:
         prefix = f"{group}."
         return {k.removeprefix(prefix): text for k, text in self.settings.items() if k.startswith(prefix)}
@@ -157,6 +162,7 @@ class Workspace:
         for group, model in self.models.items():
             own = own.with_model(group, model)
         own = own.with_dump(self.dump) if self.dump else own
+        own = own.with_outputs(self.outputs or own.outputs)
         return replace(own, dataset=self.dataset or own.dataset, page=self.page, question="")
 
     @cached_property
@@ -166,7 +172,7 @@ class Workspace:
 
     def _parts(self) -> Iterator[tuple[object, int]]:
         state, waiting = self.box_state, self.waiting_config
-        files = [self.photo_file, state.names, self.dump, *(waiting.files if waiting else ())]
+        files = [self.photo_file, state.names, self.dump, self.outputs, *(waiting.files if waiting else ())]
         files += [upload.file for upload in (state.source, state.waiting) if upload]
         files += [file for model in self.models.values() for file in model.recipe.files]
         yield from ((file, len(file.data)) for file in files if file)

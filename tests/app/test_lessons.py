@@ -32,6 +32,7 @@ ON_PAGE = {
     "point-units": ("1136.64", "906.24"),
     "token-mismatch": ("34 rows", "Expected 1,933"),
     "crossed-means": ("Channels BGR", "NHWC order"),
+    "right-on-every-photo": ("is not enlarged", "Check passed"),
 }
 
 

@@ -33,6 +33,7 @@ EXPECTED = {
     "point-units": ("1136.64", "y = 509.76", "906, 639"),  # 0.472 * 1920, and 0.592 * 1080
     "token-mismatch": ("A separator for each row", "34 rows of 60", "1,933"),
     "crossed-means": ("BGR", "−2.12, −2.04, −1.8", "NHWC"),  # -0.485 / 0.229, and so on
+    "right-on-every-photo": ("Small images", "is not enlarged", "passes at all"),
 }
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.slug)
 

@@ -9,10 +9,10 @@ from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
 from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepName
 from geomviz.differences.fitting import fitted
-from geomviz.differences.review import dtype_difference, review, token_difference
+from geomviz.differences.review import review, token_difference
 from geomviz.features.check.evidence import Evidence, with_pictures
 from geomviz.features.check.subjects import Answer, known
-from geomviz.features.check.trials import Bench, Trial
+from geomviz.features.check.trials import Bench, Trial, types_differ
 from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING
 from geomviz.measuring.patterns import FLATS, Case, Size
 from geomviz.measuring.sizes import is_plain
@@ -34,7 +34,9 @@ class Slip(Difference):
         if not (shift := self.evidence.shift):
             return "A box is in other views, or cannot be followed."
         if not shift[0]:
-            return "A box lies at the same place on the canvas."
+            return "A box keeps its place on the canvas" + (
+                ", but not its view." if self.step == "tiles" else "."
+            )
         at_model, in_source = (number(pixels, 1 if pixels > 1 else 2) for pixels in shift)
         return f"A box moves by up to {at_model} px at the model, which is {in_source} px in the image."
 
@@ -85,6 +87,8 @@ def _explained(bench: Bench, trial: Trial, has_flats: bool) -> Iterator[Slip]:
     # A fit explains most of the values. Where the trial failed for others, it has named nothing.
     if reason and other and other.own_filter:
         named = [difference for difference in named if difference.step != "resampler"]
+    if not bench.by_plans and not types_differ(trial.dtypes):
+        named = [difference for difference in named if difference.step != "dtype"]
     evidence = Evidence(Case(size) if named and case.pattern not in FLATS else case, one, other)
     for difference in named or _unnamed(bench, trial, reason):
         yield Slip(difference.step, difference.text, size, evidence)
@@ -114,7 +118,7 @@ def _refusal(trial: Trial) -> str:
 def _unnamed(bench: Bench, trial: Trial, reason: str) -> Iterator[Difference]:
     """What the tensors show by themselves."""
     case, size = trial.case, trial.case.size
-    if text := dtype_difference(*trial.dtypes):
+    if text := types_differ(trial.dtypes):
         yield Difference("dtype", text, size)
     if trial.outcome == "tokens":
         wanted, got = (subject.answer(case.photo()) for subject in (bench.reference, bench.candidate))

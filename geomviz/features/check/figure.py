@@ -9,6 +9,7 @@ import numpy as np
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.words import count, number, size_text
 from geomviz.differences.account import Account
+from geomviz.differences.difference import MOVES_BOXES
 from geomviz.features.check.evidence import Evidence
 from geomviz.features.check.result import Check
 from geomviz.figures import ramps, theme
@@ -22,8 +23,8 @@ from geomviz.geometry.views import views
 from geomviz.measuring.patterns import Case
 
 _ROLES = ("Reference", "Candidate")
-_BOXES = ((theme.BOX, "Box, by the reference"), (theme.BOX_OTHER, "Box, by the candidate"))
-_AGREE, _DIFFER = Style(theme.TEAL, theme.TEAL, width=1), Style(theme.RED, theme.RED, width=3)
+_BOXES = ((theme.BOX, "Reference's box"), (theme.BOX_OTHER, "Candidate's box"))
+_AGREE, _DIFFER = Style(theme.TEAL, theme.TEAL, width=1), Style(theme.RED, theme.RED, width=1.8)
 _CLOSE_UP = 14
 _OCTAVES = 13
 
@@ -59,11 +60,11 @@ def check_scene(result: Check, show: int) -> Scene:
     ]
     worst = f"up to {count(int(evidence.gaps.max()), 'level')} of 255"
     gaps = _pixels("Difference", worst, ramps.error_colours(np.arange(256))[evidence.gaps], [])
-    spot = _spot(evidence.gaps)
+    extent = frame_of(np.max([pixels.shape[1::-1] for pixels in evidence.pictures], axis=0).tolist())
+    *pair, gaps = (replace(panel, extent=extent) for panel in (*pair, gaps))  # all at one scale
+    spot = _spot(evidence.gaps, _moved_corner(evidence) if slip.step in MOVES_BOXES else None)
     close = [_close_up(role, pixels, spot) for role, pixels in zip(_ROLES, evidence.pictures, strict=True)]
-    marked = [
-        replace(panel, marks=[*panel.marks, Rects(spot, theme.ACTIVE, "Enlarged below")]) for panel in pair
-    ]
+    marked = [replace(panel, marks=[*panel.marks, Rects(spot, theme.ACTIVE, "Enlarged")]) for panel in pair]
     return Scene([[*marked, gaps], [*close, _sizes(result)]], title, heights=[3, 2], key=ramps.ERROR_KEY)
 
 
@@ -116,9 +117,19 @@ def _pixels(title: str, subtitle: str, pixels: Bytes, boxes: list[Mark]) -> Pane
     return Panel(title, frame, marks, subtitle, readout={"model": PointMap.of()})
 
 
-def _spot(gaps: Bytes) -> Floats:
-    """A few pixels around the greatest difference."""
-    y, x = np.unravel_index(gaps.argmax(), gaps.shape)
+def _moved_corner(evidence: Evidence) -> Floats | None:
+    """The corner of the picture that lies elsewhere in the candidate's padding, if one does."""
+    accounts = [one for one in (evidence.reference, evidence.candidate) if one and not one.plan.cut]
+    if len(accounts) < 2:
+        return None
+    wanted, got = (one.plan.content()[0].reshape(2, 2) for one in accounts)
+    moves = np.abs(wanted - got).max(axis=1)
+    return np.asarray(wanted[moves.argmax()]) if moves.any() else None
+
+
+def _spot(gaps: Bytes, corner: Floats | None) -> Floats:
+    """A few pixels around that corner, or else around the greatest difference."""
+    x, y = np.unravel_index(gaps.argmax(), gaps.shape)[::-1] if corner is None else corner.astype(int)
     size = np.array(gaps.shape[::-1])
     start = np.clip(np.array([x, y]) - _CLOSE_UP // 2, 0, np.maximum(size - _CLOSE_UP, 0))
     return np.concatenate([start, np.minimum(start + _CLOSE_UP, size)]).astype(np.float64)
@@ -145,8 +156,8 @@ def _sizes(result: Check) -> Panel:
     marks: list[Mark] = [
         Lines(guides, theme.GUIDE),
         Rects(frame, theme.FRAME),
-        Dots(sizes[agree], _AGREE, "Size that agrees"),
-        Dots(sizes[~agree], _DIFFER, "Size that differs"),
+        Dots(sizes[agree], _AGREE, "Size agrees"),
+        Dots(sizes[~agree], _DIFFER, "Differs"),
         Labels([(tick, side) for tick in ticks], texts, align=(0.5, -0.1), size=10),
         Labels([(-0.5, tick) for tick in ticks], texts, align=(1.1, 0.5), size=10),
     ]

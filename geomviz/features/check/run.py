@@ -23,6 +23,8 @@ MAX_SAVED_VALUES = 2**24
 """The same, for outputs that are saved as files."""
 _COSTLY = 2**22
 """Once a check has failed, a size with more values or pixels than this is not worth its time."""
+_ENOUGH = 12
+"""After this many failures, nor are the cliffs, of which there can be hundreds."""
 _FURTHER: tuple[Pattern, ...] = ("black", "white", "colour", "tones", "edges")
 
 
@@ -89,10 +91,13 @@ def run_check(bench: Bench, schedule: Schedule, progress: Progress | None) -> Ch
 def _trials(bench: Bench, schedule: Schedule, progress: Progress | None) -> Iterator[Trial]:
     values = {choice.size: max(choice.values, choice.size[0] * choice.size[1]) for choice in schedule.choices}
     cases = [case for case in schedule.cases if case.pattern == "plaid" or not bench.by_plans]
-    failed = False
+    cliffs = {choice.size for choice in schedule.choices if choice.why == "cliff"}
+    failed = 0
     for done, case in enumerate(cases):
         if progress:
             progress("Trying test images", done, len(cases))
-        if not failed or bench.by_plans or values[case.size] <= max(_COSTLY, 2 * values[cases[0].size]):
+        is_costly = values[case.size] > max(_COSTLY, 2 * values[cases[0].size])
+        is_needless = (failed and is_costly) or (failed >= _ENOUGH and case.size in cliffs)
+        if bench.by_plans or not is_needless:
             yield (trial := bench.trial(case))
-            failed |= not trial.passed
+            failed += not trial.passed

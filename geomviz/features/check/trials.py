@@ -38,6 +38,11 @@ class Trial:
         return self.outcome in PASSING
 
 
+def types_differ(dtypes: tuple[str, ...]) -> str | None:
+    """Neither numpy nor a .npy file has bfloat16, so a candidate's float32 may stand for it."""
+    return None if dtypes == ("bfloat16", "float32") else dtype_difference(*dtypes)
+
+
 class Bench:
     def __init__(self, reference: Model, candidate: Subject, exact: bool) -> None:
         self.reference, self.candidate, self.exact = reference, candidate, exact
@@ -74,8 +79,7 @@ class Bench:
         is_flat = case.pattern in FLATS and found.worst > CONSTANTS
         if found.beyond or (is_flat and flat_gap(wanted.tensor, got.tensor, level) > max(CONSTANTS, coarse)):
             return replace(trial, outcome="values")
-        # Neither numpy nor a .npy file has bfloat16, so float32 may stand for it.
-        if dtype_difference(*(dtype.replace("bfloat16", "float32") for dtype in dtypes)):
+        if types_differ(dtypes):
             return replace(trial, outcome="type")
         if token_difference(wanted.tokens, got.tokens):
             return replace(trial, outcome="tokens")
