@@ -95,6 +95,7 @@ def choose(recipe: Recipe) -> list[Choice]:
     add(named(TINY), "tiny")
     add(named(THIN), "thin")
     add(named(COMMON[3:]), "common")
+    add(_budget_edges(plan, branches, cost, values), "cliff")
     add(_cliffs(plan, branches, cost), "cliff")
     return list(chosen.values())
 
@@ -188,6 +189,27 @@ def _marks(values: Mapping[str, Any]) -> Iterator[NDArray[Any]]:
         if isinstance(value, Either):
             yield value.rows
             yield from _marks({"then": value.then, "otherwise": value.otherwise})
+
+
+def _budget_edges(plan: Plan, branches: Ints, cost: Floats, values: Ints) -> Iterator[int]:
+    """Where the canvas grows by whole patches: in each branch, the largest tensor, and both sides of a step.
+
+    A budget that is slightly off gives the same canvas at most sizes, and moves these.
+    """
+    (w, h), size = plan.source.size, plan.tiles.size
+    adjacent = np.maximum(np.abs(np.diff(w)), np.abs(np.diff(h))) == 1
+    moves = np.maximum(np.abs(np.diff(size.x)), np.abs(np.diff(size.y)))
+    usable = is_plain(w, h) & ~plan.refused
+    if not usable.any() or np.gcd.reduce(size.x[usable]) < 2:
+        return
+    steps = np.flatnonzero(
+        adjacent & (moves > 0) & (branches[1:] == branches[:-1]) & usable[1:] & usable[:-1]
+    )
+    for branch in np.unique(branches[steps]):
+        own, rows = steps[branches[steps] == branch], usable & (branches == branch)
+        step = int(own[cost[own].argmin()])
+        yield from (step, step + 1)
+        yield int(np.where(rows & (values == values[rows].max()), cost, np.inf).argmin())
 
 
 def _cliffs(plan: Plan, branches: Ints, cost: Floats) -> Iterator[int]:

@@ -91,7 +91,8 @@ class Check(Result):
 
 def report_findings(slips: Sequence[Slip], trials: Sequence[Trial], by_plans: bool) -> Iterator[Finding]:
     for slip in slips:
-        yield Finding(f"{slip.title}, at {size_text(slip.size)}. {slip.text} {slip.effect}".strip(), "fault")
+        text = slip.text[0].lower() + slip.text[1:]
+        yield Finding(f"At {size_text(slip.size)}, {text} {slip.effect}".strip(), "fault")
     if slips:
         return
     strict = f"{spelt_flag('exact')} fails it"

@@ -102,6 +102,11 @@ def test_several_slips_come_in_the_order_of_their_steps():
     assert slips[1].effect == "It moves no box."
 
 
+@pytest.mark.parametrize("budget", [28 * 28 * 60 - 400, 28 * 28 * 60 + 400])
+def test_a_pixel_budget_that_is_off_by_under_one_patch_fails(budget):
+    assert checked(QWEN, partial(qwen, most=budget), limit=200).differences[0].step == "resize"
+
+
 def test_one_wrong_value_fails():
     def port(image):
         tensor = letterbox(image)
