@@ -29,6 +29,7 @@ OTHERS = {
     "same": (lambda: gv.compare("yolo", "yolo", image="600x400"), "the same values"),
     "clip": (lambda: gv.boxes([[0, 0, 9, 9], [5, 5, 99, 9]], image="50x50"), "Of 2 boxes, 1 is clipped."),
     "tensor": (lambda: gv.diagnose_tensor(DUMP), "row"),
+    "check": (lambda: gv.check("yolo", "yolo"), "The check passes"),
     "pyramid": (lambda: gv.pyramid("64x64", levels=3), "3 levels, down to 16×16"),
     "window": (lambda: gv.window("64x20"), "The kernel runs"),
     "layout": (lambda: gv.layout("1,3,4,6"), "in NCHW"),

@@ -44,6 +44,12 @@ class Check(Result):
         slips = (f"{slip.step} at {size_text(slip.size)}: {slip.text}" for slip in self.differences)
         return f"Check({' '.join(slips) or 'passed'})"
 
+    def answer(self) -> str:
+        if self.passed:
+            return f"The check passes at {count(self.sizes_tried, 'size')}."
+        failed = sum(not agree for agree in self.sizes.values())
+        return f"The check fails at {failed:,} of {count(self.sizes_tried, 'size')}."
+
     def headline(self) -> Sequence[Metric]:
         failed = sum(not agree for agree in self.sizes.values())
         metrics = [
@@ -121,6 +127,9 @@ def report_findings(slips: Sequence[Slip], trials: Sequence[Trial], by_plans: bo
 class WrittenImages(Result):
     folder: str
     cases: Sequence[Case]
+
+    def answer(self) -> str:
+        return f"Wrote {count(len(self.cases), 'test image')} to {self.folder}."
 
     def headline(self) -> Sequence[Metric]:
         sizes = count(len({case.size for case in self.cases}), "size")
