@@ -10,7 +10,7 @@ import streamlit as st
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import zipped
-from geomviz.core.result import Finding, Table
+from geomviz.core.result import Columns, Finding, Table
 from geomviz.core.signature import signature_of
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.fonts import missing_fonts
@@ -174,10 +174,20 @@ def lazy_tabs(key: str, tabs: Tabs) -> None:
                 draw()
 
 
+def file_first(columns: Columns) -> dict[str, Any]:
+    """A narrow column cuts off a name's end, so the images' folders go into a last column of their own."""
+    parts = [str(name).rpartition("/") for name in columns.get("Image", ())]
+    if not any(folder for folder, _, _ in parts):
+        return dict(columns)
+    return {**columns, "Image": [part[2] for part in parts], "Folder": [part[0] for part in parts]}
+
+
 def show_table(table: Table) -> None:
     columns = table.columns()
     st.dataframe(
-        {name: column[:_MOST_ROWS] for name, column in columns.items()}, hide_index=True, placeholder=""
+        file_first({name: column[:_MOST_ROWS] for name, column in columns.items()}),
+        hide_index=True,
+        placeholder="",
     )
     if (rows := max(map(len, columns.values()), default=0)) > _MOST_ROWS:
         st.caption(f"These are the first {_MOST_ROWS:,} of {rows:,} rows. The download has all.")

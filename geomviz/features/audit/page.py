@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.core.result import Columns, Finding, Table
+from geomviz.core.result import Finding, Table
 from geomviz.features.audit import AuditReport, audit
 from geomviz.features.audit.result import WORST_CASES, AuditResult, worst_cases
 from geomviz.features.audit.run import budget_columns, budget_key
@@ -23,7 +23,7 @@ from geomviz.recipes.recipe import Recipe
 from geomviz.ui.bar import item_rows
 from geomviz.ui.box_input import reading_widgets
 from geomviz.ui.downloads import download
-from geomviz.ui.frame import Frame, Tabs, show_table
+from geomviz.ui.frame import Frame, Tabs, file_first, show_table
 from geomviz.ui.session import current
 from geomviz.ui.tab.component import door
 from geomviz.ui.widgets import Form
@@ -104,24 +104,13 @@ def _worst_cases(result: AuditResult) -> None:
 
     st.caption("Click a row to open that image and its boxes on the Crops page.")
     st.dataframe(
-        _file_first(worst_cases(result)),
+        file_first(worst_cases(result)),
         hide_index=True,
         placeholder="",
         key="audit-worst",
         selection_mode="single-cell",
         on_select=clicked,
     )
-
-
-def _file_first(columns: Columns) -> dict[str, Any]:
-    """A narrow column cuts off a name's end, so the folders go into one of their own."""
-    parts = [name.rpartition("/") for name in columns["Image"]]
-    folders = [folder for folder, _, _ in parts]
-    return {
-        **columns,
-        "Image": [file for _, _, file in parts],
-        **({"Folder": folders} if any(folders) else {}),
-    }
 
 
 def _open_on_crops(result: AuditResult, image: int) -> None:
