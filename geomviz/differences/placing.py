@@ -56,6 +56,9 @@ def geometry_difference(reference: Account, candidate: Account) -> tuple[StepNam
             f"The picture is {_TURNS[turns[1]]}, where the reference's is {_TURNS[turns[0]]}.",
         )
     if wanted.differs(got, "tiles")[0]:
+        is_shuffled = reference.shape == candidate.shape and not wanted.differs(got, "length")[0]
+        if is_shuffled and "patch" in reference.output.packing and not reference.plan.cut:
+            return "layout", "The shape and the picture are the same, and the patches come in another order."
         return (
             "tiles",
             f"The grid is {_grid(got)}, where the reference's is {_grid(wanted)} (rows × columns).",

@@ -10,7 +10,7 @@ from geomviz.core.words import number
 from geomviz.differences import filters
 from geomviz.differences.account import Account, PadValue
 from geomviz.differences.aspects import channels_text, normalisation_text, value_order
-from geomviz.differences.difference import Difference, StepName
+from geomviz.differences.difference import STEPS, Difference, StepName
 from geomviz.differences.placing import geometry_difference
 from geomviz.geometry.stages import Fill
 from geomviz.geometry.views import view_sizes
@@ -31,8 +31,8 @@ def review(reference: Account, candidate: Account, exact: bool = False) -> list[
         "dtype": dtype_difference(reference.dtype, candidate.dtype),
         "tokens": token_difference(reference.tokens, candidate.tokens),
     }
-    found = [*([moved] if moved else []), *texts.items()]
-    return [Difference(step, text, reference.size) for step, text in found if text]
+    texts |= dict([moved] if moved else [])
+    return [Difference(step, text, reference.size) for step in STEPS if (text := texts.get(step))]
 
 
 def dtype_difference(reference: str, candidate: str) -> str | None:

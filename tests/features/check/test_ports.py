@@ -51,6 +51,7 @@ def checked(reference, port, **options):
         ),
         (QWEN, partial(qwen, nearest=models.half_up), "resize", "multiple of 28"),
         (QWEN, partial(qwen, order=(1, 2, 4, 5, 7, 0, 3, 6)), "layout", "row by row"),
+        (QWEN, partial(qwen, order=(1, 4, 5, 2, 7, 0, 3, 6)), "layout", "another order"),
         (TILES, partial(tiles, overview="first"), "tiles", "overview comes first"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
