@@ -39,8 +39,8 @@ class BoxFile:
         names: A file of class names.
         model: The model whose output the boxes are.
         reading: What the file leaves open, as the keys of `read=`: `format`, `order`, `form`, `units`,
-            `origin`, `score_column`, `task`, `track_ids`, `y_from`, `angle`, `columns`, `encoding`, `frame`
-            and `entry`.
+            `origin`, `score_column`, `task`, `track_ids`, `y_from`, `angle`, `angle_direction`, `columns`,
+            `encoding`, `frame` and `entry`.
 
     Example:
         >>> reply = gv.BoxFile("[[100, 100, 500, 500]]", model="qwen3-vl")

@@ -64,9 +64,10 @@ def _question(name: str, options: tuple[str, ...]) -> Undecided:
 
 
 def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
-    """Each box turned clockwise: about its corner if the file places it by that, or else its centre."""
+    """Each box turned: about its corner if the file places it by that, or else its centre."""
     rows = np.flatnonzero(~np.isnan(angles))
     radians = np.radians(angles[rows]) if reading.angle == "degrees" else angles[rows]
+    radians = -radians if reading.angle_direction == "anticlockwise" else radians
     points = boxes.xyxy[rows][:, [0, 2, 2, 0]] + 1j * boxes.xyxy[rows][:, [1, 1, 3, 3]]
     pivots = points[:, :1] if reading.form == "corner-size" else points.mean(axis=1, keepdims=True)
     points = pivots + (points - pivots) * np.exp(1j * radians)[:, None]

@@ -7,6 +7,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed
+from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.match import base_name
 from geomviz.formats.boxes.merge import joined
 from geomviz.formats.boxes.names import USUAL_NAME, agreed_names
@@ -39,6 +40,13 @@ def read_archive(file: File, reading: Reading, read: Callable[[File, Reading], R
             f"{file.name} holds label files of several kinds. Give one of them, or audit the zip."
         )
     raws = [replace(raw, reading=filled[0].reading) for raw in raws]
+    images = _images_of([one.name for one in labels], others)
+    raws = [
+        replace(raw, image_names=(images[raw.name],))
+        if raw.image_names == ("",) and raw.name in images
+        else raw
+        for raw in raws
+    ]
     raw = replace(joined(raws), name=file.name)
     classes = agreed_names(names, reading.encoding)
     passed_over = [name for name in others if suffix_of(name) not in LABEL_SUFFIXES]
@@ -46,6 +54,18 @@ def read_archive(file: File, reading: Reading, read: Callable[[File, Reading], R
         text = f"Of {file.name}, {count(len(passed_over), 'file is', 'files are')} not used"
         raw = replace(raw, findings=(*raw.findings, Finding(f"{text}: {listed(passed_over, 3)}.")))
     return classes.applied(raw) if classes else raw
+
+
+def _images_of(labels: list[str], members: list[str]) -> dict[str, str]:
+    """For each label file, the image of its stem beside it or under `images`. Folders stay if needed."""
+
+    def key(name: str) -> tuple[str, ...]:
+        return tuple(part for part in name.rpartition(".")[0].split("/") if part not in ("images", "labels"))
+
+    images = {key(name): name for name in members if IMAGE_FILE.search(name)}
+    paths = {name: images[key(name)] for name in labels if key(name) in images}
+    short = {name: path.rpartition("/")[2] for name, path in paths.items()}
+    return short if len(set(short.values())) == len(short) else paths
 
 
 def _is_hidden(name: str) -> bool:

@@ -16,6 +16,7 @@ from geomviz.core.files import File
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import count
+from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
 from geomviz.formats.boxes.content import Content, first_record
 from geomviz.formats.boxes.fields import label_text
@@ -163,10 +164,10 @@ def _claims(content: Content) -> bool:
 
 def _read(content: Content, reading: Reading) -> Raw:
     if document := content.parsed(_decoded):
-        return _raw(content.name, document)
+        return with_fifths(_raw(content.name, document), content.file, reading)
     # JSON Lines, a printed list or another encoding: a save starts from the same values as plain JSON.
     file = File(content.name, json.dumps(content.value).encode())
-    return replace(_raw(content.name, _document(file.data)), files=(file,))
+    return with_fifths(replace(_raw(content.name, _document(file.data)), files=(file,)), file, reading)
 
 
 COCO = Reader(_claims, _read)
@@ -210,7 +211,7 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
     else:
         records, where, entries = document.annotations, "annotation", document.entries()
         declared = document.declared()
-    boxes = _boxes(name, where, records, isinstance(document, list))
+    boxes, fifths = _boxes(name, where, records, isinstance(document, list))
     if not isinstance(document, list):
         boxes = replace(boxes, keypoint_names=document.keypoint_names())
     image_ids, image_of = _distinct(records, "image_id")
@@ -218,6 +219,7 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
     image_of = indices(image_ids, index)[image_of]
     if not (boxed := ~np.isnan(boxes.xyxy[:, 0])).all():
         boxes, image_of = boxes.take(boxed), image_of[boxed]
+        fifths = None if fifths is None else fifths[boxed]
     images = [entries.get(key, (key, 0, 0)) for key in index] or [("", 0, 0)]
     unlisted = len(index) - len(entries) if entries else 0
     warning = f"{name} has boxes for {count(unlisted, 'image id')} missing from its list of images."
@@ -232,18 +234,29 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
         name=name,
         outlined=np.zeros(len(boxes), dtype=np.bool_),
         skipped={"annotation": len(records) - len(boxes)} if len(records) > len(boxes) else {},
+        angles=fifths,
         image_ids=tuple(index) or ("",),
     )
 
 
-def _boxes(name: str, where: str, records: Sequence[_Annotation | _Result], are_results: bool) -> Boxes:
-    """A row for each record, named by its category id. It is NaN if the record has no box or shape."""
+def _boxes(
+    name: str, where: str, records: Sequence[_Annotation | _Result], are_results: bool
+) -> tuple[Boxes, Floats | None]:
+    """A row for each record, named by its category id. It is NaN if the record has no box or shape.
+
+    With them comes each `bbox`'s fifth number, if any has one.
+    """
     shapes = CocoShapes(_column(records, "segmentation"), _column(records, "keypoints"), are_results)
     given = list(map(attrgetter("bbox"), records))
     fours = list(filter(None, given))
-    if set(map(len, fours)) - {4}:
-        row = next(row for row, bbox in enumerate(given) if bbox and len(bbox) != 4)
+    lengths, fifths = set(map(len, fours)), None
+    if lengths - {4, 5}:
+        row = next(row for row, bbox in enumerate(given) if bbox and len(bbox) not in (4, 5))
         raise refusal(name, f"{where} {row + 1}", "bbox is not the four numbers x, y, width, height")
+    if 5 in lengths:
+        cells = [bbox[4] if bbox and bbox[4:] else None for bbox in given]
+        fifths = parse_numbers(name, cells, lambda at: (f"{where} {at + 1}", "bbox[4]"), optional=True)
+        fours = [bbox[:4] for bbox in fours]
     numbers: Floats = np.fromiter(chain.from_iterable(fours), np.float64, 4 * len(fours)).reshape(-1, 4)
     if len(bad := np.flatnonzero(~(np.abs(numbers) <= MAX_COORDINATE).all(axis=1))):
         row = [row for row, bbox in enumerate(given) if bbox][bad[0]]
@@ -258,7 +271,8 @@ def _boxes(name: str, where: str, records: Sequence[_Annotation | _Result], are_
     )
     source = shapes if shapes.segmentations or shapes.keypoints else None
     places, only_polygons = np.arange(len(records)), not shapes.keypoints
-    return Boxes(numbers, classes, tuple(category_ids), scores, source, places, only_polygons=only_polygons)
+    boxes = Boxes(numbers, classes, tuple(category_ids), scores, source, places, only_polygons=only_polygons)
+    return boxes, fifths
 
 
 def _column(records: Sequence[_Annotation | _Result], field: str) -> list[msgspec.Raw]:

@@ -11,6 +11,7 @@ from geomviz.core.words import count
 from geomviz.formats.boxes.angles import with_angles_placed
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import (
+    CORNER_FORMS,
     FORM_TITLES,
     FORMS,
     FULL_SCALE,
@@ -140,6 +141,13 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
             "units",
             (1000, "model", "pixels"),
         )
+    if model is None and raw.like_reply and values.min() >= 0 and values.max() <= 1000:
+        raise Undecided(
+            f"{raw.name} has a label right against its boxes, as InternVL replies in numbers normalised to "
+            "0–1000. Name the model that replied, or the units.",
+            "units",
+            (1000, "pixels"),
+        )
     if model is None:
         return "pixels", ""
     if sizes.all() and values.max() > _PAST_THE_EDGE * model.plan(sizes).canvas.size.stacked().max():
@@ -161,7 +169,9 @@ def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
     inverted = int((numbers[:, 2:] < numbers[:, :2]).any(axis=1).sum())
     if not total:
         return forms[0], Finding("")
-    if "corners" in forms and 2 * inverted <= total:
+    if forms == CORNER_FORMS and not inverted:
+        best = list(forms)
+    elif "corners" in forms and 2 * inverted <= total:
         if not inverted and (best == ["corners"] or total > ORDERED_BY_CHANCE):
             return "corners", Finding("")
         if not raw.forms and reading.units != "fractions":

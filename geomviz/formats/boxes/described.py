@@ -14,6 +14,7 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.records import Records
 from geomviz.formats.boxes.tables import DELIMITERS, TableHeader, find_header, read_table, split_cells
+from geomviz.formats.boxes.yaml_records import is_yaml, yaml_records
 
 _USUAL = (
     "image", "label", "score", "skip", "x1", "y1", "x2", "y2", "x", "y", "w", "h", "cx", "cy", "angle",
@@ -52,15 +53,16 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
     if absent := next((key for key in given if key.lower() not in content.text.lower()), None):
         raise InputError(f"{content.name} has no key or heading {quoted(absent)}. Check columns.")
     roles = {fields.plain(key): role for key, role in given.items()}
-    if content.json is None and not content.is_xml_document and (header := find_header(content.text, roles)):
+    value = yaml_records(content) if is_yaml(content) else content.json
+    if value is None and not content.is_xml_document and (header := find_header(content.text, roles)):
         return read_table(content.name, content.text, header, reading)
     records = Records(content.name, reading, roles)
     if content.is_xml_document:
         records.walk(as_record(content.xml), "")
-    elif content.json is None:
+    elif value is None:
         prose.add_literals(records, content.literals)
     else:
-        records.walk(content.json, "")
+        records.walk(value, "")
     return records.raw()
 
 

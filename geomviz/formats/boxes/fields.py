@@ -24,7 +24,8 @@ IMAGE = (
     "filename", "imagefilename", "image", "imagename", "imagepath", "imagefile", "file", "path", "img",
     "imgname", "imgpath", "filepath", "imageurl", "imageid", *PLACE,
 )  # fmt: skip
-IMAGE_FILE = re.compile(r".\.(jpe?g|png|webp|bmp|tiff?|gif|avif|heic)$", re.IGNORECASE)
+IMAGE_SUFFIX = r"\.(?:jpe?g|png|webp|bmp|tiff?|gif|avif|heic)"
+IMAGE_FILE = re.compile(f".{IMAGE_SUFFIX}$", re.IGNORECASE)
 
 RECORD_FORMS = {form: Reading(format="records", order="xy", form=form) for form in FORMS}
 _OPEN = Reading(format="records")
@@ -42,6 +43,7 @@ BOX_KEYS: dict[str, Reading] = {
     "xywhn": _FRACTIONS.over(RECORD_FORMS["centre-size"]),
     "detectionboxes": Reading(format="records", order="yx", form="corners"),
     "xywhr": Reading(angle="radians").over(RECORD_FORMS["centre-size"]),
+    "xywhaabs": Reading(angle="degrees", angle_direction="anticlockwise").over(RECORD_FORMS["centre-size"]),
     "xywh": Reading(format="records", order="xy"),
     **dict.fromkeys(("bbox", "box", "boxes", "bboxes", "predboxes", "boundingbox", "rect"), _OPEN),
     **dict.fromkeys(("rectangle", "coordinates", "relativecoordinates"), _OPEN),

@@ -8,12 +8,15 @@ from geomviz.core.files import File
 from geomviz.formats.boxes import prose, tokens
 from geomviz.formats.boxes.bare import read_numbers
 from geomviz.formats.boxes.content import Content, as_json, as_record
+from geomviz.formats.boxes.fields import IMAGE_SUFFIX
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.records import Records
 from geomviz.formats.boxes.tables import find_header, read_table
+from geomviz.formats.boxes.yaml_records import is_yaml, yaml_records
 
+_IMAGES = re.compile(rf"\S{{1,200}}{IMAGE_SUFFIX}\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
 
 
@@ -44,15 +47,22 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         return records.raw(may_be_empty=content.json == [])
     if tokens.LOCATIONS.search(head):
         return tokens.read_paligemma(name, text)
-    if content.is_xml_document and not tokens.BOX_TAGS.search(head):
+    if content.is_xml_document and not tokens.has_box_tags(head):
         records.walk(as_record(content.xml) or {content.root_tag: ""}, "")
         return records.raw()
+    if is_yaml(content):
+        records.walk(yaml_records(content), "")
+        if records.has_boxes():
+            return records.raw()
+        if len(set(_IMAGES.findall(head))) > 1:  # Read line by line, their boxes would be merged.
+            raise records.without_boxes()
+        records = Records(name, reading)
     if names := prose.box_names(head):
         prose.add_named_numbers(records, text, names)
         return records.raw()
     if header := find_header(text):
         return read_table(name, text, header, reading)
-    if tokens.BOX_TAGS.search(head):
+    if tokens.has_box_tags(head):
         return tokens.read_box_tags(name, text)
     if head.lstrip().startswith("[") or _BRACKETED.search(head):
         prose.add_literals(records, content.literals)

@@ -8,6 +8,8 @@ from geomviz.formats.boxes.reading import SIZE_FORMS, Form
 from geomviz.geometry.shapes import ShapeKind
 
 _FORM_KEYS = ("format", "boxformat", "bboxformat", "bboxmode")
+_ABOUT_IMAGE = ("imagesize", "imgsize", "imageinfo", "image", "size", "meta", "metadata")
+_CLASS_MAPS = ("classmap", "id2label", "labelmap", "names", "classnames", "classes", "categories", "labels")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Keys:
     via: str | None
     others: tuple[str, ...]
     """Those that have no part in this record's own box."""
+    about_image: tuple[str, ...]
+    """Those that may hold a record with the image's size."""
+    class_maps: tuple[str, ...]
+    """Those that may name the classes."""
 
 
 @lru_cache(maxsize=256)
@@ -72,4 +78,6 @@ def keys_of(names: tuple[str, ...]) -> Keys:
         shapes,
         via,
         tuple(name for name in names if name not in used),
+        every(_ABOUT_IMAGE),
+        every(_CLASS_MAPS),
     )

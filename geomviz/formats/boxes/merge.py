@@ -43,6 +43,7 @@ def joined(raws: Sequence[Raw]) -> Raw:
         forms=max((raw.forms for raw in raws), key=len),
         skipped=skipped,
         files=tuple(raw.files[0] for raw in raws) if one_each else (),
+        like_reply=any(raw.like_reply for raw in raws),
         long_lines=_long_lines(raws),
     )
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from geomviz.core.result import Finding
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.bare import BareRow
 from geomviz.formats.boxes.content import first_record
@@ -21,9 +20,6 @@ _SIZE = re.compile(r"size|shape|resolution|dimensions", re.IGNORECASE)
 _SCORE = re.compile(r"(?<![\w.])(0?\.\d+|1\.0+)(?!\w|\.\d)")
 _FILLER = re.compile(
     r"^\W*(\d+[.)] )?(detected )?|\b(with )?(confidence|conf|score)\b|(\bat( location)?|@)\W*$", re.IGNORECASE
-)
-_LIKE_INTERNVL = Finding(
-    "A label right against its boxes is how InternVL replies. For such a reply, name the model or units 1000."
 )
 
 
@@ -78,11 +74,9 @@ def add_literals(records: Records, found: Sequence[Literal]) -> None:
                 records.walk({one.before: one.value}, where)
             elif not is_row(one.value):
                 # InternVL puts the label right against its list of boxes.
-                glued = one.before[-1:].isalpha()
-                records.rows.findings += [_LIKE_INTERNVL] * (
-                    glued and not isinstance(first_record(one.value), dict)
-                )
-                records.walk(one.value, where, label=_label(one.before) if glued else None)
+                glued = one.before[-1:].isalnum()
+                records.like_reply |= glued and is_row(first_record(one.value))
+                records.walk_item(one.value, where, label=_label(one.before) if glued else None)
             elif len(one.value) < 4 and _SIZE.search(one.before[-40:]):
                 records.rows.skipped["size"] += 1
             elif len(one.value) > 1:

@@ -44,6 +44,8 @@ class Raw(Annotations):
     """What COCO's records or a table's rows call each image."""
     is_excerpt: bool = False
     """Whether the file covers other images too."""
+    like_reply: bool = False
+    """Whether it is worded as by a model that answers in 0–1000, with no tag to prove it."""
     table: TableLayout | None = None
     long_lines: NDArray[np.object_] | None = None
     """For each row of YOLO that `yolo.laid_out` is yet to take apart, its `LongLine`."""

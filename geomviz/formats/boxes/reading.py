@@ -17,12 +17,15 @@ Order = Literal["auto", "xy", "yx"]
 Form = Literal["auto", "corners", "corner-size", "centre-size"]
 Units = Literal["auto", "pixels", "fractions", "percent", 999, 1000, 1024, "model"]
 Angle = Literal["auto", "none", "degrees", "radians"]
+AngleDirection = Literal["auto", "clockwise", "anticlockwise"]
 Task = Literal["auto", "detect", "segment", "obb", "pose-xy", "pose-xyv"]
 Frame = Literal["auto", "upright", "stored", "declared"]
 
 LINE_FORMATS: tuple[Format, ...] = tuple(name for name, known in FORMATS.items() if known.unmarked)
 FORMS: tuple[Form, ...] = ("corners", "corner-size", "centre-size")
 SIZE_FORMS = FORMS[1:]
+CORNER_FORMS = FORMS[:2]
+"""For faces. One near the top left is in order as xywh too, in any number of frames."""
 ORDERED_BY_CHANCE = 4
 """So many boxes with x2 > x1 and y2 > y1 might be of another form by chance; more are not."""
 
@@ -69,8 +72,9 @@ class Reading(Settings):
     )
     y_from: Literal["auto", "top", "bottom"] = setting("auto", "The edge of the image at which y is 0.")
     angle: Angle = setting(
-        "auto", "The unit of a box's clockwise turn. none takes a fifth number for a score or a class."
+        "auto", "The unit of a box's turn. none takes a fifth number for a score or a class."
     )
+    angle_direction: AngleDirection = setting("auto", "The way that a positive angle turns a box on screen.")
     columns: str = setting(
         "",
         "What each column is, such as image,skip,x,y,w,h,label; or which key or heading is what, such as "
@@ -101,7 +105,8 @@ class Reading(Settings):
         origin = f", counted from {self.origin}" if self.units == "pixels" else ""
         units = "in " * (self.units not in FULL_SCALE) + UNIT_TITLES[self.units]
         up = ", y from the bottom" * (self.y_from == "bottom")
-        turn = f", turned clockwise by an angle in {self.angle}" * (self.angle in ("degrees", "radians"))
+        way = "clockwise" if self.angle_direction == "auto" else self.angle_direction
+        turn = f", turned {way} by an angle in {self.angle}" * (self.angle in ("degrees", "radians"))
         return f"{FORMAT_TITLES[self.format]}: {self.numbers()} {units}{origin}{up}{turn}{score}"
 
 
@@ -119,6 +124,7 @@ class ReadKeys(TypedDict, total=False):
     frame: Frame
     y_from: Literal["auto", "top", "bottom"]
     angle: Angle
+    angle_direction: AngleDirection
     columns: str
     encoding: str
     entry: str

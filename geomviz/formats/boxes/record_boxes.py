@@ -10,11 +10,12 @@ from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, RECORD_FORMS, label
 from geomviz.formats.boxes.keys import Keys, keys_of
 from geomviz.formats.boxes.outlines import Outline, is_pairs, is_row, outlines
 from geomviz.formats.boxes.readers.via import add_region
-from geomviz.formats.boxes.reading import Angle, Form, Reading, unknown_layout
+from geomviz.formats.boxes.reading import CORNER_FORMS, Angle, Form, Reading, unknown_layout
 from geomviz.formats.boxes.rows import Rows, flattened
 from geomviz.geometry.shapes import ShapeKind
 
 _STATED_FORM = re.compile(r"cxcywh|xywh|xyxy")
+_BOX_MODES = {"0": "xyxy", "1": "ltwh", "4": "xywhaabs"}  # detectron2's
 _PLACES = {key: tuple(f"{key}[{place}]" for place in range(4)) for key in BOX_KEYS}
 
 
@@ -83,7 +84,10 @@ class RecordBoxes:
             value = record[keys.spelt[keys.box]]
             if keys.shapes and isinstance(value, list) and len(value) > 1 and is_row(value[0]):
                 return self._add_columns(record, keys, where, label, score)
-            self._add_under(_telling_key(keys, record), value, where, label, score, angle)
+            self._add_under(key := _telling_key(keys, record), value, where, label, score, angle)
+            is_face = "confidence" in keys.spelt and label_text(label).lower() in ("", "face")
+            if key == "box" and is_face and self._says == BOX_KEYS[key]:  # as MTCNN writes x, y, w, h
+                self._forms = CORNER_FORMS
         else:
             return self._add_alone(record, keys, where, label, score)
         if keys.shapes:
@@ -188,7 +192,7 @@ class RecordBoxes:
         if wanted == 4 and len(values) == 5:
             *four, fifth = values
             may_turn = says.form in ("auto", "centre-size")
-            if key == "xywhr" or (may_turn and score is not None):
+            if key in ("xywhr", "xywhaabs") or (may_turn and score is not None):
                 values, angle = four, fifth
             elif score is None and (may_turn or 0 <= self.rows.number(where, f"{key}[4]", fifth) <= 1):
                 values, score, self._fifth = four, fifth, may_turn
@@ -220,9 +224,12 @@ def _telling_key(keys: Keys, record: dict[str, Any]) -> str:
         return key
     if keys.stated_form is None:
         return "ltwh" if key == "bbox" and "categoryid" in keys.spelt else key
-    if fields.plain(keys.stated_form) == "bboxmode" and record[keys.stated_form] in (0, 1):  # detectron2's
-        return "ltwh" if record[keys.stated_form] else "xyxy"
-    match = _STATED_FORM.search(label_text(record[keys.stated_form]).lower())
+    stated = label_text(record[keys.stated_form]).lower()
+    if fields.plain(keys.stated_form) == "bboxmode" and stated in _BOX_MODES:
+        return _BOX_MODES[stated]
+    if "xywha_abs" in stated:
+        return "xywhaabs"
+    match = _STATED_FORM.search(stated)
     return match[0].replace("xywh", "ltwh") if match else key
 
 

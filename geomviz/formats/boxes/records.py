@@ -1,15 +1,17 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from geomviz.core.errors import quoted
+from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.bare import BareRow, add_bare
+from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
-from geomviz.formats.boxes.keys import Keys
+from geomviz.formats.boxes.keys import Keys, keys_of
 from geomviz.formats.boxes.outlines import is_pairs, is_row, is_word
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
@@ -18,7 +20,6 @@ from geomviz.formats.boxes.rows import flattened
 from geomviz.geometry.shapes import ShapeKind
 
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
-_LISTS_OF_BOXES = ("detections", "predictions", "objects", "annotations")
 _OF_AN_OBJECT = {"label", "class", "category", "score"}
 _MOST_WITHOUT_BOXES = 50_000
 
@@ -31,12 +32,31 @@ class Records(RecordBoxes):
         self._image = ""
         self._is_file = False
         """Whether a record above this one named the image's file."""
+        self._entered: list[str] = []
+        """Each image, as often as the walk came to it."""
+        self._numbered = 0
+        """How many images have a number for a name."""
+        self._in_numbered = False
+        self._in_named = False
+        """Whether the boxes that come next belong to an image that was named."""
+        self.like_reply = False
+        """Whether a label stands right against its boxes, as in InternVL's `cup[[1, 2, 3, 4]]`."""
         self._bare: list[BareRow] = []
         self._walked = 0
 
     def raw(self, may_be_empty: bool = False) -> Raw:
-        if not (may_be_empty or self._has_boxes()):
-            raise self._unknown("it holds no boxes under a key such as xyxy or bbox")
+        if not (may_be_empty or self.has_boxes()):
+            raise self.without_boxes()
+        if self._numbered > 1:
+            text = f"{self._numbered:,} results name no image. They are taken as image 1, image 2 and so on."
+            self.rows.findings.append(Finding(text))
+        raw = replace(self._raw(), like_reply=self.like_reply)
+        return replace(raw, image_names=("",)) if self._numbered == len(raw.image_names) == 1 else raw
+
+    def without_boxes(self) -> InputError:
+        return self._unknown("it holds no boxes under a key such as xyxy or bbox")
+
+    def _raw(self) -> Raw:
         if self._says is None and not len(self.rows):
             return self.rows.raw(add_bare(self.rows, self._bare, self._reading))
         self.rows.skipped["row of numbers"] += len(self._bare)
@@ -54,26 +74,52 @@ class Records(RecordBoxes):
         if len(self.rows) + self.rows.skipped.total() == before and not self._keyed(cells)[1].via:
             self.rows.skipped["row"] += any(cells.values())
 
-    def _has_boxes(self) -> bool:
+    def has_boxes(self) -> bool:
         return bool(self._names_boxes or self._bare or len(self.rows))
 
     def walk(self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None) -> None:
         """`key` is the one under which the value was found; `label` and `score` stand above it."""
         self._walked += 1
-        if self._walked > _MOST_WITHOUT_BOXES and not self._has_boxes():
+        if self._walked > _MOST_WITHOUT_BOXES and not self.has_boxes():
             raise self._unknown(f"it holds no boxes in its first {_MOST_WITHOUT_BOXES:,} values")
         if self._first is None:
             self._first = value
         if isinstance(value, dict):
             self._record(value, where, key, label, score)
         elif value == []:
-            self._names_boxes |= key in _LISTS_OF_BOXES
+            self._names_boxes |= key in LISTS_OF_BOXES
         elif is_row(value):
             if key in _LISTS_OF_ROWS and not self._within_box:
                 words = " ".join(filter(is_word, value)) or label_text(label)
                 self.add_row(BareRow(where or "the list", [one for one in value if not is_word(one)], words))
         elif isinstance(value, list):
             self._list(value, where, key, label, score)
+
+    def walk_item(
+        self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None, batch: bool = False
+    ) -> None:
+        """One of several. If it is an image's result, or one of a `batch`, it is an image of its own."""
+        may_be_image = not (self._in_named or self._within_box or label)
+        if not (may_be_image and (batch or (isinstance(value, dict) and is_result(*self._keyed(value))))):
+            self.walk(value, where, key, label, score)
+            return
+        self._leave_numbered()
+        self._numbered += 1
+        self._enter(f"image {self._numbered}", named=False)
+        self.walk(value, where, key, label, score)
+        self._in_numbered = self._in_named = False
+
+    def _enter(self, image: str, *size: Any, named: bool = True) -> None:
+        self._leave_numbered()
+        self._image, self._in_named, self._in_numbered = image, named, not named
+        self._entered.append(image)
+        self.rows.image(image, *size)
+
+    def _leave_numbered(self) -> None:
+        """A result needs no number if the images are named, or numbered, further in."""
+        if self._in_numbered and not (self._bare and self._bare[-1].image == self._image):
+            self._numbered -= self.rows.forget_image()
+        self._in_numbered = False
 
     def _list(self, value: list[Any], where: str, key: str, label: Any, score: Any) -> None:
         if "..." in value and not self._within_box:
@@ -83,8 +129,9 @@ class Records(RecordBoxes):
         if self._walked <= 4 and isinstance(value[0], dict):
             self._first = value[0]
         prefix = f"{where}, item " if where else "item "
+        batch = key in _LISTS_OF_ROWS and is_batch(value)
         for number, item in enumerate(value, 1):
-            self.walk(item, f"{prefix}{number}", key, label, score)
+            self.walk_item(item, f"{prefix}{number}", key, label, score, batch)
 
     def _add_tuple(self, value: list[Any], where: str, key: str) -> bool:
         """A row such as ("cup", 0.9, [1, 2, 3, 4]), a quadrilateral with its text, or a rotated box."""
@@ -108,6 +155,8 @@ class Records(RecordBoxes):
 
     def _record(self, given: dict[str, Any], where: str, parent: str, label: Any, score: Any) -> None:
         record, keys = self._keyed(given)
+        entered, bare, of_image = len(self._entered), len(self._bare), self._in_numbered or not where
+        was_named = self._in_named
         named_image = self._note_image(record, keys) if keys.images or keys.files else ""
         if keys.label and not (keys.label in keys.files and record[keys.label] == named_image):
             label = record[keys.label]
@@ -125,13 +174,13 @@ class Records(RecordBoxes):
             # What the outermost record, or one of an image, is called says nothing of each box.
             if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
                 label = score = None
-        groups = []
+        groups, used = [], set[str]()
         depth, was_file = self._within_box, self._is_file
         for name in inner:
             found, names_image = len(rows), bool(IMAGE_FILE.search(name))
+            so_far = len(self._bare) + len(self._entered)
             if names_image:
-                self._image = name
-                rows.image(name)
+                self._enter(name)
             within = f"{where}, {quoted(name, 30)}" if where else quoted(name, 30)
             self._within_box = depth + boxed
             self._is_file = was_file or names_image or bool(IMAGE_FILE.search(named_image))
@@ -144,12 +193,48 @@ class Records(RecordBoxes):
             if len(rows) > found:
                 rows.unused.discard(name)
                 groups.append(name)
+                used.update(self._use_metadata(record, f"{name}-metadata", found))
+            if len(rows) > found or len(self._bare) + len(self._entered) > so_far:
+                used.add(name)
         self._within_box, self._is_file = depth, was_file
+        if len(rows) > before or len(self._bare) > bare:
+            if keys.size or keys.about_image:
+                used.update(self._use_size(record, keys, entered, (of_image or bool(named_image)), boxed))
+            for name in keys.class_maps:
+                if rows.name_classes(before, class_names(record[name], may_be_list=not boxed)):
+                    used.add(name)
+            if not boxed:
+                used.update(name for name, one in ((keys.label, label), (keys.score, score)) if name and one)
+                rest = (name for name, value in record.items() if value not in ("", [], {}))
+                rows.unused.update(name for name in rest if name not in used and name not in keys.images[:1])
+            rows.unused -= used
+            if named_image:
+                rows.unused.difference_update(name for name in keys.files if record[name] == named_image)
+                self._in_named = was_named
         if len(groups) > 1 and not (boxed or self._image or where):
             shown = listed([quoted(name, 30) for name in groups], 3)
             rows.findings.append(Finding(f"The boxes under {shown} are all taken as one image's.", "warning"))
         if len(rows) == before and not self._within_box and keys.spelt.keys() & _OF_AN_OBJECT:
             rows.skipped["record"] += not boxed
+
+    def _use_size(
+        self, record: dict[str, Any], keys: Keys, entered: int, of_image: bool, boxed: bool
+    ) -> tuple[str, ...]:
+        """Give it to the images since `entered`. The keys that held it."""
+        names, size = image_size(record, keys, of_image and (not boxed or is_result(record, keys)))
+        for image in (self._entered[entered:] or [self._image]) if size else ():
+            self.rows.size(image, *size)
+        return names
+
+    def _use_metadata(self, record: dict[str, Any], name: str, first: int) -> list[str]:
+        """SageMaker Ground Truth names the classes of `job` in `job-metadata`."""
+        if not isinstance(metadata := record.get(name), dict):
+            return []
+        for key in keys_of(tuple(metadata)).class_maps:
+            if self.rows.name_classes(first, class_names(metadata[key], may_be_list=True)):
+                self.rows.unused.update(f"{other} (metadata)" for other in metadata if other != key)
+                return [name]
+        return []
 
     def _note_image(self, record: dict[str, Any], keys: Keys) -> str:
         named = [key for key in keys.images if not isinstance(record[key], dict | list)]
@@ -157,8 +242,7 @@ class Records(RecordBoxes):
         names = [record[key] for key in named if not (fields.plain(key) in PLACE and self._is_file)]
         names += [record[key] for key in keys.files if IMAGE_FILE.search(label_text(record[key]))]
         if name := next(filter(None, map(label_text, names)), ""):
-            self._image = name.strip()
-            self.rows.image(self._image, *map(record.get, keys.size))
+            self._enter(name.strip(), *map(record.get, keys.size))
         return name
 
 

@@ -1,7 +1,7 @@
 """The collector into which readers put what they find. It parses all numbers at once, at the end."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -62,6 +62,24 @@ class Rows:
         self._image = self._images.setdefault(name, len(self._images))
         if width and height:
             self._sizes[name] = width, height
+
+    def size(self, image: str, width: Any, height: Any) -> None:
+        """For an image that has none yet."""
+        self._sizes.setdefault(image, (width, height))
+
+    def forget_image(self) -> bool:
+        """The newest, unless it has rows."""
+        if unused := not (self._rows and self._rows[-1][-1] == len(self._images) - 1):
+            self._sizes.pop(self._images.popitem()[0], None)
+        return unused
+
+    def name_classes(self, first: int, names: Mapping[str, str]) -> bool:
+        """Put names for class numbers, from row `first` on. False if none has a name."""
+        found = False
+        for at, (where, numbers, label, *rest) in enumerate(self._rows[first:] if names else (), first):
+            if label.isdigit() and names.get(label):
+                self._rows[at], found = (where, numbers, names[label], *rest), True
+        return found
 
     def numbers(self, where: str, fields: Sequence[str], values: Sequence[Any]) -> list[float]:
         """For a reader that must calculate with them. It is slower than leaving them to `add`."""
@@ -162,11 +180,12 @@ class Rows:
         )
 
     def _image_sizes(self) -> Ints:
-        sizes, names = np.zeros((len(self._images) or 1, 2)), list(self._sizes)
+        sizes = np.zeros((len(self._images) or 1, 2))
+        names = [name for name in self._sizes if name in self._images]
         if names:
             sizes[[self._images[name] for name in names]] = parse_numbers(
                 self.name,
-                list(chain.from_iterable(self._sizes.values())),
+                list(chain.from_iterable(map(self._sizes.__getitem__, names))),
                 lambda at: (f"image {quoted(names[at // 2])}", ("width", "height")[at % 2]),
             ).reshape(-1, 2)
         return declared_sizes(sizes)

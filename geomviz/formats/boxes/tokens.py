@@ -17,6 +17,12 @@ BOX_TAGS = re.compile(
     r"(?:(?:<\|object_ref_start\|>|<\|ref\|>|<ref>)([^<]*)<[^<>]*>\s*)?"
     r"(?:<\|box_start\|>|<\|det\|>|<box>)([^<]*)"
 )
+_AFTER_REF = re.compile(r"(?<=</ref>)\s*(\[\[[\d\s,.\[\]]*\])")
+
+
+def has_box_tags(text: str) -> bool:
+    """InternVL may leave out the `<box>` after its `<ref>`."""
+    return bool(BOX_TAGS.search(text) or _AFTER_REF.search(text))
 
 
 def read_paligemma(name: str, text: str) -> Raw:
@@ -33,6 +39,7 @@ def add_locations(rows: Rows, text: str, where: str) -> None:
 
 def read_box_tags(name: str, text: str) -> Raw:
     rows, label = Rows(name), ""
+    text = _AFTER_REF.sub(r"<box>\1</box>", text)
     for number, (named, inside) in enumerate(BOX_TAGS.findall(text), 1):
         label = named or label
         _add_fours(rows, f"box {number}", re.findall(r"[^\s,\[\]()]+", inside), label)

@@ -304,14 +304,10 @@ def test_a_declared_encoding_holds_where_the_bytes_are_utf8_by_chance():
     assert read(text.encode("gbk")).boxes.labels == ["猫"]
 
 
-def test_an_untagged_reply_is_pointed_out():
-    assert "InternVL" in said(read("cup[[100, 300, 600, 800]]"))
-
-
 @pytest.mark.parametrize("format", ["coco", "csv", "voc"])
 def test_a_save_says_that_label_files_stand_in_for_images(format):
     labels = read(zipped([File(name, b"0 .5 .5 .2 .2") for name in ("a.txt", "b.txt")]))
-    assert any("in its place: a.txt and b.txt" in one.text for one in WRITERS[format](labels).findings)
+    assert any("in its place: a and b" in one.text for one in WRITERS[format](labels).findings)
 
 
 def test_a_question_offers_forms_in_the_words_that_it_asks_in():
@@ -326,7 +322,7 @@ def test_flags_are_no_sign_of_a_rotated_detection():
 
 def test_a_file_that_only_resembles_a_format_is_told_of_columns():
     with pytest.raises(InputError, match="if not, say what the file's columns or keys are"):
-        read([{"image_id": 1, "category_id": 1, "bbox": [70, 55, 50, 100, 90]}])
+        read([{"image_id": 1, "category_id": 1, "bbox": [70, 55, 50, 100, 90, 1]}])
 
 
 def test_boxes_inside_boxes_are_kept_or_counted():
@@ -339,6 +335,10 @@ def test_boxes_inside_boxes_are_kept_or_counted():
     ("content", "choice", "answer", "box"),
     [
         ("3 20 20 120 70 0", "format", "tesseract", BOX),
+        ("cup[[100, 300, 600, 800]]", "units", 1000, BOX),
+        ("It is cup 2[[20, 30, 120, 80]].", "units", "pixels", BOX),
+        ([{"box": [20, 30, 100, 50], "confidence": 0.9}], "form", "corner-size", BOX),
+        ([{"box": BOX, "confidence": 0.9, "label": "face"}], "form", "corners", BOX),
         ("1,1,20,30,100,50", "format", "mot", BOX),
         ("70 55 80 100 45", "angle", "degrees", [6.36, -8.64, 133.64, 118.64]),
         ("70 55 80 100 45", "angle", "none", [70, 55, 80, 100]),

@@ -11,7 +11,7 @@ from geomviz.formats.boxes.coco import COCO_TERMS
 from geomviz.formats.boxes.write.classes import class_ids, plain_numbers
 from geomviz.formats.boxes.write.coco_records import CocoPatch, new_fields
 from geomviz.formats.boxes.write.edits import POINTS, RINGS, edits_of, in_terms_of, rows_of
-from geomviz.formats.boxes.write.export import Export, left_out, stand_in_names
+from geomviz.formats.boxes.write.export import Export, left_out, saved_names
 from geomviz.formats.boxes.write.text import encoded_like
 from geomviz.geometry.shapes import ShapeKind
 
@@ -31,8 +31,8 @@ def write_coco(annotations: Annotations) -> Export:
 
 
 def _afresh(annotations: Annotations) -> Export:
-    names, classes = annotations.image_names, class_ids(annotations, "coco")
-    image_ids = plain_numbers(names) or range(1, len(names) + 1)
+    (names, stand_ins), classes = saved_names(annotations), class_ids(annotations, "coco")
+    image_ids = plain_numbers(annotations.image_names) or range(1, len(names) + 1)
     images = [
         {"id": image_id, "file_name": name} | ({"width": width, "height": height} if width else {})
         for image_id, name, (width, height) in zip(
@@ -59,7 +59,7 @@ def _afresh(annotations: Annotations) -> Export:
     findings = [
         *left_out(annotations, "COCO file", (*RINGS, *POINTS)),
         *classes.findings,
-        *stand_in_names(annotations),
+        *stand_ins,
     ]
     if ShapeKind.ROTATED in annotations.boxes.shapes.kinds:
         findings.append(Finding("COCO has no rotated boxes, so each is saved as a polygon of its corners."))

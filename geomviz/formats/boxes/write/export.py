@@ -17,6 +17,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 DECIMALS = 6  # enough for any pixel, and drops the float dust of a subtraction
 
+_LABEL_FILE = re.compile(r"\.(txt|xml|json)$", re.IGNORECASE)
 _SHAPE_NOUNS = {
     ShapeKind.POLYGON: ("polygon", "polygons"),
     ShapeKind.ROTATED: ("box's rotation", "boxes' rotations"),
@@ -63,13 +64,19 @@ def left_out(
     return [Finding(f"Left out of the saved {title}: {'; '.join(lost)}.", "warning")]
 
 
-def stand_in_names(annotations: Annotations) -> list[Finding]:
-    """For a format that names each image's file."""
-    names = [name for name in annotations.image_names if name.lower().endswith((".txt", ".xml", ".json"))]
-    if not names:
-        return []
-    text = f"Where the labels name no image, their own file's name is saved in its place: {listed(names, 3)}."
-    return [Finding(text, "warning")]
+def saved_names(annotations: Annotations) -> tuple[list[str], list[Finding]]:
+    """For a format that names each image's file. Where only a label file is known, its stem stands in."""
+    names, original = list(annotations.image_names), annotations.original
+    if names == [""] and original and original.raw.reading.format == "yolo":
+        names = [original.raw.name if _LABEL_FILE.search(original.raw.name) else ""]
+    paths = {at: _LABEL_FILE.sub("", name) for at, name in enumerate(names) if _LABEL_FILE.search(name)}
+    if not paths:
+        return names, []
+    short = {at: re.split(r"[/\\]", path)[-1] for at, path in paths.items()}
+    stand_ins = short if len(set(short.values())) == len(short) else paths
+    shown = listed(list(stand_ins.values()), 3)
+    text = f"Where the labels name no image, their own file's stem is saved in its place: {shown}."
+    return [stand_ins.get(at, name) for at, name in enumerate(names)], [Finding(text, "warning")]
 
 
 def require_sizes(annotations: Annotations, reason: str) -> None:

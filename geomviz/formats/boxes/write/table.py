@@ -16,7 +16,7 @@ from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import FULL_SCALE, Reading
 from geomviz.formats.boxes.write.edits import SKEW, Edits, FileEdits, Row, edits_of, same
-from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, require_sizes, stand_in_names
+from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, require_sizes, saved_names
 from geomviz.formats.boxes.write.text import encoded_like, line_end
 from geomviz.formats.table import guarded, to_csv, unguarded
 from geomviz.geometry.boxes import Boxes
@@ -76,8 +76,9 @@ def _afresh(annotations: Annotations) -> Export:
     boxes, sizes = annotations.boxes, annotations.image_sizes[annotations.image_of]
     corners = boxes.xyxy.round(DECIMALS)
     unit = " (px)" if could_be_fractions(corners) else ""
+    names, stand_ins = saved_names(annotations)
     columns = {
-        "image": [annotations.image_names[image] for image in annotations.image_of.tolist()],
+        "image": [names[image] for image in annotations.image_of.tolist()],
         "width": [width or None for width in sizes[:, 0].tolist()],
         "height": [height or None for height in sizes[:, 1].tolist()],
         "label": boxes.labels,
@@ -87,7 +88,7 @@ def _afresh(annotations: Annotations) -> Export:
     empty = len(annotations.image_names) - len(np.unique(annotations.image_of))
     others = [f"{count(empty, 'image')} without boxes"] if empty else []
     lost = left_out(annotations, "CSV", others=others, unused_classes=True)
-    return Export([File(_NAME, data)], [*lost, *stand_in_names(annotations)])
+    return Export([File(_NAME, data)], [*lost, *stand_ins])
 
 
 class _Patch:

@@ -18,7 +18,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.content import child_text
 from geomviz.formats.boxes.numerals import parse_numbers
 from geomviz.formats.boxes.write.edits import SKEW, Change, FileEdits, Row, edits_of, rows_of, same
-from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, stand_in_names, stems, text_file
+from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, saved_names, stems, text_file
 from geomviz.formats.boxes.write.text import Splice, encoded_like, line_end, respelt, spliced
 
 if TYPE_CHECKING:
@@ -59,13 +59,12 @@ def _afresh(annotations: Annotations) -> Export:
     objects: list[list[str]] = [[] for _ in names]
     for row in rows_of(replace(annotations.boxes, shape_source=None), annotations.image_of):
         objects[row.image].append(_object(row))
-    labels, images = [], zip(annotations.image_names, annotations.image_sizes.tolist(), strict=True)
+    image_names, stand_ins = saved_names(annotations)
+    labels, images = [], zip(image_names, annotations.image_sizes.tolist(), strict=True)
     for name, (image, size), own in zip(names, images, objects, strict=True):
         head = [f"  <filename>{_xml_text(image)}</filename>", *([_SIZE.format(*size)] if size[0] else [])]
         labels.append(text_file(name, ["<annotation>", *head, *own, "</annotation>"]))
-    return Export(
-        labels, left_out(annotations, "VOC labels", unused_classes=True) + stand_in_names(annotations)
-    )
+    return Export(labels, left_out(annotations, "VOC labels", unused_classes=True) + stand_ins)
 
 
 def _object(row: Row) -> str:
