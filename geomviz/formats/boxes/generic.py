@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.core.result import Finding
 from geomviz.formats.boxes import prose, tokens
 from geomviz.formats.boxes.bare import read_numbers
 from geomviz.formats.boxes.content import Content, as_json, as_record
-from geomviz.formats.boxes.fields import IMAGE_SUFFIX
+from geomviz.formats.boxes.fields import IMAGE, IMAGE_SUFFIX, plain
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
@@ -16,6 +17,8 @@ from geomviz.formats.boxes.records import Records
 from geomviz.formats.boxes.tables import find_header, read_table
 from geomviz.formats.boxes.yaml_records import is_yaml, yaml_records
 
+_KEY = re.compile(r"^[ -]*(\w+): ", re.MULTILINE)
+_HEADING = re.compile(r": *\r?$", re.MULTILINE)
 _IMAGES = re.compile(rf"\S{{1,200}}{IMAGE_SUFFIX}\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
 
@@ -54,9 +57,13 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         records.walk(yaml_records(content), "")
         if records.has_boxes():
             return records.raw()
-        if len(set(_IMAGES.findall(head))) > 1:  # Read line by line, their boxes would be merged.
+        # Read line by line, the boxes of several images would be merged.
+        if len(set(_IMAGES.findall(head))) > 1 or sum(plain(key) in IMAGE for key in _KEY.findall(head)) > 1:
             raise records.without_boxes()
         records = Records(name, reading)
+        if len(_HEADING.findall(head)) > 1:
+            doubt = f"The boxes under all the headings of {name} are taken as one image's."
+            records.rows.findings.append(Finding(doubt, "warning"))
     if names := prose.box_names(head):
         prose.add_named_numbers(records, text, names)
         return records.raw()

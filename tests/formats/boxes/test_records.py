@@ -87,6 +87,12 @@ def test_prose_that_resembles_yaml_loses_no_box(text):
     assert read(text).boxes.xyxy.tolist() == [BOX, BOX]
 
 
+def test_yaml_whose_images_have_no_suffix_is_not_merged_silently():
+    with pytest.raises(InputError, match="xyxy=KEY"):
+        read(f"- image: one\n  area: {BOX}\n- image: two\n  area: {BOX}")
+    assert any("one image's" in one.text for one in read(f"one:\n- {BOX}\ntwo:\n- {BOX}").findings)
+
+
 def test_sagemaker_names_classes_and_sizes_for_each_line():
     def line(name, width, label):
         box = {"class_id": 0, "left": 20, "top": 30, "width": 100, "height": 50}
