@@ -54,7 +54,7 @@ def card(app):
 
 
 def page_shows(app, text):
-    outside_card = app.page.locator(f".gv-metrics, .gv-findings, .gv-steps, {selectors.TABLE}")
+    outside_card = app.page.locator(f".gv-answer, .gv-metrics, .gv-findings, .gv-steps, {selectors.TABLE}")
     expect(outside_card.filter(has_text=text).first).to_be_attached(timeout=30_000)
     assert not app.page.locator(".st-key-notices .gv-finding, .st-key-refusal").count()
 

@@ -37,7 +37,7 @@ def test_undo_and_redo_by_buttons_and_keys_but_not_while_typing(app, on_disk):
 
 def test_a_reload_keeps_all_and_a_link_or_a_duplicated_tab_takes_nothing_away(app, on_disk):
     app.open().upload(*on_disk(given.PHOTO, given.LABELS, given.NAMES)).tab("Code")
-    app.reload().shows("mine.png · mine.txt · classes.txt").shows("geomviz crops mine.png")
+    app.reload().shows("mine.png · mine.txt · classes.txt").shows("/image-input/mine.png")
     assert not app.page.locator(".st-key-notices").count()
     address, key = app.page.url, app.page.evaluate("JSON.parse(sessionStorage.geomviz).key")
     assert key not in address

@@ -17,7 +17,7 @@ def test_the_example_and_then_an_uploaded_dump_are_diagnosed(app, tmp_path):
     app.tab("Code").shows("--dtype int8 --layout NHWC --width 210 --height 140")
 
     np.save(tmp_path / "second.npy", dark[:100, :120])
-    assert app.upload(tmp_path / "second.npy").shows("tensor second.npy").metric("Size") == "120×100"
+    assert app.upload(tmp_path / "second.npy").shows("/dump-input/second.npy").metric("Size") == "120×100"
 
 
 def test_an_attribute_line_fills_in_the_fields(app):
