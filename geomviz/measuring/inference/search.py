@@ -107,7 +107,8 @@ def _built(evidence: Evidence) -> list[Rules]:
     )
     if not evidence.plan.split:
         return found
-    cuts = list(_cuts(evidence))
+    cuts, side = list(_after_the_cut(evidence)), evidence.plan.split.size.at(0)[0]
+    found = [(*rules, Tiles() if evidence.planned((*rules, Tiles())) else Tiles(side)) for rules in found]
     return evidence.kept(
         (rules + cut for rules in found for cut in cuts), lambda plan: _other_views(evidence, plan), _views
     )
@@ -157,20 +158,22 @@ def _windows(evidence: Evidence, size: Pair) -> list[Rules]:
     return [(), *((rule,) for rule in found)]
 
 
-def _cuts(evidence: Evidence) -> Iterator[Rules]:
+def _after_the_cut(evidence: Evidence) -> Iterator[Rules]:
     plan = evidence.plan
     assert plan.split
     side, tile = plan.split.size.at(0), plan.tiles.size.at(0)
     stretch = () if side == tile else (Stretch(*tile),)
-    own = (g.overview.resampler for g in evidence.geometries if g.overview)
+    if not plan.overview:
+        yield stretch
+        return
     main = {geometry.main.resampler for geometry in evidence.geometries}
-    overviews = variants(AddOverview, resampler=[None, *(name for name in own if {name} != main)])
-    for cut in (Tiles(), Tiles(side[0])):
-        yield from ((cut, *stretch, one) for one in overviews) if plan.overview else [(cut, *stretch)]
+    own = (g.overview.resampler for g in evidence.geometries if g.overview and {g.overview.resampler} != main)
+    for overview in variants(AddOverview, first=[plan.overview.first], resampler=[None, *own]):
+        yield (*stretch, overview)
 
 
 def _other_views(evidence: Evidence, plan: Plan) -> Bools:
-    """The order of the views, and what the overview is made from, are left for the tensors to decide."""
+    """What the overview is made from is left for the tensors to decide."""
     rows = range(len(plan))
     return np.array(
         [plan.refused[n] or sorted(view_sizes(plan, n)) != sorted(view_sizes(evidence.plan, n)) for n in rows]
