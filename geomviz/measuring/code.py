@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from geomviz.core import errors
 from geomviz.core.errors import InputError, spelt, unknown
 from geomviz.core.words import size_text
 from geomviz.measuring import TAKES, Takes
@@ -55,7 +56,8 @@ class Function(Code):
 
     def _call(self, argument: Any, size: tuple[int, int], seed: int, timeout: float) -> Returned:
         where = f"on an image of {size_text(size)}"
-        advice = f"It was given {TAKES[self.takes]}; {spelt('takes')} chooses among {', '.join(TAKES)}."
+        flag = "geomviz serve --takes" if errors.interface == "page" else spelt("takes")
+        advice = f"It was given {TAKES[self.takes]}; {flag} chooses among {', '.join(TAKES)}."
         with self.generators.held(seed) as were_used:
             value = guarded(lambda: self.function(argument), self.name, where, timeout, advice)
             drew = were_used()

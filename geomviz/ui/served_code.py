@@ -40,8 +40,7 @@ def reload_button(group: str, name: str) -> None:
         except InputError as error:
             failures[name] = str(error)
 
-    help = "Read your code again, after an edit"
-    st.button("Reload code", key=f"reload-{group}", on_click=reload, icon=":material/refresh:", help=help)
+    st.button("Reload code", key=f"reload-{group}", on_click=reload, icon=":material/refresh:")
     if name in failures:
         cause, _, trace = failures[name].partition("\n")
         say(Finding(f"{cause.strip()} The last version that worked is still shown.", "fault"))
@@ -53,9 +52,12 @@ def reload_button(group: str, name: str) -> None:
 def inferred_rules(chosen: ChosenModel, code: MeasuredRecipe) -> None:
     """The Pipeline tab. Inferring takes a few hundred calls, so it waits to be asked."""
     if not code.sweeps:
-        st.caption("Your code has no rules to edit. geomviz can look for rules of its own that equal it.")
-        if not st.button("Infer rules", type="primary"):
-            return
+        offer = st.empty()
+        with offer.container():
+            st.caption("Your code has no rules to edit. geomviz can look for rules of its own that equal it.")
+            if not st.button("Infer rules", type="primary"):
+                return
+        offer.empty()
     _bar()[:] = [st.empty()]
     try:
         rules = code.as_rules()

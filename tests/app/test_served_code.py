@@ -92,10 +92,7 @@ def test_the_picture_follows_an_edit_of_the_served_code(browser, project):
         app.click("Reload code").shows("80×56")
         (project / "train.py").write_text(TRAIN.replace("resize", "resise"), "utf-8")
         app.click("Reload code").shows("in transform").shows("still shown").shows("80×56")
-        app.page.screenshot(path="/tmp/infer1.png")
         app.tab("Code").shows("--model py:train.py:transform")
         app.tab("Pipeline").click("Infer rules").shows("inferred from code")
-        app.page.get_by_text("Edit these rules").scroll_into_view_if_needed()
-        app.page.screenshot(path="/tmp/infer2.png")
         assert gv.load_recipe(File("p.json", app.download("Save pipeline"))).rules[0].width == 80
         app.context.close()

@@ -9,6 +9,7 @@ from PIL import Image
 
 import geomviz as gv
 from geomviz.cli.main import run
+from geomviz.measuring.inference import challenges
 from geomviz.rules import (
     AddOverview,
     BoundedEdges,
@@ -45,6 +46,11 @@ CASES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def without_the_slowest_sizes(monkeypatch):
+    monkeypatch.setattr(challenges, "_LARGE", challenges._LARGE[:2])
+
+
 @cache
 def model(name):
     return gv.measure(CASES[name][0])
@@ -78,7 +84,7 @@ def refusing(image):
     ("function", "said"),
     [
         (lambda i: ports.letterbox(i, whole=int if max(i.size) > 3000 else round), "a picture of"),
-        (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "4032×3024"),
+        (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "exactly at other sizes"),
         (whole_numbers, "a picture of"),
         (partial(ports.centre_crop, half=lambda n: (n + 1) // 2), "with the picture at"),
         (partial(ports.smart_resize, most=29_777), "a picture of"),

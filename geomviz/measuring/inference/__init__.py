@@ -110,6 +110,7 @@ class _Inference:
 
     def _sizes(self, leader: Recipe, rivals: list[Recipe], passed: dict[Size, float]) -> Iterator[Size]:
         yield from (*self.failed, *_FIRST, *self.measured)
+        self.judge.strict |= max(passed.values()) <= CONSTANTS
         challenges = Challenges(leader)
         sizes = challenges.own()
         for done, size in enumerate(sizes):

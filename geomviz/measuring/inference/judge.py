@@ -39,7 +39,8 @@ class Judge:
         self._draw = draw
         self._outcomes: dict[object, Outcome] = {}
         self._latest: tuple[Photo, Returned | CodeRaised] | None = None
-        self.calls = 0
+        self.strict = False
+        """Set once rules have equalled the code to the bit. Rounding then explains no other difference."""
 
     def outcome(self, recipe: Recipe, size: Size) -> Outcome:
         """Candidates that make one plan of this size share one comparison."""
@@ -51,7 +52,13 @@ class Judge:
         key = size, plan.refused[0] or (repr(stages), *views, plan.tokens[0], recipe.output)
         if key not in self._outcomes:
             self._outcomes[key] = self._compared(recipe, plan, *self._answer(size))
-        return self._outcomes[key]
+        found = self._outcomes[key]
+        if self.strict and found.worst > 0.5:
+            return Outcome(
+                f"its values are up to {number(found.worst, 1)} of 255 levels from those of "
+                "rules that equal it exactly at other sizes"
+            )
+        return found
 
     def is_random(self, size: Size) -> bool:
         image = Case(size).image()
@@ -65,7 +72,7 @@ class Judge:
 
     def _answer(self, size: Size) -> tuple[Photo, Returned | CodeRaised]:
         if self._latest is None or self._latest[0].size != size:
-            self._latest, self.calls = None, self.calls + 1
+            self._latest = None  # a large one is let go before the next is made
             image = Case(size).image()
             photo = Photo("test", size, lambda: image)
             try:
