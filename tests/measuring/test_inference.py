@@ -84,7 +84,7 @@ def refusing(image):
     ("function", "said"),
     [
         (lambda i: ports.letterbox(i, whole=int if max(i.size) > 3000 else round), "a picture of"),
-        (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "exactly at other sizes"),
+        (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "a picture of"),
         (whole_numbers, "a picture of"),
         (partial(ports.centre_crop, half=lambda n: (n + 1) // 2), "with the picture at"),
         (partial(ports.smart_resize, most=29_777), "a picture of"),
@@ -151,3 +151,15 @@ def test_the_command_saves_rules_for_code_and_a_presets_name_saves_too(tmp_path,
     assert gv.load_recipe(saved).output.channel_order == "BGR"
     gv.save_recipe("clip", saved)
     assert gv.load_recipe(saved).rules == gv.load_recipe("clip").rules
+
+
+def test_an_audit_of_many_sizes_goes_by_the_rules(tmp_path):
+    widths = range(100, 400, 10)
+    images = [{"id": w, "file_name": f"{w}.jpg", "width": w, "height": 100} for w in widths]
+    boxes = [{"id": w, "image_id": w, "category_id": 1, "bbox": [0, 40, 48, 20]} for w in widths]
+    coco = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "a"}]}
+    (tmp_path / "coco.json").write_text(json.dumps(coco), "utf-8")
+    result = gv.audit(tmp_path / "coco.json", model=model("crop")).result
+    # The crop keeps the middle 100 × 64 / 72 pixels, which start past x = 48 from a width of 185.
+    assert result.flags["cropped-away"].tolist() == [w > 185 for w in widths]
+    assert any("inferred from code" in finding.text for finding in result.findings)
