@@ -105,7 +105,8 @@ class Report(Generic[R]):
         return scene
 
     def __repr__(self) -> str:
-        return "\n".join([*(f"{m.label}: {m.value}" for m in self.result.headline()), *self.findings])
+        numbers = (f"{metric.label}: {metric.value}" for metric in self.result.headline())
+        return "\n".join(dict.fromkeys(filter(None, [self.result.answer(), *numbers, *self.findings])))
 
     def _repr_html_(self) -> str:
         from geomviz.figures.html import report_html

@@ -28,7 +28,8 @@ _NOT_BOXES = ("images", "categories", "rules", "Preprocess")
 
 def kind_of(file: File) -> Kind:
     suffix = suffix_of(file.name)
-    if suffix in DUMP_SUFFIXES or file.data.startswith(b"\x93NUMPY"):
+    is_box_text = suffix == ".dat" and _passes(lambda file: BoxFile(file).raw(), file)
+    if (suffix in DUMP_SUFFIXES and not is_box_text) or file.data.startswith(b"\x93NUMPY"):
         return "dump"
     if is_workspace(file):
         return "workspace"
