@@ -1,4 +1,4 @@
-"""Slips that were written after Check was finished. Its code has not been changed to suit them."""
+"""Slips that Check was not built around. The manual gives the result of their first run."""
 
 import math
 

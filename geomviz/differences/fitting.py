@@ -27,7 +27,7 @@ from geomviz.pixels.run import Run
 from geomviz.pixels.tensor import unpacked
 
 Size = tuple[int, int]
-_EXACT, _LOOSE = 0.8, 25.0
+_EXACT, _LOOSE = 0.8, 12.0
 """Levels of root mean square error: what rounding explains, and what another filter can."""
 _NOISE = 1.0
 """Levels by which a line through resampled pixels can miss the normalisation."""
@@ -68,6 +68,8 @@ def fitted(
     gain, offset, doubt = line.gain, line.offset, _NOISE if line.error <= _EXACT else line.error
     if flats and all(flat.shape == tensor.shape for flat in flats):
         black, white = (np.median(_inside(line.plan, reading.views(flat)), axis=0) for flat in flats)
+        if (np.abs([black - offset, white - offset - 255 * gain]) > _LOOSE * np.abs(gain)).any():
+            return None  # the values are no line at all, as when bytes are read as signed
         if (black != white).all():
             gain, offset, doubt = (white - black) / 255.0, black, COARSE_TYPES.get(dtype, CONSTANTS)
     planes = [line.channels.index(channel) for channel in range(3)]

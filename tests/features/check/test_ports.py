@@ -119,6 +119,11 @@ def test_one_wrong_value_fails():
     assert "[0, 2, 95, 94]" in slip.text
 
 
+def test_signed_bytes_are_not_taken_for_another_normalisation():
+    port = partial(letterbox, values=lambda pixels: pixels.view(np.int8) / np.float32(255))
+    assert [slip.step for slip in checked(YOLO, port, limit=2).differences] == ["values"]
+
+
 def test_overshoot_that_wraps_round_fails():
     def unclamped(pixels, size):
         return np.rint(cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_CUBIC)) % 256
