@@ -2,6 +2,7 @@ import pytest
 
 from geomviz.core.files import File
 from geomviz.workspace.intake import received
+from geomviz.workspace.kinds import kind_of
 from geomviz.workspace.state import Workspace
 
 
