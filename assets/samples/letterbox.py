@@ -5,5 +5,7 @@ from PIL import Image, ImageOps
 
 
 def transform(image):
-    padded = ImageOps.pad(image, (320, 320), Image.Resampling.BILINEAR, color=(114, 114, 114))
+    scale = 320 / max(image.size)
+    size = [max(round(side * scale), 1) for side in image.size]
+    padded = ImageOps.pad(image.resize(size, Image.Resampling.BILINEAR), (320, 320), color=(114, 114, 114))
     return np.asarray(padded, dtype=np.float32).transpose(2, 0, 1)[None] / 255

@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 import small_ports as ports
-from PIL import Image
+from PIL import Image, ImageOps
 
 import geomviz as gv
 from geomviz.cli.main import run
@@ -28,11 +28,27 @@ from geomviz.rules import (
     Tiles,
 )
 
+
+def whole_numbers(image):
+    w, h = image.size
+    size = (96, max(h * 96 // w, 1)) if w >= h else (max(w * 96 // h, 1), 96)
+    return ports.chw(image.resize(size, Image.BILINEAR))
+
+
+def by_ratio(image):
+    """As Pillow's ImageOps.pad, but a thin image keeps a pixel."""
+    w, h = image.size
+    size = (96, max(round(h / w * 96), 1)) if w > h else (max(round(w / h * 96), 1), 96)
+    return ports.chw(ImageOps.pad(image.resize(size, Image.BILINEAR), (96, 96)))
+
+
 GREY = {"centre": True, "colour": (114, 114, 114)}
 CASES = {
     "rounded": (ports.letterbox, [Fit(96, 96), Pad(96, 96, **GREY)]),
     "truncated": (partial(ports.letterbox, whole=int), [Fit(96, 96, "down"), Pad(96, 96, **GREY)]),
     "stride": (partial(ports.letterbox, stride=16), [Fit(96, 96), PadToMultiple(16, **GREY)]),
+    "whole numbers": (whole_numbers, [Fit(96, 96, "down", other_side="product")]),
+    "ratio": (by_ratio, [Fit(96, 96, other_side="ratio"), Pad(96, 96, centre=True, half="half to even")]),
     "crop": (ports.centre_crop, [ShortestEdge(72), CentreCrop(64, 64, "torchvision")]),
     "detr": (ports.detr, [BoundedEdges(80, 133)]),
     "smart_resize": (ports.smart_resize, [PixelBudget(14, 70 * 70, 150 * 14 * 14)]),
@@ -68,12 +84,6 @@ def test_the_saved_rules_give_the_functions_tensors(name, tmp_path):
         np.testing.assert_allclose(saved.tensor(image), function(image), atol=1e-5)
 
 
-def whole_numbers(image):
-    w, h = image.size
-    size = (96, max(h * 96 // w, 1)) if w >= h else (max(w * 96 // h, 1), 96)
-    return ports.chw(image.resize(size, Image.BILINEAR))
-
-
 def refusing(image):
     if image.width > 5000:
         raise ValueError("too wide")
@@ -85,7 +95,6 @@ def refusing(image):
     [
         (lambda i: ports.letterbox(i, whole=int if max(i.size) > 3000 else round), "a picture of"),
         (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "a picture of"),
-        (whole_numbers, "a picture of"),
         (partial(ports.centre_crop, half=lambda n: (n + 1) // 2), "with the picture at"),
         (partial(ports.smart_resize, most=29_777), "a picture of"),
         (lambda i: ports.centre_crop(i.transpose(0) if random.random() < 0.1 else i), "random"),

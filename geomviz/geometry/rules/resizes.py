@@ -61,10 +61,27 @@ class Fit(Rule):
     divide: bool = setting(
         False, "Divide by side / target, which can round unlike multiplying by target / side.", advanced=True
     )
+    other_side: Literal["scaled", "product", "ratio"] = setting(
+        "scaled",
+        "Scale both sides; or set one, and make the other h * width / w (product) or h / w * width (ratio).",
+        advanced=True,
+    )
 
     def apply(self, draft: Draft) -> None:
         w, h = draft.size
-        if self.divide:
+        if self.other_side != "scaled":
+            by_width = (w * self.height > h * self.width) != self.cover
+            chosen, scale = (
+                "max" if self.cover else "min",
+                np.where(by_width, self.width / w, self.height / h),
+            )
+            product = self.other_side == "product"
+            x = np.where(by_width, self.width, w * self.height / h if product else w / h * self.height)
+            y = np.where(by_width, h * self.width / w if product else h / w * self.width, self.height)
+            if not self.enlarge:
+                x, y, scale = np.where(scale > 1, w, x), np.where(scale > 1, h, y), np.minimum(scale, 1)
+            text = "One side of {before} is set to fit {width}×{height}{limit}. In proportion, that"
+        elif self.divide:
             scale = (np.minimum if self.cover else np.maximum)(w / self.width, h / self.height)
             scale = scale if self.enlarge else np.maximum(scale, 1)
             x, y, chosen = w / scale, h / scale, "min" if self.cover else "max"

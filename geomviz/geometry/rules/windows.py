@@ -8,7 +8,7 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Draft, Rule, length
-from geomviz.geometry.rules.rounding import ceil_divide
+from geomviz.geometry.rules.rounding import ROUND, ceil_divide
 from geomviz.geometry.stages import Either, Fill, PadOrCrop, Pair
 
 Colour = tuple[int, int, int]
@@ -20,6 +20,12 @@ class _Padding(Rule):
     centre: bool = setting(False, "Pad both sides, the odd pixel right or below. Otherwise pad only there.")
     colour: Colour = setting((0, 0, 0), "Red, green and blue of the padding.", low=0, high=255)
     zero: bool = setting(False, "Pad with 0.0 after normalising, and not with a colour before it.")
+    half: Literal["down", "half to even", "up"] = setting(
+        "down", "With centre, how half of an odd margin is rounded for the left and top.", advanced=True
+    )
+
+    def _half(self, margin: Ints) -> Ints:
+        return margin // 2 if self.half == "down" else ROUND[self.half](margin / 2).astype(np.int64)
 
     def _pad(self, draft: Draft, size: Pair, goal: str) -> None:
         spare = Pair(size.x - draft.size.x, size.y - draft.size.y)
@@ -29,7 +35,7 @@ class _Padding(Rule):
             before=draft.size,
             after=size,
         )
-        offset = Pair(spare.x // 2, spare.y // 2) if self.centre else draft.pair(0, 0)
+        offset = Pair(*map(self._half, spare)) if self.centre else draft.pair(0, 0)
         fill = Fill(draft.zero_colour, "after") if self.zero else Fill(self.colour)
         padded = f"{{before}} is padded to {goal} with {{fill}}: "
         draft.add(
