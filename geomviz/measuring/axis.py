@@ -22,6 +22,16 @@ def sampling_of(resampler: Resampler) -> Sampling:
     return "centres" if resampler.startswith("pillow") else _SAMPLINGS.get(ending, "centres")
 
 
+def picks_pixels(resampler: Resampler) -> bool:
+    """Whether it takes each source pixel whole or not at all."""
+    return "nearest" in resampler or "box" in resampler
+
+
+def is_lopsided(resampler: Resampler) -> bool:
+    """Whether it leans to one side, if only where a sample falls between two pixels."""
+    return picks_pixels(resampler) or sampling_of(resampler) == "asymmetric"
+
+
 def sampled(sampling: Sampling, before: int, after: int) -> tuple[float, float]:
     """Pixel i of a resize is taken, on average, at `first + i × step`: returns those two."""
     step = before / after

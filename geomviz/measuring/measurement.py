@@ -12,6 +12,7 @@ from geomviz.core.errors import InputError, spelt
 from geomviz.core.limits import check_image_size
 from geomviz.core.result import Finding
 from geomviz.core.words import listed, number, size_text
+from geomviz.measuring.axis import picks_pixels
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
 from geomviz.measuring.fitting import Fit
 from geomviz.measuring.outputs import output_of
@@ -136,7 +137,7 @@ class _Trial:
         output, beyond = output_of(scan, packed, geometry.main.resampler, first)
         tokens = first.tokens or _tokens_from_grid(first, packed)
         varies = self.varies_with_the_seed()
-        findings = tuple(self._findings(found.fits, error, beyond, varies))
+        findings = tuple(self._findings(geometry, found.fits, error, beyond, varies))
         shape = first.tensor.shape
         return Measurement(
             geometry,
@@ -178,7 +179,12 @@ class _Trial:
         return geometry, least if least <= TOLERANCE else None
 
     def _findings(
-        self, fits: Sequence[Fit], error: float | None, beyond: tuple[str, ...], varies: bool
+        self,
+        geometry: Geometry,
+        fits: Sequence[Fit],
+        error: float | None,
+        beyond: tuple[str, ...],
+        varies: bool,
     ) -> Iterator[Finding]:
         proof = "two further, smooth images"
         if error is not None:
@@ -197,6 +203,13 @@ class _Trial:
                 "No one resampler gives its values, as when code resizes twice or has a filter of its own. "
                 f"The pictures use the nearest, {nearest}.{off}",
                 "warning" if off else "note",
+            )
+        if _is_ambiguous(geometry, fits[0]):
+            yield Finding(
+                "Nearest-neighbour and box sampling can pick the same pixels with a crop, padding or mirror "
+                "on either side of the resize. So the code may take other steps to this tensor, and its "
+                "boxes may lie up to a pixel from the plan's.",
+                "note",
             )
         main = fits[0]
         if any(axis.source != axis.resized > _SLIVER * axis.after.length for axis in (main.x, main.y)):
@@ -217,6 +230,15 @@ class _Trial:
                 f"It also returns {listed(list(others))}, not shown here. Return one alone to measure it.",
                 "warning",
             )
+
+
+def _is_ambiguous(geometry: Geometry, fit: Fit) -> bool:
+    """Whether other whole numbers may give the very same tensor."""
+    is_moved = geometry.turned or any(geometry.mirrored + geometry.mirrored_last)
+    return any(map(picks_pixels, fit.resamplers)) and any(
+        axis.resized != axis.before.length and (is_moved or not axis.is_whole or axis.extension != "constant")
+        for axis in (fit.x, fit.y)
+    )
 
 
 def _with_each_resampler(found: Arrangement) -> Iterator[Geometry]:

@@ -68,7 +68,8 @@ def _packing(scan: Scan, packed: Packed, shape: tuple[int, ...]) -> tuple[dict[s
         if stride == 1 and packed.merge == frames == len(packed.views) == 1:
             slots = scan.count // side**2 if used < scan.count else 0
             return {"packing": "patches", "slots": slots, **settings}, True
-        return {"packing": "merged-patches", **settings}, stride == frames * side**2 and used == scan.count
+        is_named = stride == frames * side**2 and used == scan.count and not packed.by_column
+        return {"packing": "merged-patches", **settings}, is_named
     area = math.prod(packed.views[0].size)
     slots = scan.count // area if used < scan.count else 0
     stacked = len(shape) > 3 or scan.count > area

@@ -21,6 +21,8 @@ from geomviz.measuring.scan import Scan
 _LARGEST_PATCH = 40
 """Where the shape is that of a stack of squares, larger ones are tiles."""
 _CHECKS = 300
+_BLOCKS = ((2, False), (3, False), (4, False), (1, False), (2, True), (3, True), (4, True))
+"""The side of a merged block, and whether it is stored column by column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class Packed:
     copies: tuple[int, ...] = (0,)
     """What to add to a pixel's number to reach each of its copies in time."""
     strip: bool = False
+    by_column: bool = False
 
     def source_axis(self, along: Along) -> Along:
         return along if not self.turned else 0 if along else 1
@@ -68,6 +71,8 @@ class _Patches(NamedTuple):
     copies: tuple[int, ...] = (0,)
     groups: tuple[int, ...] = ()
     """How many patches each view has, where the shape or the outputs say."""
+    by_column: bool = False
+    """Whether a merged block holds its patches column by column."""
 
 
 def unpack(scan: Scan, shape: tuple[int, ...], counts: tuple[int, ...]) -> Packed:
@@ -75,6 +80,8 @@ def unpack(scan: Scan, shape: tuple[int, ...], counts: tuple[int, ...]) -> Packe
     for guess in _guesses(scan, shape):
         if isinstance(guess, _Patches):
             found = _patched(scan, guess._replace(groups=counts) if sum(counts) == guess.total else guess)
+            if found and guess.groups and not counts and _are_rows(found):
+                found = _patched(scan, guess._replace(groups=())) or found
         else:
             found = _whole(scan, *guess)
         if found:
@@ -83,6 +90,11 @@ def unpack(scan: Scan, shape: tuple[int, ...], counts: tuple[int, ...]) -> Packe
         f"In its tensor of shape {list(shape)}, the picture's rows and columns could not be found. It turns "
         "the picture by an odd angle, warps or shuffles it, or packs it in an unknown order"
     )
+
+
+def _are_rows(packed: Packed) -> bool:
+    """Whether each view is one row of patches, as when the shape has an axis for rows and one for columns."""
+    return len(packed.views) > 1 and all(view.size[1] == packed.patch * packed.merge for view in packed.views)
 
 
 def _guesses(scan: Scan, shape: tuple[int, ...]) -> Iterator[tuple[int, int] | _Patches]:
@@ -189,12 +201,13 @@ def _patched(scan: Scan, patches: _Patches) -> Packed | None:
         return None
     at, best = np.stack([scan.at(centres, 0), scan.at(centres, 1)]), None
     for turned in (False, True):
-        for merge in (2, 3, 4, 1) if patches.side > 1 else (1,):
+        for merge, by_column in _BLOCKS if patches.side > 1 else [(1, False)]:
             most = len(best.views) - 1 if best else MAX_TILES
-            if views := _assembled(scan, patches, at[::-1] if turned else at, merge, turned, most):
+            ordered = patches._replace(by_column=by_column)
+            if views := _assembled(scan, ordered, at[::-1] if turned else at, merge, turned, most):
                 strip = patches.row_step != patches.side
                 side = patches.side if patches.side > 1 else 0
-                best = Packed(views, turned, side, merge, patches.copies, strip)
+                best = Packed(views, turned, side, merge, patches.copies, strip, by_column)
         if best:
             return best
     return None
@@ -260,5 +273,6 @@ def _view(scan: Scan, patches: _Patches, start: int, columns: int, rows: int, me
         found: Ints = (block * block_step + patch * patch_step) * patches.step + pixel * pixel_step
         return found
 
-    down = offsets(rows, columns * merge**2, merge, patches.row_step) + start * patches.step
-    return _stored(scan, offsets(columns, merge**2, 1, 1), down)
+    right, below = (merge, 1) if patches.by_column else (1, merge)
+    down = offsets(rows, columns * merge**2, below, patches.row_step) + start * patches.step
+    return _stored(scan, offsets(columns, merge**2, right, 1), down)

@@ -114,7 +114,7 @@ class _Builder:
         return self.mirrored(stage, geometries, last=False)
 
     def mirrored(self, stage: Stage, geometries: Sequence[Geometry], last: bool) -> Stage:
-        ways = [one.mirrored if one.mirrored_last == last else (False, False) for one in geometries]
+        ways = [one.mirrored_last if last else one.mirrored for one in geometries]
         if (mirrored := self.column(ways)).any():
             mirror = Mirror(*mirrored.T)
             stage = self.add(stage, "Mirror", stage.size, mirror, mirror.wording)

@@ -96,6 +96,7 @@ def choose(recipe: Recipe) -> list[Choice]:
     add(named(THIN), "thin")
     add(named(COMMON[3:]), "common")
     add(_budget_edges(plan, branches, cost, values), "cliff")
+    add(_on_the_budget(plan, cost), "cliff")
     add(_cliffs(plan, branches, cost), "cliff")
     return list(chosen.values())
 
@@ -210,6 +211,16 @@ def _budget_edges(plan: Plan, branches: Ints, cost: Floats, values: Ints) -> Ite
         step = int(own[cost[own].argmin()])
         yield from (step, step + 1)
         yield int(np.where(rows & (values == values[rows].max()), cost, np.inf).argmin())
+
+
+def _on_the_budget(plan: Plan, cost: Floats) -> Iterator[int]:
+    """Sizes that round to exactly the most pixels, or the fewest: `>` and `>=` differ only there."""
+    (w, h), (across, down) = plan.source.size, plan.resized
+    areas, usable = across * down, ~plan.refused & is_plain(w, h)
+    if usable.any() and np.gcd.reduce(across[usable]) > 1 and np.ptp(areas[usable]):
+        for budget in (areas[usable].max(), areas[usable].min()):
+            if (rows := usable & (areas == budget) & (w * down != h * across)).any():
+                yield int(np.where(rows, cost, np.inf).argmin())
 
 
 def _cliffs(plan: Plan, branches: Ints, cost: Floats) -> Iterator[int]:

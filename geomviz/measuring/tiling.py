@@ -9,7 +9,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.stages import Resampler
-from geomviz.measuring.axis import Axis, sampling_of
+from geomviz.measuring.axis import Axis, is_lopsided
 from geomviz.measuring.failures import Unmeasurable
 from geomviz.measuring.fitting import Fit, fit, fit_stretch
 from geomviz.measuring.line import Line, slope, straight
@@ -22,6 +22,7 @@ _FARTHEST = 0.6
 _ALONGS: tuple[Along, Along] = (0, 1)
 
 Levels = tuple[float, float, float]
+Flips = tuple[bool, bool]
 
 
 class Padding(NamedTuple):
@@ -49,15 +50,15 @@ class Geometry:
 
     turned: bool
     """A quarter clockwise, first of all."""
-    mirrored: tuple[bool, bool]
+    mirrored: Flips
     """Then left to right, and top to bottom."""
     main: Chain
     by_column: bool = False
     overview: Chain | None = None
     overview_first: bool = True
     overview_of: Literal["source", "canvas"] = "source"
-    mirrored_last: bool = False
-    """Whether the mirror acts on the canvas, not on the source. Only a lopsided resampler shows that."""
+    mirrored_last: Flips = (False, False)
+    """A mirror that acts on the canvas, not on the source. Only a lopsided resampler shows that."""
 
 
 class Arrangement(NamedTuple):
@@ -150,16 +151,16 @@ class _Reader:
         self, views: Sequence[Stored], overview: int | None, rows: list[list[Stored]], by_column: bool
     ) -> Arrangement | None:
         pixels, lines = self._lines(rows)
-        main, turned = fit(*lines), self.packed.turned
-        if len(views) == 1 and any(self.falling) and not turned and not _is_symmetric(main):
-            backwards, plain = self._lines(rows, backwards=True)
-            if (late := fit(*plain)) and late.exact and (not main or _rank(late) < _rank(main)):
-                chain, (x, y) = self._chain(late, backwards), self.falling
-                return Arrangement(Geometry(False, (x, y), chain, mirrored_last=True), views, [late])
+        main, late = fit(*lines), (False, False)
+        for flips in self._late_flips(main) if len(views) == 1 else ():
+            backwards, others = self._lines(rows, flips)
+            if (other := fit(*others)) and other.exact and (not main or _rank(other) < _rank(main)):
+                main, pixels, late = other, backwards, flips
         if not main or main.shift > _FARTHEST:
             return None
-        mirrored = self.falling[0] != turned, self.falling[1]
-        geometry = Geometry(turned, mirrored, self._chain(main, pixels), by_column)
+        turned = self.packed.turned
+        mirrored = self.falling[0] ^ late[0] ^ turned, self.falling[1] ^ late[1]
+        geometry = Geometry(turned, mirrored, self._chain(main, pixels), by_column, mirrored_last=late)
         if overview is None:
             return Arrangement(geometry, views, [main])
         pixels, own = self._lines([[views[overview]]])
@@ -179,25 +180,30 @@ class _Reader:
             return None
         return Arrangement(replace(geometry, overview=self._chain(small, pixels)), views, [main, small])
 
+    def _late_flips(self, found: Fit | None) -> list[Flips]:
+        """The mirrors after the resize that may explain more than this fit does, the likeliest first."""
+        is_upright = not (any(self.falling) or self.packed.turned)
+        if _is_symmetric(found) or (is_upright and not (found and found.exact and _rank(found) > (0, 0))):
+            return []
+        ways = [(True, False), (False, True), (True, True)]
+        return sorted(ways, key=lambda flips: list(flips) != self.falling)
+
     def _lines(
-        self, rows: Sequence[Sequence[Stored]], backwards: bool = False
+        self, rows: Sequence[Sequence[Stored]], backwards: Flips = (False, False)
     ) -> tuple[list[Ints], list[Line]]:
-        """Where positions fall, the source is mirrored so that they grow, or the view is read `backwards`."""
+        """Read `backwards` or not, the source is mirrored where positions would fall, so that they grow."""
         scan, found, lines = self.scan, [], []
         for along, groups in zip(_ALONGS, (list(zip(*rows, strict=True)), rows), strict=True):
             tiles = [max(group, key=lambda tile: tile.inside is not None) for group in groups]
-            found.append(
-                pixels := np.concatenate([tile.line(along) for tile in tiles])[
-                    :: -1 if backwards and self.falling[along] else 1
-                ]
-            )
+            pixels = np.concatenate([tile.line(along) for tile in tiles])[:: -1 if backwards[along] else 1]
+            found.append(pixels)
             source = self.packed.source_axis(along)
             sent, seen = scan.sent[source].noise, scan.seen(pixels, source).noise
             seen = seen - scan.planes.level(scan.black, pixels, 2)
             line = Line(
                 sent, seen, scan.at(pixels, source), scan.cover(pixels), len(tiles), self.doubts[along]
             )
-            lines.append(line.mirrored() if self.falling[along] and not backwards else line)
+            lines.append(line.mirrored() if self.falling[along] != backwards[along] else line)
         return found, lines
 
     def _chain(self, found: Fit, lines: Sequence[Ints]) -> Chain:
@@ -218,12 +224,13 @@ class _Reader:
 
 def _is_symmetric(found: Fit | None) -> bool:
     """Whether a mirror before the resize gives the same values as one after it."""
-    resampler = found.resamplers[0] if found and found.exact else None
-    return resampler is not None and sampling_of(resampler) == "centres" and "nearest" not in resampler
+    return found is not None and found.exact and not is_lopsided(found.resamplers[0])
 
 
 def _rank(found: Fit) -> tuple[float, int]:
-    return round(found.error, 1), -found.x.is_whole - found.y.is_whole
+    """The error, and then how many crops and pads it takes."""
+    steps = sum(axis.is_windowed_first + axis.is_cropped + axis.pads for axis in (found.x, found.y))
+    return round(found.error, 1), steps
 
 
 def _span(line: Line) -> float:

@@ -176,6 +176,64 @@ def test_a_mirror_after_a_lopsided_resize():
     assert stages(plan) == [("Resize", 90, 70), ("Mirror", 90, 70)]
 
 
+def nearest(pixels, size):
+    return cv2.resize(np.ascontiguousarray(pixels), size, interpolation=cv2.INTER_NEAREST)
+
+
+@pytest.mark.parametrize(
+    ("function", "corners"),
+    [
+        (lambda p: np.rot90(nearest(p, (62, 198))), [[0, 62], [198, 0]]),
+        (lambda p: nearest(p[::-1], (90, 70))[:, ::-1], [[90, 70], [0, 0]]),
+        (lambda p: nearest(np.rot90(p)[::-1], (90, 70))[:, ::-1], [[90, 0], [0, 70]]),
+    ],
+)
+def test_turns_and_mirrors_on_both_sides_of_a_lopsided_resize_make_up_no_crop(function, corners):
+    plan, found = measured(function, takes="rgb")
+    assert found.exact
+    assert {title for title, *_ in stages(plan)} <= {"Turn", "Mirror", "Resize"}
+    mapped = [plan.to_model([x, y, x, y])[:2].tolist() for x, y in ((0, 0), SIZE)]
+    assert np.allclose(mapped, corners)
+
+
+def test_a_tensor_that_two_routes_give_is_said_to_be_ambiguous():
+    def early(pixels):
+        return nearest(pixels[:, 1:-1], (79, 50))
+
+    def late(pixels):
+        return nearest(pixels[:, ::-1], (80, 50))[:, ::-1][:, :-1]
+
+    def warns(function):
+        plan, _ = measured(function, (160, 100), "rgb")
+        return any("up to a pixel" in finding.text for finding in plan.findings())
+
+    pixels = np.random.default_rng(0).integers(0, 256, (100, 160, 3), np.uint8)
+    assert np.array_equal(early(pixels), late(pixels))
+    assert warns(late)
+    assert not warns(lambda p: nearest(p, (80, 50)))
+    assert not warns(lambda p: cv2.resize(p, (90, 70))[3:, ::-1])
+
+
+@pytest.mark.parametrize("patch", [2, 16])
+def test_patches_with_an_axis_for_rows_and_one_for_columns_are_one_view(patch):
+    def function(image):
+        blocks = np.asarray(image.resize((96, 64))).reshape(64 // patch, patch, 96 // patch, patch, 3)
+        return blocks.swapaxes(1, 2).reshape(64 // patch, 96 // patch, -1)
+
+    plan, _ = measured(function)
+    assert (stages(plan), plan.token_cell) == ([("Resize", 96, 64)], (patch, patch))
+
+
+def test_blocks_that_hold_their_patches_column_by_column_are_one_view():
+    def function(image):
+        blocks = np.asarray(image.resize((112, 84))).reshape(3, 2, 14, 4, 2, 14, 3)
+        return blocks.transpose(0, 3, 4, 1, 6, 2, 5).reshape(48, -1)
+
+    plan, found = measured(function)
+    assert (stages(plan), plan.token_cell) == ([("Resize", 112, 84)], (28, 28))
+    assert found.beyond_output
+
+
 def test_padding_that_is_then_resized():
     plan, _ = measured(lambda image: ImageOps.expand(image, (0, 37, 0, 37), (10, 200, 30)).resize((96, 96)))
     assert stages(plan) == [("Pad", 211, 211), ("Resize", 96, 96)]

@@ -35,3 +35,8 @@ def test_every_grid_is_tried():
     assert grids == {
         (rows, columns) for rows in range(1, 7) for columns in range(1, 7) if rows * columns <= 6
     }
+
+
+def test_a_size_is_rounded_to_exactly_the_pixel_budget():
+    chosen = sizes("qwen2-vl", max_pixels=256 * 28 * 28)
+    assert any(round(w / 28) * round(h / 28) == 256 and w % 28 != h % 28 for w, h in chosen)
