@@ -27,7 +27,7 @@ def test_images_go_out_as_a_zip_and_outputs_come_back_as_one(app, tmp_path):
                 )
                 outputs.writestr(name.replace(".png", ".bin"), tensor.tobytes())
     app.upload(tmp_path / "few.zip", button="Open a zip").shows("has no output for 1 of the 8 test images")
-    app.upload(tmp_path / "all.zip").shows("Pixels are divided by 256")
+    app.upload(tmp_path / "all.zip").shows("pixels are divided by 256")
     app.reload().shows("all.zip against yolo")
     app.click("Remove").shows("yolo-pt against yolo")
 
