@@ -4,9 +4,9 @@ import math
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from benchmarks.ports.development import slip
+from benchmarks.ports.development import pillow_in_floats, slip
 from benchmarks.ports.models import (
     BICUBIC,
     BILINEAR,
@@ -24,81 +24,142 @@ from benchmarks.ports.models import (
 )
 
 
-def _warped(pixels, size):
-    """As CUDA ports often do it: an affine warp, with no half-pixel offset."""
-    matrix = np.array([[size[0] / pixels.shape[1], 0, 0], [0, size[1] / pixels.shape[0], 0]])
-    return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+def _padded(picture, across, down, **options):
+    return np.pad(picture, [down, across, (0, 0)], **options)
 
 
-def _corners(pixels, size):
-    x, y = (
-        np.linspace(0, old - 1, new, dtype=np.float32)
-        for old, new in zip(pixels.shape[1::-1], size, strict=True)
+def _margins(picture, left, top):
+    return (left, 640 - left - picture.shape[1]), (top, 640 - top - picture.shape[0])
+
+
+def _to_stride(canvas, picture, left, top):
+    """Ultralytics' `auto=True`, for a model that was exported with a square input."""
+    spare = (-length % 32 for length in picture.shape[1::-1])
+    return _padded(picture, *((n // 2, n - n // 2) for n in spare), constant_values=114)
+
+
+def _same_margins(canvas, picture, left, top):
+    return _padded(picture, (left, left), (top, top), constant_values=114)
+
+
+def _replicated(canvas, picture, left, top):
+    return _padded(picture, *_margins(picture, left, top), mode="edge")
+
+
+def _grey_not_divided(canvas, picture, left, top):
+    return _padded(picture.astype(np.float32), *_margins(picture, left, top), constant_values=114 * 255)
+
+
+def _squashed(pixels, size):
+    return pillow(BICUBIC)(pixels, (336, 336))
+
+
+def _cropped_first(pixels, size):
+    height, width = pixels.shape[:2]
+    side = min(width, height)
+    left, top = (width - side) // 2, (height - side) // 2
+    return _squashed(pixels[top : top + side, left : left + side], size)
+
+
+def _wrapped(pixels, size):
+    return np.rint(pillow_in_floats(BICUBIC)(pixels, size)).astype(np.int32).astype(np.uint8)
+
+
+def _no_brackets(pixels):
+    mean, std = np.array(OPENAI, np.float32)
+    return pixels.astype(np.float32) / 255 - mean / std
+
+
+def _gamma(pixels, size):
+    """As a GPU does with an sRGB texture: the filter runs in linear light."""
+    linear = pillow_in_floats(BICUBIC)((pixels / np.float32(255)) ** 2.2, size)
+    return np.rint(linear.clip(0, 1) ** (1 / 2.2) * 255).astype(np.uint8)
+
+
+def _square(views):
+    return nchw(np.pad(views, [(0, 0), *((0, max(1333 - n, 0)) for n in views.shape[1:3]), (0, 0)]))
+
+
+def _refuses_small(pixels, size):
+    if min(pixels.shape[:2]) < 28:
+        raise ValueError("The height and width must be at least 28.")
+    return pillow(BICUBIC)(pixels, size)
+
+
+def _bfloat16(pixels):
+    bits = normalise(OPENAI)(pixels).view(np.uint32)
+    return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)
+
+
+def _tile_by_tile(pixels, size):
+    """Cuts the source, then resizes each piece."""
+    height, width = pixels.shape[:2]
+
+    def spans(length, count):
+        starts = [length * i // count for i in range(count + 1)]
+        return [slice(starts[i], max(starts[i + 1], starts[i] + 1)) for i in range(count)]
+
+    return np.vstack(
+        [
+            np.hstack([pillow(BICUBIC)(pixels[y, x], (224, 224)) for x in spans(width, size[0] // 224)])
+            for y in spans(height, size[1] // 224)
+        ]
     )
-    return cv2.remap(pixels, *np.meshgrid(x, y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _signed(pixels):
-    return pixels.view(np.int8).astype(np.float32) / 255
+def _fitted(pixels, size):
+    """Keeps the shape and pads, as LLaVA-NeXT does."""
+    height, width = pixels.shape[:2]
+    scale = min(size[0] / width, size[1] / height)
+    picture = Image.fromarray(pixels).resize([max(round(n * scale), 1) for n in (width, height)], BICUBIC)
+    left, top = (size[0] - picture.width) // 2, (size[1] - picture.height) // 2
+    margins = left, top, size[0] - picture.width - left, size[1] - picture.height - top
+    return np.asarray(ImageOps.expand(picture, margins))
 
 
-def _last_row_unwritten(views):
-    views[:, -1] = 0
-    return nchw(views)
-
-
-def _after(first, then):
-    return lambda pixels, size: then(first(pixels), size)
+def _thirteen(views):
+    return nchw(np.pad(views, [(0, 13 - len(views)), (0, 0), (0, 0), (0, 0)]))
 
 
 SLIPS = [
-    slip(letterbox, "rounds up", "resize", whole=math.ceil),
-    slip(letterbox, "even sides", "resize", whole=lambda length: round(length / 2) * 2),
-    slip(letterbox, "scale to two decimals", "resize", scale=lambda a, b: round(min(a, b), 2)),
-    slip(letterbox, "stretches", "resize", whole=lambda length: 640),
-    slip(letterbox, "bottom right", "placement", before=lambda spare: spare),
-    slip(letterbox, "padding rounded to even", "placement", before=lambda spare: round(spare / 2)),
-    slip(letterbox, "area", "resampler", resize=opencv(cv2.INTER_AREA)),
-    slip(letterbox, "affine warp", "resampler", resize=_warped),
-    slip(letterbox, "pads red alone", "pad-value", grey=(114, 0, 0)),
-    slip(letterbox, "GBR", "channel-order", pack=lambda views: nchw(views[..., [1, 2, 0]])),
-    slip(letterbox, "-1 to 1", "normalisation", values=lambda pixels: pixels / np.float32(127.5) - 1),
-    slip(letterbox, "NCWH", "orientation", pack=lambda views: nchw(views.swapaxes(1, 2))),
-    slip(letterbox, "signed bytes", "values", values=_signed),
-    slip(centre_crop, "rounds up", "resize", whole=math.ceil),
-    slip(centre_crop, "crops the top left", "placement", start=lambda spare: 0),
-    slip(centre_crop, "offset rounded up", "placement", start=lambda spare: (spare + 1) // 2),
-    slip(centre_crop, "crops 320", "placement", side=320),
-    slip(centre_crop, "reducing gap", "resampler", resize=pillow(BICUBIC, reducing_gap=2.0)),
-    slip(centre_crop, "Hamming", "resampler", resize=pillow(Image.Resampling.HAMMING)),
-    slip(centre_crop, "mean and std exchanged", "normalisation", values=normalise(OPENAI[::-1])),
-    slip(centre_crop, "two decimals", "normalisation", values=normalise(np.round(OPENAI, 2))),
-    slip(
-        centre_crop, "BGR in", "channel-order", resize=_after(lambda p: p[..., ::-1].copy(), pillow(BICUBIC))
-    ),
-    slip(centre_crop, "last row unwritten", "placement", pack=_last_row_unwritten),
-    slip(detr, "rounds up", "resize", whole=math.ceil),
-    slip(detr, "short side of 768", "resize", shortest=768),
-    slip(detr, "align_corners", "resampler", resize=_corners),
-    slip(detr, "bicubic", "resampler", resize=pillow(BICUBIC)),
-    slip(detr, "/256", "normalisation", values=normalise(IMAGENET, 256)),
-    slip(
-        detr,
-        "pads to 32",
-        "placement",
-        pack=lambda v: nchw(np.pad(v, [(0, 0), (0, -v.shape[1] % 32), (0, -v.shape[2] % 32), (0, 0)])),
-    ),
-    slip(qwen, "rounds up", "resize", nearest=math.ceil),
-    slip(qwen, "enlarges to the nearest", "resize", up=lambda cells: max(round(cells), 1)),
-    slip(qwen, "a budget of a million", "resize", most=1_000_000),
-    slip(qwen, "refuses at 100", "error", thinnest=100),
-    slip(qwen, "one frame", "layout", frames=1),
-    slip(qwen, "channels last in a patch", "layout", order=(1, 4, 2, 5, 0, 3, 6, 7)),
-    slip(qwen, "blocks column by column", "layout", order=(1, 4, 5, 2, 7, 0, 3, 6)),
-    slip(qwen, "halves", "normalisation", values=normalise(((0.5,) * 3,) * 2)),
-    slip(tiles, "overview of a lone tile", "tiles", lone_overview=True),
-    slip(tiles, "eleven at most", "tiles", most=11),
-    slip(tiles, "area share of 0.6", "tiles", share=0.6),
-    slip(tiles, "bilinear overview", "resampler", resize_overview=pillow(BILINEAR)),
-    slip(tiles, "CLIP's means", "normalisation", values=normalise(OPENAI)),
+    slip(letterbox, "scale from the width alone", "resize", scale=lambda a, b: b),
+    slip(letterbox, "scale in float32", "resize", scale=lambda a, b: np.float32(min(a, b))),
+    slip(letterbox, "pads to the stride", "placement", border=_to_stride),
+    slip(letterbox, "the same margin on both sides", "placement", border=_same_margins),
+    slip(letterbox, "replicates the border", "pad-value", border=_replicated),
+    slip(letterbox, "pads with 114 after dividing", "pad-value", border=_grey_not_divided),
+    slip(letterbox, "cubic", "resampler", resize=opencv(cv2.INTER_CUBIC)),
+    slip(letterbox, "integer division", "normalisation", values=lambda p: (p // 255).astype(np.float32)),
+    slip(centre_crop, "squashes", "resize", resize=_squashed, start=lambda spare: 0),
+    slip(centre_crop, "crops before resizing", "resize", resize=_cropped_first, start=lambda spare: 0),
+    slip(centre_crop, "offset not halved", "placement", start=lambda spare: spare),
+    slip(centre_crop, "resizes in linear light", "resampler", resize=_gamma),
+    slip(centre_crop, "overshoot wraps round", "values", resize=_wrapped),
+    slip(centre_crop, "constants in BGR order", "normalisation", values=normalise(np.fliplr(OPENAI))),
+    slip(centre_crop, "x - mean / std", "normalisation", values=_no_brackets),
+    slip(centre_crop, "NHWC", "layout", pack=lambda views: views),
+    slip(detr, "long side from the rounded short side", "resize", kept=round),
+    slip(detr, "width and height exchanged", "resize", resize=lambda p, s: pillow(BILINEAR)(p, s[::-1])),
+    slip(detr, "pads to a square", "placement", pack=_square),
+    slip(detr, "training's flip left on", "orientation", pack=lambda views: nchw(views[:, :, ::-1])),
+    slip(detr, "nearest", "resampler", resize=opencv(cv2.INTER_NEAREST)),
+    slip(detr, "BGR after normalising", "channel-order", pack=lambda views: nchw(views[..., ::-1])),
+    slip(detr, "divided twice", "normalisation", values=normalise(IMAGENET, 255 * 255)),
+    slip(detr, "reshape for transpose", "layout", pack=lambda v: v.reshape(1, 3, *v.shape[1:3])),
+    slip(qwen, "budget tested before rounding", "resize", tested=lambda source, rounded: source),
+    slip(qwen, "scale from the rounded area", "resize", scaled=lambda source, rounded: rounded or source),
+    slip(qwen, "refuses sides under 28", "error", resize=_refuses_small),
+    slip(qwen, "no antialias", "resampler", resize=opencv(cv2.INTER_CUBIC)),
+    slip(qwen, "BGR in", "channel-order", values=lambda pixels: normalise(OPENAI)(pixels[..., ::-1])),
+    slip(qwen, "grid column by column", "layout", order=(4, 1, 2, 5, 7, 0, 3, 6)),
+    slip(qwen, "second frame of zeros", "values", stack=lambda f: np.stack([f[0], np.zeros_like(f[0])])),
+    slip(qwen, "through bfloat16", "dtype", values=_bfloat16),
+    slip(tiles, "columns and rows exchanged", "tiles", distance=lambda aspect, c, r: abs(aspect - r / c)),
+    slip(tiles, "nearest shape by ratio", "tiles", distance=lambda a, c, r: abs(math.log(a / (c / r)))),
+    slip(tiles, "ties go to the larger grid", "tiles", share=0),
+    slip(tiles, "blank tiles up to the limit", "tiles", pack=_thirteen),
+    slip(tiles, "keeps the shape and pads", "resize", resize=_fitted, resize_overview=pillow(BICUBIC)),
+    slip(tiles, "cuts before resizing", "resampler", resize=_tile_by_tile),
+    slip(tiles, "overview of the resized image", "resampler", overview_of=lambda source, canvas: canvas),
+    slip(tiles, "clamped to 0-1", "values", values=lambda pixels: normalise(IMAGENET)(pixels).clip(0, 1)),
 ]

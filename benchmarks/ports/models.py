@@ -44,6 +44,7 @@ def letterbox(
     resize=opencv(cv2.INTER_LINEAR),
     before=lambda spare: spare // 2,
     grey=114,
+    border=lambda canvas, picture, left, top: canvas,
     values=lambda pixels: pixels.astype(np.float32) / 255,
     pack=nchw,
 ):
@@ -53,7 +54,7 @@ def letterbox(
     canvas = np.full((side, side, 3), grey, picture.dtype)
     left, top = before(side - width), before(side - height)
     canvas[top : top + height, left : left + width] = picture
-    return pack(values(canvas)[None])
+    return pack(values(border(canvas, picture, left, top))[None])
 
 
 def centre_crop(
@@ -80,6 +81,7 @@ def detr(
     shortest=800,
     longest=1333,
     whole=int,
+    kept=float,
     resize=pillow(BILINEAR),
     values=normalise(IMAGENET),
     pack=nchw,
@@ -87,7 +89,7 @@ def detr(
     short, long = sorted(image.size)
     exact = longest * short / long if long / short * shortest > longest else shortest
     new_short = round(exact)
-    new_long = long if new_short == short else whole(exact * long / short)
+    new_long = long if new_short == short else whole(kept(exact) * long / short)
     size = (new_long, new_short) if image.width > image.height else (new_short, new_long)
     return pack(values(resize(np.asarray(image), size))[None])
 
@@ -104,17 +106,21 @@ def qwen(
     values=normalise(OPENAI),
     order=(1, 4, 2, 5, 7, 0, 3, 6),
     frames=2,
+    tested=lambda source, rounded: rounded,
+    scaled=lambda source, rounded: source,
+    stack=np.stack,
 ):
     """Qwen2-VL. `order` is of the axes: time; block, patch and pixel in y; the same in x; channel."""
     if max(image.size) / min(image.size) > thinnest:
         raise ValueError("The image is too thin.")
-    area = image.width * image.height
     width, height = (nearest(length / 28) * 28 for length in image.size)
-    if width * height > most:
+    areas = image.width * image.height, width * height
+    area = scaled(*areas)
+    if tested(*areas) > most:
         width, height = (max(down(length / math.sqrt(area / most) / 28) * 28, 28) for length in image.size)
-    elif width * height < least:
+    elif tested(*areas) < least:
         width, height = (up(length * math.sqrt(least / area) / 28) * 28 for length in image.size)
-    clip = np.stack([values(resize(np.asarray(image), (width, height)))] * frames)
+    clip = stack([values(resize(np.asarray(image), (width, height)))] * frames)
     patches = clip.reshape(frames, height // 28, 2, 14, width // 28, 2, 14, 3).transpose(order)
     return patches.reshape(-1, 3 * frames * 14 * 14)
 
@@ -124,11 +130,13 @@ def tiles(
     side=224,
     most=12,
     share=0.5,
+    distance=lambda aspect, columns, rows: abs(aspect - columns / rows),
     by_column=False,
     overview="last",
     lone_overview=False,
     resize=pillow(BICUBIC),
     resize_overview=None,
+    overview_of=lambda source, canvas: source,
     values=normalise(IMAGENET),
     pack=nchw,
 ):
@@ -136,18 +144,18 @@ def tiles(
     grids = [(c, r) for c in range(1, most + 1) for r in range(1, most + 1) if c * r <= most]
     least, (columns, rows) = math.inf, (1, 1)
     for c, r in sorted(grids, key=math.prod):
-        gap = abs(image.width / image.height - c / r)
+        gap = distance(image.width / image.height, c, r)
         if gap < least or (gap == least and image.width * image.height > share * side * side * c * r):
             least, columns, rows = gap, c, r
     pixels = np.asarray(image)
-    canvas = resize(pixels, (columns * side, rows * side)).reshape(rows, side, columns, side, 3)
+    resized = resize(pixels, (columns * side, rows * side))
+    canvas = resized.reshape(rows, side, columns, side, 3)
     views = list(
         canvas.transpose((2, 0, 1, 3, 4) if by_column else (0, 2, 1, 3, 4)).reshape(-1, side, side, 3)
     )
     if overview and (len(views) > 1 or lone_overview):
-        views.insert(
-            len(views) if overview == "last" else 0, (resize_overview or resize)(pixels, (side, side))
-        )
+        small = (resize_overview or resize)(overview_of(pixels, resized), (side, side))
+        views.insert(len(views) if overview == "last" else 0, small)
     return pack(values(np.stack(views)))
 
 
