@@ -29,17 +29,24 @@ def say(*findings: Finding) -> None:
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The `key` and `on_change` arguments of a widget that shows `value`.
 
-    If `on_change` refuses, the user gets the message, and what they typed stays in the widget.
+    If `on_change` refuses, the user gets the message, and what they typed stays in the widget, even
+    through the closing of its popover, which makes Streamlit forget it.
     """
     session = current()
     shown: dict[str, Any] = session.kept("shown in widgets", dict)
-    if key not in st.session_state or key not in shown or shown[key] != value:
+    last: dict[tuple[str, object], Any] = session.kept("last entered", dict)
+    if key not in shown or shown[key] != value:
         st.session_state[key] = shown[key] = value
+        last.pop((key, session.workspace), None)
+    elif key not in st.session_state:
+        st.session_state[key] = last.get((key, session.workspace), value)
 
     def changed() -> None:
         with session.refusals():
             on_change(st.session_state[key])
             shown[key] = st.session_state[key]
+        last.clear()
+        last[key, session.workspace] = st.session_state[key]
 
     return {"key": key, "on_change": changed}
 

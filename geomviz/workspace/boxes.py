@@ -64,6 +64,12 @@ class BoxState:
         is_example = photo.key.startswith(examples.PREFIX)
         return cls(examples.boxes(photo.name) if is_example else Boxes.of(), names=names)
 
+    @classmethod
+    def linked(cls, boxes: Boxes, photo: Photo) -> Self:
+        """A link does not say whose they are. They are the example's if one of its own is among them."""
+        of_example = (boxes.xyxy[:, None] == cls.default(photo).boxes.xyxy).all(axis=2).any()
+        return cls(boxes, "photo" if of_example else "user")
+
     @property
     def latest(self) -> BoxUpload | None:
         """The file that the controls for reading act on."""

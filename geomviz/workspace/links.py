@@ -193,7 +193,7 @@ def with_parameter(workspace: Workspace, name: str, text: str) -> Workspace:
     if name == "image":
         return workspace.with_photo(photo_named(text))
     if name == "boxes":
-        return replace(workspace, box_state=BoxState(_read_boxes(text), "user"))
+        return replace(workspace, box_state=BoxState.linked(_read_boxes(text), workspace.photo))
     if name == "tab":
         return workspace.with_tab(text)
     if name in GROUPS:

@@ -9,7 +9,9 @@ from driver import SERVE, App, serving
 from PIL import Image
 from playwright.sync_api import expect
 
+from geomviz.core.files import File
 from geomviz.ui import selectors
+from geomviz.workspace.saved import saved
 
 
 @pytest.fixture
@@ -56,6 +58,28 @@ def test_a_reload_keeps_all_and_a_link_or_a_duplicated_tab_takes_nothing_away(ap
     app.open(f"{address}&model=yolo").shows("mine.png · mine.txt")
     assert app.metric("Canvas") == "640×640"
     assert app.click("Undo opening this address").metric("Tokens") == "757"
+
+
+def test_opening_a_saved_workspace_is_one_step_of_that_name(app, on_disk):
+    demo = File("demo.geomviz", saved(given.drop(None, given.PHOTO, given.LABELS)))
+    app.open().upload(*on_disk(demo)).shows("mine.png · mine.txt")
+    app.click("Undo opening demo.geomviz").shows("600×400 px · 5 boxes")
+
+
+def test_a_table_that_was_scrolled_under_the_pointer_takes_a_click(app):
+    cells = app.open("/audit").page.locator(f".st-key-audit-worst {selectors.TABLE_CELLS}")
+    place = cells.bounding_box()
+    app.page.mouse.move(place["x"] + 40, 850)
+    app.page.locator(selectors.MAIN).evaluate("(main, by) => main.scrollBy(0, by)", place["y"] + 52 - 850)
+    app.settle().page.mouse.down()
+    app.page.mouse.up()
+    expect(app.page).to_have_title("Crops · geomviz", timeout=30_000)
+
+
+def test_refused_text_outlasts_its_popover(app):
+    app.open().click("Config").fill("Hugging Face model id", "not an id").shows("is not a Hub id")
+    app.press("Escape").click("Config")
+    expect(app.page.get_by_role("textbox", name="Hugging Face model id")).to_have_value("not an id")
 
 
 def test_a_saved_workspace_is_served_and_a_restart_is_not_hidden(browser, url, on_disk, tmp_path):

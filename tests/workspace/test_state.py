@@ -3,7 +3,7 @@ from given import COCO, DUMP, LABELS, PHOTO, config, drop, photo, text
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
-from geomviz.workspace.links import follow
+from geomviz.workspace.links import follow, link_of
 from geomviz.workspace.state import Workspace
 
 MINE = Boxes.of([[1, 2, 3, 4]], ["mine"])
@@ -21,6 +21,14 @@ def test_an_examples_boxes_stay_with_it_after_a_nudge():
     workspace = nudged(nudged(Workspace()))
     assert workspace.with_photo(examples.photo("cat")).boxes.labels == ["eye", "eye", "nose", "ear"]
     assert len(workspace.with_photo(PHOTO).boxes) == 0
+
+
+def test_an_examples_nudged_boxes_stay_with_it_after_a_link_too():
+    xyxy = Workspace().boxes.xyxy.copy()
+    xyxy[0] += 1
+    for boxes, following in ((Boxes.of(xyxy), 0), (MINE, len(MINE))):
+        opened, _ = follow(link_of(Workspace().with_boxes(boxes)), "crops")
+        assert (len(opened.boxes), len(drop(opened, PHOTO).boxes)) == (len(boxes), following)
 
 
 def test_boxes_that_the_user_gave_follow_to_another_photo():

@@ -29,6 +29,7 @@ _FIXED = {
     "main": selectors.MAIN,
     "menuLink": selectors.MENU_LINK,
     "menuClose": selectors.MENU_CLOSE,
+    "tableCells": selectors.TABLE_CELLS,
     "disconnected": selectors.DISCONNECTED,
 }
 

@@ -10,12 +10,16 @@ history.pushState = (state, title, url) => {
 };
 
 class Tab {
-  constructor({ app, disconnected, menuLink, menuClose }) {
+  constructor({ app, disconnected, menuLink, menuClose, tableCells }) {
     this.door = new Door(this);
     this.wakes = 0;
     addEventListener("keydown", (event) => this.key(event), true);
     // On a narrow screen the menu covers the page.
     addEventListener("click", ({ target }) => target.closest?.(menuLink) && document.querySelector(menuClose)?.click());
+    // A table ignores clicks until the pointer has moved over it, which one that it was scrolled under has not.
+    addEventListener("pointerover", (event) => {
+      if (event.target.closest?.(tableCells)) event.target.dispatchEvent(new PointerEvent("pointermove", event));
+    });
     // Streamlit reconnects to a restarted server without asking it for the page.
     let lost = false;
     const root = document.querySelector(app);

@@ -32,13 +32,14 @@ def take_in(session: Session) -> None:
     with session.lock:
         for delivery in session.inbox.take():
             from geomviz.workspace.intake import received
+            from geomviz.workspace.saved import SUFFIX
 
             batch = delivery.batch
             session.workspace, notices = received(
                 session.workspace, delivery.files, batch.to, batch.headers_only
             )
             session.notices += notices
-            session.commit()
+            session.commit(next((f"opening {f.name}" for f in delivery.files if f.name.endswith(SUFFIX)), ""))
 
 
 # Any prefix matches, so the tab's relative address works under a base path too.

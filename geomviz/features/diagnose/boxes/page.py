@@ -114,7 +114,7 @@ def _adopt(reading: BoxReading, form: Form, truth: Sequence[float] | None, numbe
         form.set("file", numbers if isinstance(numbers, str) else box_records(numbers))
     form.set("truth", truth)
     session.commit("using the reading")
-    how = f"{reading.choice.columns()} in {reading.choice.measure()}"
+    how = reading.choice.described()
     session.notices.append(Finding(f"These are now your boxes on every page, read as {how}."))
 
 

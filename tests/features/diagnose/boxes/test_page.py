@@ -22,7 +22,8 @@ def test_truth_first_then_a_long_paste_and_the_fix_outlasts_its_use(app):
 
 
 def test_the_examples_cause_outlasts_its_use(app):
-    app.open("/diagnose").click("Use reading 1").shows("3 boxes").shows("y1, x1, y2, x2 (y first) normalised")
+    app.open("/diagnose").click("Use reading 1").shows("read as y1, x1, y2, x2 (y first) normalised")
+    app.shows("3 boxes").shows("The numbers are yxyx")
     expect(app.page.locator("textarea")).to_have_value(
         "[[40, 287, 772, 685], [165, 540, 820, 710], [180, 125, 975, 802]]"
     )
