@@ -61,6 +61,8 @@ class OwnModel:
     recipe: Recipe
     pipeline: str
     """As a link holds it."""
+    is_edit: bool = False
+    """True if it was made on the page, and not opened from files."""
 
     @classmethod
     def of(cls, recipe: Recipe) -> Self:
@@ -78,7 +80,7 @@ class OwnModel:
     @classmethod
     def of_rules(cls, recipe: Recipe) -> Self:
         """Rules and an output that no file holds yet."""
-        return cls.of_files([File(PIPELINE_FILE, write_pipeline(recipe))])
+        return replace(cls.of_files([File(PIPELINE_FILE, write_pipeline(recipe))]), is_edit=True)
 
     def in_group(self, group: str) -> Recipe:
         """Two recipes on one page often share a file name, so each then gets a folder."""

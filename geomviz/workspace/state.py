@@ -160,7 +160,7 @@ class Workspace:
         elif state.names:
             own = own.with_names(state.names)
         for group, model in self.models.items():
-            own = own.with_model(group, model)
+            own = own if model.is_edit else own.with_model(group, model)
         own = own.with_dump(self.dump) if self.dump else own
         own = own.with_outputs(self.outputs or own.outputs)
         return replace(own, dataset=self.dataset or own.dataset, page=self.page, question="")

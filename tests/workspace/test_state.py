@@ -3,7 +3,9 @@ from given import COCO, DUMP, LABELS, PHOTO, config, drop, photo, text
 from geomviz.geometry.boxes import Boxes
 from geomviz.pixels import examples
 from geomviz.pixels.photo import Photo
+from geomviz.recipes.presets import preset
 from geomviz.workspace.links import follow, link_of
+from geomviz.workspace.models import OwnModel
 from geomviz.workspace.state import Workspace
 
 MINE = Boxes.of([[1, 2, 3, 4]], ["mine"])
@@ -72,3 +74,9 @@ def test_a_lesson_gives_everything_back_and_uploads_during_it_stay():
     after = drop(second, photo("new.png", (100, 200)), DUMP, config(300)).after_lesson()
     assert (after.photo.name, after.dump, [*after.models]) == ("new.png", DUMP, ["model"])
     assert (after.boxes.xyxy[0].tolist(), after.settings) == ([25, 50, 75, 150], own.settings)
+
+
+def test_a_pipeline_edited_in_a_lesson_does_not_replace_the_users_model():
+    own = drop(None, config(300))
+    during = own.in_lesson("one", Workspace()).with_model("model", OwnModel.of_rules(preset("yolo")))
+    assert during.after_lesson().models == own.models
