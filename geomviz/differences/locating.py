@@ -11,9 +11,9 @@ from geomviz.core.arrays import Bytes, Floats
 from geomviz.geometry.disagreement import main_placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Pair
-from geomviz.measuring.axis import Axis, Window
+from geomviz.measuring.axis import MeasuredAxis, Window
 from geomviz.measuring.plans import plan_of
-from geomviz.measuring.tiling import Chain, Geometry
+from geomviz.measuring.tiling import Geometry, ViewChain
 
 _NEAR = range(-2, 3)
 _SURE, _LEAST = 0.97, 0.6
@@ -55,7 +55,7 @@ def locate(image: Bytes, pictures: Sequence[NDArray[Any]], like: Plan) -> Plan |
         matches = _matches(sources, canvas, hints)
         if (score := min(match.score for match in matches)) > best + 0.01:
             x, y = (
-                Axis(
+                MeasuredAxis(
                     len(s),
                     Window(0, len(s)),
                     m.length,
@@ -66,8 +66,12 @@ def locate(image: Bytes, pictures: Sequence[NDArray[Any]], like: Plan) -> Plan |
                 )
                 for s, m, n, side in zip(sources, matches, grid.shape[::-1], (width, height), strict=True)
             )
-            whole = Chain(Axis.stretch(x.source, width), Axis.stretch(y.source, height), "pillow-bilinear")
-            mirrored, main = (matches[0].mirrored, matches[1].mirrored), Chain(x, y, "pillow-bilinear")
+            whole = ViewChain(
+                MeasuredAxis.stretch(x.source, width),
+                MeasuredAxis.stretch(y.source, height),
+                "pillow-bilinear",
+            )
+            mirrored, main = (matches[0].mirrored, matches[1].mirrored), ViewChain(x, y, "pillow-bilinear")
             best = score
             found = Geometry(
                 turned, mirrored, main, by_column, None if overview is None else whole, overview == 0

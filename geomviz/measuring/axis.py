@@ -63,7 +63,7 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Axis:
+class MeasuredAxis:
     """Window, resize, window, cut, and resize each tile. Most of these usually do nothing."""
 
     source: int
@@ -82,7 +82,7 @@ class Axis:
     """Pixels cropped off the start and the end of the resized picture, on a side that `after` then pads."""
 
     @classmethod
-    def stretch(cls, source: int, length: int) -> "Axis":
+    def stretch(cls, source: int, length: int) -> "MeasuredAxis":
         return cls(source, Window(0, source), length, Window(0, length), (0,), length, length)
 
     @property

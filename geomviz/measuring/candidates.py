@@ -9,14 +9,14 @@ from typing import get_args
 import numpy as np
 
 from geomviz.core.arrays import Ints
-from geomviz.measuring.axis import Axis, Sampling, Window, sampled
-from geomviz.measuring.line import Line, slope
+from geomviz.measuring.axis import MeasuredAxis, Sampling, Window, sampled
+from geomviz.measuring.line import NoiseLine, slope
 
 _NEAR = (0, -1, 1)
 _LONGEST = 2**21
 
 
-def _intercepts(line: Line, step: float) -> list[float]:
+def _intercepts(line: NoiseLine, step: float) -> list[float]:
     """The position that each tile's first pixel has on the straight line; NaN if it holds too little."""
     found = []
     for at, marked in zip(np.split(line.at, line.tiles), np.split(line.trusted, line.tiles), strict=True):
@@ -26,7 +26,7 @@ def _intercepts(line: Line, step: float) -> list[float]:
     return found
 
 
-def cut_last(line: Line) -> Iterator[tuple[Axis, Sampling]]:
+def cut_last(line: NoiseLine) -> Iterator[tuple[MeasuredAxis, Sampling]]:
     """Those that cut any tiles last."""
     source, tile = len(line.sent), line.tile
     step = slope(line.at, line.trusted, line.tiles)
@@ -36,7 +36,7 @@ def cut_last(line: Line) -> Iterator[tuple[Axis, Sampling]]:
     )
     for starts in dict.fromkeys((tuple(range(0, len(line.at), tile)), tuple(measured.tolist()))):
         length = starts[-1] + tile
-        plain = Axis(source, Window(0, source), length, Window(0, length), starts, tile, tile)
+        plain = MeasuredAxis(source, Window(0, source), length, Window(0, length), starts, tile, tile)
         places = plain.on_canvas()
         if not len(shown := places[line.cover > 0.5]):
             continue
@@ -61,14 +61,14 @@ def cut_last(line: Line) -> Iterator[tuple[Axis, Sampling]]:
                 yield from ((one, sampling) for one in found)
 
 
-def _canvas_slope(places: Ints, line: Line) -> float:
+def _canvas_slope(places: Ints, line: NoiseLine) -> float:
     centred = places[line.trusted] - places[line.trusted].mean()
     return float(centred @ line.at[line.trusted] / max(centred @ centred, 1e-9))
 
 
 def _resized_first(
-    plain: Axis, sampling: Sampling, step: float, middle: float, there: float
-) -> Iterator[Axis]:
+    plain: MeasuredAxis, sampling: Sampling, step: float, middle: float, there: float
+) -> Iterator[MeasuredAxis]:
     """Canvas pixel `middle` was taken at `there`, and each further one `step` on."""
     source = plain.source
     guess = round((source - 1) / step + 1 if sampling == "corners" else source / step)
@@ -85,8 +85,8 @@ def _resized_first(
 
 
 def _windowed_first(
-    plain: Axis, sampling: Sampling, step: float, middle: float, there: float
-) -> Iterator[Axis]:
+    plain: MeasuredAxis, sampling: Sampling, step: float, middle: float, there: float
+) -> Iterator[MeasuredAxis]:
     guess = round(step * (plain.resized - 1) + 1 if sampling == "corners" else step * plain.resized)
     for length in (guess + n for n in _NEAR if 1 <= guess + n <= _LONGEST):
         first, pitch = sampled(sampling, length, plain.resized)
@@ -96,7 +96,7 @@ def _windowed_first(
                 yield replace(plain, before=Window(whole, length))
 
 
-def cut_first(line: Line) -> Iterator[tuple[Axis, Sampling]]:
+def cut_first(line: NoiseLine) -> Iterator[tuple[MeasuredAxis, Sampling]]:
     """Those that cut the source into tiles, and then resize each."""
     source, tile = len(line.sent), line.tile
     steps = [
@@ -118,12 +118,12 @@ def cut_first(line: Line) -> Iterator[tuple[Axis, Sampling]]:
             length = min(starts[-1] + cut, source - left)
             if starts[0] == 0 and starts[-1] < length and all(a < b for a, b in pairwise(starts)):
                 yield (
-                    Axis(source, Window(-left, length), length, Window(0, length), starts, cut, tile),
+                    MeasuredAxis(source, Window(-left, length), length, Window(0, length), starts, cut, tile),
                     sampling,
                 )
 
 
-def in_proportion(axis: Axis, other: Axis) -> Iterator[Axis]:
+def in_proportion(axis: MeasuredAxis, other: MeasuredAxis) -> Iterator[MeasuredAxis]:
     """A cropped axis again, scaled as the other one is. Positions alone cannot fix the length of a sliver."""
     exact = axis.source * other.resized / other.before.length
     if axis.is_cropped and abs(exact - axis.resized) < 0.05 * exact:

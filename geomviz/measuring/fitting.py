@@ -8,9 +8,9 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from geomviz.geometry.stages import Extension, Resampler
-from geomviz.measuring.axis import Axis, Sampling, sampling_of
+from geomviz.measuring.axis import MeasuredAxis, Sampling, sampling_of
 from geomviz.measuring.candidates import cut_first, cut_last, in_proportion
-from geomviz.measuring.line import Line, slope
+from geomviz.measuring.line import NoiseLine, slope
 from geomviz.pixels import opencv
 
 _SHORTLIST = 4
@@ -18,13 +18,13 @@ _EXACT = 0.8
 """Levels of root mean square error that rounding explains."""
 _SAME = 0.02
 
-Lines = tuple[Line, Line]
-Shortlists = dict[Sampling, list[Axis]]
+Lines = tuple[NoiseLine, NoiseLine]
+Shortlists = dict[Sampling, list[MeasuredAxis]]
 
 
-class Fit(NamedTuple):
-    x: Axis
-    y: Axis
+class ResamplerFit(NamedTuple):
+    x: MeasuredAxis
+    y: MeasuredAxis
     resamplers: tuple[Resampler, ...]
     """Those that fit about as well as the best, which is first."""
     error: float
@@ -37,7 +37,7 @@ class Fit(NamedTuple):
         return self.error <= _EXACT
 
 
-def fit(x: Line, y: Line) -> Fit | None:
+def fit(x: NoiseLine, y: NoiseLine) -> ResamplerFit | None:
     """The whole numbers and the resampler that give the noise back, or else those nearest the positions."""
     if any(0 < slope(line.at, line.trusted, line.tiles) < 0.999 for line in (x, y)):
         x, y = replace(x, enlarged=True), replace(y, enlarged=True)
@@ -55,28 +55,28 @@ def fit(x: Line, y: Line) -> Fit | None:
     return found and _in_proportion(found, lines)
 
 
-def _is_certain(found: Fit) -> bool:
+def _is_certain(found: ResamplerFit) -> bool:
     """Whether no other candidate can do better. Nearest-neighbour sampling can pass for a crop."""
     if found.x.is_whole and found.y.is_whole:
         return found.error <= _EXACT / 2
     return found.error <= _SAME and not any("nearest" in one for one in found.resamplers)
 
 
-def fit_stretch(x: Line, y: Line) -> Fit | None:
+def fit_stretch(x: NoiseLine, y: NoiseLine) -> ResamplerFit | None:
     """As `fit`, for a view that may only be the whole of its source."""
-    whole = (dict.fromkeys(get_args(Sampling), [Axis.stretch(len(one.sent), one.tile)]) for one in (x, y))  # noqa: RUF024
-    return _fit(list(whole), (x, y))
+    whole = (MeasuredAxis.stretch(len(one.sent), one.tile) for one in (x, y))
+    return _fit([{sampling: [axis] for sampling in get_args(Sampling)} for axis in whole], (x, y))
 
 
 def _resamplers() -> Iterator[Resampler]:
     return (one for one in get_args(Resampler) if not (one.startswith("opencv") and opencv.problem()))
 
 
-def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
+def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> ResamplerFit | None:
     across, down = shortlists
     if not (across["centres"] and down["centres"]):
         return None
-    tried: list[tuple[float, Fit]] = []
+    tried: list[tuple[float, ResamplerFit]] = []
     for resampler in _resamplers():
         if across[sampling := sampling_of(resampler)] and down[sampling]:
             x_error, x = _best(across[sampling], lines[0], resampler)
@@ -84,7 +84,7 @@ def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
                 continue
             y_error, y = _best(down[sampling], lines[1], resampler)
             cost = round(_cost(x_error, x) + _cost(y_error, y), 2)
-            tried.append((cost, Fit(x, y, (resampler,), max(x_error, y_error), 0.0)))
+            tried.append((cost, ResamplerFit(x, y, (resampler,), max(x_error, y_error), 0.0)))
     ranked = [one for _, one in sorted(tried, key=lambda pair: pair[0])]
     if (best := ranked[0]).exact:
         ties = [
@@ -97,10 +97,10 @@ def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> Fit | None:
         )
     nearest = next(one for one in ranked if sampling_of(one.resamplers[0]) == "centres")
     x, y = (_nearest(*pair, nearest.resamplers[0]) for pair in zip(shortlists, lines, strict=True))
-    return Fit(x, y, nearest.resamplers, math.inf, max(_shift(x, lines[0]), _shift(y, lines[1])))
+    return ResamplerFit(x, y, nearest.resamplers, math.inf, max(_shift(x, lines[0]), _shift(y, lines[1])))
 
 
-def _nearest(shortlists: Shortlists, line: Line, resampler: Resampler) -> Axis:
+def _nearest(shortlists: Shortlists, line: NoiseLine, resampler: Resampler) -> MeasuredAxis:
     """By positions alone. A crop or a pad too slight to move them by half a pixel is not made up."""
     plain = [
         axis
@@ -110,7 +110,7 @@ def _nearest(shortlists: Shortlists, line: Line, resampler: Resampler) -> Axis:
     return _best((plain or shortlists["centres"])[:1], line, resampler)[1]
 
 
-def _by_factor(found: Fit, lines: Lines) -> Fit | None:
+def _by_factor(found: ResamplerFit, lines: Lines) -> ResamplerFit | None:
     """OpenCV that was given a scale, and not a size, samples by that scale."""
     axes = found.x, found.y
     longer = max(lines, key=lambda line: line.trusted.sum())
@@ -123,11 +123,11 @@ def _by_factor(found: Fit, lines: Lines) -> Fit | None:
         x, y = (replace(axis, factor=factor) for axis in axes)
         for resampler in (one for one in _resamplers() if one.startswith("opencv")):
             error = max(_error(x, lines[0], resampler), _error(y, lines[1], resampler))
-            fits.append(Fit(x, y, (resampler,), error, 0.0))
+            fits.append(ResamplerFit(x, y, (resampler,), error, 0.0))
     return min((one for one in fits if one.exact), key=lambda one: round(one.error, 1), default=None)
 
 
-def _in_proportion(found: Fit, lines: Lines) -> Fit:
+def _in_proportion(found: ResamplerFit, lines: Lines) -> ResamplerFit:
     """With the picture's proportions kept, if that gives the noise back as well as the best fit does."""
     resampler, axes = found.resamplers[0], [found.x, found.y]
     for n, line in enumerate(lines if found.exact else ()):
@@ -137,9 +137,9 @@ def _in_proportion(found: Fit, lines: Lines) -> Fit:
     return found._replace(x=axes[0], y=axes[1])
 
 
-def _shortlists(candidates: Iterable[tuple[Axis, Sampling]], line: Line) -> Shortlists:
+def _shortlists(candidates: Iterable[tuple[MeasuredAxis, Sampling]], line: NoiseLine) -> Shortlists:
     """For each way of sampling, the candidates that lie nearest to the measured positions, nearest first."""
-    misses: dict[Sampling, dict[Axis, float]] = {sampling: {} for sampling in get_args(Sampling)}
+    misses: dict[Sampling, dict[MeasuredAxis, float]] = {sampling: {} for sampling in get_args(Sampling)}
     unit = slope(line.at, line.trusted, line.tiles) or len(line.sent) / line.tile
     for axis, sampling in dict.fromkeys(candidates):
         gaps = (axis.positions(sampling) - line.at)[line.trusted]
@@ -164,12 +164,14 @@ def _shortlists(candidates: Iterable[tuple[Axis, Sampling]], line: Line) -> Shor
     return shortlists
 
 
-def _cost(error: float, axis: Axis) -> float:
+def _cost(error: float, axis: MeasuredAxis) -> float:
     """Where rounding hides the difference, the simpler explanation wins."""
     return error if axis.is_whole else error + min(error, 0.3) + _SAME * (1 + axis.is_windowed_first)
 
 
-def _best(shortlist: Sequence[Axis], line: Line, resampler: Resampler) -> tuple[float, Axis]:
+def _best(
+    shortlist: Sequence[MeasuredAxis], line: NoiseLine, resampler: Resampler
+) -> tuple[float, MeasuredAxis]:
     has_no_fill = (line.cover > 0.97).all()
     axes = (
         replace(axis, extension=extension)
@@ -179,7 +181,7 @@ def _best(shortlist: Sequence[Axis], line: Line, resampler: Resampler) -> tuple[
     return min(((_error(axis, line, resampler), axis) for axis in axes), key=lambda pair: _cost(*pair))
 
 
-def _error(axis: Axis, line: Line, resampler: Resampler) -> float:
+def _error(axis: MeasuredAxis, line: NoiseLine, resampler: Resampler) -> float:
     levels, cover = axis.simulate(line.sent, resampler, line.enlarged)
     compared = line.whole
     if axis.before.pads(axis.source) and axis.extension == "constant":
@@ -191,7 +193,7 @@ def _error(axis: Axis, line: Line, resampler: Resampler) -> float:
     return max(math.sqrt(gaps @ gaps / max(np.count_nonzero(compared), 1)), float(np.abs(gaps).max()) / 5)
 
 
-def _shift(axis: Axis, line: Line) -> float:
+def _shift(axis: MeasuredAxis, line: NoiseLine) -> float:
     """Averaged over stretches of the line, as single positions are noisy."""
     gaps = (axis.positions("centres") - line.at)[line.trusted]
     unit = max(slope(line.at, line.trusted, line.tiles), len(line.sent) / axis.resized / 2)

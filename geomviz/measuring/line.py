@@ -9,7 +9,7 @@ from geomviz.core.arrays import Bools, Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class NoiseLine:
     """What was measured along one axis of a row of tiles, or of one view. Positions grow along it."""
 
     sent: Floats
@@ -42,7 +42,7 @@ class Line:
             [straight(at, len(self.sent), self.doubt) for at in np.split(self.at, self.tiles)]
         )
 
-    def mirrored(self) -> "Line":
+    def mirrored(self) -> "NoiseLine":
         return replace(self, sent=self.sent[::-1], at=len(self.sent) - self.at)
 
 

@@ -14,7 +14,7 @@ from geomviz.core.result import Finding
 from geomviz.core.words import listed, number, size_text
 from geomviz.measuring.axis import picks_pixels
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
-from geomviz.measuring.fitting import Fit
+from geomviz.measuring.fitting import ResamplerFit
 from geomviz.measuring.outputs import output_of
 from geomviz.measuring.packing import Packed, unpack
 from geomviz.measuring.probes import Size, Subject, replay_image
@@ -181,7 +181,7 @@ class _Trial:
     def _findings(
         self,
         geometry: Geometry,
-        fits: Sequence[Fit],
+        fits: Sequence[ResamplerFit],
         error: float | None,
         beyond: tuple[str, ...],
         varies: bool,
@@ -232,7 +232,7 @@ class _Trial:
             )
 
 
-def _is_ambiguous(geometry: Geometry, fit: Fit) -> bool:
+def _is_ambiguous(geometry: Geometry, fit: ResamplerFit) -> bool:
     """Whether other whole numbers may give the very same tensor."""
     is_moved = geometry.turned or any(geometry.mirrored + geometry.mirrored_last)
     return any(map(picks_pixels, fit.resamplers)) and any(

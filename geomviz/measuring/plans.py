@@ -21,15 +21,15 @@ from geomviz.geometry.stages import (
     Split,
     Stage,
 )
-from geomviz.measuring.axis import Axis
+from geomviz.measuring.axis import MeasuredAxis
 from geomviz.measuring.failures import Unmeasurable
-from geomviz.measuring.tiling import Chain, Geometry, Padding
+from geomviz.measuring.tiling import Geometry, Padding, ViewChain
 
 
 def unchanged(size: tuple[int, int]) -> Geometry:
     """For a row that is refused, whose numbers mean nothing."""
-    x, y = (Axis.stretch(side, side) for side in size)
-    return Geometry(False, (False, False), Chain(x, y, "pillow-bilinear"))
+    x, y = (MeasuredAxis.stretch(side, side) for side in size)
+    return Geometry(False, (False, False), ViewChain(x, y, "pillow-bilinear"))
 
 
 def plan_of(sizes: Pair, geometries: Sequence[Geometry], rows: Ints) -> Plan:
@@ -52,22 +52,22 @@ def plan_of(sizes: Pair, geometries: Sequence[Geometry], rows: Ints) -> Plan:
     return Plan(tuple(builder.stages), canvas, tiles, overview)
 
 
-def _overview(geometry: Geometry, of_canvas: bool) -> Chain:
+def _overview(geometry: Geometry, of_canvas: bool) -> ViewChain:
     main, own = geometry.main, geometry.overview
     if own and (geometry.overview_of == "canvas") == of_canvas:
         return own
     x, y = (
-        Axis.stretch(axis.after.length if of_canvas else axis.source, small.tile)
+        MeasuredAxis.stretch(axis.after.length if of_canvas else axis.source, small.tile)
         for axis, small in ((main.x, (own or main).x), (main.y, (own or main).y))
     )
     if own and not np.allclose(_ends(own), _ends(main), atol=0.005):
         raise Unmeasurable(
             "Its overview is made in different ways at these sizes. Measure them one at a time."
         )
-    return Chain(x, y, (own or main).resampler)
+    return ViewChain(x, y, (own or main).resampler)
 
 
-def _ends(chain: Chain) -> list[float]:
+def _ends(chain: ViewChain) -> list[float]:
     """Where the canvas starts and ends along each axis, as shares of the source."""
     return [
         ((end - axis.after.offset) * axis.before.length / axis.resized - axis.before.offset) / axis.source
@@ -76,7 +76,7 @@ def _ends(chain: Chain) -> list[float]:
     ]
 
 
-def fill_of(padding: Padding | None, chain: Chain) -> Fill:
+def fill_of(padding: Padding | None, chain: ViewChain) -> Fill:
     if padding is None:
         return Fill(extension=max(chain.x.extension, chain.y.extension, key=lambda one: one != "constant"))
     red, green, blue = (min(max(round(level), 0), 255) for level in padding.levels)
@@ -94,7 +94,7 @@ class _Builder:
     def column(self, values: Sequence[Any]) -> Any:
         return np.array(values)[self.rows]
 
-    def pair(self, chains: Sequence[Chain], read: Callable[[Axis], int]) -> Pair:
+    def pair(self, chains: Sequence[ViewChain], read: Callable[[MeasuredAxis], int]) -> Pair:
         both = np.array([(read(chain.x), read(chain.y)) for chain in chains], dtype=np.int64).reshape(-1, 2)
         return Pair(*both[self.rows].T.copy())
 
@@ -120,7 +120,7 @@ class _Builder:
             stage = self.add(stage, "Mirror", stage.size, mirror, mirror.wording)
         return stage
 
-    def chain(self, stage: Stage, chains: Sequence[Chain], title: str, always: bool = False) -> Stage:
+    def chain(self, stage: Stage, chains: Sequence[ViewChain], title: str, always: bool = False) -> Stage:
         stage = self._window(stage, chains, "before", [chain.before for chain in chains])
         size = self.pair(chains, lambda axis: axis.resized)
         if (changed := _differ(size, stage.size)).any() or always:
@@ -135,7 +135,7 @@ class _Builder:
         return self._window(self._window(stage, chains, "trimmed", paddings), chains, "placed", paddings)
 
     def _window(
-        self, parent: Stage, chains: Sequence[Chain], when: str, paddings: Sequence[Padding | None]
+        self, parent: Stage, chains: Sequence[ViewChain], when: str, paddings: Sequence[Padding | None]
     ) -> Stage:
         """`when` names one of the windows of an `Axis`."""
         size = self.pair(chains, lambda axis: getattr(axis, when).length)
@@ -197,7 +197,7 @@ class _Builder:
             stage = self.add(stage, "Resize the tiles", size, Resize(resampler), text)
         return stage
 
-    def _starts(self, axes: Sequence[Axis]) -> Ints:
+    def _starts(self, axes: Sequence[MeasuredAxis]) -> Ints:
         most = max(len(axis.starts) for axis in axes)
         table: Ints = self.column(
             [axis.starts + (axis.after.length,) * (most - len(axis.starts)) for axis in axes]

@@ -11,7 +11,7 @@ from geomviz.geometry.stages import Pair
 from geomviz.measuring.packing import Stored
 from geomviz.measuring.plans import plan_of
 from geomviz.measuring.scan import Scan, Values
-from geomviz.measuring.tiling import Chain, Geometry
+from geomviz.measuring.tiling import Geometry, ViewChain
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.run import Run
 
@@ -63,7 +63,7 @@ def _plan(size: tuple[int, int], geometry: Geometry) -> Plan:
     return plan_of(Pair(*np.array([size]).T), [geometry], np.zeros(1, dtype=np.int64))
 
 
-def _exact_padding(expected: Floats, cover: Floats, chain: Chain) -> None:
+def _exact_padding(expected: Floats, cover: Floats, chain: ViewChain) -> None:
     """The plan's padding is an 8-bit colour, and the code's may be any number."""
     for padding in filter(None, (chain.after, chain.before)):
         colour = np.clip(np.rint(padding.levels), 0, 255)

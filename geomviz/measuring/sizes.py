@@ -28,7 +28,7 @@ _TIE = 1e-9
 _WHOLE, _JUST_UNDER, _JUST_OVER, _LOW, _EVEN_TIE, _ODD_TIE, _HIGH = range(7)
 
 
-class Choice(NamedTuple):
+class ChosenSize(NamedTuple):
     size: Size
     why: str
     values: int = 0
@@ -72,16 +72,16 @@ def is_plain(width: Any, height: Any) -> Any:
     return (short >= 48) & (long <= 4 * short)
 
 
-def choose(recipe: Recipe) -> list[Choice]:
+def choose(recipe: Recipe) -> list[ChosenSize]:
     """The most telling first."""
     plan = recipe.plan(pool(recipe))
     cost, values = costs(plan)
     source, branches = plan.source.size, _branches(plan)
-    chosen: dict[Size, Choice] = {}
+    chosen: dict[Size, ChosenSize] = {}
 
     def add(rows: Iterable[int], why: str) -> None:
         for row in rows:
-            chosen.setdefault(source.at(row), Choice(source.at(row), why, int(values[row])))
+            chosen.setdefault(source.at(row), ChosenSize(source.at(row), why, int(values[row])))
 
     def named(sizes: Iterable[Size]) -> list[int]:
         return [int(np.argmax((source.x == w) & (source.y == h))) for w, h in sizes]

@@ -9,10 +9,10 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.stages import Resampler
-from geomviz.measuring.axis import Axis, is_lopsided
+from geomviz.measuring.axis import MeasuredAxis, is_lopsided
 from geomviz.measuring.failures import Unmeasurable
-from geomviz.measuring.fitting import Fit, fit, fit_stretch
-from geomviz.measuring.line import Line, slope, straight
+from geomviz.measuring.fitting import ResamplerFit, fit, fit_stretch
+from geomviz.measuring.line import NoiseLine, slope, straight
 from geomviz.measuring.packing import Packed, Stored
 from geomviz.measuring.probes import Along
 from geomviz.measuring.scan import Scan
@@ -33,11 +33,11 @@ class Padding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chain:
+class ViewChain:
     """The way from the upright source to the tiles, or to the overview."""
 
-    x: Axis
-    y: Axis
+    x: MeasuredAxis
+    y: MeasuredAxis
     resampler: Resampler
     before: Padding | None = None
     """What is put around the picture before it is resized."""
@@ -52,9 +52,9 @@ class Geometry:
     """A quarter clockwise, first of all."""
     mirrored: Flips
     """Then left to right, and top to bottom."""
-    main: Chain
+    main: ViewChain
     by_column: bool = False
-    overview: Chain | None = None
+    overview: ViewChain | None = None
     overview_first: bool = True
     overview_of: Literal["source", "canvas"] = "source"
     mirrored_last: Flips = (False, False)
@@ -65,7 +65,7 @@ class Arrangement(NamedTuple):
     geometry: Geometry
     views: Sequence[Stored]
     """In the tensor's order, without empty slots."""
-    fits: Sequence[Fit]
+    fits: Sequence[ResamplerFit]
     """Of the tiles, and of any overview."""
 
 
@@ -180,7 +180,7 @@ class _Reader:
             return None
         return Arrangement(replace(geometry, overview=self._chain(small, pixels)), views, [main, small])
 
-    def _late_flips(self, found: Fit | None) -> list[Flips]:
+    def _late_flips(self, found: ResamplerFit | None) -> list[Flips]:
         """The mirrors after the resize that may explain more than this fit does, the likeliest first."""
         is_upright = not (any(self.falling) or self.packed.turned)
         if _is_symmetric(found) or (is_upright and not (found and found.exact and _rank(found) > (0, 0))):
@@ -190,7 +190,7 @@ class _Reader:
 
     def _lines(
         self, rows: Sequence[Sequence[Stored]], backwards: Flips = (False, False)
-    ) -> tuple[list[Ints], list[Line]]:
+    ) -> tuple[list[Ints], list[NoiseLine]]:
         """Read `backwards` or not, the source is mirrored where positions would fall, so that they grow."""
         scan, found, lines = self.scan, [], []
         for along, groups in zip(_ALONGS, (list(zip(*rows, strict=True)), rows), strict=True):
@@ -200,16 +200,16 @@ class _Reader:
             source = self.packed.source_axis(along)
             sent, seen = scan.sent[source].noise, scan.seen(pixels, source).noise
             seen = seen - scan.planes.level(scan.black, pixels, 2)
-            line = Line(
+            line = NoiseLine(
                 sent, seen, scan.at(pixels, source), scan.cover(pixels), len(tiles), self.doubts[along]
             )
             lines.append(line.mirrored() if self.falling[along] != backwards[along] else line)
         return found, lines
 
-    def _chain(self, found: Fit, lines: Sequence[Ints]) -> Chain:
+    def _chain(self, found: ResamplerFit, lines: Sequence[Ints]) -> ViewChain:
         pixels, late = np.concatenate(lines), np.concatenate([found.x.padded_after(), found.y.padded_after()])
         before, after = self._padding(pixels[~late]), self._padding(pixels[late])
-        return Chain(found.x, found.y, found.resamplers[0], before, after)
+        return ViewChain(found.x, found.y, found.resamplers[0], before, after)
 
     def _padding(self, pixels: Ints) -> Padding | None:
         """From the pixel that holds the least picture. In the answer for black, the rest is padding."""
@@ -222,22 +222,22 @@ class _Reader:
         return Padding((float(red), float(green), float(blue)), is_zero)
 
 
-def _is_symmetric(found: Fit | None) -> bool:
+def _is_symmetric(found: ResamplerFit | None) -> bool:
     """Whether a mirror before the resize gives the same values as one after it."""
     return found is not None and found.exact and not is_lopsided(found.resamplers[0])
 
 
-def _rank(found: Fit) -> tuple[float, int]:
+def _rank(found: ResamplerFit) -> tuple[float, int]:
     """The error, and then how many crops and pads it takes."""
     steps = sum(axis.is_windowed_first + axis.is_cropped + axis.pads for axis in (found.x, found.y))
     return round(found.error, 1), steps
 
 
-def _span(line: Line) -> float:
+def _span(line: NoiseLine) -> float:
     return float(np.ptp(line.at[line.whole]))
 
 
-def _on_canvas(overview: Line, tiles: Line, axis: Axis) -> Line:
+def _on_canvas(overview: NoiseLine, tiles: NoiseLine, axis: MeasuredAxis) -> NoiseLine:
     """The overview's line, as if the canvas that the tiles were cut from were the source."""
     canvas: Floats = np.zeros(axis.after.length)
     canvas[axis.on_canvas()] = tiles.seen

@@ -13,7 +13,7 @@ MOST_BYTES = 512 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class UndoStep:
     name: str
     workspace: Workspace
     """Where undoing or redoing it leads."""
@@ -24,8 +24,8 @@ class Step:
 @dataclass(frozen=True, eq=False)
 class History:
     present: Workspace
-    past: tuple[Step, ...] = ()
-    future: tuple[Step, ...] = ()
+    past: tuple[UndoStep, ...] = ()
+    future: tuple[UndoStep, ...] = ()
     """In both, the nearest step is the last."""
 
     def then(self, workspace: Workspace, name: str = "") -> Self:
@@ -36,7 +36,7 @@ class History:
         if not (changed := change(before, workspace)):
             return replace(self, present=workspace)
         moves = workspace.page != before.page or workspace.lesson is not before.lesson
-        past = (*self.past, Step(name or changed, before, moves))
+        past = (*self.past, UndoStep(name or changed, before, moves))
         return replace(self, present=workspace, past=_affordable(past, workspace), future=())
 
     def undone(self) -> Self:
@@ -56,13 +56,13 @@ class History:
         workspaces = (self.present, *(step.workspace for step in self.past + self.future))
         return {part: size for workspace in workspaces for part, size in workspace.sizes.items()}
 
-    def _taken(self, step: Step) -> tuple[Workspace, Step]:
+    def _taken(self, step: UndoStep) -> tuple[Workspace, UndoStep]:
         view = step.workspace if step.moves else self.present
         reached = replace(step.workspace, page=view.page, tabs=view.tabs, question="")
         return reached, replace(step, workspace=self.present)
 
 
-def _affordable(past: tuple[Step, ...], present: Workspace) -> tuple[Step, ...]:
+def _affordable(past: tuple[UndoStep, ...], present: Workspace) -> tuple[UndoStep, ...]:
     seen, total = set(present.sizes), 0
     for kept, step in enumerate(reversed(past)):
         total += sum(size for part, size in step.workspace.sizes.items() if part not in seen)

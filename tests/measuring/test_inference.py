@@ -48,7 +48,8 @@ CASES = {
     "truncated": (partial(ports.letterbox, whole=int), [Fit(96, 96, "down"), Pad(96, 96, **GREY)]),
     "stride": (partial(ports.letterbox, stride=16), [Fit(96, 96), PadToMultiple(16, **GREY)]),
     "whole numbers": (whole_numbers, [Fit(96, 96, "down", other_side="product")]),
-    "ratio": (by_ratio, [Fit(96, 96, other_side="ratio"), Pad(96, 96, centre=True, half="half to even")]),
+    # Times 96, a ratio rounds as the product does at every size; scaling both sides differs at 55×704.
+    "ratio": (by_ratio, [Fit(96, 96, other_side="product"), Pad(96, 96, centre=True, half="half to even")]),
     "crop": (ports.centre_crop, [ShortestEdge(72), CentreCrop(64, 64, "torchvision")]),
     "detr": (ports.detr, [BoundedEdges(80, 133)]),
     "smart_resize": (ports.smart_resize, [PixelBudget(14, 70 * 70, 150 * 14 * 14)]),

@@ -27,7 +27,7 @@ class Thresholds(NamedTuple):
     tolerance: float
 
 
-class Check(NamedTuple):
+class BoxCheck(NamedTuple):
     title: str
     phrase: str
     """Ends "3 boxes are ..."."""
@@ -36,15 +36,15 @@ class Check(NamedTuple):
 
 # The worst first. The keys are the names that `fail_on` takes.
 BOX_CHECKS = {
-    "cropped-away": Check("cropped away", "cropped away, and never seen by the model", "fault"),
-    "inverted": Check("inverted", "inverted", "fault"),
-    "empty": Check("no area", "without area", "warning"),
-    "out-of-bounds": Check("out of bounds", "out of bounds", "warning"),
-    "duplicated": Check("duplicated", "duplicated", "warning"),
-    "cropped-keypoints": Check("keypoints lost", "left without keypoints that the crop loses", "warning"),
-    "small": Check("small", "under {min_side} px at the model", "warning"),
-    "cropped": Check("partly cropped", "partly cropped", "note"),
-    "seam": Check("cut by a seam", "cut by a seam", "note"),
+    "cropped-away": BoxCheck("cropped away", "cropped away, and never seen by the model", "fault"),
+    "inverted": BoxCheck("inverted", "inverted", "fault"),
+    "empty": BoxCheck("no area", "without area", "warning"),
+    "out-of-bounds": BoxCheck("out of bounds", "out of bounds", "warning"),
+    "duplicated": BoxCheck("duplicated", "duplicated", "warning"),
+    "cropped-keypoints": BoxCheck("keypoints lost", "left without keypoints that the crop loses", "warning"),
+    "small": BoxCheck("small", "under {min_side} px at the model", "warning"),
+    "cropped": BoxCheck("partly cropped", "partly cropped", "note"),
+    "seam": BoxCheck("cut by a seam", "cut by a seam", "note"),
 }
 CHECKS = ("refused", "unreadable", *BOX_CHECKS)
 

@@ -13,7 +13,7 @@ from geomviz.geometry.views import view_sizes
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
 from geomviz.measuring.patterns import Case, Size
 from geomviz.measuring.recipe import MeasuredRecipe
-from geomviz.measuring.sizes import COMMON, THIN, TINY, Choice, choose, costs, exact_fits, pool
+from geomviz.measuring.sizes import COMMON, THIN, TINY, ChosenSize, choose, costs, exact_fits, pool
 from geomviz.recipes.recipe import Recipe
 
 _AWKWARD = ((877, 533), (155, 233), (701, 467), (211, 389), (1013, 619), (333, 517), (97, 61), (1499, 1001))
@@ -24,7 +24,7 @@ _LADDERS = (
 )
 
 
-def sizes_for(reference: Recipe, candidate: Recipe | None) -> list[Choice]:
+def sizes_for(reference: Recipe, candidate: Recipe | None) -> list[ChosenSize]:
     """Code has no rules to read. Those that were inferred from it stand in, or else what running it shows."""
     if isinstance(reference, MeasuredRecipe):
         rules = None
@@ -41,36 +41,36 @@ def sizes_for(reference: Recipe, candidate: Recipe | None) -> list[Choice]:
     return _distinct(found)
 
 
-def _distinct(choices: list[Choice]) -> list[Choice]:
-    first: dict[Size, Choice] = {}
+def _distinct(choices: list[ChosenSize]) -> list[ChosenSize]:
+    first: dict[Size, ChosenSize] = {}
     for choice in choices:
         first.setdefault(choice.size, choice)
     return list(first.values())
 
 
-def _where_plans_differ(reference: Recipe, candidate: Recipe) -> Iterator[Choice]:
+def _where_plans_differ(reference: Recipe, candidate: Recipe) -> Iterator[ChosenSize]:
     """Of all the sizes of both pools, the cheapest for each kind of disagreement."""
     sizes = np.concatenate([pool(reference), pool(candidate)])
     wanted, got = reference.plan(sizes), candidate.plan(sizes)
     found, (cost, _) = verdicts_with_values(reference, wanted, candidate, got), costs(wanted)
     for verdict in sorted({*np.unique(found).tolist()} - {Verdict.AGREE, Verdict.BOTH_REFUSE}, reverse=True):
         row = int(np.where(found == verdict, cost, np.inf).argmin())
-        yield Choice(wanted.source.size.at(row), "the plans differ")
+        yield ChosenSize(wanted.source.size.at(row), "the plans differ")
 
 
-def _by_running(code: MeasuredRecipe) -> Iterator[Choice]:
-    yield from (Choice(size, "awkward in many ways") for size in _AWKWARD)
-    yield from (Choice(size, "common") for size in COMMON[:3])
+def _by_running(code: MeasuredRecipe) -> Iterator[ChosenSize]:
+    yield from (ChosenSize(size, "awkward in many ways") for size in _AWKWARD)
+    yield from (ChosenSize(size, "common") for size in COMMON[:3])
     with suppress(InputError):
         plan = code.plan_one(COMMON[0])
         cell = round(plan.token_cell[0]) if plan.token_cell else 0
         for size in _ties(plan.resized.at(0), cell):
-            yield from (Choice(size, "rounding"), Choice((size[1], size[0]), "rounding"))
-        yield from (Choice(size, "exact fit") for size in exact_fits(plan))
+            yield from (ChosenSize(size, "rounding"), ChosenSize((size[1], size[0]), "rounding"))
+        yield from (ChosenSize(size, "exact fit") for size in exact_fits(plan))
         if len(view_sizes(plan)) > 1 or plan.cut or _shape(code, (24, 24)) != _shape(code, (500, 500)):
-            yield from (Choice(size, "cliff") for ladder in _LADDERS for size in _cliffs(code, ladder))
+            yield from (ChosenSize(size, "cliff") for ladder in _LADDERS for size in _cliffs(code, ladder))
     for why, sizes in (("tiny", TINY), ("thin", THIN), ("common", COMMON[3:])):
-        yield from (Choice(size, why) for size in sizes)
+        yield from (ChosenSize(size, why) for size in sizes)
 
 
 def _ties(resized: Size, cell: int) -> Iterator[Size]:

@@ -14,7 +14,7 @@ from geomviz.features.check.result import Check, report_findings
 from geomviz.features.check.subjects import Model, known
 from geomviz.features.check.trials import Bench, Trial
 from geomviz.measuring.patterns import Case, Pattern
-from geomviz.measuring.sizes import Choice
+from geomviz.measuring.sizes import ChosenSize
 from geomviz.recipes.recipe import Recipe
 
 MAX_VALUES = 2**26
@@ -30,7 +30,7 @@ _FURTHER: tuple[Pattern, ...] = ("black", "white", "colour", "tones", "edges")
 
 @dataclass(frozen=True)
 class Schedule:
-    choices: Sequence[Choice]
+    choices: Sequence[ChosenSize]
     findings: tuple[Finding, ...]
     """What was left out."""
 
@@ -61,7 +61,7 @@ class Schedule:
         return [first, *(Case(first.size, pattern) for pattern in _FURTHER), *others]
 
 
-def _takes(reference: Recipe, choice: Choice) -> bool:
+def _takes(reference: Recipe, choice: ChosenSize) -> bool:
     model = Model(reference)
     found = model.answer(Case(choice.size).photo()) if model.is_code else model.account(choice.size)
     return not isinstance(found, str)

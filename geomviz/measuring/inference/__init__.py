@@ -14,7 +14,7 @@ from geomviz.core.words import number, size_text
 from geomviz.measuring.failures import CodeError, CodeRaised, NoRules, Unmeasurable
 from geomviz.measuring.gaps import CONSTANTS
 from geomviz.measuring.inference.challenges import Challenges
-from geomviz.measuring.inference.evidence import Evidence, Misfit
+from geomviz.measuring.inference.evidence import Misfit, Observations
 from geomviz.measuring.inference.judge import Draw, Judge
 from geomviz.measuring.inference.search import NEAR_TYPES, candidates
 from geomviz.measuring.measurement import Measurement
@@ -54,7 +54,7 @@ class _Inference:
         misfit = Misfit(next(iter(self.measured)), "its views are packed in a way that no output has")
         leaders = 0
         for _ in range(_MOST_SEARCHES):
-            alive, failures = candidates(Evidence(self.measured)), []
+            alive, failures = candidates(Observations(self.measured)), []
             while alive and (leaders := leaders + 1) <= _MOST_LEADERS:
                 try:
                     return self._tested(alive[0], alive[1:])

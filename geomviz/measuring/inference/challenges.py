@@ -16,6 +16,7 @@ from geomviz.measuring.sizes import choose, costs, pool
 from geomviz.recipes.recipe import Recipe
 
 _SCATTERED = 48
+_TIE_SIDE = 2048
 _LARGE = ((12_001, 301), (301, 12_001), (2161, 3841), (6001, 4001))
 _MOST_CLIFFS = 80
 _MOST_STAGE_PIXELS = 2**26
@@ -78,18 +79,29 @@ class Challenges:
 
     def _float_orders(self) -> Iterator[Size]:
         """Where side × target / other is whole or a half, and two ways to write it round differently."""
-        for stage in self._plan.canvas.lineage():
-            if not (isinstance(stage.primitive, Resize) and stage.parent):
-                continue
-            for flip in (1, -1):
-                before, after = Pair(*stage.parent.size[::flip]), Pair(*stage.size[::flip])
-                target = int(np.bincount(np.minimum(after.x, 2**16)).argmax())
-                aimed = (after.x <= target) & (after.x >= target - 1) & ~self._plan.refused
-                for side in before if aimed.mean() > 0.05 else ():
-                    rows = np.flatnonzero(aimed & (2 * side * target % before.x == 0))
-                    rows = rows[np.argsort(self._cost[rows], kind="stable")]
-                    for n in _telling(side[rows], before.x[rows], target):
-                        yield self._plan.source.size.at(rows[n])
+        for step, stage in enumerate(self._plan.canvas.lineage()):
+            for flip in (1, -1) if isinstance(stage.primitive, Resize) else ():
+                lengths = stage.size[::flip][0]
+                target = int(np.bincount(np.minimum(lengths, 2**16)).argmax())
+                if np.isin(lengths, (target - 1, target)).mean() > 0.05:
+                    yield from self._telling_ties(step, flip, target)
+
+    def _telling_ties(self, step: int, flip: int, target: int) -> Iterator[Size]:
+        """`step` resizes the width to `target`, or with a `flip` of -1 the height."""
+        plan = self.recipe.plan(_ties(target)[:, ::flip])
+        parent, stage = plan.canvas.lineage()[step - 1 : step + 1]
+        before, cost = Pair(*parent.size[::flip]), costs(plan)[0]
+        aimed = np.isin(stage.size[::flip][0], (target - 1, target)) & ~plan.refused & ~_too_large(plan)
+        for side in before:
+            rows = np.flatnonzero(aimed & (2 * side * target % before.x == 0))
+            rows = rows[np.argsort(cost[rows], kind="stable")]
+            yield from (plan.source.size.at(rows[n]) for n in _telling(side[rows], before.x[rows], target))
+
+
+def _ties(target: int) -> Ints:
+    """Every size up to `_TIE_SIDE` whose height is whole or a half once its width is scaled to `target`."""
+    sides = np.arange(1, _TIE_SIDE + 1)
+    return np.argwhere(2 * target * sides % sides[:, None] == 0) + 1
 
 
 def _telling(side: Ints, other: Ints, target: int) -> set[int]:

@@ -28,7 +28,7 @@ class Misfit(Exception):
         self.size, self.what = size, what
 
 
-class Evidence:
+class Observations:
     def __init__(self, measured: Mapping[Size, Measurement]) -> None:
         self.sizes, self.measurements = list(measured), list(measured.values())
         self.geometries = [one.geometry for one in self.measurements]

@@ -25,7 +25,7 @@ Draw = Callable[["Image", int], Returned]
 """Runs the code with its random generators so many seeds further on."""
 
 
-class Outcome(NamedTuple):
+class Trial(NamedTuple):
     problem: str = ""
     """A clause that says how the code differs; empty if it does not."""
     worst: float = 0.0
@@ -37,12 +37,12 @@ class Judge:
 
     def __init__(self, draw: Draw) -> None:
         self._draw = draw
-        self._outcomes: dict[object, Outcome] = {}
+        self._outcomes: dict[object, Trial] = {}
         self._latest: tuple[Photo, Returned | CodeRaised] | None = None
         self.strict = False
         """Set once rules have equalled the code to the bit. Rounding then explains no other difference."""
 
-    def outcome(self, recipe: Recipe, size: Size) -> Outcome:
+    def outcome(self, recipe: Recipe, size: Size) -> Trial:
         """Candidates that make one plan of this size share one comparison."""
         plan = recipe.plan([size])
         stages = [
@@ -54,7 +54,7 @@ class Judge:
             self._outcomes[key] = self._compared(recipe, plan, *self._answer(size))
         found = self._outcomes[key]
         if self.strict and found.worst > 0.5:
-            return Outcome(
+            return Trial(
                 f"its values are up to {number(found.worst, 1)} of 255 levels from those of "
                 "rules that equal it exactly at other sizes"
             )
@@ -81,30 +81,28 @@ class Judge:
                 self._latest = photo, error
         return self._latest
 
-    def _compared(self, recipe: Recipe, plan: Plan, photo: Photo, got: Returned | CodeRaised) -> Outcome:
+    def _compared(self, recipe: Recipe, plan: Plan, photo: Photo, got: Returned | CodeRaised) -> Trial:
         nearest = f"the nearest rules ({', '.join(rule.name for rule in recipe.rules) or 'none'})"
         if isinstance(got, CodeRaised):
             last = str(got).splitlines()[-1][:200]
-            return Outcome("" if plan.refused[0] else f"it fails ({last}), where {nearest} give a tensor")
+            return Trial("" if plan.refused[0] else f"it fails ({last}), where {nearest} give a tensor")
         if plan.refused[0]:
-            return Outcome(f"it gives a tensor, where {nearest} refuse the size")
+            return Trial(f"it gives a tensor, where {nearest} refuse the size")
         if got.tensor.shape != (shape := recipe.shape(plan)):
-            return Outcome(
-                f"its tensor has shape {list(got.tensor.shape)}, where {nearest} give {list(shape)}"
-            )
+            return Trial(f"its tensor has shape {list(got.tensor.shape)}, where {nearest} give {list(shape)}")
         if got.tokens and got.tokens[0] != plan.tokens[0]:
-            return Outcome(f"it gives {got.tokens[0]:,} tokens, where {nearest} give {plan.tokens[0]:,}")
+            return Trial(f"it gives {got.tokens[0]:,} tokens, where {nearest} give {plan.tokens[0]:,}")
         if (output := recipe.output).dtype != ("float32" if got.dtype in NEAR_TYPES else got.dtype):
-            return Outcome(f"it returns {got.dtype}, and at other sizes {output.dtype}")
+            return Trial(f"it returns {got.dtype}, and at other sizes {output.dtype}")
         try:
             ours = tensor(photo, plan, output)
         except InputError as error:
-            return Outcome(f"it gives a tensor, and {nearest} cannot ({str(error).rstrip('.')})")
+            return Trial(f"it gives a tensor, and {nearest} cannot ({str(error).rstrip('.')})")
         allowed = ROUNDING + COARSE_TYPES.get(got.dtype, 0.0) + 0.01
         found = gap(got.tensor, ours, output.rescale / min(output.std), allowed)
         if not found.beyond:
-            return Outcome(worst=found.worst)
-        return Outcome(
+            return Trial(worst=found.worst)
+        return Trial(
             f"its values are up to {number(min(found.worst, 255), 0)} of 255 levels from those of {nearest} "
             f"with {output.resampler}, as when code resizes twice, or changes its filter or its padding"
         )

@@ -21,7 +21,14 @@ from geomviz.geometry.rules.tiles import AddOverview, Tiles
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToGrid, PadToMultiple, PadToSquare
 from geomviz.geometry.stages import Fill, Pair
 from geomviz.geometry.views import view_sizes
-from geomviz.measuring.inference.evidence import Evidence, Misfit, Rules, common_divisor, in_presets, variants
+from geomviz.measuring.inference.evidence import (
+    Misfit,
+    Observations,
+    Rules,
+    common_divisor,
+    in_presets,
+    variants,
+)
 from geomviz.measuring.inference.sizing import sizings
 from geomviz.measuring.plans import fill_of
 from geomviz.pixels.output import Output
@@ -35,7 +42,7 @@ _COUNTERS = RULE_GROUPS["Count tokens"]
 _WHERE = ("size", "start", "length", "low", "high")
 
 
-def candidates(evidence: Evidence) -> list[Recipe]:
+def candidates(evidence: Observations) -> list[Recipe]:
     """The likeliest first. With none, it raises a `Misfit`."""
     outputs = _outputs(evidence)
     with np.errstate(all="ignore"):
@@ -55,7 +62,7 @@ def candidates(evidence: Evidence) -> list[Recipe]:
     return recipes
 
 
-def _outputs(evidence: Evidence) -> list[Output]:
+def _outputs(evidence: Observations) -> list[Output]:
     """One size may not show the empty slots, or tell two resamplers apart."""
     for size, one in zip(evidence.sizes, evidence.measurements, strict=True):
         if beyond := [what for what in one.beyond_output if what.removeprefix("returns ") not in NEAR_TYPES]:
@@ -72,7 +79,7 @@ def _outputs(evidence: Evidence) -> list[Output]:
     return [replace(one, resampler=name, slots=slots) for name in resamplers for one in by_packing.values()]
 
 
-def _presets(evidence: Evidence) -> list[Rules]:
+def _presets(evidence: Observations) -> list[Rules]:
     every = (tuple(r for r in preset(name).rules if not isinstance(r, _COUNTERS)) for name in PRESETS)
     return [
         rules
@@ -82,7 +89,7 @@ def _presets(evidence: Evidence) -> list[Rules]:
     ]
 
 
-def _built(evidence: Evidence) -> list[Rules]:
+def _built(evidence: Observations) -> list[Rules]:
     turns = [(), *((rule,) for rule in variants(QuarterTurn))]
     flips = [(), *((rule,) for rule in variants(Flip) if rule.horizontal or rule.vertical)]
     found = evidence.kept(
@@ -114,7 +121,9 @@ def _built(evidence: Evidence) -> list[Rules]:
     )
 
 
-def _with_windows(evidence: Evidence, found: Sequence[Rules], windows: Sequence[Rules]) -> Iterator[Rules]:
+def _with_windows(
+    evidence: Observations, found: Sequence[Rules], windows: Sequence[Rules]
+) -> Iterator[Rules]:
     """The windows that suit the first suit the others, which scale alike. Only a grid makes a difference."""
     suiting = [
         window
@@ -127,7 +136,7 @@ def _with_windows(evidence: Evidence, found: Sequence[Rules], windows: Sequence[
     return (rules + window for window in suiting for rules in found)
 
 
-def _fills(evidence: Evidence) -> list[Fill]:
+def _fills(evidence: Observations) -> list[Fill]:
     fills: dict[Fill, None] = {}
     for size, geometry in zip(evidence.sizes, evidence.geometries, strict=True):
         chain = geometry.main
@@ -138,7 +147,7 @@ def _fills(evidence: Evidence) -> list[Fill]:
     return list(fills) or [Fill()]
 
 
-def _windows(evidence: Evidence, size: Pair) -> list[Rules]:
+def _windows(evidence: Observations, size: Pair) -> list[Rules]:
     """The pads and crops that could end at these sizes. The first is none."""
     width, height = int(size.x.max()), int(size.y.max())
     multiple, stride = common_divisor(*size), common_divisor(width - size.x, height - size.y)
@@ -158,7 +167,7 @@ def _windows(evidence: Evidence, size: Pair) -> list[Rules]:
     return [(), *((rule,) for rule in found)]
 
 
-def _after_the_cut(evidence: Evidence) -> Iterator[Rules]:
+def _after_the_cut(evidence: Observations) -> Iterator[Rules]:
     plan = evidence.plan
     assert plan.split
     side, tile = plan.split.size.at(0), plan.tiles.size.at(0)
@@ -172,7 +181,7 @@ def _after_the_cut(evidence: Evidence) -> Iterator[Rules]:
         yield (*stretch, overview)
 
 
-def _other_views(evidence: Evidence, plan: Plan) -> Bools:
+def _other_views(evidence: Observations, plan: Plan) -> Bools:
     """What the overview is made from is left for the tensors to decide."""
     rows = range(len(plan))
     return np.array(
@@ -180,7 +189,7 @@ def _other_views(evidence: Evidence, plan: Plan) -> Bools:
     )
 
 
-def _counted(evidence: Evidence, found: list[Rules]) -> list[Rules]:
+def _counted(evidence: Observations, found: list[Rules]) -> list[Rules]:
     counts = [one.tokens[0] for one in evidence.measurements if one.tokens]
     cell = evidence.measurements[0].cell
     if len(counts) < len(evidence.sizes):

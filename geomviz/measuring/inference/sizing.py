@@ -24,7 +24,7 @@ from geomviz.geometry.rules.resizes import (
 )
 from geomviz.geometry.rules.tiles import FitToGrid, StretchToGrid
 from geomviz.geometry.stages import Pair
-from geomviz.measuring.inference.evidence import Evidence, Rules, common_divisor, in_presets, variants
+from geomviz.measuring.inference.evidence import Observations, Rules, common_divisor, in_presets, variants
 
 _UNLIMITED = 2**31 - 1
 _MOST_LIMITS = 5
@@ -32,7 +32,7 @@ _MOST_LIMITS = 5
 _SCREENS = (640 * 480, 800 * 600, 1280 * 720, 1333 * 800, 1920 * 1080, 2560 * 1440, 3840 * 2160)
 
 
-def sizings(evidence: Evidence, head: Rules) -> Iterator[Rules]:
+def sizings(evidence: Observations, head: Rules) -> Iterator[Rules]:
     """`head` and what may follow it to bring the picture to its scale, the plainest first."""
     after = evidence.plan.resized
     scalers = [(), *((rule,) for rule in _scalers(after, evidence.plan.canvas.size))]
@@ -68,7 +68,7 @@ def _scalers(after: Pair, canvas: Pair) -> Iterator[Rule]:
     yield from variants(Thumbnail, width=most[:1], height=most[1:])
 
 
-def _budgets(evidence: Evidence, head: Rules, multiple: int) -> Iterator[Rule]:
+def _budgets(evidence: Observations, head: Rules, multiple: int) -> Iterator[Rule]:
     start = evidence.planned(head)
     assert start
     before, after = start.canvas.size, evidence.plan.resized
@@ -122,7 +122,7 @@ def _round_areas(low: int, high: int, multiple: int) -> list[int]:
     return sorted(digits, key=digits.__getitem__)
 
 
-def _grids(evidence: Evidence, head: Rules) -> Iterator[Rules]:
+def _grids(evidence: Observations, head: Rules) -> Iterator[Rules]:
     assert evidence.plan.split
     (width, height), grids = evidence.plan.split.size.at(0), evidence.plan.grid
     counts = grids.prod(axis=1)

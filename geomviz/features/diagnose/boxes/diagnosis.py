@@ -12,7 +12,7 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, first_sentence, listed, number, percent
 from geomviz.features.diagnose.boxes import likelihood
 from geomviz.features.diagnose.boxes.frames import frames
-from geomviz.features.diagnose.boxes.readings import Answer, fix_code, search
+from geomviz.features.diagnose.boxes.readings import RankedChoice, fix_code, search
 from geomviz.formats.boxes.raw import Raw
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.pixels.photo import Photo
@@ -23,7 +23,7 @@ _AS_LIKELY = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class BoxReading(Answer):
+class BoxReading(RankedChoice):
     boxes: Boxes
     """In pixels of the upright photo. A point is x, y, x, y."""
     error: float | None
@@ -136,7 +136,7 @@ def diagnose(
     target = None if truth is None else likelihood.Target(truth / np.tile(size, 2), size, points)
     answers, tried, beats_chance = search(numbers, points, raw.reading, candidates, target, top)
 
-    def reading(answer: Answer) -> BoxReading:
+    def reading(answer: RankedChoice) -> BoxReading:
         boxes = answer.choice.boxes(written, photo.size)
         shares = boxes.xyxy / np.tile(size, 2)
         if target is None:

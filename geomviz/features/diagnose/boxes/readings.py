@@ -86,7 +86,7 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class RankedChoice:
     """The likeliest of some readings that give the same boxes to the eye, and the next of them."""
 
     choice: Choice
@@ -101,7 +101,7 @@ def search(
     frames: Sequence[CoordinateFrame],
     target: likelihood.Target | None,
     most: int,
-) -> tuple[list[Answer], int, bool]:
+) -> tuple[list[RankedChoice], int, bool]:
     """The likeliest answers, how many were tried, and whether the best come nearer the target than chance.
 
     Among so many, some come near any box. The target belongs to the first row; points are a, b, a, b.
@@ -129,9 +129,9 @@ def search(
         layout, measure = divmod(index, len(measures))
         return Choice(*layouts[layout], *measures[measure], points)
 
-    def answer(group: list[int]) -> Answer:
+    def answer(group: list[int]) -> RankedChoice:
         twin = choice(group[1]) if len(group) > 1 else None
-        return Answer(choice(group[0]), twin, float(np.exp(_total(scores.flat[group]) - total)))
+        return RankedChoice(choice(group[0]), twin, float(np.exp(_total(scores.flat[group]) - total)))
 
     groups = _alike(boxes.reshape(scores.size, -1), scores.ravel())[:most]
     total = _total(scores)

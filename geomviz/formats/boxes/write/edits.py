@@ -28,7 +28,7 @@ SKEW = 0.5
 _DUST = 1e-9
 
 
-class Outline(NamedTuple):
+class EditedOutline(NamedTuple):
     """One part of a row's shapes."""
 
     kind: ShapeKind
@@ -41,9 +41,9 @@ class Row(NamedTuple):
     box: list[float]
     label: str
     score: float | None
-    shapes: list[Outline]
+    shapes: list[EditedOutline]
 
-    def of_kind(self, *kinds: ShapeKind) -> list[Outline]:
+    def of_kind(self, *kinds: ShapeKind) -> list[EditedOutline]:
         return [shape for shape in self.shapes if shape.kind in kinds]
 
     def keypoints(self) -> Floats:
@@ -102,9 +102,9 @@ def in_terms_of(annotations: Annotations, reading: Reading) -> Boxes:
 
 
 def rows_of(boxes: Boxes, image_of: Ints) -> Iterator[Row]:
-    shapes: defaultdict[int, list[Outline]] = defaultdict(list)
+    shapes: defaultdict[int, list[EditedOutline]] = defaultdict(list)
     for row, kind, xy, visibility in boxes.shapes.parts():
-        shapes[row].append(Outline(kind, np.asarray(xy), np.asarray(visibility)))
+        shapes[row].append(EditedOutline(kind, np.asarray(xy), np.asarray(visibility)))
     scores = [score if score == score else None for score in boxes.scores.tolist()]
     columns = zip(image_of.tolist(), boxes.xyxy.tolist(), boxes.labels, scores, strict=True)
     return (Row(*values, shapes.get(row, [])) for row, values in enumerate(columns))
