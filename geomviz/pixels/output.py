@@ -61,7 +61,7 @@ class Output(Settings):
     def normalised(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Values from 0 to 255, with red, green and blue on the last axis, in upstream's float order."""
         rounded = (
-            _to_bfloat16 if self.dtype == "bfloat16" else lambda value: np.asarray(value, dtype=np.float32)
+            to_bfloat16 if self.dtype == "bfloat16" else lambda value: np.asarray(value, dtype=np.float32)
         )
         values = rounded(pixels.astype(np.float64) * self.rescale)
         values = rounded(rounded(values - rounded(self.mean)) / rounded(self.std))
@@ -138,7 +138,7 @@ def check_stage_sizes(plan: Plan) -> None:
         )
 
 
-def _to_bfloat16(value: Any) -> NDArray[np.float32]:
+def to_bfloat16(value: Any) -> NDArray[np.float32]:
     """Rounded to 8 bits of mantissa, halves to even."""
     bits = np.asarray(value, dtype=np.float32).view(np.uint32)
     return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 
 from geomviz.core.errors import InputError
 from geomviz.differences.aspects import verdicts_with_values
+from geomviz.features.check.ties import float32_ties
 from geomviz.geometry.disagreement import Verdict
 from geomviz.geometry.views import view_sizes
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
@@ -30,15 +31,21 @@ def sizes_for(reference: Recipe, candidate: Recipe | None) -> list[ChosenSize]:
         rules = None
         with suppress(Unmeasurable, CodeRaised):
             rules = reference.inferred(10**6)
-        found = choose(rules) if rules else list(_by_running(reference))
+        found = _by_rules(rules) if rules else list(_by_running(reference))
     else:
-        found = choose(reference)
+        found = _by_rules(reference)
     if candidate and not isinstance(candidate, MeasuredRecipe):
         if isinstance(reference, MeasuredRecipe):
-            found += choose(candidate)
+            found += _by_rules(candidate)
         else:
             found[2:2] = _where_plans_differ(reference, candidate)
     return _distinct(found)
+
+
+def _by_rules(rules: Recipe) -> list[ChosenSize]:
+    found = choose(rules)
+    cliffs = next((n for n, choice in enumerate(found) if choice.why == "cliff"), len(found))
+    return [*found[:cliffs], *float32_ties(rules), *found[cliffs:]]
 
 
 def _distinct(choices: list[ChosenSize]) -> list[ChosenSize]:

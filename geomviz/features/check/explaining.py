@@ -11,7 +11,8 @@ from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepN
 from geomviz.differences.fitting import fitted
 from geomviz.differences.review import review, token_difference
 from geomviz.features.check.evidence import Evidence, with_pictures
-from geomviz.features.check.subjects import Answer, known
+from geomviz.features.check.narrowing import narrowing
+from geomviz.features.check.subjects import Answer, Model, known
 from geomviz.features.check.trials import Bench, Trial, types_differ
 from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING
 from geomviz.measuring.patterns import FLATS, Case, Size
@@ -42,16 +43,20 @@ class Slip(Difference):
 
 
 def slips(bench: Bench, trials: Sequence[Trial]) -> list[Slip]:
-    """One for each step, the earliest first."""
+    """One for each step, the earliest first. An error at a tiny or thin size may follow from any: last."""
     found: dict[str, Slip] = {}
     flat_size = next((trial.case.size for trial in trials if trial.case.pattern == "black"), None)
     for trial in _telling(bench, [trial for trial in trials if not trial.passed]):
-        for slip in _explained(bench, trial, trial.case.size == flat_size):
+        has_flats = isinstance(bench.candidate, Model) or trial.case.size == flat_size
+        for slip in _explained(bench, trial, has_flats):
             if slip.step == "error" or is_plain(*slip.size) or bench.by_plans or not found.keys() - {"error"}:
                 found.setdefault(slip.step, slip)
     if found.keys() - {"error", "values", "dtype", "tokens"}:
         found.pop("values", None)
-    ordered = sorted(found.values(), key=lambda slip: STEPS.index(slip.step))
+    ordered = sorted(
+        found.values(),
+        key=lambda slip: (slip.step == "error" and not is_plain(*slip.size), STEPS.index(slip.step)),
+    )
     pictured = {one: with_pictures(bench, one) for one in {slip.evidence for slip in ordered}}
     return [replace(slip, evidence=pictured[slip.evidence]) for slip in ordered]
 
@@ -78,6 +83,9 @@ def _explained(bench: Bench, trial: Trial, has_flats: bool) -> Iterator[Slip]:
         got = bench.candidate.account(size) if trial.refusals[0] else ""
         yield Slip("error", _refusal(trial), size, Evidence(case, known(wanted), known(got)))
         return
+    if narrowed := _narrowed(bench, trial):
+        yield Slip(narrowed.step, narrowed.text, size, Evidence(case, known(wanted), known(wanted)))
+        return
     got = bench.candidate.account(size)
     reason = next((one for one in (wanted, got) if isinstance(one, str) and one), "")
     if isinstance(wanted, Account) and isinstance(got, str):
@@ -92,6 +100,16 @@ def _explained(bench: Bench, trial: Trial, has_flats: bool) -> Iterator[Slip]:
     evidence = Evidence(Case(size) if named and case.pattern not in FLATS else case, one, other)
     for difference in named or _unnamed(bench, trial, reason):
         yield Slip(difference.step, difference.text, size, evidence)
+
+
+def _narrowed(bench: Bench, trial: Trial) -> Difference | None:
+    if trial.outcome != "values" or types_differ(trial.dtypes):
+        return None
+    case = trial.case
+    wanted, got = (subject.answer(case.photo()) for subject in (bench.reference, bench.candidate))
+    if isinstance(wanted, str) or isinstance(got, str) or wanted.tensor.size != got.tensor.size:
+        return None
+    return narrowing(wanted.tensor, got.tensor, bench.level(case, wanted), case.size)
 
 
 def _fitted(bench: Bench, wanted: Account, has_flats: bool) -> Account | None:

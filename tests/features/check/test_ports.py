@@ -124,6 +124,56 @@ def test_signed_bytes_are_not_taken_for_another_normalisation():
     assert [slip.step for slip in checked(YOLO, port, limit=2).differences] == ["values"]
 
 
+@pytest.mark.parametrize(
+    ("reference", "port"),
+    [
+        ("yolo", partial(models.letterbox, scale=lambda a, b: np.float32(min(a, b)))),
+        (YOLO, partial(letterbox, scale=lambda a, b: np.float32(min(a, b)))),
+    ],
+)
+def test_a_scale_in_float32_fails(reference, port):
+    assert checked(reference, port, limit=200).differences[0].step == "resize"
+
+
+def _through_bfloat16(pixels):
+    fraction, exponent = np.frexp(normalise(models.OPENAI)(pixels))
+    return np.ldexp(np.rint(fraction * 256) / 256, exponent)
+
+
+@pytest.mark.parametrize(
+    ("reference", "port", "step", "words"),
+    [
+        (
+            YOLO,
+            partial(letterbox, values=lambda p: np.float32(p // 255)),
+            "normalisation",
+            "integer division",
+        ),
+        (
+            CLIP,
+            partial(crop, values=lambda p: np.float32(normalise(models.OPENAI)(p).astype(int))),
+            "normalisation",
+            "integer buffer",
+        ),
+        (QWEN, partial(qwen, values=_through_bfloat16), "dtype", "rounded to bfloat16"),
+    ],
+)
+def test_floats_that_went_through_a_narrower_type_are_named(reference, port, step, words):
+    (slip,) = checked(reference, port, limit=3).differences
+    assert slip.step == step
+    assert words in slip.text
+
+
+def test_clamped_values_are_not_taken_for_another_normalisation():
+    port = partial(tiles, values=lambda pixels: normalise(models.IMAGENET)(pixels).clip(0, 1))
+    assert [slip.step for slip in checked(TILES, port, limit=3).differences] == ["values"]
+
+
+def test_an_error_on_a_sliver_comes_after_a_slip_at_ordinary_sizes():
+    slips = checked(QWEN, partial(qwen, tested=lambda source, rounded: source), limit=200).differences
+    assert [slip.step for slip in slips] == ["resize", "error"]
+
+
 def test_overshoot_that_wraps_round_fails():
     def unclamped(pixels, size):
         return np.rint(cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_CUBIC)) % 256
