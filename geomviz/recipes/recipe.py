@@ -157,7 +157,12 @@ class Recipe:
         return self
 
     def stated(self) -> str:
-        """Its name and changed settings, as an export states them. A pipeline's name says too little."""
+        """Its name and changed settings, as an export states them. A pipeline's name says too little.
+
+        Example:
+            >>> gv.load_recipe("yolo", imgsz=320).stated()
+            'yolo (imgsz=320)'
+        """
         if self.family != Pipeline.family:
             changed = words_for(self.overrides, "pairs")
             return words_for(self.name, "model") + (f" ({changed})" if changed else "")

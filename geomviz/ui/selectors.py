@@ -13,6 +13,7 @@ ROW = '[data-testid="stHorizontalBlock"]'
 COLUMN = '[data-testid="stColumn"]'
 POPOVER = '[data-testid="stPopoverBody"]'
 MENU_LINK = '[data-testid="stSidebarNavLink"]'
+MENU_OPEN = '[data-testid="stExpandSidebarButton"]'
 MENU_CLOSE = '[data-testid="stSidebarCollapseButton"] button'
 
 RUNNING = '[data-test-script-state="running"]'

@@ -36,7 +36,7 @@ def test_on_a_phone_a_lesson_and_a_page_start_at_their_top(new_app):
     app.settle().click("Just show me")
     expect(app.page.locator(".gv-lesson-title")).to_be_in_viewport()
     app.click("Close").page.locator(selectors.MAIN).evaluate("e => e.scrollTo(0, 900)")
-    app.page.get_by_test_id("stExpandSidebarButton").click()
+    app.page.locator(selectors.MENU_OPEN).click()
     app.go("Audit")
     expect(app.page.locator(selectors.MENU_LINK).first).not_to_be_in_viewport()
     expect(app.page.locator(".st-key-input-bar")).to_be_in_viewport(ratio=1)
