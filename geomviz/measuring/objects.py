@@ -20,7 +20,8 @@ def is_code(model: object) -> bool:
 
 
 def function_of(thing: Any, takes: str | None, name: str | None = None) -> Function:
-    name = name or getattr(thing, "__name__", None) or type(thing).__name__
+    name = name or getattr(thing.func if isinstance(thing, partial) else thing, "__name__", None)
+    name = name or type(thing).__name__
     if not is_code(thing):
         raise InputError(f"{name} is {quoted(thing)}, which cannot be called. Give a function of one image.")
     if isinstance(thing, type):
