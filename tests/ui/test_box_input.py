@@ -28,7 +28,7 @@ def test_boxes_are_pasted_and_edited_and_survive_bad_input(app):
     app.open().click("Edit boxes").tab("Paste").fill("Numbers, a printout", "10 20 110 220 <b>cup</b>")
     carries(app, '[[10,20,110,220,"<b>cup</b>"]]')
     app.fill("Numbers, a printout", "10 20 oops 220")
-    expect(app.page.locator(selectors.POPOVER)).to_contain_text("line 1: value 3 is 'oops'")
+    expect(app.page.locator(selectors.POPOVER)).to_contain_text("words stand among the numbers")
     expect(app.page.locator("textarea")).to_have_value("10 20 oops 220")
     app.tab("Table")
     grid = app.page.locator(selectors.POPOVER).locator(selectors.TABLE_CELLS)
