@@ -106,6 +106,17 @@ PRESETS: Mapping[str, Preset] = {
         checked=False,
     ),
     "siglip2-naflex": _patcher("Scaled to at most 256 patches of 16", "Siglip2", checked=False),
+    "llava-1.5": _patcher(
+        "Short side 336, centre crop: always 576 tokens",
+        "Llava",
+        {
+            "size": {"shortest_edge": 336},
+            "crop_size": square(336),
+            "patch_size": 14,
+            "num_additional_image_tokens": 1,
+            "vision_feature_select_strategy": "default",
+        },
+    ),
     "yolo": _detector("Ultralytics export: letterboxed to a 640 square", "Ultralytics"),
     "yolo-pt": _detector("Ultralytics .pt: long side 640, padded to 32", "Ultralytics", {"auto": True}),
     "detr": _detector("Short side 800, long side up to 1333", "Detr"),
