@@ -1,7 +1,7 @@
 """A plan: what a recipe does to each of N image sizes, worked out without a pixel."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Literal, TypeVar
@@ -54,6 +54,7 @@ class Plan:
         token_formula: How the count is worked out, which `steps` puts in words.
         token_cell: Width and height of the part of a tile that becomes one token or patch.
         remarks: What `findings` and `refusal` put in words.
+        deferred: Gives further remarks, which cost more than a sweep should pay for.
 
     Example:
         >>> plan = gv.load_recipe("qwen2.5-vl").plan([(280, 280), (560, 280)])
@@ -70,6 +71,7 @@ class Plan:
     token_formula: Formula | None = None
     token_cell: tuple[float, float] | None = None
     remarks: tuple[Remark, ...] = ()
+    deferred: "Callable[[Plan], Iterable[Remark]] | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.source.size.x)
@@ -78,6 +80,11 @@ class Plan:
     def source(self) -> Stage:
         """The image as it was given."""
         return self.stages[0]
+
+    @cached_property
+    def all_remarks(self) -> tuple[Remark, ...]:
+        """`remarks`, and those that are deferred."""
+        return (*self.remarks, *(self.deferred(self) if self.deferred else ()))
 
     @cached_property
     def refused(self) -> Bools:
@@ -235,7 +242,7 @@ class Plan:
         """
         return [
             Finding(r.formula.at(row), "note" if r.level == "model" else r.level, r.level == "model")
-            for r in self.remarks
+            for r in self.all_remarks
             if r.level != "refusal" and r.rows[row]
         ]
 

@@ -70,6 +70,13 @@ class ProcessorConfig(ABC):
         """What holds for every image."""
         return self.caveats
 
+    def variants(self) -> Iterable[tuple[Mapping[str, Any], str]]:
+        """Other usual ways to run the model: their settings, and what to say where the count differs.
+
+        The words may use {ours}, and the variant's {tokens} and {canvas}.
+        """
+        return ()
+
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """The values of one file or one call, with upstream's other spellings turned into declared keys."""

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ from geomviz.geometry.stages import Stage
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import MAX_RULES, Pipeline, ProcessorConfig
+from geomviz.recipes.variants import variant_remarks
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -258,7 +260,7 @@ class Recipe:
                         f"Rule {number} of {self.name}, {rule.name}, cannot run. {error}"
                     ) from error
             self.output.check(draft)
-        return draft.plan()
+        return replace(draft.plan(), deferred=partial(variant_remarks, self))
 
     def plan_one(self, size: tuple[int, int]) -> Plan:
         """What happens to an image of one size. If the model refuses it, that raises `InputError`.

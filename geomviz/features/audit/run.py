@@ -93,7 +93,7 @@ def _box_findings(result: AuditResult) -> Iterator[Finding]:
 
 def _remarks(result: AuditResult) -> Iterator[Finding]:
     """The model's own flaws, each told of its first image. They rank a level below those of the data."""
-    for remark in result.plan.remarks:
+    for remark in result.plan.all_remarks:
         if remark.level in ("warning", "fault", "model"):
             level: Literal["note", "warning"] = "warning" if remark.level == "fault" else "note"
             images = np.flatnonzero(remark.rows[result.plan_rows] & result.accepted)

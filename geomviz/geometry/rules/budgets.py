@@ -31,6 +31,9 @@ class PixelBudget(Rule):
     enlarge_first: bool = setting(
         False, "First enlarge a side under the multiple, as GLM does.", advanced=True
     )
+    qwen_vl_utils: bool = setting(
+        False, "As that library does: round no side to 0, before the area is looked at.", advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
         w, h = self._enlarged(draft) if self.enlarge_first else draft.size
@@ -42,6 +45,8 @@ class PixelBudget(Rule):
             ratio=ratio,
         )
         x, y = (to_multiple(side, self.multiple, "half to even") for side in (w, h))
+        if self.qwen_vl_utils:
+            x, y = np.maximum(x, self.multiple), np.maximum(y, self.multiple)
         rounded, area = draft.pair(x, y), x * y * self.frames
         over = area > self.max_pixels
         under = ~over & (area < self.min_pixels)
@@ -61,7 +66,7 @@ class PixelBudget(Rule):
             f"is under {{min_pixels}}. The sides are multiplied by √({{min_pixels}} / ({pixels})) = {{beta}}"
         )
         draft.resize(
-            "Resize to the pixel budget",
+            "Resize in qwen_vl_utils" if self.qwen_vl_utils else "Resize to the pixel budget",
             x,
             y,
             "Each side is rounded to a multiple of {multiple}, halves to even: {rounded}. Its area, "

@@ -43,6 +43,9 @@ class Qwen2VL(_Merging):
     box_units = (("Qwen2VLProcessor", 1000), ("Qwen2_5_VLProcessor", "model"), ("Qwen3VLProcessor", 1000))
     max_pixels: int = setting(1003520, "The largest area after resizing.", low=1, high=2**53, step=100352)
     min_pixels: int = setting(3136, "The smallest area after resizing.", low=1, high=2**53, step=3136)
+    qwen_vl_utils: bool = setting(
+        False, "First resize as its process_vision_info does, which Qwen's own examples call."
+    )
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,7 +62,20 @@ class Qwen2VL(_Merging):
         return spelt
 
     def rules(self) -> Iterator[Rule]:
-        return self._within(self.min_pixels, self.max_pixels)
+        if self.qwen_vl_utils:
+            cell = 2 * self.patch_size  # its image_patch_size; it knows no other merge_size
+            yield PixelBudget(cell, 4 * cell**2, 16384 * cell**2, qwen_vl_utils=True)
+        yield from self._within(self.min_pixels, self.max_pixels)
+
+    def variants(self) -> Iterator[tuple[dict[str, Any], str]]:
+        if self.qwen_vl_utils:
+            yield {"qwen_vl_utils": False}, "Without qwen_vl_utils this is {tokens} tokens at {canvas}."
+        else:
+            yield (
+                {"qwen_vl_utils": True},
+                "With qwen_vl_utils this is {tokens} tokens at {canvas}, not {ours}. Qwen's own examples "
+                "call that library, which resizes before the processor. If you do, set qwen_vl_utils=true.",
+            )
 
 
 @dataclass(frozen=True)
