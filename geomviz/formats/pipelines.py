@@ -20,7 +20,7 @@ from geomviz.pixels.output import Output
 from geomviz.recipes.config import MAX_RULES, Chain, Family, Pipeline
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.registry import CHAINS, FAMILIES, config_of, family_named
-from geomviz.recipes.recipe import ANY_KEY, Note, Origin, Recipe
+from geomviz.recipes.recipe import ANY_KEY, PRESET_KEY, Note, Origin, Recipe
 
 FORMAT = "geomviz-pipeline"
 VERSION = 2
@@ -72,7 +72,7 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
         model.family, model.settings = name, values(config)
     else:
         model.origins = {key: "user" for key in recipe.given if recipe.given[key] == "user"}
-        model.notes = tuple(note for note in recipe.notes if note.key == ANY_KEY)
+        model.notes = tuple(note for note in recipe.notes if note.key in (ANY_KEY, PRESET_KEY))
     rules = [{"rule": rule.name, **values(rule)} for rule in recipe.rules]
     if compact:
         return strict_json(_Stored(FORMAT, VERSION, rules, values(recipe.output), model))

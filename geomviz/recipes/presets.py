@@ -3,15 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from geomviz.core.errors import unknown
+from geomviz.core.result import Finding
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import CLIP_VALUES, HALF_VALUES, IMAGENET_VALUES, square
 from geomviz.recipes.families.registry import CHAINS, config_of
-from geomviz.recipes.recipe import Recipe
+from geomviz.recipes.recipe import PRESET_KEY, Note, Recipe
 
 DEFAULT_MODEL = "mlc-phi3v"
+_UNCONFIRMED = (
+    "The preset {} is unconfirmed: its settings were not compared with the model's published config. "
+    "Load that config to be sure."
+)
 
 Kind = Literal["Tiles", "Patches", "Detectors and segmenters", "Classifiers and encoders", "Documents"]
 
@@ -24,7 +29,7 @@ class Preset:
     values: Mapping[str, Any] = field(default_factory=dict)
     """What differs from the family's defaults. For a list of operators, each one's arguments."""
     checked: bool = True
-    """Whether the values were compared with the model's published config."""
+    """Whether the values were compared with the model's published config. If not, its results say so."""
     processor: str = ""
     """Where several of transformers' Processors share the family: this model's."""
 
@@ -187,4 +192,19 @@ def _built(name: str) -> Recipe:
         named = {f"{label}.{key}" for label, arguments in row.values.items() for key in arguments}
     keys = [key for key in config.fields() if key in named]
     processor = row.processor or next(iter(config.processors), "")
-    return Recipe(name, config, dict.fromkeys(keys, "preset"), processor=processor, preset=name)
+    notes = () if row.checked else (Note(Finding(_UNCONFIRMED.format(name), "warning"), PRESET_KEY),)
+    return Recipe(name, config, dict.fromkeys(keys, "preset"), notes, processor, preset=name)
+
+
+def presets_matching(search: str = "") -> list[str]:
+    """By kind. Each word must be in the name, kind, family or summary, whatever its case and punctuation."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.lower().replace("×", "x")))
+
+    def matches(name: str, row: Preset) -> bool:
+        texts = (name, row.kind, row.family, row.summary, "" if row.checked else "unconfirmed")
+        return all(any(letters(word) in letters(text) for text in texts) for word in search.split())
+
+    rows = PRESETS.items()
+    return [name for kind in get_args(Kind) for name, row in rows if row.kind == kind and matches(name, row)]

@@ -33,6 +33,8 @@ Origin = Literal["preset", "file", "default", "Processor", "user"]
 CLASS_KEY = "image_processor_type"
 ANY_KEY = "*"
 """The key of a note about the rules and the output as a whole."""
+PRESET_KEY = "preset"
+"""The key of the note that a preset is unconfirmed, which outlasts every edit."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,11 @@ class Recipe:
     def provenance(self) -> tuple[Finding, ...]:
         """That its plans are measured, if they are: for results that leave out `Plan.findings`."""
         return ()
+
+    @property
+    def unconfirmed(self) -> tuple[Finding, ...]:
+        """That its preset is unconfirmed, if it is: for results that leave out `findings`."""
+        return tuple(replace(note.finding, about_model=True) for note in self.notes if note.key == PRESET_KEY)
 
     @property
     def declared(self) -> Mapping[str, Setting]:
@@ -237,6 +244,7 @@ class Recipe:
         return self._inherited_by(Recipe.of(self.rules, Output.of({**vars(self.output), **changes})))
 
     def _inherited_by(self, edited: "Recipe") -> "Recipe":
+        edited = replace(edited, notes=tuple(note for note in self.notes if note.key == PRESET_KEY))
         return replace(edited, processor=self.processor, preset=self.preset, base_family=self.base_family)
 
     def plan(self, sizes: ArrayLike) -> Plan:

@@ -1,13 +1,12 @@
 """Choosing a model: a preset or the user's own config, and its settings."""
 
 from dataclasses import replace
-from typing import get_args
 
 import streamlit as st
 
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.recipes.config import Pipeline
-from geomviz.recipes.presets import PRESETS, Kind
+from geomviz.recipes.presets import PRESETS, presets_matching
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.served_code import reload_button
@@ -56,7 +55,9 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
 
 
 def _text(name: str) -> str:
-    return f"{name} · {'served' if name in served else PRESETS[name].kind.lower()}"
+    if name in served:
+        return f"{name} · served"
+    return f"{name} · {'' if PRESETS[name].checked else 'unconfirmed · '}{PRESETS[name].kind.lower()}"
 
 
 def _own_by_text(group: str) -> dict[str, OwnModel | str]:
@@ -66,5 +67,4 @@ def _own_by_text(group: str) -> dict[str, OwnModel | str]:
 
 
 def _names_by_text() -> dict[str, str]:
-    presets = (name for kind in get_args(Kind) for name in PRESETS if PRESETS[name].kind == kind)
-    return {_text(name): name for name in (*served, *presets)}
+    return {_text(name): name for name in (*served, *presets_matching())}

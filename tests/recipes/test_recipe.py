@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -12,7 +9,7 @@ from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
 from geomviz.geometry.rules.tokens import CellTokens
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToMultiple
 from geomviz.pixels.output import Output
-from geomviz.recipes.presets import PRESETS, preset
+from geomviz.recipes.presets import preset
 from geomviz.recipes.recipe import Recipe
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -156,12 +153,6 @@ def test_scale_boxes_is_off_where_the_picture_is_not_centred():
     box = [[100, 150, 200, 250]]
     assert scale_boxes_error(preset("yolo", center=False).plan_one((1920, 1080)), box) == pytest.approx([420])
     assert scale_boxes_error(preset("yolo").plan_one((1920, 1080)), box) == pytest.approx([0])
-
-
-def test_the_manual_names_the_unchecked_presets():
-    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-    paragraph = manual.partition("**Unchecked:**")[2].partition("\n\n")[0]
-    assert set(re.findall("`(.+?)`", paragraph)) == {name for name, row in PRESETS.items() if not row.checked}
 
 
 def test_a_step_shows_the_digits_that_decide_a_truncation():

@@ -86,7 +86,9 @@ def boxes(
     wanted = ((save, result.given), (save_clipped, result.clipped))
     if outputs := [(path, saved) for path, saved in wanted if path is not None]:
         findings = (*_save(outputs, format, target), *(() if save_clipped is None else result.saving_notes()))
-        result = replace(result, findings=(*findings, *result.findings))
+        result = replace(
+            result, findings=(*findings, *result.findings, *(target.unconfirmed if target else ()))
+        )
     return Report(result, partial(boxes_scene, result))
 
 

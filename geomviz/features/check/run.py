@@ -77,8 +77,10 @@ def run_check(bench: Bench, schedule: Schedule, progress: Progress | None) -> Ch
         progress("Looking for the cause", len(trials), len(trials))
     found, first = slips(bench, trials), trials[0].case
     account = None if found else known(bench.reference.account(first.size))
+    models = (side for side in (bench.reference, bench.candidate) if isinstance(side, Model))
+    unconfirmed = (finding for model in models for finding in model.recipe.unconfirmed)
     return Check(
-        findings=(*report_findings(found, trials, bench.by_plans), *schedule.findings),
+        findings=(*report_findings(found, trials, bench.by_plans), *schedule.findings, *unconfirmed),
         reference=bench.reference.name,
         candidate=bench.candidate.name,
         differences=tuple(found),

@@ -11,12 +11,14 @@ from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.core.result import Columns, Table
 from geomviz.core.words import count, size_text
 from geomviz.geometry.route import main_view
+from geomviz.geometry.rules.tokens import OneToken
 from geomviz.geometry.views import view_sizes
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
 _NEAR, _FAR = 16, 512
 _STRAIGHT = 4096
+_CROSS_ATTENTION = "Its tiles enter by cross-attention, so its one placeholder token is no measure of cost."
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Cost:
     grid: tuple[int, int] | None = None
     canvas: tuple[int, int] | None = None
     refusal: str | None = None
+    note: str | None = None
 
 
 @lru_cache(maxsize=16)
@@ -70,6 +73,8 @@ def _columns(rows: Collection[Cost]) -> Columns:
         "Views": [np.nan if row.views is None else row.views for row in rows],
         "Grid": [size_text(row.grid) if row.grid else "" for row in rows],
         "Canvas": [size_text(row.canvas) if row.canvas else "" for row in rows],
+        "Settings": ["" if entry.checked else "unconfirmed" for entry in PRESETS.values()],
+        "Note": [row.note or "" for row in rows],
         "Refused": [row.refusal or "" for row in rows],
     }
 
@@ -79,8 +84,10 @@ def _cost(recipe: Recipe, size: tuple[int, int]) -> Cost:
     if reason := plan.refusal():
         return Cost(refusal=reason)
     scale, (rows, columns) = np.abs(plan.mapping(main_view(plan)).scale[0]), plan.grid[0].tolist()
+    cross_attends = any(isinstance(rule, OneToken) for rule in recipe.rules)
     return Cost(
-        tokens=int(plan.tokens[0]) if plan.token_parts else None,
+        note=_CROSS_ATTENTION if cross_attends else None,
+        tokens=int(plan.tokens[0]) if plan.token_parts and not cross_attends else None,
         resolution_kept=float(np.minimum(scale, 1).prod()),
         picture_kept=float(plan.kept_share[0]),
         padding_share=float(plan.padding_share[0]),
