@@ -94,8 +94,9 @@ def _zero_the_padding(plan: Plan, places: Sequence[NDArray[Any]]) -> None:
         return
     to_canvas = plan.mapping(pads[0].parent).inverse().then(plan.mapping())
     picture = to_canvas.boxes([0, 0, *pads[0].parent.size.at(0)])[0].round()
-    first = int(bool(plan.overview and plan.overview.first and plan.overview.rows[0]))
-    for place, tile in zip(places[first:], tile_rectangles(plan), strict=False):
+    for place, tile in zip(places, plan.in_order([*tile_rectangles(plan)], lambda _: None), strict=True):
+        if tile is None:
+            continue
         left, top, right, bottom = picture - tile[[0, 1, 0, 1]]
         y, x = np.arange(math.prod(place.shape[2:5])), np.arange(math.prod(place.shape[5:]))
         place[:, :, ((y < top) | (y >= bottom)).reshape(place.shape[2:5])] = 0

@@ -184,11 +184,40 @@ class BoundedEdges(Rule):
     name = "bounded-edges"
     shortest: int = length(800, "Length of the short side.")
     longest: int = length(1333, "Limit of the long side.")
-    like: Literal["detr", "paddle"] = setting("detr", "DETR truncates the long side; Paddle rounds both.")
+    like: Literal["detr", "paddle", "mmcv", "detectron2"] = setting(
+        "detr",
+        "DETR truncates the long side; Paddle rounds both. MMCV takes the lesser of two scales; "
+        "detectron2 scales to the short side, and then again if it must.",
+    )
+    rounding: Rounding = setting(
+        "half up", "Like MMCV or detectron2, how each side becomes whole pixels.", advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
         short, long = np.minimum(*draft.size), np.maximum(*draft.size)
-        (self._as_detr if self.like == "detr" else self._as_paddle)(draft, short, long)
+        ways = {"detr": self._as_detr, "paddle": self._as_paddle}
+        ways.get(self.like, self._by_one_scale)(draft, short, long)
+
+    def _by_one_scale(self, draft: Draft, short: Ints, long: Ints) -> None:
+        scale = np.minimum(self.shortest / short, self.longest / long)
+        new_long, new_short = long * scale, short * scale
+        if self.like == "detectron2":
+            wanted = self.shortest / short * long
+            again = np.minimum(self.longest / wanted, 1)
+            new_long, new_short = wanted * again, self.shortest * again
+        x, y = _oriented(draft.size.x > draft.size.y, new_long, new_short)
+        draft.resize(
+            "Resize between two edges",
+            ROUND[self.rounding](x),
+            ROUND[self.rounding](y),
+            "Scale = min({shortest} / {short}, {longest} / {long}) = {scale}. "
+            "{before} times that is {x}×{y}, rounded {rounding}: {after}.",
+            short=short,
+            long=long,
+            scale=scale,
+            x=x,
+            y=y,
+        )
 
     def _as_detr(self, draft: Draft, short: Ints, long: Ints) -> None:
         wanted = long / short * self.shortest

@@ -74,7 +74,7 @@ class FitToGrid(Rule):
 
 @dataclass(frozen=True)
 class Tiles(Rule):
-    """Cut into tiles, row by row.
+    """Cut into tiles, row by row or column by column.
 
     Example:
         >>> gv.Recipe.of([Tiles(320)]).tensor((640, 320)).shape
@@ -83,6 +83,7 @@ class Tiles(Rule):
 
     name = "tile"
     side: int | None = length(None, "Side of a tile. Without it, the chosen grid is used.")
+    by_column: bool = setting(False, "Give the model the tiles column by column.", advanced=True)
 
     def apply(self, draft: Draft) -> None:
         whole = draft.current
@@ -106,9 +107,11 @@ class Tiles(Rule):
         text = Either(
             count == 1,
             "{before} is one tile.",
-            "{before} is cut into {rows}×{columns} (rows × columns) of {after}.",
+            "{before} is cut into {rows}×{columns} (rows × columns) of {after}"
+            + (", column by column." if self.by_column else "."),
         )
-        draft.add("Cut into tiles", grid.tile, Split(counts), text, rows=grid.counts.y, columns=grid.counts.x)
+        split = Split(counts, by_column=self.by_column)
+        draft.add("Cut into tiles", grid.tile, split, text, rows=grid.counts.y, columns=grid.counts.x)
         draft.canvas = whole
 
 

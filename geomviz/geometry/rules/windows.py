@@ -9,7 +9,7 @@ from geomviz.core.arrays import Ints
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Draft, Rule, length
 from geomviz.geometry.rules.rounding import ROUND, ceil_divide
-from geomviz.geometry.stages import Either, Fill, PadOrCrop, Pair
+from geomviz.geometry.stages import Either, Extension, Fill, PadOrCrop, Pair
 
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
@@ -22,6 +22,9 @@ class _Padding(Rule):
     zero: bool = setting(False, "Pad with 0.0 after normalising, and not with a colour before it.")
     half: Literal["down", "half to even", "up"] = setting(
         "down", "With centre, how half of an odd margin is rounded for the left and top.", advanced=True
+    )
+    extension: Extension = setting(
+        "constant", "Any but constant pads with the picture's own pixels, as `numpy.pad` does.", advanced=True
     )
 
     def _half(self, margin: Ints) -> Ints:
@@ -37,6 +40,7 @@ class _Padding(Rule):
         )
         offset = Pair(*map(self._half, spare)) if self.centre else draft.pair(0, 0)
         fill = Fill(draft.zero_colour, "after") if self.zero else Fill(self.colour)
+        fill = fill if self.extension == "constant" else Fill(extension=self.extension)
         padded = f"{{before}} is padded to {goal} with {{fill}}: "
         draft.add(
             "Pad",
