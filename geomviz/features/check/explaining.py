@@ -9,9 +9,9 @@ from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
 from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepName
 from geomviz.differences.fitting import fitted
+from geomviz.differences.narrowing import narrowing
 from geomviz.differences.review import review, token_difference
 from geomviz.features.check.evidence import Evidence, with_pictures
-from geomviz.features.check.narrowing import narrowing
 from geomviz.features.check.subjects import Answer, Model, known
 from geomviz.features.check.trials import Bench, Trial, types_differ
 from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING

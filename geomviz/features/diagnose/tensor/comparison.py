@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, percent, size_text
+from geomviz.differences.matching import Plane, SourcePlacement
 from geomviz.features.diagnose.tensor import wording
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding, find_encodings
 from geomviz.features.diagnose.tensor.hints import Quantisation
-from geomviz.features.diagnose.tensor.placement import Plane, SourcePlacement
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading, sample_step, sampled
 from geomviz.features.diagnose.tensor.storage.strided import DType
 from geomviz.formats.dumps import Dump

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from geomviz.core.arrays import Floats
+from geomviz.differences.matching import WORST_MISFIT, SourcePlacement
 from geomviz.features.diagnose.tensor.hints import Quantisation
-from geomviz.features.diagnose.tensor.placement import WORST_MISFIT, SourcePlacement
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, IMAGENET_MEAN, IMAGENET_STD
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from geomviz.core.arrays import Bytes, Floats
+from geomviz.differences.matching import WORST_MISFIT, Plane, SourcePlacement, find_placement
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding, find_encodings, guess_encoding
 from geomviz.features.diagnose.tensor.hints import PICTURE_TYPES, Hints
-from geomviz.features.diagnose.tensor.placement import WORST_MISFIT, Plane, SourcePlacement, find_placement
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.geometry.boxes import area
 from geomviz.geometry.layout import Layout

@@ -6,9 +6,9 @@ They leave the first image in `values`, its colours in `rgb`, and what the model
 from collections.abc import Iterator
 
 from geomviz.core.arrays import Floats
+from geomviz.differences.matching import TURNS
 from geomviz.features.diagnose.tensor.comparison import Reference
 from geomviz.features.diagnose.tensor.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
-from geomviz.features.diagnose.tensor.placement import TURNS
 from geomviz.features.diagnose.tensor.readings import TensorReading
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.features.diagnose.tensor.wording import per_channel

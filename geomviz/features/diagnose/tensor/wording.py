@@ -7,9 +7,9 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, size_text
+from geomviz.differences.matching import SourcePlacement
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.hints import Hints
-from geomviz.features.diagnose.tensor.placement import SourcePlacement
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.geometry.boxes import sides

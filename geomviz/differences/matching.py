@@ -1,4 +1,4 @@
-"""Where the source image lies in a tensor: squashed, letterboxed or cropped, and which way up."""
+"""About where an image lies in a picture, by the means of cells: squashed, letterboxed, cropped or turned."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
