@@ -31,6 +31,7 @@ UNKNOWN = "UNKNOW"
 MAX_DIMS = 16
 MAX_CUSTOM_BYTES = 1023
 
+_BLOCKS = (4, 8, 16, 32, 64)
 _MAX_LINE = 100_000
 _DIMS = re.compile(r"\b(?:dims|shape)\s*[=:]\s*[\[(]([^\[\]()]*)[\])]", re.IGNORECASE)
 _NAME = re.compile(r"\bname\s*[=:] ?(.{0,255}?),\s*(?:n_dims|dims|shape)\s*[=:]", re.IGNORECASE)
@@ -79,6 +80,24 @@ class Attribute:
             return replace(self, dims=(*self.dims, block)).layout()
         layout = Layout.of_dims(order, self.dims, self.itemsize)
         return replace(layout, row_padding=max(0, self.w_stride - layout.shape.width) * layout.strides["w"])
+
+    def native_layouts(self) -> list[Layout]:
+        """The layouts that take exactly `size_with_stride` bytes, if the declared one takes fewer."""
+        declared = self.layout()
+        if self.size_with_stride <= declared.nbytes:
+            return []
+        (_, _, _, width), packed = declared.shape, replace(declared, row_padding=0)
+        blocks = () if declared.order == "NC1HWC2" else _BLOCKS
+        in_blocks = [replace(packed, order="NC1HWC2", block=block) for block in blocks]
+        strides = [self.w_stride] if self.w_stride else [width + -width % n for n in (1, *_BLOCKS)]
+        layouts = (
+            replace(layout, row_padding=max(stride - width, 0) * layout.strides["w"])
+            for stride in dict.fromkeys(strides)
+            for layout in (*in_blocks, packed)
+        )
+        fitting = [layout for layout in layouts if layout.nbytes == self.size_with_stride]
+        # A block is usually 16 bytes.
+        return sorted(fitting, key=lambda one: (one.row_padding > 0, abs(one.block * self.itemsize - 16)))
 
     def sherpa_line(self) -> str:
         return (

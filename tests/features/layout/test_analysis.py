@@ -98,3 +98,31 @@ def test_order_and_type_apply_to_a_line():
     completed = gv.layout("dims=[1,3,4,5]", order="NHWC").result
     assert completed.shape == (1, 5, 3, 4)
     assert {finding.level for finding in completed.findings} == {"note"}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (
+            "dims=[1, 1, 96, 160], size=15360, w_stride = 0, size_with_stride=245760, fmt=NCHW, type=INT8",
+            "16 × size, which fits NC1HWC2 with C2 = 16 (1 channel padded to 16)",
+        ),
+        ("dims=[1, 2, 10, 16], size=640, size_with_stride=2560, fmt=NCHW, type=FP16", "C2 = 8 (2 channels"),
+        (
+            "dims=[1, 255, 20, 20], size_with_stride=102400, fmt=NCHW, type=INT8",
+            "16 (255 channels padded to 256)",
+        ),
+        ("dims=[1, 10, 30, 3], size_with_stride=960, fmt=NHWC, type=INT8", "rows padded from 30 to 32 px"),
+        (
+            "dims=[1, 3, 8, 64], size=1536, size_with_stride=10752, fmt=NCHW, type=INT8",
+            "7 × size, and no block",
+        ),
+    ],
+)
+def test_a_size_with_stride_is_explained(line, words):
+    assert words in " ".join(gv.layout(line).findings)
+
+
+def test_a_size_with_stride_that_w_stride_gives_needs_no_explanation():
+    line = "dims=[1, 10, 30, 3], size=900, w_stride=32, size_with_stride=960, fmt=NHWC, type=INT8"
+    assert "size_with_stride" not in " ".join(gv.layout(line).findings)
