@@ -54,6 +54,7 @@ class Plan:
         token_formula: How the count is worked out, which `steps` puts in words.
         token_cell: Width and height of the part of a tile that becomes one token or patch.
         remarks: What `findings` and `refusal` put in words.
+        slots: Where a batch is padded with views of zeros: how many views that makes.
         deferred: Gives further remarks, which cost more than a sweep should pay for.
 
     Example:
@@ -71,6 +72,7 @@ class Plan:
     token_formula: Formula | None = None
     token_cell: tuple[float, float] | None = None
     remarks: tuple[Remark, ...] = ()
+    slots: Ints | None = None
     deferred: "Callable[[Plan], Iterable[Remark]] | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:

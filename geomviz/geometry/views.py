@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.boxes import clipped, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
@@ -46,6 +46,12 @@ def view_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
     """The size of each of `views`, without working out the rest."""
     tiles = [plan.tiles.size.at(row)] * int(plan.grid[row].prod())
     return plan.in_order(tiles, lambda overview: overview.size.at(row), row)
+
+
+def view_counts(plan: Plan) -> Ints:
+    """How many views each row has."""
+    tiles: Ints = plan.grid.prod(axis=1) * (True if plan.tiled is None else plan.tiled)
+    return tiles + plan.overview.rows if plan.overview else tiles
 
 
 def _tiles(plan: Plan, row: int) -> list[View]:

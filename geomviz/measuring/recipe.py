@@ -177,8 +177,13 @@ class MeasuredRecipe(Recipe):
             raise CodeRaised(reason)
         return plan
 
-    def plan(self, sizes: ArrayLike) -> Plan:
+    def plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
         """A size at which the code raises is refused. One at which it cannot be measured stops the plan."""
+        if batches is not None:
+            raise InputError(
+                f"{self.name} is measured one image at a time, so what it does to a batch is not known. "
+                "Leave out the batch, or use a preset or a config file."
+            )
         given = Draft(sizes, "pillow-bilinear", (0, 0, 0)).plan()
         codes, rows = np.unique(given.source.size.x << 32 | given.source.size.y, return_inverse=True)
         if len(codes) != 1 and (rules := self.inferred(len(codes))):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -57,6 +57,10 @@ class Output(Settings):
         """The 8-bit colour that comes nearest to 0.0."""
         red, green, blue = (min(max(round(mean / self.rescale), 0), 255) for mean in self.mean)
         return red, green, blue
+
+    def for_batch(self, plan: Plan, row: int = 0) -> "Output":
+        """With room for the views of zeros that a row's batch adds."""
+        return self if plan.slots is None else replace(self, slots=max(self.slots, int(plan.slots[row])))
 
     def normalised(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Values from 0 to 255, with red, green and blue on the last axis, in upstream's float order."""

@@ -15,11 +15,13 @@ from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting
 from geomviz.core.stated import words_for
+from geomviz.core.words import size_text
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.rules.draft import Draft, Rule
+from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.stages import Stage
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels.output import Output
+from geomviz.recipes.batches import Sizes, check_stacking, drafts_for
 from geomviz.recipes.config import MAX_RULES, Pipeline, ProcessorConfig
 from geomviz.recipes.variants import variant_remarks
 
@@ -73,6 +75,8 @@ class Recipe:
     """The family that it started from. Unlike `family`, it outlasts an edit of the rules or the output."""
     files: tuple[File, ...] = field(default=(), compare=False, repr=False)
     """If it was read from memory: the files that, once saved, `name` loads."""
+    batch: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """The sizes of the other images with which each image goes to the model; see `in_batch`."""
     rules: tuple[Rule, ...] = field(init=False)
     output: Output = field(init=False)
 
@@ -109,7 +113,7 @@ class Recipe:
     @property
     def key(self) -> str:
         """Stands for the rules and the output in caches."""
-        return hashlib.sha256(repr((self.rules, self.output)).encode()).hexdigest()[:24]
+        return hashlib.sha256(repr((self.rules, self.output, self.batch)).encode()).hexdigest()[:24]
 
     @property
     def sweeps(self) -> bool:
@@ -247,27 +251,47 @@ class Recipe:
         edited = replace(edited, notes=tuple(note for note in self.notes if note.key == PRESET_KEY))
         return replace(edited, processor=self.processor, preset=self.preset, base_family=self.base_family)
 
-    def plan(self, sizes: ArrayLike) -> Plan:
+    def in_batch(self, others: Sizes) -> "Recipe":
+        """The same model, given each image in one batch with images of other sizes.
+
+        Args:
+            others: Their widths and heights.
+
+        Example:
+            >>> gv.load_recipe("detr").in_batch([(480, 640)]).tensor((640, 480)).shape
+            (1, 3, 1066, 1066)
+        """
+        if not len(others):
+            return replace(self, batch=()) if self.batch else self
+        plan = self.plan(others, batches=[0] * len(others))
+        for row in np.flatnonzero(plan.refused)[:1]:
+            raise InputError(f"{self.name} refuses the batch's {size_text(others[row])}. {plan.refusal(row)}")
+        return replace(self, batch=tuple(map(plan.source.size.at, range(len(plan)))))
+
+    def plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
         """What happens to images of many sizes. A refused size marks its row and stops nothing.
 
         Args:
             sizes: An (N, 2) array of widths and heights.
+            batches: A number for each size. Those with the same number go to the model together.
 
         Example:
             >>> gv.load_recipe("qwen2.5-vl").plan([[280, 140], [560, 560]]).tokens
             array([ 50, 400])
         """
         with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
-            draft = Draft(sizes, self.output.resampler, self.output.zero_colour)
+            draft, *others = drafts_for(sizes, self.output, batches, self.batch)
             for number, rule in enumerate(self.rules, 1):
-                draft.settings = vars(rule)
                 try:
-                    rule.apply(draft)
+                    for one in (draft, *others):
+                        one.settings = vars(rule)
+                        rule.apply(one)
                 except InputError as error:
                     raise InputError(
                         f"Rule {number} of {self.name}, {rule.name}, cannot run. {error}"
                     ) from error
             self.output.check(draft)
+            check_stacking(draft, self.output)
         return replace(draft.plan(), deferred=partial(variant_remarks, self))
 
     def plan_one(self, size: tuple[int, int]) -> Plan:
@@ -297,7 +321,7 @@ class Recipe:
             >>> clip.shape(clip.plan_one((640, 480)))
             (1, 3, 336, 336)
         """
-        return self.output.shape(view_sizes(plan, row))
+        return self.output.for_batch(plan, row).shape(view_sizes(plan, row))
 
     def tensor(self, image: "ImageLike") -> NDArray[Any]:
         """The array that the library hands to the model.
@@ -313,7 +337,8 @@ class Recipe:
         from geomviz.pixels.tensor import tensor
 
         photo = as_photo(image)
-        return tensor(photo, self.plan_one(photo.size), self.output)
+        plan = self.plan_one(photo.size)
+        return tensor(photo, plan, self.output.for_batch(plan))
 
     def stage_image(self, image: "ImageLike", plan: Plan, stage: Stage) -> "Image":
         """The 8-bit pixels at one stage; after a split, those of the first tile.

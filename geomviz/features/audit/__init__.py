@@ -19,6 +19,7 @@ from geomviz.figures.report import Report
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.models import ModelLike, load_recipe
 from geomviz.formats.table import to_csv
+from geomviz.recipes.batches import MAX_BATCH
 
 _MOST_REPORT_ROWS = 500
 _PAGE = """<!doctype html>
@@ -62,6 +63,7 @@ def audit(
     names: FileIn = None,
     read: Pairs = None,
     min_side: Annotated[float, Option(low=0, high=100_000, step=1.0, label="Small below (px)")] = 8.0,
+    batch_size: Annotated[int, Option(low=1, high=MAX_BATCH)] = 1,
     tolerance: Annotated[float, Option(low=0, high=100_000, step=0.05, advanced=True)] = 0.05,
     fail_on: Annotated[str | Iterable[str], Input("words", "CHECKS")] = (),
     csv: FileOut = None,
@@ -82,6 +84,7 @@ def audit(
         names: A file of class names for the boxes.
         read: What the box file leaves open, such as form=xywh.
         min_side: A box is small if its shorter side has fewer pixels than this at the model.
+        batch_size: How many images go to the model together, in the data set's order.
         tolerance: How many pixels a box may pass its image's edge, to allow for the rounding in label files.
         fail_on: The checks that nothing may fail: any, or some of refused, unreadable, cropped-away,
             inverted, empty, out-of-bounds, duplicated, cropped-keypoints, small, cropped, seam.
@@ -98,7 +101,7 @@ def audit(
     """
     checks, recipe = check_names(fail_on), load_recipe(model, **(settings or {}))
     dataset = load_dataset(annotations, images, names, Reading.of(read or {}), progress)
-    result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), checks)
+    result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), checks, batch_size)
     report = AuditReport(result, partial(audit_scene, result))
     for path, make in ((csv, report.boxes_csv), (images_csv, report.images_csv), (html, report.html)):
         if path is not None:

@@ -45,7 +45,7 @@ class AuditResult(Result):
     model_settings: Mapping[str, Any]
     thresholds: Thresholds
     plan: Plan
-    """One row for each distinct size."""
+    """One row for each distinct size or, in batches, for each image."""
     plan_rows: Ints
     """Each image's row of the plan."""
     flags: Mapping[str, Bools]
@@ -53,6 +53,7 @@ class AuditResult(Result):
     shorter_sides: Floats
     """Each box's shorter side at the model; NaN if it does not get there."""
     fail_on: tuple[str, ...] = ()
+    batch_size: int = 1
 
     @property
     def annotations(self) -> Annotations:
@@ -199,6 +200,7 @@ class AuditResult(Result):
             "model": self.model_settings,
             **self.thresholds._asdict(),
             "fail_on": self.fail_on,
+            "batch_size": self.batch_size,
             "readings": [vars(reading) for reading in self.dataset.readings],
         }
 
@@ -252,6 +254,7 @@ def settings_columns(result: AuditResult) -> Columns:
         *((f"Model: {key}", as_text(value) or "none") for key, value in result.model_settings.items()),
         ("Small below (min_side)", f"{result.thresholds.min_side:g} px at the model"),
         ("Past the edge by more than (tolerance)", f"{result.thresholds.tolerance:g} px"),
+        *([("Batch size (batch_size)", f"{result.batch_size:,}")] if result.batch_size > 1 else []),
         ("Checks that must pass (fail_on)", ", ".join(result.fail_on) or "none"),
         *(("Labels read as", reading.sentence()) for reading in result.dataset.readings),
     ]

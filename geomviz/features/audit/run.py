@@ -11,6 +11,7 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.result import Columns, Finding
 from geomviz.core.words import count, listed, number
+from geomviz.features.audit.batches import batch_findings, plan_images
 from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, check_boxes, sample_fits
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
@@ -31,11 +32,13 @@ _BUDGET_KEYS = (
 
 
 def audit_dataset(
-    dataset: Dataset, recipe: Recipe, thresholds: Thresholds, fail_on: tuple[str, ...] = ()
+    dataset: Dataset,
+    recipe: Recipe,
+    thresholds: Thresholds,
+    fail_on: tuple[str, ...] = (),
+    batch_size: int = 1,
 ) -> AuditResult:
-    sizes = np.maximum(dataset.annotations.image_sizes, 1)
-    distinct, plan_rows = np.unique(sizes[:, 0] << 32 | sizes[:, 1], return_inverse=True)
-    plan = recipe.plan(np.stack(np.divmod(distinct, 1 << 32), axis=-1))
+    plan, plan_rows = plan_images(dataset.annotations.image_sizes, recipe, batch_size)
     trusting = not fail_on and sample_fits(dataset.annotations.boxes, thresholds.tolerance)
     flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, trusting)
     result = AuditResult(
@@ -48,8 +51,10 @@ def audit_dataset(
         flags=flags,
         shorter_sides=shorter_sides,
         fail_on=fail_on,
+        batch_size=batch_size,
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
+    of_data += (*batch_findings(result, recipe),)
     if trusting:
         text = f"{SAMPLE} sampled polygons fit their bbox, so the rest are taken to."
         of_data += (Finding(f"{text} With {spelt('fail_on')}, all are read."),)
@@ -120,7 +125,7 @@ def budget_columns(result: AuditResult, recipe: Recipe, key: str) -> Columns:
     for value in sorted({int(recipe.settings[key] * 2.0**power) for power in range(-8, 3)}):
         with suppress(InputError):
             changed = recipe.with_settings(**{key: value})
-            audits[value] = audit_dataset(result.dataset, changed, result.thresholds)
+            audits[value] = audit_dataset(result.dataset, changed, result.thresholds, (), result.batch_size)
     return {
         key: list(audits),
         "Total tokens": [int(audit.tokens.sum()) for audit in audits.values()],

@@ -15,6 +15,7 @@ from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
 from geomviz.formats.models import ModelLike, load_recipe
 from geomviz.pixels.decode import ImageLike
+from geomviz.recipes.batches import Sizes, parse_sizes, spelt_sizes
 from geomviz.recipes.presets import DEFAULT_MODEL
 
 
@@ -27,6 +28,7 @@ def crops(
     boxes: BoxesLike = None,
     names: FileIn = None,
     read: Pairs = None,
+    batch: Annotated[str | Sizes, Option(prepare=spelt_sizes, label="In a batch with")] = "",
     view: Literal["canvas", "tiles", "motion"] = "canvas",
     to_model: Annotated[Sequence[float], Option(check=point_or_box)] = (),
     to_source: Annotated[Sequence[float], Option(check=point_or_box)] = (),
@@ -42,6 +44,7 @@ def crops(
         boxes: Bounding boxes: a file in any known format, or rows of x1, y1, x2, y2 in pixels.
         names: A file of class names for the boxes.
         read: What the box file leaves open, such as form=xywh.
+        batch: The sizes of the other images in its batch, such as 480x640,800x600.
         view: Source beside canvas; only what the model gets, large; or the steps as an animation.
         to_model: A point x,y or a box x1,y1,x2,y2 to map to the model's canvas.
         to_source: A point or a box on the model's canvas, to map back.
@@ -52,7 +55,7 @@ def crops(
         >>> letterboxed.fates.mapped.tolist()
         [[160.0, 140.0, 480.0, 320.0]]
     """
-    recipe = load_recipe(model, **(settings or {}))
+    recipe = load_recipe(model, **(settings or {})).in_batch(parse_sizes(str(batch)))
     inputs = load_inputs(image, described(boxes, names, read), recipe)
     result = analyse_crops(inputs, recipe, to_model, to_source)
     if tensor is not None:

@@ -32,6 +32,7 @@ def page() -> None:
     frame.model()
     with frame.controls:
         switch("crops", "view", _VIEWS)
+        frame.form.widgets(["batch"])
         if is_unfinished:
             say(UNFINISHED)
     pipeline = {"Pipeline": partial(pipeline_editor, chosen)}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import Field, dataclass
 from inspect import cleandoc
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,9 @@ from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_SWEEP_SIZES, MAX_TILES
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.plan import Overview, Plan, Remark, RemarkLevel
 from geomviz.geometry.stages import Either, Formula, Pair, Primitive, Resampler, Resize, Split, Stage
+
+if TYPE_CHECKING:
+    from geomviz.geometry.rules.batches import Batches
 
 MAX_SIDE = 65_536
 """The largest length that a setting may ask for."""
@@ -91,6 +94,9 @@ class Draft:
         """The 8-bit colour that normalises to 0.0."""
         self.settings: dict[str, Any] = {}
         """Those of the rule that is being applied."""
+        self.batches: Batches | None = None
+        """None if each image goes to the model alone."""
+        self.slots: Ints | None = None
         self.remarks: list[Remark] = []
         self.decisions: list[tuple[str, Formula]] = []
         self.grid: Grid | None = None
@@ -202,6 +208,7 @@ class Draft:
             self.token_formula,
             self.token_cell,
             tuple(self.remarks),
+            slots=self.slots,
         )
 
     def _check_open(self) -> None:

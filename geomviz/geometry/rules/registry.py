@@ -14,7 +14,13 @@ def _all_in(module: ModuleType) -> list[type[Rule]]:
 
 RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
     "Resize": (*_all_in(resizes), budgets.PixelBudget, budgets.CellBudget, budgets.PatchBudget),
-    "Pad and crop": (windows.Pad, windows.PadToMultiple, windows.PadToSquare, windows.CentreCrop),
+    "Pad and crop": (
+        windows.Pad,
+        windows.PadToMultiple,
+        windows.PadToSquare,
+        windows.PadToBatch,
+        windows.CentreCrop,
+    ),
     "Choose a grid": (*_all_in(grids), hd.HdResize),
     "Fill the grid": (tiles.StretchToGrid, tiles.FitToGrid, budgets.TileArea, windows.PadToGrid),
     "Tile": (tiles.Tiles, tiles.AddOverview, tiles.AddAreaOverview, tiles.PanAndScan),

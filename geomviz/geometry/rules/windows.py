@@ -7,9 +7,10 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.settings import setting
-from geomviz.geometry.rules.draft import Draft, Rule, length
+from geomviz.geometry.rules.draft import Draft, Rule, Wording, length
 from geomviz.geometry.rules.rounding import ROUND, ceil_divide
 from geomviz.geometry.stages import Either, Extension, Fill, PadOrCrop, Pair
+from geomviz.geometry.views import view_counts
 
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
@@ -30,7 +31,7 @@ class _Padding(Rule):
     def _half(self, margin: Ints) -> Ints:
         return margin // 2 if self.half == "down" else ROUND[self.half](margin / 2).astype(np.int64)
 
-    def _pad(self, draft: Draft, size: Pair, goal: str) -> None:
+    def _pad(self, draft: Draft, size: Pair, goal: Wording) -> None:
         spare = Pair(size.x - draft.size.x, size.y - draft.size.y)
         draft.refuse(
             np.minimum(*spare) < 0,
@@ -41,7 +42,6 @@ class _Padding(Rule):
         offset = Pair(*map(self._half, spare)) if self.centre else draft.pair(0, 0)
         fill = Fill(draft.zero_colour, "after") if self.zero else Fill(self.colour)
         fill = fill if self.extension == "constant" else Fill(extension=self.extension)
-        padded = f"{{before}} is padded to {goal} with {{fill}}: "
         draft.add(
             "Pad",
             size,
@@ -49,8 +49,10 @@ class _Padding(Rule):
             Either(
                 (spare.x == 0) & (spare.y == 0),
                 "{before} needs no padding.",
-                padded + "{left} left, {top} above, {right} right and {bottom} below.",
+                "{before} is padded to {goal} with {fill}: "
+                "{left} left, {top} above, {right} right and {bottom} below.",
             ),
+            goal=Either(np.minimum(*spare) >= 0, goal),
             fill=fill.name,
             left=offset.x,
             top=offset.y,
@@ -79,7 +81,12 @@ class Pad(_Padding):
             return
         w, h = draft.size
         size = Pair(w + (self.width - w) % self.stride, h + (self.height - h) % self.stride)
-        self._pad(draft, size, "{after} (the gap to {width}×{height}, modulo {stride})")
+        goal: Wording = "{after} (the gap to {width}×{height}, modulo {stride})"
+        if draft.batches:  # Ultralytics' predictor turns `auto` off for a batch of mixed sizes
+            mixed = draft.batches.mixed(draft, lambda one: one.stages[0].size)
+            size = draft.pair(np.where(mixed, self.width, size.x), np.where(mixed, self.height, size.y))
+            goal = Either(mixed, "{after} (in full, as the batch's images differ in size)", goal)
+        self._pad(draft, size, goal)
         draft.remark(
             "warning",
             (size.x % self.stride != 0) | (size.y % self.stride != 0),
@@ -103,6 +110,31 @@ class PadToMultiple(_Padding):
     def apply(self, draft: Draft) -> None:
         size = Pair(*(ceil_divide(side, self.multiple) * self.multiple for side in draft.size))
         self._pad(draft, size, "{after}, multiples of {multiple},")
+
+
+@dataclass(frozen=True)
+class PadToBatch(_Padding):
+    """Pad to the widest and the tallest image of the batch. After tiles, add views of zeros up to the most.
+
+    For an image by itself, it does nothing.
+
+    Example:
+        >>> gv.Recipe.of([PadToBatch()]).plan([(64, 48), (48, 64)], batches=[0, 0]).canvas.size.at(0)
+        (64, 64)
+    """
+
+    name = "pad-to-batch"
+
+    def apply(self, draft: Draft) -> None:
+        if not draft.batches:
+            return
+        if draft.canvas or draft.overview:
+            draft.slots = draft.batches.largest(draft, lambda one: view_counts(one.plan()))
+            return
+        counted = draft.token_cell, draft.token_parts  # this padding alone may follow them, as it costs none
+        draft.token_cell, draft.token_parts = None, {}
+        self._pad(draft, draft.batches.largest_size(draft), "{after}, the batch's largest width and height,")
+        draft.token_cell, draft.token_parts = counted
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.grids import ListedGrid
 from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, UnpaddedTokens
-from geomviz.geometry.rules.windows import CentreCrop, PadToGrid, PadToSquare
+from geomviz.geometry.rules.windows import CentreCrop, PadToBatch, PadToGrid, PadToSquare
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import ImageProcessor, Size, size_keys, square, switch
 from geomviz.recipes.families.plain import resize_to
@@ -115,7 +115,7 @@ class LlavaNext(_AnyResolution, _Patching):
     processors = ("LlavaNextProcessor",)
 
     def rules(self) -> Iterator[Rule]:
-        yield from self._tiling()
+        yield from (*self._tiling(), PadToBatch())
         if self.patch_size:
             yield UnpaddedTokens(self._tile() // self.patch_size, self._extra_tokens())
 
@@ -140,7 +140,7 @@ class LlavaOnevision(_AnyResolution):
             raise InputError(
                 f"vision_aspect_ratio is {quoted(self.vision_aspect_ratio)}. Write it as anyres_max_9."
             )
-        yield from self._tiling()
+        yield from (*self._tiling(), PadToBatch())
         if self.num_image_tokens:
             side = math.isqrt(self.num_image_tokens)
             yield UnpaddedTokens(side, self.num_image_tokens - side**2 - self._dropped(), int(most[1]))

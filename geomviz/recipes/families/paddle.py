@@ -9,7 +9,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Stretch
-from geomviz.geometry.rules.windows import Pad, PadToMultiple
+from geomviz.geometry.rules.windows import Pad, PadToBatch, PadToMultiple
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Chain
 from geomviz.recipes.families.common import PerChannel, channels, mean_setting, std_setting, switch
@@ -104,6 +104,7 @@ class PaddleDetection(Chain[Settings]):
                 yield from step.rules()
             elif isinstance(step, PadStride) and step.stride > 0:
                 yield PadToMultiple(step.stride, zero=True)
+        yield PadToBatch(zero=True)
 
     def output(self) -> Output:
         fields: dict[str, Any] = {"packing": "HWC", "rescale": 1.0}

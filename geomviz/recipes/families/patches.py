@@ -11,7 +11,7 @@ from geomviz.geometry.rules.budgets import MAX_PATCHES, CellBudget, PatchBudget,
 from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.resizes import Fit, Snap
 from geomviz.geometry.rules.tokens import CellTokens, Patches
-from geomviz.geometry.rules.windows import CentreCrop
+from geomviz.geometry.rules.windows import CentreCrop, PadToBatch
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, switch
 
@@ -117,7 +117,7 @@ class Pixtral(ImageProcessor, **common.CLIP_VALUES):
             yield Snap(cell, "up", replace=True)
         if self.do_center_crop:
             yield CentreCrop(*common.width_height("crop_size", self.crop_size))
-        yield CellTokens(cell)
+        yield from (CellTokens(cell), PadToBatch(zero=True))
 
     def findings(self) -> Iterator[Finding]:
         if self.spatial_merge_size > 1:

@@ -10,7 +10,7 @@ from geomviz.geometry.rules.grids import NearestRatioGrid
 from geomviz.geometry.rules.hd import HdResize, MlcFaults
 from geomviz.geometry.rules.tiles import AddOverview, FitToGrid, Tiles
 from geomviz.geometry.rules.tokens import MaskedTokens, RowTokens
-from geomviz.geometry.rules.windows import WHITE, PadToGrid
+from geomviz.geometry.rules.windows import WHITE, PadToBatch, PadToGrid
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Family
@@ -81,6 +81,7 @@ class Phi4Multimodal(ImageProcessor):
             Tiles(),
             AddOverview("canvas", resampler="float-cubic" if self.resample == BICUBIC else "float-linear"),
             MaskedTokens(self.patch_size),
+            PadToBatch(),
         ]
 
     def packing(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
-from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToSquare
+from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToBatch, PadToSquare
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, square, switch
 
@@ -18,7 +18,7 @@ Forms = tuple[tuple[str, ...], ...]
 _EXACT, _SHORTEST = ("height", "width"), ("shortest_edge",)
 _BOUNDED, _INSIDE = ("shortest_edge", "longest_edge"), ("max_height", "max_width")
 _SQUARE_HELP = "An int is a square; a list is height, width."
-_PAD, _PAD_SIZE = "Pad to pad_size, right and below.", "Size after padding."
+_PAD, _PAD_SIZE = "Pad right and below: to pad_size, or else to the batch's largest.", "Size after padding."
 
 
 def resize_to(size: Size, int_is_square: bool, forms: Forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)) -> Rule:
@@ -51,8 +51,9 @@ class _Cropping(ImageProcessor):
 
 
 def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
-    """Without a size, upstream pads to the largest image of the batch: for one image, not at all."""
-    return [Pad(*common.width_height("pad_size", pad_size), zero=True)] if do_pad and pad_size else []
+    if not do_pad:
+        return []
+    return [Pad(*common.width_height("pad_size", pad_size), zero=True) if pad_size else PadToBatch(zero=True)]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from geomviz.geometry.rules.draft import Rule, length, tile_budget
 from geomviz.geometry.rules.grids import AreaGrid, LeastScaleGrid, NearestRatioGrid
 from geomviz.geometry.rules.resizes import LongestEdge, Stretch, WholeTiles
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, OneToken, ViewTokens
-from geomviz.geometry.rules.windows import PadToGrid
+from geomviz.geometry.rules.windows import PadToBatch, PadToGrid
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, switch
 from geomviz.recipes.families.plain import resize_to
@@ -67,7 +67,7 @@ class Idefics3(ImageProcessor, resample=common.LANCZOS):
             yield tiles.AddOverview("canvas", first=False, always=False)
         else:
             yield Stretch(tile, tile)
-        yield ViewTokens(self.image_seq_len)
+        yield from (ViewTokens(self.image_seq_len), PadToBatch(zero=True))
 
     def packing(self) -> dict[str, Any]:
         return {"packing": "1NCHW"}
