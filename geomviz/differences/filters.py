@@ -32,6 +32,15 @@ _NAMES: dict[Resampler, str] = {
     "float-linear-corners": "bilinear with align_corners",
     "float-cubic-corners": "bicubic with align_corners",
     "float-linear-asymmetric": "bilinear without the half-pixel offset",
+    "torch-bilinear": "bilinear with antialiasing (torchvision's, in 8 bits)",
+    "torch-bicubic": "bicubic with antialiasing (torchvision's, in 8 bits)",
+    "torch-lanczos": "Lanczos with antialiasing (torchvision's, in 8 bits)",
+    "torch-linear": "bilinear without antialiasing (torchvision's, in 8 bits)",
+    "torch-cubic": "bicubic without antialiasing (torchvision's, in 8 bits)",
+    "float-bilinear": "bilinear with antialiasing, in floats",
+    "float-bicubic": "bicubic with antialiasing, in floats",
+    "rounded-linear": "bilinear without antialiasing, in floats that are then rounded",
+    "rounded-cubic": "bicubic without antialiasing, in floats that are then rounded",
 }
 IN_FLOATS: dict[Resampler, Resampler] = {"opencv-linear": "float-linear", "opencv-cubic": "float-cubic"}
 """The same filters, which need no OpenCV."""

@@ -17,7 +17,7 @@ from geomviz.core.arrays import Floats
 from geomviz.differences.account import Account, PadValue
 from geomviz.differences.locating import locate
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Resampler, Resize, Stage
+from geomviz.geometry.stages import DistinctResampler, Resampler, Resize, Stage
 from geomviz.geometry.views import view_sizes, views
 from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS
 from geomviz.pixels import opencv
@@ -128,9 +128,10 @@ def _roughness(pictures: Sequence[NDArray[Any]]) -> float:
 def _best_line(
     photo: Photo, plans: Sequence[Plan], pictures: Sequence[NDArray[Any]], first: Resampler
 ) -> _Line | None:
-    usable = [one for one in get_args(Resampler) if not (one.startswith("opencv") and opencv.problem())]
+    known = dict.fromkeys((first, *get_args(DistinctResampler)))
+    usable = [one for one in known if not (one.startswith("opencv") and opencv.problem())]
     best = None
-    for resampler, plan in product(sorted(usable, key=lambda one: one != first), plans):
+    for resampler, plan in product(usable, plans):
         plan = _resampled_by(plan, resampler)
         got = _inside(plan, pictures)
         line = _line(plan, _inside(plan, [np.asarray(view) for view in Run(photo, plan).views()]), got)

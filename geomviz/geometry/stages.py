@@ -12,7 +12,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.words import number
 from geomviz.geometry.mapping import PointMap
 
-Resampler = Literal[
+DistinctResampler = Literal[
     "pillow-bilinear",
     "pillow-bicubic",
     "pillow-lanczos",
@@ -34,6 +34,22 @@ Resampler = Literal[
 """Pillow's filters antialias and OpenCV's do not. The float ones do not round their result to 8 bits.
 
 "corners" is torch's `align_corners`. "asymmetric" samples at index × scale, with no half-pixel offset.
+"""
+Resampler = Literal[
+    DistinctResampler,
+    "torch-bilinear",
+    "torch-bicubic",
+    "torch-lanczos",
+    "torch-linear",
+    "torch-cubic",
+    "float-bilinear",
+    "float-bicubic",
+    "rounded-linear",
+    "rounded-cubic",
+]
+"""The further ones are the same filters as torchvision rounds them: in 8 bits, not at all, or at the end.
+
+As among the others, "linear" and "cubic" do not antialias.
 """
 Extension = Literal["constant", "edge", "reflect", "symmetric"]
 """How a picture goes on past its edge, in `numpy.pad`'s words."""

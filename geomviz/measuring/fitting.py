@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from geomviz.geometry.stages import Extension, Resampler
+from geomviz.geometry.stages import DistinctResampler, Extension, Resampler
 from geomviz.measuring.axis import MeasuredAxis, Sampling, sampling_of
 from geomviz.measuring.candidates import cut_first, cut_last, in_proportion
 from geomviz.measuring.line import NoiseLine, slope
@@ -69,7 +69,7 @@ def fit_stretch(x: NoiseLine, y: NoiseLine) -> ResamplerFit | None:
 
 
 def _resamplers() -> Iterator[Resampler]:
-    return (one for one in get_args(Resampler) if not (one.startswith("opencv") and opencv.problem()))
+    return (one for one in get_args(DistinctResampler) if not (one.startswith("opencv") and opencv.problem()))
 
 
 def _fit(shortlists: Sequence[Shortlists], lines: Lines) -> ResamplerFit | None:

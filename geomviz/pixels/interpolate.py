@@ -16,6 +16,11 @@ R = TypeVar("R")
 _WORKERS = min(os.cpu_count() or 1, 8)
 _BAND_VALUES = 2**19
 _CUBIC = -0.75
+_KERNELS: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
+    "bilinear": (1, lambda d: np.maximum(1 - d, 0)),
+    "bicubic": (2, lambda d: _keys(d, -0.5)),
+    "lanczos": (3, lambda d: np.sinc(d) * np.sinc(d / 3) * (d < 3)),
+}
 
 
 def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -58,9 +63,20 @@ def linear(at: Floats, length: int) -> Taps:
 def cubic(at: Floats, length: int) -> Taps:
     """Keys' kernel over the four nearest, as in torch. The edge is repeated."""
     indices = np.floor(at).astype(np.int64)[:, None] + np.arange(-1, 3)
-    d = np.abs(indices - at[:, None])
-    near, far = ((_CUBIC + 2) * d - _CUBIC - 3) * d * d + 1, _CUBIC * (d - 1) * (d - 2) ** 2
-    return Taps(indices.clip(0, length - 1), np.where(d <= 1, near, far))
+    return Taps(indices.clip(0, length - 1), _keys(np.abs(indices - at[:, None]), _CUBIC))
+
+
+def _keys(d: Floats, a: float) -> Floats:
+    return np.where(d <= 1, ((a + 2) * d - a - 3) * d * d + 1, a * (d - 1) * np.minimum(d - 2, 0) ** 2)
+
+
+def antialiased(name: str, at: Floats, length: int) -> Taps:
+    """Pillow's kernel, as wide as the shrink. What lies past the edge is left out."""
+    (radius, kernel), scale = _KERNELS[name], max(length / len(at), 1)
+    first, end = ((at + 1 + side * radius * scale).astype(np.int64).clip(0, length) for side in (-1, 1))
+    indices = first[:, None] + np.arange((end - first).max())
+    weights = kernel(np.abs(indices - at[:, None]) / scale) * (indices < end[:, None])
+    return Taps(np.minimum(indices, length - 1), weights / weights.sum(axis=1, keepdims=True))
 
 
 def gaussian(at: Floats, length: int) -> Taps:

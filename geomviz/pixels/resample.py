@@ -1,5 +1,7 @@
 """Upstream's resamplers. Pillow's runs on every core, with the same result to the bit."""
 
+from functools import partial
+
 import numpy as np
 import PIL
 from numpy.typing import NDArray
@@ -7,7 +9,10 @@ from PIL import Image
 
 from geomviz.geometry.stages import Resampler
 from geomviz.pixels import opencv
+from geomviz.pixels.fixed_point import in_fixed_point
 from geomviz.pixels.interpolate import (
+    Taps,
+    antialiased,
     asymmetric,
     centres,
     corners,
@@ -25,7 +30,7 @@ _PILLOW = int(PIL.__version__.split(".")[0])
 _STRIP_PIXELS = 2**18
 _FEW_PIXELS = 2**19
 _SLIVER = 100
-_FLOAT_FILTERS = {"linear": linear, "cubic": cubic, "gaussian": gaussian}
+_PLAIN_FILTERS = {"linear": linear, "cubic": cubic, "gaussian": gaussian}
 _SAMPLINGS = {"": centres, "corners": corners, "asymmetric": asymmetric}
 
 
@@ -38,7 +43,11 @@ def resized(
     library, _, name = resampler.partition("-")
     if library == "pillow":
         return _with_pillow(image, size, Image.Resampling[name.upper()], keep)
-    if library == "float":
+    if library == "torch":
+        return cropped(
+            Image.fromarray(in_fixed_point(np.asarray(image), *_taps(image, size, resampler))), keep
+        )
+    if library in ("float", "rounded"):
         return cropped(eight_bit(resized_in_floats(image, size, resampler)), keep)
     return cropped(Image.fromarray(opencv.resize(np.asarray(image), size, name, factor)), keep)
 
@@ -53,10 +62,14 @@ def cropped(image: Image.Image, box: Box) -> Image.Image:
 
 def resized_in_floats(image: Image.Image, size: Size, resampler: Resampler) -> NDArray[np.float32]:
     """Values on the scale of 0 to 255, neither rounded nor clipped, as torch and SciPy give them."""
-    name, _, sampling = resampler.removeprefix("float-").partition("-")
-    taps, places = _FLOAT_FILTERS[name], _SAMPLINGS[sampling]
-    across, down = (taps(places(old, new), old) for old, new in zip(image.size, size, strict=True))
-    return interpolated(np.asarray(image), across, down)
+    return interpolated(np.asarray(image), *_taps(image, size, resampler))
+
+
+def _taps(image: Image.Image, size: Size, resampler: Resampler) -> list[Taps]:
+    """Across, and down."""
+    name, _, sampling = resampler.partition("-")[2].partition("-")
+    taps, places = _PLAIN_FILTERS.get(name, partial(antialiased, name)), _SAMPLINGS[sampling]
+    return [taps(places(old, new), old) for old, new in zip(image.size, size, strict=True)]
 
 
 def _with_pillow(image: Image.Image, size: Size, method: Image.Resampling, keep: Box) -> Image.Image:

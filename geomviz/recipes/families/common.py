@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
+from geomviz.core.words import listed
 from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.tokens import Patches
 from geomviz.pixels.output import Channels, Output
@@ -26,6 +27,8 @@ LANCZOS: Filter = 1
 BILINEAR: Filter = 2
 BICUBIC: Filter = 3
 _FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
+PILLOW: Mapping[int, str] = {number: f"pillow-{name}" for number, name in enumerate(_FILTERS)}
+TORCH: Mapping[int, str] = {number: f"torch-{_FILTERS[number]}" for number in (1, 2, 3)}
 
 Size = int | tuple[int, int] | dict[str, int]
 PerChannel = float | Channels
@@ -117,6 +120,8 @@ def approximate(resampler: str) -> Finding:
 class ImageProcessor(Family):
     """The keys that every image processor of transformers honours. Pixels follow its Pillow backend."""
 
+    resamplers: ClassVar[Mapping[int, str]] = PILLOW
+    """What each value of `resample` does. A class that has no Pillow backend has others, such as `TORCH`."""
     resample: Filter = setting(
         BICUBIC,
         "Pillow's filter: 0 nearest, 1 Lanczos, 2 bilinear, 3 bicubic, 4 box, 5 Hamming.",
@@ -135,8 +140,11 @@ class ImageProcessor(Family):
         return {}
 
     def output(self) -> Output:
+        if self.resample not in self.resamplers:
+            known = listed([*map(str, self.resamplers)])
+            raise InputError(f"resample is {self.resample}. For this class geomviz models only {known}.")
         usual = {
-            "resampler": f"pillow-{_FILTERS[self.resample]}",
+            "resampler": self.resamplers[self.resample],
             "rescale": self.rescale_factor if self.do_rescale else 1.0,
             "mean": channels(self.image_mean if self.do_normalize else 0.0),
             "std": channels(self.image_std if self.do_normalize else 1.0),
