@@ -16,6 +16,7 @@ from geomviz.geometry.rules.grids import *
 from geomviz.geometry.rules.hd import *
 from geomviz.geometry.rules.registry import RULES
 from geomviz.geometry.rules.resizes import *
+from geomviz.geometry.rules.sides import *
 from geomviz.geometry.rules.tiles import *
 from geomviz.geometry.rules.tokens import *
 from geomviz.geometry.rules.windows import *

@@ -31,6 +31,12 @@ class PixelBudget(Rule):
     enlarge_first: bool = setting(
         False, "First enlarge a side under the multiple, as GLM does.", advanced=True
     )
+    round_enlarged: bool = setting(
+        False,
+        "With enlarge_first, round the other side as PaddleOCR-VL does, and do not truncate.",
+        advanced=True,
+    )
+    at_least_one: bool = setting(False, "Round no side to 0 before the area is looked at.", advanced=True)
     qwen_vl_utils: bool = setting(
         False, "As that library does: round no side to 0, before the area is looked at.", advanced=True
     )
@@ -45,7 +51,7 @@ class PixelBudget(Rule):
             ratio=ratio,
         )
         x, y = (to_multiple(side, self.multiple, "half to even") for side in (w, h))
-        if self.qwen_vl_utils:
+        if self.at_least_one or self.qwen_vl_utils:
             x, y = np.maximum(x, self.multiple), np.maximum(y, self.multiple)
         rounded, area = draft.pair(x, y), x * y * self.frames
         over = area > self.max_pixels
@@ -98,9 +104,18 @@ class PixelBudget(Rule):
     def _enlarged(self, draft: Draft) -> Pair:
         scale = np.maximum(self.multiple / np.minimum(*draft.size), 1)
         size = draft.pair(draft.size.x * scale, draft.size.y * scale)
+        if self.round_enlarged:
+            w, h = (side.astype(np.float64) for side in draft.size)
+            for _ in "hw":  # each side in turn
+                h, w = (
+                    np.where(h < self.multiple, np.rint(w * self.multiple / h), w),
+                    np.maximum(h, self.multiple),
+                )
+            size = draft.pair(w, h)
         text = Either(
             scale > 1,
-            "A side is under {multiple}, so both are multiplied by {scale} and truncated: {size}.",
+            "A side is under {multiple}, so both are multiplied by {scale} and "
+            + ("rounded: {size}." if self.round_enlarged else "truncated: {size}."),
             "No side is under {multiple}, so nothing changes.",
         )
         draft.decide("Check the short side", text, scale=scale, size=size)
@@ -173,6 +188,44 @@ class PatchBudget(Rule):
 
     def _along(self, side: Floats, scale: Floats) -> Floats:
         return np.ceil(side * scale / self.patch)
+
+
+@dataclass(frozen=True)
+class PatchLimit(Rule):
+    """Shrink an image that has too many whole patches, in all or along a side, as Kimi does.
+
+    Example:
+        >>> gv.Recipe.of([PatchLimit(10, 12)]).plan_one((80, 60)).canvas.size.at(0)
+        (40, 30)
+    """
+
+    name = "patch-limit"
+    patch: int = length(14, "Side of a patch.")
+    patches: int = setting(16384, "The most patches.", low=1, high=MAX_PATCHES)
+    along: int = length(512, "The most patches along a side.")
+
+    def apply(self, draft: Draft) -> None:
+        w, h = draft.size
+        count = np.maximum(w // self.patch, 1) * np.maximum(h // self.patch, 1)
+        by_side = self.along * self.patch / np.maximum(w, h)
+        scale = np.minimum(np.minimum(np.sqrt(self.patches / count), by_side), 1)
+        x, y = scale * w, scale * h
+        draft.resize(
+            "Shrink to the patch limit",
+            np.maximum(x, 1),
+            np.maximum(y, 1),
+            Either(
+                scale < 1,
+                "Scale = min(√({patches} / {count} whole patches), {along} × {patch} / {long}) = {scale}. "
+                "{before} times that is {x}×{y}, rounded down: {after}.",
+                "{before} has {count} whole patches, within the limits, so it is left as it is.",
+            ),
+            count=count,
+            long=np.maximum(w, h),
+            scale=scale,
+            x=x,
+            y=y,
+        )
 
 
 @dataclass(frozen=True)

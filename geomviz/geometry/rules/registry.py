@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from types import ModuleType
 
-from geomviz.geometry.rules import budgets, grids, hd, resizes, tiles, tokens, windows
+from geomviz.geometry.rules import budgets, grids, hd, resizes, sides, tiles, tokens, windows
 from geomviz.geometry.rules.draft import Rule
 
 
@@ -13,12 +13,20 @@ def _all_in(module: ModuleType) -> list[type[Rule]]:
 
 
 RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
-    "Resize": (*_all_in(resizes), budgets.PixelBudget, budgets.CellBudget, budgets.PatchBudget),
+    "Resize": (
+        *_all_in(resizes),
+        *_all_in(sides),
+        budgets.PixelBudget,
+        budgets.CellBudget,
+        budgets.PatchBudget,
+        budgets.PatchLimit,
+    ),
     "Pad and crop": (
         windows.Pad,
         windows.PadToMultiple,
         windows.PadToSquare,
         windows.PadToBatch,
+        windows.PadByRoot,
         windows.CentreCrop,
     ),
     "Choose a grid": (*_all_in(grids), hd.HdResize),

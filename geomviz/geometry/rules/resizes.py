@@ -61,34 +61,41 @@ class Fit(Rule):
     divide: bool = setting(
         False, "Divide by side / target, which can round unlike multiplying by target / side.", advanced=True
     )
-    other_side: Literal["scaled", "product", "ratio"] = setting(
+    other_side: Literal["scaled", "product", "ratio", "factor"] = setting(
         "scaled",
-        "Scale both sides; or set one, and make the other h * width / w (product) or h / w * width (ratio).",
+        "Scale both sides; or set one, and make the other h * width / w (product), h / w * width (ratio) "
+        "or h * (width / w) (factor).",
         advanced=True,
+    )
+    shrink: bool = setting(True, "Shrink a larger image.", advanced=True)
+    replace: bool = setting(
+        False, "Adjust the resize before this one, and do not resample a second time.", advanced=True
     )
 
     def apply(self, draft: Draft) -> None:
-        w, h = draft.size
+        w, h = size = draft.size
+        if self.replace:
+            draft.take_back_resize()
+        least, most = 0 if self.shrink else 1, np.inf if self.enlarge else 1
         if self.other_side != "scaled":
             by_width = (w * self.height > h * self.width) != self.cover
             chosen, scale = (
                 "max" if self.cover else "min",
                 np.where(by_width, self.width / w, self.height / h),
             )
-            product = self.other_side == "product"
-            x = np.where(by_width, self.width, w * self.height / h if product else w / h * self.height)
-            y = np.where(by_width, h * self.width / w if product else h / w * self.width, self.height)
-            if not self.enlarge:
-                x, y, scale = np.where(scale > 1, w, x), np.where(scale > 1, h, y), np.minimum(scale, 1)
+            x = np.where(by_width, self.width, self._other(w, h, self.height))
+            y = np.where(by_width, self._other(h, w, self.width), self.height)
+            kept, scale = (scale < least) | (scale > most), scale.clip(least, most)
+            x, y = np.where(kept, w, x), np.where(kept, h, y)
             text = "One side of {before} is set to fit {width}×{height}{limit}. In proportion, that"
         elif self.divide:
             scale = (np.minimum if self.cover else np.maximum)(w / self.width, h / self.height)
-            scale = scale if self.enlarge else np.maximum(scale, 1)
+            scale = scale.clip(1 / most, np.inf if self.shrink else 1)
             x, y, chosen = w / scale, h / scale, "min" if self.cover else "max"
             text = "Divisor = {chosen}({w} / {width}, {h} / {height}{limit}) = {scale}. {before} over that"
         else:
             scale = (np.maximum if self.cover else np.minimum)(self.width / w, self.height / h)
-            scale = scale if self.enlarge else np.minimum(scale, 1)
+            scale = scale.clip(least, most)
             x, y, chosen = scale * w, scale * h, "max" if self.cover else "min"
             text = "Scale = {chosen}({width} / {w}, {height} / {h}{limit}) = {scale}. {before} times that"
         draft.resize(
@@ -97,11 +104,19 @@ class Fit(Rule):
             np.maximum(ROUND[self.rounding](y), int(self.at_least_one)),
             text + " is {x}×{y}, rounded {rounding}: {after}.",
             chosen=chosen,
-            limit="" if self.enlarge else ", never enlarging",
+            limit=", never enlarging" * (not self.enlarge) + ", never shrinking" * (not self.shrink),
+            before=size,
+            w=w,
+            h=h,
             scale=scale,
             x=x,
             y=y,
         )
+
+    def _other(self, other: Ints, side: Ints, target: int) -> Floats:
+        if self.other_side == "product":
+            return other * target / side
+        return other / side * target if self.other_side == "ratio" else other * (target / side)
 
 
 @dataclass(frozen=True)
@@ -184,10 +199,11 @@ class BoundedEdges(Rule):
     name = "bounded-edges"
     shortest: int = length(800, "Length of the short side.")
     longest: int = length(1333, "Limit of the long side.")
-    like: Literal["detr", "paddle", "mmcv", "detectron2"] = setting(
+    like: Literal["detr", "paddle", "mmcv", "detectron2", "yolos"] = setting(
         "detr",
         "DETR truncates the long side; Paddle rounds both. MMCV takes the lesser of two scales; "
-        "detectron2 scales to the short side, and then again if it must.",
+        "detectron2 scales to the short side, and then again if it must. "
+        "YOLOS is DETR, but leaves no portrait as it is.",
     )
     rounding: Rounding = setting(
         "half up", "Like MMCV or detectron2, how each side becomes whole pixels.", advanced=True
@@ -195,7 +211,7 @@ class BoundedEdges(Rule):
 
     def apply(self, draft: Draft) -> None:
         short, long = np.minimum(*draft.size), np.maximum(*draft.size)
-        ways = {"detr": self._as_detr, "paddle": self._as_paddle}
+        ways = {"detr": self._as_detr, "yolos": self._as_detr, "paddle": self._as_paddle}
         ways.get(self.like, self._by_one_scale)(draft, short, long)
 
     def _by_one_scale(self, draft: Draft, short: Ints, long: Ints) -> None:
@@ -224,7 +240,7 @@ class BoundedEdges(Rule):
         over = wanted > self.longest
         exact_short = np.where(over, self.longest * short / long, self.shortest)
         new_short, exact_long = np.rint(exact_short), exact_short * long / short
-        kept = new_short == short
+        kept = (new_short == short) & ((self.like == "detr") | (draft.size.x >= draft.size.y))
         draft.resize(
             "Resize between two edges",
             *_oriented(draft.size.x > draft.size.y, np.where(kept, long, exact_long), new_short),
@@ -283,15 +299,18 @@ class Snap(Rule):
     multiple: int = length(32, "Each side becomes a multiple of this.")
     rounding: Rounding = setting("up", "Which multiple to take.")
     replace: bool = setting(False, "Adjust the resize before this one, and do not resample a second time.")
+    at_least_one: bool = setting(
+        True, "Raise a side of 0 to the multiple, and do not refuse it.", advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
-        size = draft.size
+        size, least = draft.size, self.multiple * self.at_least_one
         if self.replace:
             draft.take_back_resize()
         draft.resize(
             "Snap to a multiple",
-            np.maximum(to_multiple(size.x, self.multiple, self.rounding), self.multiple),
-            np.maximum(to_multiple(size.y, self.multiple, self.rounding), self.multiple),
+            np.maximum(to_multiple(size.x, self.multiple, self.rounding), least),
+            np.maximum(to_multiple(size.y, self.multiple, self.rounding), least),
             "Each side of {size} is rounded {rounding} to a multiple of {multiple}: {after}.",
             size=size,
         )

@@ -17,7 +17,7 @@ ROUND: Mapping[Rounding, Callable[[Floats], Floats]] = {
 }
 
 
-def to_multiple(value: Floats | Ints, multiple: int, rounding: Rounding) -> Floats:
+def to_multiple(value: Floats | Ints, multiple: float, rounding: Rounding) -> Floats:
     return ROUND[rounding](value / multiple) * multiple
 
 

@@ -74,10 +74,12 @@ class Pad(_Padding):
     width: int = length(640, "Width after padding.")
     height: int = length(640, "Height after padding.")
     stride: int | None = length(None, "Keep only the padding modulo this, as Ultralytics' `auto` does.")
+    keep_larger: bool = setting(False, "Leave a side that is longer, and do not refuse it.", advanced=True)
 
     def apply(self, draft: Draft) -> None:
         if self.stride is None:
-            self._pad(draft, draft.pair(self.width, self.height), "{after}")
+            size = draft.pair(self.width, self.height)
+            self._pad(draft, Pair(*np.maximum(size, draft.size)) if self.keep_larger else size, "{after}")
             return
         w, h = draft.size
         size = Pair(w + (self.width - w) % self.stride, h + (self.height - h) % self.stride)
@@ -106,9 +108,10 @@ class PadToMultiple(_Padding):
 
     name = "pad-to-multiple"
     multiple: int = length(32, "Each side becomes a multiple of this.")
+    always: bool = setting(False, "Pad a side that is a multiple already to the next one.", advanced=True)
 
     def apply(self, draft: Draft) -> None:
-        size = Pair(*(ceil_divide(side, self.multiple) * self.multiple for side in draft.size))
+        size = Pair(*(ceil_divide(side + self.always, self.multiple) * self.multiple for side in draft.size))
         self._pad(draft, size, "{after}, multiples of {multiple},")
 
 
@@ -135,6 +138,23 @@ class PadToBatch(_Padding):
         draft.token_cell, draft.token_parts = None, {}
         self._pad(draft, draft.batches.largest_size(draft), "{after}, the batch's largest width and height,")
         draft.token_cell, draft.token_parts = counted
+
+
+@dataclass(frozen=True)
+class PadByRoot(_Padding):
+    """Pad each axis by two margins that grow with the root of its length, as ZoeDepth does.
+
+    Example:
+        >>> gv.Recipe.of([PadByRoot(3, centre=True)]).plan_one((800, 200)).canvas.size.at(0)
+        (920, 260)
+    """
+
+    name = "pad-by-root"
+    factor: int = length(3, "A margin is √(length / 2) times this, rounded down.")
+
+    def apply(self, draft: Draft) -> None:
+        size = draft.pair(*(side + 2 * np.floor(np.sqrt(side / 2) * self.factor) for side in draft.size))
+        self._pad(draft, size, "{after}, by margins of √(length / 2) × {factor},")
 
 
 @dataclass(frozen=True)
