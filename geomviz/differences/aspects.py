@@ -18,7 +18,10 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview, main_view, route, size_before
 from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import view_sizes
+from geomviz.pixels.loaders import as_loaded, loader_name
 from geomviz.pixels.output import Output
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.loading import plan_with_loading
 from geomviz.recipes.recipe import Recipe
 
 REFUSAL = "Refusal"
@@ -70,6 +73,19 @@ def name_of(recipe: Recipe) -> str:
 
 def sides_of(a: Recipe, b: Recipe, size: tuple[int, int]) -> tuple[Side, Side]:
     return Side("A", a, a.plan([size])), Side("B", b, b.plan([size]))
+
+
+def sides_on(a: Recipe, b: Recipe, photo: Photo) -> tuple[Side, Side]:
+    """With loading as the first step."""
+    return Side("A", a, plan_with_loading(a, photo, False)), Side("B", b, plan_with_loading(b, photo, False))
+
+
+def loading_aspects(a: Recipe, b: Recipe, photo: Photo) -> list[Aspect]:
+    """One, if the two loaders make other pixels of the photo."""
+    one, other = as_loaded(photo, a.loader), as_loaded(photo, b.loader)
+    if one.key == other.key or one.image().tobytes() == other.image().tobytes():
+        return []
+    return [Aspect("Loading", loader_name(photo, a.loader), loader_name(photo, b.loader), False)]
 
 
 def aspects(a: Side, b: Side) -> list[Aspect]:

@@ -15,6 +15,7 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import PadOrCrop
 from geomviz.geometry.views import tile_rectangles
 from geomviz.pixels import opencv
+from geomviz.pixels.loaders import as_loaded
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
@@ -29,7 +30,7 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
     exact = Raster(key, size, lambda: recipe.stage_image(photo, plan, plan.canvas))
     refusal = opencv.refusal(plan, plan.canvas)
     marks: list[Mark] = [
-        placed_photo(photo, plan.mapping(), content),
+        placed_photo(as_loaded(photo, recipe.loader), plan.mapping(), content),
         *([] if refusal else [Picture(exact, frame, content, detail=True)]),
         *padding_marks(plan, outside(np.array(frame), content)),
         outline(np.array(frame), refusal),

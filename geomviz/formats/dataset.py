@@ -71,6 +71,8 @@ class Dataset:
     gaps: Gaps = field(default_factory=Gaps)
     readings: tuple[Reading, ...] = ()
     """Each way in which the numbers of its label files were read."""
+    headers: Mapping[str, "Header"] = field(default_factory=dict)
+    """Of `images`, by the same names."""
 
     @cached_property
     def unreadable(self) -> dict[str, str]:
@@ -110,7 +112,7 @@ def read_dataset(
     whole = replace(whole, findings=(*reader.findings(), *whole.findings))
     images = {name: files.images[name] for name in reader.headers}
     readings = tuple(dict.fromkeys(one.reading for one in sets))
-    return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps(), readings)
+    return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps(), readings, reader.headers)
 
 
 class _Reader:

@@ -1,4 +1,4 @@
-"""Any Pillow image as 8-bit RGB: what `convert("RGB")` gives, unless that would destroy the picture."""
+"""Any Pillow image as 8-bit RGB to look at: what `convert("RGB")` gives, unless that destroys the picture."""
 
 from typing import Any
 
@@ -23,14 +23,14 @@ _BY_MODE = {"1": _GREY, "L": _GREY, "LA": _GREY, "P": _PALETTE, "PA": _PALETTE, 
 def as_rgb(image: Image.Image, held: bool = False) -> tuple[Image.Image, list[Finding]]:
     """The pixels, and what was done to them. An opaque RGB image is returned itself.
 
-    transformers drops the alpha of a file that it opens, but lays an image `held` in memory over white.
+    A file's alpha is dropped, and an image `held` in memory is laid over white.
     """
     if image.mode.startswith(("I", "F")):
         grey, scaled = eight_bit(np.asarray(image))
         return Image.fromarray(grey).convert("RGB"), [scaled, _GREY]
     findings = [_BY_MODE[image.mode]] if image.mode in _BY_MODE else []
     if image.has_transparency_data:
-        opaque, flattened = _without_alpha(image.convert("LA" if image.mode == "La" else "RGBA"), held)
+        opaque, flattened = _without_alpha(_with_alpha(image), held)
         return opaque, [flattened, *findings]
     if image.mode == "RGB":
         return image, []
@@ -46,30 +46,35 @@ def eight_bit(values: NDArray[Any]) -> tuple[Bytes, Finding]:
     if low >= 0 and floating and high <= 1:
         scaled, how = np.rint(values * 255), "multiplied by 255"
     elif low >= 0 and high <= 255:
-        return values.astype(np.uint8), Finding(f"{held} and are used unscaled, as Pillow does.")
+        return values.astype(np.uint8), Finding(f"{held} and are shown unscaled.")
     elif low >= 0 and not floating and high < 2**16:
-        scaled, how = values >> 8, "scaled from 16-bit to 8-bit by keeping the high byte, as OpenCV does"
+        scaled, how = values >> 8, "scaled from 16-bit to 8-bit by keeping the high byte"
     else:
         scaled, how = np.rint((values.astype(np.float64) - low) * (255 / (high - low or 1))), "stretched"
-    clips = 'Pillow\'s convert("RGB") does not scale: it would leave mostly white or black.'
-    return scaled.astype(np.uint8), Finding(f"{held} and are {how}. {clips}", "warning")
+    return scaled.astype(np.uint8), Finding(f"{held} and are shown {how}.")
+
+
+def see_through(image: Image.Image) -> float:
+    """The share of the pixels that are not opaque."""
+    if not image.has_transparency_data:
+        return 0.0
+    return 1 - _with_alpha(image).getchannel("A").histogram()[255] / (image.width * image.height)
+
+
+def over_white(image: Image.Image) -> Image.Image:
+    white = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(white, _with_alpha(image).convert("RGBA")).convert("RGB")
+
+
+def _with_alpha(image: Image.Image) -> Image.Image:
+    return image.convert("LA" if image.mode == "La" else "RGBA")
 
 
 def _without_alpha(image: Image.Image, held: bool) -> tuple[Image.Image, Finding]:
     dropped = image.convert("RGB")
-    share = 1 - image.getchannel("A").histogram()[255] / (image.width * image.height)
-    if share == 0:
+    if not (share := see_through(image)):
         return dropped, Finding("The alpha channel is dropped; every pixel is opaque.")
+    some = f"{percent(share)} of the pixels are not opaque, and are shown"
     if held or (dropped.getcolors(1) and not image.getcolors(1)):
-        white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        return white.convert("RGB"), Finding(
-            f"{percent(share)} of the pixels are not opaque, and are laid over white, as transformers' "
-            'processors do. Pillow\'s convert("RGB") and cv2.imread show the colour stored under them.',
-            "warning",
-        )
-    return dropped, Finding(
-        f'Alpha is dropped, as by Pillow\'s convert("RGB") and cv2.imread: {percent(share)} of the pixels '
-        "show the colour stored under their transparency. A transformers processor given the RGBA image, "
-        "and not its path, lays it over white instead.",
-        "warning",
-    )
+        return over_white(image), Finding(f"{some} over white.")
+    return dropped, Finding(f"{some} in the colour stored under them.")

@@ -29,7 +29,14 @@ from geomviz.core.limits import MAX_IMAGE_PIXELS, check_image_size
 from geomviz.core.result import Finding
 from geomviz.core.words import size_text
 from geomviz.pixels.colour import as_rgb
-from geomviz.pixels.photo import Photo, lift_pillow_limit, preview_size, turned_size
+from geomviz.pixels.photo import (
+    TURNED_BY_READER,
+    Original,
+    Photo,
+    lift_pillow_limit,
+    preview_size,
+    turned_size,
+)
 
 _READERS: tuple[type[ImageFile], ...] = (
     JpegImagePlugin.JpegImageFile,
@@ -50,7 +57,6 @@ _TURNS = {
     7: (Transpose.TRANSVERSE, "mirrored about its other diagonal"),
     8: (Transpose.ROTATE_90, "turned 90° anticlockwise"),
 }
-_TURNED_BY_READER = ("TIFF", "HEIF")
 _END_MARKS: dict[str | None, bytes] = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _Box = tuple[float, float, float, float]
 
@@ -68,6 +74,8 @@ class Header:
     """The EXIF orientation; 1 is none."""
     truncated: bool = False
     """Whether a JPEG or PNG lacks the mark that ends it. Only `probe` looks."""
+    deep_grey: bool = False
+    """Whether it has one channel of more than 8 bits, on which loaders differ most."""
 
     @property
     def stored_size(self) -> tuple[int, int]:
@@ -107,7 +115,7 @@ def read_photo(file: File) -> Photo:
     with _opened(stream, file.name) as image:
         header = _header(image, stream)
         findings = [*_orientation_findings(header), *_file_findings(image, file)]
-        draft = _draft(image, header)
+        bits, draft = _sample_bits(image, file), _draft(image, header)
         pixels, conversions = _decoded(image)
     decoder = _Decoder(file, header, (pixels, draft))
     return Photo(
@@ -118,6 +126,9 @@ def read_photo(file: File) -> Photo:
         (*findings, *conversions),
         key=hashlib.sha256(file.data).hexdigest(),
         load_preview=decoder.preview if draft else None,
+        original=Original(
+            decoder.unconverted, image.mode, image.has_transparency_data, bits, file, header.format
+        ),
     )
 
 
@@ -133,6 +144,10 @@ class _Decoder:
 
     def whole(self) -> Image.Image:
         return _upright(self._take(reduced=False)[0], self.header)
+
+    def unconverted(self) -> Image.Image:
+        with _opened(io.BytesIO(self.file.data), self.file.name) as image:
+            return _upright(image.copy(), self.header)
 
     def preview(self) -> Image.Image:
         pixels, box = self._take(reduced=True)
@@ -214,8 +229,8 @@ def _header(image: ImageFile, stream: BinaryIO) -> Header:
     orientation = orientation_of(image)
     if image.format == "HEIF" and image.info.get("original_orientation") in _TURNS:
         orientation = image.info["original_orientation"]
-    size = image.size if image.format in _TURNED_BY_READER else turned_size(image.size, orientation)
-    return Header(image.format or "", size, orientation)
+    size = image.size if image.format in TURNED_BY_READER else turned_size(image.size, orientation)
+    return Header(image.format or "", size, orientation, deep_grey=image.mode.startswith(("I", "F")))
 
 
 def _png_metadata(stream: BinaryIO) -> dict[str | tuple[int, int], object]:
@@ -239,7 +254,7 @@ def _decoded(image: ImageFile) -> tuple[Image.Image, list[Finding]]:
 
 
 def _upright(pixels: Image.Image, header: Header) -> Image.Image:
-    if header.orientation == 1 or header.format in _TURNED_BY_READER:
+    if header.orientation == 1 or header.format in TURNED_BY_READER:
         return pixels
     return pixels.transpose(_TURNS[header.orientation][0])
 
@@ -248,7 +263,7 @@ def _orientation_findings(header: Header) -> Iterator[Finding]:
     if header.orientation != 1:
         others = (
             f"Pillow's {header.format} reader does this itself, so do not turn it again."
-            if header.format in _TURNED_BY_READER
+            if header.format in TURNED_BY_READER
             else "Pillow's Image.open leaves it as stored; most viewers and transformers' load_image turn it."
         )
         yield Finding(

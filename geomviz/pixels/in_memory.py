@@ -1,6 +1,7 @@
 """Pillow images and arrays, taken as they are held: nothing is turned and no channel is reordered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from geomviz.core.limits import check_image_size
 from geomviz.core.result import Finding
 from geomviz.pixels.colour import as_rgb, eight_bit
 from geomviz.pixels.image_files import decoding, orientation_of
-from geomviz.pixels.photo import Photo
+from geomviz.pixels.photo import Original, Photo
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,14 @@ def photo_of_image(image: Image.Image, *findings: Finding) -> Photo:
         pixels, conversions = as_rgb(image, held=True)
     if (orientation := orientation_of(image)) != 1:
         text = (
-            f"The Pillow image has EXIF orientation {orientation}, which is not applied: a processor would "
+            f"The Pillow image has EXIF orientation {orientation}, which is not applied: transformers would "
             "not apply it either. Pass the file, or call ImageOps.exif_transpose first."
         )
         conversions.append(Finding(text, "warning"))
-    return Photo("image", pixels.size, _Held(pixels), findings=(*findings, *conversions))
+    original = None
+    if pixels is not image or orientation != 1:
+        original = Original(image.copy().copy, image.mode, image.has_transparency_data, unapplied=orientation)
+    return Photo("image", pixels.size, _Held(pixels), findings=(*findings, *conversions), original=original)
 
 
 def photo_of_array(array: NDArray[Any]) -> Photo:
@@ -47,7 +51,9 @@ def photo_of_array(array: NDArray[Any]) -> Photo:
     if array.dtype in (np.uint8, np.bool_):
         return photo_of_image(Image.fromarray(array))
     narrowed, finding = eight_bit(array)
-    return photo_of_image(Image.fromarray(narrowed), finding)
+    image = Image.fromarray(narrowed)
+    original = Original(partial(np.asarray, array.copy()), image.mode, bits=8 * array.itemsize)
+    return replace(photo_of_image(image, finding), original=original)
 
 
 def _check_array(array: NDArray[Any]) -> None:

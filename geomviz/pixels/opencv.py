@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.errors import InputError
@@ -19,6 +20,17 @@ def resize(pixels: NDArray[Any], size: tuple[int, int], name: str, factor: float
     if factor:
         return cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=method)
     return cv2.resize(pixels, size, interpolation=method)
+
+
+def decode(data: bytes) -> NDArray[Any] | None:
+    """What `cv2.imread` gives for a file of these bytes, in RGB order."""
+    import cv2
+
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:
+        return None
+    return None if pixels is None else pixels[..., ::-1]
 
 
 def refusal(plan: Plan, *stages: Stage) -> str:

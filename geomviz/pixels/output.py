@@ -17,6 +17,7 @@ from geomviz.geometry.rules.draft import Draft, length
 from geomviz.geometry.stages import Resampler
 from geomviz.geometry.views import view_sizes
 from geomviz.pixels import opencv
+from geomviz.pixels.loaders import Loader
 
 Channels = tuple[float, float, float]
 Packing = Literal["NCHW", "NHWC", "CHW", "HWC", "1NCHW", "11NCHW", "merged-patches", "patches", "patch-strip"]
@@ -51,6 +52,9 @@ class Output(Settings):
     patch: int = length(14, "Side of a patch, for the packings that have them.", advanced=True)
     merge: int = setting(1, "Patches along a side of a merged block.", low=1, high=64, advanced=True)
     frames: int = setting(1, "Copies in time of each merged patch.", low=1, high=64, advanced=True)
+    loader: Loader = setting(
+        "shown", "Whose way with EXIF, alpha and 16 bits is followed before the first rule.", advanced=True
+    )
 
     @property
     def zero_colour(self) -> tuple[int, int, int]:

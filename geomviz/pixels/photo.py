@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import partial
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
+from geomviz.core.files import File
 from geomviz.core.limits import MAX_IMAGE_PIXELS, check_image_size
 from geomviz.core.result import Finding
 
@@ -16,6 +18,30 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 PREVIEW_SIDE = 1600
+TURNED_BY_READER = ("TIFF", "HEIF")
+"""The formats that Pillow opens upright."""
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """What a photo was made from, of which a model's loader may make something else."""
+
+    open: Callable[[], "Image | NDArray[Any]"]
+    """Gives it turned like the photo, but in its own mode; an array, if it was one of more than 8 bits."""
+    mode: str
+    has_alpha: bool = False
+    bits: int = 8
+    file: File | None = None
+    """None for an image that was handed over in memory."""
+    format: str = ""
+    unapplied: int = 1
+    """The EXIF orientation of an image in memory."""
+
+    @property
+    def plain(self) -> bool:
+        """Whether every loader gives the pixels that are shown."""
+        return self.mode in ("RGB", "L", "1", "P") and self.bits <= 8 and not self.has_alpha
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +61,8 @@ class Photo:
     """Stands for the pixels in caches."""
     load_preview: Callable[[], "Image"] | None = None
     """A quicker way to the preview than shrinking `image`, if there is one."""
-    _made: dict[str, "Image"] = field(default_factory=dict, repr=False, init=False)
+    original: Original | None = field(default=None, repr=False)
+    _made: dict[str, Any] = field(default_factory=dict, repr=False, init=False)
     _lock: RLock = field(default_factory=RLock, repr=False, init=False)
 
     @classmethod
@@ -60,18 +87,18 @@ class Photo:
 
     def image(self) -> "Image":
         lift_pillow_limit()
-        return self._once("image", self.load)
+        return self.once("image", self.load)
 
     def preview(self) -> "Image":
         """The photo at screen size."""
-        return self._once("preview", self.load_preview or (lambda: shrunk(self.image())))
+        return self.once("preview", self.load_preview or (lambda: shrunk(self.image())))
 
-    def _once(self, name: str, make: Callable[[], "Image"]) -> "Image":
+    def once(self, name: str, make: Callable[[], T]) -> T:
         """A browser asks for many pictures at once: one thread decodes, and the others wait for it."""
         with self._lock:
             if name not in self._made:
                 self._made[name] = make()
-            return self._made[name]
+            return cast(T, self._made[name])
 
 
 def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:

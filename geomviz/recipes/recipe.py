@@ -20,9 +20,12 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.stages import Stage
 from geomviz.geometry.views import view_sizes
+from geomviz.pixels.decode import as_photo
+from geomviz.pixels.loaders import Loader, as_loaded
 from geomviz.pixels.output import Output
 from geomviz.recipes.batches import Sizes, check_stacking, drafts_for
 from geomviz.recipes.config import MAX_RULES, Pipeline, ProcessorConfig
+from geomviz.recipes.loading import plan_with_loading
 from geomviz.recipes.variants import variant_remarks
 
 if TYPE_CHECKING:
@@ -114,6 +117,11 @@ class Recipe:
     def key(self) -> str:
         """Stands for the rules and the output in caches."""
         return hashlib.sha256(repr((self.rules, self.output, self.batch)).encode()).hexdigest()[:24]
+
+    @property
+    def loader(self) -> Loader:
+        """Whose way with EXIF orientations, alpha and 16 bits its tensors follow."""
+        return self.config.output().loader
 
     @property
     def sweeps(self) -> bool:
@@ -309,6 +317,18 @@ class Recipe:
             raise InputError(f"{self.name} refuses an image of {size[0]}×{size[1]}. {reason}")
         return plan
 
+    def plan_image(self, image: "ImageLike") -> Plan:
+        """Like `plan_one`, but with loading as the first step: a loader may ignore an EXIF orientation.
+
+        Args:
+            image: As for `tensor`.
+
+        Example:
+            >>> gv.load_recipe("yolo").plan_image("example:coffee").resized.at(0)
+            (640, 427)
+        """
+        return plan_with_loading(self, as_photo(image))
+
     def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
         """The shape of the tensor, without making it.
 
@@ -333,19 +353,18 @@ class Recipe:
             >>> gv.load_recipe("yolo").tensor(np.full((64, 64, 3), 255, np.uint8)).min().item()
             1.0
         """
-        from geomviz.pixels.decode import as_photo
         from geomviz.pixels.tensor import tensor
 
         photo = as_photo(image)
-        plan = self.plan_one(photo.size)
-        return tensor(photo, plan, self.output.for_batch(plan))
+        plan = self.plan_image(photo)
+        return tensor(as_loaded(photo, self.loader), plan, self.output.for_batch(plan))
 
     def stage_image(self, image: "ImageLike", plan: Plan, stage: Stage) -> "Image":
         """The 8-bit pixels at one stage; after a split, those of the first tile.
 
         Args:
             image: As for `tensor`.
-            plan: From `plan_one`, for the image's size.
+            plan: From `plan_image`, or from `plan_one` for the image's size.
             stage: One of `plan.stages`.
 
         Example:
@@ -354,25 +373,24 @@ class Recipe:
             >>> yolo.stage_image("1280x720", plan, plan.stages[1]).size
             (640, 360)
         """
-        return _run(image, plan).image(stage)
+        return _run(image, plan, self.loader).image(stage)
 
     def view_images(self, image: "ImageLike", plan: Plan) -> list["Image"]:
         """The 8-bit pixels of each tile and of the overview, in the tensor's order.
 
         Args:
             image: As for `tensor`.
-            plan: From `plan_one`, for the image's size.
+            plan: From `plan_image`, or from `plan_one` for the image's size.
 
         Example:
             >>> internvl = gv.load_recipe("internvl")
             >>> [view.size for view in internvl.view_images("896x448", internvl.plan_one((896, 448)))]
             [(448, 448), (448, 448), (448, 448)]
         """
-        return _run(image, plan).view_images()
+        return _run(image, plan, self.loader).view_images()
 
 
-def _run(image: "ImageLike", plan: Plan) -> "Run":
-    from geomviz.pixels.decode import as_photo
+def _run(image: "ImageLike", plan: Plan, loader: Loader) -> "Run":
     from geomviz.pixels.run import Run
 
-    return Run(as_photo(image), plan)
+    return Run(as_loaded(as_photo(image), loader), plan)

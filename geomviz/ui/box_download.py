@@ -9,6 +9,7 @@ from geomviz.formats.boxes.save import as_one_file, in_model_pixels
 from geomviz.formats.boxes.write import BoxFormat
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.downloads import download
+from geomviz.ui.session import current
 from geomviz.ui.widgets import say
 
 _FORMATS: dict[str, BoxFormat] = {"CSV": "csv", "COCO": "coco", "VOC": "voc", "YOLO": "yolo"}
@@ -28,7 +29,7 @@ def box_download(
                 recipe
                 and st.radio("Pixels of the", ["source", "model"], horizontal=True, key="save-in") == "model"
             ):
-                annotations = in_model_pixels(annotations, recipe)
+                annotations = in_model_pixels(annotations, recipe, current().photo)
             file, findings = as_one_file(annotations, format)
         except InputError as error:
             findings = [Finding(str(error), "fault")]

@@ -54,7 +54,7 @@ def test_files_and_link_values_of_the_first_release_open(name, suffix, resized, 
     recipe = gv.load_recipe(STORED.parent / "released" / f"{name}{suffix}")
     plan = recipe.plan_one((640, 480))
     assert (plan.resized.at(0), recipe.shape(plan), plan.tokens[0]) == (resized, shape, tokens)
-    assert recipe.key == gv.load_recipe(name).key
+    assert recipe.key == gv.load_recipe(name).with_output(loader="shown").key  # it had no loaders
     assert not recipe.findings
 
 

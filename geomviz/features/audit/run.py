@@ -11,8 +11,8 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.result import Columns, Finding
 from geomviz.core.words import count, listed, number
-from geomviz.features.audit.batches import batch_findings, plan_images
 from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, check_boxes, sample_fits
+from geomviz.features.audit.feeding import batch_findings, loader_findings, plan_images
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
 from geomviz.formats.dataset import Dataset
@@ -38,7 +38,7 @@ def audit_dataset(
     fail_on: tuple[str, ...] = (),
     batch_size: int = 1,
 ) -> AuditResult:
-    plan, plan_rows = plan_images(dataset.annotations.image_sizes, recipe, batch_size)
+    plan, plan_rows = plan_images(dataset, recipe, batch_size)
     trusting = not fail_on and sample_fits(dataset.annotations.boxes, thresholds.tolerance)
     flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, trusting)
     result = AuditResult(
@@ -54,7 +54,7 @@ def audit_dataset(
         batch_size=batch_size,
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
-    of_data += (*batch_findings(result, recipe),)
+    of_data += (*loader_findings(dataset, recipe.loader), *batch_findings(result, recipe))
     if trusting:
         text = f"{SAMPLE} sampled polygons fit their bbox, so the rest are taken to."
         of_data += (Finding(f"{text} With {spelt('fail_on')}, all are read."),)

@@ -19,6 +19,7 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.inputs import BoxesLike, described, load_annotations, model_of
 from geomviz.formats.models import ModelLike, load_recipe, optional_recipe
 from geomviz.pixels.decode import ImageLike, as_photo
+from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
 
@@ -85,7 +86,10 @@ def boxes(
     )
     wanted = ((save, result.given), (save_clipped, result.clipped))
     if outputs := [(path, saved) for path, saved in wanted if path is not None]:
-        findings = (*_save(outputs, format, target), *(() if save_clipped is None else result.saving_notes()))
+        findings = (
+            *_save(outputs, format, target, photo),
+            *(() if save_clipped is None else result.saving_notes()),
+        )
         result = replace(
             result, findings=(*findings, *result.findings, *(target.unconfirmed if target else ()))
         )
@@ -123,15 +127,21 @@ def save_boxes(
         >>> gv.boxes("labels.json").to_dict()["boxes"][0]["xyxy"]
         [10.0, 20.0, 50.0, 80.0]
     """
+    photo = None if image is None else as_photo(image)
     if not isinstance(boxes, Annotations):
-        boxes = load_annotations(described(boxes, names, read), image)
+        boxes = load_annotations(described(boxes, names, read), photo)
     target = None if to_model is None else load_recipe(to_model)
-    return [finding.text for finding in _save([(path, boxes)], format, target)]
+    return [finding.text for finding in _save([(path, boxes)], format, target, photo)]
 
 
 def _save(
-    outputs: list[tuple[PathLike, Annotations]], format: str | None, target: Recipe | None
+    outputs: list[tuple[PathLike, Annotations]],
+    format: str | None,
+    target: Recipe | None,
+    photo: Photo | None,
 ) -> list[Finding]:
     from geomviz.formats.boxes.save import in_model_pixels, save
 
-    return save([(path, in_model_pixels(one, target) if target else one) for path, one in outputs], format)
+    return save(
+        [(path, in_model_pixels(one, target, photo) if target else one) for path, one in outputs], format
+    )

@@ -12,8 +12,9 @@ from geomviz.differences.aspects import (
     Aspect,
     Side,
     aspects,
+    loading_aspects,
     names_of,
-    sides_of,
+    sides_on,
     verdicts_with_values,
 )
 from geomviz.differences.shifts import Shifts
@@ -128,13 +129,14 @@ class Comparison(Result):
 
 def compare_on_image(a: Recipe, b: Recipe, inputs: Inputs) -> Comparison:
     photo, boxes = inputs.photo, inputs.boxes
-    sides = one, other = sides_of(a, b, photo.size)
+    sides = one, other = sides_on(a, b, photo)
     if one.refusal and other.refusal:
         reasons = " ".join(dict.fromkeys([one.refusal, other.refusal]))
         raise InputError(f"Both {a.name} and {b.name} refuse an image of {size_text(photo.size)}. {reasons}")
     accepting = [side for side in sides if not side.refusal]
     drawable = len(accepting) == 2 and all(min(side.plan.canvas.size.at(0)) > 0 for side in sides)
     found, shifts = aspects(*sides), Shifts.of(boxes, one.plan, other.plan) if drawable else None
+    found = loading_aspects(a, b, photo) + found if drawable else found
     verdict = Verdict(verdicts_with_values(a, one.plan, b, other.plan)[0])
     pixels = pixel_differences(photo, *sides) if drawable else []
     refusals = {difference.refusal for difference in pixels if not photo.stand_in} - {""}

@@ -221,7 +221,7 @@ def analyse_crops(
     inputs: Inputs, recipe: Recipe, to_model: Sequence[float], to_source: Sequence[float]
 ) -> Crops:
     photo, boxes = inputs.photo, inputs.boxes
-    plan = recipe.plan_one(photo.size)
+    plan = recipe.plan_image(photo)
     transformed = fates(plan, boxes)
     findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan)]
     findings += [*recipe.findings, *inputs.findings]

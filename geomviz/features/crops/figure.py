@@ -27,6 +27,7 @@ from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, R
 from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels import opencv
+from geomviz.pixels.loaders import as_loaded
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -47,7 +48,8 @@ def tiles_scene(result: Crops) -> Scene:
 
 
 def motion_scene(result: Crops) -> Scene:
-    return replace(recipe_motion_scene(result.photo, result.boxes, result.plan), title=_title(result))
+    loaded = as_loaded(result.photo, result.recipe.loader)
+    return replace(recipe_motion_scene(loaded, result.boxes, result.plan), title=_title(result))
 
 
 def _title(result: Crops) -> str:
@@ -115,10 +117,11 @@ def _views(result: Crops, shape: float) -> Panel:
 
     marks: list[Mark] = [*padding_marks(result.plan, padding)]
     boxes = result.boxes.take(slice(_MOST_BOXES_IN_VIEWS))
+    loaded = as_loaded(result.photo, result.recipe.loader)
     mappings, refusal = [], opencv.refusal(result.plan)
     for n, view in enumerate(views):
         mapping = view.mapping.then(PointMap.of(offset=corners[n]))
-        marks.append(placed_photo(result.photo, mapping, as_rect(contents[n])))
+        marks.append(placed_photo(loaded, mapping, as_rect(contents[n])))
         if len(views) <= _MOST_EXACT_VIEWS and not refusal:
             key = ("view", n, result.photo.key, result.recipe.key)
             exact = Raster(key, view.size, partial(image, n))

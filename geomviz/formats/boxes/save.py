@@ -13,15 +13,22 @@ from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.write import WRITERS, BoxFormat
 from geomviz.formats.boxes.write.export import Export, require_sizes
+from geomviz.pixels.photo import Photo
+from geomviz.recipes.loading import plan_with_loading
 from geomviz.recipes.recipe import Recipe
 
 _BY_SUFFIX: dict[str, BoxFormat] = {".json": "coco", ".txt": "yolo", ".xml": "voc", ".csv": "csv"}
 
 
-def in_model_pixels(annotations: Annotations, recipe: Recipe) -> Annotations:
-    """The boxes and shapes on the model's canvas, not clipped, with each canvas's size as its image's."""
+def in_model_pixels(annotations: Annotations, recipe: Recipe, photo: Photo | None = None) -> Annotations:
+    """The boxes and shapes on the model's canvas, not clipped, with each canvas's size as its image's.
+
+    Those of a `photo` follow it through the model's loader.
+    """
     require_sizes(annotations, "Model coordinates depend on the image's size")
     rows, plan = annotations.image_of, recipe.plan(np.maximum(annotations.image_sizes, 1))
+    if photo and annotations.image_sizes.tolist() == [list(photo.size)]:
+        plan = plan_with_loading(recipe, photo, refusing=False)
     if len(refused := rows[plan.refused[rows]]):
         name, reason = annotations.image_names[refused[0]], plan.refusal(refused[0])
         raise InputError(

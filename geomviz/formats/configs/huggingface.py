@@ -34,7 +34,7 @@ _MODEL_TYPES = {
 """The model types that are not spelt like the stem of their class."""
 _BOOKKEEPING = re.compile(
     r"_.*|.*_(type|class|version|token|token_id|format)|auto_map|device|return_tensors|disable_grouping"
-    r"|do_convert_rgb|default_to_square|image_seq_length"
+    r"|default_to_square|image_seq_length"
 )
 
 

@@ -12,6 +12,7 @@ from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.tokens import Patches
 from geomviz.pixels.output import Channels, Output
 from geomviz.recipes.config import Family
+from geomviz.recipes.families.backends import UNCONVERTING
 
 HALF: Channels = (0.5, 0.5, 0.5)
 CLIP_MEAN: Channels = (0.48145466, 0.4578275, 0.40821073)
@@ -134,10 +135,20 @@ class ImageProcessor(Family):
     do_normalize: bool = switch(True, "Subtract image_mean and divide by image_std.")
     image_mean: PerChannel = mean_setting(HALF)
     image_std: PerChannel = std_setting(HALF)
+    do_convert_rgb: bool | None = setting(
+        None,
+        "Convert an image that is handed over in another mode. Unset, the class decides.",
+        advanced=True,
+    )
 
     def packing(self) -> dict[str, Any]:
         """The fields of `Output` in which this family departs from plain NCHW."""
         return {}
+
+    def _converts(self) -> bool:
+        if self.do_convert_rgb is None:
+            return type(self).__name__ not in UNCONVERTING
+        return self.do_convert_rgb
 
     def output(self) -> Output:
         if self.resample not in self.resamplers:
@@ -148,6 +159,7 @@ class ImageProcessor(Family):
             "rescale": self.rescale_factor if self.do_rescale else 1.0,
             "mean": channels(self.image_mean if self.do_normalize else 0.0),
             "std": channels(self.image_std if self.do_normalize else 1.0),
+            "loader": "do_convert_rgb" if self._converts() else "load_image",
             "dtype": "float32" if self.do_rescale or self.do_normalize else "uint8",
         }
         return Output.of(usual | self.packing())

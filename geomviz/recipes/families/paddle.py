@@ -107,7 +107,7 @@ class PaddleDetection(Chain[Settings]):
         yield PadToBatch(zero=True)
 
     def output(self) -> Output:
-        fields: dict[str, Any] = {"packing": "HWC", "rescale": 1.0}
+        fields: dict[str, Any] = {"packing": "HWC", "rescale": 1.0, "loader": "opencv"}
         for _, step in self.operators:
             match step:
                 case _Resizing():

@@ -67,6 +67,9 @@ class Qwen2VL(_Merging):
             yield PixelBudget(cell, 4 * cell**2, 16384 * cell**2, qwen_vl_utils=True)
         yield from self._within(self.min_pixels, self.max_pixels)
 
+    def packing(self) -> dict[str, Any]:
+        return super().packing() | ({"loader": "qwen_vl_utils"} if self.qwen_vl_utils else {})
+
     def variants(self) -> Iterator[tuple[dict[str, Any], str]]:
         if self.qwen_vl_utils:
             yield {"qwen_vl_utils": False}, "Without qwen_vl_utils this is {tokens} tokens at {canvas}."

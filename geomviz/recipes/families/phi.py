@@ -44,7 +44,14 @@ class Phi3V(Family):
 
     def output(self) -> Output:
         mean, std = common.channels(self.image_mean), common.channels(self.image_std)
-        return Output("pillow-bilinear", mean=mean, std=std, packing="1NCHW", slots=self.num_crops + 1)
+        return Output(
+            "pillow-bilinear",
+            mean=mean,
+            std=std,
+            packing="1NCHW",
+            slots=self.num_crops + 1,
+            loader="do_convert_rgb",
+        )
 
 
 @dataclass(frozen=True)

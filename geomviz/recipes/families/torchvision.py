@@ -87,7 +87,7 @@ class Compose(Chain[Settings]):
                         f"geomviz does not model {name} in that place. It takes Resize and CenterCrop on the "
                         "Pillow image, then ToTensor, then Normalize."
                     )
-        return Output.of(fields)
+        return Output.of({"loader": "pillow", **fields})
 
 
 @dataclass(frozen=True)
@@ -121,4 +121,6 @@ class Timm(Family):
 
     def output(self) -> Output:
         values = {"mean": channels(self.mean), "std": channels(self.std)}
-        return Output.of({"resampler": f"pillow-{self.interpolation}", "packing": "CHW", **values})
+        return Output.of(
+            {"resampler": f"pillow-{self.interpolation}", "packing": "CHW", "loader": "pillow", **values}
+        )

@@ -26,7 +26,7 @@ class UltralyticsClassify(_Sized):
         return [resize, CentreCrop(width, height, "torchvision")]
 
     def output(self) -> Output:
-        return Output("pillow-bilinear")
+        return Output("pillow-bilinear", loader="ultralytics")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Ultralytics(_Sized):
         ]
 
     def output(self) -> Output:
-        return Output("opencv-linear")
+        return Output("opencv-linear", loader="ultralytics")
 
     def findings(self) -> Iterator[Finding]:
         if self.scale_fill and self.auto:

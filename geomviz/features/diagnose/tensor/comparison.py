@@ -46,7 +46,7 @@ class Reference:
 
     @classmethod
     def of(cls, recipe: Recipe, photo: Photo) -> "Reference":
-        tensor, first = recipe.tensor(photo), views(recipe.plan_one(photo.size))[0]
+        tensor, first = recipe.tensor(photo), views(recipe.plan_image(photo))[0]
         whole = Dump("", tensor.ravel().view(np.uint8), "", tensor.shape, tensor.dtype)
         picture = as_picture(whole, recipe.output, tensor.shape, first.size)
         flat, (width, height) = picture.data.view(tensor.dtype), first.size

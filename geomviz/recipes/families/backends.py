@@ -1,0 +1,1 @@
+UNCONVERTING = frozenset(["ViT", "Detr", "RTDetr", "ConvNext", "Donut", "Siglip2"])
