@@ -7,12 +7,11 @@ import math
 import random
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import partial
 from typing import NamedTuple
 
 import geomviz as gv
-from benchmarks.accuracy.boxes import print_rates, random_size
 
 
 class Count(NamedTuple):
@@ -162,39 +161,124 @@ def two_at_once(model, w, h, rng):
     return count if both_matter else None, ["swapped", rf"\b{key}\b"]
 
 
-FAULTS = {setting: 8, swapped: 6, separators: 2, overview: 3, line: 2, sibling: 2, images: 1, two_at_once: 6}
+def random_size(rng):
+    if rng.random() < 0.3:
+        return rng.choice([(640, 480), (1280, 720), (1920, 1080), (1024, 1024), (4032, 3024), (1080, 1920)])
+    return rng.randint(300, 5000), rng.randint(300, 4000)
+
+
+def cut(counts, rng):
+    """A limit of any size, a usual one more often than not, with text before the images."""
+    usual = [2**n for n in range(8, 15) if 2**n < sum(counts)]
+    limit = rng.choice(usual) if usual and rng.random() < 0.7 else rng.randint(100, sum(counts) + 100)
+    left = limit - int(rng.lognormvariate(3.2, 1))
+    return left if 8 < left < sum(counts) else None, [r"\bcut\b"]
+
+
+def stray(counts, rng):
+    extra = 1 + int(rng.expovariate(0.3))
+    return sum(counts) + extra, [f"{extra} stray"]
+
+
+def missing_image(counts, rng):
+    return sum(counts) - rng.choice(counts) or None, ["number of images|for \\d+ views"]
+
+
+def unexpanded(counts, rng):
+    return len(counts), ["never expanded"]
+
+
+def no_template(counts, rng):
+    return 0, ["no image placeholder"]
+
+
+def stale_cache(counts, rng):
+    """Not modelled: the placeholders of some other request."""
+    return round(sum(counts) * rng.lognormvariate(0, 0.7)), None
+
+
+def dropped_tokens(counts, rng):
+    """Not modelled: a share of the placeholders is pruned or repeated."""
+    return round(sum(counts) * rng.uniform(0.85, 1.15)), None
+
+
+OF_THE_COUNT = {
+    setting: 8,
+    swapped: 6,
+    separators: 2,
+    overview: 3,
+    line: 2,
+    sibling: 2,
+    images: 1,
+    two_at_once: 6,
+}
 """Some change the count for only a few models and sizes, and so are drawn more often."""
+OF_THE_PROMPT = {
+    cut: 5,
+    stray: 1.5,
+    missing_image: 2,
+    unexpanded: 1,
+    no_template: 1,
+    stale_cache: 1,
+    dropped_tokens: 1,
+}
+
+
+def count_case(rng):
+    """Another program counts one image of a known size in another way."""
+    model, (w, h) = rng.choice(list(MODELS)), random_size(rng)
+    make = rng.choices(list(OF_THE_COUNT), list(OF_THE_COUNT.values()))[0]
+    got, patterns = make(model, w, h, rng)
+    ours = MODELS[model](w, h).tokens
+    message = f"Image features and image tokens do not match, tokens: {got}, features: {ours}"
+    arguments = {"image": (w, h), "model": model, "got": rng.choice([got, message])}
+    return (make.__name__, arguments, patterns) if got not in (None, ours) else None
+
+
+def prompt_case(rng):
+    """One image or several, with all, one or none of their sizes, in one of three wordings."""
+    model, sizes = rng.choice(list(MODELS)), [random_size(rng) for _ in range(rng.choice([1, 1, 1, 2, 3, 4]))]
+    sizes = sizes[:1] * len(sizes) if rng.random() < 0.5 else sizes
+    counts = [MODELS[model](*size).tokens for size in sizes]
+    make = rng.choices(list(OF_THE_PROMPT), list(OF_THE_PROMPT.values()))[0]
+    (got, patterns), total = make(counts, rng), sum(counts)
+    message = rng.choice(
+        [
+            f"Image features and image tokens do not match: tokens: {got}, features {total}",
+            f"Image features and image tokens do not match, tokens: {got}, features: {total * 4096}",
+            f"Attempted to assign {' + '.join(map(str, counts))} = {total} multimodal tokens to {got} placeholders",
+        ]
+    )
+    given = rng.choice([{}, {}, {"image": sizes[0]}, {"image": sizes[0], "others": sizes[1:]}])
+    arguments = {**given, "model": model, "got": message}
+    return (make.__name__, arguments, patterns) if got not in (None, total) else None
 
 
 def case(rng):
-    """A fault that changes the count: its kind, the arguments, and patterns that the right cause matches."""
-    while True:
-        model, (w, h) = rng.choice(list(MODELS)), random_size(rng)
-        make = rng.choices(list(FAULTS), list(FAULTS.values()))[0]
-        got, patterns = make(model, w, h, rng)
-        ours = MODELS[model](w, h).tokens
-        if got not in (None, ours):
-            message = f"Image features and image tokens do not match, tokens: {got}, features: {ours}"
-            return (
-                make.__name__,
-                {"image": (w, h), "model": model, "got": rng.choice([got, message])},
-                patterns,
-            )
+    """A fault that changes a count: its kind, the arguments, and patterns that the right cause matches."""
+    make = rng.choice([count_case, prompt_case])
+    return next(filter(None, (make(rng) for _ in range(1000))))
 
 
 def measure(seed, cases):
-    """For each kind of fault and for "all": how many were tried, right first, and right among three."""
-    rng, tried, first, among_three = random.Random(seed), Counter(), Counter(), Counter()
+    """For each kind of fault: how many were tried, right first, right among three, and sure and wrong."""
+    rng, rows = random.Random(seed), defaultdict(Counter)
     for _ in range(cases):
         kind, arguments, patterns = case(rng)
         causes = gv.diagnose_tokens(**arguments).result.causes
-        right = [all(re.search(pattern, cause.text) for pattern in patterns) for cause in causes]
-        for key in (kind, "all"):
-            tried[key] += 1
-            first[key] += any(right[:1])
-            among_three[key] += any(right[:3])
-    return {key: (tried[key], first[key], among_three[key]) for key in sorted(tried)}
+        right = [bool(patterns) and all(re.search(p, cause.text) for p in patterns) for cause in causes]
+        misled = bool(causes) and causes[0].probability > 0.9 and not right[0]
+        for key in (kind, "all modelled" if patterns else "all not modelled", "all"):
+            rows[key].update(tried=1, first=any(right[:1]), three=any(right[:3]), misled=misled)
+    return dict(sorted(rows.items()))
+
+
+def main(seed=31415, cases=1000):
+    print(f"{'fault':20}{'cases':>7}{'right first':>13}{'top 3':>8}{'sure and wrong':>16}")
+    for kind, row in measure(seed, cases).items():
+        first, three, misled = (row[key] / row["tried"] for key in ("first", "three", "misled"))
+        print(f"{kind:20}{row['tried']:7}{first:13.1%}{three:8.1%}{misled:16.1%}")
 
 
 if __name__ == "__main__":
-    print_rates(measure, *map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:]))

@@ -1,6 +1,7 @@
 """A token count as a grid with extras, and the ways in which another program may count the same image."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, product
@@ -29,18 +30,17 @@ class TokenBreakdown:
     markers: int = 0
 
     @classmethod
-    def of(cls, plan: Plan) -> "TokenBreakdown":
-        """The count of a plan's first size."""
-        parts = {name: int(values[0]) for name, values in plan.token_parts.items()}
+    def of(cls, plan: Plan, row: int = 0) -> "TokenBreakdown":
+        parts = {name: int(values[row]) for name, values in plan.token_parts.items()}
         main = parts.get("tiles", parts.get("image", 0))
         overview, separators = parts.get("overview", 0), parts.get("row separators", 0)
-        markers = int(plan.tokens[0]) - main - overview - separators
+        markers = int(plan.tokens[row]) - main - overview - separators
         # A separator between the views comes with separators in the overview's rows too.
         in_overview = math.isqrt(overview) if separators and "separator" in parts else 0
         separators -= in_overview
-        rows, columns = plan.grid[0].tolist()
+        rows, columns = plan.grid[row].tolist()
         if separators or (plan.token_cell and not plan.split):
-            rows = separators or int(plan.canvas.size.y[0] / (plan.token_cell or (1, 1))[1] + 1e-6)
+            rows = separators or int(plan.canvas.size.y[row] / (plan.token_cell or (1, 1))[1] + 1e-6)
             columns = main // max(rows, 1)
         each, spare = divmod(main, max(rows * columns, 1))
         return cls(rows, columns, each, separators, overview, in_overview, markers + spare)
@@ -64,6 +64,11 @@ class Recount:
     text: str
     weight: float
     breakdown: TokenBreakdown
+
+    @property
+    def way(self) -> str:
+        """The same for any image: the text without the numbers that belong to this one."""
+        return re.sub(r"\(.*?\)|\d+ (?=rows$|rows,|views)", "", self.text)
 
 
 def recounts(own: TokenBreakdown, tiles: tuple[int, int], patches: int) -> Iterator[Recount]:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from geomviz.core.words import count
+from geomviz.core.words import count, first_sentence
 from geomviz.features.diagnose.tokens.breakdown import TokenBreakdown
 from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis
 from geomviz.features.diagnose.tokens.search import Variant
+from geomviz.features.diagnose.tokens.strips import strips_panel
 from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, grid_lines
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
@@ -18,21 +19,34 @@ from geomviz.geometry.boxes import outside
 from geomviz.pixels.photo import Photo
 
 _CAUSES = 3
+_WORTH_DRAWING = 0.02
+"""Of the likeliest cause's probability."""
 _GAP = 2
 _SEPARATOR = Style(theme.PURPLE, theme.PURPLE, opacity=0.55, width=1)
 _ADDED = Style(theme.ORANGE, theme.ORANGE, opacity=0.7, width=1.5, hatch="\\\\")
 
 
 def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
-    ours, photo = result.ours, result.photo
-    panels = [_panel(f"Expected: {ours.recipe.name}", photo, ours, TokenBreakdown.of(ours.plan))]
-    drawn = [(n, cause.match) for n, cause in enumerate(result.causes, 1) if cause.match][:_CAUSES]
-    panels += [_panel(f"Cause {n}: {_gist(m.variant)}", photo, m.variant, m.breakdown) for n, m in drawn]
-    extent = as_rect(np.max([panel.extent for panel in panels], axis=0))
-    panels = [replace(panel, extent=extent) for panel in panels]
-    too_wide = len(panels) > 2 and len(panels) * extent[2] > 3.2 * extent[3]
-    rows = [panels[:2], panels[2:]] if too_wide else [panels]
-    return Scene(rows, title=result.findings[0].text)
+    """The two counts where the message gives them, and the grids where there is an image."""
+    rows: list[list[Panel]] = []
+    if (ours := result.ours) and (photo := result.photo) and result.message.unit == "image":
+        panels = [_panel(f"Expected: {ours.recipe.name}", photo, ours, TokenBreakdown.of(ours.plan))]
+        listed = enumerate(result.causes, 1)
+        best = result.causes[0].probability if result.causes else 0
+        drawn = [
+            (n, one.match) for n, one in listed if one.match and one.probability >= _WORTH_DRAWING * best
+        ]
+        for n, match in drawn[:_CAUSES]:
+            panels.append(
+                _panel(f"Cause {n}: {_gist(match.variant)}", photo, match.variant, match.breakdowns[0])
+            )
+        extent = as_rect(np.max([panel.extent for panel in panels], axis=0))
+        panels = [replace(panel, extent=extent) for panel in panels]
+        too_wide = len(panels) > 2 and len(panels) * extent[2] > 3.2 * extent[3]
+        rows = [panels[:2], panels[2:]] if too_wide else [panels]
+    if not rows or (result.message.sided and any(count.tokens for count in result.counts)):
+        rows.insert(0, [strips_panel(result)])
+    return Scene(rows, title=first_sentence(result.findings[0].text))
 
 
 def _gist(variant: Variant) -> str:

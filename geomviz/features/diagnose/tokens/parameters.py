@@ -14,7 +14,7 @@ from geomviz.core.settings import Setting, as_text
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
 
-_ADVANCED = 0.15
+ADVANCED = 0.15
 """The weight of a setting that few people change."""
 _ODD_FACTORS = {1: 0.5, 3: 0.35, 5: 0.3, 7: 0.15, 9: 0.15}
 """People choose a power of two times one of these."""
@@ -158,7 +158,7 @@ def _usual(value: int, unit: int) -> dict[int, float]:
 
 
 def _weight(declared: Setting) -> float:
-    return _ADVANCED if declared.advanced else 1.0
+    return ADVANCED if declared.advanced else 1.0
 
 
 def _crossing(tokens: Callable[[int], int | None], wanted: int, low: int, high: int) -> int:

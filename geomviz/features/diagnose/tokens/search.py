@@ -23,21 +23,30 @@ _LONG_SIDES = (448, 512, 640, 768, 800, 1024, 1280, 1536, 1920, 2048)
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """What the other side may be running: a recipe on a size, and how that differs from ours."""
+    """What the other side may be running: a recipe on some sizes, and how that differs from ours."""
 
     recipe: Recipe
-    size: tuple[int, int]
+    sizes: tuple[tuple[int, int], ...]
     changes: tuple[str, ...] = ()
     weight: float = 1.0
     _tried: dict[str, int | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def plan(self) -> Plan:
-        return self.recipe.plan([self.size])
+        return self.recipe.plan(self.sizes)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.sizes[0]
 
     @property
     def tokens(self) -> int:
-        return int(self.plan.tokens[0])
+        """Of all the images; 0 if one is refused."""
+        return int(self.plan.tokens.sum()) if self.plan.tokens.all() else 0
+
+    @property
+    def breakdowns(self) -> tuple[TokenBreakdown, ...]:
+        return tuple(TokenBreakdown.of(self.plan, row) for row in range(len(self.sizes)))
 
     def changed(self, text: str, weight: float, **fields: Any) -> "Variant":
         weight *= self.weight * (_SECOND_CHANGE if self.changes else 1)
@@ -62,14 +71,18 @@ class CountMatch:
     """A variant and its way of counting, which together give the count looked for."""
 
     variant: Variant
-    breakdown: TokenBreakdown
+    breakdowns: tuple[TokenBreakdown, ...]
     recounted: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return sum(breakdown.tokens for breakdown in self.breakdowns)
 
 
 def search(ours: Variant, wanted: int) -> list[CountMatch]:
     """The likeliest first."""
     text = f"width and height are swapped (the count is for {size_text(ours.size[::-1])})"
-    swapped = ours.changed(text, 0.8, size=ours.size[::-1])
+    swapped = ours.changed(text, 0.8, sizes=tuple(size[::-1] for size in ours.sizes))
     others = [*_siblings(ours), swapped, *_resized(ours), *_switched(ours)]
     others = [other for other in others if other.tokens]
     found = [*_recounted(ours, wanted), *_solved(ours, wanted), *_matching(others, wanted)]
@@ -77,7 +90,7 @@ def search(ours: Variant, wanted: int) -> list[CountMatch]:
         found += _combined(ours, [other for other in others if other.tokens != wanted], wanted)
     if swapped.tokens not in (0, wanted):
         with_a_setting = [*_solved(swapped, wanted), *_matching(_switched(swapped), wanted)]
-        found += (m for m in with_a_setting if replace(m.variant, size=ours.size).tokens != wanted)
+        found += (m for m in with_a_setting if replace(m.variant, sizes=ours.sizes).tokens != wanted)
     return sorted(found, key=lambda match: -match.variant.weight)
 
 
@@ -96,17 +109,28 @@ def _combined(ours: Variant, others: list[Variant], wanted: int) -> Iterator[Cou
 
 
 def _matching(variants: Iterable[Variant], wanted: int) -> Iterator[CountMatch]:
-    return (CountMatch(one, TokenBreakdown.of(one.plan)) for one in variants if one.tokens == wanted)
+    return (CountMatch(one, one.breakdowns) for one in variants if one.tokens == wanted)
 
 
 def _recounted(variant: Variant, wanted: int) -> Iterator[CountMatch]:
-    rows, columns = variant.plan.grid[0].tolist()
-    output = variant.recipe.output
-    patch = variant.recipe.settings.get("patch_size", output.patch if "patch" in output.packing else None)
-    patches = (_cell(variant.plan) // patch) ** 2 if patch else 1
-    for recount in recounts(TokenBreakdown.of(variant.plan), (rows, columns), patches):
-        if recount.breakdown.tokens == wanted:
-            yield CountMatch(variant.changed(recount.text, recount.weight), recount.breakdown, recounted=True)
+    """Every image is counted in the same other way. One that the way does not touch keeps its count."""
+    own, patches = variant.breakdowns, merged_patches(variant.recipe, variant.plan)
+    ways = [
+        {recount.way: recount for recount in recounts(breakdown, (rows, columns), patches)}
+        for breakdown, (rows, columns) in zip(own, variant.plan.grid.tolist(), strict=True)
+    ]
+    for way, recount in {way: one for of_image in reversed(ways) for way, one in of_image.items()}.items():
+        counted = tuple(of[way].breakdown if way in of else kept for of, kept in zip(ways, own, strict=True))
+        if sum(breakdown.tokens for breakdown in counted) == wanted:
+            text = recount.text + ", and likewise for the other images" * (len(own) > 1)
+            yield CountMatch(variant.changed(text, recount.weight), counted, recounted=True)
+
+
+def merged_patches(recipe: Recipe, plan: Plan) -> int:
+    """How many patches become one token."""
+    output = recipe.output
+    patch = recipe.settings.get("patch_size", output.patch if "patch" in output.packing else None)
+    return int((_cell(plan) // patch) ** 2) if patch else 1
 
 
 def _solved(variant: Variant, wanted: int, advanced: bool = True) -> Iterator[CountMatch]:
@@ -118,7 +142,7 @@ def _solved(variant: Variant, wanted: int, advanced: bool = True) -> Iterator[Co
 def _switched(ours: Variant) -> Iterator[Variant]:
     """Of the values of one setting that give the same count, the likeliest."""
     best: dict[object, Alternative] = {}
-    for other in sorted(alternatives(ours.recipe), key=lambda other: other.weight):
+    for other in sorted([*alternatives(ours.recipe)][::-1], key=lambda other: other.weight):
         if (tokens := ours.tokens_with(other.settings)) and (tokens != ours.tokens or other.weight >= LIKELY):
             best[*other.settings, tokens] = other
     return map(ours.set_to, best.values())
@@ -139,12 +163,14 @@ def _siblings(ours: Variant) -> Iterator[Variant]:
 
 
 def _resized(ours: Variant) -> Iterator[Variant]:
-    width, height = ours.size
-    long = max(ours.size)
-    yield ours.changed("the image was padded to a square first", 0.02, size=(long, long))
+    long = max(map(max, ours.sizes))
+    squares = tuple((max(size), max(size)) for size in ours.sizes)
+    yield ours.changed("the image was padded to a square first", 0.02, sizes=squares)
     for side in (side for side in {*_LONG_SIDES, long // 2} if side < long):
-        size = max(round(width * side / long), 1), max(round(height * side / long), 1)
-        yield ours.changed(f"the image was shrunk to {size_text(size)} first", 0.015, size=size)
+        scales = ((w, h, min(side / max(w, h), 1)) for w, h in ours.sizes)
+        sizes = tuple((max(round(w * scale), 1), max(round(h * scale), 1)) for w, h, scale in scales)
+        what = size_text(sizes[0]) if len(sizes) == 1 else f"a long side of {side}"
+        yield ours.changed(f"the image was shrunk to {what} first", 0.015, sizes=sizes)
 
 
 def _cell(plan: Plan) -> int:

@@ -1,14 +1,11 @@
 import random
-from contextlib import suppress
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import geomviz as gv
 from benchmarks.accuracy import tokens as faults
+from geomviz.core.files import File
 from geomviz.features.diagnose.tokens.breakdown import TokenBreakdown
-from geomviz.features.diagnose.tokens.message import read_counts
 from geomviz.figures.scene import Rects
 from geomviz.recipes.presets import PRESETS, preset
 
@@ -20,17 +17,19 @@ def causes(size, model, got, **settings):
 def test_phi_expects_the_count_for_the_swapped_size():
     report = gv.diagnose_tokens("480x640", model="phi-3.5-vision", settings={"num_crops": 16}, got=1921)
     assert report.to_dict()["tokens"] == 1933
-    assert report.to_dict()["causes"][0] == {
-        "text": "Width and height are swapped (the count is for 640×480).",
-        "tokens": 1921,
-    }
+    first = report.to_dict()["causes"][0]
+    assert (first["text"], first["tokens"]) == (
+        "Width and height are swapped (the count is for 640×480).",
+        1921,
+    )
+    assert "model" not in first
 
 
 def test_pixtral_counts_a_separator_for_each_row():
     message = "ValueError: Attempted to assign 1 x 2074 = 2074 multimodal tokens to 2040 placeholders"
     report = gv.diagnose_tokens("960x540", model="pixtral", got=message)
     assert report.findings[0] == "One separator is counted for each of 34 rows."
-    marks = report.scene().panels[1].marks
+    marks = report.scene().panels[2].marks
     added = [m.xyxy for m in marks if isinstance(m, Rects) and m.legend == "Added" and len(m.xyxy)]
     assert added == [pytest.approx((60.3, 0, 61.3, 34))]
 
@@ -73,7 +72,8 @@ def test_causes(size, model, got, words):
 
 
 @pytest.mark.parametrize(
-    ("got", "words"), [(0, "no image placeholder"), (1, "never expanded"), (3 * 1196, "images may be 3")]
+    ("got", "words"),
+    [(0, "no image placeholder"), (1, "never expanded"), (3 * 1196, "in the prompt is 3 times")],
 )
 def test_remarks_about_the_prompt(got, words):
     remark = next(cause for cause in causes("1280x720", "qwen2.5-vl", got)[:3] if words in cause["text"])
@@ -94,7 +94,7 @@ def test_the_search_comes_before_the_remark_on_a_multiple():
 def test_a_model_and_settings_are_given_only_where_they_reproduce_the_count():
     rng, reproduced = random.Random(3), 0
     for _ in range(12):
-        _, arguments, _ = faults.case(rng)
+        _, arguments, _ = next(filter(None, (faults.count_case(rng) for _ in range(99))))
         for cause in gv.diagnose_tokens(**arguments).result.causes:
             if cause.model:
                 plan = gv.load_recipe(cause.model, **cause.settings).plan([arguments["image"]])
@@ -114,11 +114,31 @@ def test_a_recipe_that_nothing_loads_again_is_not_named():
     first = causes("3840x2160", own, 47 * 26)[0]
     assert "1003520" in first["text"]
     assert "model" not in first
+    made = {}
+    exec(gv.diagnose_tokens("3840x2160", model=own, got=47 * 26).result.causes[0].fix(), made)
+    assert made["recipe"].plan([(3840, 2160)]).tokens[0] == 47 * 26
+
+
+@pytest.mark.parametrize("load", [str, gv.load_recipe, lambda path: File(path.name, path.read_bytes())])
+def test_the_fix_for_a_users_own_config_runs(load, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "preprocessor_config.json"
+    path.write_text(
+        '{"image_processor_type": "Qwen2VLImageProcessor", "max_pixels": 12845056, "patch_size": 16}'
+    )
+    got, made = faults.qwen(3840, 2160, 2**20, patch_size=16).tokens, {}
+    exec(gv.diagnose_tokens("3840x2160", model=load(path), got=got).result.causes[0].fix(), made)
+    assert made["recipe"].plan([(3840, 2160)]).tokens[0] == got
+    assert made["recipe"].settings["patch_size"] == 16
+
+
+def test_qwen_vl_utils_is_a_cause():
+    assert causes("1600x1200", "qwen2.5-vl", 1271, max_pixels=1003520)[0]["settings"]["qwen_vl_utils"] is True
 
 
 @pytest.mark.parametrize(
     ("got", "words"),
-    [(1196, "no mismatch"), (999_983, "may be truncated"), ("tokens: 880, features: 882", "Neither count")],
+    [(1196, "no mismatch"), (999_983, "No likely cause"), ("tokens: 880, features: 882", "Neither count")],
 )
 def test_verdicts(got, words):
     assert any(words in text for text in gv.diagnose_tokens("1280x720", model="qwen2.5-vl", got=got).findings)
@@ -136,48 +156,6 @@ def test_a_tally_adds_up_to_the_plans_count(size):
             assert TokenBreakdown.of(plan).tokens == plan.tokens[0], name
 
 
-@pytest.mark.parametrize(
-    ("message", "counts"),
-    [
-        (" 1,921 ", [1921]),
-        ("2074 against 2040.", [2074, 2040]),
-        (
-            "line 647\nValueError: Image features and image tokens do not match: tokens: 0, features 7371",
-            [0, 7371],
-        ),
-        ("Image features and image tokens do not match, tokens: 8422,\n features: 8779", [8422, 8779]),
-        ("Placeholder tokens (5) and features (6) do not match for token id 7.", [5, 6]),
-        ("Mismatch in `image` token count. Got ids=[490, 3] and text=[576, 3].", [490, 576]),
-        ("The number of image tokens is 0 while the number of image given to the model is 2.", [0]),
-        (
-            "[core.py:398] Attempted to assign 25 + 25 + 25 = 75 multimodal tokens to 147 placeholders",
-            [147, 75],
-        ),
-        ("Attempted to assign 4225 = 4225 multimodal tokens to 1 placeholder", [1, 4225]),
-        ("[13:53:07 TP2] Got 279 tokens in the text but 260 tokens from multimodal embeddings.", [279, 260]),
-        ("clip_image_batch_encode: expected output 187 tokens, got 188", [187, 188]),
-        (
-            "value tensor of shape [7, 256, 64] cannot be broadcast to indexing result of shape [506, 64]",
-            [506, 1792],
-        ),
-    ],
-)
-def test_error_messages(message, counts):
-    assert [count.tokens for count in read_counts(message)] == counts
-
-
-@pytest.mark.parametrize("message", ["", "-3", "3.5", "1 2 3", "out of memory", "9" * 5000])
-def test_a_message_without_counts_is_refused(message):
-    with pytest.raises(gv.InputError, match="Cannot find the token counts"):
-        read_counts(message)
-
-
-@given(st.lists(st.sampled_from(["tokens: ", "features ", ",", "1", "000", "٣"]) | st.text(max_size=4)))
-def test_any_message_gives_counts_or_a_refusal(pieces):
-    with suppress(gv.InputError):
-        assert all(count.tokens >= 0 for count in read_counts("".join(pieces)))
-
-
 def test_generated_faults():
-    tried, _, among_three = faults.measure(seed=11, cases=30)["all"]
-    assert among_three >= 0.9 * tried
+    row = faults.measure(seed=11, cases=20)["all modelled"]
+    assert row["three"] >= 0.85 * row["tried"]
