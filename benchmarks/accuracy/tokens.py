@@ -242,14 +242,15 @@ def prompt_case(rng):
     counts = [MODELS[model](*size).tokens for size in sizes]
     make = rng.choices(list(OF_THE_PROMPT), list(OF_THE_PROMPT.values()))[0]
     (got, patterns), total = make(counts, rng), sum(counts)
+    terms = " + ".join(map(str, counts))
     message = rng.choice(
         [
             f"Image features and image tokens do not match: tokens: {got}, features {total}",
             f"Image features and image tokens do not match, tokens: {got}, features: {total * 4096}",
-            f"Attempted to assign {' + '.join(map(str, counts))} = {total} multimodal tokens to {got} placeholders",
+            f"Attempted to assign {terms} = {total} multimodal tokens to {got} placeholders",
         ]
     )
-    given = rng.choice([{}, {}, {"image": sizes[0]}, {"image": sizes[0], "others": sizes[1:]}])
+    given = rng.choice([{}, {}, {"image": sizes[0]}, {"image": sizes[0], "batch": sizes[1:]}])
     arguments = {**given, "model": model, "got": message}
     return (make.__name__, arguments, patterns) if got not in (None, total) else None
 

@@ -93,11 +93,12 @@ def pixel_budget(capped: Crops, free: Crops) -> Script:
     cover=(1,),
 )
 def token_mismatch(pixtral: TokenDiagnosis, phi: TokenDiagnosis) -> Script:
+    assert pixtral.ours and phi.ours  # both were given a size
     features, got = pixtral.ours.tokens, pixtral.counts[0].tokens
     rows = got - features
     answer = "A separator for each row"
     return Script(
-        f"Pixtral makes {features:,} features of a {size_text(pixtral.photo.size)} image, and the prompt has "
+        f"Pixtral makes {features:,} features of a {size_text(pixtral.ours.size)} image, and the prompt has "
         f"{got:,} image tokens. What are the extra {rows}?",
         [answer, "An overview image", "Padding to a whole batch"],
         answer,
@@ -105,6 +106,6 @@ def token_mismatch(pixtral: TokenDiagnosis, phi: TokenDiagnosis) -> Script:
         "separator that has no feature behind it. One side counts those and the other does not. When two "
         "counts differ a little, compare the gap with the rows and columns of the grid.",
         "Try another mismatch",
-        f"Phi-3.5 gives {phi.ours.tokens:,} for {size_text(phi.photo.size)}, and a runtime expects "
+        f"Phi-3.5 gives {phi.ours.tokens:,} for {size_text(phi.ours.size)}, and a runtime expects "
         f"{phi.counts[0].tokens:,}. {phi.causes[0].text}",
     )

@@ -11,6 +11,7 @@ from geomviz.features.diagnose.tokens.message import read_message
 from geomviz.figures.report import Report
 from geomviz.formats.models import ModelLike, load_recipe
 from geomviz.pixels.decode import ImageLike, as_photo
+from geomviz.recipes.batches import Sizes, parse_sizes, spelt_sizes
 
 
 @feature
@@ -19,7 +20,7 @@ def diagnose_tokens(
     *,
     model: ModelLike,
     got: int | str,
-    others: Annotated[tuple[tuple[int, int], ...], Option(low=1, label="Other images")] = (),
+    batch: Annotated[str | Sizes, Option(prepare=spelt_sizes, label="Other images")] = "",
     settings: Pairs = None,
 ) -> Report[TokenDiagnosis]:
     """Find why the prompt's image tokens and the encoder's features do not match.
@@ -29,7 +30,7 @@ def diagnose_tokens(
             also a Pillow image or an array. An error message can do without it.
         model: A preset, a config file or folder, a saved pipeline, or a Hub id.
         got: The error message, or the count that another program gave.
-        others: The sizes of further images in the prompt or the batch, such as 800x600,1024x768.
+        batch: The sizes of the other images in the prompt or the batch, such as 800x600,1024x768.
         settings: Overrides of the model's settings, by their names in its config.
 
     Example:
@@ -38,5 +39,5 @@ def diagnose_tokens(
     """
     message = read_message(str(got))
     recipe = load_recipe(model, **(settings or {}))
-    result = diagnose(None if image is None else as_photo(image), others, recipe, message)
+    result = diagnose(None if image is None else as_photo(image), parse_sizes(str(batch)), recipe, message)
     return Report(result, partial(diagnose_tokens_scene, result))

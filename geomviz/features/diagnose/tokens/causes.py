@@ -16,7 +16,7 @@ class Cause:
     tokens: int
     """The count that it explains."""
     probability: float
-    """Its share among the causes and "none of these". Until they are ranked, how often it gives these counts."""
+    """Its share among the causes and "none of these". Before ranking, how often it gives these counts."""
     match: CountMatch | None = None
     """None for a cause that the counts alone show."""
     model: str | None = None
@@ -30,7 +30,8 @@ class Cause:
         """`sizes` are the user's own."""
         changes, recipe = lead + ", and ".join(match.variant.changes), match.variant.recipe
         text = f"{changes[0].upper()}{changes[1:]}."
-        if match.recounted or match.variant.sizes != sizes or not _loads_by_name(recipe):
+        is_whole = match.tokens == tokens and match.variant.sizes == sizes and not match.recounted
+        if not (is_whole and _loads_by_name(recipe)):
             return cls(text, tokens, often, match)
         return cls(text, tokens, often, match, recipe.name, recipe.overrides)
 

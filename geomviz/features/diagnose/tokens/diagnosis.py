@@ -41,9 +41,13 @@ class TokenDiagnosis(Result):
         got = [Metric(c.label or "Got", f"{c.tokens:,}", gap) for c, gap in gaps]
         if not self.ours:
             return got
-        sizes = self.ours.sizes
+        sizes, expected = self.ours.sizes, f"{self.ours.tokens:,}"
         what = count(len(sizes), "image") if sizes[1:] else size_text(sizes[0]) if self.photo else "any image"
-        return [Metric("Expected", f"{self.ours.tokens:,}", f"for {what}"), *got]
+        same = [
+            f", as the {c.label.lower()}" for c in self.counts if c.label and c.tokens == self.ours.tokens
+        ]
+        others = (metric for metric in got if metric.value != expected)
+        return [Metric("Expected", expected, f"for {what}{''.join(same[:1])}"), *others]
 
     def numbers(self) -> Mapping[str, Any]:
         return {
@@ -70,14 +74,15 @@ def diagnose(
 ) -> TokenDiagnosis:
     sizes = (*([photo.size] if photo else []), *others)
     ours = _expected(recipe, sizes)
-    message, hidden = in_tokens(printed, ours and ours.tokens)
+    expected = ours.tokens if ours else None
+    message, hidden = in_tokens(printed, expected)
     about = ours if message.unit == "image" else None
     causes: list[Cause] = []
     findings: list[Finding] = []
     pairs = _pairs(message, about)
     for prompt, encoder in pairs:
         if message.unit == "unexpanded":
-            found = [unexpanded_cause(prompt.tokens, encoder.tokens, ours and ours.tokens)]
+            found = [unexpanded_cause(prompt.tokens, encoder.tokens, expected)]
         else:
             found = ranked(prompt, encoder, about, recipe, message)
         lead = f"{prompt.tokens:,} tokens: " * (len(pairs) > 1)

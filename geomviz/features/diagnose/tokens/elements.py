@@ -5,8 +5,8 @@ from dataclasses import replace
 from geomviz.features.diagnose.tokens.message import Message
 
 _HIDDEN_SIZES = (
-    4096, 2048, 3584, 5120, 2560, 3072, 1536, 1024, 896, 8192, 7168, 6144, 5376, 3840, 2304, 4608, 1152, 1280, 960,
-    768, 576,
+    4096, 2048, 3584, 5120, 2560, 3072, 1536, 1024, 896, 8192, 7168, 6144, 5376, 3840, 2304, 4608, 1152,
+    1280, 960, 768, 576,
 )  # fmt: skip
 """Of the language models in common use, the commonest first."""
 _MOST_TOKENS = 500_000

@@ -29,6 +29,7 @@ _ADDED = Style(theme.ORANGE, theme.ORANGE, opacity=0.7, width=1.5, hatch="\\\\")
 def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
     """The two counts where the message gives them, and the grids where there is an image."""
     rows: list[list[Panel]] = []
+    has_strips = result.message.sided and any(count.tokens for count in result.counts)
     if (ours := result.ours) and (photo := result.photo) and result.message.unit == "image":
         panels = [_panel(f"Expected: {ours.recipe.name}", photo, ours, TokenBreakdown.of(ours.plan))]
         listed = enumerate(result.causes, 1)
@@ -36,15 +37,15 @@ def diagnose_tokens_scene(result: TokenDiagnosis) -> Scene:
         drawn = [
             (n, one.match) for n, one in listed if one.match and one.probability >= _WORTH_DRAWING * best
         ]
-        for n, match in drawn[:_CAUSES]:
+        for n, match in drawn[: _CAUSES - has_strips]:
             panels.append(
                 _panel(f"Cause {n}: {_gist(match.variant)}", photo, match.variant, match.breakdowns[0])
             )
         extent = as_rect(np.max([panel.extent for panel in panels], axis=0))
         panels = [replace(panel, extent=extent) for panel in panels]
-        too_wide = len(panels) > 2 and len(panels) * extent[2] > 3.2 * extent[3]
+        too_wide = len(panels) > 2 + has_strips and len(panels) * extent[2] > 3.2 * extent[3]
         rows = [panels[:2], panels[2:]] if too_wide else [panels]
-    if not rows or (result.message.sided and any(count.tokens for count in result.counts)):
+    if has_strips or not rows:
         rows.insert(0, [strips_panel(result)])
     return Scene(rows, title=first_sentence(result.findings[0].text))
 

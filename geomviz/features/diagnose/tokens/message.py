@@ -31,7 +31,8 @@ _WORDINGS = (
     r"(?P<apart>expected) output {prompt} tokens, got {features}",
     # PyTorch and InternVL, where the features are assigned unchecked
     r"value tensor of shape \[{value}\] cannot be broadcast to indexing result of shape \[{target}\]",
-    r"input_embeds\[selected\]\.shape=torch\.Size\(\[{target}\]\), vit_embeds\.shape=torch\.Size\(\[{value}\]",
+    r"input_embeds\[selected\]\.shape=torch\.Size\(\[{target}\]\), "
+    r"vit_embeds\.shape=torch\.Size\(\[{value}\]",
 )
 _PARTS = {
     "prompt": rf"(?:tensor\()?(?P<prompt>{_NUMBER})(?:, device='[\w:]+'\)|(?<=\d)\)(?=,))?",

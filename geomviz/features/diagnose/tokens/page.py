@@ -37,9 +37,9 @@ def page() -> None:
         f"The image was {size_text(photo.size)}", help="Turn it off if its size is unknown.", **binding
     )
     with message:
-        frame.form.widgets(["others"])
+        frame.form.widgets(["batch"])
     call = frame.call(got=_gist(got), image=photo if with_image else None)
-    key = (with_image and photo.key, frame.form["others"], recipe, got)
+    key = (with_image and photo.key, frame.form["batch"], recipe, got)
     frame.show(
         call,
         report=partial(session.cached, "diagnose tokens", key, call.run),

@@ -60,6 +60,10 @@ class Parameter:
         def hit(value: int) -> bool:
             return tokens(value) == wanted
 
+        values = [*self.usual]
+        spread = {tokens(value) for value in (*values[:: len(values) // 6 + 1], *values[-1:])}
+        if len(spread) == 1 and not spread & {wanted, None}:  # it has no bearing on the count
+            return
         probes = sorted({*self.usual, *(_crossing(tokens, wanted, *pair) for pair in pairwise(self.usual))})
         low = None
         for before, probe, after in zip([None, *probes], probes, [*probes[1:], None], strict=False):

@@ -49,7 +49,7 @@ def prompt_causes(counts: Counts, message: Message) -> Iterator[Cause]:
     if not counts.features:
         yield counts.cause(f"No {noun} was passed, though the prompt has placeholders for one.", 1)
     elif not counts.placeholders:
-        remedy = f"Apply the chat template to a message that holds the {noun}, and check that no limit cuts it off."
+        remedy = f"Apply the chat template to a message with the {noun}, and see that no limit cuts it off."
         yield counts.cause(f"The prompt has no {noun} placeholder. {remedy}", 3)
     else:
         yield from _whole_images(counts) if message.unit == "image" else ()
@@ -80,8 +80,8 @@ def _cut(counts: Counts, message: Message) -> Iterator[Cause]:
         what += f" for {count(len(counts.images), 'image')}"
     named = often > 0.3 / whole
     text = (
-        f"The prompt was cut: {what} are left{f', which fits {limit}' * named}. Turn truncation off, or raise "
-        f"max_length, the context length or the prefill chunk above {whole:,} plus the text."
+        f"The prompt was cut: {what} are left{f', which fits {limit}' * named}. Turn truncation off, or "
+        f"raise max_length, the context length or the prefill chunk above {whole:,} plus the text."
     )
     if message.blames_length or message.unit == "sequence":
         yield counts.cause(text, 10)

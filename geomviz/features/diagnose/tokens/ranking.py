@@ -1,5 +1,6 @@
 """Which side the images account for, and every cause of the gap, weighed against "none of these"."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -90,7 +91,7 @@ def _searched(ours: Variant, right: Side, wrong: int, message: Message, whose: s
 def _often(match: CountMatch, ours: Variant, whose: str) -> float:
     """`whose` is the side that differs, if both counts came of one processor's output.
 
-    Its image settings then seldom differ between them, while the keys that only the prompt's side reads often do.
+    Its image settings then seldom differ between them, unlike the keys that only the prompt's side reads.
     """
     other, weight = match.variant.recipe, match.variant.weight
     if not whose:
@@ -101,7 +102,7 @@ def _often(match: CountMatch, ours: Variant, whose: str) -> float:
         is_rare = all(other.declared[key].advanced for key in keys)
         is_class_token = abs(match.tokens - ours.tokens) == len(ours.sizes)
         return (0.1 if is_class_token else 0.01) * min(weight / (ADVANCED if is_rare else 1), 1) ** 3
-    return (0.004 if keys else 0.01) * min(weight, 1) ** 1.5
+    return (0.004 if keys else 0.01) * math.pow(min(weight, 1), 1.5)
 
 
 def _view(ours: Variant) -> int:

@@ -142,7 +142,9 @@ def _solved(variant: Variant, wanted: int, advanced: bool = True) -> Iterator[Co
 def _switched(ours: Variant) -> Iterator[Variant]:
     """Of the values of one setting that give the same count, the likeliest."""
     best: dict[object, Alternative] = {}
-    for other in sorted([*alternatives(ours.recipe)][::-1], key=lambda other: other.weight):
+    for other in sorted(
+        alternatives(ours.recipe), key=lambda one: (one.weight, None not in one.settings.values())
+    ):
         if (tokens := ours.tokens_with(other.settings)) and (tokens != ours.tokens or other.weight >= LIKELY):
             best[*other.settings, tokens] = other
     return map(ours.set_to, best.values())

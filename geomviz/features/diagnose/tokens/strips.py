@@ -1,5 +1,7 @@
 """The prompt's placeholders over the encoder's features, to one scale, with what finds no partner marked."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis
@@ -29,7 +31,7 @@ def strips_panel(result: TokenDiagnosis) -> Panel:
         marks.append(Rects([(shared, top, _LENGTH, bottom)] if spare else [], _SPARE, "Without a partner"))
     if 1 < len(result.parts) <= 64 and sum(result.parts) == counts[-1][1]:
         ends = np.cumsum([0, *result.parts]) * _LENGTH / most
-        pairs = list(zip(ends, ends[1:], strict=False))
+        pairs = list(pairwise(ends))
         marks.append(Rects([(a, top, b, bottom) for a, b in pairs], theme.FRAME))
         centres = [((a + b) / 2, top + _HEIGHT / 2) for a, b in pairs]
         marks.append(Labels(centres, [f"{part:,}" for part in result.parts], chip=theme.DARK, size=11))

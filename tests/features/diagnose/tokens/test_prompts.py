@@ -73,7 +73,7 @@ def test_images_of_given_sizes_are_counted_together():
     counts = [pixtral(640, 480), pixtral(800, 600)]
     features, rows = sum(one.tokens for one in counts), sum(one.rows for one in counts)
     message = transformers(features + rows, features)
-    answer = gv.diagnose_tokens("640x480", others=[(800, 600)], model="pixtral", got=message).to_dict()
+    answer = gv.diagnose_tokens("640x480", batch=[(800, 600)], model="pixtral", got=message).to_dict()
     assert answer["tokens"] == features
     assert answer["causes"][0]["text"].startswith("One separator is counted for each of")
 
