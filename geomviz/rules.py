@@ -17,6 +17,7 @@ from geomviz.geometry.rules.hd import *
 from geomviz.geometry.rules.registry import RULES
 from geomviz.geometry.rules.resizes import *
 from geomviz.geometry.rules.sides import *
+from geomviz.geometry.rules.slices import OverlappingTiles as OverlappingTiles
 from geomviz.geometry.rules.tiles import *
 from geomviz.geometry.rules.tokens import *
 from geomviz.geometry.rules.windows import *

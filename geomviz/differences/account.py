@@ -11,11 +11,10 @@ from geomviz.core.arrays import Floats
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view, route, size_before
 from geomviz.geometry.stages import Extension, PadOrCrop
-from geomviz.geometry.views import view_sizes
 from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.output import Output
-from geomviz.pixels.tensor import unpacked
+from geomviz.pixels.tensor import views_in
 from geomviz.recipes.recipe import Recipe
 
 _FLOAT32 = 3e-4
@@ -58,13 +57,13 @@ class Account:
             return cls(
                 plan, output, recipe.shape(plan), output.dtype, output.channel_order, pad, _FLOAT32, tokens
             )
-        found = recipe.measurement(size)
+        found = recipe.measurement(plan.per_pass.source.size.at(0))
         planes, main = found.planes, found.geometry.main
         padding = main.after or main.before
         return cls(
             plan,
             found.output,
-            found.shape,
+            recipe.shape(plan),
             found.dtype,
             "grey" if planes.grey else "".join("RGB"[n] for n in planes.channels),
             PadValue(padding.levels) if padding else _pad_of(plan, found.output),
@@ -90,9 +89,7 @@ class Account:
 
     def views(self, tensor: NDArray[Any]) -> list[NDArray[Any]] | None:
         """As rows, columns and planes. None if the tensor has not the length for that."""
-        sizes = view_sizes(self.plan)
-        shape = self.output.shape(sizes)
-        return unpacked(tensor.reshape(shape), sizes, self.output) if np.prod(shape) == tensor.size else None
+        return views_in(tensor, self.plan, self.output)
 
     def levels(self, view: NDArray[Any]) -> NDArray[np.float32]:
         """The red, green and blue that a model of this kind takes a view for."""

@@ -150,13 +150,23 @@ def _move(run: Sequence[Stage]) -> _Move:
         case Mirror(x, y):
             ways = [way for way, rows in (("left to right", x), ("top to bottom", y)) if rows[0]]
             return _Move(Verdict.SCALE, "Mirror", " and ".join(ways))
-        case Split(grid):
-            columns, rows = grid.at(0)
-            return _Move(Verdict.GRID, "Tiles", f"{rows}×{columns} (rows × columns) of {size}")
+        case Split():
+            return _Move(Verdict.GRID, "Tiles", ", each in ".join(map(_cut_text, run)))
         case PadOrCrop():
             return _window_move(run)
         case _:
             return _Move(Verdict.SCALE, "Resize", f"to {size}")
+
+
+def _cut_text(stage: Stage) -> str:
+    assert isinstance(stage.primitive, Split)
+    (columns, rows), size = stage.primitive.grid.at(0), stage.size.at(0)
+    text = f"{rows}×{columns} (rows × columns) of {size_text(size)}"
+    starts = [stage.tile_starts(axis, np.arange(n), 0) for axis, n in enumerate((columns, rows))]
+    if all((at == side * np.arange(len(at))).all() for at, side in zip(starts, size, strict=True)):
+        return text
+    x, y = (listed([*map(str, at)], 12) for at in starts)
+    return f"{text}, from x = {x}; y = {y}"
 
 
 def _window_move(run: Sequence[Stage]) -> _Move:

@@ -9,11 +9,11 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of, grid_lines
 from geomviz.figures.scene import Labels, Lines, Mark, Picture, Raster, Rect, Rects
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside
+from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import PadOrCrop
-from geomviz.geometry.views import tile_rectangles
+from geomviz.geometry.views import passes, tile_rectangles
 from geomviz.pixels import opencv
 from geomviz.pixels.loaders import as_loaded
 from geomviz.pixels.photo import Photo
@@ -26,7 +26,13 @@ def canvas_marks(photo: Photo, recipe: Recipe, plan: Plan) -> list[Mark]:
     """In canvas coordinates. The photo shows at once, and the exact pixels once they could be told apart."""
     size, content = plan.canvas.size.at(0), as_rect(plan.content())
     frame = frame_of(size)
-    key = "canvas", photo.key, recipe.key
+    if plan.slicing:
+        edges = clipped(plan.mapping().boxes(seams(plan)), content)
+        return [
+            *canvas_marks(photo, recipe, plan.slicing.whole),
+            Lines(edges, theme.SLICE, "Edge of a slice"),
+        ]
+    key = "canvas", photo.key, recipe.key, size, *plan.mapping().offset[0].tolist(), *plan.kept()[0].tolist()
     exact = Raster(key, size, lambda: recipe.stage_image(photo, plan, plan.canvas))
     refusal = opencv.refusal(plan, plan.canvas)
     marks: list[Mark] = [
@@ -76,7 +82,7 @@ def padding_marks(plan: Plan, xyxy: Floats) -> list[Mark]:
     """Padding in the colour that it really has, under hatching that says it is padding."""
     fills = {
         stage.primitive.fill
-        for parent, stage in pairwise(plan.canvas.lineage())
+        for parent, stage in (pair for one, _ in passes(plan) for pair in pairwise(one.canvas.lineage()))
         # A crop that lies inside its parent adds no padding.
         if isinstance(stage.primitive, PadOrCrop) and np.greater(stage.size.at(0), parent.size.at(0)).any()
     }

@@ -16,11 +16,13 @@ from geomviz.core.settings import Settings
 from geomviz.formats.configs.documents import Document, naming
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULES
+from geomviz.geometry.rules.slices import Slices
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import MAX_RULES, Chain, Family, Pipeline
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.registry import CHAINS, FAMILIES, config_of, family_named
 from geomviz.recipes.recipe import ANY_KEY, PRESET_KEY, Note, Origin, Recipe
+from geomviz.recipes.slices import PREFIX
 
 FORMAT = "geomviz-pipeline"
 VERSION = 2
@@ -48,6 +50,7 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     rules: list[dict[str, Any]]
     output: dict[str, Any] = {}
     model: _Model = msgspec.field(default_factory=_Model)
+    slices: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
 
 
 def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
@@ -74,12 +77,14 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
         model.origins = {key: "user" for key in recipe.given if recipe.given[key] == "user"}
         model.notes = tuple(note for note in recipe.notes if note.key in (ANY_KEY, PRESET_KEY))
     rules = [{"rule": rule.name, **values(rule)} for rule in recipe.rules]
+    slices = values(recipe.slices) if recipe.slices.changed() else msgspec.UNSET
     if compact:
-        return strict_json(_Stored(FORMAT, VERSION, rules, values(recipe.output), model))
+        return strict_json(_Stored(FORMAT, VERSION, rules, values(recipe.output), model, slices))
+    sliced = f'  "slices": {_line(slices)},\n' if slices else ""
     lines = ",\n".join(f"    {_line(rule)}" for rule in rules)
     about = ",\n".join(f'    "{key}": {_line(value)}' for key, value in msgspec.to_builtins(model).items())
     return (
-        f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "rules": [\n{lines}\n  ],\n'
+        f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n{sliced}  "rules": [\n{lines}\n  ],\n'
         f'  "output": {_line(values(recipe.output))},\n  "model": {{\n{about}\n  }}\n}}\n'
     ).encode()
 
@@ -118,7 +123,12 @@ def pipeline_of(document: Document, name: str) -> Recipe:
         if len(stored.rules) > MAX_RULES:
             raise InputError(f"It has {len(stored.rules):,} rules. The limit is {MAX_RULES}.")
         rules = [_rule(number, values) for number, values in enumerate(stored.rules, 1)]
-        return _with_model(Recipe.of(rules, Output.of(stored.output), name), stored.model)
+        with naming("its slices"):
+            slices = Slices.of(stored.slices or {})
+        plain = Recipe.of(rules, Output.of(stored.output), name)
+        given: dict[str, Origin] = {PREFIX + key: "file" for key in slices.changed()}
+        recipe = _with_model(plain, stored.model)
+        return replace(recipe, slices=slices, given={**given, **recipe.given})
 
 
 def _with_model(plain: Recipe, model: _Model) -> Recipe:

@@ -64,8 +64,11 @@ class Axis(NamedTuple):
         return self._replace(tiles=1).resized(size)
 
     def windowed(self, size: Column, offset: Column) -> "Axis":
+        """After a split, each tile is padded or cropped alike."""
+        if not np.isscalar(self.tiles):
+            size, offset = size * self.tiles, offset * self.tiles
         low, high = np.maximum(self.low + offset, 0), np.minimum(self.high + offset, size)
-        return Axis(size, self.start + offset, self.length, low, high)
+        return Axis(size, self.start + offset, self.length, low, high, self.tiles)
 
     def mirrored(self) -> "Axis":
         size = self.size
@@ -96,11 +99,12 @@ class Placement(NamedTuple):
                 return cls(x.mirrored().where(in_x, x), y.mirrored().where(in_y, y), turned)
             case PadOrCrop(offset):
                 return cls(x.windowed(width, offset.x), y.windowed(height, offset.y), turned)
-            case Split(grid, starts):
-                if starts:
-                    x, y = x.spread(width * grid.x), y.spread(height * grid.y)
-                across = x._replace(size=width * grid.x, tiles=grid.x)
-                return cls(across, y._replace(size=height * grid.y, tiles=grid.y), turned)
+            case Split(grid) as cut:
+                columns, lines = grid.x * x.tiles, grid.y * y.tiles
+                if not cut.side_by_side:
+                    x, y = x.spread(width * columns), y.spread(height * lines)
+                across = x._replace(size=width * columns, tiles=columns)
+                return cls(across, y._replace(size=height * lines, tiles=lines), turned)
             case Resize():
                 return cls(x.resized(width), y.resized(height), turned)
             case _:
@@ -128,6 +132,8 @@ def main_placement(plan: Plan) -> Placement:
 
 def verdicts(a: Plan, b: Plan) -> Bytes:
     """A `Verdict` for each size."""
+    if a.slicing and b.slicing:
+        return _sliced_verdicts(a, b)
     one, other = main_placement(a), main_placement(b)
     cases = {
         Verdict.TOKENS: a.tokens != b.tokens,
@@ -135,12 +141,37 @@ def verdicts(a: Plan, b: Plan) -> Bytes:
         Verdict.PLACEMENT: one.differs(other, "size", "start", "low", "high"),
         Verdict.SCALE: one.differs(other, "length") | (one.turned != other.turned),
         Verdict.GRID: one.differs(other, "tiles") | _cuts_differ(a, b),
+    }
+    found = _greatest(a, b, cases, np.zeros(len(a), dtype=np.uint8))
+    if (sliced := a if a.slicing else b).slicing:  # an image that is one slice is not sliced at all
+        return np.where(
+            sliced.passes == 1, np.maximum(verdicts(a.per_pass, b.per_pass), found * sliced.refused), found
+        )
+    return found
+
+
+def _sliced_verdicts(a: Plan, b: Plan) -> Bytes:
+    assert a.slicing and b.slicing
+    in_a, in_b = a.slicing.with_whole, b.slicing.with_whole
+    of_whole = np.minimum(verdicts(a.slicing.whole, b.slicing.whole), np.uint8(Verdict.OVERVIEW)) * (
+        in_a & in_b
+    )
+    cases = {
+        Verdict.OVERVIEW: in_a != in_b,
+        Verdict.GRID: (a.grid != b.grid).any(axis=1)
+        | _cuts_differ(a, b)
+        | (a.per_pass.source.size.stacked() != b.per_pass.source.size.stacked()).any(axis=1),
+    }
+    return _greatest(a, b, cases, np.maximum(verdicts(a.per_pass, b.per_pass), of_whole))
+
+
+def _greatest(a: Plan, b: Plan, cases: dict[Verdict, Bools], found: Bytes) -> Bytes:
+    refusals = {
         Verdict.A_REFUSES: a.refused,
         Verdict.B_REFUSES: b.refused,
         Verdict.BOTH_REFUSE: a.refused & b.refused,
     }
-    found = np.zeros(len(a), dtype=np.uint8)
-    for verdict, rows in cases.items():
+    for verdict, rows in (cases | refusals).items():
         np.maximum(found, rows * np.uint8(verdict), out=found)
     return found
 
@@ -152,18 +183,17 @@ def _cuts_differ(a: Plan, b: Plan) -> Bools:
         return found
     if a.cut.by_column != b.cut.by_column:
         found |= np.minimum(*a.cut.grid) > 1
-    for axis, counts in enumerate(a.cut.grid if a.cut.starts or b.cut.starts else ()):
-        for index in range(1, int(counts.max(initial=0))):
+    for axis, counts in enumerate(() if a.cut.side_by_side and b.cut.side_by_side else a.cut.grid):
+        listed = range(1, int(counts.max(initial=0)))
+        for index in listed if a.cut.starts or b.cut.starts else (1, counts - 1):  # a step tells the rest
             found |= (index < counts) & (np.abs(_start(a, axis, index) - _start(b, axis, index)) > 1e-9)
     return found
 
 
-def _start(plan: Plan, axis: int, index: int) -> NDArray[Any]:
+def _start(plan: Plan, axis: int, index: Column) -> NDArray[Any]:
     """Of a column or a row of tiles, as a share of the length that is cut."""
-    assert plan.cut and plan.split
-    table = plan.cut.starts and plan.cut.starts[axis]
-    start = table[:, min(index, table.shape[1] - 1)] if table is not None else index * plan.split.size[axis]
-    return start / np.maximum(plan.uncut.size[axis], 1)
+    assert plan.split
+    return plan.split.tile_starts(axis, index) / np.maximum(plan.uncut.size[axis], 1)
 
 
 def _overviews_differ(a: Plan, b: Plan) -> Bools:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Literal, TypeVar
 
@@ -14,7 +14,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Step
 from geomviz.geometry.boxes import area, as_numbers, clipped
 from geomviz.geometry.mapping import PointMap
-from geomviz.geometry.stages import Formula, Pair, Resize, Split, Stage
+from geomviz.geometry.stages import Fill, Formula, PadOrCrop, Pair, Resize, Split, Stage
 
 T = TypeVar("T")
 RemarkLevel = Literal["note", "warning", "fault", "refusal", "model"]
@@ -40,13 +40,24 @@ class Remark:
 
 
 @dataclass(frozen=True, eq=False)
+class Passes:
+    """What a sliced model does to the images that it is given."""
+
+    each: "Plan"
+    """For a slice as an image of its own."""
+    whole: "Plan"
+    with_whole: Bools
+    """The rows on which the whole image goes to the model, after the slices."""
+
+
+@dataclass(frozen=True, eq=False)
 class Plan:
     """What a recipe does to each of N image sizes. Every array has one row for each size.
 
     Attributes:
         stages: In the order they were planned; the first is the source.
         canvas: The stage whose pixels are "model coordinates": the main view, padded or cropped, before any
-            split. With pan and scan, whose crops are cut from the source, it is the overview.
+            split. With slices, or pan and scan, which cut the source, it is that of the whole image.
         tiles: The last stage of the main view. It is the canvas, unless the canvas is split.
         overview: A view of the whole picture that goes to the model beside the tiles, if there is one.
         tiled: Where the main view can be absent, leaving only the overview: the rows that have it.
@@ -56,6 +67,7 @@ class Plan:
         remarks: What `findings` and `refusal` put in words.
         slots: Where a batch is padded with views of zeros: how many views that makes.
         deferred: Gives further remarks, which cost more than a sweep should pay for.
+        slicing: If the model is sliced: `split` then cuts the slices, and `overview` is the whole image.
 
     Example:
         >>> plan = gv.load_recipe("qwen2.5-vl").plan([(280, 280), (560, 280)])
@@ -74,6 +86,7 @@ class Plan:
     remarks: tuple[Remark, ...] = ()
     slots: Ints | None = None
     deferred: "Callable[[Plan], Iterable[Remark]] | None" = field(default=None, repr=False)
+    slicing: Passes | None = None
 
     def __len__(self) -> int:
         return len(self.source.size.x)
@@ -116,6 +129,63 @@ class Plan:
         """The stage that is cut into tiles; without a split, the main view."""
         return (self.split and self.split.parent) or self.tiles
 
+    @property
+    def per_pass(self) -> "Plan":
+        """The model's plan for one slice as an image of its own; without slices, this plan."""
+        return self.slicing.each if self.slicing else self
+
+    @property
+    def passes(self) -> Ints:
+        """How often the model runs for each size: on each slice and perhaps on the whole image, or once."""
+        if not self.slicing:
+            return np.ones(len(self), dtype=np.int64)
+        return self.grid[:, 0] * self.grid[:, 1] + self.slicing.with_whole
+
+    def slice(self, index: int) -> "Plan":
+        """The plan of one slice, which crops the source to it. Its `to_model` and `to_source` map both ways.
+
+        Args:
+            index: From 0, row by row.
+
+        Example:
+            >>> plan = gv.load_recipe("yolo").sliced(320).plan_one((1280, 720))
+            >>> plan.slice(1).to_source([[0, 0, 640, 640]]).tolist()
+            [[256.0, 0.0, 576.0, 320.0]]
+        """
+        if not (self.slicing and self.split):
+            raise InputError("The plan has no slices. Plan with recipe.sliced(SIDE).")
+        if not 0 <= index < (fewest := self.grid.prod(axis=1).min(initial=2**62)):
+            raise InputError(f"There is no slice {index}. Give an index from 0 to {fewest - 1}.")
+        down, across = np.divmod(index, self.grid[:, 1])
+        x, y = self.split.tile_starts(0, across), self.split.tile_starts(1, down)
+        values = {"size": self.split.size, "x": x, "y": y}
+        formula = Formula("The slice of {size} starts at x = {x} and y = {y}.", values)
+        crop = PadOrCrop(Pair(-x, -y), Fill())
+        return self.slicing.each.after(Stage("Slice", self.split.size, formula, crop, self.source))
+
+    def after(self, start: Stage) -> "Plan":
+        """The same steps from a stage of another plan, which takes the place of the source.
+
+        Args:
+            start: It has the source's size.
+
+        Example:
+            >>> wide, tall = (gv.load_recipe(name).plan_one((640, 640)) for name in ("yolo", "clip"))
+            >>> [stage.title for stage in tall.after(wide.canvas).stages[:3]]
+            ['Source', 'Fit', 'Pad']
+        """
+        made = {self.source: start}
+        for stage in self.stages[1:]:
+            made[stage] = replace(stage, parent=made[stage.parent or self.source])
+        return replace(
+            self,
+            stages=(*start.lineage()[:-1], *made.values()),
+            canvas=made[self.canvas],
+            tiles=made[self.tiles],
+            overview=self.overview and replace(self.overview, stage=made[self.overview.stage]),
+            deferred=None,
+        )
+
     def has_tiles(self, row: int = 0) -> bool:
         """Whether the model gets the main view, and not only the overview."""
         return self.tiled is None or bool(self.tiled[row])
@@ -146,7 +216,9 @@ class Plan:
 
     @property
     def padding_share(self) -> Floats:
-        """How much of the canvas holds no picture."""
+        """How much of the canvas holds no picture; with slices, of a slice's canvas."""
+        if self.slicing:
+            return self.slicing.each.padding_share
         whole = self.canvas.size.x * self.canvas.size.y
         return np.where(whole > 0, 1 - area(self.content()) / np.maximum(whole, 1), 0.0)
 
@@ -258,15 +330,21 @@ class Plan:
             >>> gv.load_recipe("qwen2.5-vl").plan_one((280, 280)).steps()[-1].title
             'Tokens'
         """
+        tokens = [Step("Tokens", self.token_formula.at(row))] if self.token_formula else []
+        if self.slicing and self.split:
+            steps = [Step(self.split.title, self.split.formula.at(row))]
+            whole = self.slicing.whole.steps(row) if self.slicing.with_whole[row] else []
+            for name, own in (("Each slice", self.slicing.each.steps(row)), ("Whole image", whole)):
+                steps += [replace(step, title=f"{name}: {step.title.lower()}") for step in own]
+            return steps + tokens
         ends = self.in_order([self.tiles], lambda overview: overview, row)
         used = {stage for end in ends for stage in end.lineage()}
-        steps = [
+        return [
             Step(title, formula.at(row))
             for stage in self.stages[1:]
             if stage in used
             for title, formula in (*stage.decisions, (stage.title, stage.formula))
-        ]
-        return [*steps, Step("Tokens", self.token_formula.at(row))] if self.token_formula else steps
+        ] + tokens
 
 
 def _frame(stage: Stage) -> Floats:

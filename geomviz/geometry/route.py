@@ -45,7 +45,7 @@ def _acts(stage: Stage) -> bool:
 
 
 def _has_short_tile(stage: Stage) -> bool:
-    if not isinstance(stage.primitive, Split):
+    if not (isinstance(stage.primitive, Split) and stage.primitive.side_by_side):
         return False
     (columns, rows), (width, height) = stage.primitive.grid.at(0), stage.size.at(0)
     return (columns * width, rows * height) != size_before(stage)

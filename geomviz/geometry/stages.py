@@ -95,6 +95,8 @@ class Formula:
     def _shown(self, value: Any, row: int) -> str:
         if isinstance(value, Either):
             return self._filled(value, row)
+        if isinstance(value, Formula):
+            return value.at(row)
         if isinstance(value, Pair):
             return "{}×{}".format(*value.at(row))
         item = value[row] if isinstance(value, np.ndarray) and value.ndim else value
@@ -187,6 +189,13 @@ class Split:
     Entries past a size's grid hold the parent's length."""
     by_column: bool = False
     """Whether the model gets them column by column. They are numbered row by row all the same."""
+    step: int | None = None
+    """In place of `starts`, which a sweep could not afford: a tile starts this far after the one before,
+    or where it ends at the parent's edge if that is sooner."""
+
+    @property
+    def side_by_side(self) -> bool:
+        return not (self.starts or self.step)
 
 
 Primitive = Rotate90 | Mirror | Resize | PadOrCrop | Split
@@ -207,6 +216,16 @@ class Stage:
     def lineage(self) -> list["Stage"]:
         """The stages from the source down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
+
+    def tile_starts(self, axis: int, index: Ints | int, rows: int | slice = slice(None)) -> Ints:
+        """Of a split: where a column (axis 0) or a row (axis 1) of its tiles starts in the parent."""
+        cut, tile = self.primitive, self.size[axis][rows]
+        assert isinstance(cut, Split) and self.parent
+        if cut.starts:
+            return cut.starts[axis][rows, np.minimum(index, cut.starts[axis].shape[1] - 1)]
+        if cut.step:
+            return np.minimum(index * cut.step, self.parent.size[axis][rows] - tile)
+        return index * tile
 
     @property
     def pads_with_zero(self) -> bool:

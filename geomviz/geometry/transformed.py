@@ -12,11 +12,10 @@ from geomviz.geometry import keypoints
 from geomviz.geometry.boxes import Boxes, area, clipped, ordered, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.outlines import Outlines, Remains, sizeless
+from geomviz.geometry.overlaps import SLACK, Overlaps
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import hulls
 from geomviz.geometry.views import tile_rectangles
-
-_SLACK = 1e-6  # a box that ends on a seam, give or take float error, does not cross it
 
 
 class TransformChain:
@@ -29,6 +28,32 @@ class TransformChain:
         self.to_canvas = plan.mapping()
         self.to_grid = plan.mapping(plan.uncut)
         self.tile = np.maximum((plan.split or plan.tiles).size.stacked(), 1)
+        self.each = TransformChain(plan.slicing.each) if plan.slicing else None
+        """Within a slice. `kept` is then the hull of what all passes keep, and `to_canvas` a slice's."""
+        self.last = plan.uncut.size.stacked() - self.tile
+        if plan.slicing and self.each:
+            self.to_canvas, self.has_picture = self.each.to_canvas, self.each.has_picture
+            self.kept_whole = self.kept * plan.slicing.with_whole[:, None]
+            slices = self.each.kept + np.hstack([0 * self.last, self.last])
+            both = np.hstack([np.minimum(slices, self.kept)[:, :2], np.maximum(slices, self.kept)[:, 2:]])
+            self.kept = np.where(plan.slicing.with_whole[:, None], both, slices)
+            self.crops_slices = bool((area(self.each.kept) < self.tile.prod(axis=1) * (1 - SLACK)).any())
+        else:
+            self.crops_slices = False
+
+    @cached_property
+    def _counts(self) -> Ints:
+        return np.ascontiguousarray(self.plan.grid[:, ::-1])
+
+    def overlaps(self, rows: Ints, kept: bool = False) -> Overlaps | None:
+        """The tiles, if they start at a regular step. With `kept`, what the model keeps of each slice."""
+        if not (self.plan.cut and self.plan.cut.step):
+            return None
+        counts, last = by_column(self._counts, rows), by_column(self.last, rows)
+        if kept and self.each and self.crops_slices:
+            window = by_column(self.each.kept, rows)
+            return Overlaps(self.plan.cut.step, counts, last, window[:, :2], window[:, 2:])
+        return Overlaps(self.plan.cut.step, counts, last, np.zeros((1, 2)), by_column(self.tile, rows) * 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +66,65 @@ class TransformedBoxes:
     """Each box's row of the plan, or one row for all."""
 
     @cached_property
+    def mapping(self) -> PointMap:
+        """From the source to the canvas: a row for each box, or one for all."""
+        own = _rows_of(self.chain.to_canvas, self.rows)
+        if not (self.chain.each and self._windows):
+            return own
+        own = PointMap.of(offset=-self._windows.start(self._best)).then(own)
+        if not (alone := self._only_in_whole[:, None]).any():
+            return own
+        whole = _rows_of(self.chain.plan.mapping(), self.rows)
+        return PointMap.of(
+            *(
+                np.where(alone, *pair)
+                for pair in (
+                    (whole.scale, own.scale),
+                    (whole.offset, own.offset),
+                    (whole.swapped[:, None], own.swapped[:, None]),
+                )
+            )
+        )
+
+    @cached_property
     def mapped(self) -> Floats:
-        """Each box on the canvas, not clipped."""
-        return self._through(self.chain.to_canvas, self.xyxy)
+        """Each box on the canvas, not clipped; with slices, on that of its `slice`."""
+        return self.mapping.boxes(self.xyxy)
 
     @cached_property
     def visible(self) -> Floats:
-        """The part of it that lies on picture."""
-        return self._through(self.chain.to_canvas, self._kept)
+        """The part of it that lies on picture. The edge of a slice does not shorten it."""
+        return self.mapping.boxes(self._kept)
 
     @cached_property
     def surviving(self) -> Floats:
         """The share of its area that reaches the model."""
-        return self._remains.shares * self.chain.has_picture[self.rows]
+        shares = self._remains.shares * self.chain.has_picture[self.rows]
+        return shares * self._in_passes(self._kept, self.rows) if self.chain.crops_slices else shares
+
+    @cached_property
+    def slice(self) -> Ints:
+        """The first slice that holds it whole, or else one that holds the most of it: from 0, row by row.
+
+        It is -1 without slices, and for a box that the model sees only in the whole image.
+        """
+        if not (self.chain.each and self._windows):
+            return np.full(len(self.xyxy), -1)
+        index = self._best[:, 1] * self._windows.counts[:, 0] + self._best[:, 0]
+        return np.where(self._only_in_whole, -1, index)
+
+    @cached_property
+    def whole_in(self) -> Ints:
+        """As `tiles`, for the slices or overlapping tiles that hold all of it. Zeros if none does."""
+        if not self._windows:
+            return np.zeros((len(self.xyxy), 4), dtype=np.int64)
+        return self._windows.holding(self._on_grid) * ~self.lost[:, None]
 
     @cached_property
     def tiles(self) -> Ints:
         """The first column and row of tiles that it covers, and those just past the last."""
+        if tiles := self.chain.overlaps(self.rows):
+            return tiles.meeting(self._on_grid) * ~self.lost[:, None]
         if (spans := self._among_starts) is None:
             return self._covered(self.chain.tile)
         return spans[0] * ~self.lost[:, None]
@@ -68,11 +135,16 @@ class TransformedBoxes:
         plan = self.chain.plan
         if not plan.token_cell:
             return np.zeros(len(self.xyxy), dtype=np.int64)
+        if self.chain.each and self._windows:
+            within = self._kept - np.tile(self._windows.start(self._best), 2)
+            return TransformedBoxes(self.chain.each, within, self.rows).cells * ~self.lost
         covered = self._covered(self.chain.tile / np.maximum(plan.tiles.size.stacked() / plan.token_cell, 1))
         return (covered[:, 2] - covered[:, 0]) * (covered[:, 3] - covered[:, 1])
 
     @property
     def size(self) -> Floats:
+        if self.chain.each and not self.chain.crops_slices:  # any slice gives the same
+            return sides(self._through(self.chain.to_canvas, self._kept))
         return sides(self.visible)
 
     @property
@@ -81,12 +153,43 @@ class TransformedBoxes:
 
     @property
     def cut_by_seam(self) -> Bools:
+        """Those that no tile holds whole; with slices, no slice."""
         if not self.chain.plan.split:
             return np.zeros(len(self.xyxy), dtype=np.bool_)
+        if self._windows:
+            return (self.whole_in[:, 2] == 0) & ~self.lost
         if self._among_starts is not None:
             return ~self._among_starts[1] & ~self.lost
         spans = self.tiles[:, 2:] - self.tiles[:, :2]
         return (spans[:, 0] > 1) | (spans[:, 1] > 1)
+
+    @cached_property
+    def _windows(self) -> Overlaps | None:
+        return self.chain.overlaps(self.rows, kept=True)
+
+    @cached_property
+    def _on_grid(self) -> Floats:
+        return self._kept if self.chain.each else self._through(self.chain.to_grid, self._kept)
+
+    @cached_property
+    def _best(self) -> Ints:
+        assert self._windows
+        return self._windows.best(self._kept)
+
+    @cached_property
+    def _only_in_whole(self) -> Bools:
+        if not (self.chain.crops_slices and self._windows):
+            return np.zeros(len(self.xyxy), dtype=np.bool_)
+        return (self._windows.covered(self._kept) == 0) & ~self.lost
+
+    def _in_passes(self, xyxy: Floats, rows: Ints) -> Floats:
+        """The share of each box that a slice or the whole image shows, where the model crops them."""
+        windows = self.chain.overlaps(rows, kept=True)
+        assert windows
+        bounds = by_column(self.chain.kept_whole, rows)
+        part = clipped(xyxy, bounds)
+        in_whole = _share(part, xyxy) * (area(bounds) > 0)
+        return (windows.covered(xyxy) + in_whole * (1 - windows.covered(part))).round(9)
 
     @cached_property
     def _among_starts(self) -> tuple[Ints, Bools] | None:
@@ -97,7 +200,7 @@ class TransformedBoxes:
         xyxy = self._through(self.chain.to_grid, self._kept)
         spans, whole = np.empty(xyxy.shape, dtype=np.int64), np.ones(len(xyxy), dtype=np.bool_)
         for axis, table in enumerate(cut.starts):
-            low, high = xyxy[:, [axis]] + _SLACK, xyxy[:, [axis + 2]] - _SLACK
+            low, high = xyxy[:, [axis]] + SLACK, xyxy[:, [axis + 2]] - SLACK
             starts = table[self.rows]
             ends = starts + self.chain.tile[self.rows, axis, None]
             spans[:, axis], spans[:, axis + 2] = (ends <= low).sum(axis=1), (starts < high).sum(axis=1)
@@ -117,19 +220,16 @@ class TransformedBoxes:
         return self._remains.hulls
 
     def _within(self, bounds: Floats) -> Remains:
-        whole, left = area(self.xyxy), clipped(self._source, bounds)
-        # A box of no area survives if clipping leaves it where it was.
-        unmoved = (left == self._source).all(axis=1) * 1.0
-        return Remains(np.divide(area(left), whole, out=unmoved, where=whole > 0), left)
+        left = clipped(self._source, bounds)
+        return Remains(_share(left, self._source), left)
 
     def _through(self, mapping: PointMap, xyxy: Floats) -> Floats:
-        scale, offset = by_column(mapping.scale, self.rows), by_column(mapping.offset, self.rows)
-        return PointMap(scale, offset, mapping.swapped[self.rows]).boxes(xyxy)
+        return _rows_of(mapping, self.rows).boxes(xyxy)
 
     def _covered(self, cells: Floats | Ints) -> Ints:
         xyxy, cell = self._through(self.chain.to_grid, self._kept), by_column(cells, self.rows)
-        first = np.floor((xyxy[:, :2] + _SLACK) / cell)
-        past = np.maximum(np.ceil((xyxy[:, 2:] - _SLACK) / cell), first)
+        first = np.floor((xyxy[:, :2] + SLACK) / cell)
+        past = np.maximum(np.ceil((xyxy[:, 2:] - SLACK) / cell), first)
         return np.hstack([first, past]).astype(np.int64) * ~self.lost[:, None]
 
 
@@ -151,7 +251,7 @@ class TransformedShapes(TransformedBoxes):
     @property
     def cropped(self) -> Bools:
         """Those that reach the model without some of what they have on the image."""
-        return ~self.lost & (self.surviving < self.on_image * (1 - _SLACK))
+        return ~self.lost & (self.surviving < self.on_image * (1 - SLACK))
 
     @cached_property
     def reach(self) -> Floats:
@@ -191,12 +291,14 @@ class TransformedShapes(TransformedBoxes):
         xy, owners = self.boxes.shapes.xy[found], self.boxes.shapes.point_rows[found]
 
         def lie_in(bounds: Floats) -> Bools:
-            x, y = ((xy >= bounds[:, :2] - _SLACK) & (xy <= bounds[:, 2:] + _SLACK)).T
+            x, y = ((xy >= bounds[:, :2] - SLACK) & (xy <= bounds[:, 2:] + SLACK)).T
             inside: Bools = x & y
             return inside
 
         rows = self._plan_rows[owners]
         arrive = lie_in(self.chain.kept[rows]) & self.chain.has_picture[rows]
+        if self.chain.crops_slices:
+            arrive &= self._in_passes(np.hstack([xy, xy]), rows) > 0
         found[found.copy()] = lie_in(self._frames[owners]) & ~arrive
         return found
 
@@ -209,10 +311,7 @@ class TransformedShapes(TransformedBoxes):
         """For each box of one image, the tiles that hold some of it, numbered from 0, row by row."""
         plan_row, ranges, outlines = self.rows[0], self.tiles, self.outlines
         columns = int(self.chain.plan.grid[plan_row, 1])
-        touched = [
-            [row * columns + column for row in range(top, bottom) for column in range(left, right)]
-            for left, top, right, bottom in ranges.tolist()
-        ]
+        touched = _numbered(ranges, columns)
         crossing = np.flatnonzero([len(touched[row]) > 1 for row in outlines.rows.tolist()])
         spans, to_source = ranges[outlines.rows[crossing]], self.chain.to_grid.take([plan_row]).inverse()
         missed, rectangles = set[tuple[int, int]](), tile_rectangles(self.chain.plan, int(plan_row))
@@ -223,6 +322,10 @@ class TransformedShapes(TransformedBoxes):
             bounds = on_source.repeat(len(near), axis=0)
             missed.update((row, tile) for row in near.rows[near.within(bounds).shares == 0].tolist())
         return [[tile for tile in tiles if (row, tile) not in missed] for row, tiles in enumerate(touched)]
+
+    def tiles_holding(self) -> list[list[int]]:
+        """The same for the slices, or overlapping tiles, that hold all of it."""
+        return _numbered(self.whole_in, int(self.chain.plan.grid[self.rows[0], 1]))
 
     @property
     def _plan_rows(self) -> Ints:
@@ -245,7 +348,7 @@ class TransformedShapes(TransformedBoxes):
         covered = super()._covered(cells)
         if (thin := self.sizeless & ~self.lost).any():
             far = self._through(self.chain.to_grid, self.chain.kept[self._plan_rows])[:, 2:]
-            last = np.ceil((far - _SLACK) / cells[self.rows]) - 1
+            last = np.ceil((far - SLACK) / cells[self.rows]) - 1
             covered[thin, :2] = np.minimum(covered[:, :2], last)[thin]
             covered[thin, 2:] = np.maximum(covered[thin, 2:], covered[thin, :2] + 1)
         return covered
@@ -254,6 +357,24 @@ class TransformedShapes(TransformedBoxes):
 def fates(plan: Plan, boxes: Boxes) -> TransformedShapes:
     """Of boxes that all belong to the plan's first row."""
     return TransformedShapes(TransformChain(plan), boxes.xyxy, np.zeros(1, dtype=np.int64), boxes)
+
+
+def _rows_of(mapping: PointMap, rows: Ints) -> PointMap:
+    return PointMap(by_column(mapping.scale, rows), by_column(mapping.offset, rows), mapping.swapped[rows])
+
+
+def _numbered(spans: Ints, columns: int) -> list[list[int]]:
+    return [
+        [row * columns + column for row in range(top, bottom) for column in range(left, right)]
+        for left, top, right, bottom in spans.tolist()
+    ]
+
+
+def _share(part: Floats, whole: Floats) -> Floats:
+    """A box of no area survives if clipping leaves it where it was."""
+    areas, unmoved = area(whole), (part == whole).all(axis=1) * 1.0
+    shares: Floats = np.divide(area(part), areas, out=unmoved, where=areas > 0)
+    return shares
 
 
 def by_column(table: NDArray[Any], rows: Ints) -> NDArray[Any]:

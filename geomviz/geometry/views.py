@@ -1,6 +1,6 @@
 """The separate pictures that the model gets for one row of a plan: its tiles and its overview."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,21 +20,30 @@ class View:
     """From source coordinates to this view's."""
     content: Floats
     """The rectangle of the view that holds picture, not padding."""
+    slice: int | None = None
+    """The slice that it comes from, from 0; None if it comes from the whole image."""
 
 
 def tile_rectangles(plan: Plan, row: int = 0) -> Floats:
     """Each tile, row by row, in the coordinates of the stage that is cut up."""
     rows, columns = plan.grid[row]
     y, x = np.divmod(np.arange(rows * columns), max(columns, 1))
-    corners = np.stack([x, y, x + 1, y + 1], axis=-1) * np.tile((plan.split or plan.tiles).size.at(row), 2)
-    if plan.cut and plan.cut.starts:
-        starts = np.stack([plan.cut.starts[0][row, x], plan.cut.starts[1][row, y]], axis=-1)
-        corners += np.tile(starts - corners[:, :2], 2)
+    if plan.split:
+        x, y = plan.split.tile_starts(0, x, row), plan.split.tile_starts(1, y, row)
+    width, height = (plan.split or plan.tiles).size.at(row)
+    corners = np.stack([x, y, x + width, y + height], axis=-1)
     return clipped(corners.astype(np.float64), (0, 0, *plan.uncut.size.at(row)))
 
 
 def views(plan: Plan, row: int = 0) -> list[View]:
     """In the order in which the model gets them."""
+    if plan.slicing:
+        own, corners = views(plan.slicing.each, row), tile_rectangles(plan, row)[:, :2]
+        return [
+            replace(view, mapping=PointMap.of(offset=-corner).then(view.mapping), slice=index)
+            for index, corner in enumerate(corners)
+            for view in own
+        ] + (views(plan.slicing.whole, row) if plan.slicing.with_whole[row] else [])
 
     def overview(stage: Stage) -> View:
         return View(None, stage.size.at(row), plan.mapping(stage).take([row]), plan.content(stage)[row])
@@ -44,14 +53,35 @@ def views(plan: Plan, row: int = 0) -> list[View]:
 
 def view_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
     """The size of each of `views`, without working out the rest."""
+    if plan.slicing:
+        return [size for one, times in passes(plan, row) for size in view_sizes(one, row) * times]
     tiles = [plan.tiles.size.at(row)] * int(plan.grid[row].prod())
     return plan.in_order(tiles, lambda overview: overview.size.at(row), row)
 
 
 def view_counts(plan: Plan) -> Ints:
     """How many views each row has."""
+    if of := plan.slicing:
+        counts: Ints = plan.grid.prod(axis=1) * view_counts(of.each) + of.with_whole * view_counts(of.whole)
+        return counts
     tiles: Ints = plan.grid.prod(axis=1) * (True if plan.tiled is None else plan.tiled)
     return tiles + plan.overview.rows if plan.overview else tiles
+
+
+def passes(plan: Plan, row: int = 0) -> list[tuple[Plan, int]]:
+    """The model's plans for the images that it is given, in order, and how many it is given of each."""
+    if not plan.slicing:
+        return [(plan, 1)]
+    whole = [(plan.slicing.whole, 1)] if plan.slicing.with_whole[row] else []
+    return [(plan.slicing.each, int(plan.grid[row].prod())), *whole]
+
+
+def pass_plans(plan: Plan) -> list[Plan]:
+    """Of a plan of one size: a plan from the source for each time that the model runs."""
+    if not plan.slicing:
+        return [plan]
+    (_, slices), *whole = passes(plan)
+    return [*map(plan.slice, range(slices)), *(one for one, _ in whole)]
 
 
 def _tiles(plan: Plan, row: int) -> list[View]:

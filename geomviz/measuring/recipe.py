@@ -27,6 +27,7 @@ from geomviz.measuring.plans import plan_of, unchanged
 from geomviz.measuring.returned import Returned
 from geomviz.pixels.decode import ImageLike, as_photo
 from geomviz.pixels.output import Output
+from geomviz.pixels.passes import joined, pass_rectangles
 from geomviz.recipes.config import Family
 from geomviz.recipes.recipe import Recipe
 
@@ -89,7 +90,7 @@ class MeasuredRecipe(Recipe):
 
     @property
     def key(self) -> str:
-        return self._key
+        return f"{self._key} {self.slices}" if self.slices.side else self._key
 
     @property
     def sweeps(self) -> bool:
@@ -133,7 +134,7 @@ class MeasuredRecipe(Recipe):
         """With the code read again from its file, and nothing remembered."""
         return replace(self, code=self.code.reloaded()).loaded()
 
-    def with_settings(self, /, **overrides: Any) -> Recipe:
+    def _with_own_settings(self, overrides: dict[str, Any]) -> Recipe:
         if strays := [key for key in overrides if key not in self.declared]:
             error = unknown("setting", strays[0], self.declared)
             raise InputError(f"{error} The other settings of {self.name} are in its own code.")
@@ -148,8 +149,12 @@ class MeasuredRecipe(Recipe):
             return self.code.run(image, (self.settings["seed"] + more) % 2**32, self.settings["timeout"])
 
     def tensor(self, image: ImageLike) -> NDArray[Any]:
+        photo = as_photo(image)
+        boxes = pass_rectangles(self.plan_one(photo.size)) if self.slices.side else None
         with _ONE_USER:
-            return self.run(as_photo(image).image().copy()).tensor.copy()
+            if boxes is None:
+                return self.run(photo.image().copy()).tensor.copy()
+            return joined([self.run(photo.image().crop(box)).tensor.copy() for box in boxes])
 
     def measurement(self, size: Size) -> Measurement:
         if isinstance(found := self._measured(size), str):
@@ -168,7 +173,7 @@ class MeasuredRecipe(Recipe):
                 self._known.popitem(last=False)
         return found
 
-    def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
+    def _shape(self, plan: Plan, row: int) -> tuple[int, ...]:
         return self.measurement(plan.source.size.at(row)).shape
 
     def plan_one(self, size: Size) -> Plan:
@@ -177,7 +182,7 @@ class MeasuredRecipe(Recipe):
             raise CodeRaised(reason)
         return plan
 
-    def plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
+    def _plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
         """A size at which the code raises is refused. One at which it cannot be measured stops the plan."""
         if batches is not None:
             raise InputError(
@@ -187,7 +192,7 @@ class MeasuredRecipe(Recipe):
         given = Draft(sizes, "pillow-bilinear", (0, 0, 0)).plan()
         codes, rows = np.unique(given.source.size.x << 32 | given.source.size.y, return_inverse=True)
         if len(codes) != 1 and (rules := self.inferred(len(codes))):
-            return rules.plan(sizes)
+            return rules._plan(sizes)
         if len(codes) > MAX_MEASURED_SIZES:
             raise InputError(
                 f"{self._inference} So it is measured one size at a time, and these sizes are past the limit "
@@ -232,7 +237,7 @@ class MeasuredRecipe(Recipe):
                     found = str(error)
                 object.__setattr__(self, "_inference", found)
         if isinstance(self._inference, Recipe):
-            return self._inference
+            return self._inference.sliced(**vars(self.slices))
         raise NoRules(self._inference)
 
 

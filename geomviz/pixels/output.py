@@ -15,9 +15,10 @@ from geomviz.core.words import byte_size
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, length
 from geomviz.geometry.stages import Resampler
-from geomviz.geometry.views import view_sizes
+from geomviz.geometry.views import passes, view_sizes
 from geomviz.pixels import opencv
 from geomviz.pixels.loaders import Loader
+from geomviz.pixels.passes import check_joinable
 
 Channels = tuple[float, float, float]
 Packing = Literal["NCHW", "NHWC", "CHW", "HWC", "1NCHW", "11NCHW", "merged-patches", "patches", "patch-strip"]
@@ -102,11 +103,15 @@ class Output(Settings):
 
     def check_limits(self, plan: Plan) -> None:
         """Refuse a tensor that is empty, is too large to make, or needs an OpenCV that is not there."""
-        if min(plan.canvas.size.at(0)) == 0:
+        if any(min(one.canvas.size.at(0)) == 0 for one, _ in passes(plan)):
             raise InputError(
                 "The image is resized to nothing, so it has no tensor. Use a less elongated one."
             )
-        needed = math.prod(self.shape(view_sizes(plan))) * (1 if self.dtype == "uint8" else 4)
+        shapes = [(self.shape(view_sizes(one)), times) for one, times in passes(plan)]
+        check_joinable([shape for shape, _ in shapes])
+        needed = sum(math.prod(shape) * times for shape, times in shapes) * (
+            1 if self.dtype == "uint8" else 4
+        )
         if needed > MAX_TENSOR_BYTES:
             raise InputError(
                 f"The tensor would take {byte_size(needed)}, "

@@ -8,7 +8,7 @@ from PIL import Image
 
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
-from geomviz.geometry.views import tile_rectangles
+from geomviz.geometry.views import pass_plans, tile_rectangles
 from geomviz.pixels import opencv
 from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import check_stage_sizes
@@ -40,6 +40,8 @@ class Run:
     def views(self) -> list[Pixels]:
         """In the order of `geometry.views.views`."""
         opencv.require(self._plan)
+        if self._plan.slicing:
+            return [view for one in pass_plans(self._plan) for view in Run(self._photo, one).views()]
         return self._plan.in_order(self._tiles() if self._plan.has_tiles() else [], self._last)
 
     def _tiles(self) -> list[Pixels]:

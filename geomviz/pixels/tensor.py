@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.views import tile_rectangles, view_sizes
+from geomviz.geometry.views import pass_plans, passes, tile_rectangles, view_sizes
 from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import Output
+from geomviz.pixels.passes import joined
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.run import Pixels, Run
 
@@ -19,6 +20,8 @@ _BAND_PIXELS = 2**17
 
 def tensor(photo: Photo, plan: Plan, output: Output) -> NDArray[Any]:
     output.check_limits(plan)
+    if plan.slicing:
+        return joined([tensor(photo, one, output) for one in pass_plans(plan)])
     sizes, levels = view_sizes(plan), output.normalised(np.arange(256)[:, None])
     result = np.zeros(output.shape(sizes), dtype=levels.dtype)
     views, places = Run(photo, plan).views(), _places(result, sizes, output)
@@ -42,6 +45,16 @@ def unpacked(packed: NDArray[Any], sizes: Sequence[tuple[int, int]], output: Out
     """The way back: each view of a tensor as rows, columns and planes. Of copies in time, the first."""
     places = zip(_places(packed, sizes, output), sizes, strict=True)
     return [place[:, 0].reshape(3, h, w).transpose(1, 2, 0) for place, (w, h) in places]
+
+
+def views_in(packed: NDArray[Any], plan: Plan, output: Output) -> list[NDArray[Any]] | None:
+    """`unpacked`, for a plan's tensor in any shape. None if it has not the length for that."""
+    sizes = [view_sizes(one) for one, times in passes(plan) for _ in range(times)]
+    ends = np.cumsum([math.prod(output.shape(own)) for own in sizes])
+    if ends[-1] != packed.size:
+        return None
+    parts = zip(np.split(packed.reshape(-1), ends[:-1]), sizes, strict=True)
+    return [view for part, own in parts for view in unpacked(part.reshape(output.shape(own)), own, output)]
 
 
 def _places(result: NDArray[Any], sizes: Sequence[tuple[int, int]], output: Output) -> list[NDArray[Any]]:

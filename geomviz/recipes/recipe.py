@@ -18,14 +18,18 @@ from geomviz.core.stated import words_for
 from geomviz.core.words import size_text
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Rule
+from geomviz.geometry.rules.slices import Slices
+from geomviz.geometry.slicing import sliced_plan
 from geomviz.geometry.stages import Stage
-from geomviz.geometry.views import view_sizes
+from geomviz.geometry.views import passes, view_sizes
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.loaders import Loader, as_loaded
 from geomviz.pixels.output import Output
+from geomviz.pixels.passes import joined_shape
 from geomviz.recipes.batches import Sizes, check_stacking, drafts_for
 from geomviz.recipes.config import MAX_RULES, Pipeline, ProcessorConfig
 from geomviz.recipes.loading import plan_with_loading
+from geomviz.recipes.slices import PREFIX, SLICE_SETTINGS, slice_values, updated_slices
 from geomviz.recipes.variants import variant_remarks
 
 if TYPE_CHECKING:
@@ -80,6 +84,8 @@ class Recipe:
     """If it was read from memory: the files that, once saved, `name` loads."""
     batch: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     """The sizes of the other images with which each image goes to the model; see `in_batch`."""
+    slices: Slices = field(default=Slices(), repr=False)
+    """How an image is sliced before the rules get it. Without a `side`, it is not."""
     rules: tuple[Rule, ...] = field(init=False)
     output: Output = field(init=False)
 
@@ -89,7 +95,7 @@ class Recipe:
         object.__setattr__(self, "output", self.config.output())
         if len(self.rules) > MAX_RULES:
             raise InputError(f"{self.name} has {len(self.rules):,} rules. The limit is {MAX_RULES}.")
-        self.plan(())  # an order of rules that cannot work is refused here, for every size alike
+        self._plan(())  # an order of rules that cannot work is refused here, for every size alike
 
     @classmethod
     def of(cls, rules: Iterable[Rule], output: Output | None = None, name: str = "pipeline") -> "Recipe":
@@ -115,13 +121,14 @@ class Recipe:
 
     @property
     def key(self) -> str:
-        """Stands for the rules and the output in caches."""
-        return hashlib.sha256(repr((self.rules, self.output, self.batch)).encode()).hexdigest()[:24]
+        """Stands for the slices, the rules and the output in caches."""
+        parts = self.slices, self.rules, self.output, self.batch
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
     @property
     def loader(self) -> Loader:
-        """Whose way with EXIF orientations, alpha and 16 bits its tensors follow."""
-        return self.config.output().loader
+        """Whose way with EXIF orientations, alpha and 16 bits its tensors follow. Slices are cut upright."""
+        return "shown" if self.slices.side else self.config.output().loader
 
     @property
     def sweeps(self) -> bool:
@@ -145,13 +152,14 @@ class Recipe:
 
     @property
     def declared(self) -> Mapping[str, Setting]:
-        """The settings that it takes, under the library's own names."""
-        return self.config.fields()
+        """The settings that it takes, under the library's own names, and `slices.*` if any is set."""
+        return {**self.config.fields(), **(SLICE_SETTINGS if self.slices.changed() else {})}
 
     @property
     def settings(self) -> dict[str, Any]:
         """The value of each of `declared`."""
-        return {key: copy(value) for key, value in self.config.values().items()}  # a size can be a dict
+        own = {key: copy(value) for key, value in self.config.values().items()}  # a size can be a dict
+        return own | (slice_values(self.slices) if self.slices.changed() else {})
 
     @property
     def origins(self) -> dict[str, Origin]:
@@ -166,6 +174,8 @@ class Recipe:
     def findings(self) -> tuple[Finding, ...]:
         """What holds for every image. `Plan.findings` has the rest."""
         found = (*(note.finding for note in self.notes), *self.config.findings())
+        if self.slices.changed() and not self.slices.side:
+            found += (Finding("Nothing is sliced until slices.side is set."),)
         return tuple(replace(finding, about_model=True) for finding in found)
 
     def loaded(self) -> "Recipe":
@@ -188,7 +198,8 @@ class Recipe:
             changed = words_for(self.overrides, "pairs")
             return words_for(self.name, "model") + (f" ({changed})" if changed else "")
         parts = [*((rule.name, rule) for rule in self.rules), ("output", self.output)]
-        return " → ".join(f"{name}({words_for(part.changed(), 'pairs')})" for name, part in parts)
+        sliced = f"slices({words_for(self.slices.changed(), 'pairs')}) → " if self.slices.side else ""
+        return sliced + " → ".join(f"{name}({words_for(part.changed(), 'pairs')})" for name, part in parts)
 
     def as_rules(self) -> "Recipe":
         """Itself or, for measured code, rules that equal it. If none do, that raises `InputError`.
@@ -204,12 +215,43 @@ class Recipe:
 
         Args:
             **overrides: Under the library's names. A key of a rule or of the output, such as `crop.like` or
-                `output.dtype`, applies last, and makes a pipeline of your own.
+                `output.dtype`, applies last, and makes a pipeline of your own. Every model also takes
+                `slices.side`, `slices.overlap` and `slices.whole`, the arguments of `sliced`.
 
         Example:
             >>> gv.load_recipe("yolo").with_settings(imgsz=320).tensor((1280, 720)).shape
             (1, 3, 320, 320)
         """
+        slicing = {key: overrides.pop(key) for key in [*overrides] if key.startswith(PREFIX)}
+        recipe = self._with_own_settings(overrides)
+        if not slicing:
+            return recipe
+        slices = updated_slices(recipe.slices, slicing)
+        parsed = {key: value for key, value in slice_values(slices).items() if key in slicing}
+        sliced = copy(recipe)  # not `replace`: the rules stay checked, and code stays measured
+        vars(sliced).update(
+            slices=slices,
+            given={**recipe.given, **dict.fromkeys(parsed, "user")},
+            overrides={**recipe.overrides, **parsed},
+        )
+        return sliced
+
+    def sliced(self, side: int | None, overlap: float = 0.2, whole: bool = True) -> "Recipe":
+        """The same model, run on overlapping slices of an image as SAHI cuts them.
+
+        Args:
+            side: Of a square slice, in pixels of the source. None turns slicing off.
+            overlap: The share of a slice's side that the next one repeats.
+            whole: Where there are several slices, run it on the whole image too.
+
+        Example:
+            >>> gv.load_recipe("yolo").sliced(640).plan([(1920, 1080), (640, 480)]).passes
+            array([9, 1])
+        """
+        wanted, now = slice_values(Slices(side, overlap, whole)), slice_values(self.slices)
+        return self.with_settings(**{key: value for key, value in wanted.items() if value != now[key]})
+
+    def _with_own_settings(self, overrides: dict[str, Any]) -> "Recipe":
         if CLASS_KEY in self.overrides and overrides.get(CLASS_KEY) == self.overrides[CLASS_KEY]:
             del overrides[CLASS_KEY]
         edits = {key: overrides.pop(key) for key in [*overrides] if "." in key and key not in self.declared}
@@ -218,7 +260,7 @@ class Recipe:
             return recipe
         edited = replace(recipe.with_output(), name=self.name, overrides=recipe.overrides, files=self.files)
         if strays := [key for key in edits if key not in edited.declared]:
-            raise unknown("setting", strays[0], [*self.declared, *edited.declared])
+            raise unknown("setting", strays[0], [*self.declared, *edited.declared, *SLICE_SETTINGS])
         return edited._updated(edits)
 
     def _updated(self, values: Mapping[str, Any]) -> "Recipe":
@@ -257,7 +299,13 @@ class Recipe:
 
     def _inherited_by(self, edited: "Recipe") -> "Recipe":
         edited = replace(edited, notes=tuple(note for note in self.notes if note.key == PRESET_KEY))
-        return replace(edited, processor=self.processor, preset=self.preset, base_family=self.base_family)
+        return replace(
+            edited,
+            processor=self.processor,
+            preset=self.preset,
+            base_family=self.base_family,
+            slices=self.slices,
+        )
 
     def in_batch(self, others: Sizes) -> "Recipe":
         """The same model, given each image in one batch with images of other sizes.
@@ -287,6 +335,17 @@ class Recipe:
             >>> gv.load_recipe("qwen2.5-vl").plan([[280, 140], [560, 560]]).tokens
             array([ 50, 400])
         """
+        if not self.slices.side:
+            return self._plan(sizes, batches)
+        if self.batch or batches is not None:
+            raise InputError(
+                "Slices are batched only with those of their own image, which all have one size. "
+                "Leave out the batch, or the slices."
+            )
+        return sliced_plan(self._plan, sizes, self.slices)
+
+    def _plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
+        """Without slices."""
         with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
             draft, *others = drafts_for(sizes, self.output, batches, self.batch)
             for number, rule in enumerate(self.rules, 1):
@@ -330,7 +389,7 @@ class Recipe:
         return plan_with_loading(self, as_photo(image))
 
     def shape(self, plan: Plan, row: int = 0) -> tuple[int, ...]:
-        """The shape of the tensor, without making it.
+        """The shape of the tensor, without making it. A whole image that cannot join its slices is left out.
 
         Args:
             plan: From `plan` or `plan_one`.
@@ -341,10 +400,15 @@ class Recipe:
             >>> clip.shape(clip.plan_one((640, 480)))
             (1, 3, 336, 336)
         """
+        if plan.slicing:
+            return joined_shape([(self.shape(one, row), times) for one, times in passes(plan, row)])
+        return self._shape(plan, row)
+
+    def _shape(self, plan: Plan, row: int) -> tuple[int, ...]:
         return self.output.for_batch(plan, row).shape(view_sizes(plan, row))
 
     def tensor(self, image: "ImageLike") -> NDArray[Any]:
-        """The array that the library hands to the model.
+        """The array that the library hands to the model. With slices, those of all passes as one batch.
 
         Args:
             image: A path, a Pillow image, an array, an example's name, or a width and height.

@@ -17,7 +17,7 @@ def variant_remarks(recipe: "Recipe", plan: Plan) -> Iterator[Remark]:
             plan, recipe.in_batch(()).plan(plan.source.size.stacked()), len(recipe.batch)
         )
     for settings, wording in recipe.config.variants():
-        other = recipe.with_settings(**settings).plan(plan.source.size.stacked())
+        other = recipe.with_settings(**settings).sliced(None).plan(plan.source.size.stacked())
         rows = (other.tokens != plan.tokens) & ~other.refused & ~plan.refused
         if rows.any():
             values = {"ours": plan.tokens, "tokens": other.tokens, "canvas": other.canvas.size}

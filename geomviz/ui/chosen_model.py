@@ -6,9 +6,15 @@ from typing import Any
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.recipes.recipe import Recipe
+from geomviz.recipes.slices import SLICE_SETTINGS, slice_values
 from geomviz.ui.session import current
 from geomviz.ui.widgets import group_values
 from geomviz.workspace.models import OwnModel, named_model, served
+
+
+def settings_of(recipe: Recipe) -> dict[str, Any]:
+    """With those of slices, even if none is set."""
+    return recipe.settings | slice_values(recipe.slices)
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class ChosenModel:
         session, choice = current(), self.choice
         source = served.get(choice, choice) if isinstance(choice, str) else choice  # code can be loaded again
         base = session.cached(f"base {self.group}", source, self._base)
-        values = group_values(self.group, base.declared)
+        values = group_values(self.group, {**base.declared, **SLICE_SETTINGS})
         try:
             return session.cached(self.group, (source, values), lambda: base.with_settings(**values))
         except InputError as error:
@@ -41,7 +47,7 @@ class ChosenModel:
 
     def override(self, name: str, value: Any) -> None:
         self.recipe().with_settings(**{name: value})  # a refusal must change nothing
-        if value == self._base().settings[name]:
+        if value == settings_of(self._base())[name]:
             current().reset(self.group, name)
         else:
             current().update(self.group, {name: value})

@@ -8,7 +8,8 @@ from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.recipes.config import Pipeline
 from geomviz.recipes.presets import PRESETS, presets_matching
 from geomviz.recipes.recipe import Recipe
-from geomviz.ui.chosen_model import ChosenModel
+from geomviz.recipes.slices import SLICE_SETTINGS
+from geomviz.ui.chosen_model import ChosenModel, settings_of
 from geomviz.ui.served_code import reload_button
 from geomviz.ui.session import current
 from geomviz.ui.widgets import bound, group_widgets
@@ -45,12 +46,13 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
             config_input(chosen)
     if isinstance(recipe, MeasuredRecipe) and isinstance(choice, str):
         reload_button(group, choice)
+    shown_slices = SLICE_SETTINGS if recipe.slices.side and not folded else {}
     folded = folded or recipe.family == Pipeline.family  # it has dozens, and an editor of its own
     shown = [
-        replace(setting, label=key, advanced=setting.advanced or folded)
-        for key, setting in recipe.declared.items()
+        replace(setting, label=key, advanced=key not in shown_slices and (setting.advanced or folded))
+        for key, setting in {**recipe.declared, **SLICE_SETTINGS}.items()
     ]
-    group_widgets(group, shown, recipe.settings, recipe.overrides, chosen.override, chosen.reset)
+    group_widgets(group, shown, settings_of(recipe), recipe.overrides, chosen.override, chosen.reset)
     return recipe
 
 

@@ -32,6 +32,7 @@ class PipelineDraft:
             processor=model.processor,
             preset=model.preset,
             base_family=model.base_family,
+            slices=model.slices,
         )
 
     def problem(self, size: tuple[int, int] | None) -> str:

@@ -20,6 +20,7 @@ from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.models import ModelLike, load_recipe
 from geomviz.formats.table import to_csv
 from geomviz.recipes.batches import MAX_BATCH
+from geomviz.recipes.slices import SliceOverlap, SliceSide, short_way
 
 _MOST_REPORT_ROWS = 500
 _PAGE = """<!doctype html>
@@ -59,6 +60,8 @@ def audit(
     *,
     model: ModelLike,
     settings: Pairs = None,
+    slice: SliceSide = None,
+    overlap: SliceOverlap = None,
     images: Annotated[PathLike | None, Input("file", "DIR")] = None,
     names: FileIn = None,
     read: Pairs = None,
@@ -80,6 +83,8 @@ def audit(
             example:photos.
         model: A preset, a config file or folder, a saved pipeline, or a Hub id.
         settings: Overrides of the model's settings, by their names in its config.
+        slice: Run the model on square slices of this side, as SAHI cuts them. Short for slices.side.
+        overlap: The share of a slice's side that the next one repeats; by default 0.2.
         images: The folder or zip of images.
         names: A file of class names for the boxes.
         read: What the box file leaves open, such as form=xywh.
@@ -87,8 +92,8 @@ def audit(
         batch_size: How many images go to the model together, in the data set's order.
         tolerance: How many pixels a box may pass its image's edge, to allow for the rounding in label files.
         fail_on: The checks that nothing may fail: any, or some of refused, unreadable, cropped-away,
-            inverted, empty, out-of-bounds, duplicated, cropped-keypoints, small, cropped, seam.
-            A failure is exit status 1,
+            inverted, empty, out-of-bounds, duplicated, cropped-keypoints, small, cropped, seam (with
+            slices, also called never-whole). A failure is exit status 1,
             and is listed in result.failed. A check that cannot be made on everything fails too.
         csv: Write the flagged boxes to this file.
         images_csv: Write a row for each image to this file.
@@ -100,6 +105,7 @@ def audit(
         ['cropped-away']
     """
     checks, recipe = check_names(fail_on), load_recipe(model, **(settings or {}))
+    recipe = recipe.with_settings(**short_way(recipe.slices, slice, overlap))
     dataset = load_dataset(annotations, images, names, Reading.of(read or {}), progress)
     result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), checks, batch_size)
     report = AuditReport(result, partial(audit_scene, result))

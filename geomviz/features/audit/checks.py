@@ -46,13 +46,20 @@ BOX_CHECKS = {
     "cropped": BoxCheck("partly cropped", "partly cropped", "note"),
     "seam": BoxCheck("cut by a seam", "cut by a seam", "note"),
 }
+_NEVER_WHOLE = BoxCheck("never whole", "never whole in any slice", "note")
 CHECKS = ("refused", "unreadable", *BOX_CHECKS)
+
+
+def box_checks(plan: Plan) -> Mapping[str, BoxCheck]:
+    """`BOX_CHECKS` in the words that fit a plan. Among slices, a box is cut only if none holds it whole."""
+    return {**BOX_CHECKS, "seam": _NEVER_WHOLE} if plan.slicing else BOX_CHECKS
 
 
 def check_names(given: str | Iterable[str]) -> tuple[str, ...]:
     """The checks that the user named: one by one, separated by commas, or as "any"."""
     words = ",".join([given] if isinstance(given, str) else given).lower().replace("_", "-").split(",")
     names = ["-".join(word.split()) for word in words if word.strip()]
+    names = ["seam" if name == "never-whole" else name for name in names]
     for name in names:
         if name not in (*CHECKS, "any"):
             raise unknown("check", name, (*CHECKS, "any"))
@@ -116,7 +123,7 @@ def _unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints,
     A polygon in a box that reaches the model whole has that box's size, and spans the same seams.
     """
     boxes = annotations.boxes
-    if not trusting:
+    if not trusting or chain.crops_slices:
         return np.arange(len(boxes) if boxes.shape_source else 0)
     x1, y1, x2, y2 = boxes.xyxy.T
     left, top, right, bottom = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)

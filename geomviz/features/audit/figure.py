@@ -7,7 +7,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.words import class_name
-from geomviz.features.audit.checks import BOX_CHECKS
+from geomviz.features.audit.checks import box_checks
 from geomviz.features.audit.result import AuditResult
 from geomviz.figures import theme
 from geomviz.figures.charts import bar_panel, round_ticks
@@ -26,7 +26,7 @@ def audit_scene(result: AuditResult) -> Scene:
 
 
 def _box_panels(result: AuditResult) -> list[Panel]:
-    checks = {check.title: result.counts[name] for name, check in BOX_CHECKS.items()}
+    checks = {check.title: result.counts[name] for name, check in box_checks(result.plan).items()}
     flagged, names = result.by_class()["flagged"], result.annotations.boxes.names
     worst = [n for n in np.argsort(-flagged, kind="stable")[:_MOST_BARS] if flagged[n]]
     classes = {class_name(names[n]) or "no label": int(flagged[n]) for n in worst}
@@ -40,7 +40,8 @@ def _box_panels(result: AuditResult) -> list[Panel]:
 
 def _image_panels(result: AuditResult) -> list[Panel]:
     if result.plan.split:
-        shapes = bar_panel("Grids", "images by rows × columns of tiles", _commonest(result.grids()))
+        pieces = "slices" if result.plan.slicing else "tiles"
+        shapes = bar_panel("Grids", f"images by rows × columns of {pieces}", _commonest(result.grids()))
     else:
         shapes = bar_panel("Canvases", "images by width × height at the model", _commonest(result.canvases()))
     padding = (100 * result.padding[result.accepted]).round(6)

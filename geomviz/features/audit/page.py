@@ -19,12 +19,15 @@ from geomviz.formats.dataset import Dataset
 from geomviz.formats.folders import as_image
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
+from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.bar import item_rows
 from geomviz.ui.box_input import reading_widgets
+from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.downloads import download
 from geomviz.ui.frame import Frame, Tabs, file_first, show_table
 from geomviz.ui.session import current
+from geomviz.ui.slices import SHORT_WAY, adopt_short_way, slices_switch
 from geomviz.ui.tab.component import door
 from geomviz.ui.widgets import Form
 from geomviz.workspace.dataset import Drop
@@ -36,8 +39,11 @@ def page() -> None:
     drops = session.workspace.dataset
     with frame.controls:
         reading = _dataset_controls()
+    adopt_short_way(frame.form)
     recipe = frame.model()
-    frame.settings()
+    with frame.controls:
+        slices_switch(ChosenModel("model", DEFAULT_MODEL))
+    frame.settings(name for name in frame.form.declared if name not in SHORT_WAY)
     waiting = frame.controls.empty()
     call = frame.call(annotations=_as_argument(drops), read=reading.changed() or None)
 

@@ -13,7 +13,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, count, listed, percent, size_text
-from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, lost_keypoints
+from geomviz.features.audit.checks import BOX_CHECKS, Thresholds, box_checks, lost_keypoints
 from geomviz.features.audit.unchecked import unchecked
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
@@ -77,6 +77,11 @@ class AuditResult(Result):
     @cached_property
     def tokens(self) -> Ints:
         return self.plan.tokens[self.plan_rows] * self.accepted
+
+    @cached_property
+    def passes(self) -> Ints:
+        """How often the model runs for each image: more than once only with slices."""
+        return self.plan.passes[self.plan_rows] * self.accepted
 
     @cached_property
     def padding(self) -> Floats:
@@ -150,7 +155,7 @@ class AuditResult(Result):
 
     def canvases(self) -> dict[str, int]:
         """How many images get each width x height at the model, the commonest first."""
-        return self._images_by(self.plan.canvas.size.stacked())
+        return self._images_by(self.plan.per_pass.canvas.size.stacked())
 
     def _images_by(self, pairs: Ints) -> dict[str, int]:
         distinct, kinds = np.unique(pairs, axis=0, return_inverse=True)
@@ -187,9 +192,10 @@ class AuditResult(Result):
         metrics = [Metric("Images", f"{images:,}", of_images), Metric("Boxes", f"{boxes:,}", of_boxes)]
         if self.accepted.any():
             tokens, padding = self.tokens[self.accepted], self.padding[self.accepted]
-            if self.plan.token_parts:
-                span = " to ".join(f"{n:,}" for n in sorted({tokens.min(), tokens.max()}))
-                metrics.append(Metric("Tokens", f"{tokens.sum():,}", f"{span} an image"))
+            costs = {"Passes": self.passes[self.accepted]} if self.plan.slicing else {}
+            for name, each in (costs | ({"Tokens": tokens} if self.plan.token_parts else {})).items():
+                span = " to ".join(f"{n:,}" for n in sorted({each.min(), each.max()}))
+                metrics.append(Metric(name, f"{each.sum():,}", f"{span} an image"))
             most = percent(padding.max())
             metrics.append(Metric("Padding", percent(padding.mean()), f"on average; at most {most}"))
         return metrics
@@ -216,6 +222,7 @@ class AuditResult(Result):
             "failed": self.failed,
             "unchecked": self.unchecked,
             "total_tokens": self.tokens.sum(),
+            "total_passes": self.passes.sum(),
             "images_by_tokens": dict(zip(map(str, tokens), uses.tolist(), strict=True)),
             "images_by_grid": self.grids(),
             "mean_padding": self.padding[self.accepted].mean() if self.accepted.any() else None,
@@ -271,6 +278,7 @@ def image_columns(result: AuditResult) -> Columns:
         "tokens": result.tokens,
         **dict(zip(("grid_rows", "grid_columns"), grid.T, strict=True)),
         "padding": result.padding.round(6),
+        **({"passes": result.passes} if result.plan.slicing else {}),
     }
 
 
@@ -315,7 +323,7 @@ def worst_cases(result: AuditResult) -> Columns:
 
 def _trouble(result: AuditResult, image: int, rows: Ints) -> str:
     parts = ["refused"] if result.refused[image] else []
-    for name, check in BOX_CHECKS.items():
+    for name, check in box_checks(result.plan).items():
         if len(failing := rows[result.flags[name][rows]]):
             labels = Counter(result.annotations.boxes.take(failing).labels).most_common()
             named = [(class_name(label) or "box") + (f" ×{n:,}" if n > 1 else "") for label, n in labels]
@@ -326,7 +334,8 @@ def _trouble(result: AuditResult, image: int, rows: Ints) -> str:
 def _flagged_boxes(result: AuditResult) -> Columns:
     rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
     rows = rows[np.argsort(~result.severity[rows].astype(np.uint16), kind="stable")]
-    titles = [", ".join(BOX_CHECKS[name].title for name in names) for names in _FAILED]
+    checks = box_checks(result.plan)
+    titles = [", ".join(checks[name].title for name in names) for names in _FAILED]
     return {
         "Image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
         "Label": texts(boxes.names, boxes.classes[rows]),
@@ -340,11 +349,11 @@ def _flagged_boxes(result: AuditResult) -> Columns:
 def _classes(result: AuditResult) -> Columns:
     counts = result.by_class()
     order = np.argsort(-counts["flagged"], kind="stable")
-    order = order[counts["boxes"][order] > 0]
+    order, checks = order[counts["boxes"][order] > 0], box_checks(result.plan)
     return {
         "Class": texts(result.annotations.boxes.names, order),
         "Boxes": counts["boxes"][order],
-        **{check.title.capitalize(): counts[n][order] for n, check in BOX_CHECKS.items() if result.counts[n]},
+        **{check.title.capitalize(): counts[n][order] for n, check in checks.items() if result.counts[n]},
     }
 
 

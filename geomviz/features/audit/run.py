@@ -11,7 +11,7 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.result import Columns, Finding
 from geomviz.core.words import count, listed, number
-from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, check_boxes, sample_fits
+from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, box_checks, check_boxes, sample_fits
 from geomviz.features.audit.feeding import batch_findings, loader_findings, plan_images
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
@@ -82,7 +82,7 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
 
 
 def _box_findings(result: AuditResult) -> Iterator[Finding]:
-    for name, check in BOX_CHECKS.items():
+    for name, check in box_checks(result.plan).items():
         if len(rows := np.flatnonzero(result.flags[name])):
             phrase = check.phrase.format(min_side=number(result.thresholds.min_side))
             subject = count(len(rows), "box is", "boxes are")

@@ -49,6 +49,7 @@ def _canvas(result: Comparison, side: Side) -> Panel:
     plan = side.plan
     boxes = box_marks(result.boxes.mapped(plan.mapping()), within=plan.content(), labels=False)
     tokens = "" if side.tokens is None else f", {count(side.tokens, 'token')}"
+    tokens += f"; the whole image, and its {count(int(plan.grid[0].prod()), 'slice')}" if plan.slicing else ""
     marks = [*canvas_marks(result.photo, side.recipe, plan), *boxes]
     readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
     return Panel(side.name, _extent(result, size), marks, f"{size_text(size)} px{tokens}", readout=readout)

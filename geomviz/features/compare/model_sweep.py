@@ -53,7 +53,7 @@ def _grid_text(value: int) -> str:
 
 def _padding_percent(plan: Plan) -> Ints:
     """Rounded up, so that 0 means none at all."""
-    x, y, _ = Placement.of(plan.canvas)
+    x, y, _ = Placement.of(plan.per_pass.canvas)
     picture, whole = np.maximum(x.high - x.low, 0) * np.maximum(y.high - y.low, 0), x.size * y.size
     return np.asarray(np.ceil(100 * (whole - picture) / np.maximum(whole, 1) - 1e-9), dtype=np.int64)
 

@@ -1,7 +1,7 @@
 """The difference between two recipes' 8-bit pixels."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -100,6 +100,11 @@ def pixel_differences(photo: Photo, a: Side, b: Side) -> list[PixelDifference]:
         return []
     found = [PixelDifference("canvas", photo, (a, b), (a.plan.canvas, b.plan.canvas))]
     one, other = added_overview(a.plan), added_overview(b.plan)
-    if one and other and (one, other) != found[0].stages:
+    if a.plan.slicing and b.plan.slicing:
+        first = replace(a, plan=a.plan.slice(0)), replace(b, plan=b.plan.slice(0))
+        found.append(
+            PixelDifference("first slice", photo, first, (first[0].plan.canvas, first[1].plan.canvas))
+        )
+    elif one and other and (one, other) != found[0].stages and not (a.plan.slicing or b.plan.slicing):
         found.append(PixelDifference("overview", photo, (a, b), (one, other)))
     return [difference for difference in found if (difference.overlap[2:] > difference.overlap[:2]).all()]

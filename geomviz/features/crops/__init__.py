@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from geomviz.core.files import writing
+from geomviz.core.limits import MAX_SLICES
 from geomviz.core.settings import Option, point_or_box
 from geomviz.core.signature import FileIn, FileOut, Pairs, feature
 from geomviz.features.crops.analysis import Crops, analyse_crops
@@ -17,6 +18,7 @@ from geomviz.formats.models import ModelLike, load_recipe
 from geomviz.pixels.decode import ImageLike
 from geomviz.recipes.batches import Sizes, parse_sizes, spelt_sizes
 from geomviz.recipes.presets import DEFAULT_MODEL
+from geomviz.recipes.slices import SliceOverlap, SliceSide, short_way
 
 
 @feature
@@ -25,6 +27,8 @@ def crops(
     model: ModelLike = DEFAULT_MODEL,
     *,
     settings: Pairs = None,
+    slice: SliceSide = None,
+    overlap: SliceOverlap = None,
     boxes: BoxesLike = None,
     names: FileIn = None,
     read: Pairs = None,
@@ -32,6 +36,7 @@ def crops(
     view: Literal["canvas", "tiles", "motion"] = "canvas",
     to_model: Annotated[Sequence[float], Option(check=point_or_box)] = (),
     to_source: Annotated[Sequence[float], Option(check=point_or_box)] = (),
+    in_slice: Annotated[int | None, Option(low=0, high=MAX_SLICES, label="Slice shown")] = None,
     tensor: FileOut = None,
 ) -> Report[Crops]:
     """How a model's preprocessing resizes, pads and tiles an image, and where its boxes land.
@@ -41,6 +46,8 @@ def crops(
             also a Pillow image or an array.
         model: A preset, a config file or folder, a saved pipeline, or a Hub id.
         settings: Overrides of the model's settings, by their names in its config.
+        slice: Run the model on square slices of this side, as SAHI cuts them. Short for slices.side.
+        overlap: The share of a slice's side that the next one repeats; by default 0.2.
         boxes: Bounding boxes: a file in any known format, or rows of x1, y1, x2, y2 in pixels.
         names: A file of class names for the boxes.
         read: What the box file leaves open, such as form=xywh.
@@ -48,6 +55,7 @@ def crops(
         view: Source beside canvas; only what the model gets, large; or the steps as an animation.
         to_model: A point x,y or a box x1,y1,x2,y2 to map to the model's canvas.
         to_source: A point or a box on the model's canvas, to map back.
+        in_slice: The slice to show and to map to or from: by default 1, and 0 for the whole image.
         tensor: Write the exact tensor to this .npy file.
 
     Example:
@@ -56,8 +64,9 @@ def crops(
         [[160.0, 140.0, 480.0, 320.0]]
     """
     recipe = load_recipe(model, **(settings or {})).in_batch(parse_sizes(str(batch)))
+    recipe = recipe.with_settings(**short_way(recipe.slices, slice, overlap))
     inputs = load_inputs(image, described(boxes, names, read), recipe)
-    result = analyse_crops(inputs, recipe, to_model, to_source)
+    result = analyse_crops(inputs, recipe, to_model, to_source, in_slice)
     if tensor is not None:
         with writing(tensor) as stream:
             np.save(stream, recipe.tensor(result.photo))

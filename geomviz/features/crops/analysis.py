@@ -8,19 +8,28 @@ from typing import Any, Literal
 
 import numpy as np
 
-from geomviz.core.arrays import Bools
+from geomviz.core.arrays import Bools, Floats
+from geomviz.core.limits import MAX_TILES
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.features.crops.costs import Jump, nearest_jump
+from geomviz.features.crops.round_trips import (
+    RoundTrip,
+    pass_plan,
+    round_trip_columns,
+    round_trips,
+    slice_name,
+)
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes, sides
 from geomviz.geometry.keypoints import names_of
-from geomviz.geometry.letterbox import scale_boxes, scale_boxes_error
+from geomviz.geometry.letterbox import scale_boxes_error
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import ShapeKind
 from geomviz.geometry.transformed import TransformedShapes, fates
-from geomviz.geometry.views import View, views
+from geomviz.geometry.views import View, passes, tile_rectangles, view_sizes, views
+from geomviz.pixels.passes import joinable
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 
@@ -29,37 +38,8 @@ _TINY = 4
 _NOTABLE_STRETCH = 1.1
 
 
-@dataclass(frozen=True)
-class RoundTrip:
-    source: list[float]
-    model: list[float]
-    scale_boxes: list[float] | None = None
-    """For a letterbox: where Ultralytics' `scale_boxes` takes `model`."""
-    scale_boxes_error: float | None = None
-    """How many source pixels that is from the true inverse."""
-
-
-def _round_trip(plan: Plan, source: list[float], model: list[float], letterbox: bool) -> RoundTrip:
-    if not letterbox:
-        return RoundTrip(source, model)
-    box = np.resize(model, 4)  # a point is a box of no size
-    back = scale_boxes(plan, box)[0, : len(model)].tolist()
-    return RoundTrip(source, model, back, float(scale_boxes_error(plan, box)[0]))
-
-
-def round_trip_columns(found: Sequence[RoundTrip]) -> Columns:
-    def texts(rows: Iterator[Sequence[float]]) -> list[str]:
-        return [", ".join(map(number, row)) for row in rows]
-
-    columns = {"In the source": texts(t.source for t in found), "At the model": texts(t.model for t in found)}
-    if any(round_trip.scale_boxes for round_trip in found):
-        columns["Back by scale_boxes"] = texts(t.scale_boxes or () for t in found)
-        columns["Its error, px"] = texts([t.scale_boxes_error or 0] for t in found)
-    return columns
-
-
-def _letterbox_findings(plan: Plan, boxes: Boxes) -> Iterator[Finding]:
-    on_canvas = np.vstack([plan.content(), plan.to_model(boxes.xyxy)])
+def _letterbox_findings(plan: Plan, mapped: Floats) -> Iterator[Finding]:
+    on_canvas = np.vstack([plan.content(), mapped])
     if (error := float(scale_boxes_error(plan, on_canvas).max())) >= _NOTABLE_ERROR:
         yield Finding(
             f"Ultralytics' scale_boxes puts boxes up to {number(error, 1)} px from the true inverse: "
@@ -76,7 +56,21 @@ class Crops(Result):
     plan: Plan
     fates: TransformedShapes
     views: Sequence[View]
+    """Where slices give too many to draw, only those of `shown`."""
     round_trips: Sequence[RoundTrip]
+    shown: Plan
+    """With slices, the plan of the pass that is shown. Otherwise `plan`."""
+    in_slice: int
+    """That slice's number, from 1; 0 for the whole image."""
+
+    @cached_property
+    def has_all_views(self) -> bool:
+        return len(self.views) == len(view_sizes(self.plan))
+
+    @property
+    def slices(self) -> list[list[int]]:
+        """As xyxy in the source, in SAHI's order."""
+        return tile_rectangles(self.plan).astype(int).tolist() if self.plan.slicing else []
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -98,7 +92,7 @@ class Crops(Result):
 
     @property
     def canvas(self) -> tuple[int, int]:
-        return self.plan.canvas.size.at(0)
+        return self.shown.canvas.size.at(0)
 
     @cached_property
     def jump(self) -> Jump | None:
@@ -106,26 +100,34 @@ class Crops(Result):
         return nearest_jump(self.recipe, self.photo.size)
 
     def answer(self) -> str:
-        tiles = self.grid[0] * self.grid[1]
-        form = f"a {size_text(self.canvas)} canvas" + (
-            f" in {count(tiles, 'tile')}" if self.plan.split else ""
-        )
+        own, slicing = self.plan.per_pass, self.plan.slicing
+        form = f"a {size_text(own.canvas.size.at(0))} canvas"
+        form += f" in {count(int(own.grid[0].prod()), 'tile')}" if own.split else ""
+        if slicing:
+            slices = count(self.grid[0] * self.grid[1], "slice")
+            form = f"{slices} of {size_text(own.source.size.at(0))}, each on {form}"
+            form += ", and once whole" if slicing.with_whole[0] else ""
         cost = "" if self.tokens is None else f", for {count(self.tokens, 'token')}"
         return f"The model gets this {size_text(self.photo.size)} image as {form}{cost}."
 
     def headline(self) -> Sequence[Metric]:
-        padding, kept = percent(self.plan.padding_share[0]), percent(self.plan.kept_share[0])
-        scale = dict.fromkeys(number(abs(factor), 3) for factor in self.plan.mapping().scale[0])
+        is_slice = self.plan.slicing and self.in_slice
+        own = self.plan.per_pass if is_slice else self.shown
+        padding, kept = percent(own.padding_share[0]), percent(own.kept_share[0])
+        scale = dict.fromkeys(number(abs(factor), 3) for factor in own.mapping().scale[0])
         terms = [f"{name} {tokens:,}" for name, tokens in self.token_parts.items()]
         metrics = []
         if self.tokens is not None:
             metrics.append(Metric("Tokens", f"{self.tokens:,}", " + ".join(terms) if len(terms) > 1 else ""))
-        if self.plan.split:
+        if self.plan.slicing:
+            runs = count(int(self.plan.passes[0]), "pass", "passes")
+            metrics.append(Metric("Slices", "{}×{}".format(*self.grid), f"rows × columns; {runs} in all"))
+        elif self.plan.split:
             metrics.append(Metric("Tile grid", "{}×{}".format(*self.grid), "rows × columns"))
         return [
             *metrics,
             Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
-            Metric("Padding", padding, f"{kept} of the image is kept"),
+            Metric("Padding", padding, f"{kept} of the {'slice' if is_slice else 'image'} is kept"),
             Metric("Tensor", f"[{', '.join(map(str, self.shape))}]"),
         ]
 
@@ -143,18 +145,23 @@ class Crops(Result):
             "shapes": self._shape_records(),
             "lost_keypoints": [self.fates.lost_keypoints.get(row, []) for row in range(len(self.boxes))],
         }
+        if self.plan.slicing:
+            boxes["slice"] = (self.fates.slice + 1).tolist()
+            boxes["whole_in"] = [[tile + 1 for tile in tiles] for tiles in self.fates.tiles_holding()]
         return {
             "size": self.photo.size,
             "shape": self.shape,
             "grid": self.grid,
+            "slices": self.slices,
+            "passes": self.plan.passes[0],
             "tokens": self.tokens,
             "token_parts": self.token_parts,
             "nearest_jump": self.jump,
-            "resized": self.plan.resized.at(0),
+            "resized": self.shown.resized.at(0),
             "canvas": self.canvas,
-            "content": self.plan.content()[0],
-            "kept": self.plan.kept()[0],
-            "padding_share": self.plan.padding_share[0],
+            "content": self.shown.content()[0],
+            "kept": self.shown.kept()[0],
+            "padding_share": self.shown.padding_share[0],
             "boxes": [dict(zip(boxes, row, strict=True)) for row in zip(*boxes.values(), strict=True)],
             "mapped": self.round_trips,
             "settings": {
@@ -165,6 +172,8 @@ class Crops(Result):
 
     def tables(self) -> Sequence[Table]:
         tables = [Table("Boxes", self.box_columns)] if len(self.boxes) else []
+        if self.plan.slicing:
+            tables.append(Table("Slices", self._slice_columns))
         if self.round_trips:
             tables.append(Table("Both ways", lambda: round_trip_columns(self.round_trips)))
         return [*tables, Table("Settings", self._setting_columns)] if self.recipe.settings else tables
@@ -177,17 +186,31 @@ class Crops(Result):
 
     def box_columns(self) -> Columns:
         columns: dict[str, Any] = {"Box": np.arange(1, len(self.boxes) + 1), "Label": self.boxes.labels}
+        if self.plan.slicing:
+            columns["Whole in"] = [self._tile_numbers(held) or "none" for held in self.fates.tiles_holding()]
+            columns["Slice"] = [slice_name(index + 1) for index in self.fates.slice.tolist()]
         columns |= dict(zip(("Model x1", "y1", "x2", "y2"), self.fates.mapped.round(2).T, strict=True))
         columns |= dict(zip(("Width", "Height"), self.fates.size.round(2).T, strict=True))
         columns["Survives %"] = (100 * self.fates.surviving).round(1)
-        if self.plan.split:
+        if self.plan.split and not self.plan.slicing:
             columns["Tiles"] = list(map(self._tile_numbers, self.fates.tiles_touched()))
         if lost := self.fates.lost_keypoints:
             columns["Lost keypoints"] = [", ".join(lost.get(row, ())) for row in range(len(self.boxes))]
         if self.plan.token_cell:
             columns["Patches" if self.tokens is None else "Tokens"] = self.fates.cells
         if _is_letterbox(self.recipe):
-            columns["scale_boxes error"] = scale_boxes_error(self.plan, self.fates.mapped).round(2)
+            columns["scale_boxes error"] = scale_boxes_error(self.plan.per_pass, self.fates.mapped).round(2)
+        return columns
+
+    def _slice_columns(self) -> Columns:
+        slices = np.array(self.slices)
+        columns = {
+            "Slice": np.arange(1, len(slices) + 1),
+            **dict(zip(("x1", "y1", "x2", "y2"), slices.T, strict=True)),
+        }
+        if len(self.boxes):
+            held = [index for indices in self.fates.tiles_holding() for index in indices]
+            columns["Whole boxes"] = np.bincount(np.array(held, dtype=np.int64), minlength=len(slices))
         return columns
 
     def _tile_numbers(self, tiles: list[int]) -> str:
@@ -199,7 +222,7 @@ class Crops(Result):
 
     def _shape_records(self) -> list[list[dict[str, Any]]]:
         records: list[list[dict[str, Any]]] = [[] for _ in range(len(self.boxes))]
-        at_model = self.boxes.mapped(self.plan.mapping()).shapes
+        at_model = self.boxes.mapped(self.fates.mapping).shapes
         for part, mapped in zip(self.boxes.shapes.parts(), at_model.parts(), strict=True):
             record = {"kind": part.kind.name.lower(), "xy": part.xy, "at_model": mapped.xy}
             if part.kind == ShapeKind.KEYPOINTS:
@@ -218,16 +241,21 @@ class Crops(Result):
 
 
 def analyse_crops(
-    inputs: Inputs, recipe: Recipe, to_model: Sequence[float], to_source: Sequence[float]
+    inputs: Inputs,
+    recipe: Recipe,
+    to_model: Sequence[float],
+    to_source: Sequence[float],
+    in_slice: int | None = None,
 ) -> Crops:
     photo, boxes = inputs.photo, inputs.boxes
     plan = recipe.plan_image(photo)
     transformed = fates(plan, boxes)
-    findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan)]
+    findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan.per_pass)]
     findings += [*recipe.findings, *inputs.findings]
-    findings += _letterbox_findings(plan, boxes) if _is_letterbox(recipe) else []
-    pairs = [(list(to_model), plan.to_model(to_model).tolist())] if to_model else []
-    pairs += [(plan.to_source(to_source).tolist(), list(to_source))] if to_source else []
+    findings += _letterbox_findings(plan.per_pass, transformed.mapped) if _is_letterbox(recipe) else []
+    if plan.slicing and not joinable(shapes := [recipe.shape(one) for one, _ in passes(plan)]):
+        findings += [Finding(f"The whole image gives a tensor of its own shape, {list(shapes[-1])}.")]
+    shown = pass_plan(plan, in_slice)
     return Crops(
         findings=tuple(findings),
         steps=tuple(plan.steps()),
@@ -236,8 +264,10 @@ def analyse_crops(
         recipe=recipe,
         plan=plan,
         fates=transformed,
-        views=views(plan),
-        round_trips=[_round_trip(plan, *pair, _is_letterbox(recipe)) for pair in pairs],
+        views=views(plan if len(view_sizes(plan)) <= MAX_TILES + 1 else shown),
+        round_trips=[*round_trips(plan, to_model, to_source, in_slice, _is_letterbox(recipe))],
+        shown=shown,
+        in_slice=1 if in_slice is None else in_slice,
     )
 
 
@@ -255,7 +285,11 @@ def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedShapes) ->
         (tiny, f"under {_TINY} px on a side at the model", "warning"),
         (sides(boxes.xyxy).min(axis=1) < 0, "inverted, with x2 < x1 or y2 < y1", "warning"),
         (off_image, "wholly outside the image", "warning"),
-        (transformed.cut_by_seam, "cut by a tile seam", "note"),
+        (
+            transformed.cut_by_seam,
+            "never whole in any slice" if transformed.chain.each else "cut by a tile seam",
+            "note",
+        ),
         (beyond & ~off_image, "partly outside the image", "note"),
     ]
     for chosen, what, level in cases:

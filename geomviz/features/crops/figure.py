@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from geomviz.core.arrays import Floats
 from geomviz.core.words import count, size_text
 from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.motion import recipe_motion_scene
@@ -26,6 +27,8 @@ from geomviz.figures.marks import (
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.transformed import fates
+from geomviz.geometry.views import View
 from geomviz.pixels import opencv
 from geomviz.pixels.loaders import as_loaded
 
@@ -37,7 +40,7 @@ _MOST_EXACT_VIEWS = 64
 
 
 def crops_scene(result: Crops) -> Scene:
-    rows = [[_source(result), _canvas(result)]]
+    rows = [[_sliced_source(result) if result.plan.slicing else _source(result), _canvas(result)]]
     if len(result.views) > 1:
         rows.append([_views(result, shape=7.5)])
     return Scene(rows, _title(result), heights=(7, 3)[: len(rows)])
@@ -49,16 +52,58 @@ def tiles_scene(result: Crops) -> Scene:
 
 def motion_scene(result: Crops) -> Scene:
     loaded = as_loaded(result.photo, result.recipe.loader)
-    return replace(recipe_motion_scene(loaded, result.boxes, result.plan), title=_title(result))
+    return replace(recipe_motion_scene(loaded, result.boxes, result.shown), title=_title(result))
 
 
 def _title(result: Crops) -> str:
     tokens = "" if result.tokens is None else f": {count(result.tokens, 'token')}"
-    return f"{result.recipe.name} on a {size_text(result.photo.size)} image{tokens}"
+    slices = f" in {count(len(result.slices), 'slice')}" if result.plan.slicing else ""
+    return f"{result.recipe.name} on a {size_text(result.photo.size)} image{slices}{tokens}"
 
 
 def _cut(result: Crops) -> Fault:
-    return Fault(result.fates.cut_by_seam, theme.BOX_CUT, "Box cut by a seam")
+    legend = "Box never whole in a slice" if result.plan.slicing else "Box cut by a seam"
+    return Fault(result.fates.cut_by_seam, theme.BOX_CUT, legend)
+
+
+def _sliced_source(result: Crops) -> Panel:
+    plan, photo, boxes, slices = result.plan, result.photo, result.boxes, np.array(result.slices)
+    frame, kept, named = (
+        frame_of(photo.size),
+        result.fates.chain.kept[0],
+        numbered(len(slices), result.grid[1]),
+    )
+    shown = slices[result.in_slice - 1] if result.in_slice else np.array(frame)
+    marks = [
+        *photo_marks(photo),
+        Rects(outside(np.array(frame), kept), theme.SHADE, "Discarded"),
+        *lost_marks(result.fates, kept),
+        Rects(_shared(slices, photo.size), theme.OVERLAP, "Overlap of slices"),
+        Lines(seams(plan), theme.SLICE),
+        Rects(shown, theme.SLICE_SHOWN, "Slice shown" if result.in_slice else ""),
+        Labels((slices[named, :2] + slices[named, 2:]) / 2, [str(n + 1) for n in named], chip=theme.DARK),
+        *box_marks(boxes, fault=_cut(result), labels=~result.fates.lost),
+        *lost_signs(result.fates),
+    ]
+    readout = {"source": PointMap.of(), "model": result.shown.mapping()}
+    extent, subtitle = extent_around(frame, result.fates.reach), f"{size_text(photo.size)} px"
+    return Panel(
+        "Source",
+        extent,
+        marks,
+        subtitle,
+        readout=readout,
+        regions={"model": as_rect(shown)},
+        boxes=boxes.xyxy,
+    )
+
+
+def _shared(slices: Floats, size: tuple[int, int]) -> Floats:
+    """The bands that two columns, or two rows, of slices have in common."""
+    (lefts, rights), (tops, bottoms) = (np.unique(slices[:, axis::2], axis=0).T for axis in (0, 1))
+    upright = [(start, 0, end, size[1]) for start, end in zip(lefts[1:], rights, strict=False) if start < end]
+    level = [(0, start, size[0], end) for start, end in zip(tops[1:], bottoms, strict=False) if start < end]
+    return np.array(upright + level, dtype=np.float64).reshape(-1, 4)
 
 
 def _source(result: Crops) -> Panel:
@@ -81,7 +126,7 @@ def _source(result: Crops) -> Panel:
 
 
 def _canvas(result: Crops) -> Panel:
-    plan, size = result.plan, result.canvas
+    plan, size = result.shown, result.canvas
     if not min(size):
         marks: list[Mark] = [
             Rects((0, 0, 1, 1), theme.LINK),
@@ -90,9 +135,18 @@ def _canvas(result: Crops) -> Panel:
         return Panel("Model canvas", (0, 0, 1, 1), marks, f"{size_text(size)} px")
     resized = plan.resized.at(0)
     title = "Model canvas" if plan.uncut is plan.canvas else "Model canvas: the overview"
+    if result.plan.slicing:
+        title = f"Model canvas: slice {result.in_slice}" if result.in_slice else "Model canvas: whole image"
     picture = "" if resized == size else f", picture resized to {size_text(resized)}"
     marks = canvas_marks(result.photo, result.recipe, plan)
-    marks += box_marks(result.boxes.mapped(plan.mapping()), within=plan.content(), fault=_cut(result))
+    boxes, fault = result.boxes, _cut(result)
+    if result.plan.slicing:
+        met = ~fates(plan, boxes).lost
+        boxes, fault = (
+            boxes.take(met),
+            Fault(result.fates.cut_by_seam[met], theme.BOX_CUT, _cut(result).legend),
+        )
+    marks += box_marks(boxes.mapped(plan.mapping()), within=plan.content(), fault=fault)
     readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
     return Panel(title, frame_of(size), marks, f"{size_text(size)} px{picture}", readout=readout)
 
@@ -110,7 +164,8 @@ def _views(result: Crops, shape: float) -> Panel:
     contents = np.array([view.content for view in views]) + np.tile(corners, 2)
     padding = outside(frames, contents)
 
-    images = cache(partial(result.recipe.view_images, result.photo, result.plan))
+    plan = result.plan if result.has_all_views else result.shown
+    images = cache(partial(result.recipe.view_images, result.photo, plan))
 
     def image(index: int) -> "Image":
         return images()[index]
@@ -123,13 +178,13 @@ def _views(result: Crops, shape: float) -> Panel:
         mapping = view.mapping.then(PointMap.of(offset=corners[n]))
         marks.append(placed_photo(loaded, mapping, as_rect(contents[n])))
         if len(views) <= _MOST_EXACT_VIEWS and not refusal:
-            key = ("view", n, result.photo.key, result.recipe.key)
+            only = None if result.has_all_views else result.in_slice
+            key = ("view", n, result.photo.key, result.recipe.key, only)
             exact = Raster(key, view.size, partial(image, n))
             marks.append(Picture(exact, as_rect(frames[n]), as_rect(contents[n]), detail=True))
         mappings.append(mapping)
     named = numbered(len(views), columns)
-    cells = (views[n].cell for n in named)
-    names = [str(at[0] * result.grid[1] + at[1] + 1) if at else "Overview" for at in cells]
+    names = [_view_name(result, views[n]) for n in named]
     marks += [
         outline(frames, refusal),
         *piece_marks(boxes, PointMap.stacked(mappings), contents, theme.BOX_THIN),
@@ -139,4 +194,12 @@ def _views(result: Crops, shape: float) -> Panel:
     some = f"; the first {len(boxes)} boxes" if len(boxes) < len(result.boxes) else ""
     extent = (0, 0, float(frames[:, 2].max()), float(frames[:, 3].max()))
     subtitle = f"{count(len(views), 'view')} of {sizes} px, in order{some}"
+    subtitle += "" if result.has_all_views else "; of the slice shown only"
     return Panel("As the model gets them", extent, marks, subtitle)
+
+
+def _view_name(result: Crops, view: View) -> str:
+    plan = result.plan if result.has_all_views else result.shown
+    if not plan.slicing:
+        return str(view.cell[0] * int(plan.grid[0, 1]) + view.cell[1] + 1) if view.cell else "Overview"
+    return "Whole" if view.slice is None else str(view.slice + 1)

@@ -10,17 +10,20 @@ import streamlit as st
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.features.crops import crops
-from geomviz.features.crops.analysis import Crops, round_trip_columns
+from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.costs import cost_table, nearest_jump
+from geomviz.features.crops.round_trips import WHOLE, round_trip_columns, slice_name
 from geomviz.figures.html import table_html
 from geomviz.recipes.presets import DEFAULT_MODEL
+from geomviz.recipes.recipe import Recipe
 from geomviz.ui.box_download import box_download
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.downloads import download
 from geomviz.ui.frame import Frame, Tabs, show_table
 from geomviz.ui.pipeline_editor import UNFINISHED, pipeline_editor, unfinished
 from geomviz.ui.session import current
-from geomviz.ui.widgets import Form, say, switch
+from geomviz.ui.slices import adopt_short_way, slices_switch
+from geomviz.ui.widgets import Form, bound, say, switch
 
 _VIEWS = {"canvas": "Canvas", "tiles": "Tiles", "motion": "Step by step"}
 
@@ -28,9 +31,12 @@ _VIEWS = {"canvas": "Canvas", "tiles": "Tiles", "motion": "Step by step"}
 def page() -> None:
     frame = Frame(crops)
     chosen = ChosenModel("model", DEFAULT_MODEL)
+    adopt_short_way(frame.form)
     is_unfinished = unfinished(chosen)
-    frame.model()
+    recipe = frame.model()
     with frame.controls:
+        slices_switch(chosen)
+        _slice_shown(frame.form, recipe)
         switch("crops", "view", _VIEWS)
         frame.form.widgets(["batch"])
         if is_unfinished:
@@ -38,6 +44,25 @@ def page() -> None:
     pipeline = {"Pipeline": partial(pipeline_editor, chosen)}
     if not frame.show(tabs=lambda report: {**_tabs(frame.form, report.result), **pipeline}):
         frame.details({**pipeline, "All models": lambda: show_table(cost_table(current().photo.size))})
+
+
+def _slice_shown(form: Form, recipe: Recipe) -> None:
+    """A slice that is gone, with another photo or other settings, is forgotten."""
+    session, numbers = current(), []
+    if recipe.slices.side:
+        with suppress(InputError):  # the page then shows the refusal
+            numbers = [*range(1, int(recipe.plan_one(session.photo.size).grid.prod()) + 1), WHOLE]
+    if form.changed.get("in_slice") not in (None, *numbers):
+        del form.changed["in_slice"]
+        session.amend(session.workspace.without_settings(form.group, "in_slice"))
+    if numbers:
+        st.selectbox(
+            "Slice shown",
+            numbers,
+            format_func=slice_name,
+            help="Its canvas is drawn, and Both ways maps to and from it.",
+            **bound(f"{form.group}.in_slice", form.changed.get("in_slice", 1), partial(form.set, "in_slice")),
+        )
 
 
 def _tabs(form: Form, result: Crops) -> Tabs:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from types import ModuleType
 
-from geomviz.geometry.rules import budgets, grids, hd, resizes, sides, tiles, tokens, windows
+from geomviz.geometry.rules import budgets, grids, hd, resizes, sides, slices, tiles, tokens, windows
 from geomviz.geometry.rules.draft import Rule
 
 
@@ -31,7 +31,13 @@ RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
     ),
     "Choose a grid": (*_all_in(grids), hd.HdResize),
     "Fill the grid": (tiles.StretchToGrid, tiles.FitToGrid, budgets.TileArea, windows.PadToGrid),
-    "Tile": (tiles.Tiles, tiles.AddOverview, tiles.AddAreaOverview, tiles.PanAndScan),
+    "Tile": (
+        tiles.Tiles,
+        slices.OverlappingTiles,
+        tiles.AddOverview,
+        tiles.AddAreaOverview,
+        tiles.PanAndScan,
+    ),
     "Count tokens": (*_all_in(tokens), hd.MlcFaults),
 }
 
