@@ -59,7 +59,7 @@ class Overlaps:
             xyxy[:, :2] - self.low + SLACK
         )
         shares = np.divide(within, extent, out=reached * 1.0, where=extent > 0)
-        return (shares[:, 0] * shares[:, 1]).round(9)
+        return np.asarray(shares[:, 0] * shares[:, 1]).round(9)
 
     def _started(self, at: Floats) -> Ints:
         """How many tiles start at or before a place."""

@@ -224,7 +224,7 @@ class Stage:
         if cut.starts:
             return cut.starts[axis][rows, np.minimum(index, cut.starts[axis].shape[1] - 1)]
         if cut.step:
-            return np.minimum(index * cut.step, self.parent.size[axis][rows] - tile)
+            return np.asarray(np.minimum(index * cut.step, self.parent.size[axis][rows] - tile))
         return index * tile
 
     @property

@@ -157,7 +157,7 @@ class TransformedBoxes:
         if not self.chain.plan.split:
             return np.zeros(len(self.xyxy), dtype=np.bool_)
         if self._windows:
-            return (self.whole_in[:, 2] == 0) & ~self.lost
+            return ~self.whole_in[:, 2].astype(np.bool_) & ~self.lost
         if self._among_starts is not None:
             return ~self._among_starts[1] & ~self.lost
         spans = self.tiles[:, 2:] - self.tiles[:, :2]
@@ -180,7 +180,7 @@ class TransformedBoxes:
     def _only_in_whole(self) -> Bools:
         if not (self.chain.crops_slices and self._windows):
             return np.zeros(len(self.xyxy), dtype=np.bool_)
-        return (self._windows.covered(self._kept) == 0) & ~self.lost
+        return (self._windows.covered(self._kept) <= 0) & ~self.lost
 
     def _in_passes(self, xyxy: Floats, rows: Ints) -> Floats:
         """The share of each box that a slice or the whole image shows, where the model crops them."""

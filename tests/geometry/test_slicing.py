@@ -46,9 +46,7 @@ def test_each_pass_is_the_model_on_that_crop(name):
     assert sliced.shape(plan) == tensor.shape
     assert plan.tokens[0] == model.plan([(100, 70), (100, 70), (150, 70)]).tokens.sum()
     pictures = [
-        view
-        for box in CROPS
-        for view in model.view_images(crop := NOISE.crop(box), model.plan_one(crop.size))
+        view for crop in map(NOISE.crop, CROPS) for view in model.view_images(crop, model.plan_one(crop.size))
     ]
     assert [*map(Image.Image.tobytes, sliced.view_images(NOISE, plan))] == [
         *map(Image.Image.tobytes, pictures)
@@ -145,7 +143,7 @@ def test_a_keypoint_between_what_two_slices_keep_is_lost():
         gv.load_recipe("dinov2").sliced(256, 0, whole=False).plan_one((512, 256))
     )  # keeps 16 to 240 of each
     boxes = gv.Boxes.of([[200, 50, 300, 100]], keypoints=[[(230, 60, 2), (250, 60, 2), (280, 60, 2)]])
-    assert fates(plan, boxes).lost_keypoints == {0: ["2"]}
+    assert fates(plan, boxes).lost_keypoints == {0: ["keypoint 2"]}
 
 
 def test_slicings_are_compared_size_by_size():
