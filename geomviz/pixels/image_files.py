@@ -267,8 +267,8 @@ def _orientation_findings(header: Header) -> Iterator[Finding]:
             else "Pillow's Image.open leaves it as stored; most viewers and transformers' load_image turn it."
         )
         yield Finding(
-            f"EXIF orientation {header.orientation} was applied: the stored {size_text(header.stored_size)} "
-            f"image is {_TURNS[header.orientation][1]}. {others}"
+            f"By EXIF orientation {header.orientation}, the stored {size_text(header.stored_size)} image is "
+            f"shown {_TURNS[header.orientation][1]}. {others}"
         )
 
 

@@ -37,7 +37,7 @@ def test_letterbox(case, want):
         want[key] for key in ("shape", "resized", "pad")
     ]
     np.testing.assert_allclose(got["scale_boxes"], want["scale_boxes"], atol=0.02)
-    np.testing.assert_allclose(got["boxes"], want["boxes"], atol=1)  # upstream maps by the unrounded scale
+    np.testing.assert_allclose(got["boxes"], want["boxes"], atol=0.01)
 
 
 @pytest.mark.parametrize(("case", "want"), recorded("processors_pixels"))

@@ -1,6 +1,9 @@
 """The recorded cases of Phi-3-V, the real preprocessors and the letterbox."""
 
+import numpy as np
+
 import geomviz as gv
+from geomviz.features.crops.letterbox import labels_of
 from geomviz.geometry.letterbox import scale_boxes
 
 
@@ -55,7 +58,7 @@ def letterbox(case):
     recipe, plan = _planned(case["config"], case, **case["overrides"])
     _, channels, height, width = recipe.shape(plan)
     left, top, right, bottom = plan.content()[0]
-    forward = plan.to_model(case["boxes"])
+    forward = labels_of(recipe, plan, np.array(case["boxes"], dtype=float))
     return {
         "shape": [height, width, channels],
         "resized": list(plan.resized.at(0)),

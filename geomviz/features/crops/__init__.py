@@ -1,6 +1,7 @@
 """Crops: how a model resizes, pads, crops and tiles an image, and where its boxes land."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from geomviz.core.files import writing
 from geomviz.core.limits import MAX_SLICES
+from geomviz.core.result import Finding
 from geomviz.core.settings import Option, point_or_box
 from geomviz.core.signature import FileIn, FileOut, Pairs, feature
 from geomviz.features.crops.analysis import Crops, analyse_crops
@@ -16,6 +18,7 @@ from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
 from geomviz.formats.models import ModelLike, load_recipe
 from geomviz.pixels.decode import ImageLike
+from geomviz.recipes.backends import backend_of
 from geomviz.recipes.batches import Sizes, parse_sizes, spelt_sizes
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.slices import SliceOverlap, SliceSide, short_way
@@ -70,5 +73,7 @@ def crops(
     if tensor is not None:
         with writing(tensor) as stream:
             np.save(stream, recipe.tensor(result.photo))
+        if backend := backend_of(recipe):
+            result = replace(result, findings=(*result.findings, Finding(backend.sentence(result.photo))))
     scene = {"canvas": crops_scene, "tiles": tiles_scene, "motion": motion_scene}[view]
     return Report(result, partial(scene, result), partial(motion_scene, result))

@@ -14,6 +14,7 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.features.crops.costs import Jump, nearest_jump
+from geomviz.features.crops.letterbox import is_letterbox, label_findings, labels_of
 from geomviz.features.crops.round_trips import (
     RoundTrip,
     pass_plan,
@@ -31,6 +32,7 @@ from geomviz.geometry.transformed import TransformedShapes, fates
 from geomviz.geometry.views import View, passes, tile_rectangles, view_sizes, views
 from geomviz.pixels.passes import joinable
 from geomviz.pixels.photo import Photo
+from geomviz.recipes.backends import backend_of
 from geomviz.recipes.recipe import Recipe
 
 _NOTABLE_ERROR = 0.5
@@ -116,7 +118,7 @@ class Crops(Result):
         padding, kept = percent(own.padding_share[0]), percent(own.kept_share[0])
         scale = dict.fromkeys(number(abs(factor), 3) for factor in own.mapping().scale[0])
         terms = [f"{name} {tokens:,}" for name, tokens in self.token_parts.items()]
-        metrics = []
+        metrics, backend = [], backend_of(self.recipe)
         if self.tokens is not None:
             metrics.append(Metric("Tokens", f"{self.tokens:,}", " + ".join(terms) if len(terms) > 1 else ""))
         if self.plan.slicing:
@@ -128,7 +130,7 @@ class Crops(Result):
             *metrics,
             Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
             Metric("Padding", padding, f"{kept} of the {'slice' if is_slice else 'image'} is kept"),
-            Metric("Tensor", f"[{', '.join(map(str, self.shape))}]"),
+            Metric("Tensor", f"[{', '.join(map(str, self.shape))}]", backend.brief() if backend else ""),
         ]
 
     def numbers(self) -> Mapping[str, Any]:
@@ -148,9 +150,13 @@ class Crops(Result):
         if self.plan.slicing:
             boxes["slice"] = (self.fates.slice + 1).tolist()
             boxes["whole_in"] = [[tile + 1 for tile in tiles] for tiles in self.fates.tiles_holding()]
+        if (labels := labels_of(self.recipe, self.plan, self.boxes.xyxy)) is not None:
+            boxes["letterbox_label"] = labels.tolist()
+        backend = backend_of(self.recipe)
         return {
             "size": self.photo.size,
             "shape": self.shape,
+            "backend": backend and backend.name,
             "grid": self.grid,
             "slices": self.slices,
             "passes": self.plan.passes[0],
@@ -198,8 +204,10 @@ class Crops(Result):
             columns["Lost keypoints"] = [", ".join(lost.get(row, ())) for row in range(len(self.boxes))]
         if self.plan.token_cell:
             columns["Patches" if self.tokens is None else "Tokens"] = self.fates.cells
-        if _is_letterbox(self.recipe):
+        if is_letterbox(self.recipe, self.plan):
             columns["scale_boxes error"] = scale_boxes_error(self.plan.per_pass, self.fates.mapped).round(2)
+        if (labels := labels_of(self.recipe, self.plan, self.boxes.xyxy)) is not None:
+            columns["LetterBox label"] = [", ".join(map(number, box)) for box in labels.tolist()]
         return columns
 
     def _slice_columns(self) -> Columns:
@@ -252,7 +260,8 @@ def analyse_crops(
     transformed = fates(plan, boxes)
     findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan.per_pass)]
     findings += [*recipe.findings, *inputs.findings]
-    findings += _letterbox_findings(plan.per_pass, transformed.mapped) if _is_letterbox(recipe) else []
+    findings += _letterbox_findings(plan.per_pass, transformed.mapped) if is_letterbox(recipe, plan) else []
+    findings += label_findings(recipe, plan, boxes.xyxy)
     if plan.slicing and not joinable(shapes := [recipe.shape(one) for one, _ in passes(plan)]):
         findings += [Finding(f"The whole image gives a tensor of its own shape, {list(shapes[-1])}.")]
     shown = pass_plan(plan, in_slice)
@@ -265,14 +274,10 @@ def analyse_crops(
         plan=plan,
         fates=transformed,
         views=views(plan if len(view_sizes(plan)) <= MAX_TILES + 1 else shown),
-        round_trips=[*round_trips(plan, to_model, to_source, in_slice, _is_letterbox(recipe))],
+        round_trips=[*round_trips(plan, to_model, to_source, in_slice, is_letterbox(recipe, plan))],
         shown=shown,
         in_slice=1 if in_slice is None else in_slice,
     )
-
-
-def _is_letterbox(recipe: Recipe) -> bool:
-    return recipe.base_family == "Ultralytics" and all(rule.name != "tile" for rule in recipe.rules)
 
 
 def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedShapes) -> Iterator[Finding]:

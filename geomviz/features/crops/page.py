@@ -14,6 +14,7 @@ from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.costs import cost_table, nearest_jump
 from geomviz.features.crops.round_trips import WHOLE, round_trip_columns, slice_name
 from geomviz.figures.html import table_html
+from geomviz.recipes.backends import backend_of
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.box_download import box_download
@@ -116,4 +117,7 @@ def _tensor(result: Crops) -> None:
         say(Finding(str(error), "fault"))
     else:
         st.caption("The array that the model gets, in its shape and order, for `numpy.load`.")
+        if backend := backend_of(result.recipe):
+            key = (result.photo.key, result.recipe.key)
+            say(Finding(current().cached("backend", key, partial(backend.sentence, result.photo))))
         download("Download tensor.npy", saved, "tensor.npy")

@@ -8,7 +8,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Draft, Rule, length
 from geomviz.geometry.rules.rounding import to_multiple
-from geomviz.geometry.stages import Either, Pair
+from geomviz.geometry.stages import Either, Pair, Resize
 
 MAX_PATCHES = 2**24
 
@@ -38,7 +38,9 @@ class PixelBudget(Rule):
     )
     at_least_one: bool = setting(False, "Round no side to 0 before the area is looked at.", advanced=True)
     qwen_vl_utils: bool = setting(
-        False, "As that library does: round no side to 0, before the area is looked at.", advanced=True
+        False,
+        "As that library does: round no side to 0, and resize with Pillow's bicubic filter.",
+        advanced=True,
     )
 
     def apply(self, draft: Draft) -> None:
@@ -71,10 +73,10 @@ class PixelBudget(Rule):
         grown = (
             f"is under {{min_pixels}}. The sides are multiplied by √({{min_pixels}} / ({pixels})) = {{beta}}"
         )
-        draft.resize(
+        draft.add(
             "Resize in qwen_vl_utils" if self.qwen_vl_utils else "Resize to the pixel budget",
-            x,
-            y,
+            draft.positive(x, y),
+            Resize("pillow-bicubic" if self.qwen_vl_utils else draft.resampler),
             "Each side is rounded to a multiple of {multiple}, halves to even: {rounded}. Its area, "
             "{twice}{area}, {outcome}.",
             outcome=Either(

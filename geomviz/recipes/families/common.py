@@ -12,7 +12,7 @@ from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.tokens import Patches
 from geomviz.pixels.output import Channels, Output
 from geomviz.recipes.config import Family
-from geomviz.recipes.families.backends import UNCONVERTING
+from geomviz.recipes.families.unconverting import UNCONVERTING
 
 HALF: Channels = (0.5, 0.5, 0.5)
 CLIP_MEAN: Channels = (0.48145466, 0.4578275, 0.40821073)

@@ -1,1 +1,0 @@
-UNCONVERTING = frozenset(["ViT", "Detr", "RTDetr", "ConvNext", "Donut", "Siglip2"])
