@@ -126,7 +126,7 @@ def save_recipe(recipe: ModelLike, path: PathLike) -> None:
 
 def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
     from geomviz.formats.configs.disk import files_at
-    from geomviz.formats.configs.hub import hub_id
+    from geomviz.formats.configs.hub import HubPlace
     from geomviz.formats.configs.read import read_configs
 
     name = os.fspath(model)
@@ -135,9 +135,10 @@ def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
     if isinstance(model, str):
         if name.strip().lower() in PRESETS:
             return preset(name.strip().lower(), **overrides)
-        if hub_id(name) and not os.path.lexists(name.partition("/")[0]):
+        is_hub = HubPlace.of(name) or name.strip().startswith(("hf:", "https://", "http://"))
+        if is_hub and not os.path.lexists(name.partition("/")[0]):
             return hub_recipe(name, True, **overrides)
-        if not any(sign in name for sign in ("/", os.sep, ".json", ".yml", ".yaml", ".txt")):
+        if not any(sign in name for sign in ("/", os.sep, ".json", ".yml", ".yaml", ".txt", ".py", ".onnx")):
             raise unknown("model", name, PRESETS)
     raise InputError(f"There is no file or folder {quoted(name, 200)}.{_nearest_beside(Path(name))}")
 

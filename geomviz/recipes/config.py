@@ -11,6 +11,7 @@ from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting, Settings, setting
 from geomviz.core.words import listed
+from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Rule
 from geomviz.pixels.output import Output
 
@@ -76,6 +77,10 @@ class ProcessorConfig(ABC):
         The words may use {ours}, and the variant's {tokens} and {canvas}.
         """
         return ()
+
+    def other_inputs(self, plan: Plan) -> dict[str, list[float]]:
+        """What the model must be fed beside the tensor, for a plan of one size."""
+        return {}
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.formats.configs.huggingface import CLASSES, UnnamedClass
 from geomviz.formats.models import hub_recipe
+from geomviz.recipes.families.exported import UnknownSize
 from geomviz.recipes.recipe import CLASS_KEY
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.exposure import is_private
@@ -41,17 +42,18 @@ def config_input(chosen: ChosenModel) -> None:
     with st.container(width=440):
         door("Open config files or a pipeline", group)
         st.caption(
-            "preprocessor_config.json, processor_config.json and config.json; timm's config.json; "
-            "PaddleDetection's infer_cfg.yml; Ultralytics YAML; mlc-chat-config.json."
+            "Of transformers, timm, open_clip, Ultralytics, MMDetection or MMYOLO (with its `_base_` files), "
+            "DeepStream, PaddleDetection, PaddleOCR or MLC LLM; or an ONNX file, whose weights are not sent."
         )
         st.text_area(
-            "Or paste a config, or a printed torchvision Compose",
+            "Or paste a config, or a printed torchvision transform",
             **bound(f"config-text-{group}", text, pasted),
         )
         st.text_input(
-            "Or a Hugging Face model id",
+            "Or a Hugging Face model id or URL",
             placeholder="microsoft/resnet-50",
-            help="Fetches only the small config files from huggingface.co, when you press Enter.",
+            help="Fetches only the small config files from huggingface.co, when you press Enter. "
+            "For a revision and a subfolder, write owner/name@revision/subfolder.",
             **bound(f"config-hub-{group}", own.recipe.name if own and not own.recipe.files else "", fetched),
         )
 
@@ -60,15 +62,24 @@ def config_question(waiting: WaitingConfig) -> None:
     """Why the config is not in use, with the choice that would settle it."""
     session = current()
 
-    def named(name: str | None) -> None:
-        session.change(with_configs, waiting.group, waiting.files, **{CLASS_KEY: name or ""})
+    def given(key: str, value: str | None) -> None:
+        session.change(with_configs, waiting.group, waiting.files, **{key: value or ""})
 
     with st.container(key="config-question", border=True, horizontal=True, vertical_alignment="bottom"):
         if isinstance(waiting.problem, UnnamedClass):
             label = "This config names no class. Which image processor is it for?"
-            st.selectbox(label, CLASSES, index=None, width=420, **bound("config-class", None, named))
+            st.selectbox(
+                label,
+                CLASSES,
+                index=None,
+                width=420,
+                **bound("config-class", None, partial(given, CLASS_KEY)),
+            )
         else:
             say(Finding(str(waiting.problem), "fault"))
+        if isinstance(size := waiting.problem, UnknownSize):
+            binding = bound("config-size", "", partial(given, size.key))
+            st.text_input(size.key, placeholder=size.example, width=160, **binding)
         st.button(
             "Keep my model", on_click=partial(session.change, replace, waiting_config=None), type="tertiary"
         )

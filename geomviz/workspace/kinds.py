@@ -22,6 +22,8 @@ Kind = Literal["workspace", "archive", "photo", "dump", "config", "boxes", "labe
 """`boxes` are of one image and `labels` of many. `text` may hold boxes, but cannot be read as it stands."""
 
 DUMP_SUFFIXES = (".npy", ".npz", ".pt", ".pkl", ".bin", ".raw", ".dat", ".dump", ".tensor", ".rgb", ".bgr")
+_SURE = ("deepstream", "openmmlab", "paddleocr", "open_clip", "onnx")
+"""Kinds of config whose keys no annotation file has."""
 _NOT_BOXES = ("images", "categories", "rules", "Preprocess")
 """The lists of objects in COCO's catalogue, a pipeline and PaddleDetection's config."""
 
@@ -31,6 +33,8 @@ def kind_of(file: File) -> Kind:
     is_box_text = suffix == ".dat" and _passes(lambda file: BoxFile(file).raw(), file)
     if (suffix in DUMP_SUFFIXES and not is_box_text) or file.data.startswith(b"\x93NUMPY"):
         return "dump"
+    if suffix in (".onnx", ".py"):
+        return "config"
     if is_workspace(file):
         return "workspace"
     if zip_names(file) is not None:
@@ -41,7 +45,7 @@ def kind_of(file: File) -> Kind:
         return "other"
     # A few keys make a config, and annotation files have keys such as "size" too.
     like_config = _passes(lambda file: config_kind(parse(file)), file)
-    if like_config and _passes(load_recipe, file):
+    if like_config and (config_kind(parse(file)) in _SURE or _passes(load_recipe, file)):
         return "config"
     with suppress(InputError):
         try:

@@ -19,7 +19,6 @@ from geomviz.core.registry import PAGES
 from geomviz.core.words import byte_size
 from geomviz.formats.boxes.readers.own import StoredBoxes, restored_boxes, stored_boxes
 from geomviz.formats.boxes.reading import Reading
-from geomviz.recipes.recipe import CLASS_KEY
 from geomviz.workspace.boxes import BoxState, BoxUpload, Origin
 from geomviz.workspace.configs import with_configs
 from geomviz.workspace.dataset import Drop, zip_names
@@ -43,7 +42,8 @@ class _Upload(_Record):
 
 class _Model(_Record):
     files: list[int] = []
-    processor_class: str = ""
+    settings: dict[str, Any] = {}
+    """What the files left open: a class, or a size."""
     pipeline: str = ""
     """For a model that came from no files."""
 
@@ -94,9 +94,7 @@ def saved(workspace: Workspace) -> bytes:
 
     def model(own: OwnModel) -> _Model:
         files = [*map(place, own.recipe.files)]
-        return (
-            _Model(files, own.recipe.overrides.get(CLASS_KEY, "")) if files else _Model(pipeline=own.pipeline)
-        )
+        return _Model(files, dict(own.recipe.overrides)) if files else _Model(pipeline=own.pipeline)
 
     state, waiting = workspace.box_state, workspace.waiting_config
     stored = _Stored(
@@ -180,9 +178,10 @@ def _workspace(stored: _Stored, files: Sequence[File]) -> Workspace:
     image = stored.image
     workspace = Workspace().with_photo(photo_named(image) if isinstance(image, str) else files[image])
     for group, model in stored.models.items():
-        overrides = {CLASS_KEY: model.processor_class} if model.processor_class else {}
         configs = [files[number] for number in model.files]
-        own = OwnModel.of_files(configs, **overrides) if configs else OwnModel.of_pipeline(model.pipeline)
+        own = (
+            OwnModel.of_files(configs, **model.settings) if configs else OwnModel.of_pipeline(model.pipeline)
+        )
         workspace = workspace.with_model(_group(group), own)
     for name in sorted(stored.settings, key=lambda name: "." in name):
         workspace = with_parameter(workspace, name, stored.settings[name])

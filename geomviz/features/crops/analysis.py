@@ -170,6 +170,7 @@ class Crops(Result):
             "padding_share": self.shown.padding_share[0],
             "boxes": [dict(zip(boxes, row, strict=True)) for row in zip(*boxes.values(), strict=True)],
             "mapped": self.round_trips,
+            "other_inputs": self.recipe.config.other_inputs(self.shown),
             "settings": {
                 key: {"value": value, "origin": self.recipe.origins[key]}
                 for key, value in self.recipe.settings.items()
@@ -259,7 +260,7 @@ def analyse_crops(
     plan = recipe.plan_image(photo)
     transformed = fates(plan, boxes)
     findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan.per_pass)]
-    findings += [*recipe.findings, *inputs.findings]
+    findings += [*_other_inputs(recipe, pass_plan(plan, in_slice)), *recipe.findings, *inputs.findings]
     findings += _letterbox_findings(plan.per_pass, transformed.mapped) if is_letterbox(recipe, plan) else []
     findings += label_findings(recipe, plan, boxes.xyxy)
     if plan.slicing and not joinable(shapes := [recipe.shape(one) for one, _ in passes(plan)]):
@@ -278,6 +279,12 @@ def analyse_crops(
         shown=shown,
         in_slice=1 if in_slice is None else in_slice,
     )
+
+
+def _other_inputs(recipe: Recipe, plan: Plan) -> Iterator[Finding]:
+    if inputs := recipe.config.other_inputs(plan):
+        fed = (f"{name} = [{', '.join(f'{n:.7g}' for n in values)}]" for name, values in inputs.items())
+        yield Finding(f"Where the model has these inputs, feed {' and '.join(fed)}: float32, height first.")
 
 
 def _box_findings(photo: Photo, boxes: Boxes, transformed: TransformedShapes) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """A config file as plain values, and what reading it gives."""
 
 import ast
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,13 +20,20 @@ MAX_CONFIG_BYTES = 8 * 2**20
 _MAX_TEXT_LENGTH = 2**17
 _MAX_VALUES = 500_000
 _MAX_DEPTH = 32
+PYTHON = "Python source"
+_ONNX = re.compile(rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
+"""The IR version, then the tag of one of the fields that can follow it."""
+_OPENMMLAB = r"""(?m)^(_base_|\w*pipeline|\w+_dataloader|model) *= *([\[('"]|dict\()"""
+_TORCHVISION = (
+    r"[^:{]{0,400}?\b(Compose|Sequential|ImageClassification|SemanticSegmentation|ObjectDetection)( ?\(|'>)"
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Document:
     file: File
     values: Mapping[str, Any]
-    """For a printed `Compose`, its text under that key."""
+    """For a printed `Compose`, its text under that key; for Python source, under `PYTHON`."""
 
     @property
     def name(self) -> str:
@@ -77,8 +85,16 @@ def section(values: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     return block if isinstance(block, dict) else {}
 
 
+def is_onnx(name: str, start: bytes) -> bool:
+    return name.lower().endswith(".onnx") or bool(_ONNX.match(start))
+
+
 def parse(file: File) -> Document:
-    """JSON, YAML, or a printed dict or `Compose`; also in a code fence, or after a printed class name."""
+    """JSON, YAML, INI, Python, ONNX, or a printed dict or `Compose`; also in a code fence or after a name."""
+    if is_onnx(file.name, file.data):
+        from geomviz.formats.configs.onnx import summary
+
+        file = summary(file.name, io.BytesIO(file.data))
     if len(file.data) > MAX_CONFIG_BYTES:
         raise InputError(f"{file.name} is past the limit of {byte_size(MAX_CONFIG_BYTES)} for a config.")
     text = re.sub(r"\A\s*```\w*|```\Z", "", file.text().rstrip()) if file.data else ""
@@ -90,15 +106,21 @@ def parse(file: File) -> Document:
             if start := re.match(r"\s*(\w+\s*)?(?=\{)", text):
                 body = text[start.end() :]
                 values = _printed_dict(body) if re.match(r"\{\s*'", body) else _json(body)
-            elif re.match(r"[^:{]{0,400}?\b(Compose|Sequential) ?\(", text):
+            elif re.match(_TORCHVISION, text) or re.fullmatch(r"[^\n]{0,200}\.transforms\(\)\s*", text):
                 values = {"Compose": text}
+            elif file.name.lower().endswith(".py") or re.search(_OPENMMLAB, text):
+                values = {PYTHON: _short(text, "Python")}
+            elif re.search(r"(?m)^[ \t]*\[(property|primary-gie)\]", text):
+                values = _ini(text)
             else:
                 values = _yaml(text)
         except RecursionError as error:
             raise InputError("It is nested too deeply to be a config.") from error
         if not isinstance(values, dict):
-            raise InputError("It is not a config, which is JSON or YAML with keys, or a printed Compose.")
-        _check_extent(values)
+            raise InputError(
+                "It is not a config, which is JSON, YAML, INI or Python with keys, or a printed Compose."
+            )
+        check_extent(values)
     return Document(file, {str(key): value for key, value in values.items()})
 
 
@@ -109,11 +131,33 @@ def _json(text: str) -> Any:
         raise InputError(f"It is not valid JSON: {str(error)[:100]}. Check that it is complete.") from error
 
 
+def _short(text: str, language: str) -> str:
+    if len(text) > _MAX_TEXT_LENGTH:
+        raise InputError(
+            f"It is not JSON, and is past the limit of {byte_size(_MAX_TEXT_LENGTH)} for {language}."
+        )
+    return text
+
+
+def _ini(text: str) -> dict[str, dict[str, str]]:
+    import configparser
+
+    parser = configparser.ConfigParser(strict=False, interpolation=None, inline_comment_prefixes="#")
+    try:
+        parser.read_file(line.strip() for line in _short(text, "INI").splitlines())
+    except configparser.ParsingError as error:
+        line = getattr(error, "lineno", None) or error.errors[0][0]
+        raise InputError(
+            f"Line {line} is not a [group], a key=value in one, or a comment. Correct it."
+        ) from error
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
 def _yaml(text: str) -> Any:
     import yaml
 
-    if len(text) > _MAX_TEXT_LENGTH:
-        raise InputError(f"It is not JSON, and is past the limit of {byte_size(_MAX_TEXT_LENGTH)} for YAML.")
+    # A recogniser lists its alphabet, of up to 20,000 lines.
+    text = _short(re.sub(r"(?m)^( +character_dict:)\r?\n(?: +- .*\n?)+", r"\1\n", text), "YAML")
     if re.search(r"<<\s*:|!!merge|:merge", text):  # chains of merges grow exponentially as they are read
         raise InputError("It uses YAML merge keys, which no exported config has. Write the values out.")
     try:
@@ -133,7 +177,7 @@ def _printed_dict(text: str) -> Any:
         raise InputError("It is not a Python dict of plain values. Paste the JSON file instead.") from error
 
 
-def _check_extent(values: dict[Any, Any]) -> None:
+def check_extent(values: dict[Any, Any]) -> None:
     """YAML's aliases can make a short text endless, and nothing after this need guard against that."""
     level: list[Any] = [values]
     total = 0

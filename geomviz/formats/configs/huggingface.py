@@ -15,7 +15,8 @@ from geomviz.recipes.families.common import IMAGENET_MEAN, square
 from geomviz.recipes.families.registry import FAMILIES, family_named
 from geomviz.recipes.recipe import CLASS_KEY
 
-_STEMS = sorted({*FAMILIES, *ALIASES} - {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify"})
+_FOREIGN = {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify", "OpenClip", "DeepStream", "OnnxInput"}
+_STEMS = sorted({*FAMILIES, *ALIASES} - _FOREIGN)
 CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 
 _MODEL_TYPES = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from types import ModuleType
 
-from geomviz.geometry.rules import budgets, grids, hd, resizes, sides, slices, tiles, tokens, windows
+from geomviz.geometry.rules import budgets, grids, hd, limits, resizes, sides, slices, tiles, tokens, windows
 from geomviz.geometry.rules.draft import Rule
 
 
@@ -16,6 +16,7 @@ RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
     "Resize": (
         *_all_in(resizes),
         *_all_in(sides),
+        limits.ScaleEdges,
         budgets.PixelBudget,
         budgets.CellBudget,
         budgets.PatchBudget,
@@ -27,7 +28,10 @@ RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
         windows.PadToSquare,
         windows.PadToBatch,
         windows.PadByRoot,
+        limits.PadAtLeast,
+        limits.Margins,
         windows.CentreCrop,
+        limits.CropToMultiple,
     ),
     "Choose a grid": (*_all_in(grids), hd.HdResize),
     "Fill the grid": (tiles.StretchToGrid, tiles.FitToGrid, budgets.TileArea, windows.PadToGrid),

@@ -31,7 +31,7 @@ class _Padding(Rule):
     def _half(self, margin: Ints) -> Ints:
         return margin // 2 if self.half == "down" else ROUND[self.half](margin / 2).astype(np.int64)
 
-    def _pad(self, draft: Draft, size: Pair, goal: Wording) -> None:
+    def _pad(self, draft: Draft, size: Pair, goal: Wording, corner: Pair | None = None) -> None:
         spare = Pair(size.x - draft.size.x, size.y - draft.size.y)
         draft.refuse(
             np.minimum(*spare) < 0,
@@ -39,7 +39,7 @@ class _Padding(Rule):
             before=draft.size,
             after=size,
         )
-        offset = Pair(*map(self._half, spare)) if self.centre else draft.pair(0, 0)
+        offset = Pair(*map(self._half, spare)) if self.centre else corner or draft.pair(0, 0)
         fill = Fill(draft.zero_colour, "after") if self.zero else Fill(self.colour)
         fill = fill if self.extension == "constant" else Fill(extension=self.extension)
         draft.add(

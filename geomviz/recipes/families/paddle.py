@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+
 from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
+from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Stretch
 from geomviz.geometry.rules.windows import Pad, PadToBatch, PadToMultiple
@@ -105,6 +108,17 @@ class PaddleDetection(Chain[Settings]):
             elif isinstance(step, PadStride) and step.stride > 0:
                 yield PadToMultiple(step.stride, zero=True)
         yield PadToBatch(zero=True)
+
+    def other_inputs(self, plan: Plan) -> dict[str, list[float]]:
+        """Both are height first. With keep_ratio, the scale is the one from before the sides were rounded."""
+        if any(isinstance(step, LegacyResize) for _, step in self.operators):
+            return {}
+        source, resized = (
+            np.array(size.at(0)[::-1], np.float64) for size in (plan.source.size, plan.resized)
+        )
+        factors = (getattr(stage.primitive, "factor", None) for stage in plan.stages)
+        scale = next((np.repeat(factor[0], 2) for factor in factors if factor is not None), resized / source)
+        return {"im_shape": resized.tolist(), "scale_factor": scale.tolist()}
 
     def output(self) -> Output:
         fields: dict[str, Any] = {"packing": "HWC", "rescale": 1.0, "loader": "opencv"}

@@ -18,11 +18,17 @@ _MODULES = {
     "tilers": ("GotOcr2", "Idefics3", "Mllama", "Llama4", "Gemma3", "MiniCPMV4_6"),
     "phi": ("Phi3V", "MlcPhi3V", "Phi4Multimodal"),
     "torchvision": ("Timm",),
+    "exported": ("OpenClip", "DeepStream", "OnnxInput"),
     "ultralytics": ("Ultralytics", "UltralyticsClassify"),
 }
 FAMILIES = {name: module for module, names in _MODULES.items() for name in names}
 """For transformers, a name is the stem of the image processor's class."""
-CHAINS = {"PaddleDetection": ("paddle", "PaddleDetection"), "torchvision": ("torchvision", "Compose")}
+CHAINS = {
+    "PaddleDetection": ("paddle", "PaddleDetection"),
+    "torchvision": ("torchvision", "Compose"),
+    "MMDetection": ("openmmlab", "MMDetection"),
+    "PaddleOCR": ("paddleocr", "PaddleOcr"),
+}
 
 
 @cache

@@ -1,15 +1,18 @@
-"""A torchvision `Compose` of fixed transforms, applied to a Pillow image, and the one that timm builds."""
+"""A torchvision `Compose` of fixed transforms, given a Pillow image, and the one that timm builds."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError
+from geomviz.core.result import Finding
 from geomviz.core.settings import Settings, setting
-from geomviz.geometry.rules.draft import Rule, length
+from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
+from geomviz.geometry.rules.limits import Margins
 from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
 from geomviz.geometry.rules.windows import CentreCrop
+from geomviz.geometry.stages import Extension
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Chain, Family
 from geomviz.recipes.families import common
@@ -17,6 +20,13 @@ from geomviz.recipes.families.common import HALF, PerChannel, channels, mean_set
 
 Interpolation = Literal["nearest", "bilinear", "bicubic", "box", "hamming", "lanczos"]
 Size = int | tuple[int, ...]
+Form = Literal["Pillow", "uint8", "float", "scaled", "normalised"]
+"""What the image is between two transforms: from "float" on, a tensor of floats."""
+_FORMS: Mapping[Form, Mapping[str, Any]] = {
+    "uint8": {"packing": "CHW"},
+    "float": {"dtype": "float32"},
+    "scaled": {"packing": "CHW", "dtype": "float32", "rescale": 1 / 255},
+}
 
 
 def _sides(name: str, size: Size) -> tuple[int, ...]:
@@ -30,7 +40,18 @@ def _sides(name: str, size: Size) -> tuple[int, ...]:
 class Resize(Settings):
     size: Size = length(256, "The short side, or height and width.")
     max_size: int | None = length(None, "Limit of the long side.", advanced=True)
-    interpolation: Interpolation = setting("bilinear", "Pillow's filter.", advanced=True)
+    interpolation: Literal[Interpolation, "nearest_exact"] = setting("bilinear", "The filter.", advanced=True)
+    antialias: bool = setting(True, "Antialias a tensor. A Pillow image always is.", advanced=True)
+
+    def resampler(self, form: Form) -> str:
+        name = self.interpolation
+        if form == "Pillow" or name == "nearest_exact":
+            return f"pillow-{name.removesuffix('_exact')}"
+        if name == "nearest":
+            return "opencv-nearest"  # both sample at the top left of a pixel
+        if name not in ("bilinear", "bicubic"):
+            raise InputError(f"geomviz does not model Resize of a tensor with the filter {name}.")
+        return f"{'torch' if form == 'uint8' else 'float'}-{name if self.antialias else name[2:]}"
 
     def rule(self) -> Rule:
         sides = _sides("Resize", self.size)
@@ -43,9 +64,44 @@ class Resize(Settings):
 class CenterCrop(Settings):
     size: Size = length(224, "A square's side, or height and width.")
 
-    def rule(self) -> Rule:
+    def rule(self) -> CentreCrop:
         sides = _sides("CenterCrop", self.size)
         return CentreCrop(sides[-1], sides[0], "torchvision")
+
+
+@dataclass(frozen=True)
+class Pad(Settings):
+    padding: Size = setting(
+        0, "For all sides; for x and y; or left, top, right, bottom.", low=0, high=MAX_SIDE
+    )
+    fill: PerChannel = setting(
+        0.0, "The padding, in the units of the values by then.", low=0, high=255, advanced=True
+    )
+    padding_mode: Extension = setting("constant", "Any other pads with the picture's pixels.", advanced=True)
+
+    def rule(self, form: Form) -> Rule:
+        sides = (self.padding,) if isinstance(self.padding, int) else self.padding
+        if len(sides) not in (1, 2, 4):
+            raise InputError(f"Pad.padding has {len(sides)} numbers. Give one, two or four.")
+        if form == "normalised" and any(channels(self.fill)):
+            raise InputError("After Normalize, geomviz models Pad only with a fill of 0.")
+        colour = [round(level * (255 if form == "scaled" else 1)) for level in channels(self.fill)]
+        zero = form == "normalised" and self.padding_mode == "constant"
+        return Margins.of(
+            {"margins": (sides * 4)[:4], "colour": colour, "zero": zero, "extension": self.padding_mode}
+        )
+
+
+@dataclass(frozen=True)
+class ToImage(Settings):
+    """To an 8-bit tensor, channels first."""
+
+
+@dataclass(frozen=True)
+class ToDtype(Settings):
+    """To floats."""
+
+    scale: bool = setting(False, "Divide by 255.", advanced=True)
 
 
 @dataclass(frozen=True)
@@ -62,32 +118,58 @@ class Normalize(Settings):
 @dataclass(frozen=True)
 class Compose(Chain[Settings]):
     family = "torchvision"
-    kinds: ClassVar = {kind.__name__: kind for kind in (Resize, CenterCrop, ToTensor, Normalize)}
+    kinds: ClassVar = {
+        kind.__name__: kind for kind in (Resize, CenterCrop, Pad, ToTensor, Normalize, ToImage, ToDtype)
+    }
+
+    def steps(self) -> Iterator[tuple[Settings, Form]]:
+        """Each transform, with what it gives."""
+        form: Form = "Pillow"
+        for name, step in self.operators:
+            match step, form:
+                case ToTensor(), "Pillow":
+                    form = "scaled"
+                case ToImage(), "Pillow":
+                    form = "uint8"
+                case ToDtype(scale), "uint8":
+                    form = "scaled" if scale else "float"
+                case Normalize(), "float" | "scaled":
+                    form = "normalised"
+                case (ToTensor() | Normalize(), _) | (ToDtype(), "Pillow"):
+                    raise InputError(
+                        f"geomviz does not model {name} in that place. It takes ToTensor, or ToImage and "
+                        "ToDtype, and then one Normalize."
+                    )
+            yield step, form
 
     def rules(self) -> Iterator[Rule]:
-        return (step.rule() for _, step in self.operators if isinstance(step, Resize | CenterCrop))
+        for step, form in self.steps():
+            if isinstance(step, Pad):
+                yield step.rule(form)
+            elif isinstance(step, CenterCrop) and form == "normalised":
+                yield replace(step.rule(), colour=self.output().zero_colour)
+            elif isinstance(step, Resize | CenterCrop):
+                yield step.rule()
 
     def output(self) -> Output:
         fields: dict[str, Any] = {"packing": "HWC", "dtype": "uint8", "rescale": 1.0}
-        for name, step in self.operators:
-            is_tensor = fields["packing"] == "CHW"
-            match step:
-                case Resize() | CenterCrop() if not is_tensor:
-                    resampler = f"pillow-{step.interpolation}" if isinstance(step, Resize) else None
-                    if resampler and fields.setdefault("resampler", resampler) != resampler:
-                        raise InputError(
-                            "The Resize steps use different filters, which geomviz does not model."
-                        )
-                case ToTensor() if not is_tensor:
-                    fields |= {"packing": "CHW", "dtype": "float32", "rescale": 1 / 255}
-                case Normalize() if is_tensor and "mean" not in fields:
-                    fields |= {"mean": channels(step.mean), "std": channels(step.std)}
-                case _:
-                    raise InputError(
-                        f"geomviz does not model {name} in that place. It takes Resize and CenterCrop on the "
-                        "Pillow image, then ToTensor, then Normalize."
-                    )
+        for step, form in self.steps():
+            fields |= _FORMS.get(form, {})
+            if isinstance(step, Normalize):
+                fields |= {"mean": channels(step.mean), "std": channels(step.std)}
+            elif isinstance(step, Resize):
+                resampler = step.resampler(form)
+                if fields.setdefault("resampler", resampler) != resampler:
+                    raise InputError("The Resize steps use different filters, which geomviz does not model.")
         return Output.of({"loader": "pillow", **fields})
+
+    def findings(self) -> Iterator[Finding]:
+        if self.output().resampler == "opencv-nearest":
+            yield Finding("At some sizes, torch's nearest filter takes the pixel next to the one shown.")
+        if self.output().resampler.startswith("float") and len([*self.rules()]) > 1:
+            yield Finding(
+                "It resizes floats. Between steps geomviz keeps 8 bits, so the tensor is approximate."
+            )
 
 
 @dataclass(frozen=True)

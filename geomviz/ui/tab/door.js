@@ -73,6 +73,7 @@ class Door {
   async send(given, to) {
     const { mostBytes, mostFiles, tooMuch } = this.tab.data;
     if (given.length > mostFiles) throw new Error(tooMuch);
+    for (const pair of given) if (hasSuffix(pair[0], [".onnx"])) pair[1] = await withoutWeights(pair[1]);
     const headersOnly = (await this.measure(given)) > mostBytes;
     const files = headersOnly ? await this.essentials(given) : given;
     const total = totalOf(files);
