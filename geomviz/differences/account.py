@@ -43,6 +43,8 @@ class Account:
     """Whether the values are in an order that `output` cannot say."""
     own_filter: bool = False
     """Whether the plan's resampler is only the nearest one."""
+    tones: tuple[str, ...] = ()
+    """Phrases for what is done to flat colours beyond a gain and an offset."""
     knows_overview: bool = True
     """False if only the overview's place among the views is known."""
 
@@ -69,6 +71,7 @@ class Account:
             PadValue(padding.levels) if padding else _pad_of(plan, found.output),
             COARSE_TYPES.get(found.dtype, CONSTANTS),
             tokens,
+            tones=planes.tones.phrases,
             inverted=bool((planes.gain < 0).any()),
             own_packing=any(phrase.startswith("packs") for phrase in found.beyond_output),
             own_filter=not found.exact,

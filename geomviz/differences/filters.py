@@ -58,7 +58,7 @@ def filter_difference(reference: Account, candidate: Account, exact: bool) -> st
     overviews = added_overview(reference.plan), added_overview(candidate.plan)
     if overviews[0] and overviews[1] and candidate.knows_overview:
         ends.append(("overview's resize", overviews[0], overviews[1]))
-    if reference.own_filter:
+    if reference.own_filter or (candidate.own_filter and candidate.tones):
         return None
     for what, one, other in ends:
         wanted, got = _passes(one), _passes(other)

@@ -30,6 +30,7 @@ def review(reference: Account, candidate: Account, exact: bool = False) -> list[
         "layout": _layout(reference, candidate, shapes_follow=not moved),
         "dtype": dtype_difference(reference.dtype, candidate.dtype),
         "tokens": token_difference(reference.tokens, candidate.tokens),
+        "values": _tones(reference, candidate),
     }
     texts |= dict([moved] if moved else [])
     return [Difference(step, text, reference.size) for step in STEPS if (text := texts.get(step))]
@@ -129,6 +130,13 @@ def _normalisation(reference: Account, candidate: Account) -> str | None:
         return f"The standard deviation differs. {formulas}"
     off = number(float((np.abs(wanted - got) / reference.gain).max()), 1)
     return f"{formulas} They are up to {off} levels of 255 apart."
+
+
+def _tones(reference: Account, candidate: Account) -> str | None:
+    if reference.tones == candidate.tones:
+        return None
+    did, right = (" and ".join(one.tones) or "only scales the values" for one in (candidate, reference))
+    return f"The candidate {did}, where the reference {right}."
 
 
 def _layout(reference: Account, candidate: Account, shapes_follow: bool) -> str | None:

@@ -169,6 +169,15 @@ class Resize:
     """Where upstream hands OpenCV a scale and not a size: that scale, by which it samples."""
     transposed: Bools | None = None
     """The rows that upstream resizes on their side, which exchanges Pillow's two passes."""
+    cover: bool = False
+    """After a split: a tile that is cut short keeps its proportions, and is cropped about its centre."""
+
+    def of_tiles(self, tiles: Floats, size: tuple[int, int]) -> tuple[Ints, Ints]:
+        """For tiles of these widths and heights: what each is resized to, and where `size` starts in that."""
+        resized = np.broadcast_to(size, tiles.shape)
+        if self.cover:
+            resized = (tiles * (size / tiles).max(axis=-1, keepdims=True) + 1e-9).astype(np.int64)
+        return resized, (resized - size) // 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.boxes import clipped, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Stage
+from geomviz.geometry.stages import Resize, Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +86,9 @@ def pass_plans(plan: Plan) -> list[Plan]:
 
 def _tiles(plan: Plan, row: int) -> list[View]:
     size, rectangles = plan.tiles.size.at(row), tile_rectangles(plan, row)
-    scale = np.array(size) / np.maximum(sides(rectangles), 1)
-    to_tile = PointMap.of(scale, -rectangles[:, :2] * scale)
+    cut, last = np.maximum(sides(rectangles), 1), plan.tiles.primitive
+    resized, start = last.of_tiles(cut, size) if isinstance(last, Resize) else (np.array(size), 0)
+    to_tile = PointMap.of(resized / cut, -rectangles[:, :2] * (resized / cut) - start)
     mappings = plan.mapping(plan.uncut).take([row]).then(to_tile)
     contents = clipped(to_tile.boxes(plan.content(plan.uncut)[row]), (0, 0, *size))
     columns = int(plan.grid[row, 1])

@@ -115,6 +115,14 @@ class MeasuredAxis:
     def cuts(self) -> list[tuple[int, int]]:
         return [(start, min(self.cut, self.after.length - start)) for start in self.starts]
 
+    @property
+    def ends_short(self) -> bool:
+        return self.cuts[-1][1] < self.cut
+
+    def landing(self, at: Any) -> Any:
+        """Where a position of the source lies on the canvas."""
+        return (at + self.before.offset) * self.resized / self.before.length + self.after.offset
+
     def positions(self, sampling: Sampling) -> Floats:
         """The source position of each pixel of each tile, one tile after another."""
         tiles = []

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from heapq import nsmallest
 from itertools import pairwise, product
 from typing import get_args
 
@@ -10,10 +11,16 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.measuring.axis import MeasuredAxis, Sampling, Window, sampled
-from geomviz.measuring.line import NoiseLine, slope
+from geomviz.measuring.line import NoiseLine, extremes, slope
 
 _NEAR = (0, -1, 1)
 _LONGEST = 2**21
+_REACH = 48
+"""How many pixels of a first window a second may hide, on each side."""
+_PER_PIXEL = 0.001
+_MOST_TWICE = 10
+
+Candidates = Iterator[tuple[MeasuredAxis, Sampling]]
 
 
 def _intercepts(line: NoiseLine, step: float) -> list[float]:
@@ -26,8 +33,8 @@ def _intercepts(line: NoiseLine, step: float) -> list[float]:
     return found
 
 
-def cut_last(line: NoiseLine) -> Iterator[tuple[MeasuredAxis, Sampling]]:
-    """Those that cut any tiles last."""
+def _canvases(line: NoiseLine) -> Iterator[MeasuredAxis]:
+    """A stretch to each canvas that the tiles may be cut from: side by side, or where they were measured."""
     source, tile = len(line.sent), line.tile
     step = slope(line.at, line.trusted, line.tiles)
     gaps = [(b - a) / step if step > 0 else math.nan for a, b in pairwise(_intercepts(line, step))]
@@ -36,17 +43,24 @@ def cut_last(line: NoiseLine) -> Iterator[tuple[MeasuredAxis, Sampling]]:
     )
     for starts in dict.fromkeys((tuple(range(0, len(line.at), tile)), tuple(measured.tolist()))):
         length = starts[-1] + tile
-        plain = MeasuredAxis(source, Window(0, source), length, Window(0, length), starts, tile, tile)
-        places = plain.on_canvas()
+        yield MeasuredAxis(source, Window(0, source), length, Window(0, length), starts, tile, tile)
+
+
+def cut_last(line: NoiseLine) -> Candidates:
+    """Those that cut any tiles last, and have a window on one side of the resize."""
+    for plain in _canvases(line):
+        places, length = plain.on_canvas(), plain.after.length
         if not len(shown := places[line.cover > 0.5]):
             continue
-        run = Window(int(shown.min()), int(shown.max() - shown.min() + 1))
+        runs = [Window(int(shown.min()), int(shown.max() - shown.min() + 1))]
+        if line.whole.all():
+            start, end = sorted(places[extremes(line.at, line.doubt)].tolist())
+            runs.append(Window(start, end - start + 1))
         for sampling in get_args(Sampling):
-            yield replace(plain, resized=run.length, after=Window(run.offset, length)), sampling
-            if line.trusted.sum() < 2 or (step := _canvas_slope(places, line)) <= 0:
+            yield replace(plain, resized=runs[0].length, after=Window(runs[0].offset, length)), sampling
+            if not (trend := _trend(places, line)):
                 continue
-            middle, there = float(places[line.trusted].mean()), float(line.at[line.trusted].mean())
-            for one in _resized_first(plain, sampling, step, middle, there):
+            for one, run in product(_resized_first(plain, sampling, *trend), runs):
                 trim = (
                     max(run.offset - one.after.offset, 0),
                     max(one.after.offset + one.resized - sum(run), 0),
@@ -55,15 +69,77 @@ def cut_last(line: NoiseLine) -> Iterator[tuple[MeasuredAxis, Sampling]]:
                 is_padded_there = (trim[0] and run.offset) or (trim[1] and sum(run) < length)
                 if is_padded_there and sum(trim) < one.resized:
                     yield replace(one, trim=trim), sampling
-            for filled in {run, Window(0, length)}:
+            step, middle, there = trend
+            for filled in {*runs, Window(0, length)}:
                 outline = replace(plain, resized=filled.length, after=Window(filled.offset, length))
                 found = _windowed_first(outline, sampling, step, middle - filled.offset, there)
                 yield from ((one, sampling) for one in found)
 
 
-def _canvas_slope(places: Ints, line: NoiseLine) -> float:
-    centred = places[line.trusted] - places[line.trusted].mean()
-    return float(centred @ line.at[line.trusted] / max(centred @ centred, 1e-9))
+def _trend(places: Ints, line: NoiseLine) -> tuple[float, float, float] | None:
+    """The step, and the canvas pixel and the source position in the middle of the straight run."""
+    places, at = places[line.trusted], line.at[line.trusted]
+    if len(at) < 2:
+        return None
+    centred = places - places.mean()
+    step = float(centred @ at / max(centred @ centred, 1e-9))
+    return (step, float(places.mean()), float(at.mean())) if step > 0 else None
+
+
+def windowed_twice(line: NoiseLine, sampling: Sampling) -> list[MeasuredAxis]:
+    """The likeliest with a window on each side of the resize, of which the second may hide the first.
+
+    Only the scale and the phase then show the first. Its edges are sought near those of the source, of the
+    picture that is seen and of the canvas.
+    """
+    found: list[tuple[float, int, int, int, int, MeasuredAxis]] = []
+    for plain in _canvases(line):
+        if not (trend := _trend(plain.on_canvas(), line)):
+            continue
+        (step, middle, there), seen = trend, line.at[line.trusted]
+        starts = _edges(0, seen.min(), there - step * middle)
+        ends = _edges(-plain.source, -seen.max(), step * (middle - plain.after.length) - there)
+        for length in {-end - start for start in starts for end in ends if 0 < -end - start <= _LONGEST}:
+            resized = max(round(_resized_length(length, step, sampling)), 1)
+            first, pitch = sampled(sampling, length, resized)
+            if not pitch or (tilt := abs(pitch / step - 1) * len(seen) / math.sqrt(12)) > 0.2:
+                continue
+            for start in (one for one in starts if -one - length in ends):
+                offset = middle - (there - start - first) / pitch
+                miss = math.hypot(tilt, offset - round(offset))
+                miss += _PER_PIXEL * (starts[start] + ends[-start - length])
+                found.append((miss, -start, length, resized, round(offset), plain))
+    return [
+        replace(plain, before=Window(early, length), resized=resized, after=Window(late, plain.after.length))
+        for _, early, length, resized, late, plain in nsmallest(_MOST_TWICE, found, key=lambda one: one[0])
+        if -resized < late < plain.after.length and -plain.source < early < length
+    ]
+
+
+def _edges(source: int, seen: float, canvas: float) -> dict[int, float]:
+    """Where a window may start, and how far each place is from the nearest of these three starts."""
+    marks = source, round(seen), round(canvas)
+    places = {mark + n for mark in marks for n in range(-_REACH, _REACH) if mark + n <= seen}
+    return {place: min(abs(place - mark) for mark in marks) for place in places}
+
+
+def _resized_length(length: int, step: float, sampling: Sampling) -> float:
+    return (length - 1) / step + 1 if sampling == "corners" else length / step
+
+
+def last_short(line: NoiseLine) -> Candidates:
+    """Those whose last tile is cut short and then enlarged, which its steps show."""
+    head, tile = line.without_last_tile(), line.tile
+    whole = np.flatnonzero(line.whole[-tile:])
+    if not len(whole) or (step := slope(head.at, head.trusted, head.tiles)) <= 0:
+        return
+    for axis, sampling in dict.fromkeys(cut_last(head)):
+        start, starts = axis.after.length, (*axis.starts, axis.after.length)
+        edge = (start - axis.landing(0)) * step
+        shares = (line.at[-tile:][whole] - edge) / (whole + 0.5) / step
+        guess = round(tile * float(np.median(shares[len(whole) // 2 :])))
+        for length in range(max(guess - 2, 1), min(guess + 3, tile)):
+            yield replace(axis, after=Window(axis.after.offset, start + length), starts=starts), sampling
 
 
 def _resized_first(
@@ -71,7 +147,7 @@ def _resized_first(
 ) -> Iterator[MeasuredAxis]:
     """Canvas pixel `middle` was taken at `there`, and each further one `step` on."""
     source = plain.source
-    guess = round((source - 1) / step + 1 if sampling == "corners" else source / step)
+    guess = round(_resized_length(source, step, sampling))
     reach = min(1 + guess // plain.after.length, 12)
     for length in dict.fromkeys(
         (*([source] if abs(guess - source) < 0.01 * source else []), *range(guess - reach, guess + reach + 1))
@@ -96,7 +172,7 @@ def _windowed_first(
                 yield replace(plain, before=Window(whole, length))
 
 
-def cut_first(line: NoiseLine) -> Iterator[tuple[MeasuredAxis, Sampling]]:
+def cut_first(line: NoiseLine) -> Candidates:
     """Those that cut the source into tiles, and then resize each."""
     source, tile = len(line.sent), line.tile
     steps = [

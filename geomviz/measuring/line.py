@@ -42,20 +42,29 @@ class NoiseLine:
             [straight(at, len(self.sent), self.doubt) for at in np.split(self.at, self.tiles)]
         )
 
+    def without_last_tile(self) -> "NoiseLine":
+        seen, at, cover = (one[: -self.tile] for one in (self.seen, self.at, self.cover))
+        return replace(self, seen=seen, at=at, cover=cover, tiles=self.tiles - 1)
+
     def mirrored(self) -> "NoiseLine":
         return replace(self, sent=self.sent[::-1], at=len(self.sent) - self.at)
 
 
-def straight(at: Floats, source: int, doubt: float) -> Bools:
-    """Marks the run from the least position to the greatest, which leaves out a mirrored or repeated edge."""
-    marked = np.zeros(len(at), dtype=np.bool_)
-    if not np.isfinite(at).any():
-        return marked
+def extremes(at: Floats, doubt: float) -> list[int]:
+    """The ends of the run from the least position to the greatest, without a mirrored or repeated edge."""
     near = min(doubt, 0.2)
     lows, highs = np.flatnonzero(at <= np.nanmin(at) + near), np.flatnonzero(at >= np.nanmax(at) - near)
     spans = highs[None, :256] - lows[-256:, None]
     low, high = np.unravel_index(np.where(spans > 0, spans, len(at) - spans).argmin(), spans.shape)
-    start, end = sorted((lows[-256:][low], highs[high]))
+    return sorted((int(lows[-256:][low]), int(highs[high])))
+
+
+def straight(at: Floats, source: int, doubt: float) -> Bools:
+    """Marks the pixels between the `extremes`, clear of the filter's edges where there is room."""
+    marked = np.zeros(len(at), dtype=np.bool_)
+    if not np.isfinite(at).any():
+        return marked
+    start, end = extremes(at, doubt)
     marked[start : end + 1] = np.isfinite(at[start : end + 1])
     inner = marked & (at > 2) & (at < source - 2)
     inner[: start + 3] = inner[max(end - 2, 0) :] = False

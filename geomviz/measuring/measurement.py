@@ -15,6 +15,7 @@ from geomviz.core.words import listed, number, size_text
 from geomviz.measuring.axis import picks_pixels
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
 from geomviz.measuring.fitting import ResamplerFit
+from geomviz.measuring.gaps import COARSE_TYPES
 from geomviz.measuring.outputs import output_of
 from geomviz.measuring.packing import Packed, unpack
 from geomviz.measuring.probes import Size, Subject, replay_image
@@ -22,6 +23,7 @@ from geomviz.measuring.replay import TOLERANCE, replay
 from geomviz.measuring.returned import Returned
 from geomviz.measuring.scan import Planes, Scan, Values
 from geomviz.measuring.tiling import Arrangement, Geometry, arrange
+from geomviz.measuring.tones import Tones
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import lift_pillow_limit
 
@@ -129,7 +131,7 @@ class _Trial:
 
     def measurement(self) -> Measurement:
         first = self.first
-        scan = Scan(self.answer, self.size, first.tensor.shape)
+        scan = Scan(self.answer, self.size, first.tensor.shape, COARSE_TYPES.get(first.dtype, 0.0))
         packed = unpack(scan, first.tensor.shape, first.patches)
         found = arrange(scan, packed)
         geometry, error = self._proven(scan, packed, found)
@@ -137,7 +139,7 @@ class _Trial:
         output, beyond = output_of(scan, packed, geometry.main.resampler, first)
         tokens = first.tokens or _tokens_from_grid(first, packed)
         varies = self.varies_with_the_seed()
-        findings = tuple(self._findings(geometry, found.fits, error, beyond, varies))
+        findings = tuple(self._findings(geometry, found.fits, error, beyond, scan.planes.tones, varies))
         shape = first.tensor.shape
         return Measurement(
             geometry,
@@ -184,6 +186,7 @@ class _Trial:
         fits: Sequence[ResamplerFit],
         error: float | None,
         beyond: tuple[str, ...],
+        tones: Tones,
         varies: bool,
     ) -> Iterator[Finding]:
         proof = "two further, smooth images"
@@ -195,21 +198,30 @@ class _Trial:
         )
         if error is None:
             shift = max(fit.shift for fit in fits)
-            off = f" Its samples lie up to {number(shift, 1)} px from the plan's." if shift >= 0.1 else ""
-            if not all(fit.exact or (fit.x.is_whole and fit.y.is_whole) for fit in fits):
+            off = f" Its samples lie up to {_pixels(shift)} from the plan's." if shift >= 0.1 else ""
+            if off or not all(fit.exact or (fit.x.is_whole and fit.y.is_whole) for fit in fits):
                 off += " The crop or the padding may be a pixel off."
+            cause = (
+                "No one resampler gives its values, as when code resizes twice or has a filter of its own."
+            )
+            cause = "What it does to the values hides its resampler." if tones.phrases else cause
             nearest = next((fit for fit in fits if not fit.exact), fits[0]).resamplers[0]
             yield Finding(
-                "No one resampler gives its values, as when code resizes twice or has a filter of its own. "
-                f"The pictures use the nearest, {nearest}.{off}",
+                f"{cause} The pictures use the nearest, {nearest}.{off}",
                 "warning" if off else "note",
             )
-        if _is_ambiguous(geometry, fits[0]):
+        if (doubt := max(map(_doubt, fits))) > 0.01:
             yield Finding(
-                "Nearest-neighbour and box sampling can pick the same pixels with a crop, padding or mirror "
-                "on either side of the resize. So the code may take other steps to this tensor, and its "
-                "boxes may lie up to a pixel from the plan's.",
+                "Other steps give the very same tensor, as nearest-neighbour or box sampling can pass for "
+                "a crop, padding or mirror. The plan has the fewest. If the code takes others, its "
+                f"boxes may lie up to {_pixels(doubt)} from the plan's.",
                 "note",
+            )
+        if geometry.tiles_cover:
+            yield Finding(
+                "Its last tiles are cut short, enlarged and cropped, so they leave out a part of the canvas. "
+                "A box is listed in the tiles that it touches before that crop.",
+                "warning",
             )
         main = fits[0]
         if any(axis.source != axis.resized > _SLIVER * axis.after.length for axis in (main.x, main.y)):
@@ -232,13 +244,14 @@ class _Trial:
             )
 
 
-def _is_ambiguous(geometry: Geometry, fit: ResamplerFit) -> bool:
-    """Whether other whole numbers may give the very same tensor."""
-    is_moved = geometry.turned or any(geometry.mirrored + geometry.mirrored_last)
-    return any(map(picks_pixels, fit.resamplers)) and any(
-        axis.resized != axis.before.length and (is_moved or not axis.is_whole or axis.extension != "constant")
-        for axis in (fit.x, fit.y)
-    )
+def _doubt(fit: ResamplerFit) -> float:
+    """Whole pixels that were picked do not show where in each the sample fell, whatever rivals were found."""
+    resizes = any(axis.resized != axis.before.length or axis.cut != axis.tile for axis in (fit.x, fit.y))
+    return max(fit.doubt, resizes and any(map(picks_pixels, fit.resamplers)))
+
+
+def _pixels(bound: float) -> str:
+    return f"{number(math.ceil(10 * bound - 1e-6) / 10, 1)} px"
 
 
 def _with_each_resampler(found: Arrangement) -> Iterator[Geometry]:

@@ -19,7 +19,7 @@ def output_of(
     scan: Scan, packed: Packed, resampler: Resampler, returned: Returned
 ) -> tuple[Output, tuple[str, ...]]:
     """The nearest `Output`, and phrases for what it cannot say."""
-    planes, beyond = scan.planes, []
+    planes, beyond = scan.planes, [*scan.planes.tones.phrases]
     if planes.grey:
         beyond.append("makes the picture grey")
     elif planes.channels not in _ORDERS:

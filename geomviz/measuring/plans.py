@@ -191,10 +191,13 @@ class _Builder:
             where=self.column(where),
         )
         size = self.pair(chains, lambda axis: axis.tile)
-        if (changed := _differ(size, cut)).any():
+        short = self.column([chain.x.ends_short or chain.y.ends_short for chain in chains])
+        if (changed := _differ(size, cut) | short).any():
             resampler = chains[self.rows[changed.argmax()]].resampler
             text = f"Each tile is resized to {{after}}, as {resampler} does."
-            stage = self.add(stage, "Resize the tiles", size, Resize(resampler), text)
+            if cover := any(geometry.tiles_cover for geometry in geometries):
+                text += " One that is cut short keeps its proportions, and is cropped about its centre."
+            stage = self.add(stage, "Resize the tiles", size, Resize(resampler, cover=cover), text)
         return stage
 
     def _starts(self, axes: Sequence[MeasuredAxis]) -> Ints:

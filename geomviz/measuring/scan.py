@@ -6,7 +6,7 @@ they are stored, and only those that are asked for are ever worked out.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Any
 
@@ -18,6 +18,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.measuring import probes
 from geomviz.measuring.failures import Unmeasurable
 from geomviz.measuring.probes import Along, Signals, Size
+from geomviz.measuring.tones import Tones, tones_of
 
 Values = NDArray[Any]
 """One answer of the code, flat."""
@@ -37,6 +38,7 @@ class Planes:
     """The source's channel in each plane. A grey tensor has one or three planes, all marked 0."""
     gain: Floats
     offset: Floats
+    tones: Tones = field(default_factory=Tones)
 
     @property
     def grey(self) -> bool:
@@ -48,7 +50,7 @@ class Planes:
     def level(self, values: Values, pixels: Ints, channel: int) -> Floats:
         plane = 0 if self.grey else self.channels.index(channel)
         levels: Floats = (values[self.elements(pixels, plane)] - self.offset[plane]) / self.gain[plane]
-        return levels
+        return self.tones.undone(levels, channel)
 
     def levels(self, values: Values, pixels: Ints) -> Floats:
         """With red, green and blue on a last axis."""
@@ -60,10 +62,22 @@ class Planes:
 
 
 class Scan:
-    def __init__(self, answer: Callable[[Image.Image], Values], size: Size, shape: tuple[int, ...]) -> None:
+    def __init__(
+        self, answer: Callable[[Image.Image], Values], size: Size, shape: tuple[int, ...], coarse: float
+    ) -> None:
+        """`coarse` is what rounding to the tensor's type of float can cost, in levels."""
         self.size = size
         self.black, self.white = (answer(Image.new("RGB", size, colour)) for colour in ("black", "white"))
-        self.planes = _planes(self.black, self.white, answer(Image.new("RGB", size, probes.COLOUR)), shape)
+        coloured = answer(Image.new("RGB", size, probes.COLOUR))
+        self.planes, whole = _planes(self.black, self.white, coloured, shape)
+
+        def flat(colour: tuple[int, int, int]) -> Floats:
+            values = coloured if colour == probes.COLOUR else answer(Image.new("RGB", size, colour))
+            return np.asarray(np.median(self.planes.levels(values, whole), axis=0))
+
+        if self.black.dtype.kind != "f" and not np.allclose(gain := np.abs(self.planes.gain), 1):
+            coarse = 1 / gain.min()
+        self.planes = replace(self.planes, tones=tones_of(flat, self.planes.grey, coarse))
         self.count = self.black.size // len(self.planes.channels)
         self.sent = probes.signals(size[0], 0), probes.signals(size[1], 1)
         self._answers = self._sent_through(answer, 0), self._sent_through(answer, 1)
@@ -93,7 +107,8 @@ class Scan:
         return probes.periods(self.size[along])[0] * 0.004
 
 
-def _planes(black: Values, white: Values, colour: Values, shape: tuple[int, ...]) -> Planes:
+def _planes(black: Values, white: Values, colour: Values, shape: tuple[int, ...]) -> tuple[Planes, Ints]:
+    """And some pixels that hold no padding."""
     live = _live(black, white)
     low, high = black[live].astype(np.float64), white[live].astype(np.float64)
     level = 255 * (colour[live] - low) / (high - low)
@@ -111,7 +126,9 @@ def _planes(black: Values, white: Values, colour: Values, shape: tuple[int, ...]
     usual = np.argsort(np.abs(high - low)[:, 0])[len(pixels) * 6 // 10]
     if not (high[usual] != low[usual]).all():
         raise Unmeasurable("One of its channels does not follow the image")
-    return Planes(stride, channels, (high[usual] - low[usual]) / 255, low[usual])
+    spans = high - low
+    whole = np.abs(spans / spans[usual] - 1).max(axis=1) < 0.005
+    return Planes(stride, channels, spans[usual] / 255, low[usual]), pixels[whole]
 
 
 def _live(black: Values, white: Values) -> Ints:

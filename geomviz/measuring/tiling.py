@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.stages import Resampler
 from geomviz.measuring.axis import MeasuredAxis, is_lopsided
 from geomviz.measuring.failures import Unmeasurable
-from geomviz.measuring.fitting import ResamplerFit, fit, fit_stretch
+from geomviz.measuring.fitting import LOPSIDED, ResamplerFit, fit, fit_stretch, refit
 from geomviz.measuring.line import NoiseLine, slope, straight
 from geomviz.measuring.packing import Packed, Stored
 from geomviz.measuring.probes import Along
@@ -59,6 +60,8 @@ class Geometry:
     overview_of: Literal["source", "canvas"] = "source"
     mirrored_last: Flips = (False, False)
     """A mirror that acts on the canvas, not on the source. Only a lopsided resampler shows that."""
+    tiles_cover: bool = False
+    """Whether a short tile keeps its proportions as it is enlarged, and is then cropped."""
 
 
 class Arrangement(NamedTuple):
@@ -73,10 +76,9 @@ def arrange(scan: Scan, packed: Packed) -> Arrangement:
     reader = _Reader(scan, packed)
     views = list(packed.views)
     used = max((n + 1 for n, view in enumerate(views) if not reader.is_slot(view)), default=0)
-    for count in range(used, len(views) + 1):
-        if found := [
-            *filter(None, (reader.fitted(views[:count], *way) for way in reader.ways(views[:count])))
-        ]:
+    for cover, count in product((False, True), range(used, len(views) + 1)):
+        fits = (reader.fitted(views[:count], *way, cover) for way in reader.ways(views[:count], cover))
+        if found := [*filter(None, fits)]:
             return min(found, key=_preference)
     if used > 1:
         raise Unmeasurable(
@@ -112,7 +114,9 @@ class _Reader:
     def is_slot(self, view: Stored) -> bool:
         return view.inside is None and not self.scan.planes.stored(self.scan.black, view.line(0)).any()
 
-    def ways(self, views: Sequence[Stored]) -> Iterator[tuple[int | None, list[list[Stored]], bool]]:
+    def ways(
+        self, views: Sequence[Stored], cover: bool
+    ) -> Iterator[tuple[int | None, list[list[Stored]], bool]]:
         """The index of the overview, the rows of tiles, and whether those are stored column by column."""
         for overview in (None, 0, len(views) - 1) if len(views) > 1 else (None,):
             tiles = [view for n, view in enumerate(views) if n != overview]
@@ -123,19 +127,23 @@ class _Reader:
             for columns in (n for n in range(1, len(tiles) + 1) if len(tiles) % n == 0):
                 rows = len(tiles) // columns
                 by_row = [tiles[n * columns : (n + 1) * columns] for n in range(rows)]
-                if self._is_grid(by_row):
+                if self._is_grid(by_row, cover):
                     yield overview, by_row, False
                 elif min(rows, columns) > 1 and self._is_grid(
-                    by_column := [tiles[n::rows] for n in range(rows)]
+                    by_column := [tiles[n::rows] for n in range(rows)], cover
                 ):
                     yield overview, by_column, True
 
-    def _is_grid(self, rows: Sequence[Sequence[Stored]]) -> bool:
-        """Tiles of a column show the same x, and those of the next column a later one. So too for rows."""
+    def _is_grid(self, rows: Sequence[Sequence[Stored]], cover: bool) -> bool:
+        """Tiles of a column show the same x, and those of the next column a later one. So too for rows.
+
+        With `cover`, the last of a column may show less.
+        """
         for along, groups in zip(_ALONGS, (list(zip(*rows, strict=True)), rows), strict=True):
             spans = []
             for group in groups:
                 lines = [self.at(tile, along) for tile in group if tile.inside]
+                lines = lines[:-1] if cover and group[-1].inside and len(lines) > 1 else lines
                 if any((np.abs(line - lines[0]) > self.doubts[along]).any() for line in lines):
                     return False
                 if lines:
@@ -148,19 +156,28 @@ class _Reader:
         return True
 
     def fitted(
-        self, views: Sequence[Stored], overview: int | None, rows: list[list[Stored]], by_column: bool
+        self,
+        views: Sequence[Stored],
+        overview: int | None,
+        rows: list[list[Stored]],
+        by_column: bool,
+        cover: bool,
     ) -> Arrangement | None:
         pixels, lines = self._lines(rows)
         main, late = fit(*lines), (False, False)
-        for flips in self._late_flips(main) if len(views) == 1 else ():
+        for flips in self._late_flips(main) if overview is None else ():
             backwards, others = self._lines(rows, flips)
-            if (other := fit(*others)) and other.exact and (not main or _rank(other) < _rank(main)):
+            other = fit(*others, among=LOPSIDED)
+            if other and other.exact and _is_even(other) and (not main or _rank(other) < _rank(main)):
                 main, pixels, late = other, backwards, flips
-        if not main or main.shift > _FARTHEST:
+        main = main and refit(main, *lines)
+        if not main or main.shift > _FARTHEST or (cover and not (main.x.ends_short or main.y.ends_short)):
             return None
         turned = self.packed.turned
         mirrored = self.falling[0] ^ late[0] ^ turned, self.falling[1] ^ late[1]
-        geometry = Geometry(turned, mirrored, self._chain(main, pixels), by_column, mirrored_last=late)
+        geometry = Geometry(
+            turned, mirrored, self._chain(main, pixels), by_column, mirrored_last=late, tiles_cover=cover
+        )
         if overview is None:
             return Arrangement(geometry, views, [main])
         pixels, own = self._lines([[views[overview]]])
@@ -227,6 +244,14 @@ def _is_symmetric(found: ResamplerFit | None) -> bool:
     return found is not None and found.exact and not is_lopsided(found.resamplers[0])
 
 
+def _is_even(found: ResamplerFit) -> bool:
+    """Whether its tiles are the same when counted from the other end."""
+    return all(
+        axis.after.length == len(axis.starts) * axis.tile == axis.starts[-1] + axis.cut
+        for axis in (found.x, found.y)
+    )
+
+
 def _rank(found: ResamplerFit) -> tuple[float, int]:
     """The error, and then how many crops and pads it takes."""
     steps = sum(axis.is_windowed_first + axis.is_cropped + axis.pads for axis in (found.x, found.y))
@@ -241,5 +266,5 @@ def _on_canvas(overview: NoiseLine, tiles: NoiseLine, axis: MeasuredAxis) -> Noi
     """The overview's line, as if the canvas that the tiles were cut from were the source."""
     canvas: Floats = np.zeros(axis.after.length)
     canvas[axis.on_canvas()] = tiles.seen
-    at = (overview.at + axis.before.offset) * axis.resized / axis.before.length + axis.after.offset
+    at = axis.landing(overview.at)
     return replace(overview, sent=canvas, at=at, cover=np.ones_like(at))

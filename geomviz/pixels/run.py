@@ -106,6 +106,9 @@ def _is_empty(stage: Stage) -> bool:
 def _resize(image: Image.Image, stage: Stage, box: Box) -> Image.Image:
     step, (width, height) = stage.primitive, stage.size.at(0)
     assert isinstance(step, Resize)
+    if step.cover:
+        (width, height), start = (n.tolist() for n in step.of_tiles(np.array(image.size), (width, height)))
+        box = box[0] + start[0], box[1] + start[1], box[2] + start[0], box[3] + start[1]
     if step.transposed is not None and step.transposed[0]:
         flip = Image.Transpose.TRANSPOSE
         on_its_side = resized(image.transpose(flip), (height, width), step.resampler, (0, 0, height, width))

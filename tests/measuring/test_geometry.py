@@ -205,12 +205,12 @@ def test_a_tensor_that_two_routes_give_is_said_to_be_ambiguous():
 
     def warns(function):
         plan, _ = measured(function, (160, 100), "rgb")
-        return any("up to a pixel" in finding.text for finding in plan.findings())
+        return any("may lie up to 1" in finding.text for finding in plan.findings())
 
     pixels = np.random.default_rng(0).integers(0, 256, (100, 160, 3), np.uint8)
     assert np.array_equal(early(pixels), late(pixels))
     assert warns(late)
-    assert not warns(lambda p: nearest(p, (80, 50)))
+    assert not warns(lambda p: p[:, 9:])
     assert not warns(lambda p: cv2.resize(p, (90, 70))[3:, ::-1])
 
 

@@ -42,6 +42,19 @@ def by_ratio(image):
     return ports.chw(ImageOps.pad(image.resize(size, Image.BILINEAR), (96, 96)))
 
 
+def bounded(image, mode="constant", left=False):
+    scale = min(80 / min(image.size), 133 / max(image.size))
+    w, h = (int(side * scale + 0.5) for side in image.size)
+    margins = (0, -h % 32), (-w % 32, 0) if left else (0, -w % 32), (0, 0)
+    return np.pad(image.resize((w, h), Image.BILINEAR), margins, mode)
+
+
+def by_column(image):
+    pixels = np.asarray(image.resize((144, 96)))
+    return np.stack([pixels[y : y + 48, x : x + 48] for x in (0, 48, 96) for y in (0, 48)])
+
+
+MMCV = BoundedEdges(80, 133, "mmcv")
 GREY = {"centre": True, "colour": (114, 114, 114)}
 CASES = {
     "rounded": (ports.letterbox, [Fit(96, 96), Pad(96, 96, **GREY)]),
@@ -60,6 +73,10 @@ CASES = {
         [NearestRatioGrid(56, 56, 1, 6), StretchToGrid(), Tiles(), AddOverview(first=False, always=False)],
     ),
     "turned": (ports.upright, [QuarterTurn("portrait"), Flip(), Stretch(48, 64)]),
+    "flip after nearest": (lambda i: ImageOps.mirror(i.resize((64, 48), 0)), [Stretch(64, 48), Flip()]),
+    "flip after padding": (lambda i: bounded(i)[:, ::-1], [MMCV, PadToMultiple(32), Flip()]),
+    "reflection": (partial(bounded, mode="reflect"), [MMCV, PadToMultiple(32, extension="reflect")]),
+    "by column": (by_column, [Stretch(144, 96), Tiles(48, by_column=True)]),
 }
 
 
@@ -100,7 +117,12 @@ def refusing(image):
         (partial(ports.smart_resize, most=29_777), "a picture of"),
         (lambda i: ports.centre_crop(i.transpose(0) if random.random() < 0.1 else i), "random"),
         (lambda i: np.asarray(i.convert("L").resize((64, 64))), "grey"),
-        (lambda i: np.pad(i.resize((56, 56)), ((4, 4), (4, 4), (0, 0)), "reflect"), "reflection"),
+        (
+            lambda i: np.pad(np.float32(i.resize((56, 56))), ((4, 4), (4, 4), (0, 0)), constant_values=-1),
+            "no colour",
+        ),
+        (lambda i: (np.asarray(i.resize((64, 64))) / 255) ** 1.02, "gamma of 1.02"),
+        (lambda i: bounded(i, left=True), "(bounded-edges, pad-to-multiple) give a canvas of 160×96"),
         (refusing, "too wide"),
     ],
 )

@@ -203,7 +203,7 @@ def test_code_that_depends_on_content_is_told_so(function):
     [
         lambda image: image.rotate(3),
         lambda image: image.rotate(0.6, Image.BILINEAR),
-        lambda image: image.point(lambda level: 255 * (level / 255) ** 0.9),
+        lambda image: image.point(lambda level: 255 * (level / 255) ** 0.5),
         lambda image: image.filter(ImageFilter.GaussianBlur(6)),
         lambda image: image.convert("YCbCr"),
         lambda image: np.roll(image, 40, axis=1),

@@ -208,6 +208,7 @@ class BoundedEdges(Rule):
     rounding: Rounding = setting(
         "half up", "Like MMCV or detectron2, how each side becomes whole pixels.", advanced=True
     )
+    at_least_one: bool = setting(False, "Like those two, but raise a side of 0 to 1.", advanced=True)
 
     def apply(self, draft: Draft) -> None:
         short, long = np.minimum(*draft.size), np.maximum(*draft.size)
@@ -224,8 +225,8 @@ class BoundedEdges(Rule):
         x, y = _oriented(draft.size.x > draft.size.y, new_long, new_short)
         draft.resize(
             "Resize between two edges",
-            ROUND[self.rounding](x),
-            ROUND[self.rounding](y),
+            np.maximum(ROUND[self.rounding](x), int(self.at_least_one)),
+            np.maximum(ROUND[self.rounding](y), int(self.at_least_one)),
             "Scale = min({shortest} / {short}, {longest} / {long}) = {scale}. "
             "{before} times that is {x}×{y}, rounded {rounding}: {after}.",
             short=short,

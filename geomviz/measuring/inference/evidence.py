@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from geomviz.core.arrays import Bools
+from geomviz.core.arrays import Bools, Ints
 from geomviz.core.errors import InputError
 from geomviz.geometry.disagreement import Placement
 from geomviz.geometry.plan import Plan
@@ -19,6 +19,8 @@ from geomviz.recipes.presets import PRESETS, preset
 
 R = TypeVar("R", bound=Rule)
 Rules = tuple[Rule, ...]
+_REFUSED = 5
+"""To refuse a size counts as missing it in this many ways."""
 
 
 class Misfit(Exception):
@@ -62,18 +64,25 @@ class Observations:
         return wrong
 
     def kept(
-        self, candidates: Iterable[Rules], misses: Callable[[Plan], Bools], did: Callable[[Plan, int], str]
+        self,
+        candidates: Iterable[Rules],
+        misses: Callable[[Plan], Bools | Ints],
+        did: Callable[[Plan, int], str],
     ) -> list[Rules]:
-        """Those that miss no size. With none, a `Misfit` from the nearest, in the words of `did`."""
+        """Those that miss no size. With none, a `Misfit` from the nearest, in the words of `did`.
+
+        `misses` marks the sizes that a plan misses, or counts in how many ways.
+        """
         found: list[Rules] = []
         nearest: tuple[tuple[int, int], Rules, Plan] | None = None
         for rules in dict.fromkeys(candidates):
             if (plan := self.planned(rules)) is None:
                 continue
-            if not len(rows := np.flatnonzero(misses(plan) | plan.refused)):
+            missed = np.where(plan.refused, _REFUSED, misses(plan))
+            if not len(rows := np.flatnonzero(missed)):
                 found.append(rules)
-            elif nearest is None or (len(rows), -rows[0]) < nearest[0]:
-                nearest = (len(rows), -rows[0]), rules, plan
+            elif nearest is None or (missed.sum(), -rows[0]) < nearest[0]:
+                nearest = (missed.sum(), -rows[0]), rules, plan
         if found or nearest is None:
             return found
         (_, row), rules, plan = nearest

@@ -110,12 +110,17 @@ def _built(evidence: Observations) -> list[Rules]:
 
     windows = _windows(evidence, evidence.plan.canvas.size)
     found = evidence.kept(
-        _with_windows(evidence, found, windows), lambda plan: evidence.misplaced(plan.canvas, *_WHERE), _place
+        _with_windows(evidence, found, windows),
+        lambda plan: np.sum([evidence.misplaced(plan.canvas, field) for field in _WHERE], axis=0),
+        _place,
     )
     if not evidence.plan.split:
         return found
     cuts, side = list(_after_the_cut(evidence)), evidence.plan.split.size.at(0)[0]
-    found = [(*rules, Tiles() if evidence.planned((*rules, Tiles())) else Tiles(side)) for rules in found]
+    tiles = Tiles(by_column=any(geometry.by_column for geometry in evidence.geometries))
+    found = [
+        (*rules, tiles if evidence.planned((*rules, tiles)) else replace(tiles, side=side)) for rules in found
+    ]
     return evidence.kept(
         (rules + cut for rules in found for cut in cuts), lambda plan: _other_views(evidence, plan), _views
     )
@@ -128,22 +133,35 @@ def _with_windows(
     suiting = [
         window
         for window in windows
-        if (plan := evidence.planned(found[0] + window)) is None
-        or not evidence.misplaced(plan.canvas, *_WHERE).any()
+        if not (plans := [*filter(None, map(evidence.planned, _orders(evidence, found[0] + window)))])
+        or not all(evidence.misplaced(plan.canvas, *_WHERE).any() for plan in plans)
     ]
     if not evidence.exact.all() or not any(evidence.planned(found[0] + window) for window in suiting):
         suiting = list(windows)
-    return (rules + window for window in suiting for rules in found)
+    return (order for window in suiting for rules in found for order in _orders(evidence, rules + window))
+
+
+def _orders(evidence: Observations, rules: Rules) -> Iterator[Rules]:
+    """With the flip, or a part of it, at each later place. A lopsided resampler or window shows which."""
+    yield rules
+    turn = tuple(rule for rule in rules if isinstance(rule, QuarterTurn))
+    rest = tuple(rule for rule in rules if not isinstance(rule, QuarterTurn | Flip))
+    both = next(((one.horizontal, one.vertical) for one in rules if isinstance(one, Flip)), (False, False))
+    for late in filter(any, dict.fromkeys((*(one.mirrored_last for one in evidence.geometries), both))):
+        early = both[0] != late[0], both[1] != late[1]
+        head = (*turn, Flip(*early)) if any(early) else turn
+        yield from ((*head, *rest[:n], Flip(*late), *rest[n:]) for n in range(len(rest), 0, -1))
 
 
 def _fills(evidence: Observations) -> list[Fill]:
     fills: dict[Fill, None] = {}
     for size, geometry in zip(evidence.sizes, evidence.geometries, strict=True):
         chain = geometry.main
-        for fill in (fill_of(padding, chain) for padding in (chain.before, chain.after)):
-            if fill.extension != "constant" or fill.levels:
-                raise Misfit(size, f"it pads with {fill.name}, where the rules pad with a colour or with 0.0")
-        fills |= {fill_of(padding, chain): None for padding in (chain.before, chain.after) if padding}
+        for padding in (chain.before, chain.after):
+            if (fill := fill_of(padding, chain)).levels:
+                raise Misfit(size, f"it pads with {fill.name}, which is no colour and not 0.0")
+            if padding or fill.extension != "constant":
+                fills[fill] = None
     return list(fills) or [Fill()]
 
 
@@ -155,6 +173,7 @@ def _windows(evidence: Observations, size: Pair) -> list[Rules]:
     for fill in _fills(evidence):
         zero = fill.when == "after"
         filled: dict[str, list[Any]] = {"colour": [(0, 0, 0) if zero else fill.colour], "zero": [zero]}
+        filled["extension"] = [fill.extension]
         if not stride:
             found += variants(Pad, width=[width], height=[height], **filled)
             found += variants(CentreCrop, width=[width], height=[height], colour=[fill.colour])

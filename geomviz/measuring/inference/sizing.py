@@ -63,7 +63,9 @@ def _scalers(after: Pair, canvas: Pair) -> Iterator[Rule]:
     ):
         for width, height in dict.fromkeys(sizes):
             yield from variants(Fit, width=[width], height=[height], cover=[cover])
-    yield from variants(BoundedEdges, shortest=[edge], longest=[longest, longest + 1, MAX_SIDE])
+    for rule in variants(BoundedEdges, shortest=[edge], longest=[longest, longest + 1, MAX_SIDE]):
+        if rule.like not in ("detr", "paddle") or rule == BoundedEdges(edge, rule.longest, rule.like):
+            yield rule
     yield from variants(LongestEdge, edge=[longest])
     yield from variants(Thumbnail, width=most[:1], height=most[1:])
 
