@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Floats
 from geomviz.geometry.boxes import clipped
+from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.resizes import Fit
 
@@ -13,7 +14,7 @@ def letterbox_labels(plan: Plan, fit: Fit, xyxy: ArrayLike) -> Floats:
     """Boxes of the source, moved as `LetterBox` moves labels: by the scale before the sides were rounded."""
     width, height = plan.source.size.at(0)
     scale = min(fit.width / width, fit.height / height, np.inf if fit.enlarge else 1)
-    return np.asarray(xyxy, dtype=np.float64).reshape(-1, 4) * scale + np.tile(plan.mapping().offset[0], 2)
+    return PointMap.of(scale, plan.mapping().offset).boxes(xyxy)
 
 
 def scale_boxes(plan: Plan, xyxy: ArrayLike, row: int = 0) -> Floats:

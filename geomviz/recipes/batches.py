@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,14 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.geometry.plan import Plan, Remark
 from geomviz.geometry.rules.batches import Batches
 from geomviz.geometry.rules.draft import Draft
+from geomviz.geometry.rules.windows import Pad, PadToBatch
 from geomviz.geometry.stages import Either, Formula
 from geomviz.geometry.views import view_counts
 from geomviz.pixels.decode import parse_size
 from geomviz.pixels.output import Output
+
+if TYPE_CHECKING:
+    from geomviz.recipes.recipe import Recipe
 
 MAX_BATCH = 4096
 Sizes = Sequence[tuple[int, int]]
@@ -55,6 +59,12 @@ def drafts_for(sizes: ArrayLike, output: Output, batches: ArrayLike | None, othe
     if batches is not None or rest or not rows:  # with no rows, so that the order of the rules is checked
         draft.batches = Batches.of(np.arange(rows) if batches is None else batches, rows, *rest)
     return [draft, *rest]
+
+
+def heeds_batches(recipe: "Recipe") -> bool:
+    """Whether the other images of its batch can change an image's tensor."""
+    rules = () if recipe.slices.side else recipe.rules
+    return any(isinstance(rule, PadToBatch) or (isinstance(rule, Pad) and rule.stride) for rule in rules)
 
 
 def check_stacking(draft: Draft, output: Output) -> None:

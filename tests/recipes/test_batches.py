@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import geomviz as gv
+from geomviz.features.audit.feeding import batch_mates
 
 OTHERS = [(150, 420), (97, 101)]
 
@@ -91,5 +92,6 @@ def test_an_audit_batches_in_order(tmp_path):
     for name, size in zip("abc", [(64, 48), (48, 64), (64, 48)], strict=True):
         Image.new("RGB", size).save(tmp_path / f"{name}.png")
     result = gv.audit(tmp_path, model="yolo-pt", batch_size=2).result
+    assert [batch_mates(result, image) for image in range(3)] == [[[48, 64]], [[64, 48]], []]
     assert result.padding.tolist() == [0.25, 0.25, 0]
     assert any("2 images are padded further. The tensors hold 1.22 times" in f.text for f in result.findings)

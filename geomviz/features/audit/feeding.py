@@ -56,6 +56,13 @@ def loader_findings(dataset: Dataset, loader: Loader) -> Iterator[Finding]:
         yield Finding(f"{text} Crops shows what is left of one.", "warning")
 
 
+def batch_mates(result: AuditResult, image: int) -> list[list[int]]:
+    """The sizes of the other images in an image's batch that reach the model."""
+    start = image - image % result.batch_size
+    rows = np.arange(start, min(start + result.batch_size, len(result.accepted)))
+    return [*result.annotations.image_sizes[rows[result.accepted[rows] & (rows != image)]].tolist()]
+
+
 def batch_findings(result: AuditResult, recipe: Recipe) -> Iterator[Finding]:
     if result.batch_size == 1 or not result.accepted.any():
         return

@@ -11,6 +11,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding, Table
 from geomviz.features.audit import AuditReport, audit
+from geomviz.features.audit.feeding import batch_mates
 from geomviz.features.audit.result import WORST_CASES, AuditResult, worst_cases
 from geomviz.features.audit.run import budget_columns, budget_key
 from geomviz.features.audit.sources import EXAMPLE, load_dataset
@@ -19,6 +20,7 @@ from geomviz.formats.dataset import Dataset
 from geomviz.formats.folders import as_image
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
+from geomviz.recipes.batches import spelt_sizes
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.bar import item_rows
@@ -136,6 +138,8 @@ def _open_on_crops(result: AuditResult, image: int) -> None:
         session.workspace = workspace.with_case(Photo.of_size(*size), boxes)
         text = f"Of so large a data set only the images' headers were uploaded, so {name} is a size here."
         session.notices.append(Finding(text))
+    if result.batch_size > 1:
+        session.update("crops", {"batch": spelt_sizes(batch_mates(result, image))})
     session.workspace = session.workspace.at("crops")
     session.commit(f"opening {name}")
 

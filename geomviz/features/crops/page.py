@@ -15,6 +15,7 @@ from geomviz.features.crops.costs import cost_table, nearest_jump
 from geomviz.features.crops.round_trips import WHOLE, round_trip_columns, slice_name
 from geomviz.figures.html import table_html
 from geomviz.recipes.backends import backend_of
+from geomviz.recipes.batches import heeds_batches
 from geomviz.recipes.presets import DEFAULT_MODEL
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.box_download import box_download
@@ -39,7 +40,8 @@ def page() -> None:
         slices_switch(chosen)
         _slice_shown(frame.form, recipe)
         switch("crops", "view", _VIEWS)
-        frame.form.widgets(["batch"])
+        if frame.form["batch"] or heeds_batches(recipe):
+            frame.form.widgets(["batch"])
         if is_unfinished:
             say(UNFINISHED)
     pipeline = {"Pipeline": partial(pipeline_editor, chosen)}
