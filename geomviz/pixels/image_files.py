@@ -48,7 +48,7 @@ _READERS: tuple[type[ImageFile], ...] = (
     AvifImagePlugin.AvifImageFile,
 )
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"hevm", b"hevs", b"mif1", b"msf1")
-_TURNS = {
+TURNS = {
     2: (Transpose.FLIP_LEFT_RIGHT, "mirrored left to right"),
     3: (Transpose.ROTATE_180, "turned by 180°"),
     4: (Transpose.FLIP_TOP_BOTTOM, "mirrored top to bottom"),
@@ -174,7 +174,7 @@ def orientation_of(image: Image.Image) -> int:
     with suppress(Exception):
         # Not the image's own method: a PNG's decodes every pixel first.
         orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-        if orientation in _TURNS:
+        if orientation in TURNS:
             return int(orientation)
     return 1
 
@@ -227,7 +227,7 @@ def _header(image: ImageFile, stream: BinaryIO) -> Header:
     if image.format == "PNG":
         image.info.update(_png_metadata(stream))
     orientation = orientation_of(image)
-    if image.format == "HEIF" and image.info.get("original_orientation") in _TURNS:
+    if image.format == "HEIF" and image.info.get("original_orientation") in TURNS:
         orientation = image.info["original_orientation"]
     size = image.size if image.format in TURNED_BY_READER else turned_size(image.size, orientation)
     return Header(image.format or "", size, orientation, deep_grey=image.mode.startswith(("I", "F")))
@@ -256,7 +256,7 @@ def _decoded(image: ImageFile) -> tuple[Image.Image, list[Finding]]:
 def _upright(pixels: Image.Image, header: Header) -> Image.Image:
     if header.orientation == 1 or header.format in TURNED_BY_READER:
         return pixels
-    return pixels.transpose(_TURNS[header.orientation][0])
+    return pixels.transpose(TURNS[header.orientation][0])
 
 
 def _orientation_findings(header: Header) -> Iterator[Finding]:
@@ -268,7 +268,7 @@ def _orientation_findings(header: Header) -> Iterator[Finding]:
         )
         yield Finding(
             f"By EXIF orientation {header.orientation}, the stored {size_text(header.stored_size)} image is "
-            f"shown {_TURNS[header.orientation][1]}. {others}"
+            f"shown {TURNS[header.orientation][1]}. {others}"
         )
 
 

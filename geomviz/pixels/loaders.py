@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from geomviz.core.result import Finding
 from geomviz.core.words import percent, size_text
 from geomviz.pixels import opencv
-from geomviz.pixels.photo import TURNED_BY_READER, Original, Photo, shrunk
+from geomviz.pixels.photo import TURNED_BY_READER, Original, Photo, shrunk, turned_size
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -78,6 +78,21 @@ def as_loaded(photo: Photo, loader: Loader) -> Photo:
         return photo
     pixels, key = partial(_pixels, photo, loader), f"{photo.key} {loader}"
     return Photo(photo.name, photo.size, pixels, key=key, load_preview=partial(_preview, photo, loader))
+
+
+def as_handed_on(photo: Photo, loader: Loader) -> Photo:
+    """Turned too, with findings that say so: for what starts from the loader's picture and has no boxes."""
+    loaded, turn, told = as_loaded(photo, loader), turn_of(photo, loader), loading_findings(photo, loader)
+    if loaded is photo and not told:
+        return photo
+    size, pixels = turned_size(photo.size, turn), partial(_turned, loaded, turn)
+    return Photo(photo.name, size, pixels, findings=(*told, *photo.findings), key=f"{loaded.key} {turn}")
+
+
+def _turned(photo: Photo, turn: int) -> "Image":
+    from geomviz.pixels.image_files import TURNS
+
+    return photo.image().transpose(TURNS[turn][0]) if turn in TURNS else photo.image()
 
 
 def loading_findings(photo: Photo, loader: Loader) -> list[Finding]:

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 
 import geomviz as gv
+from geomviz.pixels.decode import as_photo
 
 RANDOM = np.random.default_rng(0)
 RGB = Image.fromarray(RANDOM.integers(0, 256, (6, 8, 3), np.uint8)).resize((64, 48))
@@ -141,3 +142,14 @@ def test_compare_tells_of_loaders_that_differ(tmp_path):
     TWELVE_BITS.save(tmp_path / "scan.png")
     other = gv.load_recipe("vit").with_output(loader="opencv")
     assert "first differ at loading" in gv.compare("vit", other, image=tmp_path / "scan.png").findings[0]
+
+
+def test_diagnose_holds_a_dump_to_the_loaders_picture(tmp_path):
+    path, recipe = tagged(tmp_path, 6, as_photo("example:cat").image()), gv.load_recipe("timm-resnet50")
+    same, upright = (
+        gv.diagnose_tensor(recipe.tensor(loader(path)), image=path, model=recipe)
+        for loader in (pil_loader, load_image)
+    )
+    assert "turned" not in same.result.answer()
+    assert "turned a quarter clockwise" in upright.result.answer()
+    assert any("ignores the EXIF" in text for text in upright.findings)

@@ -22,6 +22,7 @@ from geomviz.formats.models import ModelLike, optional_recipe
 from geomviz.geometry.layout import Order
 from geomviz.pixels import examples
 from geomviz.pixels.decode import ImageLike, as_photo
+from geomviz.pixels.loaders import as_handed_on
 from geomviz.pixels.photo import Photo
 
 DumpLike = Annotated[PathLike | File | bytes | NDArray[Any], Input("file", "DUMP")]
@@ -76,7 +77,8 @@ def diagnose_tensor(
         attribute, shape, dtype, layout, width, height, channels, block, row_stride, zero_point, scale
     )
     recipe, photo = optional_recipe(model, settings), None if image is None else as_photo(image)
-    result = diagnose(read_dump(dump_file(dump, photo)), photo, recipe, chosen)
+    source = as_handed_on(photo, recipe.loader) if photo and recipe else photo
+    result = diagnose(read_dump(dump_file(dump, photo)), source, recipe, chosen)
     return Report(result, partial(diagnose_tensor_scene, result))
 
 
