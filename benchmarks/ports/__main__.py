@@ -10,7 +10,7 @@ from benchmarks.ports.judging import judge
 SETS = {
     "development": ("development", "SLIPS"),
     "held-out": ("held_out", "SLIPS"),
-    "right": ("development", "RIGHT"),
+    "right": ("right", "PORTS"),
 }
 
 
@@ -28,12 +28,12 @@ def main():
         import_module("torch")  # now, and not within the time limit of a call
     failed = named = 0
     for name, port, step in ports:
-        start = time.perf_counter()
+        start = time.process_time()
         result = judge(port, arguments.saved)
         steps = [difference.step for difference in result.differences]
         is_right = steps[:1] == [step] if step else result.passed
         failed, named = failed + (not result.passed), named + (steps[:1] == [step])
-        took = f"{result.sizes_tried} sizes, {time.perf_counter() - start:.1f} s"
+        took = f"{result.sizes_tried} sizes, {time.process_time() - start:.1f} s of CPU"
         print(
             f"{'ok  ' if is_right else 'MISS'} {name} ({took}) {steps}\n       {result.findings[0].text}",
             flush=True,

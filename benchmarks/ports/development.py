@@ -1,12 +1,12 @@
-"""The slips that Check was built around, as (name, port, the step that is wrong), and right ports."""
+"""The slips that Check was built around. Their rate says nothing of other slips."""
 
 import math
-from functools import partial
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from benchmarks.ports import wrong
 from benchmarks.ports.models import (
     BICUBIC,
     BILINEAR,
@@ -21,40 +21,9 @@ from benchmarks.ports.models import (
     opencv,
     pillow,
     qwen,
+    slip,
     tiles,
 )
-
-
-def slip(model, name, step, **arguments):
-    return f"{model.__name__}: {name}", partial(model, **arguments), step
-
-
-def _warped(pixels, size):
-    """As CUDA ports often do it: an affine warp, with no half-pixel offset."""
-    matrix = np.array([[size[0] / pixels.shape[1], 0, 0], [0, size[1] / pixels.shape[0], 0]])
-    return cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _corners(pixels, size):
-    x, y = (
-        np.linspace(0, old - 1, new, dtype=np.float32)
-        for old, new in zip(pixels.shape[1::-1], size, strict=True)
-    )
-    return cv2.remap(pixels, *np.meshgrid(x, y), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _signed(pixels):
-    return pixels.view(np.int8).astype(np.float32) / 255
-
-
-def _last_row_unwritten(views):
-    views[:, -1] = 0
-    return nchw(views)
-
-
-def _after(first, then):
-    return lambda pixels, size: then(first(pixels), size)
-
 
 SLIPS = [
     slip(letterbox, "truncates", "resize", whole=int),
@@ -71,30 +40,6 @@ SLIPS = [
     slip(letterbox, "NHWC", "layout", pack=lambda views: views),
     slip(letterbox, "float16", "dtype", pack=lambda views: nchw(views).astype(np.float16)),
     slip(letterbox, "upside down", "orientation", pack=lambda views: nchw(views[:, ::-1])),
-    slip(centre_crop, "rounds", "resize", whole=round),
-    slip(centre_crop, "resizes to 384", "resize", edge=384),
-    slip(centre_crop, "rounds the offset", "placement", start=lambda spare: round(spare / 2)),
-    slip(centre_crop, "no antialias", "resampler", resize=opencv(cv2.INTER_CUBIC)),
-    slip(centre_crop, "bilinear", "resampler", resize=pillow(BILINEAR)),
-    slip(centre_crop, "ImageNet's means", "normalisation", values=normalise(IMAGENET)),
-    slip(centre_crop, "reshape for transpose", "layout", pack=lambda views: views.reshape(1, 3, 336, 336)),
-    slip(detr, "rounds", "resize", whole=round),
-    slip(detr, "limit of 1344", "resize", longest=1344),
-    slip(detr, "no antialias", "resampler", resize=opencv(cv2.INTER_LINEAR)),
-    slip(detr, "not divided", "normalisation", values=normalise(IMAGENET, 1)),
-    slip(qwen, "rounds halves up", "resize", nearest=half_up),
-    slip(qwen, "rounds down", "resize", nearest=math.floor),
-    slip(qwen, "rounds past the budget", "resize", down=round),
-    slip(qwen, "another least area", "resize", least=28 * 28 * 16),
-    slip(qwen, "takes slivers", "error", thinnest=math.inf),
-    slip(qwen, "patches row by row", "layout", order=(1, 2, 4, 5, 7, 0, 3, 6)),
-    slip(qwen, "time before channels", "layout", order=(1, 4, 2, 5, 0, 7, 3, 6)),
-    slip(tiles, "column by column", "tiles", by_column=True),
-    slip(tiles, "overview first", "tiles", overview="first"),
-    slip(tiles, "no overview", "tiles", overview=None),
-    slip(tiles, "six at most", "tiles", most=6),
-    slip(tiles, "ties go to the smaller grid", "tiles", share=math.inf),
-    slip(tiles, "Lanczos", "resampler", resize=pillow(Image.Resampling.LANCZOS)),
     slip(letterbox, "rounds up", "resize", whole=math.ceil),
     slip(letterbox, "even sides", "resize", whole=lambda length: round(length / 2) * 2),
     slip(letterbox, "scale to two decimals", "resize", scale=lambda a, b: round(min(a, b), 2)),
@@ -102,12 +47,56 @@ SLIPS = [
     slip(letterbox, "bottom right", "placement", before=lambda spare: spare),
     slip(letterbox, "padding rounded to even", "placement", before=lambda spare: round(spare / 2)),
     slip(letterbox, "area", "resampler", resize=opencv(cv2.INTER_AREA)),
-    slip(letterbox, "affine warp", "resampler", resize=_warped),
+    slip(letterbox, "affine warp", "resampler", resize=wrong.warped),
     slip(letterbox, "pads red alone", "pad-value", grey=(114, 0, 0)),
     slip(letterbox, "GBR", "channel-order", pack=lambda views: nchw(views[..., [1, 2, 0]])),
     slip(letterbox, "-1 to 1", "normalisation", values=lambda pixels: pixels / np.float32(127.5) - 1),
     slip(letterbox, "NCWH", "orientation", pack=lambda views: nchw(views.swapaxes(1, 2))),
-    slip(letterbox, "signed bytes", "values", values=_signed),
+    slip(letterbox, "signed bytes", "values", values=wrong.signed),
+    slip(letterbox, "scale from the width alone", "resize", scale=lambda a, b: b),
+    slip(letterbox, "scale in float32", "resize", scale=lambda a, b: np.float32(min(a, b))),
+    slip(letterbox, "pads to the stride", "placement", border=wrong.to_stride),
+    slip(letterbox, "the same margin on both sides", "placement", border=wrong.same_margins),
+    slip(letterbox, "replicates the border", "pad-value", border=wrong.replicated),
+    slip(letterbox, "pads with 114 after dividing", "pad-value", border=wrong.grey_not_divided),
+    slip(letterbox, "cubic", "resampler", resize=opencv(cv2.INTER_CUBIC)),
+    slip(letterbox, "integer division", "normalisation", values=lambda p: (p // 255).astype(np.float32)),
+    slip(letterbox, "bottom margin unwritten", "pad-value", border=wrong.unwritten_bottom),
+    slip(letterbox, "stale padding", "pad-value", border=wrong.stale),
+    slip(letterbox, "NaN padding", "pad-value", border=wrong.nan_padding),
+    slip(letterbox, "last column not copied", "placement", border=wrong.column_short),
+    slip(letterbox, "border bleeds in", "resampler", resize=wrong.one_warp),
+    slip(letterbox, "RGBA read as RGB", "layout", values=lambda p: wrong.rgba_as_rgb(p) / np.float32(255)),
+    slip(
+        letterbox,
+        "row stride ignored",
+        "layout",
+        resize=wrong.after(wrong.ignores_stride, opencv(cv2.INTER_LINEAR)),
+    ),
+    slip(letterbox, "NV21", "values", resize=wrong.after(wrong.subsampled_chroma, opencv(cv2.INTER_LINEAR))),
+    slip(
+        letterbox,
+        "RGB565",
+        "values",
+        resize=wrong.after(lambda p: p & np.uint8([248, 252, 248]), opencv(cv2.INTER_LINEAR)),
+    ),
+    slip(
+        letterbox,
+        "alpha kept",
+        "layout",
+        pack=lambda v: nchw(np.pad(v, [(0, 0)] * 3 + [(0, 1)], constant_values=1)),
+    ),
+    slip(letterbox, "batch of two", "layout", pack=lambda v: nchw(np.concatenate([v, v]))),
+    slip(letterbox, "bytes", "normalisation", values=lambda pixels: pixels),
+    slip(letterbox, "green twice", "channel-order", pack=lambda views: nchw(views[..., [0, 1, 1]])),
+    slip(letterbox, "linear light", "values", values=lambda p: (p / np.float32(255)) ** 2.2),
+    slip(centre_crop, "rounds", "resize", whole=round),
+    slip(centre_crop, "resizes to 384", "resize", edge=384),
+    slip(centre_crop, "rounds the offset", "placement", start=lambda spare: round(spare / 2)),
+    slip(centre_crop, "no antialias", "resampler", resize=opencv(cv2.INTER_CUBIC)),
+    slip(centre_crop, "bilinear", "resampler", resize=pillow(BILINEAR)),
+    slip(centre_crop, "ImageNet's means", "normalisation", values=normalise(IMAGENET)),
+    slip(centre_crop, "reshape for transpose", "layout", pack=lambda views: views.reshape(1, 3, 336, 336)),
     slip(centre_crop, "rounds up", "resize", whole=math.ceil),
     slip(centre_crop, "crops the top left", "placement", start=lambda spare: 0),
     slip(centre_crop, "offset rounded up", "placement", start=lambda spare: (spare + 1) // 2),
@@ -117,12 +106,48 @@ SLIPS = [
     slip(centre_crop, "mean and std exchanged", "normalisation", values=normalise(OPENAI[::-1])),
     slip(centre_crop, "two decimals", "normalisation", values=normalise(np.round(OPENAI, 2))),
     slip(
-        centre_crop, "BGR in", "channel-order", resize=_after(lambda p: p[..., ::-1].copy(), pillow(BICUBIC))
+        centre_crop,
+        "BGR in",
+        "channel-order",
+        resize=wrong.after(lambda p: p[..., ::-1].copy(), pillow(BICUBIC)),
     ),
-    slip(centre_crop, "last row unwritten", "placement", pack=_last_row_unwritten),
+    slip(centre_crop, "last row unwritten", "placement", pack=wrong.edited(np.s_[:, -1], 0)),
+    slip(centre_crop, "squashes", "resize", resize=wrong.squashed, start=lambda spare: 0),
+    slip(centre_crop, "crops before resizing", "resize", resize=wrong.cropped_first, start=lambda spare: 0),
+    slip(centre_crop, "offset not halved", "placement", start=lambda spare: spare),
+    slip(centre_crop, "resizes in linear light", "resampler", resize=wrong.gamma),
+    slip(centre_crop, "overshoot wraps round", "values", resize=wrong.wrapped),
+    slip(centre_crop, "constants in BGR order", "normalisation", values=normalise(np.fliplr(OPENAI))),
+    slip(centre_crop, "x - mean / std", "normalisation", values=wrong.no_brackets),
+    slip(centre_crop, "NHWC", "layout", pack=lambda views: views),
+    slip(centre_crop, "Display P3", "values", resize=wrong.after(wrong.display_p3, pillow(BICUBIC))),
+    slip(centre_crop, "its own statistics", "normalisation", values=wrong.own_statistics),
+    slip(centre_crop, "constants by position", "normalisation", values=wrong.by_position),
+    slip(
+        centre_crop, "a deviation of 0", "normalisation", values=normalise((OPENAI[0], (*OPENAI[1][:2], 0)))
+    ),
+    slip(
+        centre_crop,
+        "ARGB read as RGB",
+        "channel-order",
+        resize=wrong.after(lambda p: np.dstack([np.full_like(p[..., 0], 255), p[..., :2]]), pillow(BICUBIC)),
+    ),
+    slip(centre_crop, "two steps", "resampler", resize=wrong.in_two_steps),
+    slip(centre_crop, "through int8", "dtype", pack=wrong.int8),
+    slip(centre_crop, "first column unwritten", "placement", pack=wrong.edited(np.s_[:, :, 0], 0)),
+    slip(
+        centre_crop,
+        "grey",
+        "channel-order",
+        resize=wrong.after(lambda p: np.dstack([cv2.cvtColor(p, cv2.COLOR_RGB2GRAY)] * 3), pillow(BICUBIC)),
+    ),
+    slip(detr, "rounds", "resize", whole=round),
+    slip(detr, "limit of 1344", "resize", longest=1344),
+    slip(detr, "no antialias", "resampler", resize=opencv(cv2.INTER_LINEAR)),
+    slip(detr, "not divided", "normalisation", values=normalise(IMAGENET, 1)),
     slip(detr, "rounds up", "resize", whole=math.ceil),
     slip(detr, "short side of 768", "resize", shortest=768),
-    slip(detr, "align_corners", "resampler", resize=_corners),
+    slip(detr, "align_corners", "resampler", resize=wrong.corners),
     slip(detr, "bicubic", "resampler", resize=pillow(BICUBIC)),
     slip(detr, "/256", "normalisation", values=normalise(IMAGENET, 256)),
     slip(
@@ -131,6 +156,37 @@ SLIPS = [
         "placement",
         pack=lambda v: nchw(np.pad(v, [(0, 0), (0, -v.shape[1] % 32), (0, -v.shape[2] % 32), (0, 0)])),
     ),
+    slip(detr, "long side from the rounded short side", "resize", kept=round),
+    slip(detr, "width and height exchanged", "resize", resize=lambda p, s: pillow(BILINEAR)(p, s[::-1])),
+    slip(detr, "pads to a square", "placement", pack=wrong.square),
+    slip(detr, "training's flip left on", "orientation", pack=lambda views: nchw(views[:, :, ::-1])),
+    slip(detr, "nearest", "resampler", resize=opencv(cv2.INTER_NEAREST)),
+    slip(detr, "BGR after normalising", "channel-order", pack=lambda views: nchw(views[..., ::-1])),
+    slip(detr, "divided twice", "normalisation", values=normalise(IMAGENET, 255 * 255)),
+    slip(detr, "reshape for transpose", "layout", pack=lambda v: v.reshape(1, 3, *v.shape[1:3])),
+    slip(detr, "last block unwritten", "placement", pack=wrong.tail_unwritten),
+    slip(detr, "short side in float32", "resize", kept=np.float32),
+    slip(
+        detr,
+        "blurs first",
+        "resampler",
+        resize=wrong.after(lambda p: cv2.GaussianBlur(p, (3, 3), 0), pillow(BILINEAR)),
+    ),
+    slip(detr, "turned", "orientation", pack=lambda views: nchw(np.rot90(views, 1, (1, 2)))),
+    slip(detr, "signed bytes", "values", values=lambda p: normalise(IMAGENET)(p.view(np.int8))),
+    slip(
+        detr,
+        "crops to 32",
+        "placement",
+        pack=lambda v: nchw(v[:, : max(v.shape[1] // 32 * 32, 1), : max(v.shape[2] // 32 * 32, 1)]),
+    ),
+    slip(qwen, "rounds halves up", "resize", nearest=half_up),
+    slip(qwen, "rounds down", "resize", nearest=math.floor),
+    slip(qwen, "rounds past the budget", "resize", down=round),
+    slip(qwen, "another least area", "resize", least=28 * 28 * 16),
+    slip(qwen, "takes slivers", "error", thinnest=math.inf),
+    slip(qwen, "patches row by row", "layout", order=(1, 2, 4, 5, 7, 0, 3, 6)),
+    slip(qwen, "time before channels", "layout", order=(1, 4, 2, 5, 0, 7, 3, 6)),
     slip(qwen, "rounds up", "resize", nearest=math.ceil),
     slip(qwen, "enlarges to the nearest", "resize", up=lambda cells: max(round(cells), 1)),
     slip(qwen, "a budget of a million", "resize", most=1_000_000),
@@ -139,65 +195,65 @@ SLIPS = [
     slip(qwen, "channels last in a patch", "layout", order=(1, 4, 2, 5, 0, 3, 6, 7)),
     slip(qwen, "blocks column by column", "layout", order=(1, 4, 5, 2, 7, 0, 3, 6)),
     slip(qwen, "halves", "normalisation", values=normalise(((0.5,) * 3,) * 2)),
+    slip(qwen, "budget tested before rounding", "resize", tested=lambda source, rounded: source),
+    slip(qwen, "scale from the rounded area", "resize", scaled=lambda source, rounded: rounded or source),
+    slip(qwen, "refuses sides under 28", "error", resize=wrong.refuses_small),
+    slip(qwen, "no antialias", "resampler", resize=opencv(cv2.INTER_CUBIC)),
+    slip(qwen, "BGR in", "channel-order", values=lambda pixels: normalise(OPENAI)(pixels[..., ::-1])),
+    slip(qwen, "grid column by column", "layout", order=(4, 1, 2, 5, 7, 0, 3, 6)),
+    slip(qwen, "second frame of zeros", "values", stack=lambda f: np.stack([f[0], np.zeros_like(f[0])])),
+    slip(qwen, "through bfloat16", "dtype", values=wrong.bfloat16),
+    slip(qwen, "patches shuffled", "layout", finish=wrong.shuffled),
+    slip(qwen, "patches transposed", "layout", order=(1, 4, 2, 5, 7, 0, 6, 3)),
+    slip(qwen, "last patch unwritten", "placement", finish=lambda p: np.vstack([p[:-1], 0 * p[-1:]])),
+    slip(qwen, "padded to 64 patches", "layout", finish=wrong.to_multiple_of_64),
+    slip(qwen, "features first", "layout", finish=lambda patches: patches.T.copy()),
+    slip(qwen, "upside down", "orientation", resize=wrong.after(lambda p: p[::-1], pillow(BICUBIC))),
+    slip(
+        qwen,
+        "one NaN in a thousand",
+        "values",
+        finish=lambda p: np.where(np.arange(p.shape[1]) == 999, np.nan, p),
+    ),
+    slip(tiles, "column by column", "tiles", by_column=True),
+    slip(tiles, "overview first", "tiles", overview="first"),
+    slip(tiles, "no overview", "tiles", overview=None),
+    slip(tiles, "six at most", "tiles", most=6),
+    slip(tiles, "ties go to the smaller grid", "tiles", share=math.inf),
+    slip(tiles, "Lanczos", "resampler", resize=pillow(Image.Resampling.LANCZOS)),
     slip(tiles, "overview of a lone tile", "tiles", lone_overview=True),
     slip(tiles, "eleven at most", "tiles", most=11),
     slip(tiles, "area share of 0.6", "tiles", share=0.6),
     slip(tiles, "bilinear overview", "resampler", resize_overview=pillow(BILINEAR)),
     slip(tiles, "CLIP's means", "normalisation", values=normalise(OPENAI)),
-]
-
-
-def _multiplied(constants, dtype):
-    mean, std = np.array(constants, dtype)
-    return lambda pixels: pixels.astype(dtype) * (1 / (255 * std)) - mean / std
-
-
-def pillow_in_floats(method):
-    """Pillow's filter on 32-bit floats: neither rounded nor clipped between its passes."""
-
-    def resize(pixels, size):
-        planes = (Image.fromarray(plane.astype(np.float32)) for plane in pixels.transpose(2, 0, 1))
-        return np.stack([np.asarray(plane.resize(size, method)) for plane in planes], axis=-1)
-
-    return resize
-
-
-def _torch(mode, antialias, floats):
-    def resize(pixels, size):
-        import torch
-
-        batch = torch.from_numpy(pixels.copy()).permute(2, 0, 1)[None]
-        batch = batch.float() if floats else batch
-        resized = torch.nn.functional.interpolate(batch, size[::-1], mode=mode, antialias=antialias)
-        return resized[0].permute(1, 2, 0).numpy()
-
-    return resize
-
-
-def _right_ports(model, constants, in_floats, mode, antialias):
-    ways = {
-        "plain": {},
-        "other float order": {"values": _multiplied(constants, np.float32)},
-        "float64": {"values": _multiplied(constants, np.float64)},
-        "resized in floats": {"resize": in_floats},
-        "torch, 8-bit": {"resize": _torch(mode, antialias, floats=False)},
-        "torch, floats": {"resize": _torch(mode, antialias, floats=True)},
-    }
-    if model not in (qwen, tiles):
-        ways["no batch axis"] = {"pack": lambda views: nchw(views)[0]}
-    return [slip(model, name, None, **arguments) for name, arguments in ways.items()]
-
-
-RIGHT = [
-    *_right_ports(
-        letterbox,
-        ((0, 0, 0), (1, 1, 1)),
-        lambda p, size: cv2.resize(p.astype(np.float32), size),
-        "bilinear",
-        False,
+    slip(tiles, "columns and rows exchanged", "tiles", distance=lambda aspect, c, r: abs(aspect - r / c)),
+    slip(tiles, "nearest shape by ratio", "tiles", distance=lambda a, c, r: abs(math.log(a / (c / r)))),
+    slip(tiles, "ties go to the larger grid", "tiles", share=0),
+    slip(tiles, "blank tiles up to the limit", "tiles", pack=wrong.thirteen),
+    slip(tiles, "keeps the shape and pads", "resize", resize=wrong.fitted, resize_overview=pillow(BICUBIC)),
+    slip(tiles, "cuts before resizing", "resampler", resize=wrong.tile_by_tile),
+    slip(tiles, "overview of the resized image", "resampler", overview_of=lambda source, canvas: canvas),
+    slip(tiles, "clamped to 0-1", "values", values=lambda pixels: normalise(IMAGENET)(pixels).clip(0, 1)),
+    slip(tiles, "every tile is the first", "tiles", pack=lambda v: nchw(v[[0] * (len(v) - 1) + [-1]])),
+    slip(tiles, "tiles in reverse", "tiles", pack=lambda v: nchw(np.concatenate([v[-2::-1], v[-1:]]))),
+    slip(tiles, "last tile dropped", "tiles", pack=lambda v: nchw(np.delete(v, -2, 0) if len(v) > 1 else v)),
+    slip(tiles, "blank overview", "tiles", overview_of=lambda source, canvas: 0 * source),
+    slip(tiles, "overview of the middle", "tiles", overview_of=wrong.overview_of_the_middle),
+    slip(tiles, "BGR overview", "channel-order", overview_of=lambda source, canvas: source[..., ::-1]),
+    slip(
+        tiles,
+        "overview not normalised",
+        "normalisation",
+        values=lambda v: np.concatenate([normalise(IMAGENET)(v[:-1]), v[-1:] / np.float32(255)]),
     ),
-    *_right_ports(centre_crop, OPENAI, pillow_in_floats(BICUBIC), "bicubic", True),
-    *_right_ports(detr, IMAGENET, pillow_in_floats(BILINEAR), "bilinear", True),
-    *_right_ports(qwen, OPENAI, pillow_in_floats(BICUBIC), "bicubic", True),
-    *_right_ports(tiles, IMAGENET, pillow_in_floats(BICUBIC), "bicubic", True),
+    slip(tiles, "each tile upside down", "orientation", pack=lambda views: nchw(views[:, ::-1])),
+    slip(tiles, "each tile transposed", "orientation", pack=lambda views: nchw(views.swapaxes(1, 2))),
+    slip(
+        tiles,
+        "tiles a pixel off",
+        "placement",
+        resize=wrong.tiles_a_pixel_off,
+        resize_overview=pillow(BICUBIC),
+    ),
+    slip(tiles, "channels before tiles", "layout", pack=lambda views: views.transpose(3, 0, 1, 2).copy()),
 ]

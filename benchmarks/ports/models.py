@@ -5,6 +5,7 @@ Each is right with its default arguments. Any other value is a slip, or another 
 # ruff: noqa: B008 - the defaults are functions that hold no state
 
 import math
+from functools import partial
 
 import cv2
 import numpy as np
@@ -17,6 +18,16 @@ OPENAI = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.2757771
 
 def pillow(method, **options):
     return lambda pixels, size: np.asarray(Image.fromarray(pixels).resize(size, method, **options))
+
+
+def pillow_in_floats(method):
+    """Pillow's filter on 32-bit floats: neither rounded nor clipped between its passes."""
+
+    def resize(pixels, size):
+        planes = (Image.fromarray(plane.astype(np.float32)) for plane in pixels.transpose(2, 0, 1))
+        return np.stack([np.asarray(plane.resize(size, method)) for plane in planes], axis=-1)
+
+    return resize
 
 
 def opencv(method):
@@ -109,6 +120,7 @@ def qwen(
     tested=lambda source, rounded: rounded,
     scaled=lambda source, rounded: source,
     stack=np.stack,
+    finish=lambda patches: patches,
 ):
     """Qwen2-VL. `order` is of the axes: time; block, patch and pixel in y; the same in x; channel."""
     if max(image.size) / min(image.size) > thinnest:
@@ -122,7 +134,7 @@ def qwen(
         width, height = (up(length * math.sqrt(least / area) / 28) * 28 for length in image.size)
     clip = stack([values(resize(np.asarray(image), (width, height)))] * frames)
     patches = clip.reshape(frames, height // 28, 2, 14, width // 28, 2, 14, 3).transpose(order)
-    return patches.reshape(-1, 3 * frames * 14 * 14)
+    return finish(patches.reshape(-1, 3 * frames * 14 * 14))
 
 
 def tiles(
@@ -157,6 +169,11 @@ def tiles(
         small = (resize_overview or resize)(overview_of(pixels, resized), (side, side))
         views.insert(len(views) if overview == "last" else 0, small)
     return pack(values(np.stack(views)))
+
+
+def slip(model, name, step, **arguments):
+    """A name, a port, and the step that is wrong in it: None for a right port."""
+    return f"{model.__name__}: {name}", partial(model, **arguments), step
 
 
 REFERENCES = {
