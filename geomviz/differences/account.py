@@ -1,6 +1,7 @@
 """How one tensor was made from an image of one size, however that came to be known."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
+from geomviz.core.errors import InputError
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view, route, size_before
 from geomviz.geometry.stages import Extension, PadOrCrop
-from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS
+from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, ROUNDING, gap
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.output import Output
+from geomviz.pixels.photo import Photo
+from geomviz.pixels.tensor import tensor as tensor_of
 from geomviz.pixels.tensor import views_in
 from geomviz.recipes.recipe import Recipe
 
@@ -89,6 +93,13 @@ class Account:
     @property
     def offset(self) -> Floats:
         return np.asarray(-np.divide(self.output.mean, self.output.std), np.float64)
+
+    def gives(self, photo: Photo, tensor: NDArray[Any]) -> bool:
+        """Whether doing as it says makes this tensor of the photo, give or take rounding."""
+        with suppress(InputError):
+            made = tensor_of(photo, self.plan, self.output)
+            return made.size == tensor.size and not gap(made, tensor, float(self.gain.max()), ROUNDING).beyond
+        return False
 
     def views(self, tensor: NDArray[Any]) -> list[NDArray[Any]] | None:
         """As rows, columns and planes. None if the tensor has not the length for that."""

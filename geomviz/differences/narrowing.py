@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from geomviz.core.words import number
 from geomviz.differences.difference import Difference
 from geomviz.measuring.patterns import Size
 from geomviz.pixels.output import to_bfloat16
@@ -13,6 +14,7 @@ from geomviz.pixels.output import to_bfloat16
 _Cast = Callable[[NDArray[Any]], NDArray[Any]]
 _HALVES: dict[str, _Cast] = {"bfloat16": to_bfloat16, "float16": lambda values: values.astype(np.float16)}
 _SAMPLES = 20_000
+_LEAST_STEPS = 8
 
 
 def narrowing(wanted: NDArray[Any], got: NDArray[Any], level: float, size: Size) -> Difference | None:
@@ -35,4 +37,20 @@ def narrowing(wanted: NDArray[Any], got: NDArray[Any], level: float, size: Size)
             return Difference(
                 "dtype", f"The values were rounded to {name}, and the reference's were not.", size
             )
+    step, is_8_bit = _step(got), len(np.unique(wanted)) <= 3 * 256
+    is_coarser = step > max(1.01 * _step(wanted), 0 if is_8_bit else 1.5 * level)
+    if is_coarser and np.abs(got - wanted).max() <= 1.01 * step:
+        steps = f"steps of {step:.4g}, which is {number(step / level, 1)} levels of 255"
+        return Difference("dtype", f"The values are quantised, in {steps}.", size)
     return None
+
+
+def _step(values: NDArray[Any]) -> float:
+    """Of the even scale on which all these lie; 0 if there is none."""
+    kinds = np.unique(values).astype(np.float64)
+    if len(kinds) < _LEAST_STEPS or not np.isfinite(kinds).all():
+        return 0
+    steps = np.diff(kinds)
+    counts = steps / steps.min()
+    is_even = np.allclose(counts, np.rint(counts), 0, 0.01) and np.median(counts) < 1.5
+    return float(steps.min()) if is_even else 0

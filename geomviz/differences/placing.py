@@ -1,5 +1,6 @@
 """Where two accounts put the picture differently: the first such step, in words."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from geomviz.differences.account import Account
 from geomviz.differences.aspects import overview_text
 from geomviz.differences.difference import StepName
 from geomviz.differences.resizing import resize_text
+from geomviz.differences.rounding import Elsewhere
 from geomviz.geometry.disagreement import Placement, Verdict, main_placement, verdicts
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview
@@ -46,7 +48,9 @@ class _Span(NamedTuple):
         return self.low - self.start, self.start + self.length - self.high
 
 
-def geometry_difference(reference: Account, candidate: Account) -> tuple[StepName, str] | None:
+def geometry_difference(
+    reference: Account, candidate: Account, elsewhere: Sequence[Elsewhere] | None = ()
+) -> tuple[StepName, str] | None:
     """A grid is chosen before the resize that fills it, so another grid is named first."""
     wanted, got = main_placement(reference.plan), main_placement(candidate.plan)
     turns = [int(np.ravel(one.turned)[0]) for one in (wanted, got)]
@@ -67,7 +71,7 @@ def geometry_difference(reference: Account, candidate: Account) -> tuple[StepNam
     if wanted.differs(got, "length")[0]:
         source = reference.size[::-1] if turns[0] >= 4 else reference.size
         lengths = [(x.length, y.length) for x, y in (right, found)]
-        return "resize", resize_text(reference.plan, source, lengths[0], lengths[1])
+        return "resize", resize_text(reference.plan, source, lengths[0], lengths[1], elsewhere)
     if wanted.differs(got, "size", "start", "low", "high")[0]:
         return "placement", _placement(right, found)
     text = _tiles(reference, candidate)

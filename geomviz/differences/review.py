@@ -1,6 +1,6 @@
 """Two accounts of one size, in the words of a code review. What follows from an earlier slip is left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +12,7 @@ from geomviz.differences.account import Account, PadValue
 from geomviz.differences.aspects import channels_text, normalisation_text, value_order
 from geomviz.differences.difference import STEPS, Difference, StepName
 from geomviz.differences.placing import geometry_difference
+from geomviz.differences.rounding import Elsewhere
 from geomviz.geometry.stages import Fill
 from geomviz.geometry.views import view_sizes
 from geomviz.measuring.gaps import same_shape
@@ -19,9 +20,14 @@ from geomviz.measuring.gaps import same_shape
 _PACKINGS = {"CHW": "channels first", "HWC": "channels last"}
 
 
-def review(reference: Account, candidate: Account, exact: bool = False) -> list[Difference]:
-    """With `exact`, the same filter in another library is a difference too."""
-    moved = geometry_difference(reference, candidate)
+def review(
+    reference: Account, candidate: Account, exact: bool = False, elsewhere: Sequence[Elsewhere] | None = ()
+) -> list[Difference]:
+    """With `exact`, the same filter in another library is a difference too.
+
+    A way of rounding is named only if it explains the sizes `elsewhere` too; never if those are None.
+    """
+    moved = geometry_difference(reference, candidate, elsewhere)
     texts: dict[StepName, str | None] = {
         "resampler": None if moved else filters.filter_difference(reference, candidate, exact),
         "pad-value": _pad_value(reference, candidate),

@@ -8,7 +8,7 @@ import numpy as np
 
 from geomviz.core.errors import InputError
 from geomviz.differences.aspects import verdicts_with_values
-from geomviz.features.check.ties import float32_ties
+from geomviz.features.check.ties import float32_ties, float32_ties_of
 from geomviz.geometry.disagreement import Verdict
 from geomviz.geometry.views import view_sizes
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
@@ -73,6 +73,7 @@ def _by_running(code: MeasuredRecipe) -> Iterator[ChosenSize]:
         cell = round(plan.token_cell[0]) if plan.token_cell else 0
         for size in _ties(plan.resized.at(0), cell):
             yield from (ChosenSize(size, "rounding"), ChosenSize((size[1], size[0]), "rounding"))
+        yield from (ChosenSize(size, "rounding") for size in float32_ties_of(plan.resized.at(0)))
         yield from (ChosenSize(size, "exact fit") for size in exact_fits(plan))
         if len(view_sizes(plan)) > 1 or plan.cut or _shape(code, (24, 24)) != _shape(code, (500, 500)):
             yield from (ChosenSize(size, "cliff") for ladder in _LADDERS for size in _cliffs(code, ladder))

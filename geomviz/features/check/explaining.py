@@ -1,5 +1,6 @@
 """From failed trials to their causes. Only a few sizes are explained, as code must be measured at each."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,11 +12,14 @@ from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepN
 from geomviz.differences.fitting import fitted
 from geomviz.differences.narrowing import narrowing
 from geomviz.differences.review import review, token_difference
+from geomviz.differences.rounding import Elsewhere
+from geomviz.differences.symptoms import Symptom, Weight, symptom
 from geomviz.features.check.evidence import Evidence, with_pictures
 from geomviz.features.check.subjects import Answer, Model, known
 from geomviz.features.check.trials import Bench, Trial, types_differ
 from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING
 from geomviz.measuring.patterns import FLATS, Case, Size
+from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.measuring.sizes import is_plain
 
 _MOST_EXPLAINED = 5
@@ -32,6 +36,8 @@ class Slip(Difference):
             return ""
         if self.step not in MOVES_BOXES:
             return "It moves no box."
+        if self.evidence.reference and not self.evidence.candidate:
+            return ""
         if not (shift := self.evidence.shift):
             return "A box is in other views, or cannot be followed."
         if not shift[0]:
@@ -45,12 +51,13 @@ class Slip(Difference):
 def slips(bench: Bench, trials: Sequence[Trial]) -> list[Slip]:
     """One for each step, the earliest first. An error at a tiny or thin size may follow from any: last."""
     found: dict[str, Slip] = {}
-    flat_size = next((trial.case.size for trial in trials if trial.case.pattern == "black"), None)
+    has_plans = True
     for trial in _telling(bench, [trial for trial in trials if not trial.passed]):
-        has_flats = isinstance(bench.candidate, Model) or trial.case.size == flat_size
-        for slip in _explained(bench, trial, has_flats):
-            if slip.step == "error" or is_plain(*slip.size) or bench.by_plans or not found.keys() - {"error"}:
-                found.setdefault(slip.step, slip)
+        if trial.outcome == "one refuses":
+            found.setdefault("error", _refused(bench, trial))
+        elif has_plans and (is_plain(*trial.case.size) or bench.by_plans or not found.keys() - {"error"}):
+            named, has_plans = _explained(bench, trial, trials)
+            found = {slip.step: slip for slip in named} | found
     if found.keys() - {"error", "values", "dtype", "tokens"}:
         found.pop("values", None)
     ordered = sorted(
@@ -76,40 +83,90 @@ def _telling(bench: Bench, failed: Sequence[Trial]) -> list[Trial]:
     return sorted(by_size.values(), key=ordered.index)[:_MOST_EXPLAINED]
 
 
-def _explained(bench: Bench, trial: Trial, has_flats: bool) -> Iterator[Slip]:
+def _refused(bench: Bench, trial: Trial) -> Slip:
+    size, (by_reference, by_candidate) = trial.case.size, trial.refusals
+    if by_reference:
+        text = f"The candidate takes an image that the reference refuses. {by_reference}"
+    else:
+        text = f"The candidate fails on an image that the reference takes. {by_candidate}"
+    got = bench.candidate.account(size) if by_reference else ""
+    return Slip("error", text, size, Evidence(trial.case, known(bench.reference.account(size)), known(got)))
+
+
+def _explained(bench: Bench, trial: Trial, trials: Sequence[Trial]) -> tuple[list[Slip], bool]:
+    """Also whether other sizes are worth measuring: not once a symptom has done better than a plan."""
     case, size = trial.case, trial.case.size
     wanted = bench.reference.account(size)
-    if trial.outcome == "one refuses":
-        got = bench.candidate.account(size) if trial.refusals[0] else ""
-        yield Slip("error", _refusal(trial), size, Evidence(case, known(wanted), known(got)))
-        return
-    if narrowed := _narrowed(bench, trial):
-        yield Slip(narrowed.step, narrowed.text, size, Evidence(case, known(wanted), known(wanted)))
-        return
+    has_flats = isinstance(bench.candidate, Model) or any(one.case == Case(size, "black") for one in trials)
+    seen = _symptom(bench, trial, known(wanted), has_flats)
+    detailed = Case(size) if case.pattern in FLATS else case
+    if seen and seen.weight == Weight.SURE:
+        return [Slip(seen.step, seen.text, size, Evidence(detailed, known(wanted), None))], False
     got = bench.candidate.account(size)
     reason = next((one for one in (wanted, got) if isinstance(one, str) and one), "")
     if isinstance(wanted, Account) and isinstance(got, str):
         got = _fitted(bench, wanted, has_flats) or got
     one, other = known(wanted), known(got)
-    named = review(one, other, bench.exact) if one and other else []
+    named = _reviewed(bench, one, other, trials) if one and other else []
     # A fit explains most of the values. Where the trial failed for others, it has named nothing.
     if reason and other and other.own_filter:
         named = [difference for difference in named if difference.step != "resampler"]
     if not bench.by_plans and not types_differ(trial.dtypes):
         named = [difference for difference in named if difference.step != "dtype"]
+    if seen and (not named or (one and other and _overrules(bench, seen, named[0], one, other))):
+        named = [Difference(seen.step, seen.text, size), *_typed(trial)]
+        return [Slip(each.step, each.text, size, Evidence(detailed, one, None)) for each in named], False
     evidence = Evidence(Case(size) if named and case.pattern not in FLATS else case, one, other)
-    for difference in named or _unnamed(bench, trial, reason):
-        yield Slip(difference.step, difference.text, size, evidence)
+    named = named or [*_typed(trial), *_unnamed(bench, trial, reason)]
+    return [Slip(each.step, each.text, size, evidence) for each in named], True
 
 
-def _narrowed(bench: Bench, trial: Trial) -> Difference | None:
-    if trial.outcome != "values" or types_differ(trial.dtypes):
+def _overrules(bench: Bench, seen: Symptom, first: Difference, wanted: Account, got: Account) -> bool:
+    """An account stands if it gives the candidate's tensor. One with an unknown filter may still say so."""
+    if wanted.own_filter or seen.step == first.step == "resampler":
+        return False
+    is_no_line = (seen.step, first.step) == ("values", "normalisation") and not got.own_filter
+    if seen.weight == Weight.HINT and not is_no_line:
+        return False
+    photo = Case(got.size).photo()
+    return isinstance(answer := bench.candidate.answer(photo), Answer) and not got.gives(photo, answer.tensor)
+
+
+def _reviewed(bench: Bench, wanted: Account, got: Account, trials: Sequence[Trial]) -> list[Difference]:
+    """A way of rounding is named only if it also accounts for what the other sizes did."""
+    named = review(wanted, got, bench.exact)
+    if not named or named[0].step != "resize":
+        return named
+    return review(wanted, got, bench.exact, _elsewhere(bench, trials, is_only_slip=len(named) == 1))
+
+
+def _elsewhere(bench: Bench, trials: Sequence[Trial], is_only_slip: bool) -> list[Elsewhere] | None:
+    rules = bench.reference.recipe
+    if isinstance(rules, MeasuredRecipe):
+        if not rules.sweeps:
+            return None
+        rules = rules.as_rules()
+    found = []
+    for trial in trials:
+        if trial.case.pattern == "plaid" and trial.shapes and is_plain(*trial.case.size):
+            plan, (wanted, got) = rules.plan_one(trial.case.size), map(math.prod, trial.shapes)
+            if trial.passed or is_only_slip:
+                found.append(Elsewhere(plan, trial.passed, got / wanted))
+    return found
+
+
+def _symptom(bench: Bench, trial: Trial, wanted: Account | None, has_flats: bool) -> Symptom | None:
+    if trial.outcome not in ("values", "shape"):
         return None
-    case = trial.case
-    wanted, got = (subject.answer(case.photo()) for subject in (bench.reference, bench.candidate))
-    if isinstance(wanted, str) or isinstance(got, str) or wanted.tensor.size != got.tensor.size:
+    case, size = trial.case, trial.case.size
+    if not (tensors := bench.tensors(Case(size) if case.pattern in FLATS else case)):
         return None
-    return narrowing(wanted.tensor, got.tensor, bench.level(case, wanted), case.size)
+    has_same_type = trial.outcome == "values" and not types_differ(trial.dtypes)
+    if has_same_type and (narrowed := narrowing(*tensors, bench.level(case, tensors[0]), size)):
+        return Symptom(narrowed.step, narrowed.text, Weight.SURE)
+    if not wanted or case.pattern == "edges":
+        return None
+    return symptom(wanted, tensors, lambda: bench.tensors(Case(size, "colour")) if has_flats else None)
 
 
 def _fitted(bench: Bench, wanted: Account, has_flats: bool) -> Account | None:
@@ -126,18 +183,14 @@ def _fitted(bench: Bench, wanted: Account, has_flats: bool) -> Account | None:
     return None
 
 
-def _refusal(trial: Trial) -> str:
-    by_reference, by_candidate = trial.refusals
-    if by_reference:
-        return f"The candidate takes an image that the reference refuses. {by_reference}"
-    return f"The candidate fails on an image that the reference takes. {by_candidate}"
+def _typed(trial: Trial) -> list[Difference]:
+    text = types_differ(trial.dtypes)
+    return [Difference("dtype", text, trial.case.size)] if text else []
 
 
 def _unnamed(bench: Bench, trial: Trial, reason: str) -> Iterator[Difference]:
-    """What the tensors show by themselves."""
+    """What the trial alone shows."""
     case, size = trial.case, trial.case.size
-    if text := types_differ(trial.dtypes):
-        yield Difference("dtype", text, size)
     if trial.outcome == "tokens":
         wanted, got = (subject.answer(case.photo()) for subject in (bench.reference, bench.candidate))
         if isinstance(wanted, Answer) and isinstance(got, Answer):

@@ -1,12 +1,14 @@
 """One test image through both subjects. This alone decides whether a check passes."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.differences.account import Account
 from geomviz.differences.review import dtype_difference, review, token_difference
+from geomviz.differences.symptoms import Tensors
 from geomviz.features.check.subjects import Answer, Model, Subject
 from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, FLOAT_ORDER, ROUNDING, flat_gap, gap, same_shape
 from geomviz.measuring.patterns import FLATS, Case
@@ -69,7 +71,7 @@ class Bench:
         trial = Trial(case, "shape", shapes=shapes, dtypes=dtypes)
         if not same_shape(*shapes):
             return trial
-        level, coarse = self.level(case, wanted), max(COARSE_TYPES.get(dtype, 0.0) for dtype in dtypes)
+        level, coarse = self.level(case, wanted.tensor), max(COARSE_TYPES.get(dtype, 0.0) for dtype in dtypes)
         allowed = (
             FLOAT_ORDER if self.exact else (_OVERSHOOT if case.pattern == "edges" else ROUNDING) + coarse
         )
@@ -85,12 +87,17 @@ class Bench:
             return replace(trial, outcome="tokens")
         return replace(trial, outcome="rounding" if found.worst > FLOAT_ORDER else "equal")
 
-    def level(self, case: Case, wanted: Answer) -> float:
+    def tensors(self, case: Case) -> Tensors | None:
+        """The reference's and the candidate's, unless either refuses."""
+        wanted, got = (subject.answer(case.photo()) for subject in (self.reference, self.candidate))
+        return None if isinstance(wanted, str) or isinstance(got, str) else (wanted.tensor, got.tensor)
+
+    def level(self, case: Case, wanted: NDArray[Any]) -> float:
         """What one step of an 8-bit pixel is worth in the reference's tensor."""
         if not self._level:
             if isinstance(account := self.reference.account(case.size), Account):
                 self._level = float(account.gain.max())
             else:
-                finite = wanted.tensor[np.isfinite(wanted.tensor)].astype(np.float64)
+                finite = wanted[np.isfinite(wanted)].astype(np.float64)
                 self._level = (float(np.ptp(finite)) if finite.size else 0) / 255 or 1 / 255
         return self._level

@@ -1,0 +1,114 @@
+"""Pixels that are in the right place, and whose values are a function of the reference's."""
+
+import numpy as np
+
+from geomviz.core.arrays import Floats
+from geomviz.core.words import number
+from geomviz.differences.symptoms.pictures import COLOURS, Pictures, Symptom, Weight, constant
+from geomviz.measuring.gaps import ROUNDING
+
+_SAMPLES = 30_000
+_TIGHT = 0.1
+"""Of a channel's spread: what a function may leave unexplained."""
+_LEAST_BIN = 10
+_LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def related(view: Pictures) -> Symptom | None:
+    if not view.bad[view.inside].any():
+        return None
+    random, (rows, columns) = np.random.default_rng(0), view.inside
+    places = tuple(random.integers(part.start, part.stop, _SAMPLES) for part in (rows, columns))
+    wanted, got = (levels[places].astype(np.float64) for levels in (view.wanted, view.got))
+    if not (np.isfinite(wanted).all() and np.isfinite(got).all()) or wanted.std(axis=0).min() < 2:
+        return None
+    return _mixed(wanted, got) or _curved(wanted, got) or _in_chroma(got - wanted)
+
+
+def _mixed(wanted: Floats, got: Floats) -> Symptom | None:
+    """Each channel as a sum of the reference's three."""
+    one, other = (levels - levels.mean(axis=0) for levels in (wanted, got))
+    matrix = np.linalg.lstsq(one, other)[0].T
+    if ((other - one @ matrix.T).std(axis=0) > _TIGHT * other.std(axis=0) + 1e-3).any():
+        return None
+    shares = np.nan_to_num(np.abs(matrix) / np.abs(matrix).sum(axis=1, keepdims=True))
+    is_flat = np.ptp(got, axis=0) == 0
+    if is_flat.all() or (not is_flat.any() and (shares.diagonal() > 0.97).all()):
+        return None
+    if (is_flat | (shares.max(axis=1) > 0.97)).all():
+        held = [
+            f"one level ({constant(got[:, [n]].round(1))})" if is_flat[n] else COLOURS[shares[n].argmax()]
+            for n in range(3)
+        ]
+        text = f"In place of red, green and blue, the tensor holds {held[0]}, {held[1]} and {held[2]}."
+        return Symptom("channel-order", text, Weight.LIKELY if set(held) == set(COLOURS) else Weight.SURE)
+    if np.ptp(shares, axis=0).max() < 0.03:
+        return Symptom("channel-order", "The picture is grey: its three channels hold the same mix.")
+    worst = int(shares.diagonal().argmin())
+    terms = " ".join(f"{weight:+.2f} {name}" for weight, name in zip(matrix[worst], COLOURS, strict=True))
+    text = f"The channels are mixed: {COLOURS[worst]} follows {terms.lstrip('+')} of the reference's."
+    return Symptom("values", f"{text} Look for a colour profile, or a YUV matrix.")
+
+
+def _curved(wanted: Floats, got: Floats) -> Symptom | None:
+    """Each channel as a curve of the reference's own."""
+    curves = [_curve(wanted[:, n], got[:, n]) for n in range(3)]
+    if any(len(levels) < _LEAST_BIN for levels, _ in curves):
+        return None
+    left = np.abs(got - np.stack([np.interp(wanted[:, n], *curves[n]) for n in range(3)], axis=1))
+    bad = (gaps := np.abs(got - wanted)) > ROUNDING
+    if bad.sum() < 100 or np.median(left[bad]) > 0.25 * np.median(gaps[bad]):
+        return None
+    if (np.median(left, axis=0) > _TIGHT * got.std(axis=0) + 1e-3).any():
+        return None
+    lines = [np.polyfit(*curve, 1) for curve in curves]
+    bends = [
+        np.abs(np.polyval(line, levels) - values).max() / max(abs(line[0]), 1e-9)
+        for line, (levels, values) in zip(lines, curves, strict=True)
+    ]
+    if max(bends) <= 1.5:
+        n = int(gaps.mean(axis=0).argmax())
+        text = (
+            f"The picture is in place, and its values are scaled: in levels of {COLOURS[n]}, they are "
+            f"{lines[n][0]:.4g} times the reference's {'plus' if lines[n][1] > 0 else 'minus'} "
+            f"{abs(lines[n][1]):.4g} on this image."
+        )
+        return Symptom("normalisation", text)
+    n = int(np.argmax(bends))
+    return Symptom("values", f"The picture is in place, and {_bend_text(COLOURS[n], *curves[n])}")
+
+
+def _curve(wanted: Floats, got: Floats) -> tuple[Floats, Floats]:
+    """The usual value for each level that is common."""
+    levels = np.rint(wanted)
+    kinds, starts, counts = np.unique(np.sort(levels), return_index=True, return_counts=True)
+    common = counts >= _LEAST_BIN
+    return kinds[common], got[np.lexsort((got, levels))][(starts + counts // 2)[common]]
+
+
+def _bend_text(colour: str, levels: Floats, values: Floats) -> str:
+    gaps = values - levels
+    right = np.abs(gaps) <= 1.5
+    if right.any() and not right.all():
+        if (np.abs(np.abs(gaps[~right]) - 256) <= ROUNDING).mean() > 0.8:
+            first, last = levels[~right][[0, -1]]
+            advice = "Look for bytes that are read as signed, or that wrap round."
+            return f"levels from {number(first)} to {number(last)} are off by 256. {advice}"
+        low, high = values.min(), values.max()
+        if np.allclose(levels.clip(low, high), values, 0, 1.5):
+            ends = [f"below {number(low, 0)}"] * int(gaps[0] > 1.5) + [f"above {number(high, 0)}"] * int(
+                gaps[-1] < -1.5
+            )
+            return f"its values are clamped: no level of {colour} is {' or '.join(ends)}."
+    marks = np.linspace(0, len(levels) - 1, 3).astype(int)
+    pairs = ", ".join(f"{number(levels[n])} becomes {number(values[n], 0)}" for n in marks)
+    return f"its tones follow a curve: in levels of {colour}, {pairs}. Look for a gamma, or a table."
+
+
+def _in_chroma(gaps: Floats) -> Symptom | None:
+    if np.sqrt(np.square(gaps @ _LUMA).mean()) < 0.35 * np.sqrt(np.square(gaps).mean()) > 0.2:
+        text = "The brightness is nearly right, and the colours are not."
+        return Symptom(
+            "values", f"{text} Look for a pass through YUV 4:2:0, such as a camera's frame or a JPEG."
+        )
+    return None
