@@ -96,7 +96,7 @@ def bfloat16(pixels):
     return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)
 
 
-def tile_by_tile(pixels, size):
+def tile_by_tile(pixels, size, side=224):
     """Cuts the source, then resizes each piece."""
     height, width = pixels.shape[:2]
 
@@ -106,8 +106,8 @@ def tile_by_tile(pixels, size):
 
     return np.vstack(
         [
-            np.hstack([pillow(BICUBIC)(pixels[y, x], (224, 224)) for x in spans(width, size[0] // 224)])
-            for y in spans(height, size[1] // 224)
+            np.hstack([pillow(BICUBIC)(pixels[y, x], (side, side)) for x in spans(width, size[0] // side)])
+            for y in spans(height, size[1] // side)
         ]
     )
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.words import number
 from geomviz.differences.difference import Difference
+from geomviz.measuring.gaps import COARSE_TYPES, ROUNDING
 from geomviz.measuring.patterns import Size
 from geomviz.pixels.output import to_bfloat16
 
@@ -19,8 +20,7 @@ _LEAST_STEPS = 8
 
 def narrowing(wanted: NDArray[Any], got: NDArray[Any], level: float, size: Size) -> Difference | None:
     """Of two tensors with as many values. `level` is what one step of an 8-bit pixel is worth."""
-    places = np.random.default_rng(0).integers(0, wanted.size, _SAMPLES)
-    wanted, got = wanted.ravel()[places].astype(np.float32), got.ravel()[places].astype(np.float32)
+    wanted, got = _sampled(wanted, got)
 
     def went_through(cast: _Cast) -> bool:
         with np.errstate(all="ignore"):
@@ -32,17 +32,32 @@ def narrowing(wanted: NDArray[Any], got: NDArray[Any], level: float, size: Size)
     if level < 0.5 and any(map(went_through, (np.floor, np.trunc, np.rint))):
         text = "The values have lost their fractions: look for an integer division, or an integer buffer."
         return Difference("normalisation", text, size)
-    for name, cast in _HALVES.items():
-        if went_through(cast):
-            return Difference(
-                "dtype", f"The values were rounded to {name}, and the reference's were not.", size
-            )
+    if name := next(
+        (name for name, cast in _HALVES.items() if went_through(cast)), half_type(wanted, got, level)
+    ):
+        return Difference("dtype", f"The values were rounded to {name}, and the reference's were not.", size)
     step, is_8_bit = _step(got), len(np.unique(wanted)) <= 3 * 256
     is_coarser = step > max(1.01 * _step(wanted), 0 if is_8_bit else 1.5 * level)
     if is_coarser and np.abs(got - wanted).max() <= 1.01 * step:
         steps = f"steps of {step:.4g}, which is {number(step / level, 1)} levels of 255"
         return Difference("dtype", f"The values are quantised, in {steps}.", size)
     return None
+
+
+def half_type(wanted: NDArray[Any], got: NDArray[Any], level: float) -> str | None:
+    """The 16-bit type that holds `got`, as after arithmetic in it. Bytes, which any holds, do not count."""
+    wanted, got = _sampled(wanted, got)
+    with np.errstate(all="ignore"):
+        for name, cast in _HALVES.items():
+            if np.array_equal(cast(got), got) and (cast(wanted) != wanted).mean() > 0.2:
+                is_near = np.abs(got - wanted).max() <= (ROUNDING + COARSE_TYPES[name]) * level
+                return name if is_near and len(np.unique(got)) > 4 * _LEAST_STEPS and not _step(got) else None
+    return None
+
+
+def _sampled(wanted: NDArray[Any], got: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    places = np.random.default_rng(0).integers(0, wanted.size, _SAMPLES)
+    return wanted.flat[places].astype(np.float32), got.flat[places].astype(np.float32)
 
 
 def _step(values: NDArray[Any]) -> float:

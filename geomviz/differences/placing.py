@@ -26,6 +26,8 @@ _TURNS = (
     "turned a quarter anticlockwise",
     "transposed and turned by half",
 )
+_UNSURE = 0.25
+"""Pixels by which the length of a picture that an unknown filter made may be off."""
 _EDGES = (("x", "left", "right"), ("y", "above", "below"))
 
 
@@ -68,7 +70,8 @@ def geometry_difference(
             f"The grid is {_grid(got)}, where the reference's is {_grid(wanted)} (rows × columns).",
         )
     right, found = _spans(wanted), _spans(got)
-    if wanted.differs(got, "length")[0]:
+    gap = max(abs(one.length - other.length) for one, other in zip(right, found, strict=True))
+    if gap > (_UNSURE if candidate.own_filter else 1e-6):
         source = reference.size[::-1] if turns[0] >= 4 else reference.size
         lengths = [(x.length, y.length) for x, y in (right, found)]
         return "resize", resize_text(reference.plan, source, lengths[0], lengths[1], elsewhere)

@@ -45,13 +45,11 @@ def rounding_text(
 
     multiple, is_up = f" to a multiple of {step:.0f}" * (step > 1), got[axis] > wanted[axis]
     if min(share, 1 - share) < _NEAR:
-        is_exact = abs(exact - wanted[axis]) < _NEAR and holds(_only_at(0))
-        cause = f": a float that falls just {'over is rounded up' if is_up else 'short is truncated'}"
-        return f"The {side} is {found}, {right}{cause * is_exact}."
+        return f"The {side} is {found}, {right}."
     if abs(share - 0.5) < _NEAR:
         if holds(_halves(math.ceil if is_up else math.floor)):
             return f"A half is rounded {'up' if is_up else 'down'}{multiple}: the {side} is {found}, {right}."
-        if holds(_only_at(0.5)):
+        if holds(_only_halves):
             return f"The {side} is {found}, {right}. Only halves differ: look at the floats' precision."
     if abs(share - 0.5) >= _NEAR and (share > 0.5) == is_up and holds(_halves(None)):
         return f"The {side} is rounded to the nearest: {found}, {right}."
@@ -80,7 +78,7 @@ def _reference_text(exact: float, wanted: float, share: float, step: float) -> s
 
 
 def _towards(whole: Callable[[float], int]) -> _Way:
-    return lambda length: None if abs(length - round(length)) < _NEAR else whole(length)
+    return lambda length: None if 0 < abs(length - round(length)) < _NEAR else whole(length)
 
 
 def _halves(whole: Callable[[float], int] | None) -> _Way:
@@ -94,20 +92,18 @@ def _halves(whole: Callable[[float], int] | None) -> _Way:
     return rounded
 
 
-def _only_at(fraction: float) -> _Way:
-    """As the reference does, for which NaN stands, except at this fraction."""
-    return lambda length: None if abs((length - fraction + 0.5) % 1 - 0.5) < _NEAR else math.nan
+def _only_halves(length: float) -> float | None:
+    """As the reference does, for which NaN stands, except at a half."""
+    return None if abs(length % 1 - 0.5) < _NEAR else math.nan
 
 
 def _explains(way: _Way, step: float, elsewhere: Sequence[Elsewhere]) -> bool:
     """For both sides, or for one alone: the width, the height, the long one or the short one."""
     verdicts = []
     for plan, agrees, growth in elsewhere:
-        wanted, long = _lengths(plan), int(np.argmax(_source(plan)))
-        exact = [
-            next((n for n in _unrounded(plan, a, step) if abs(n - wanted[a]) <= step), None) for a in (0, 1)
-        ]
-        if exact[0] is None or exact[1] is None:
+        long = int(np.argmax(_source(plan)))
+        exact = _nearest(plan, 0, step), _nearest(plan, 1, step)
+        if exact[0] is None or exact[1] is None or _lengths(plan) == _source(plan):
             continue
         steps = way(exact[0] / step), way(exact[1] / step)
         scopes = ((0, 1), (0,), (1,), (long,), (1 - long,))
@@ -118,6 +114,20 @@ def _explains(way: _Way, step: float, elsewhere: Sequence[Elsewhere]) -> bool:
             ]
         )
     return not verdicts or bool(np.all(verdicts, axis=0).any())
+
+
+def _nearest(plan: Plan, axis: int, step: float) -> float | None:
+    """The unrounded length. A whole one that a scale in floats can miss comes a little off."""
+    source, wanted = _source(plan), _lengths(plan)
+    exact = next((n for n in _unrounded(plan, axis, step) if abs(n - wanted[axis]) <= step), None)
+    if exact is None or step > 1 or exact % 1:
+        return exact
+    scaled = (
+        kind(source[axis]) * kind(to / of)
+        for kind in (np.float32, np.float64)
+        for to, of in zip(wanted, source, strict=True)
+    )
+    return exact + _NEAR / 2 * any(0 < abs(float(length) - exact) < 1e-3 for length in scaled)
 
 
 def _fits(steps: Sequence[float | None], step: float, plan: Plan, agrees: bool, growth: float) -> bool:

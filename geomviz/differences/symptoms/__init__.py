@@ -27,11 +27,11 @@ def symptom(
     reference: Account, tensors: Tensors, flats: Callable[[], Tensors | None] = lambda: None
 ) -> Symptom | None:
     """`tensors` are of an image with detail, and `flats` gives those of one colour, if it can."""
-    wanted, got = tensors
+    (wanted, got), level = tensors, float(reference.gain.max())
     with np.errstate(all="ignore"):
         if not same_shape(wanted.shape, got.shape):
             return orders.of_other_shape(reference, wanted, got)
-        if not gap(wanted, got, float(reference.gain.max()), ROUNDING).beyond:
+        if not gap(wanted, got, level, ROUNDING).beyond:
             return None
         if reordered := orders.of_patches(reference, wanted, got):
             return reordered
@@ -42,7 +42,7 @@ def symptom(
         if found := regions.in_the_padding(differing) or orders.of_views(views):
             return found
         worst = max(differing, key=lambda view: np.count_nonzero(view.bad))
-        found = regions.confined(worst) or tones.related(worst)
+        found = regions.confined(worst) or orders.slid(worst, wanted, got, level) or tones.related(worst)
         found = found or displacement.displaced(worst, lambda: _flat(reference, flats(), worst.index))
         found = found or orders.permuted(wanted, got) or displacement.lost(worst)
     return _in_some_views(found, differing) if found and len(differing) < len(views) else found

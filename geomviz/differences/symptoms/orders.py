@@ -60,7 +60,7 @@ def _alike(one: Array, other: Array, allowed: float) -> bool:
     """A few rows are compared first, as most pairs differ."""
     return one.shape == other.shape and all(
         (np.abs(one[part].astype(np.float32) - other[part]) <= allowed).all()
-        for part in (np.s_[:1], np.s_[:])
+        for part in (np.s_[:: max(len(one) // 8, 1)], np.s_[:])
     )
 
 
@@ -94,6 +94,20 @@ def of_other_shape(reference: Account, wanted: Array, got: Array) -> Symptom | N
             is_sure = not is_spatial and "patch" not in packing
             return Symptom(
                 "placement" if is_spatial else "layout", text, Weight.SURE if is_sure else Weight.LIKELY
+            )
+    return None
+
+
+def slid(view: Pictures, wanted: Array, got: Array, level: float) -> Symptom | None:
+    """The whole buffer, by a few places. With padding at a row's ends, that is only another margin."""
+    if view.inside[1] != slice(0, view.bad.shape[1]):
+        return None
+    one, other = wanted.ravel(), got.ravel()
+    for places in (1, -1, 2, -2, 3, -3, 4, -4):
+        if one.size > 1000 and _alike(one[4:-4], other[4 + places :][: one.size - 8], ROUNDING * level):
+            way = f"{count(abs(places), 'place')} {'later' if places > 0 else 'earlier'}"
+            return Symptom(
+                "placement", f"Every value is stored {way}, so rows run into each other.", Weight.SURE
             )
     return None
 

@@ -67,6 +67,8 @@ def _curved(wanted: Floats, got: Floats) -> Symptom | None:
         for line, (levels, values) in zip(lines, curves, strict=True)
     ]
     if max(bends) <= 1.5:
+        if any(left[:, n].mean() > 0.75 * max(abs(lines[n][0]), 1e-6) for n in range(3)):
+            return None
         n = int(gaps.mean(axis=0).argmax())
         text = (
             f"The picture is in place, and its values are scaled: in levels of {COLOURS[n]}, they are "

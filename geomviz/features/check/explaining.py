@@ -94,14 +94,19 @@ def _refused(bench: Bench, trial: Trial) -> Slip:
 
 
 def _explained(bench: Bench, trial: Trial, trials: Sequence[Trial]) -> tuple[list[Slip], bool]:
-    """Also whether other sizes are worth measuring: not once a symptom has done better than a plan."""
+    """Also whether other sizes are worth measuring: not once a symptom has done better than a plan.
+
+    What lies in the padding at one size, though, may lie in the picture at another.
+    """
     case, size = trial.case, trial.case.size
     wanted = bench.reference.account(size)
     has_flats = isinstance(bench.candidate, Model) or any(one.case == Case(size, "black") for one in trials)
     seen = _symptom(bench, trial, known(wanted), has_flats)
     detailed = Case(size) if case.pattern in FLATS else case
     if seen and seen.weight == Weight.SURE:
-        return [Slip(seen.step, seen.text, size, Evidence(detailed, known(wanted), None))], False
+        return [
+            Slip(seen.step, seen.text, size, Evidence(detailed, known(wanted), None))
+        ], seen.step == "pad-value"
     got = bench.candidate.account(size)
     reason = next((one for one in (wanted, got) if isinstance(one, str) and one), "")
     if isinstance(wanted, Account) and isinstance(got, str):
@@ -116,6 +121,8 @@ def _explained(bench: Bench, trial: Trial, trials: Sequence[Trial]) -> tuple[lis
     if seen and (not named or (one and other and _overrules(bench, seen, named[0], one, other))):
         named = [Difference(seen.step, seen.text, size), *_typed(trial)]
         return [Slip(each.step, each.text, size, Evidence(detailed, one, None)) for each in named], False
+    if seen and seen.weight and seen.step == named[0].step == "resampler":
+        named = [*named[:1], *_typed(trial)]
     evidence = Evidence(Case(size) if named and case.pattern not in FLATS else case, one, other)
     named = named or [*_typed(trial), *_unnamed(bench, trial, reason)]
     return [Slip(each.step, each.text, size, evidence) for each in named], True
@@ -125,7 +132,7 @@ def _overrules(bench: Bench, seen: Symptom, first: Difference, wanted: Account, 
     """An account stands if it gives the candidate's tensor. One with an unknown filter may still say so."""
     if wanted.own_filter or seen.step == first.step == "resampler":
         return False
-    is_no_line = (seen.step, first.step) == ("values", "normalisation") and not got.own_filter
+    is_no_line = (seen.step, first.step) == ("values", "normalisation")
     if seen.weight == Weight.HINT and not is_no_line:
         return False
     photo = Case(got.size).photo()
@@ -163,6 +170,9 @@ def _symptom(bench: Bench, trial: Trial, wanted: Account | None, has_flats: bool
         return None
     has_same_type = trial.outcome == "values" and not types_differ(trial.dtypes)
     if has_same_type and (narrowed := narrowing(*tensors, bench.level(case, tensors[0]), size)):
+        white = bench.tensors(Case(size, "white")) if has_flats and not tensors[1].any() else None
+        if white and not white[1].any():
+            return Symptom("values", "The tensor holds only zeros, even for a white image.", Weight.SURE)
         return Symptom(narrowed.step, narrowed.text, Weight.SURE)
     if not wanted or case.pattern == "edges":
         return None

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.differences.account import Account
+from geomviz.differences.narrowing import half_type
 from geomviz.differences.review import dtype_difference, review, token_difference
 from geomviz.differences.symptoms import Tensors
 from geomviz.features.check.subjects import Answer, Model, Subject
@@ -83,6 +84,8 @@ class Bench:
             return replace(trial, outcome="values")
         if types_differ(dtypes):
             return replace(trial, outcome="type")
+        if found.worst > FLOAT_ORDER and not coarse and half_type(wanted.tensor, got.tensor, level):
+            return replace(trial, outcome="values")
         if token_difference(wanted.tokens, got.tokens):
             return replace(trial, outcome="tokens")
         return replace(trial, outcome="rounding" if found.worst > FLOAT_ORDER else "equal")
