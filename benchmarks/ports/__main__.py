@@ -19,6 +19,7 @@ def main():
     parser.add_argument("set", choices=SETS)
     parser.add_argument("--saved", action="store_true", help="check saved outputs, as from a phone")
     parser.add_argument("--only", nargs="*", default=[""], help="the ports whose name holds one of these")
+    parser.add_argument("--limit", type=int, default=200, help="the most sizes for each port")
     arguments = parser.parse_args()
     module, name = SETS[arguments.set]
     ports = getattr(import_module(f"benchmarks.ports.{module}"), name)
@@ -29,7 +30,7 @@ def main():
     failed = named = 0
     for name, port, step in ports:
         start = time.process_time()
-        result = judge(port, arguments.saved)
+        result = judge(port, arguments.saved, arguments.limit)
         steps = [difference.step for difference in result.differences]
         is_right = steps[:1] == [step] if step else result.passed
         failed, named = failed + (not result.passed), named + (steps[:1] == [step])

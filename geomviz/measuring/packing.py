@@ -20,7 +20,7 @@ from geomviz.measuring.scan import Scan
 
 _LARGEST_PATCH = 40
 """Where the shape is that of a stack of squares, larger ones are tiles."""
-_LEAST_TILE = 8
+_MOST_FLAT_VIEWS = 128
 _CHECKS = 300
 _BLOCKS = ((2, False), (3, False), (4, False), (1, False), (2, True), (3, True), (4, True))
 """The side of a merged block, and whether it is stored column by column."""
@@ -230,7 +230,7 @@ def _assembled(
                 rows -= 1
             if merge > 2 and columns == 1:  # the same as no merging at all
                 return None
-            if patches.side == 1 and min(columns, rows) < _LEAST_TILE and columns * rows < end // 8:
+            if patches.side == 1 and columns * rows * _MOST_FLAT_VIEWS < end:
                 return None  # a scrap of a scrambled buffer: each costs a pass over all of it
             views.append(_view(scan, patches, start, columns, rows, merge))
             if views[-1].inside is None and not patches.groups:

@@ -20,6 +20,9 @@ from geomviz.measuring.gaps import ROUNDING, gap, same_shape
 Tensors = tuple[NDArray[Any], NDArray[Any]]
 """The reference's, and the candidate's."""
 
+_STRAYS = 3
+"""So few values show no pattern."""
+
 __all__ = ["Symptom", "Tensors", "Weight", "symptom"]
 
 
@@ -31,14 +34,16 @@ def symptom(
     with np.errstate(all="ignore"):
         if not same_shape(wanted.shape, got.shape):
             return orders.of_other_shape(reference, wanted, got)
-        if not gap(wanted, got, level, ROUNDING).beyond:
+        if gap(wanted, got, level, ROUNDING).beyond <= _STRAYS:
             return None
         if reordered := orders.of_patches(reference, wanted, got):
             return reordered
         if not (views := pictures_of(reference, wanted, got)):
             return orders.permuted(wanted, got)
+        if found := regions.in_one_frame(reference, wanted, got):
+            return found
         if not (differing := [view for view in views if view.bad.any()]):
-            return regions.outside_the_pictures(reference, wanted, got)
+            return regions.in_the_slots(reference, wanted, got)
         if found := regions.in_the_padding(differing) or orders.of_views(views):
             return found
         worst = max(differing, key=lambda view: np.count_nonzero(view.bad))

@@ -60,7 +60,7 @@ class Pictures:
 
     @property
     def padding_differs(self) -> bool:
-        return np.count_nonzero(self.bad) > np.count_nonzero(self.bad[self.inside])
+        return bool(np.count_nonzero(self.bad) > np.count_nonzero(self.bad[self.inside]))
 
 
 def pictures_of(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> list[Pictures]:

@@ -17,15 +17,31 @@ _REACH = 4
 """Pixels of the image, or of the view if they are larger, over which a filter feels an edge."""
 
 
-def outside_the_pictures(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Symptom:
-    """What is left of a tensor are its copies in time, or its empty slots."""
-    bad = ~(np.abs(wanted.ravel() - got.ravel()) <= ROUNDING * reference.gain.max())
+def in_one_frame(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Symptom | None:
+    """In some of a patch's copies in time, while another is right."""
+    frames, area = reference.output.frames, reference.output.patch**2
+    if frames == 1 or reference.output.packing != "merged-patches":
+        return None
+    bad = _bad(reference, wanted, got)
+    shares = bad.reshape(-1, frames, area).mean(axis=(0, 2))
+    if shares.all() or not shares.any():
+        return None
+    frame, held = int(shares.argmax()), constant(got.ravel()[bad, None]) or "something else"
+    text = f"Frame {int(shares.argmin()) + 1} of each patch is right. In frame {frame + 1}, its copy,"
+    return Symptom("values", f"{text} {percent(shares[frame])} of the values hold {held}.", Weight.SURE)
+
+
+def in_the_slots(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Symptom | None:
+    """For tensors whose pictures all agree."""
+    if not (bad := _bad(reference, wanted, got)).any():
+        return None
     held = constant(got.ravel()[bad, None]) or "something else"
-    if reference.output.frames > 1:
-        some = percent(float(bad.mean()) / (1 - 1 / reference.output.frames))
-        text = f"Only the first frame of each patch is right. In its copies, {some} of the values"
-        return Symptom("values", f"{text} hold {held}.", Weight.SURE)
     return Symptom("pad-value", f"Only the empty slots differ: they hold {held}.", Weight.SURE)
+
+
+def _bad(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Bools:
+    bad: Bools = ~(np.abs(wanted.ravel() - got.ravel()) <= ROUNDING * reference.gain.max())
+    return bad
 
 
 def in_the_padding(differing: Sequence[Pictures]) -> Symptom | None:
@@ -74,7 +90,7 @@ def confined(view: Pictures) -> Symptom | None:
     if held and bad.mean() > 0.95:
         text = f"The whole picture holds {held}."
         return Symptom("values" if np.isfinite(view.got).any() else "normalisation", text, Weight.SURE)
-    rows, columns = (_span(bad.any(axis=axis)) for axis in (1, 0))
+    rows, columns = (_span(bad.sum(axis=axis) > 0) for axis in (1, 0))
     lines = bad.mean(axis=1) > 0.5, bad.mean(axis=0) > 0.5
     if held and not bad[~lines[0]][:, ~lines[1]].any():
         is_edge = any(line[0] or line[-1] for line in lines)
@@ -108,7 +124,7 @@ def _unwritten(where: str, held: str, is_edge: bool) -> Symptom:
 
 def _no_numbers(view: Pictures) -> Symptom:
     lost = ~np.isfinite(view.got[view.inside])
-    if planes := [name for name, whole in zip(COLOURS, lost.all(axis=(0, 1)), strict=True) if whole]:
+    if planes := [name for name, whole in zip(COLOURS, lost.mean(axis=(0, 1)) == 1, strict=True) if whole]:
         text = f"All of {' and '.join(planes)} is NaN or infinity. Look for a division by 0."
         return Symptom("normalisation", text, Weight.SURE)
     y, x, plane = np.argwhere(~np.isfinite(view.got))[0].tolist()

@@ -103,7 +103,7 @@ def _bend_text(colour: str, levels: Floats, values: Floats) -> str:
             )
             return f"its values are clamped: no level of {colour} is {' or '.join(ends)}."
     marks = np.linspace(0, len(levels) - 1, 3).astype(int)
-    pairs = ", ".join(f"{number(levels[n])} becomes {number(values[n], 0)}" for n in marks)
+    pairs = ", ".join(f"{levels[n]:.0f} becomes {values[n]:.0f}" for n in marks.tolist())
     return f"its tones follow a curve: in levels of {colour}, {pairs}. Look for a gamma, or a table."
 
 
