@@ -1,7 +1,6 @@
 """How one tensor was made from an image of one size, however that came to be known."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from geomviz.core.errors import InputError
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view, route, size_before
 from geomviz.geometry.stages import Extension, PadOrCrop
+from geomviz.geometry.views import views
 from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, ROUNDING, gap
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.output import Output
@@ -95,11 +95,23 @@ class Account:
         return np.asarray(-np.divide(self.output.mean, self.output.std), np.float64)
 
     def gives(self, photo: Photo, tensor: NDArray[Any]) -> bool:
-        """Whether doing as it says makes this tensor of the photo, give or take rounding."""
-        with suppress(InputError):
-            made = tensor_of(photo, self.plan, self.output)
-            return made.size == tensor.size and not gap(made, tensor, float(self.gain.max()), ROUNDING).beyond
-        return False
+        """Whether doing as it says makes this tensor of the photo, but for rounding and the pad value."""
+        try:
+            made, level = tensor_of(photo, self.plan, self.output), float(self.gain.max())
+        except InputError:
+            return False
+        if made.size != tensor.size:
+            return False
+        padding = 0
+        for view, one, other in zip(
+            views(self.plan), self.views(made) or (), self.views(tensor) or (), strict=False
+        ):
+            left, top, right, bottom = np.rint(view.content).astype(int).tolist()
+            inside = np.s_[top:bottom, left:right]
+            if gap(one[inside], other[inside], level, ROUNDING).beyond:
+                return False
+            padding += one.size - one[inside].size
+        return gap(made, tensor, level, ROUNDING).beyond <= padding * self.output.frames
 
     def views(self, tensor: NDArray[Any]) -> list[NDArray[Any]] | None:
         """As rows, columns and planes. None if the tensor has not the length for that."""

@@ -85,7 +85,7 @@ def _in_place(view: Pictures, flat: Pictures | None) -> Symptom:
         f"The picture is in place to a pixel, and its detail differs: {differ}. Look for another filter, "
         "a second resize, a cut before the resize, or samples that are off by part of a pixel."
     )
-    return Symptom("resampler", text, Weight.LIKELY if flat and not view.padding_differs else Weight.HINT)
+    return Symptom("resampler", text, Weight.LIKELY if flat and not flat.bad.any() else Weight.HINT)
 
 
 def lost(view: Pictures) -> Symptom | None:
