@@ -60,7 +60,7 @@ PADDING = Style(GREY, width=1, dash=(4, 3), hatch="//")
 TILE = Style(WHITE, width=1.6, halo=True)
 SLICE = Style(WHITE, width=1, halo=True)
 SLICE_SHOWN = Style(ORANGE, width=3, halo=True)
-OVERLAP = Style(fill=WHITE, opacity=0.2)
+OVERLAP = Style(fill="#8fb4ff", opacity=0.25)
 PATCH = Style("#c3cadb", width=0.5)
 SHADE = Style(fill="#10131c", opacity=0.6)
 

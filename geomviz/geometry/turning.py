@@ -30,15 +30,8 @@ def after_turns(plan: Plan, turns: Ints, remarks: Iterable[Remark] = ()) -> Plan
         first.append(Stage("Load: mirror", size, Formula(mirror.wording), mirror, first[-1]))
     if len(first) == 1:
         return replace(plan, remarks=(*remarks, *plan.remarks))
-    moved = {plan.source: first[-1]}
-    for stage in plan.stages[1:]:
-        moved[stage] = replace(stage, parent=stage.parent and moved[stage.parent])
     return replace(
-        plan,
-        stages=(*first[:-1], *moved.values()),
-        canvas=moved[plan.canvas],
-        tiles=moved[plan.tiles],
-        overview=plan.overview and replace(plan.overview, stage=moved[plan.overview.stage]),
+        plan.after(first[-1]),
         remarks=(*remarks, *plan.remarks),
         deferred=plan.deferred and partial(_deferred_of, plan),
     )

@@ -25,7 +25,7 @@ from geomviz.ui.frame import Frame, Tabs, show_table
 from geomviz.ui.pipeline_editor import UNFINISHED, pipeline_editor, unfinished
 from geomviz.ui.session import current
 from geomviz.ui.slices import adopt_short_way, slices_switch
-from geomviz.ui.widgets import Form, bound, say, switch
+from geomviz.ui.widgets import Form, bound, say, setting_widgets, switch
 
 _VIEWS = {"canvas": "Canvas", "tiles": "Tiles", "motion": "Step by step"}
 
@@ -87,8 +87,11 @@ def _boxes(result: Crops) -> None:
 
 
 def _both_ways(form: Form, result: Crops) -> None:
-    with st.container(width=560):
-        form.widgets(["to_model", "to_source"])
+    names = "to_model", "to_source"  # `form.widgets` draws only once a page
+    with st.container(width=560, horizontal=True, vertical_alignment="bottom"):
+        setting_widgets(
+            form.group, map(form.declared.__getitem__, names), {n: form[n] for n in names}, form.set
+        )
     if result.round_trips:
         st.html(table_html(round_trip_columns(result.round_trips)))
     else:
