@@ -29,7 +29,7 @@ def slices(abutting: Crops, overlapping: Crops) -> Script:
         f"Each slice goes through the model's own preprocessing, which enlarges {side} px to "
         f"{abutting.canvas[0]}: {number(in_slice / whole)} times the size that the whole photo gave. "
         f"It costs {abutting.plan.passes[0]} passes, one of them over the whole photo for large objects. "
-        f"And with the overlap set to 0, {cut[0]} whole in no slice.",
+        f"Here only the last row and column overlap, as they move back to the edge: {cut[0]} never whole.",
         "Overlap them by a fifth",
         f"Neighbours now share at least {shared} px, so any box up to that size is whole in some slice: "
         f"{cut[1]} never whole. It takes {overlapping.plan.passes[0]} passes. On a larger photo the overlap "

@@ -46,10 +46,9 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
             config_input(chosen)
     if isinstance(recipe, MeasuredRecipe) and isinstance(choice, str):
         reload_button(group, choice)
-    shown_slices = SLICE_SETTINGS if recipe.slices.side and not folded else {}
     folded = folded or recipe.family == Pipeline.family  # it has dozens, and an editor of its own
     shown = [
-        replace(setting, label=key, advanced=key not in shown_slices and (setting.advanced or folded))
+        replace(setting, label=key, advanced=setting.advanced or folded)
         for key, setting in {**recipe.declared, **SLICE_SETTINGS}.items()
     ]
     group_widgets(group, shown, settings_of(recipe), recipe.overrides, chosen.override, chosen.reset)

@@ -40,7 +40,7 @@ def page() -> None:
         slices_switch(chosen)
         _slice_shown(frame.form, recipe)
         switch("crops", "view", _VIEWS)
-        if frame.form["batch"] or heeds_batches(recipe):
+        if frame.form["batch"] or (not recipe.slices.side and heeds_batches(recipe)):
             frame.form.widgets(["batch"])
         if is_unfinished:
             say(UNFINISHED)
