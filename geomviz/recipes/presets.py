@@ -45,7 +45,7 @@ _QWEN2_VL = _patcher("A token for each 28×28, up to 12.8 megapixels", "Qwen2VL"
 PRESETS: Mapping[str, Preset] = {
     "mlc-phi3v": _tiler("Phi-3.5-vision in MLC LLM: up to 4 crops of 336", "MlcPhi3V"),
     "phi-3.5-vision": _tiler("Microsoft's processor: up to 4 crops of 336", "Phi3V", {"num_crops": 4}),
-    "phi-4-multimodal": _tiler("Up to 36 tiles of 448, padded white", "Phi4Multimodal", checked=False),
+    "phi-4-multimodal": _tiler("Up to 36 tiles of 448, padded white", "Phi4Multimodal"),
     "llava-next": _tiler(
         "LLaVA 1.6: one of five grids of 336, padded",
         "LlavaNext",
@@ -61,7 +61,6 @@ PRESETS: Mapping[str, Preset] = {
         "Up to 6×6 tiles of 384, pooled to about 9",
         "LlavaOnevision",
         {"num_image_tokens": 729, "vision_feature_select_strategy": "full", **HALF_VALUES},
-        checked=False,
     ),
     "internvl": _tiler(
         "InternVL 3.5: stretched to at most 12 tiles of 448",
@@ -79,7 +78,6 @@ PRESETS: Mapping[str, Preset] = {
         "SmolVLM",
         {"size": {"longest_edge": 1536}, "max_image_size": {"longest_edge": 384}, "image_seq_len": 81},
         processor="SmolVLMProcessor",
-        checked=False,
     ),
     "llama-3.2-vision": _tiler(
         "Up to 4 tiles of 560, no overview", "Mllama", {"size": square(560), "patch_size": 14, **CLIP_VALUES}
@@ -108,9 +106,8 @@ PRESETS: Mapping[str, Preset] = {
         "A token for each 28×28, long side up to 1540",
         "Pixtral",
         {"size": {"longest_edge": 1540}, "patch_size": 14, "spatial_merge_size": 2},
-        checked=False,
     ),
-    "siglip2-naflex": _patcher("Scaled to at most 256 patches of 16", "Siglip2", checked=False),
+    "siglip2-naflex": _patcher("Scaled to at most 256 patches of 16", "Siglip2"),
     "llava-1.5": _patcher(
         "Short side 336, centre crop: always 576 tokens",
         "Llava",
@@ -125,8 +122,8 @@ PRESETS: Mapping[str, Preset] = {
     "yolo": _detector("Ultralytics export: letterboxed to a 640 square", "Ultralytics"),
     "yolo-pt": _detector("Ultralytics .pt: long side 640, padded to 32", "Ultralytics", {"auto": True}),
     "detr": _detector("Short side 800, long side up to 1333", "Detr"),
-    "rt-detr": _detector("Squashed to 640", "RTDetr", checked=False),
-    "owlv2": _detector("Padded to a square, then resized to 960", "Owlv2", {"patch_size": 16}, checked=False),
+    "rt-detr": _detector("Squashed to 640", "RTDetr"),
+    "owlv2": _detector("Padded to a square, then resized to 960", "Owlv2", {"patch_size": 16}),
     "sam": _detector("Long side 1024, padded to a square", "Sam", {"patch_size": 16}),
     "ppyoloe": _detector(
         "PaddleDetection PP-YOLOE+: squashed to 640",
@@ -170,7 +167,6 @@ PRESETS: Mapping[str, Preset] = {
         "Short side 256, centre crop of 224",
         "torchvision",
         {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
-        checked=False,
     ),
     "donut": _reader("Fitted and centred on a page of 1920×2560", "Donut", checked=False),
     "trocr": _reader("Squashed to 384", "ViT", {"size": square(384), "patch_size": 16}),

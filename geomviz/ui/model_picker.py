@@ -36,9 +36,15 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
             filter_mode="contains",
             **bound(group, text, choose),
         )
+        search = st.popover(
+            ":material/search:", key=f"search-{group}", on_change="rerun", help="Search the presets"
+        )
         config = st.popover(
             "Config", key=f"config-{group}", on_change="rerun", help="Use the config that you deploy"
         )
+    if search.open:
+        with search:
+            _search(chosen)
     if config.open:
         from geomviz.ui.config_input import config_input
 
@@ -53,6 +59,27 @@ def model_picker(group: str, default: str, label: str, folded: bool) -> Recipe:
     ]
     group_widgets(group, shown, settings_of(recipe), recipe.overrides, chosen.override, chosen.reset)
     return recipe
+
+
+def _search(chosen: ChosenModel) -> None:
+    def choose(name: str) -> None:
+        chosen.choose(name)
+        st.session_state[f"search-{chosen.group}"] = False
+
+    words = st.text_input(
+        f"Search {len(PRESETS)} presets",
+        key=f"search-words-{chosen.group}",
+        placeholder="A name, a library, a task or a size",
+        width=440,
+    )
+    if not (names := presets_matching(words)):
+        st.caption("No preset has all of these words. Try fewer, or open the model's config under Config.")
+        return
+    with st.container(width=440, height=360 if len(names) > 8 else "content", gap=None, border=False):
+        for name in names:
+            mark = "" if PRESETS[name].checked else " :orange-badge[unconfirmed]"
+            label = f"**{name}**{mark} :gray[{PRESETS[name].summary}]"
+            st.button(label, f"found-{chosen.group}-{name}", type="tertiary", on_click=choose, args=(name,))
 
 
 def _text(name: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+from onnx_files import onnx_model
 
 import geomviz as gv
 from geomviz.ui import selectors
@@ -66,3 +67,16 @@ def test_the_code_for_a_pasted_config_and_an_edited_pipeline_runs(app, tmp_path)
     app.unpack_code_files(tmp_path)
     assert app.metric("Canvas") == "100×224"
     run_the_code_shown(app, tmp_path)
+
+
+def test_a_preset_is_found_by_its_library(app):
+    app.open("/?image=1280x720").page.locator(".st-key-search-model button:visible").first.click()
+    assert app.settle().fill("presets", "ultralytics .pt").click("yolo-pt").metric("Canvas") == "640×384"
+
+
+def test_an_onnx_file_leaves_its_weights_behind_and_is_asked_its_size(app, tmp_path):
+    (tmp_path / "net.onnx").write_bytes(onnx_model(["n", 3, "h", "w"], weight_bytes=2**22))
+    sent = []
+    app.open().page.on("request", lambda request: "geomviz-files" in request.url and sent.append(request))
+    assert app.upload(tmp_path / "net.onnx").fill("size", "48,64").metric("Canvas") == "64×48"
+    assert int(sent[0].all_headers()["content-length"]) < 999

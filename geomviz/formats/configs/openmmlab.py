@@ -87,7 +87,7 @@ class _Inheritance:
     def lacking(self) -> str:
         return (
             f"These _base_ files are missing: {listed(self.missing, 4)}. "
-            f"Give them with it, in their places or beside it, or give {_DUMP}."
+            f"Add them, in their places or beside the config, or give {_DUMP}."
         )
 
     def at(self, values: Any, *keys: str) -> Any:

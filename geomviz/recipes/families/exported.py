@@ -27,7 +27,7 @@ class UnknownSize(InputError):
 
     @classmethod
     def of(cls, text: str, key: str, example: str) -> "UnknownSize":
-        error = cls(f"{text}, or use {spelt('settings', example, key)}.")
+        error = cls(f"{text}, or its size, for example with {spelt('settings', example, key)}.")
         error.key, error.example = key, example
         return error
 
