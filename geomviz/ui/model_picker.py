@@ -70,6 +70,7 @@ def _search(chosen: ChosenModel) -> None:
         f"Search {len(PRESETS)} presets",
         key=f"search-words-{chosen.group}",
         placeholder="A name, a library, a task or a size",
+        live=True,
         width=440,
     )
     if not (names := presets_matching(words)):

@@ -37,7 +37,8 @@ class Document:
 
     @property
     def name(self) -> str:
-        return self.file.name
+        """The summary of an ONNX file goes by the name of that file."""
+        return self.file.name.replace(".onnx.json", ".onnx")
 
 
 @dataclass
