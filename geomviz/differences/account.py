@@ -12,7 +12,7 @@ from geomviz.core.errors import InputError
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view, route, size_before
 from geomviz.geometry.stages import Extension, PadOrCrop
-from geomviz.geometry.views import views
+from geomviz.geometry.views import view_sizes, views
 from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, ROUNDING, gap
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.pixels.output import Output
@@ -96,6 +96,8 @@ class Account:
 
     def gives(self, photo: Photo, tensor: NDArray[Any]) -> bool:
         """Whether doing as it says makes this tensor of the photo, but for rounding and the pad value."""
+        if self.own_packing or ("patch" not in self.output.packing and len(set(view_sizes(self.plan))) > 1):
+            return False
         try:
             made, level = tensor_of(photo, self.plan, self.output), float(self.gain.max())
         except InputError:

@@ -96,7 +96,9 @@ def _placement(wanted: list[_Span], got: list[_Span]) -> str:
     for right, found, (axis, first, last) in zip(wanted, got, _EDGES, strict=True):
         if right.padding != found.padding:
             sentences.append(_padding(right.padding, found.padding, first, last))
-        if right.cropped != found.cropped:
+        if not np.allclose(right.cropped, found.cropped, 0, 0.01) or (
+            right.cropped != found.cropped and not sentences
+        ):
             sentences.append(_crop(right.cropped, found.cropped, axis))
     return " ".join(sentences)
 

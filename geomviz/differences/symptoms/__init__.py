@@ -65,5 +65,5 @@ def _in_some_views(found: Symptom, differing: list[Pictures]) -> Symptom:
     else:
         numbers = listed([str(view.index + 1) for view in differing], 4)
         which = f"{count(len(differing), 'view')} {'differ' if differing[1:] else 'differs'} ({numbers})"
-    step = "tiles" if found.step in ("resize", "placement") else found.step
+    step = "tiles" if found.step in ("resize", "placement", "layout") else found.step
     return replace(found, step=step, text=f"Only {which}. {found.text}")

@@ -133,7 +133,8 @@ def _overrules(bench: Bench, seen: Symptom, first: Difference, wanted: Account, 
     if wanted.own_filter or seen.step == first.step == "resampler":
         return False
     is_no_line = (seen.step, first.step) == ("values", "normalisation")
-    if seen.weight == Weight.HINT and not is_no_line:
+    is_misread = got.own_packing and seen.step in ("layout", "tiles") and first.step in MOVES_BOXES[1:]
+    if seen.weight == Weight.HINT and not (is_no_line or is_misread):
         return False
     photo = Case(got.size).photo()
     return isinstance(answer := bench.candidate.answer(photo), Answer) and not got.gives(photo, answer.tensor)
@@ -142,6 +143,8 @@ def _overrules(bench: Bench, seen: Symptom, first: Difference, wanted: Account, 
 def _reviewed(bench: Bench, wanted: Account, got: Account, trials: Sequence[Trial]) -> list[Difference]:
     """A way of rounding is named only if it also accounts for what the other sizes did."""
     named = review(wanted, got, bench.exact)
+    if wanted.shape == got.shape and not wanted.plan.cut and any(one.step == "layout" for one in named):
+        named = [one for one in named if one.step != "tiles"]  # frames in another order pass for views
     if not named or named[0].step != "resize":
         return named
     return review(wanted, got, bench.exact, _elsewhere(bench, trials, is_only_slip=len(named) == 1))

@@ -38,6 +38,11 @@ def before(change):
     return {"resize": wrong.after(change, pillow(BICUBIC))}
 
 
+def _cut_by_reshape(pixels, size):
+    runs = pillow(BICUBIC)(pixels, size).reshape(size[1] // 64, size[0] // 64, 64, 64, 3)
+    return runs.transpose(0, 2, 1, 3, 4).reshape(*size[::-1], 3)
+
+
 def _padded(axis):
     return lambda views: nchw(np.pad(views, [(0, int(n == axis)) for n in range(4)]))
 
@@ -66,8 +71,10 @@ def _padded(axis):
         (CLIP, before(wrong.rgba_as_rgb), "layout", "scrambled"),
         (QWEN, {"stack": lambda f: np.stack([f[0], 0 * f[0]])}, "values", "In frame 2"),
         (QWEN, {"finish": wrong.shuffled}, "layout", "come in another order"),
+        (QWEN, {"order": (*range(8),)}, "layout", "as patches"),
         (QWEN, {"finish": np.transpose}, "layout", "transposed"),
         (QWEN, {"order": (1, 4, 2, 5, 0, 7, 3, 6)}, "layout", "(frame, channel, y, x)"),
+        (TILES, {"resize": _cut_by_reshape, "resize_overview": pillow(BICUBIC)}, "tiles", ""),
         (TILES, {"pack": _padded(0)}, "tiles", "followed by 1 blank tile"),
         (TILES, {"pack": lambda views: nchw(views[[0] * len(views)])}, "tiles", "1, 1, 1"),
         (TILES, {"pack": lambda views: nchw(views[:, ::-1])}, "orientation", "top to bottom"),
