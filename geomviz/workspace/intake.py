@@ -8,6 +8,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File, zipped
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
+from geomviz.formats.configs.read import CODE_AND_WEIGHTS
 from geomviz.formats.dumps import read_dump
 from geomviz.formats.folders import LABEL_SUFFIXES, is_zip, suffix_of, unzipped, uploaded
 from geomviz.formats.inventory import Inventory
@@ -75,7 +76,12 @@ class _Intake:
         for file in files:
             with self.refusals():
                 found[self._kind(file, len(files))].append(file)
-        if in_folder and found["config"] and not (found["photo"] or found["labels"]):  # a model's folder
+        bystanders = found["boxes"] and all(
+            suffix_of(one.name) in CODE_AND_WEIGHTS for one in found["config"]
+        )
+        if (
+            in_folder and found["config"] and not (found["photo"] or found["labels"] or bystanders)
+        ):  # a model's
             configs = [File(file.name.rpartition("/")[2], file.data) for file in found["config"]]
             return self._configs(configs, to)
         if in_folder or len(files) > _MOST_SORTED:

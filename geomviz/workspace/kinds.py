@@ -9,6 +9,7 @@ from geomviz.core.files import File
 from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.reading import Undecided
 from geomviz.formats.configs.documents import parse
+from geomviz.formats.configs.read import CODE_AND_WEIGHTS
 from geomviz.formats.configs.read import kind_of as config_kind
 from geomviz.formats.folders import LABEL_SUFFIXES, suffix_of
 from geomviz.formats.inputs import BoxFile
@@ -33,7 +34,7 @@ def kind_of(file: File) -> Kind:
     is_box_text = suffix == ".dat" and _passes(lambda file: BoxFile(file).raw(), file)
     if (suffix in DUMP_SUFFIXES and not is_box_text) or file.data.startswith(b"\x93NUMPY"):
         return "dump"
-    if suffix in (".onnx", ".py"):
+    if suffix in CODE_AND_WEIGHTS:
         return "config"
     if is_workspace(file):
         return "workspace"

@@ -22,6 +22,7 @@ _PRESETS = ("ImageClassification", "SemanticSegmentation", "ObjectDetection")
 _IDLE = ("ToPureTensor", "RGB")
 _PILLOW_FILTERS = dict(enumerate(("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")))
 _REWRITES = (
+    (r"\r\n?", "\n"),
     (r"#.*", ""),
     (r"<function _?convert_\w*rgb at \w+>,?|\bMaybeConvertMode\(mode=RGB\),?", ""),
     (r"\bMaybeToTensor\b", "ToTensor"),
@@ -30,7 +31,7 @@ _REWRITES = (
     (r"<(\w+\.\w+): [\w']+>", r"\1"),
     (r"<class '[\w.]*\.(\w+)'>,?", r"\1("),
     (r"\(\d+\): ", ""),
-    (r"(?<=[\w\]])[ \t\r]*\n\s*(?=\w+=)", ", "),
+    (r"(?<=[\w\]])[ \t]*\n\s*(?=\w+=)", ", "),
     (r"\)\s+(?=[A-Za-z])", "), "),
 )
 Step = tuple[str, dict[str, Any]]

@@ -22,7 +22,7 @@ def read_open_clip(values: Mapping[str, Any]) -> ParsedConfig:
     vision, parsed = section(model, "vision_cfg"), ParsedConfig(OpenClip())
     size = vision.get("image_size") if vision else given.get("size")
     patch = None if vision.get("timm_model_name") else vision.get("patch_size")
-    given = {**given, "image_size": size, "patch_size": patch if type(patch) is int else None}
+    given = {**given, "image_size": size, "patch_size": None if isinstance(patch, list) else patch or None}
     parsed.take({key: given[key] for key in parsed.config.fields() if given.get(key) is not None})
     if "preprocess_cfg" not in values:
         parsed.note(

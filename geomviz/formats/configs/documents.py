@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from textwrap import dedent
 from typing import Any, Literal, Self
 
 from geomviz.core.errors import InputError
@@ -23,7 +24,7 @@ _MAX_DEPTH = 32
 PYTHON = "Python source"
 _ONNX = re.compile(rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
 """The IR version, then the tag of one of the fields that can follow it."""
-_OPENMMLAB = r"""(?m)^(_base_|\w*pipeline|\w+_dataloader|model) *= *([\[('"]|dict\()"""
+_OPENMMLAB = r"""(?m)^[ \t]*(_base_|\w*pipeline|\w+_dataloader|model) *= *([\[('"]|dict\()"""
 _TORCHVISION = (
     r"[^:{]{0,400}?\b(Compose|Sequential|ImageClassification|SemanticSegmentation|ObjectDetection)( ?\(|'>)"
 )
@@ -110,7 +111,7 @@ def parse(file: File) -> Document:
             elif re.match(_TORCHVISION, text) or re.fullmatch(r"[^\n]{0,200}\.transforms\(\)\s*", text):
                 values = {"Compose": text}
             elif file.name.lower().endswith(".py") or re.search(_OPENMMLAB, text):
-                values = {PYTHON: _short(text, "Python")}
+                values = {PYTHON: dedent(_short(text, "Python"))}
             elif re.search(r"(?m)^[ \t]*\[(property|primary-gie)\]", text):
                 values = _ini(text)
             else:

@@ -13,6 +13,7 @@ from geomviz.core.files import File
 from geomviz.core.words import byte_size
 from geomviz.formats.configs.disk import EXPORTS, MLC_FILE, MODEL_FILE, PROCESSOR_FILES, SUFFIXES
 from geomviz.formats.configs.documents import MAX_CONFIG_BYTES
+from geomviz.formats.configs.read import CODE_AND_WEIGHTS
 
 _NAME = r"\w[\w.-]{0,95}"
 _REVISION = rf"(?P<revision>refs/(?:pr|convert)/\w+|{_NAME})"
@@ -44,7 +45,7 @@ class HubPlace:
         if not (match := _URL.fullmatch(text) or _ID.fullmatch(text)):
             return None
         path = (match["path"] or "").lstrip("/")
-        like_a_path = path or match["id"].lower().endswith((*SUFFIXES, ".py", ".onnx"))
+        like_a_path = path or match["id"].lower().endswith((*SUFFIXES, *CODE_AND_WEIGHTS))
         if like_a_path and not (match["hf"] or match["revision"]):
             return None
         folder, name = posixpath.split(path)

@@ -223,6 +223,7 @@ def _single(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _preprocessor(config: _Inheritance, given: Any) -> tuple[str, dict[str, Any]]:
+    check_extent({"given": given})
     kind = str(config.at(given, "type") or "").rpartition(".")[2]
     if kind.removesuffix("DataPreprocessor") not in _PREPROCESSORS:
         raise InputError(f"geomviz does not model {quoted(kind)}, only the data preprocessors of detectors.")
@@ -230,5 +231,4 @@ def _preprocessor(config: _Inheritance, given: Any) -> tuple[str, dict[str, Any]
         raise InputError("geomviz models the data_preprocessor's padding only with a pad_value of 0.")
     own = {key: config.at(given, key) for key in ("mean", "std", "pad_size_divisor")}
     own["bgr_to_rgb"] = config.at(given, "bgr_to_rgb") or config.at(given, "rgb_to_bgr")
-    check_extent(own)
     return "data_preprocessor", _single({key: config.plain(own[key]) for key in own if own[key] is not None})

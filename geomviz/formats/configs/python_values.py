@@ -171,7 +171,9 @@ class Evaluator:
             value = self._evaluated(node)
         except _FAILURES:
             return Unknown(f"line {node.lineno} of {self._file}")
-        if isinstance(value, list | tuple | dict | str):
+        if isinstance(value, tuple):
+            self._copied(value)  # for its cost: hashing a tuple visits all that it holds
+        if isinstance(value, list | dict | str):
             self._spend(len(value) // 8)
         return value
 
@@ -187,7 +189,7 @@ class Evaluator:
     def _pairs(self, keys: list[Any], values: list[ast.expr]) -> dict[Any, Any]:
         pairs: dict[Any, Any] = {}
         for key, value in zip(keys, values, strict=True):
-            pairs |= self._known(value) if key is None else {str(key): self._value(value)}
+            pairs |= self._known(value) if key is None else {key: self._value(value)}
         return pairs
 
     def _evaluated(self, node: ast.expr) -> Any:

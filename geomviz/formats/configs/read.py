@@ -41,6 +41,7 @@ USUAL_NAMES: Mapping[Kind, str] = {
 }
 """Of transformers' three files."""
 MAX_FILES = 16
+CODE_AND_WEIGHTS = (".py", ".onnx")
 _READERS: Mapping[Kind, Callable[..., ParsedConfig]] = {
     "compose": read_compose,
     "paddle": read_paddle,
@@ -95,6 +96,7 @@ def read_configs(files: Sequence[File], overrides: Mapping[str, Any], name: str 
 
     `name` is where they came from. Without one, the recipe keeps them and takes the main one's name.
     """
+    files = _without_bystanders(files)
     if not 0 < len(files) <= MAX_FILES:
         raise InputError(
             f"{len(files):,} config files were given. Give those of one model, up to {MAX_FILES}."
@@ -102,6 +104,17 @@ def read_configs(files: Sequence[File], overrides: Mapping[str, Any], name: str 
     kind, documents = _main_first([parse(file) for file in files])
     kept = () if name else _to_save(kind, documents)
     return replace(_recipe(kind, documents, dict(overrides), name or kept[0].name), files=kept)
+
+
+def _without_bystanders(files: Sequence[File]) -> Sequence[File]:
+    """A model's folder holds code and weights too. They count only where no other config says it all."""
+    configs = [file for file in files if not file.name.lower().endswith(CODE_AND_WEIGHTS)]
+    if len(configs) in (0, len(files)) or len(configs) > MAX_FILES:
+        return files
+    kinds = {kind_of(parse(file)) for file in configs}
+    if "deepstream" in kinds:
+        return [file for file in files if not file.name.lower().endswith(".py")]
+    return files if kinds <= {"model", "openmmlab"} else configs
 
 
 def _main_first(given: Sequence[Document]) -> tuple[Kind, list[Document]]:

@@ -91,6 +91,10 @@ def test_nvinfer_stretches_by_default_and_takes_its_own_spellings():
     assert load("[property]\ngpu-id=0", **{"infer-dims": "3;32;64"}).tensor((9, 9)).shape == (1, 3, 32, 64)
 
 
+def test_a_patch_size_as_people_save_it():
+    assert load('{"vision_cfg": {"patch_size": 16.0}}').settings["patch_size"] == 16
+
+
 def test_a_recognisers_alphabet_is_no_obstacle():
     text = next(case["text"] for case in RECORDED if "mobile_rec" in case["text"])
     alphabet = "".join(f"  - {chr(0x4E00 + n)}\n" for n in range(20_000)) + "  - =\n  - <<\n" * 9000

@@ -70,6 +70,14 @@ def test_nvinfer_takes_its_size_from_the_model(tmp_path):
         assert recipe.plan_one((100, 100)).content().tolist() == [[0, 0, 48, 48]]
 
 
+def test_code_and_weights_in_a_folder_change_nothing():
+    others = [File("m/modeling.py", b"import torch"), File("m/a.onnx", b"version https://git-lfs.")]
+    config = File("m/preprocessor_config.json", b'{"image_processor_type": "ViTImageProcessor"}')
+    assert received(Workspace(), [*others, config])[0].models["model"].recipe.family == "ViT"
+    labels = File("m/a.txt", b"0 0.5 0.5 0.2 0.2")
+    assert received(Workspace(), [*others, labels])[0].dataset
+
+
 def test_a_size_that_was_asked_for_is_saved():
     waiting = with_configs(Workspace(), "model", [NVINFER]).waiting_config
     workspace = with_configs(Workspace(), "model", waiting.files, **{waiting.problem.key: "3;48;64"})

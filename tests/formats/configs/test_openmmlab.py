@@ -107,6 +107,10 @@ def test_mmdetection_2():
     assert not recipe.tensor((800, 400))[..., 500:, :].any()
 
 
+def test_a_paste_may_be_indented():
+    assert sizes(gv.load_recipe(File("pasted.txt", f"    {RESIZE}".encode())))[0] == (64, 32)
+
+
 def test_nothing_is_run(tmp_path):
     assert sizes(load(f"open({str(tmp_path / 'made')!r}, 'w')\n" + RESIZE))[0] == (64, 32)
     assert not [*tmp_path.iterdir()]
@@ -130,6 +134,7 @@ def test_nothing_is_run(tmp_path):
         (RESIZE[:-4], "not valid Python at line 1"),
         ("a = [1]\n" + "a = a + a\n" * 60, "too many values"),
         ("a = [1]\n" + "a = [a, a]\n" * 60 + "test_pipeline = a", "too many values"),
+        ("a = (1,)\n" + "a = (a, a)\n" * 60 + "b = {a: 1}", "too many values"),
         (RESIZE + "test_pipeline.append(test_pipeline)", "too deeply nested"),
     ],
     ids=lambda value: value[-20:],
