@@ -1,181 +1,42 @@
-"""How often `diagnose_tensor` puts the right reading first: `python -m benchmarks.accuracy.tensors PHOTOS`.
+"""How often `diagnose_tensor` is right, and how often it is sure and wrong.
 
-The dumps are made with Pillow, OpenCV and numpy alone, so that they share no code with the search.
+Run `python -m benchmarks.accuracy.tensors PHOTOS`. Dumps and ports share no code with geomviz.
 """
 
 import argparse
 import io
 import time
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 import geomviz as gv
-from geomviz.core.files import File
+from benchmarks.accuracy.dumps import Fault, make_fault, make_foreign, part_of
+from benchmarks.ports import development, held_out
+from benchmarks.ports.models import REFERENCES
 
-Array = np.ndarray[Any, Any]
-
-SQUARES = (96, 112, 128, 160, 224, 227, 256, 299, 300, 320, 336, 384, 416, 512, 640)
-FRAMES = ((320, 240), (640, 360), (640, 384), (384, 640), (640, 480), (720, 480), (256, 192), (192, 256))
-IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-CLIP = ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711))
-RESAMPLERS = (cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_AREA, "BILINEAR", "BICUBIC", "LANCZOS")
+SLIPS = [slip for slip in (*development.SLIPS, *held_out.SLIPS) if slip[2] != "error"]
+RIGHT = [port for port in development.RIGHT if "torch" not in port[0]]
+_ROUNDING = 3
 
 
-@dataclass(frozen=True)
-class Fault:
-    file: File
-    source: Image.Image | None
-    truth: dict[str, Any]
-    """The keys of a reading, with the values that the first must have."""
-    how: str
+class Outcome(NamedTuple):
+    right: bool
+    sure: bool
+    groups: tuple[str, ...]
+    note: str
 
 
-def make_fault(photo: Image.Image, seed: int) -> Fault:
-    random, noise = Random(seed), np.random.default_rng(seed)
-    source = _part_of(photo, random)
-    layout = random.choice(["NCHW", "NCHW", "NHWC", "NHWC", "NC1HWC2", "NV12"])
-    dtype = "uint8" if layout == "NV12" else random.choice(["uint8", "int8", "float16", "float32"])
-    width, height = _size(random, source, even=layout == "NV12")
-    pixels, placed = _placed(source, width, height, random)
-    if layout == "NV12":
-        rows, coded = _nv12(pixels), dict[str, Any]()
-    else:
-        values, coded = _coded(pixels, dtype, random)
-        rows = _rows(values, layout, random, noise)
-    filler = random.choice(["none", "none", "none", "zero", "zero", "bytes", "values", "constant", "stale"])
-    padded = _padded(rows, filler, random, noise)
-    truth = {"dtype": dtype, "layout": layout, "width": width, "height": height}
-    truth["row_stride_bytes"] = padded.shape[1]
-    data, header = padded.tobytes(), "no header"
-    if filler == "none" and layout in ("NCHW", "NHWC") and random.random() < 0.4:
-        data, header = _npy(rows, width, height, random)
-    elif filler != "none" and random.random() < 0.1:
-        data, header = data[: len(data) - padded.shape[1] + rows[0].nbytes], "last row not padded"
-    with_source = random.random() < 0.6
-    if with_source:
-        truth |= placed | coded
-        if np.ptp(np.asarray(source), axis=2).mean() < 1:
-            truth.pop("channel_order", None)  # A grey photo has none.
-    return Fault(File("dump", data), source if with_source else None, truth, f"{filler} padding, {header}")
-
-
-def _part_of(photo: Image.Image, random: Random) -> Image.Image:
-    """The whole photo, or a part of another shape, so that a few photos give many sources."""
-    if random.random() < 0.4:
-        return photo
-    width, height = (round(side * random.uniform(0.5, 1)) for side in photo.size)
-    x, y = random.randint(0, photo.width - width), random.randint(0, photo.height - height)
-    return photo.crop((x, y, x + width, y + height))
-
-
-def _size(random: Random, source: Image.Image, even: bool) -> tuple[int, int]:
-    side, scale = random.choice(SQUARES), min(1, 700 / max(source.size))
-    own, odd = [round(n * scale) for n in source.size], [random.randint(64, 600) for _ in range(2)]
-    width, height = random.choice([(side, side), (side, side), random.choice(FRAMES), own, odd, odd])
-    return (width // 2 * 2, height // 2 * 2) if even else (width, height)
-
-
-def _resized(image: Image.Image, size: tuple[int, int], random: Random) -> Array:
-    resampler = random.choice(RESAMPLERS)
-    if isinstance(resampler, str):
-        return np.asarray(image.resize(size, Image.Resampling[resampler]))
-    return cv2.resize(np.asarray(image), size, interpolation=resampler)
-
-
-def _placed(source: Image.Image, width: int, height: int, random: Random) -> tuple[Array, dict[str, Any]]:
-    ratios = width / source.width, height / source.height
-    fit = random.choice(["squash", "letterbox", "crop"]) if max(ratios) > 1.04 * min(ratios) else "resize"
-    if fit in ("squash", "resize"):
-        return _resized(source, (width, height), random), {"fit": fit} if fit == "squash" else {}
-    ratio = min(ratios) if fit == "letterbox" else max(ratios) * random.choice([1, 1, 256 / 224, 1.3])
-    inner = _resized(source, (round(source.width * ratio), round(source.height * ratio)), random)
-    share = random.choice([0.5, 0.5, 0.5, 0, random.random() if fit == "crop" else 0])
-    y, x = int(abs(height - inner.shape[0]) * share), int(abs(width - inner.shape[1]) * share)
-    if fit == "crop":
-        return inner[y : y + height, x : x + width], {"fit": fit}
-    pad = random.choice([0, 0, 114, 114, 127, 128, 255])
-    canvas = np.full((height, width, 3), pad, np.uint8)
-    canvas[y : y + inner.shape[0], x : x + inner.shape[1]] = inner
-    return canvas, {"fit": fit, "pad_value": [pad] * 3}
-
-
-def _coded(pixels: Array, dtype: str, random: Random) -> tuple[Array, dict[str, Any]]:
-    order = random.choice(["RGB", "BGR"])
-    turn = random.choice([1, -1])
-    mean, std = (255 * np.array(values)[::turn] for values in random.choice([IMAGENET, IMAGENET, CLIP]))
-    custom = (np.array([random.uniform(90, 140) for _ in range(3)]), random.uniform(40, 90))
-    mean, std = random.choice([(0, 1), (0, 255), (127.5, 127.5), (mean, std), (mean, std), (mean, 1), custom])
-    scale, offset = np.ones(3) / std, -np.ones(3) * mean / std
-    if dtype == "uint8" or (dtype == "int8" and random.random() < 0.4):
-        scale, offset = np.ones(3), np.full(3, 0 if dtype == "uint8" else -128)
-    elif dtype == "int8":
-        low, high = offset.min(), (255 * scale + offset).max()
-        step = random.choice([(high - low) / 255, max(-low, high) / 127])
-        zero_point = round(-128 - low / step) if step == (high - low) / 255 else 0
-        scale, offset = scale / step, offset / step + zero_point
-    values = (pixels if order == "RGB" else pixels[..., ::-1]) * scale + offset
-    stored = values.round().clip(-128, 127) if dtype == "int8" else values
-    return stored.astype(dtype), {"channel_order": order, "scale": scale, "offset": offset}
-
-
-def _nv12(pixels: Array) -> Array:
-    height, width, _ = pixels.shape
-    planar = cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_RGB2YUV_I420)
-    return np.vstack([planar[:height], planar[height:].reshape(2, -1).T.reshape(-1, width)])
-
-
-def _rows(values: Array, layout: str, random: Random, noise: np.random.Generator) -> Array:
-    height, width, _ = values.shape
-    if layout == "NCHW":
-        return np.ascontiguousarray(values.transpose(2, 0, 1)).reshape(-1, width)
-    if layout == "NC1HWC2":
-        shape = (height, width, random.choice([4, 8, 16]) - 3)
-        zero_point = random.choice([-128, random.randint(-30, 30)]) if values.dtype == np.int8 else 0
-        garbage = noise.integers(0, 256, (*shape, values.itemsize), np.uint8).view(values.dtype)[..., 0]
-        fill = random.choice([0, 0, zero_point, zero_point, garbage])
-        values = np.dstack([values, np.full(shape, fill, values.dtype)])
-    return np.ascontiguousarray(values).reshape(height, -1)
-
-
-def _padded(rows: Array, filler: str, random: Random, noise: np.random.Generator) -> Array:
-    raw = rows.view(np.uint8)
-    if filler == "none":
-        return raw
-    aligned = -raw.shape[1] % random.choice([16, 32, 64, 128, 256])
-    extra = random.choice([aligned, aligned, rows.itemsize * random.randint(1, 40), random.randint(1, 64)])
-    shape = (len(raw), min(extra or 64, raw.shape[1]))
-    fillers = {
-        "zero": np.zeros(shape, np.uint8),
-        "bytes": noise.integers(0, 256, shape, np.uint8),
-        "values": noise.choice(rows.ravel(), shape).view(np.uint8)[:, : shape[1]],
-        "constant": np.full(shape, random.choice([0xCD, 0xAA, 0xFF]), np.uint8),
-        "stale": np.roll(raw, len(raw) // 2, axis=0)[:, : shape[1]],
-    }
-    return np.hstack([raw, fillers[filler]])
-
-
-def _npy(rows: Array, width: int, height: int, random: Random) -> tuple[bytes, str]:
-    """A file whose shape is right only by chance."""
-    shape = random.choice(
-        [(1, 3, height, width), (1, height, width, 3), (3, width, height), (width, height, 3)]
-    )
-    stream = io.BytesIO()
-    np.save(stream, rows.reshape(shape))
-    return stream.getvalue(), f".npy of {shape}"
-
-
-def wrong_keys(fault: Fault, readings: list[dict[str, Any]]) -> list[str]:
+def wrong_keys(truth: dict[str, Any], readings: list[dict[str, Any]]) -> list[str]:
     """Where the first reading departs from the truth. Values may be off by 3% of their range."""
     if not readings:
         return ["no reading"]
-    first, span = readings[0], 255 * fault.truth.get("scale", 1)
+    first, span = readings[0], 255 * truth.get("scale", 1)
     tolerances = {"scale": 0.03 * span / 255, "offset": 0.03 * span, "pad_value": 3}
 
     def agrees(key: str, value: Any) -> bool:
@@ -185,33 +46,139 @@ def wrong_keys(fault: Fault, readings: list[dict[str, Any]]) -> list[str]:
             return False
         return bool((np.abs(np.subtract(first[key], value)) <= tolerances[key]).all())
 
-    return [key for key, value in fault.truth.items() if not agrees(key, value)]
+    return [key for key, value in truth.items() if not agrees(key, value)]
 
 
-def misses(fault: Fault) -> list[str]:
-    return wrong_keys(fault, gv.diagnose_tensor(fault.file, image=fault.source).to_dict()["readings"])
+def read(fault: Fault) -> Outcome:
+    """Of bytes that no reading describes, the right answer is not to be sure."""
+    answer = gv.diagnose_tensor(fault.file, image=fault.source).to_dict()
+    groups = ("with the source" if fault.source else "bytes alone", *fault.groups)
+    if fault.truth is None:
+        return Outcome(
+            not answer["sure"], answer["sure"], groups, "".join(r["text"] for r in answer["readings"][:1])
+        )
+    wrong = wrong_keys(fault.truth, answer["readings"])
+    return Outcome(not wrong, answer["sure"], groups, ", ".join(wrong))
+
+
+def _source(photo: Image.Image, random: Random) -> Image.Image:
+    part = part_of(photo, random)
+    scale = random.uniform(300, 1100) / max(part.size)
+    return part.resize((round(part.width * scale), round(part.height * scale)), Image.Resampling.LANCZOS)
+
+
+def _compared(tensor: Any, source: Image.Image, model: Any, random: Random) -> dict[str, Any]:
+    preset, settings = REFERENCES[model]
+    dump = tensor if random.random() < 0.7 else np.ascontiguousarray(tensor).tobytes()
+    comparison = gv.diagnose_tensor(dump, image=source, model=preset, settings=settings).to_dict()[
+        "comparison"
+    ]
+    return comparison or {"verdict": "none", "explained": False, "steps": [], "differences": []}
+
+
+def slip(photo: Image.Image, seed: int) -> Outcome:
+    """Draws until the slip shows in the tensor. Another filter must move a value by more than rounding."""
+    random = Random(seed)
+    while True:
+        (name, port, step), source = random.choice(SLIPS), _source(photo, random)
+        try:
+            got, wanted = port(source), port.func(source)
+        except ValueError:  # the slip makes the port fail at this size
+            continue
+        least = _ROUNDING * np.ptp(wanted) / 255 if step == "resampler" else 0
+        if (got.shape, got.dtype) != (wanted.shape, wanted.dtype) or np.abs(got - wanted).max() > least:
+            break
+    found = _compared(got, source, port.func, random)
+    note = f"{name}, {source.size}: {found['verdict']}. {' '.join(found['differences'])}"
+    missed = "called identical or noise" if found["verdict"] in ("identical", "noise") else "called a fault"
+    return Outcome(found["steps"][:1] == [step], found["explained"], (step, missed), note)
+
+
+def right_port(photo: Image.Image, seed: int) -> Outcome:
+    random = Random(seed)
+    (name, port, _), source = random.choice(RIGHT), _source(photo, random)
+    got, wanted = port(source), port.func(source)
+    found = _compared(got, source, port.func, random)
+    verdict = "identical" if np.abs(got - wanted).max() < 5e-6 else "noise"
+    note = f"{name}, {source.size}: {found['verdict']}. {' '.join(found['differences'])}"
+    return Outcome(found["verdict"] == verdict, found["explained"], (verdict,), note)
+
+
+def _recompressed(image: Image.Image, amount: float) -> Image.Image:
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=round(90 - 50 * amount))
+    return Image.open(stream).convert("RGB")
+
+
+def _stamped(image: Image.Image, amount: float) -> Image.Image:
+    stamped, x, y = image.copy(), image.width / 2, image.height / 2
+    ImageDraw.Draw(stamped).rectangle((x, y, x + 3 + 60 * amount, y + 3 + 20 * amount), (255, 0, 255))
+    return stamped
+
+
+def _grainy(image: Image.Image, amount: float) -> Image.Image:
+    grain = np.random.default_rng(0).normal(0, 3 + 10 * amount, (image.height, image.width, 3))
+    return Image.fromarray((np.asarray(image) + grain).round().clip(0, 255).astype(np.uint8))
+
+
+CHANGES: dict[str, Callable[[Image.Image, float], Image.Image]] = {
+    "blurred": lambda image, amount: image.filter(ImageFilter.GaussianBlur(1 + 2 * amount)),
+    "sharpened": lambda image, amount: ImageEnhance.Sharpness(image).enhance(3 + 3 * amount),
+    "saturated": lambda image, amount: ImageEnhance.Color(image).enhance(1.3 + amount),
+    "tilted": lambda image, amount: image.rotate(0.3 + 5 * amount, Image.Resampling.BICUBIC),
+    "recompressed": _recompressed,
+    "stamped": _stamped,
+    "grainy": _grainy,
+}
+
+
+def changed_photo(photo: Image.Image, seed: int) -> Outcome:
+    """A right port of a photo that is not quite the source. No step is to blame, so none may be sure."""
+    random = Random(seed)
+    name, model, source = random.choice([*CHANGES]), random.choice([*REFERENCES]), _source(photo, random)
+    found = _compared(model(CHANGES[name](source, random.random())), source, model, random)
+    right = found["verdict"] == "fault" and not found["explained"] and not found["steps"]
+    note = f"{model.__name__}, {source.size}: {found['verdict']}. {' '.join(found['differences'])}"
+    return Outcome(right, found["explained"], (name,), note)
+
+
+PARTS: dict[str, tuple[float, Callable[[Image.Image, int], Outcome]]] = {
+    "readings": (1, lambda photo, seed: read(make_fault(photo, seed))),
+    "foreign": (0.25, lambda photo, seed: read(make_foreign(photo, seed))),
+    "slips": (0.5, slip),
+    "right": (0.125, right_port),
+    "changed": (0.125, changed_photo),
+}
+"""Each with its share of `--cases`."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of JPEG or PNG photos")
-    parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--cases", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
     arguments = parser.parse_args()
     paths = sorted(path for path in arguments.photos.iterdir() if path.suffix in (".jpg", ".png"))
     photos = [Image.open(path).convert("RGB") for path in paths]
-    tried, right, start = Counter[str](), Counter[str](), time.process_time()
-    for seed in range(arguments.seed, arguments.seed + arguments.cases):
-        fault = make_fault(photos[seed % len(photos)], seed)
-        if wrong := misses(fault):
-            print(f"seed {seed}, {paths[seed % len(paths)].name}, {fault.how}: {', '.join(wrong)}")
-        given = "with the source" if fault.source else "bytes alone"
-        groups = ["all", given, fault.truth["dtype"], fault.truth["layout"], fault.how.split(",")[0]]
-        tried.update(groups)
-        right.update([] if wrong else groups)
-    for group in sorted(tried):
-        print(f"{group:18} {right[group]:4} of {tried[group]:4}  {right[group] / tried[group]:.1%}")
-    print(f"{(time.process_time() - start) / arguments.cases:.2f} s of CPU a case")
+    for part in arguments.parts:
+        (share, run), start = PARTS[part], time.process_time()
+        tried, right, sure, misled = (Counter[str]() for _ in range(4))
+        for seed in range(arguments.seed, arguments.seed + max(round(share * arguments.cases), 1)):
+            outcome = run(photos[seed % len(photos)], seed)
+            groups = ("all", *outcome.groups)
+            if not outcome.right:
+                lead = f"seed {seed}, {paths[seed % len(paths)].name}{', SURE' * outcome.sure}"
+                print(f"{lead} ({', '.join(outcome.groups)}): {outcome.note}", flush=True)
+            tried.update(groups)
+            right.update(groups * outcome.right)
+            sure.update(groups * outcome.sure)
+            misled.update(groups * (outcome.sure and not outcome.right))
+        print(f"{part:28} cases  right first   sure  sure and wrong")
+        for group in sorted(tried, key=lambda group: (group != "all", group)):
+            rates = f"{right[group]:4} {right[group] / tried[group]:7.1%} {sure[group]:6} {misled[group]:15}"
+            print(f"  {group:26} {tried[group]:5} {rates}")
+        print(f"{(time.process_time() - start) / tried['all']:.2f} s of CPU a case\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,36 @@
 """An account of a tensor from its image alone, for outputs that cannot be measured by running the code again.
 
-The reference says what to look for. The means of rows and of columns give the geometry, one axis at a time.
-Then each resampler is run on the image, and a line through its pixels and the tensor's gives the values.
+The reference says what to look for, and each of its choices stands unless another fits clearly better.
+`locating` gives the geometry. Then each resampler is run on the image, and a line through its pixels and
+the tensor's gives the values. Only samples are fitted: `proving` holds the account to every value.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations, product
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.differences.account import Account, PadValue
-from geomviz.differences.locating import locate
+from geomviz.differences.lines import EXACT, ROUNDED, Line, fit_line, settled
+from geomviz.differences.locating import located
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import DistinctResampler, Resampler, Resize, Stage
-from geomviz.geometry.views import view_sizes, views
-from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS
+from geomviz.geometry.route import added_overview
+from geomviz.geometry.stages import (
+    DistinctResampler,
+    Extension,
+    Fill,
+    PadOrCrop,
+    Primitive,
+    Resampler,
+    Resize,
+    Stage,
+)
+from geomviz.geometry.views import View, view_sizes, views
+from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, ROUNDING
 from geomviz.pixels import opencv
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo
@@ -27,11 +38,11 @@ from geomviz.pixels.run import Run
 from geomviz.pixels.tensor import unpacked
 
 Size = tuple[int, int]
-_EXACT, _LOOSE = 0.8, 12.0
-"""Levels of root mean square error: what rounding explains, and what another filter can."""
-_NOISE = 1.0
-"""Levels by which a line through resampled pixels can miss the normalisation."""
-_SAMPLES = 20_000
+_Places = tuple[int, Ints, Ints]
+"""A view, and rows and columns in it."""
+_LOOSE = 12.0
+"""Levels of root mean square error that another filter can explain."""
+_SAMPLES = 10_000
 
 
 class _Reading(NamedTuple):
@@ -42,12 +53,9 @@ class _Reading(NamedTuple):
         return unpacked(tensor.reshape(self.output.shape(self.sizes)), self.sizes, self.output)
 
 
-class _Line(NamedTuple):
-    error: float
+class _Fit(NamedTuple):
     plan: Plan
-    channels: tuple[int, ...]
-    gain: Floats
-    offset: Floats
+    line: Line
 
 
 def fitted(
@@ -55,36 +63,49 @@ def fitted(
 ) -> Account | None:
     """None if no picture of the photo is found. `flats` are the tensors of a black and of a white image."""
     with np.errstate(all="ignore"):
-        readings = list(readings_of(reference, tensor.shape))
-        if not readings or not np.isfinite(tensor).all():
+        reading = likeliest_reading(reference, tensor)
+        if reading is None or not np.isfinite(tensor).all():
             return None
-        reading = min(readings, key=lambda one: _roughness(one.views(tensor)))
         pictures = reading.views(tensor)
-        plans = [reference.plan] * (reading.sizes == view_sizes(reference.plan))
-        plans += filter(None, [locate(np.asarray(photo.image()), pictures, reference.plan)])
-        line = _best_line(photo, plans, pictures, reference.output.resampler)
-    if line is None or not line.error < _LOOSE:
-        return None
-    gain, offset, doubt = line.gain, line.offset, _NOISE if line.error <= _EXACT else line.error
+        search = _Search(reference, photo, pictures)
+        if (fit := search.best(search.plans(reading.sizes))) is None:
+            return None
+        padded, pad = search.padded(fit)
+        if padded is not fit.plan and fit.line.error > EXACT:  # padding may blend into the picture's edge
+            padded, line = search.best([padded]) or fit
+        else:
+            line = fit.line
+        line = settled(line, reference)
+        if not line.error < min(_LOOSE, line.levels.std(axis=0).max() / 2):
+            return None
+        plan = search.with_overview(padded, line)
+    gain, offset, doubt = line.gain, line.offset, line.doubt
     if flats and all(flat.shape == tensor.shape for flat in flats):
-        black, white = (np.median(_inside(line.plan, reading.views(flat)), axis=0) for flat in flats)
+        black, white = (np.median(_at(_places_inside(plan), reading.views(flat)), axis=0) for flat in flats)
         if (np.abs([black - offset, white - offset - 255 * gain]) > _LOOSE * np.abs(gain)).any():
             return None  # the values are no line at all, as when bytes are read as signed
         if (black != white).all():
             gain, offset, doubt = (white - black) / 255.0, black, COARSE_TYPES.get(dtype, CONSTANTS)
     planes = [line.channels.index(channel) for channel in range(3)]
-    order, pad = "".join("RGB"[channel] for channel in line.channels), _padding(line.plan, pictures)
+    order = "".join("RGB"[channel] for channel in line.channels)
     return Account(
-        line.plan,
+        plan,
         _normalising(reading.output, gain[planes], offset[planes], order, doubt),
         tensor.shape,
         dtype,
         order,
-        None if pad is None else PadValue(tuple(((pad - offset) / gain)[planes].tolist())),
-        doubt,
+        pad and PadValue(tuple(((pad[0] - offset) / gain)[planes].tolist()), pad[1]),
+        max(doubt, COARSE_TYPES.get(dtype, 0)),
         inverted=bool((gain < 0).any()),
-        own_filter=line.error > _EXACT,
-        knows_overview=line.plan.source is reference.plan.source,
+        own_filter=line.error > ROUNDED,
+        knows_overview=plan.source is reference.plan.source,
+    )
+
+
+def likeliest_reading(reference: Account, tensor: NDArray[Any]) -> _Reading | None:
+    """The packing and the view sizes that give the smoothest picture."""
+    return min(
+        readings_of(reference, tensor.shape), key=lambda one: _roughness(one.views(tensor)), default=None
     )
 
 
@@ -94,6 +115,8 @@ def readings_of(reference: Account, shape: tuple[int, ...]) -> Iterator[_Reading
     outputs = [replace(output, packing=packing) for packing in ("NCHW", "NHWC")]
     if "patch" in output.packing:
         outputs = [output, replace(output, merge=1), replace(output, frames=1), *outputs]
+        if output.frames > 1 and total == math.prod(output.shape(sizes)):
+            outputs = outputs[:2]  # an empty frame would pass for the smooth half of a larger picture
     guesses = [sizes]
     if len(sizes) > 1 or reference.plan.cut:
         guesses.append(sizes[:1] * (total // (3 * math.prod(sizes[0]))))
@@ -125,74 +148,157 @@ def _roughness(pictures: Sequence[NDArray[Any]]) -> float:
     return steps / values.size
 
 
-def _best_line(
-    photo: Photo, plans: Sequence[Plan], pictures: Sequence[NDArray[Any]], first: Resampler
-) -> _Line | None:
-    known = dict.fromkeys((first, *get_args(DistinctResampler)))
-    usable = [one for one in known if not (one.startswith("opencv") and opencv.problem())]
-    best = None
-    for resampler, plan in product(usable, plans):
-        plan = _resampled_by(plan, resampler)
-        got = _inside(plan, pictures)
-        line = _line(plan, _inside(plan, [np.asarray(view) for view in Run(photo, plan).views()]), got)
-        if line and (best is None or line.error < best.error - 0.05):
-            best = line
-        if best and best.error < (_EXACT if resampler == first else 0.05):
+class _Search:
+    def __init__(self, reference: Account, photo: Photo, pictures: Sequence[NDArray[Any]]) -> None:
+        self.reference, self.photo, self.pictures = reference, photo, pictures
+        self.resamplers = [
+            one for one in get_args(DistinctResampler) if "opencv" not in one or not opencv.problem()
+        ]
+
+    def plans(self, sizes: list[Size]) -> Iterator[Plan]:
+        like, usual = self.reference.plan, self.reference.output.resampler
+        if sizes == view_sizes(like) and not opencv.refusal(like):
+            yield like
+        for plan in located(np.asarray(self.photo.image()), self.pictures, like):
+            yield _resampled_by(plan, "float-linear" if "opencv" in usual and opencv.problem() else usual)
+
+    def best(self, plans: Iterable[Plan]) -> _Fit | None:
+        fits = []
+        for fit in filter(None, map(self._fit, plans)):
+            if fit.line.error < EXACT:
+                return fit
+            fits.append(fit)
+            if fit.line.error < ROUNDED / 2:
+                break
+        least = min((fit.line.error for fit in fits), default=0)
+        near = (fit for fit in fits if fit.line.error <= 2.5 * least)
+        return _first_that_stands(filter(None, (_first_that_stands(self._filters(fit)) for fit in near)))
+
+    def _filters(self, fit: _Fit) -> Iterator[_Fit]:
+        yield fit
+        places = _places_inside(fit.plan)
+        yield from filter(None, (self._fit(_resampled_by(fit.plan, one), places) for one in self.resamplers))
+
+    def _fit(self, plan: Plan, places: list[_Places] | None = None) -> _Fit | None:
+        places = places or _places_inside(plan)
+        line = fit_line(_at(places, self._levels(plan)), _at(places, self.pictures), self.reference)
+        return line and _Fit(plan, line)
+
+    def _levels(self, plan: Plan) -> list[NDArray[Any]]:
+        return [np.asarray(view) for view in Run(self.photo, plan).views()]
+
+    def padded(self, fit: _Fit) -> tuple[Plan, tuple[Floats, Extension] | None]:
+        """The plan with the tensor's own padding, and the values of that."""
+        plan, line = fit
+        parts = sorted(enumerate(views(plan)), key=lambda pair: pair[1].cell is None)
+        index, outside = next(((n, mask) for n, view in parts if (mask := padding_of(view)).any()), (0, None))
+        if outside is None:
+            return plan, None
+        values = self.pictures[index][outside].astype(np.float64)
+        usual = np.median(values, axis=0)
+        if (np.abs(line.as_levels(values) - line.as_levels(usual)) < 0.5).all(axis=1).mean() > 0.5:
+            red, green, blue = (int(level) for level in np.rint(line.as_levels(usual)).clip(0, 255))
+            known = self.reference.pad if plan.source is self.reference.plan.source else None
+            if (
+                known
+                and known.extension == "constant"
+                and np.allclose(known.levels, (red, green, blue), 0, 0.6)
+            ):
+                return plan, (usual, "constant")
+            return _filled_with(plan, Fill((red, green, blue))), (usual, "constant")
+        for extension in get_args(Extension)[1:]:
+            extended = _filled_with(plan, Fill(extension=extension))
+            if np.abs(self._levels(extended)[index][outside] - line.as_levels(values)).max() <= ROUNDING:
+                return extended, (usual, extension)
+        return plan, None
+
+    def with_overview(self, plan: Plan, line: Line) -> Plan:
+        """The overview may have a resampler of its own."""
+        if not (plan.overview and (stage := added_overview(plan))):
+            return plan
+        got = line.as_levels(self.pictures[0 if plan.overview.first else -1])
+
+        def error(one: Plan) -> float:
+            assert one.overview
+            return float(
+                np.sqrt(np.square(np.asarray(Run(self.photo, one).image(one.overview.stage)) - got).mean())
+            )
+
+        if error(plan) <= ROUNDED:
+            return plan
+        own = set(stage.lineage()) - set(plan.tiles.lineage())
+        best = min((_resampled_by(plan, one, own) for one in self.resamplers), key=error)
+        return best if error(best) <= ROUNDED else plan
+
+
+def _first_that_stands(fits: Iterable[_Fit]) -> _Fit | None:
+    """The first, or else the best. Nothing is tried after one that is exact."""
+    tried = []
+    for fit in fits:
+        tried.append(fit)
+        if fit.line.error < EXACT:
             break
-    return best
+    best = min(tried, key=lambda fit: fit.line.error, default=None)
+    return tried[0] if best and tried[0].line.stands_against(best.line) else best
 
 
-def _line(plan: Plan, levels: Floats, values: Floats) -> _Line | None:
-    if len(levels) < 3:
-        return None
-    related = np.nan_to_num(np.abs(np.corrcoef(values.T, levels.T)[:3, 3:]))
-    channels = max(permutations(range(3)), key=lambda order: float(related[range(3), order].sum()))
-    levels = levels[:, channels]
-    gain = ((levels - levels.mean(axis=0)) * values).mean(axis=0) / levels.var(axis=0)
-    offset = values.mean(axis=0) - gain * levels.mean(axis=0)
-    error = float(np.sqrt(np.square((values - offset) / gain - levels).mean()))
-    return _Line(error, plan, channels, gain, offset) if math.isfinite(error) else None
+def padding_of(view: View) -> Bools:
+    """The pixels of a view that hold no picture."""
+    (left, top), (right, bottom) = np.floor(view.content[:2] + 1e-6), np.ceil(view.content[2:] - 1e-6)
+    outside = np.ones(view.size[::-1], np.bool_)
+    outside[int(top) : int(bottom), int(left) : int(right)] = False
+    return outside
 
 
-def _inside(plan: Plan, pictures: Sequence[NDArray[Any]]) -> Floats:
-    """A sample of the tiles' pixels that hold picture, always from the same places."""
-    random, found = np.random.default_rng(0), [np.empty((0, 3))]
-    for view, picture in zip(views(plan), pictures, strict=False):
+def _places_inside(plan: Plan) -> list[_Places]:
+    """A sample of the tiles' pixels that hold picture, always the same."""
+    random, every, found = np.random.default_rng(0), views(plan), []
+    for index, view in enumerate(every):
         (left, top), (right, bottom) = np.ceil(view.content[:2]), np.floor(view.content[2:])
-        if left < right and top < bottom and (view.cell or len(pictures) == 1):
-            x, y = random.integers((left, top), (right, bottom), (_SAMPLES // len(pictures) + 1, 2)).T
-            found.append(picture[y, x])
-    return np.concatenate(found)
+        if left < right and top < bottom and (view.cell or len(every) == 1):
+            x, y = random.integers((left, top), (right, bottom), (_SAMPLES // len(every) + 1, 2)).T
+            found.append((index, y, x))
+    return found
 
 
-def _padding(plan: Plan, pictures: Sequence[NDArray[Any]]) -> Floats | None:
-    """The values of a corner that holds no picture."""
-    for view, picture in zip(views(plan), pictures, strict=False):
-        if (view.content[:2] >= 1).any():
-            return np.array(picture[0, 0], np.float64)
-        if (view.content[2:] <= np.subtract(view.size, 1)).any():
-            return np.array(picture[-1, -1], np.float64)
-    return None
+def _at(places: list[_Places], pictures: Sequence[NDArray[Any]]) -> Floats:
+    return np.concatenate([np.empty((0, 3)), *(pictures[index][y, x] for index, y, x in places)])
 
 
 def _normalising(output: Output, gain: Floats, offset: Floats, order: str, doubt: float) -> Output:
-    rescale, decimals = 1 / 255 if np.abs(gain).max() < 0.25 else 1.0, 5 if doubt < _NOISE else 3
+    """With as many decimals as are known."""
+    rescale = 1 / 255 if np.abs(gain).max() < 0.25 else 1.0
     std = rescale / np.abs(gain)
-    mean = np.round(-offset * std, decimals).clip(-1e6, 1e6) + 0.0
+    decimals = (5 if doubt <= CONSTANTS else 4 if doubt < 1 else 3) + max(int(-np.log10(std.min())), 0)
     settings = {
         "rescale": rescale,
-        "mean": mean.tolist(),
+        "mean": (np.round(-offset * std, decimals).clip(-1e6, 1e6) + 0.0).tolist(),
         "std": std.round(decimals).clip(1e-9, 1e6).tolist(),
     }
     return Output.of({**vars(output), **settings, "channel_order": "BGR" if order == "BGR" else "RGB"})
 
 
-def _resampled_by(plan: Plan, resampler: Resampler) -> Plan:
+def _resampled_by(plan: Plan, resampler: Resampler, only: set[Stage] | None = None) -> Plan:
+    def changed(stage: Stage) -> Primitive | None:
+        step = stage.primitive
+        is_chosen = only is None or stage in only
+        return replace(step, resampler=resampler) if isinstance(step, Resize) and is_chosen else step
+
+    return _restaged(plan, changed)
+
+
+def _filled_with(plan: Plan, fill: Fill) -> Plan:
+    def changed(stage: Stage) -> Primitive | None:
+        step = stage.primitive
+        return replace(step, fill=fill) if isinstance(step, PadOrCrop) else step
+
+    return _restaged(plan, changed)
+
+
+def _restaged(plan: Plan, changed: Callable[[Stage], Primitive | None]) -> Plan:
     made: dict[Stage, Stage] = {plan.source: plan.source}
     for stage in plan.stages[1:]:
-        step = stage.primitive
-        step = replace(step, resampler=resampler) if isinstance(step, Resize) else step
-        made[stage] = replace(stage, primitive=step, parent=stage.parent and made[stage.parent])
+        made[stage] = replace(stage, primitive=changed(stage), parent=stage.parent and made[stage.parent])
     overview = plan.overview and replace(plan.overview, stage=made[plan.overview.stage])
     return replace(
         plan, stages=tuple(made.values()), canvas=made[plan.canvas], tiles=made[plan.tiles], overview=overview

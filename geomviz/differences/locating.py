@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bytes, Floats
+from geomviz.differences.matching import TURNS, WORST_MISFIT, Plane, find_placement
 from geomviz.geometry.disagreement import main_placement
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Pair
+from geomviz.geometry.stages import Pair, Resampler
 from geomviz.measuring.axis import MeasuredAxis, Window
 from geomviz.measuring.plans import plan_of
 from geomviz.measuring.tiling import Geometry, ViewChain
 
 _NEAR = range(-2, 3)
-_SURE, _LEAST = 0.97, 0.6
-"""Correlations: one that ends the search, and the least that counts as found."""
+_CERTAIN, _SURE, _LEAST = 0.995, 0.97, 0.6
+"""Correlations: one that needs no second opinion, one that ends a search, and the least that counts."""
+_ANY: Resampler = "pillow-bilinear"
+_SOURCE_SIDE = 1024
 
 
 class _Profile(NamedTuple):
@@ -35,12 +38,24 @@ class _Match(NamedTuple):
     mirrored: bool
 
 
-def locate(image: Bytes, pictures: Sequence[NDArray[Any]], like: Plan) -> Plan | None:
-    """A plan that resizes once, pads or crops, and cuts a grid. The lengths of `like` are tried first."""
+def located(image: Bytes, pictures: Sequence[NDArray[Any]], like: Plan) -> Iterator[Plan]:
+    """Plans that resize once, pad or crop, and cut a grid. The lengths of `like` are tried first."""
     if len({picture.shape for picture in pictures}) > 1:
-        return None
+        return
+    size = Pair(*np.array([image.shape[1::-1]]).T)
+    score, whole = _by_whole_profiles(image, pictures, like)
+    if whole:
+        yield plan_of(size, [whole], np.zeros(1, dtype=np.int64))
+    part = _by_cells(image, pictures[0], score < _SURE) if score < _CERTAIN and len(pictures) == 1 else None
+    if part and part != whole:
+        yield plan_of(size, [part], np.zeros(1, dtype=np.int64))
+
+
+def _by_whole_profiles(
+    image: Bytes, pictures: Sequence[NDArray[Any]], like: Plan
+) -> tuple[float, Geometry | None]:
     profiles = [(_profile(picture, 0), _profile(picture, 1)) for picture in pictures]
-    across, down = _profile(image, 0).means, _profile(image, 1).means
+    across, down = _means(image, 0), _means(image, 1)
     hints = [
         round(float(np.ravel(axis.length)[0])) for axis in (main_placement(like).x, main_placement(like).y)
     ]
@@ -54,32 +69,44 @@ def locate(image: Bytes, pictures: Sequence[NDArray[Any]], like: Plan) -> Plan |
         ]
         matches = _matches(sources, canvas, hints)
         if (score := min(match.score for match in matches)) > best + 0.01:
-            x, y = (
-                MeasuredAxis(
-                    len(s),
-                    Window(0, len(s)),
-                    m.length,
-                    Window(m.offset, n * side),
-                    tuple(range(0, n * side, side)),
-                    side,
-                    side,
-                )
-                for s, m, n, side in zip(sources, matches, grid.shape[::-1], (width, height), strict=True)
-            )
-            whole = ViewChain(
-                MeasuredAxis.stretch(x.source, width),
-                MeasuredAxis.stretch(y.source, height),
-                "pillow-bilinear",
-            )
-            mirrored, main = (matches[0].mirrored, matches[1].mirrored), ViewChain(x, y, "pillow-bilinear")
+            x, y = map(_axis, map(len, sources), matches, (width, height), grid.shape[::-1])
+            stretched = MeasuredAxis.stretch(x.source, width), MeasuredAxis.stretch(y.source, height)
+            whole = None if overview is None else ViewChain(*stretched, _ANY)
+            mirrored = matches[0].mirrored, matches[1].mirrored
             best = score
-            found = Geometry(
-                turned, mirrored, main, by_column, None if overview is None else whole, overview == 0
-            )
+            found = Geometry(turned, mirrored, ViewChain(x, y, _ANY), by_column, whole, overview in (0, None))
         if best > _SURE:
             break
-    size = Pair(*np.array([image.shape[1::-1]]).T)
-    return plan_of(size, [found], np.zeros(1, dtype=np.int64)) if found else None
+    return best, found
+
+
+def _by_cells(image: Bytes, picture: NDArray[Any], thorough: bool) -> Geometry | None:
+    """A crop of a photo has other means than the whole. So it is found roughly, then among its own lines."""
+    step = -(-max(image.shape) // _SOURCE_SIDE)
+    source = Plane(image[::step, ::step], (image.shape[1], len(image)), step)
+    rough = find_placement(Plane(picture, (picture.shape[1], len(picture)), 1), source, thorough)
+    if rough.misfit > WORST_MISFIT:
+        return None
+    exchanged, down, across = TURNS[rough.turn]
+    turned = (image.swapaxes(0, 1) if exchanged else image)[::down, ::across]
+    left, top, right, bottom = rough.kept.round().astype(int).clip(0)
+    sources = _means(turned[top : max(bottom, top + 1)], 0), _means(turned[:, left : max(right, left + 1)], 1)
+    matches = []
+    for axis, length in enumerate((rough.rect[2:] - rough.rect[:2]).round().astype(int).tolist()):
+        reach = 3 + length // 50
+        lengths = set(range(length - reach, length + reach + 1))
+        matches.append(_match(sources[axis], _profile(picture, axis), lengths, mirrors=(False,)))
+    if not all(match.score > 0 for match in matches):
+        return None
+    x, y = map(_axis, map(len, sources), matches, picture.shape[1::-1], (1, 1))
+    return Geometry(exchanged, ((across < 0) != exchanged, down < 0), ViewChain(x, y, _ANY))
+
+
+def _axis(source: int, match: _Match, side: int, tiles: int) -> MeasuredAxis:
+    canvas = Window(match.offset, tiles * side)
+    return MeasuredAxis(
+        source, Window(0, source), match.length, canvas, tuple(range(0, tiles * side, side)), side, side
+    )
 
 
 def _arrangements(views: int, like: Plan) -> Iterator[tuple[int | None, NDArray[Any], bool]]:
@@ -95,7 +122,11 @@ def _arrangements(views: int, like: Plan) -> Iterator[tuple[int | None, NDArray[
 
 def _profile(picture: NDArray[Any], axis: int) -> _Profile:
     varies = (picture.max(axis=axis) != picture.min(axis=axis)).any(axis=-1)
-    return _Profile(picture.mean(axis=(axis, 2), dtype=np.float64), varies)
+    return _Profile(_means(picture, axis), varies)
+
+
+def _means(picture: NDArray[Any], axis: int) -> Floats:
+    return np.asarray(picture.mean(axis=axis, dtype=np.float64).mean(axis=-1))
 
 
 def _joined(groups: Sequence[Sequence[_Profile]]) -> _Profile:
@@ -124,13 +155,15 @@ def _matches(sources: Sequence[Floats], canvas: Sequence[_Profile], hints: Seque
     return found
 
 
-def _match(source: Floats, profile: _Profile, lengths: set[int]) -> _Match:
+def _match(
+    source: Floats, profile: _Profile, lengths: set[int], mirrors: Sequence[bool] = (False, True)
+) -> _Match:
     """Steps from pixel to pixel are compared, as they fall out of line at the least shift."""
     best, inside = _Match(0.0, 1, 0, False), np.flatnonzero(profile.varies)
     if len(inside) < 4:
         return best
     seen = np.diff(profile.means[inside[0] : inside[-1] + 1])
-    for length, mirrored in product(sorted(n for n in lengths if n > len(seen)), (False, True)):
+    for length, mirrored in product(sorted(n for n in lengths if n > len(seen)), mirrors):
         steps = np.diff(_stretched(source[::-1] if mirrored else source, length))
         energy = np.r_[0, np.cumsum(steps**2)]
         norms = np.sqrt((energy[len(seen) :] - energy[: -len(seen)]) * (seen @ seen))

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from geomviz.core.arrays import Bytes, Ints
 from geomviz.core.errors import InputError, quoted
 
-Order = Literal["NCHW", "NHWC", "NC1HWC2", "NV12"]
+Order = Literal["NCHW", "NHWC", "NC1HWC2", "NV12", "I420", "YUYV", "UYVY"]
 Index = TypeVar("Index", int, Ints)
 
 AXES: dict[Order, tuple[str, ...]] = {
@@ -19,8 +19,16 @@ AXES: dict[Order, tuple[str, ...]] = {
     "NHWC": ("n", "h", "w", "c"),
     "NC1HWC2": ("n", "c1", "h", "w", "c2"),
     "NV12": ("n", "h", "w"),
+    "I420": ("n", "h", "w"),
+    "YUYV": ("n", "h", "w", "pair"),
+    "UYVY": ("n", "h", "w", "pair"),
 }
-"""Outermost first. NV12's `h` runs through the Y plane and on through the rows of U, V pairs."""
+"""Outermost first. In 4:2:0, `h` runs through the Y plane and on through the rows of U and V.
+
+NV12 has those in pairs, and I420 in two planes of half the stride. A `pair` is a Y, and a U or a V by turns.
+"""
+YUV_420: tuple[Order, ...] = ("NV12", "I420")
+YUV_422: tuple[Order, ...] = ("YUYV", "UYVY")
 
 
 class Shape(NamedTuple):
@@ -55,12 +63,15 @@ class Layout:
         return cls(order, shape, itemsize, block=size["c2"])
 
     @property
+    def is_yuv(self) -> bool:
+        return self.order in YUV_420 + YUV_422
+
+    @property
     def sizes(self) -> dict[str, int]:
         """The length of each axis, outermost first."""
         n, c, h, w = self.shape
-        if self.order == "NV12":
-            h, w = h + (h + 1) // 2, w + w % 2
-        size = {"n": n, "c": c, "h": h, "w": w, "c1": -(-c // self.block), "c2": self.block}
+        h, w = h + (h + 1) // 2 * (self.order in YUV_420), w + w % 2 * self.is_yuv
+        size = {"n": n, "c": c, "h": h, "w": w, "c1": -(-c // self.block), "c2": self.block, "pair": 2}
         return {axis: size[axis] for axis in AXES[self.order]}
 
     @property
@@ -86,10 +97,18 @@ class Layout:
 
     def offset(self, n: Index, c: Index, h: Index, w: Index) -> Index:
         """The byte at which an element starts. Arrays of indices broadcast."""
+        chroma, height = c > 0, self.shape.height
+        if self.order == "I420":
+            half_row, start = (c - 1) * ((height + 1) // 2) + h // 2, height * self.row_stride
+            in_chroma = start + (half_row * (self.row_stride // self.itemsize // 2) + w // 2) * self.itemsize
+            in_luma = h * self.row_stride + w * self.itemsize
+            return n * self.strides["n"] + in_luma + chroma * (in_chroma - in_luma)
+        if self.is_yuv:
+            w = w + chroma * (c - 1 - w % 2)
         if self.order == "NV12":
-            chroma = c > 0
-            h, w = h + chroma * (self.shape.height + h // 2 - h), w + chroma * (c - 1 - w % 2)
+            h = h + chroma * (height + h // 2 - h)
         index = {"n": n, "c": c, "h": h, "w": w, "c1": c // self.block, "c2": c % self.block}
+        index["pair"] = 1 * (chroma == (self.order == "YUYV"))
         offset: Index = sum(index[axis] * stride for axis, stride in self.strides.items())  # type: ignore[assignment]
         return offset
 
@@ -106,11 +125,13 @@ class Layout:
 
     def picture(self, buffer: Bytes, dtype: DTypeLike, n: int = 0, step: int = 1) -> NDArray[Any]:
         """Every `step`-th row and column of one image, as (rows, columns, channels)."""
-        image, (_, channels, height, width) = self.view(buffer, dtype)[n], self.shape
-        if self.order == "NV12":
-            rows, columns = np.ogrid[:height:step, :width:step]
-            chroma = (image[height + rows // 2, columns // 2 * 2 + c] for c in range(2))
-            return np.dstack([image[:height:step, :width:step], *chroma])
+        _, channels, height, width = self.shape
+        if self.is_yuv:
+            rows, columns, planes = np.ogrid[:height:step, :width:step, :3]
+            places, size = self.offset(np.array(n), planes, rows, columns), self.itemsize
+            at_each_byte: NDArray[Any] = np.ndarray((buffer.size - size + 1,), dtype, buffer, strides=(1,))
+            return at_each_byte[np.minimum(places, len(at_each_byte) - 1)]
+        image = self.view(buffer, dtype)[n]
         blocks = image[None] if self.order == "NHWC" else image[..., None] if self.order == "NCHW" else image
         pixels: NDArray[Any] = blocks[:, ::step, ::step].transpose(1, 2, 0, 3)
         return pixels.reshape(*pixels.shape[:2], -1)[..., :channels]

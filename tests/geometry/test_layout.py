@@ -31,6 +31,14 @@ def test_nv12_shares_a_pair_among_four_pixels():
     assert [layout.offset(0, c, 3, 5) for c in range(3)] == [29, 44, 45]
 
 
+@pytest.mark.parametrize(
+    ("order", "offsets"), [("I420", [29, 38, 46]), ("YUYV", [52, 51, 53]), ("UYVY", [53, 50, 52])]
+)
+def test_planar_and_packed_chroma(order, offsets):
+    layout = Layout(order, Shape(1, 3, 4, 6), row_padding=2)
+    assert layout.picture(np.arange(layout.nbytes, dtype=np.uint8), np.uint8)[3, 5].tolist() == offsets
+
+
 def test_misreading_is_a_reshape():
     planes, pixels, shape = TENSOR[0], TENSOR[0].transpose(1, 2, 0), Shape(1, 3, 4, 6)
     planar, interleaved = Layout("NCHW", shape), Layout("NHWC", shape)

@@ -10,12 +10,20 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Metric, Result, Step, gravest_first
 from geomviz.core.words import byte_size, count, first_sentence, percent
 from geomviz.features.diagnose.tensor import wording
-from geomviz.features.diagnose.tensor.comparison import Reference, TensorComparison, as_picture, compare
+from geomviz.features.diagnose.tensor.comparison import TensorComparison, compare
 from geomviz.features.diagnose.tensor.hints import Hints, TensorSettings
-from geomviz.features.diagnose.tensor.readings import TensorReading, find_readings, sample_step
+from geomviz.features.diagnose.tensor.readings import (
+    TensorReading,
+    find_readings,
+    is_convincing,
+    is_picture,
+    sample_step,
+)
+from geomviz.features.diagnose.tensor.reference import Reference
 from geomviz.features.diagnose.tensor.snippets import snippet
 from geomviz.features.diagnose.tensor.storage.search import Storage, declared_storage, find_storages
 from geomviz.formats.dumps import Dump
+from geomviz.geometry.layout import Layout
 from geomviz.pixels import opencv
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
@@ -38,12 +46,32 @@ class TensorDiagnosis(Result):
     has_rows: bool
     """Whether anything repeats from row to row."""
 
+    @property
+    def convincing(self) -> bool:
+        """Whether the first reading beats "none of these"."""
+        if not self.readings or not (self.has_rows or self.readings[0].match):
+            return False
+        is_proven = bool(self.comparison and self.comparison.explained)
+        return is_proven or is_convincing(self.readings[0], self.photo is not None)
+
+    @property
+    def ties(self) -> int:
+        """The other readings that fit about as well as the first. None do, if every value bears it out."""
+        if self.comparison and self.comparison.explained:
+            return 0
+        return sum(other.points > self.readings[0].points - _TIE for other in self.readings[1:])
+
+    @property
+    def sure(self) -> bool:
+        return self.convincing and not self.ties
+
     def text(self, reading: TensorReading) -> str:
         causes = (cause.text for cause in wording.causes(reading, self.hints))
-        return " ".join([*causes, wording.description(reading)])
+        doubt = ["Only a guess."] * (not self.convincing and not is_convincing(reading, has_source=False))
+        return " ".join([*doubt, *causes, wording.description(reading)])
 
     def code(self, reading: TensorReading) -> str:
-        return "\n".join(snippet(reading, self.dump, self.comparison.reference if self.comparison else None))
+        return "\n".join(snippet(reading, self.dump, self.comparison))
 
     def answer(self) -> str:
         return first_sentence(gravest_first(_verdict(self))[0].text)
@@ -55,7 +83,7 @@ class TensorDiagnosis(Result):
         layout = storage.layout
         padding = f"{count(layout.row_padding, 'byte')} of padding"
         metrics = [
-            Metric("Layout", layout.order, str(storage.dtype)),
+            Metric("Layout", layout.order, wording.type_words(storage)),
             Metric("Size", wording.size_words(layout), "width × height"),
             Metric(
                 "Row stride", f"{layout.row_stride:,}", padding if layout.row_padding else "bytes, no padding"
@@ -69,11 +97,17 @@ class TensorDiagnosis(Result):
         comparison = self.comparison and {
             "verdict": self.comparison.verdict,
             "differences": [finding.text for finding in self.comparison.differences],
-            "right_shape": self.comparison.reference.tensor_shape,
+            "steps": self.comparison.steps,
+            "explained": self.comparison.explained,
+            "right_shape": self.comparison.reference.tensor.shape,
             "mean_error": None if self.comparison.error is None else self.comparison.error.mean(),
-            "max_error": None if self.comparison.error is None else self.comparison.error.max(),
+            "max_error": self.comparison.max_error,
         }
-        return {"readings": [self._numbers(one) for one in self.readings], "comparison": comparison}
+        return {
+            "sure": self.sure,
+            "readings": [self._numbers(one) for one in self.readings],
+            "comparison": comparison,
+        }
 
     def _numbers(self, reading: TensorReading) -> dict[str, Any]:
         layout, match, encoding = reading.storage.layout, reading.match, reading.encoding
@@ -81,6 +115,8 @@ class TensorDiagnosis(Result):
         return {
             "text": self.text(reading),
             "dtype": reading.storage.dtype.name,
+            "byte_order": "little" if reading.storage.dtype.isnative else "big",
+            "signed_wrap": reading.storage.wrap is not None,
             "layout": layout.order,
             **layout.shape._asdict(),
             "block": layout.block if layout.order == "NC1HWC2" else None,
@@ -103,23 +139,30 @@ def diagnose(
 ) -> TensorDiagnosis:
     refusal = _why_not_compared(recipe, photo) if recipe and photo else ""
     reference = Reference.of(recipe, photo) if recipe and photo and not refusal else None
-    if reference:
-        dump = as_picture(dump, reference.recipe.output, reference.tensor_shape, reference.size)
+    dump, patches = reference.unpatched(dump) if reference else (dump, None)
     hints = Hints.of(dump, settings, photo.size if photo else None, reference.shape if reference else None)
-    storages, has_rows = find_storages(dump.data, hints)
-    if not has_rows:
-        storages = _on_trust(storages, dump, hints)
-    if not storages and (settings.width or settings.height or settings.row_stride):
+    own = _known_storage(dump, hints, reference, patches is not None) if reference else None
+    storages, has_rows = ([own], True) if own else find_storages(dump.data, hints)
+    found = find_readings(storages if has_rows else _on_trust(storages, dump, hints), dump.data, hints, photo)
+    if has_rows and found and not (own or found[0].match or is_picture(found[0].storage, dump.data)):
+        found, has_rows = find_readings(_on_trust(storages, dump, hints), dump.data, hints, photo), False
+    if not found and (settings.width or settings.height or settings.row_stride):
         raise InputError(
             f"No tensor with these settings fits in the {count(dump.data.size, 'byte')} of {dump.name}. "
             "Check the width, height and row stride, or leave them to be found."
         )
-    found = find_readings(storages, dump.data, hints, photo)
     readings = tuple(one for one in found if one.points > found[0].points - _WORTH_LISTING)[:MOST_READINGS]
-    if photo and photo.stand_in and not any(reading.match for reading in readings):
+    if (
+        photo
+        and photo.stand_in
+        and not (own and patches is None)
+        and not any(reading.match for reading in readings)
+    ):
         photo, reference = None, None  # A typed size is no source, unless the dump is of its test pattern.
-    given = hints.quantisation
-    comparison = compare(readings[0], dump.data, reference, given) if reference and readings else None
+    comparison = None
+    if reference and photo and readings:
+        comparison, first = compare(readings[0], dump.data, patches, reference, photo, hints)
+        readings = (first, *readings[1:])
     result = TensorDiagnosis(
         dump=dump, hints=hints, photo=photo, readings=readings, comparison=comparison, has_rows=has_rows
     )
@@ -134,6 +177,15 @@ def diagnose(
     steps = [Step("Reading 1, in numpy", result.code(one)) for one in readings[:1]]
     steps += [Step(f"Reading {rank}", result.text(one)) for rank, one in enumerate(readings[1:], 2)]
     return replace(result, findings=tuple(findings), steps=tuple(steps))
+
+
+def _known_storage(dump: Dump, hints: Hints, reference: Reference, was_patches: bool) -> Storage | None:
+    """One that needs no search: of patches that were put together, or of a dump that is nearly right."""
+    if was_patches and dump.dtype:
+        storage: Storage | None = Storage(Layout.of_dims("NCHW", dump.dims, dump.dtype.itemsize), dump.dtype)
+    else:
+        storage = reference.own_storage(dump)
+    return storage if storage and hints.chosen.allow(storage.layout, storage.dtype.name) else None
 
 
 def _why_not_compared(recipe: Recipe, photo: Photo) -> str:
@@ -153,29 +205,40 @@ def _on_trust(found: list[Storage], dump: Dump, hints: Hints) -> list[Storage]:
 
 def _verdict(result: TensorDiagnosis) -> Iterator[Finding]:
     best = result.readings[0] if result.readings else None
-    if not result.has_rows and not (best and best.match):
+    is_compared = result.comparison and result.comparison.explained
+    if not result.has_rows and not (best and best.match) and not is_compared:
         advice = "It is shown as declared." if best else "If you know its shape and type, give them."
         blank = result.dump.data.min() == result.dump.data.max()
         cause = "Every byte is the same" if blank else "The bytes may be random, compressed or not an image"
         yield Finding(f"No reading fits: nothing repeats from row to row. {cause}. {advice}", "warning")
+        yield from result.comparison.differences if result.comparison else ()
     elif best is None:
         yield Finding("No reading fits these settings. Leave more of them to be found.", "warning")
+    elif result.comparison:
+        yield from result.comparison.differences
+        yield Finding(wording.description(best))
     else:
-        yield from wording.false_claims(best, result.hints)
-        yield from result.comparison.differences if result.comparison else wording.oddities(best)
+        causes = wording.causes(best, result.hints)
+        if not result.convincing and not (result.photo and is_convincing(best, has_source=False)):
+            text = (
+                "No reading is convincing, so the nearest is only a guess. The format may be one that geomviz"
+            )
+            yield Finding(f"{text} lacks. If you know the shape and type, give them.", "warning")
+            causes = [replace(cause, level="note") for cause in causes]
+        yield from causes
         yield Finding(wording.description(best))
 
 
 def _doubts(result: TensorDiagnosis) -> Iterator[Finding]:
     if not result.readings:
         return
-    best, *others = result.readings
-    if ties := sum(other.points > best.points - _TIE for other in others):
+    best = result.readings[0]
+    if ties := result.ties:
         remedy = "Compare their pictures." if best.match else "The source image may tell them apart."
         yield Finding(f"The first {ties + 1} readings fit about equally well. {remedy}", "warning")
     layout = best.storage.layout
     finite = np.isfinite(best.storage.picture(result.dump.data, step=sample_step(layout)))
-    if not finite.all():
+    if not finite.all() and not result.comparison:
         yield Finding(f"{percent(1 - finite.mean())} of the values are NaN or infinite.", "fault")
     if (spare := result.dump.data.size - layout.nbytes) > 0:
         yield Finding(f"This reading leaves out the last {count(spare, 'byte')}.", "warning")

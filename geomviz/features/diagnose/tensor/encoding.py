@@ -22,6 +22,7 @@ RGB_TO_YUV = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5,
 YUV_TO_RGB = np.linalg.inv(RGB_TO_YUV)
 _MIXES = dict(zip("RGBYUV", [*np.eye(3), *RGB_TO_YUV], strict=True))
 _USUAL_ORDERS = {"RGB": 0.0, "BGR": -0.3, "YUV": 0.0, "YVU": -0.3, "Y": 0.0, "YYY": -1.0}
+_TWICE = "divided by 255 twice"
 _TOLERANCE = 1.2
 """In 8-bit levels."""
 
@@ -47,7 +48,10 @@ def known_normalisations(order: str) -> Iterator[Normalisation]:
     yield Normalisation("pixel − 128", 128 * ones, ones)
     yield Normalisation("(pixel − 127.5) / 128", 127.5 * ones, 128 * ones)
     yield Normalisation("−0.5 to 0.5", 127.5 * ones, 255 * ones)
-    yield Normalisation("0 to 255, divided by 255 twice", 0 * ones, 255**2 * ones, mistake=True)
+    yield Normalisation(f"0 to 255, {_TWICE}", 0 * ones, 255**2 * ones, mistake=True)
+    yield Normalisation(
+        f"mean and std 0.5 of pixels {_TWICE}", 255**2 * ones / 2, 255**2 * ones / 2, mistake=True
+    )
     yield Normalisation("mean and std 0.5 with no division by 255", ones / 2, ones / 2, mistake=True)
     if "U" in order:
         gain = np.array([219, 224, 224]) / 255
@@ -58,6 +62,7 @@ def known_normalisations(order: str) -> Iterator[Normalisation]:
             yield Normalisation(name, 255 * mean, 255 * std, meant_for)
             yield Normalisation(f"{name.removesuffix(' and std')} subtracted", 255 * mean, ones, meant_for)
             yield Normalisation(f"{name} with no division by 255", mean, std, meant_for, mistake=True)
+            yield Normalisation(f"{name} of pixels {_TWICE}", 255**2 * mean, 255**2 * std, meant_for, True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,15 @@ class PixelEncoding:
         step = quantisation or Quantisation()
         scale = 1 / (normalisation.std * step.scale)
         return cls(order, scale, step.zero_point - normalisation.mean * scale, normalisation, quantisation)
+
+    @classmethod
+    def exactly(cls, order: str, scale: Floats, offset: Floats, doubt: float) -> Self:
+        """With a name only if that gives black and white to within `doubt` levels."""
+        ends = np.array([[0.0], [255.0]])
+        for known in known_normalisations(order):
+            if np.abs((ends * scale + offset) * known.std + known.mean - ends).max() <= doubt:
+                return cls.named(order, known, None)
+        return cls(order, scale, offset, None, None)
 
     @property
     def crossed(self) -> bool:
@@ -121,7 +135,7 @@ def find_encodings(
     if placement.misfit > WORST_MISFIT:
         return []
     rgb, values = placement.pairs(most=32, smallest=10)
-    if storage.layout.order == "NV12":
+    if storage.layout.is_yuv:
         orders = ["YUV", "YVU"]
     else:
         orders = ["Y", *"RGB"] if values.shape[1] == 1 else [*map("".join, permutations("RGB")), "YYY", "YUV"]
@@ -138,16 +152,22 @@ def guess_encoding(values: Floats, storage: Storage, given: Quantisation | None)
 
     `values` is (pixels, channels). The order is that of the normalisation's constants, or else the usual one.
     """
-    order = "YUV" if storage.layout.order == "NV12" else "RGB" if values.shape[1] == 3 else "Y"
+    order = "YUV" if storage.layout.is_yuv else "RGB" if values.shape[1] == 3 else "Y"
     if storage.dtype.kind != "f" and given is None:
         plain = Normalisation("0 to 255", np.zeros(len(order)), np.ones(len(order)))
         signed = replace(plain, name="pixel − 128", mean=plain.mean + 128)
         return PixelEncoding.named(order, signed if storage.dtype == "int8" else plain, None)
     step = None if storage.dtype.kind == "f" else given
-    known = (one for one in known_normalisations(order) if not one.mistake)
-    encodings = [PixelEncoding.named(one.meant_for or order, one, step) for one in known]
+    encodings = [
+        PixelEncoding.named(one.meant_for or order, one, step) for one in known_normalisations(order)
+    ]
     values = values[values.any(axis=1)] if values.any() else values  # Zeros may be padding, added afterwards.
-    points = [_fill(one.pixels(values), exact=step is None) - 0.002 * n for n, one in enumerate(encodings)]
+    points = []
+    for rank, one in enumerate(encodings):
+        fill = _fill(one.pixels(values), exact=step is None)
+        # Many ranges look like a missing division, so that takes whole pixels. None looks like a second one.
+        is_doubtful = one.normalisation and one.normalisation.mistake and _TWICE not in one.normalisation.name
+        points.append(0 if is_doubtful and fill <= 1 else fill - 0.002 * rank)
     return encodings[np.argmax(points)] if max(points) > 0.25 else None
 
 
@@ -174,7 +194,9 @@ def _fitted(
 
     quantised = storage.dtype.itemsize == 1
     costs = {PixelEncoding(order, scale, offset, None, given if quantised else None): np.inf}
-    for rank, normalisation in enumerate(known_normalisations(order)):
+    # Quantising would undo a second division.
+    knowns = (one for one in known_normalisations(order) if not (quantised and _TWICE in one.name))
+    for rank, normalisation in enumerate(knowns):
         real = (pixels - normalisation.mean) / normalisation.std
         for doubt, step in enumerate(_quantisations(real, fitted, given, storage) if quantised else [None]):
             known = PixelEncoding.named(order, normalisation, step)
@@ -189,7 +211,7 @@ def _quantisations(
 ) -> Iterator[Quantisation | None]:
     """The one that was given; or none, and failing that the one that best turns `real` into `stored`."""
     yield given
-    if given is None and storage.layout.order != "NV12" and np.ptp(real) > 0:
+    if given is None and not storage.layout.is_yuv and np.ptp(real) > 0:
         slope = np.sum((real - real.mean()) * stored) / np.square(real - real.mean()).sum()
         if slope > 0:
             yield Quantisation(1 / slope, round(stored.mean() - slope * real.mean()))

@@ -47,6 +47,7 @@ def _at_face_value(result: TensorDiagnosis) -> list[Panel]:
     storage = declared_storage(result.dump.data.size, result.hints)
     if storage is None or storage.layout.shape.channels < best.storage.layout.shape.channels:
         storage = replace(best.storage, layout=replace(best.storage.layout, row_padding=0))
+    storage = replace(storage, dtype=storage.dtype.newbyteorder("="), wrap=None)
     subtitle = wording.storage_words(storage)
     return [_panel("Taken at face value", subtitle, result.dump, TensorReading(storage))]
 
@@ -74,11 +75,12 @@ def _right_tensor(result: TensorDiagnosis) -> list[Panel]:
     if result.comparison is None:
         return []
     reference, view = result.comparison.reference, result.comparison.view
-    which = f", view {view + 1}" * (reference.shape.batch > 1)
-    subtitle = f"{reference.recipe.name}, {size_text(reference.size)}{which}"
+    picture = reference.pictures[view]
+    size, which = (picture.shape[1], len(picture)), f", view {view + 1}" * (len(reference.pictures) > 1)
+    subtitle = f"{reference.recipe.name}, {size_text(size)}{which}"
     key = (result.photo and result.photo.key, reference.recipe.key, view)
-    marks = _picture(key, reference.size, 1, lambda: reference.encoding.rgb(reference.values[view]))
-    return [Panel("The right tensor", frame_of(reference.size), marks, subtitle)]
+    marks = _picture(key, size, 1, lambda: reference.encoding.rgb(picture))
+    return [Panel("The right tensor", frame_of(size), marks, subtitle)]
 
 
 def _error_map(result: TensorDiagnosis) -> list[Panel]:
@@ -86,16 +88,16 @@ def _error_map(result: TensorDiagnosis) -> list[Panel]:
         return []
     best, reference = result.readings[0], result.comparison.reference
     key = (result.dump.key, result.photo and result.photo.key, reference.recipe.key, result.code(best))
-    step = sample_step(best.storage.layout)
-    marks = _picture(key, reference.size, step, lambda: ramps.error_colours(error))
+    size = error.shape[1], len(error)
+    marks = _picture(key, size, 1, lambda: ramps.error_colours(error))
     subtitle = f"up to {number(error.max(), 1)} levels of 255"
-    return [Panel("Error against the right tensor", frame_of(reference.size), marks, subtitle)]
+    return [Panel("Error against the right tensor", frame_of(size), marks, subtitle)]
 
 
 def _panel(title: str, subtitle: str, dump: Dump, reading: TensorReading) -> Panel:
     layout = reading.storage.layout
     _, _, height, width = layout.shape
-    key = (dump.key, layout.row_stride, wording.description(reading))
+    key = (dump.key, layout.row_stride, reading.storage.wrap, wording.description(reading))
     marks = _picture(key, (width, height), sample_step(layout), lambda: _colours(dump, reading))
     end = min(width + layout.row_padding / layout.strides["w"], 3 * width)
     marks += [Rects((width, 0, end, height), theme.PADDING, "Row padding")] * bool(layout.row_padding)
@@ -122,4 +124,4 @@ def _colours(dump: Dump, reading: TensorReading) -> NDArray[Any]:
     if dtype != np.uint8:
         low, high = np.percentile(values[::3, ::3], [0.1, 99.9])
         values = (values - low) * (255 / max(high - low, 1e-12))
-    return as_rgb(values, "YUV" if reading.storage.layout.order == "NV12" else "RGB"[: values.shape[2]])
+    return as_rgb(values, "YUV" if reading.storage.layout.is_yuv else "RGB"[: values.shape[2]])

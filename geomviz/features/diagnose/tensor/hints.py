@@ -28,6 +28,10 @@ class TensorSettings(NamedTuple):
     zero_point: int | None
     scale: float | None
 
+    def allow(self, layout: Layout, dtype: str) -> bool:
+        """Whether no choice made by hand rules this storage out."""
+        return all(getattr(self, key) in (None, value) for key, value in settings_for(layout, dtype).items())
+
 
 def settings_for(layout: Layout, dtype: str | None) -> dict[str, Any]:
     """The choices that hold the search to one storage."""

@@ -19,6 +19,8 @@ _SAMPLE_VALUES = 3 * 1500**2
 _SOURCE_SIDE = 1024
 _MISFITS, _MATCH_POINTS = (0.0005, 0.02, WORST_MISFIT), (22, 18, 8)
 """What a match with the source earns, from a perfect one to the worst that counts."""
+_NONE_OF_THESE = 3
+"""The points of "none of these", which is always a candidate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,29 @@ class TensorReading:
         rescaled = self.storage.dtype == np.uint8 and encoding.quantisation is not None
         unusual = 2 * rescaled + 2 * (placement.turn != "upright") + (placement.fit == "crop")
         return self.storage.points + closeness + encoding.points - unusual
+
+
+def is_convincing(reading: TensorReading, has_source: bool) -> bool:
+    """Whether it beats "none of these". A source that was given must be found, and closely."""
+    if (match := reading.match) is None:
+        return not has_source and reading.storage.points > _NONE_OF_THESE
+    is_usual = match.encoding.points > -3 and (
+        match.encoding.normalisation or not reading.storage.layout.is_yuv
+    )
+    return bool(
+        is_usual and match.placement.misfit < _MISFITS[1] and reading.storage.points > -_NONE_OF_THESE
+    )
+
+
+def is_picture(storage: Storage, data: Bytes) -> bool:
+    """Each row is more like the next than like a far one, and about as smooth downwards as across."""
+    values = sampled(storage, data).values
+    if min(values.shape[:2]) < 2:
+        return False
+    rows = np.arange(0, len(values) - 1, 1 + len(values) // 128)
+    some, others = values[rows], (values[rows + 1], values[(rows + len(values) // 3) % len(values)])
+    down, far = (np.abs(some - other).mean() for other in others)
+    return bool(down < 0.9 * far and down < 7 * np.abs(np.diff(some, axis=1)).mean())
 
 
 def sample_step(layout: Layout) -> int:

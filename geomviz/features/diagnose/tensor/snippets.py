@@ -5,17 +5,20 @@ They leave the first image in `values`, its colours in `rgb`, and what the model
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from geomviz.core.arrays import Floats
 from geomviz.differences.matching import TURNS
-from geomviz.features.diagnose.tensor.comparison import Reference
+from geomviz.features.diagnose.tensor.comparison import TensorComparison
 from geomviz.features.diagnose.tensor.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
 from geomviz.features.diagnose.tensor.readings import TensorReading
+from geomviz.features.diagnose.tensor.reference import Reference
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.features.diagnose.tensor.wording import per_channel
 from geomviz.formats.dumps import Dump
 
 
-def snippet(reading: TensorReading, dump: Dump, reference: Reference | None) -> list[str]:
+def snippet(reading: TensorReading, dump: Dump, comparison: TensorComparison | None) -> list[str]:
     lines = ["import numpy as np", "", f"raw = {dump.load}", *_to_values(reading.storage)]
     if reading.encoding:
         lines += _to_rgb(reading.encoding, guessed=reading.match is None)
@@ -23,7 +26,7 @@ def snippet(reading: TensorReading, dump: Dump, reference: Reference | None) -> 
         if (turn := reading.match.placement.turn) != "upright":
             exchanged, down, across = TURNS[turn]
             lines.append(f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright")
-        lines += _to_model(reading.storage, reference) if reference else ()
+        lines += _to_model(reading.storage, comparison.reference) if comparison else ()
     return lines
 
 
@@ -37,15 +40,28 @@ def _to_values(storage: Storage) -> Iterator[str]:
     layout, (_, channels, height, width) = storage.layout, storage.layout.shape
     shape, strides = tuple(layout.sizes.values()), tuple(layout.strides.values())
     yield f"stored = np.ndarray({shape}, {str(storage.dtype)!r}, raw, strides={strides})  # {layout.order}"
-    if layout.order == "NV12":
-        yield f"uv = stored[0, {height}:].reshape({shape[1] - height}, -1, 2).repeat(2, 0).repeat(2, 1)"
+    if layout.is_yuv:
+        yield f"y, x = np.ogrid[:{height}, :{width}]"
+    if layout.order == "I420":
+        chroma = (2, shape[1] - height, shape[2] // 2)
+        half = layout.row_stride // layout.itemsize // 2 * layout.itemsize
+        steps = (chroma[1] * half, half, layout.itemsize)
+        yield f"u, v = np.ndarray({chroma}, stored.dtype, raw, {height * layout.row_stride}, {steps})"
+    luma = int(layout.order == "UYVY")
     values = {
         "NCHW": "stored[0].transpose(1, 2, 0)",
         "NHWC": "stored[0]",
         "NC1HWC2": f"stored[0].transpose(1, 2, 0, 3).reshape({height}, {width}, -1)[..., :{channels}]",
-        "NV12": f"np.dstack([stored[0, :{height}, :{width}], uv[:{height}, :{width}]])",
+        "NV12": f"np.dstack([stored[0, y, x], *(stored[0, {height} + y // 2, x & ~1 | c] for c in (0, 1))])",
+        "I420": "np.dstack([stored[0, y, x], u[y // 2, x // 2], v[y // 2, x // 2]])",
     }
-    yield f"values = {values[layout.order]}  # height, width, channel"
+    packed = f"np.dstack([stored[0, y, x, {luma}], *(stored[0, y, x & ~1 | c, {1 - luma}] for c in (0, 1))])"
+    yield f"values = {values.get(layout.order, packed)}  # height, width, channel"
+    if wrap := storage.wrap:
+        cuts, periods = (
+            per_channel(np.array(numbers), 8, "np.array([{}])") for numbers in (wrap.cuts, wrap.periods)
+        )
+        yield f"values = values + (values < {cuts}) * {periods}  # as if read as unsigned"
 
 
 def _to_rgb(encoding: PixelEncoding, guessed: bool) -> Iterator[str]:
@@ -61,12 +77,12 @@ def _to_rgb(encoding: PixelEncoding, guessed: bool) -> Iterator[str]:
 
 def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
     """Only where the values can be put right without resizing or cutting anything."""
-    output, encoding = reference.recipe.output, reference.encoding
-    if storage.layout.shape != reference.shape or reference.shape.batch > 1 or "patch" in output.packing:
+    encoding = reference.encoding
+    if storage.layout.shape != reference.shape or reference.shape.batch > 1 or reference.has_patches:
         return
     colours = "rgb" if encoding.order == "RGB" else "rgb[..., ::-1]"
     axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
     yield f"fixed = {colours}{_affine(encoding.scale, encoding.offset)}  # colours only: nothing is resized"
-    dtype = str(reference.values.dtype)
+    dtype = str(reference.tensor.dtype)
     rounded = ".round()" * (dtype == "uint8")
-    yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor_shape}"
+    yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor.shape}"

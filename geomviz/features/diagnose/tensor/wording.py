@@ -7,13 +7,14 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, size_text
+from geomviz.differences.difference import StepName
 from geomviz.differences.matching import SourcePlacement
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.geometry.boxes import sides
-from geomviz.geometry.layout import Layout
+from geomviz.geometry.layout import YUV_422, Layout
 
 _ORDER_WORDS = {
     "Y": "grey",
@@ -22,6 +23,7 @@ _ORDER_WORDS = {
     "G": "green alone",
     "B": "blue alone",
 }
+_V_FIRST = {"NV12": "NV21", "I420": "YV12", "YUYV": "YVYU", "UYVY": "VYUY"}
 
 
 def description(reading: TensorReading) -> str:
@@ -41,35 +43,52 @@ def causes(reading: TensorReading, hints: Hints) -> list[Finding]:
 
 def false_claims(reading: TensorReading, hints: Hints) -> Iterator[Finding]:
     layout, dtype = reading.storage.layout, reading.storage.dtype
-    if hints.claimed_dtype is not None and hints.claimed_dtype != dtype:
-        yield Finding(f"The type is declared as {hints.claimed_dtype}, but the bytes are {dtype}.", "fault")
+    if (claimed := hints.claimed_dtype) is not None and claimed.name != dtype.name:
+        text = f"The type is declared as {claimed.name}, but the bytes are {dtype.name}."
+        signs = " Read as signed, pixels from 128 to 255 become −128 to −1."
+        yield Finding(text + signs * ((claimed, dtype) == ("int8", "uint8")), "fault")
+    elif claimed is not None and claimed != dtype and dtype.isnative:
+        yield Finding("The type is declared as big-endian, but the bytes are little-endian.", "fault")
     if hints.claim and (conflict := _conflict(hints.claim, layout)):
         yield Finding(conflict, "fault")
 
 
 def oddities(reading: TensorReading) -> Iterator[Finding]:
     """What most models do not expect."""
-    layout = reading.storage.layout
-    if layout.row_padding:
-        yield Finding(
-            f"Each row is padded: the row stride is {layout.row_stride:,} bytes, not {layout.row_bytes:,}. "
-            "Code that assumes packed rows sees a slanted picture.",
-            "warning",
-        )
-    if (match := reading.match) is None:
+    yield from (finding for _, finding in storage_oddities(reading))
+    encoding = reading.encoding
+    if reading.match and reading.match.placement.turn != "upright":
+        yield Finding(f"The picture is {reading.match.placement.turn}.", "fault")
+    if encoding is None:
         return
-    encoding, known = match.encoding, match.encoding.normalisation
-    if match.placement.turn != "upright":
-        yield Finding(f"The picture is {match.placement.turn}.", "fault")
+    known = encoding.normalisation
     if known and encoding.crossed:
-        yield Finding(f"{known.meant_for} means were applied to {encoding.order} data.", "fault")
-    elif encoding.order == "BGR":
+        what = "the means are in reverse order" if encoding.order == "RGB" else "the channels are swapped"
+        yield Finding(f"{known.meant_for} means were applied to {encoding.order} data: {what}.", "fault")
+    elif encoding.order == "BGR" and reading.match:
         text = "The channels are in BGR order: red and blue are swapped for a model of RGB."
         yield Finding(text, "warning")
-    elif encoding.order == "YVU":
-        yield Finding("V comes before U: this is NV21, not NV12.", "warning")
     if known and known.mistake:
         yield Finding(f"The scale is off: the values are {known.name}.", "fault")
+
+
+def storage_oddities(reading: TensorReading) -> Iterator[tuple[StepName, Finding]]:
+    storage, layout = reading.storage, reading.storage.layout
+    if not storage.dtype.isnative:
+        advice = "Write them in the machine's own order: in Java, ByteBuffer.order(ByteOrder.nativeOrder())."
+        yield (
+            "dtype",
+            Finding(f"The values are big-endian, and runtimes take little-endian. {advice}", "fault"),
+        )
+    if storage.wrap:
+        text = "Pixels were read as signed bytes, so 128 to 255 became −128 to −1."
+        yield "values", Finding(f"{text} Read them as unsigned: uint8_t, or & 0xFF in Java.", "fault")
+    if layout.row_padding:
+        text = f"Each row is padded: the row stride is {layout.row_stride:,} bytes, not {layout.row_bytes:,}."
+        yield "layout", Finding(f"{text} Code that assumes packed rows sees a slanted picture.", "warning")
+    if layout.is_yuv and reading.channel_order == "YVU":
+        text = f"V comes before U: this is {_V_FIRST[layout.order]}, not {layout.order}."
+        yield "channel-order", Finding(text, "warning")
 
 
 def _conflict(claim: Layout, found: Layout) -> str:
@@ -92,15 +111,21 @@ def size_words(layout: Layout) -> str:
     return size_text((layout.shape.width, layout.shape.height))
 
 
+def type_words(storage: Storage) -> str:
+    return "big-endian " * (not storage.dtype.isnative) + storage.dtype.name
+
+
 def storage_words(storage: Storage) -> str:
     layout = storage.layout
     details = {
+        "planar YUV 4:2:0": layout.order == "I420",
+        "packed YUV 4:2:2": layout.order in YUV_422,
         f"C2 = {layout.block}": layout.order == "NC1HWC2",
         count(layout.shape.channels, "channel"): layout.shape.channels != 3,
         f"{layout.shape.batch:,} images": layout.shape.batch > 1,
     }
     extra = ", ".join(detail for detail, applies in details.items() if applies)
-    return f"{storage.dtype} {layout.order}, {size_words(layout)}" + f" ({extra})" * bool(extra)
+    return f"{type_words(storage)} {layout.order}, {size_words(layout)}" + f" ({extra})" * bool(extra)
 
 
 def order_words(encoding: PixelEncoding) -> str:

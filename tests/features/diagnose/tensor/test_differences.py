@@ -1,9 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 import geomviz as gv
+from benchmarks.ports import models
 from geomviz.pixels import examples
 
 PHOTO = examples.photo("example:coffee").image()
@@ -31,35 +32,129 @@ def scratched():
     return pixels
 
 
+def one_row_short():
+    pixels = letterbox()
+    pixels[106:533] = 114
+    pixels[107:533] = cv2.resize(np.asarray(PHOTO), (640, 426))
+    return pixels
+
+
+def one_value_off():
+    pixels = letterbox()
+    pixels[401, 333, 1] ^= 16
+    return pixels
+
+
 @pytest.mark.parametrize(
     ("make", "verdict", "words"),
     [
-        (lambda: planes(letterbox()), "identical", "up to rounding"),
-        (lambda: planes(letterbox()).astype(np.float16), "identical", "Type: the model takes float32"),
-        (lambda: planes(letterbox(PHOTO.resize((640, 427)))), "noise", "resampling noise"),
-        (lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.NEAREST))), "noise", "noise"),
-        (lambda: planes(letterbox(top=107)), "fault", "shifted by 0 px in x and 1 px in y"),
+        (lambda: planes(letterbox()), "identical", "Every value equals"),
         (
-            lambda: planes(letterbox(top=0)),
-            "fault",
-            "at 0, 106, and the dump has it letterboxed to 640×427 at 0, 0",
+            lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.BILINEAR))),
+            "noise",
+            "other rounding",
         ),
-        (lambda: planes(letterbox(pad=0)), "fault", "pad value 114, and the dump has pad value 0"),
-        (
-            lambda: planes(letterbox()[..., ::-1]),
-            "fault",
-            "the dump is BGR. Apart from that, the values equal",
-        ),
-        (lambda: planes(letterbox()) * 255, "fault", "the dump has 0 to 255"),
-        (lambda: planes(np.asarray(PHOTO.resize((640, 640)))), "fault", "has it squashed"),
-        (lambda: planes(letterbox()[96:544]), "fault", "the model takes 640×640, and the dump is 640×448"),
-        (lambda: planes(scratched()), "fault", "more than resampling explains"),
+        (lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.NEAREST))), "fault", "nearest"),
+        (lambda: planes(letterbox()).astype(np.float16), "fault", "The values are float16"),
+        (lambda: planes(letterbox()).astype(">f4"), "fault", "big-endian"),
+        (lambda: planes(letterbox().view(np.int8)), "fault", "signed bytes"),
+        (lambda: letterbox(), "fault", "only if the runtime converts them. Nothing else differs"),
+        (lambda: planes(one_row_short()), "fault", "The height is truncated: 426"),
+        (lambda: planes(letterbox(top=107)), "fault", "odd pixel of padding"),
+        (lambda: planes(letterbox(pad=115)), "fault", "The padding is grey 115"),
+        (lambda: planes(letterbox()[..., ::-1]), "fault", "exchanged. Nothing else differs"),
+        (lambda: planes(letterbox()) * np.float32(255 / 256), "fault", "divided by 256"),
+        (lambda: planes(letterbox()) ** 2.2, "fault", "gamma"),
+        (lambda: planes(letterbox()[96:544]), "fault", "640×448"),
+        (lambda: planes(one_value_off()), "fault", "They lie in row 401 and column 333."),
     ],
 )
 def test_noise_is_told_from_faults(make, verdict, words):
     found, differences = compared(make().tobytes())
     assert found == verdict
     assert words in differences
+
+
+def small_vit(resize=None, values=lambda pixels: pixels / 127.5 - 1, photo=PHOTO):
+    pixels = (resize or models.pillow(models.BILINEAR))(np.asarray(photo), (96, 96))
+    tensor = values(pixels.astype(np.float32)).transpose(2, 0, 1)[None].copy()
+    return gv.diagnose_tensor(tensor, image=PHOTO, model="vit", settings={"size": 96}).to_dict()
+
+
+def in_floats(pixels, size):
+    planes = (Image.fromarray(plane.astype(np.float32)) for plane in pixels.transpose(2, 0, 1))
+    return np.dstack([plane.resize(size, Image.Resampling.BILINEAR) for plane in planes])
+
+
+@pytest.mark.parametrize(
+    ("options", "steps"),
+    [
+        ({"resize": in_floats}, []),
+        ({"resize": in_floats, "values": lambda p: np.floor(p) / 127.5 - 1}, []),
+        ({"resize": in_floats, "values": lambda p: p / 128 - 1}, ["normalisation"]),
+        ({"resize": in_floats, "values": lambda p: (np.rint(p) - 127) / 127.5}, ["normalisation"]),
+        ({"resize": models.opencv(cv2.INTER_LINEAR)}, ["resampler"]),
+        (
+            {"resize": models.opencv(cv2.INTER_AREA), "values": lambda p: p[..., ::-1] / 255},
+            ["resampler", "channel-order", "normalisation"],
+        ),
+    ],
+)
+def test_a_slip_as_small_as_rounding_is_still_named(options, steps):
+    comparison = small_vit(**options)["comparison"]
+    assert (comparison["steps"], comparison["explained"]) == (steps, True)
+    assert comparison["verdict"] == ("fault" if steps else "noise")
+
+
+def test_the_reading_takes_the_numbers_that_were_proven():
+    reading = small_vit(values=lambda pixels: pixels / 128 - 1)["readings"][0]
+    assert reading["scale"] == pytest.approx([1 / 128] * 3, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"photo": PHOTO.rotate(2)},
+        {"photo": PHOTO.filter(ImageFilter.GaussianBlur(6))},
+        {"photo": examples.photo("example:cat").image()},
+        {"values": lambda pixels: np.random.default_rng(0).random(pixels.shape, np.float32)},
+        {"values": np.zeros_like},
+    ],
+)
+def test_what_no_step_gives_has_no_explanation(options):
+    comparison = small_vit(**options)["comparison"]
+    assert (comparison["verdict"], comparison["steps"], comparison["explained"]) == ("fault", [], False)
+    assert "no explanation" in comparison["differences"][0]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"stack": lambda frames: np.stack([frames[0], 0 * frames[0]])}, "The second frame is all zeros"),
+        ({"order": (1, 4, 2, 5, 0, 7, 3, 6)}, "another order"),
+    ],
+)
+def test_every_value_of_a_patch_counts(options, words):
+    dump = models.qwen(PHOTO, most=40_000, **options)
+    answer = gv.diagnose_tensor(dump, image=PHOTO, model="qwen2-vl", settings={"max_pixels": 40_000})
+    comparison = answer.to_dict()["comparison"]
+    assert words in comparison["differences"][0]
+    assert comparison["explained"] and comparison["max_error"] > 50
+
+
+def test_a_crop_of_a_photo_is_found_to_the_pixel():
+    dump = models.centre_crop(PHOTO, edge=150, side=96, start=lambda spare: spare // 5)
+    settings = {"size": {"shortest_edge": 96}, "crop_size": 96}
+    answer = gv.diagnose_tensor(dump, image=PHOTO, model="clip", settings=settings).to_dict()
+    assert answer["comparison"]["explained"]
+    assert answer["readings"][0]["source_rect"] == [-25, -10, 200, 140]
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_slices_are_compared(order):
+    model = gv.load_recipe("yolo", imgsz=64).sliced(400)
+    verdict, differences = compared(model.tensor(PHOTO)[:, order], model)
+    assert (verdict, "BGR" in differences) == (("fault", True) if order.step else ("identical", False))
 
 
 def test_the_error_map_shows_where():
@@ -84,7 +179,7 @@ def test_a_model_agrees_with_its_own_tensor(model):
 
 def test_patches_of_another_grid_are_put_together():
     dump = gv.load_recipe("qwen2.5-vl", max_pixels=100_000).tensor(PHOTO)
-    assert "the model takes 588×392, and the dump is 364×252" in compared(dump, "qwen2.5-vl")[1]
+    assert "364×252, where the model resizes to 588×392" in compared(dump, "qwen2.5-vl")[1]
 
 
 def test_a_model_needs_the_source():

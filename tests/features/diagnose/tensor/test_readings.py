@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import geomviz as gv
-from benchmarks.accuracy.tensors import make_fault, misses
+from benchmarks.accuracy.dumps import make_fault
+from benchmarks.accuracy.tensors import read
 from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.features.diagnose.tensor.examples import EXAMPLES
@@ -47,7 +49,7 @@ def test_rgb_means_applied_to_bgr_data():
     assert (reading["layout"], reading["channel_order"], reading["fit"]) == ("NCHW", "BGR", "squash")
     assert reading["scale"] == pytest.approx(1 / 255 / STD)
     assert reading["offset"] == pytest.approx(-MEAN / STD)
-    assert reading["text"].startswith("RGB means were applied to BGR data.")
+    assert reading["text"].startswith("RGB means were applied to BGR data: the channels are swapped.")
 
 
 @pytest.mark.parametrize("garbage", [False, True])
@@ -74,8 +76,8 @@ def test_a_feature_map_is_read_as_its_attribute_line_says():
 
 def test_most_generated_faults_get_their_cause_first():
     photos = [examples.photo(f"example:{name}").image() for name in ("cat", "coffee", "rocket", "portrait")]
-    wrong = {seed: misses(make_fault(photos[seed % 4], seed)) for seed in range(5000, 5030)}
-    assert sum(map(bool, wrong.values())) <= 3, wrong
+    wrong = {seed: read(make_fault(photos[seed % 4], seed)).note for seed in range(5000, 5020)}
+    assert sum(map(bool, wrong.values())) <= 2, wrong
 
 
 STORED = {
@@ -90,6 +92,12 @@ STORED = {
     "turned": lambda p: np.rot90(p),
     "batch": lambda p: np.stack([p, p[::-1, ::-1]]).transpose(0, 3, 1, 2),
     "nv12": nv12,
+    "i420": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_I420),
+    "yv12": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_YV12),
+    "yuyv": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_YUYV).reshape(96, -1),
+    "uyvy": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_UYVY).reshape(96, -1),
+    "big-endian": lambda p: (p / 255).astype(">f4"),
+    "signed": lambda p: ((p.view(np.int8) / 255 - MEAN) / STD).astype(np.float32),
 }
 
 
@@ -102,7 +110,9 @@ def test_the_code_of_a_reading_gives_the_image_back(kind, header, tmp_path, monk
         np.save(stream, STORED[kind](image)) if header else stream.write(STORED[kind](image).tobytes())
     scope = {}
     exec(first(name, image=PHOTO)["code"], scope)
-    assert np.abs(scope["rgb"][:, :150] - image).mean() < (4 if kind == "nv12" else 0.1)
+    assert np.abs(scope["rgb"][:, :150] - image).mean() < (
+        4 if kind in ("nv12", "i420", "yv12", "yuyv", "uyvy") else 0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -211,6 +221,51 @@ def test_random_bytes_have_no_reading(size):
     assert report.scene().panels[0].title == "No reading fits"
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda noise: noise.normal(size=50_176).cumsum().astype(np.float32),
+        lambda noise: noise.permutation(pixels(96, 96).reshape(-1, 3)),
+        lambda noise: (np.sin(np.arange(110_592) / 17.3) * 9000).astype(np.int16),
+    ],
+)
+def test_bytes_with_a_pattern_and_no_picture_are_not_read_with_confidence(make):
+    report = gv.diagnose_tensor(make(np.random.default_rng(0)).tobytes())
+    assert not report.to_dict()["sure"]
+    assert report.findings[0].startswith("No reading")
+
+
+@pytest.mark.parametrize(
+    ("make", "keys", "words"),
+    [
+        (lambda p: (p / 127.5 - 1).astype(">f2"), {"dtype": "float16", "byte_order": "big"}, "big-endian"),
+        (lambda p: p.transpose(2, 0, 1).astype(">f4"), {"layout": "NCHW", "byte_order": "big"}, "big-endian"),
+        (lambda p: p.view(np.int8).astype(np.float32), {"signed_wrap": True}, "signed bytes"),
+        (lambda p: p / np.float32(255**2), {"signed_wrap": False}, "twice"),
+        (lambda p: ((p / 255**2 - MEAN) / STD).astype(np.float32), {}, "ImageNet's mean and std of pixels"),
+        (lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_I420), {"layout": "I420"}, "planar"),
+        (lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_YUYV), {"layout": "YUYV"}, "4:2:2"),
+    ],
+)
+def test_slips_of_storage_show_without_the_source(make, keys, words):
+    reading = first(make(pixels(150, 96)).tobytes())
+    assert reading.items() >= {"width": 150, "height": 96, **keys}.items()
+    assert words in reading["text"]
+
+
+def test_v_before_u_in_planes_is_yv12():
+    assert "this is YV12" in first(STORED["yv12"](pixels(150, 96)).tobytes(), image=PHOTO)["text"]
+
+
+@pytest.mark.parametrize(("batch", "layout", "bars"), [(16, "NCHW", 0), (16, "NHWC", 8), (21, "NHWC", 0)])
+def test_a_large_batch_needs_no_shape(batch, layout, bars):
+    boxes = ((9 * n, 5 * n, 9 * n + 400, 5 * n + 280) for n in range(batch))
+    images = np.stack([PHOTO.resize((64, 64 - 2 * bars), box=box) for box in boxes])
+    images = np.pad(images, [(0, 0), (bars, bars), (0, 0), (0, 0)], constant_values=114) / np.float32(255)
+    reading = first((images.transpose(0, 3, 1, 2) if layout == "NCHW" else images).tobytes())
+    assert [reading[key] for key in ("batch", "layout", "width", "height")] == [batch, layout, 64, 64]
+
+
 def test_the_command(tmp_path, capsys):
     pixels()[..., ::-1].tofile(tmp_path / "frame")
     arguments = ["diagnose", "tensor", str(tmp_path / "frame"), "--image", "example:coffee", "--json"]
@@ -255,7 +310,7 @@ def test_each_example_is_diagnosed_and_drawn(name, photo):
         {},
         optional={
             "dtype": st.sampled_from(["int8", "float16", "float64"]),
-            "layout": st.sampled_from(["NCHW", "NHWC", "NC1HWC2", "NV12"]),
+            "layout": st.sampled_from(["NCHW", "NHWC", "NC1HWC2", "NV12", "I420", "YUYV"]),
             "shape": st.lists(st.integers(1, 9), min_size=1, max_size=6),
             **dict.fromkeys(["width", "height", "channels", "block", "row_stride"], st.integers(1, 12)),
         },

@@ -12,27 +12,29 @@ _HOPELESS = 14
 
 def dtype_evidence(view: StridedView, hints: Hints) -> dict[DType, float]:
     """Points for each type that a strided view of bytes may hold."""
-    if hints.chosen.dtype:
-        return {np.dtype(hints.chosen.dtype): 0.0}
     rows = view.spread(0, view.rows - 1)
     points = _from_bytes(view.left(view.values(rows)), view.left(view.values(rows + 1)))
+    if hints.chosen.dtype:
+        named = (dtype for dtype in points if dtype.name == hints.chosen.dtype)
+        return {max(named, key=points.__getitem__): 0.0}
     if (claimed := hints.claimed_dtype) is not None:
         # Bytes are often saved as uint8 whatever they hold. A wider type is rarely declared in error.
-        points[claimed] = points.get(claimed, 0) + (5 if claimed.itemsize == 1 else 18)
+        points.setdefault(claimed, 0)
+        for dtype in points.keys() & {claimed, claimed.newbyteorder()}:
+            points[dtype] += 5 if claimed.itemsize == 1 else 18 + 2 * (dtype == claimed != claimed.name)
     return {dtype: value for dtype, value in points.items() if value > max(points.values()) - _HOPELESS}
 
 
 def _from_bytes(rows: Bytes, below: Bytes) -> dict[DType, float]:
     """Given some rows, and the row below each."""
-    half, single, double = (_float_likeness(rows, below, np.dtype(name)) for name in ("f2", "f4", "f8"))
+    floats: dict[str, float] = {}
     # The upper half of a float is much like a float itself, so the widest that fits is taken.
-    floats = {
-        "float64": double,
-        "float32": single * (1 - double),
-        "float16": half * (1 - max(single, double)),
-    }
+    for size in (8, 4, 2):
+        wider = max(floats.values(), default=0)
+        little, big = (_float_likeness(rows, below, np.dtype(f"{end}f{size}")) for end in "<>")
+        floats |= {f"<f{size}": little * (1 - wider), f">f{size}": big * (1 - max(wider, little))}
     signed, integer = _signedness(rows, below), 1 - max(floats.values())
-    points = {name: 20 * (likeness - 1) for name, likeness in floats.items()}
+    points = {name: 20 * (likeness - 1) - 2 * name.startswith(">") for name, likeness in floats.items()}
     points |= {"uint8": 20 * (integer - 1) - max(signed, 0), "int8": 20 * (integer - 1) + min(signed, 0) - 1}
     return {np.dtype(name): value for name, value in points.items()}
 
@@ -41,10 +43,12 @@ def _float_likeness(rows: Bytes, below: Bytes, dtype: DType) -> float:
     """From 0 to 1. Floats are of a plausible size, and their last byte is unlike their other bytes."""
     whole = rows.shape[1] // dtype.itemsize * dtype.itemsize
     words, under = (part[:, :whole].reshape(-1, dtype.itemsize) for part in (rows, below))
+    if dtype.byteorder == ">":
+        words, under, dtype = words[:, ::-1], under[:, ::-1], dtype.newbyteorder()
     # Blank areas say little. Garbage is left out by its last byte, which is unlike that of the row below.
     steady = np.abs((words - under).view(np.int8).astype(np.int16)) <= 2
     telling = steady[:, -1] & (words != under).any(axis=1) & words.any(axis=1)
-    words, steady = words[telling], steady[telling]
+    words, steady = np.ascontiguousarray(words[telling]), steady[telling]
     sane = plausible(words.view(dtype)[:, 0])
     if np.count_nonzero(sane) < 16:
         return 0.0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.storage.strided import Levels, StridedView, bits, is_noise
-from geomviz.geometry.layout import Layout
+from geomviz.geometry.layout import YUV_420, YUV_422, Layout
 
 _PERIODS = (1, 2, 3, 4, 8, 16, 32)
 _COMMON_ASPECTS = np.array([4 / 3, 3 / 2, 16 / 9, 3 / 4, 2 / 3, 9 / 16])
@@ -22,8 +22,17 @@ _NARROW = 48
 def structure_evidence(view: StridedView, layout: Layout) -> float:
     """For everything about the layout except its width."""
     period = layout.strides["w"] // layout.itemsize
-    points = _pixels(view, period) + _lanes(view, layout, period)
-    return points + _planes(view, layout) + _chroma(view, layout) + _batch(view, layout)
+    pixels = (
+        max(_pixels(view, period), _pixels(view, 4)) if layout.order in YUV_422 else _pixels(view, period)
+    )
+    points = pixels + _lanes(view, layout, period)
+    return (
+        points
+        + _planes(view, layout)
+        + _chroma(view, layout)
+        + _packed_chroma(view, layout)
+        + _batch(view, layout)
+    )
 
 
 def _pixels(view: StridedView, period: int) -> float:
@@ -68,7 +77,7 @@ def _planes(view: StridedView, layout: Layout) -> float:
     first, starts = edges(0), np.arange(1, min(planes, 3)) * height
     shared = [_likeness(first, edges(row)) - _likeness(first, edges(row + shift)) for row in starts.tolist()]
     share = np.mean(shared, axis=0).max()
-    return max(float(np.clip(50 * (share - 0.08), -5, 12)), 7 if _breaks_before(view, starts) else -5)
+    return max(float(np.clip(50 * (share - 0.08), -5, 12)), 7 if _breaks(view, starts, height).all() else -5)
 
 
 def _likeness(edges: Levels, others: Levels) -> Floats:
@@ -80,32 +89,63 @@ def _likeness(edges: Levels, others: Levels) -> Floats:
 
 
 def _chroma(view: StridedView, layout: Layout) -> float:
-    """U and V stay near 128, and each is more like itself than like the other."""
-    if layout.order != "NV12":
+    """U and V stay near 128. In pairs, each is more like itself than like the other. Planes are half rows."""
+    if layout.order not in YUV_420:
         return 0
-    levels = view.left(view.levels(view.spread(layout.shape.height, layout.sizes["h"], 48)))
+    rows = view.spread(layout.shape.height, layout.sizes["h"], 48)
+    whole, half = view.levels(rows), view.columns // 2
+    levels = view.left(whole)
     if levels.shape[1] < 3:
         return 0
     alternating = bits(levels[:, 2:] - levels[:, :-2]).mean() < 0.95 * bits(np.diff(levels)).mean()
     colour = np.abs(levels - 128).mean()
-    return 9 if colour < 6 or (alternating and colour < 70) else -9
+    if layout.order == "NV12":
+        return 9 if colour < 6 or (alternating and colour < 70) else -9
+    left, right = whole[:, : half // 2 + 1], whole[:, half : half + half // 2 + 1]
+    halved = bits(right - left).mean() < 0.95 * bits(view.levels(rows + 1)[:, : half // 2 + 1] - left).mean()
+    return 10 if halved and not alternating and colour < 70 else 8 if colour < 6 else -9
+
+
+def _packed_chroma(view: StridedView, layout: Layout) -> float:
+    """Of four bytes, the two Ys are neighbours. U and V stay near 128, and change less than Y does."""
+    if layout.order not in YUV_422:
+        return 0
+    fours, first = view.top[:, : view.top.shape[1] // 4 * 4], int(layout.order == "UYVY")
+    if not fours.shape[1] > 4:
+        return -9
+    luma, chroma = fours[:, first::2], fours[:, 1 - first :: 2]
+    next_to, next_but_one = bits(np.diff(luma)).mean(), bits(luma[:, 2:] - luma[:, :-2]).mean()
+    is_calm = bits(chroma[:, 2:] - chroma[:, :-2]).mean() < 0.85 * next_but_one
+    is_centred = np.abs(chroma.mean() - 128) < 24 and np.ptp(chroma) < 230
+    return 12 if next_to < next_but_one and is_calm and is_centred else -12
 
 
 def _batch(view: StridedView, layout: Layout) -> float:
-    """One image ends where the next begins."""
-    if layout.shape.batch == 1:
+    """One image ends where the next begins, and nowhere between. Letterboxes meet in blank rows."""
+    batch, rows = layout.shape.batch, layout.strides["n"] // layout.row_stride
+    if batch == 1:
         return 0
-    starts = np.arange(1, min(layout.shape.batch, 9)) * (layout.strides["n"] // layout.row_stride)
-    return 1 if _breaks_before(view, starts) else -8
+    starts = np.arange(1, min(batch, 9)) * rows
+    if _breaks(view, starts, rows).mean() > 0.7:
+        is_one_plane = layout.order == "NHWC" or layout.shape.channels == 1
+        within = (np.r_[0, starts[:3]] + rows // n for n in (2, 3) if is_one_plane and rows % n == 0)
+        return -8 if any(_breaks(view, some, rows).all() for some in within) else 1 if batch < 6 else 4
+    around = view.left(view.levels(np.r_[starts - 1, starts]))
+    period = layout.strides["w"] // layout.itemsize
+    return -2 if (around[:, period:] == around[:, :-period]).all() else -8
 
 
-def _breaks_before(view: StridedView, starts: Ints) -> bool:
-    """True if each of these rows, unlike its neighbours, is no more like the row above than a far one."""
-    rows = [view.left(view.levels(np.maximum(starts + offset, 0))) for offset in (-2, -1, 0, 1)]
+def _breaks(view: StridedView, starts: Ints, height: int) -> Bools:
+    """Which of these rows, unlike its neighbours, is no more like the row above than a far one."""
+    places = np.r_[np.add.outer([-2, -1, 0, 1], starts).ravel(), np.abs(starts - height // 2)].clip(0)
+    *rows, distant = view.as_levels(np.ascontiguousarray(view.left(view.values(places)))).reshape(
+        5, len(starts), -1
+    )
     before, across, after = bits(np.diff(rows, axis=0)).mean(axis=2)
-    far = bits(rows[2] - view.left(view.levels(starts - starts[0] // 2))).mean(axis=1)
-    breaks = (across > np.maximum(before, after) + 1.5) & (across > 0.8 * far) & (before * after > 0)
-    return bool(breaks.all())
+    far = bits(rows[2] - distant).mean(axis=1)
+    return np.asarray(
+        (across > np.maximum(before, after) + 1.5) & (across > 0.8 * far) & (before * after > 0)
+    )
 
 
 def width_evidence(view: StridedView, layout: Layout, hints: Hints) -> Floats:
@@ -113,6 +153,7 @@ def width_evidence(view: StridedView, layout: Layout, hints: Hints) -> Floats:
     seen = _column_evidence(view, layout)[: layout.shape.width]
     widths, height = np.arange(1, len(seen) + 1), layout.shape.height
     usual = _usual_sizes(widths, height) + _usual_padding(widths * layout.strides["w"], view.stride)
+    usual -= 6 * (widths % 2) * layout.is_yuv
     strips = _strips(widths, height, hints.claim)
     return seen + usual + _expected_width(widths, height, hints) + strips - float(strips[-1])
 
@@ -125,7 +166,7 @@ def _column_evidence(view: StridedView, layout: Layout) -> Floats:
     """What the columns say, for each width that the stride allows."""
     period = layout.strides["w"] // layout.itemsize
     widest = view.columns // period
-    rows = view.spread(0, view.rows - 1)
+    rows = view.spread(0, layout.shape.height - 1 if layout.order == "I420" else view.rows - 1)
 
     def pixels(levels: Levels) -> Levels:
         return levels[:, : widest * period].reshape(len(rows), -1, period)[..., : layout.shape.channels]
@@ -201,7 +242,11 @@ def _expected_width(widths: Ints, height: int, hints: Hints) -> Floats:
     points = np.zeros(len(widths))
     if hints.source_size:
         points += 1.5 * (np.abs(widths - height * hints.source_size[0] / hints.source_size[1]) < 1)
-    if hints.expected and hints.expected.height == height:
+    if (
+        hints.expected
+        and hints.expected.height == height
+        and not (hints.claim and height in hints.claim.shape[2:])
+    ):
         points += 4 * (widths == hints.expected.width)
     if hints.claim and height in (sides := list(hints.claim.shape[1:])):
         sides.remove(height)

@@ -20,12 +20,13 @@ from geomviz.features.diagnose.tensor.storage.layouts import (
 )
 from geomviz.features.diagnose.tensor.storage.strided import UINT8, DType, StridedView
 from geomviz.features.diagnose.tensor.storage.strides import Autocorrelation, smooth_strides, stride_evidence
-from geomviz.geometry.layout import AXES, Layout, Order, Shape
+from geomviz.features.diagnose.tensor.storage.wrapping import Wrap, find_wrap
+from geomviz.geometry.layout import AXES, YUV_420, YUV_422, Layout, Order, Shape
 
 _FIRST_ROUND, _FINALISTS, _WIDTHS_EACH = 120, 6, 3
 _HOPELESS = 25
 """Points behind the leader."""
-_BATCHES = range(1, 9)
+_USUAL_BATCH, _MOST_BATCH = 8, 128
 _BLOCKS = (2, 4, 8, 16, 32)
 _CHANNEL_POINTS = {3: 0.0, 4: -1.0, 1: -2.0}
 
@@ -35,9 +36,11 @@ class Storage:
     layout: Layout
     dtype: DType
     points: float = 0
+    wrap: Wrap | None = None
 
     def picture(self, data: Bytes, n: int = 0, step: int = 1) -> NDArray[Any]:
-        return self.layout.picture(data, self.dtype, n, step)
+        values = self.layout.picture(data, self.dtype, n, step)
+        return self.wrap.undone(values) if self.wrap else values
 
     def plus(self, points: float) -> "Storage":
         return replace(self, points=self.points + points)
@@ -52,23 +55,31 @@ class Kind:
     batch: int
     block: int
 
+    @property
+    def is_yuv(self) -> bool:
+        return self.order in YUV_420 + YUV_422
+
     def sized(self, itemsize: int, height: int, width: int) -> Layout:
         return Layout(self.order, Shape(self.batch, self.channels, height, width), itemsize, block=self.block)
 
     def rows(self, height: int) -> int:
         """The rows of memory that pictures of this height take."""
-        layout = self.sized(1, height, 2)
-        return layout.nbytes // layout.row_stride
+        if self.order in YUV_420:
+            return self.batch * (height + (height + 1) // 2)
+        planes = {"NCHW": self.channels, "NC1HWC2": -(-self.channels // self.block)}.get(self.order, 1)
+        return self.batch * planes * height
 
     def fillings(self, view: StridedView, chosen: TensorSettings) -> Iterator[Layout]:
         """The largest layout of this kind in the view's whole rows, and that with a last row cut short."""
-        if self.order == "NV12" and view.dtype != "uint8" and not chosen.layout:
+        if self.is_yuv and view.dtype != "uint8" and not chosen.layout:
+            return
+        if self.batch > 1 and view.rows % self.batch and (view.rows + 1) % self.batch:
             return
         itemsize = view.dtype.itemsize
         pixel_bytes = self.sized(itemsize, 1, 2).strides["w"]
         for rows, last_row in ((view.rows, view.stride), (view.rows + 1, view.data.size % view.stride)):
             widest = min(last_row, view.columns * itemsize) // pixel_bytes
-            width = chosen.width or (widest // 2 * 2 if self.order == "NV12" else widest)
+            width = chosen.width or (widest // 2 * 2 if self.is_yuv else widest)
             height = chosen.height or 2 * rows // self.rows(2)
             layout = self.sized(itemsize, height, width)
             may_leave_rows = self.batch == 1 and rows == view.rows
@@ -84,7 +95,8 @@ def find_storages(data: Bytes, hints: Hints) -> tuple[list[Storage], bool]:
     found = _best(search.candidates(), _FIRST_ROUND)
     found = _best(map(search.with_structure, found), _FINALISTS)
     found = _best((one for storage in found for one in search.with_widths(storage)), _FINALISTS)
-    return found, bool(search.measured)
+    wraps = (find_wrap(one.picture(data, step=1 + max(one.layout.shape[2:]) // 1024)) for one in found)
+    return [replace(one, wrap=wrap) for one, wrap in zip(found, wraps, strict=True)], bool(search.measured)
 
 
 def declared_storage(size: int, hints: Hints) -> Storage | None:
@@ -110,7 +122,7 @@ class _Search:
 
     def candidates(self) -> Iterator[Storage]:
         """Every kind at every stride and type, as wide as its rows allow."""
-        kinds, claim = _likely_kinds(self.hints), self.hints.claim
+        kinds, claim = _likely_kinds(self.hints, self.size), self.hints.claim
         strides = {kind: self._strides(kind) for kind in kinds}
         stride_points = self._stride_points(set().union(*strides.values()))
         for kind, kind_points in kinds.items():
@@ -192,10 +204,12 @@ def _claim_points(layout: Layout, claim: Layout | None) -> float:
     return 5 if (layout.order, layout.shape.height) == (claim.order, claim.shape.height) else 1
 
 
-def _likely_kinds(hints: Hints) -> dict[Kind, float]:
+def _likely_kinds(hints: Hints, size: int) -> dict[Kind, float]:
     """Those that the user's choices allow, each with its points for being usual or expected."""
     chosen, claim = hints.chosen, hints.claim
-    channels, batches, blocks = dict(_CHANNEL_POINTS), dict.fromkeys(_BATCHES, 0.0), set(_BLOCKS)
+    channels, blocks = dict(_CHANNEL_POINTS), set(_BLOCKS)
+    batches = dict.fromkeys(range(1, _USUAL_BATCH + 1), 0.0)
+    batches |= {n: -1.0 - (n % 4 > 0) for n in range(_USUAL_BATCH + 1, _MOST_BATCH + 1) if size % n == 0}
     if hints.expected and hints.expected.batch > 1:
         batches[hints.expected.batch] = 4
     if claim:
@@ -221,7 +235,14 @@ def _likely_kinds(hints: Hints) -> dict[Kind, float]:
 
 def _is_distinct(kind: Kind, hints: Hints) -> bool:
     """False for a kind that cannot be, or that is only another name for a commoner one."""
-    if kind.order == "NV12":
+    is_usual = kind.order in ("NCHW", "NHWC") and kind.channels != 4
+    if (
+        kind.batch > _USUAL_BATCH
+        and not is_usual
+        and not (hints.claim and hints.claim.shape.batch == kind.batch)
+    ):
+        return False
+    if kind.is_yuv:
         return kind.channels == 3
     if kind.channels > 1:
         return True
@@ -231,7 +252,7 @@ def _is_distinct(kind: Kind, hints: Hints) -> bool:
 
 
 def _rarity(kind: Kind) -> float:
-    special = kind.order in ("NC1HWC2", "NV12")
+    special = kind.order == "NC1HWC2" or kind.is_yuv
     alpha_plane = kind.order != "NHWC" and kind.channels == 4
     unpadded_block = kind.order == "NC1HWC2" and kind.channels % kind.block == 0
     return special + 3 * alpha_plane + 3 * unpadded_block

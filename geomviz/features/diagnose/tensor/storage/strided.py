@@ -72,11 +72,11 @@ class StridedView:
         """Rows of values, from 0 to 255. A value that no picture could hold becomes noise."""
         if self.dtype.itemsize == 1:
             return values.astype(np.int16) + np.int16(128 * (self.dtype.kind == "i"))
-        low, high = self._range
+        (low, high), size = self._range, self.dtype.itemsize
         with np.errstate(invalid="ignore", over="ignore"):
             scaled = (values.astype(np.float32) - low) * (255 / (high - low))
             sane = (np.abs(scaled - 128) < 512) & ((values == 0) | (np.abs(values) > 1e-12))
-        noise = values.view(np.uint8)[:, :: self.dtype.itemsize]
+        noise = values.view(np.uint8)[:, (self.dtype.byteorder == ">") * (size - 1) :: size]
         return np.where(sane, scaled.clip(0, 255), noise).astype(np.int16)
 
     def left(self, rows: NDArray[Any]) -> NDArray[Any]:
@@ -85,7 +85,7 @@ class StridedView:
 
     @cached_property
     def top(self) -> Levels:
-        """Rows that hold no NV12 chroma."""
+        """Rows that hold no chroma of 4:2:0."""
         return self.left(self.levels(self.spread(0, self.rows * 2 // 3)))
 
     def entropy(self, period: int) -> float:

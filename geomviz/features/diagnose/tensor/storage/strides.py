@@ -79,7 +79,7 @@ def smooth_strides(data: Bytes) -> set[int]:
     plausible = range(max(_SHORTEST_PART, side // 2), min(8 * side, _MAX_STRIDE))
     divisors = [n for n in plausible if data.size % n == 0]
     found: set[int] = set()
-    for dtype in map(np.dtype, ("uint8", "float16", "float32")):
+    for dtype in map(np.dtype, ("uint8", "float16", "float32", ">f4")):
         if strides := [n for n in divisors if n % dtype.itemsize == 0]:
             view = StridedView(data, strides[0], dtype)
             roughness = {stride: _roughness(view, stride) for stride in strides}

@@ -1,0 +1,221 @@
+"""The verdict on one tensor of one photo. An account is fitted, run on the photo, and held to every value."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from geomviz.core.errors import InputError
+from geomviz.core.words import number, percent
+from geomviz.differences.account import Account
+from geomviz.differences.difference import Difference, StepName
+from geomviz.differences.fitting import fitted, padding_of
+from geomviz.differences.lines import ROUNDED
+from geomviz.differences.narrowing import narrowing
+from geomviz.differences.review import review
+from geomviz.geometry.route import main_view, route
+from geomviz.geometry.stages import Resize
+from geomviz.geometry.views import view_sizes, views
+from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, FLOAT_ORDER, ROUNDING, gap, same_shape
+from geomviz.pixels.photo import Photo
+from geomviz.pixels.run import Run
+
+Verdict = Literal["identical", "noise", "fault"]
+Tensor = NDArray[Any]
+
+_MOST_LEFT = 0.3
+_CELL, _CELL_BIAS = 16, 1.25
+"""Rounding leaves no cell of this many pixels a side off by that many levels on average."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    verdict: Verdict
+    differences: Sequence[Difference] = ()
+    unexplained: str = ""
+    """What is left of the error once the differences are allowed for. Empty if they give every value."""
+    account: Account | None = None
+    """Of the tensor, if one fits closely."""
+    left: float = 0
+    """The mean error that the differences leave, in levels."""
+
+
+def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: float = 0) -> Proof:
+    """`wanted` is the reference's tensor. `step` is the levels that the storage of `got` may have cost."""
+    level, alike = float(reference.gain.max()), wanted.size == got.size
+
+    def named(name: StepName, text: str) -> Proof:
+        return Proof("fault", [Difference(name, text, reference.size)])
+
+    worst = gap(wanted, got, level, 0).worst if alike else np.inf
+    if worst <= FLOAT_ORDER + step:
+        return Proof("identical", account=reference)
+    if broken := got.size - np.count_nonzero(np.isfinite(got)):
+        return Proof("fault", unexplained=f"{percent(broken / got.size)} of the values are NaN or infinite.")
+    if got.min() == got.max() and wanted.min() != wanted.max():
+        return Proof(
+            "fault", unexplained=f"Every value is {got.min():.4g}: the buffer may not have been filled."
+        )
+    step = max(step, COARSE_TYPES.get(reference.dtype, 0))
+    narrowed = narrowing(wanted, got, level, reference.size) if alike and not step else None
+    if narrowed and worst <= (COARSE_TYPES["bfloat16"] if narrowed.step == "dtype" else 1 / level + ROUNDING):
+        return Proof("fault", [narrowed])
+    account = None
+    with suppress(InputError):  # a plan that was guessed may be past a limit
+        account = fitted(reference, photo, got, reference.dtype)
+    proof = account and _replayed(
+        reference, replace(account, doubt=max(account.doubt, step)), photo, got, step
+    )
+    # Where the reference's own filter is not known, only its values can show that a filter is the same.
+    may_be_noise = alike and (worst <= ROUNDING + step or not reference.own_filter)
+    if proof and not proof.unexplained and (proof.differences or may_be_noise):
+        return proof
+    if alike and gap(np.sort(wanted, None), np.sort(got, None), level, 0).worst <= CONSTANTS + step:
+        axes = (
+            "the axes inside and between patches" if "patch" in reference.output.packing else "axes and views"
+        )
+        return named("layout", f"The values are the right ones in another order. Check the order of {axes}.")
+    if alike and (curve := _curve(reference, wanted, got)):
+        return named("values", curve)
+    pictures = reference.views(got) if same_shape(got.shape, wanted.shape) else None
+    # Differences that do not give every value are kept only if they take most of the error away.
+    whole = (
+        float(np.abs(got.ravel() - wanted.ravel().astype(np.float32)).mean()) / level if pictures else np.inf
+    )
+    if proof and proof.differences and (proof.account or proof.left < _MOST_LEFT * whole):
+        return proof
+    if pictures is None:
+        return Proof("fault", unexplained="The picture in it is not one that geomviz can make of this image.")
+    rights = reference.views(wanted) or ()
+    misses = [
+        reference.levels(one) - reference.levels(right) for one, right in zip(pictures, rights, strict=True)
+    ]
+    far = gap(wanted, got, level, ROUNDING + step)
+    return Proof("fault", unexplained=_misses_text(misses, far.worst, far.beyond / got.size, ROUNDING + step))
+
+
+def _replayed(reference: Account, account: Account, photo: Photo, got: Tensor, step: float) -> Proof:
+    differences = review(reference, account)
+    # A filter that only comes nearest is no finding: the error may have any cause.
+    differences = [one for one in differences if not (account.own_filter and one.step == "resampler")]
+    allowed, pictures = ROUNDING + step, account.views(got) or []
+    misses = list(_misses(account, photo, pictures, allowed))
+    beyond = sum(np.count_nonzero(np.abs(miss) > allowed) for miss in misses) / sum(m.size for m in misses)
+    worst = max(float(np.abs(miss).max()) for miss in misses)
+    is_resized = any(isinstance(stage.primitive, Resize) for stage in route(main_view(account.plan)))
+    is_rounding = is_resized and not beyond and all(_cancels_out(miss, step) for miss in misses)
+    unexplained = ""
+    if not (is_rounding or worst <= max(account.doubt, step) < 1.01):
+        unexplained = _misses_text(misses, worst, beyond, allowed)
+    for text, is_blank in _outside_the_views(account, got):
+        if is_blank:
+            differences.append(Difference("values", text, reference.size))
+        else:
+            unexplained = f"{unexplained} {text}".strip()
+    verdict: Verdict = "fault" if differences or unexplained else "noise"
+    left = float(np.mean([np.abs(miss).mean() for miss in misses]))
+    return Proof(verdict, differences, unexplained, None if account.own_filter else account, left)
+
+
+def _misses(account: Account, photo: Photo, pictures: Sequence[Tensor], allowed: float) -> Iterator[Tensor]:
+    """For each view, the levels by which each value is not what the account makes of the photo."""
+    planes, sign = np.argsort([*map("RGB".index, account.order)]), -1 if account.inverted else 1
+    unclipped = None
+    for index, (view, made) in enumerate(
+        zip(views(account.plan), Run(photo, account.plan).views(), strict=True)
+    ):
+        got = ((pictures[index][..., planes] - account.offset) / (sign * account.gain)).astype(np.float32)
+        miss, outside = got - np.asarray(made), padding_of(view)
+        if account.pad and account.pad.extension == "constant":  # its value need not be an 8-bit colour
+            own = got[outside] - account.pad.levels
+            miss[outside] = np.where(np.abs(own) < np.abs(miss[outside]), own, miss[outside])
+        if np.abs(miss).max() > allowed and not account.own_filter:
+            # Libraries clip a filter's overshoot at different points. At half the contrast none is clipped.
+            if unclipped is None:
+                faint = Image.eval(photo.image(), lambda level: level // 2 + 64)
+                unclipped = Run(Photo("", photo.size, faint.copy), account.plan).views()
+            overshoot = 2 * np.asarray(unclipped[index], np.float32) - 127.5 - np.asarray(made)
+            far = (np.abs(miss) > allowed) & (miss * overshoot > 0) & ~outside[..., None]
+            miss[far] -= np.sign(miss[far]) * np.minimum(np.abs(overshoot[far]), np.abs(miss[far]))
+        yield miss
+
+
+def _cancels_out(miss: Tensor, step: float) -> bool:
+    rows, columns = (np.arange(0, max(side - _CELL, 0) + 1, _CELL) for side in miss.shape[:2])
+    sums = np.add.reduceat(np.add.reduceat(miss, rows, axis=0), columns, axis=1)
+    areas = np.outer(np.diff(rows, append=len(miss)), np.diff(columns, append=miss.shape[1]))
+    is_even = np.abs(sums / areas[..., None]).max() <= _CELL_BIAS + step
+    return bool(is_even and miss.std() <= ROUNDED + step / 2)
+
+
+def _outside_the_views(account: Account, got: Tensor) -> Iterator[tuple[str, bool]]:
+    """What is wrong with the copies in time and the empty slots, and whether that is all there is to say."""
+    output, pixels = account.output, sum(width * height for width, height in view_sizes(account.plan))
+    frames = output.frames if output.packing == "merged-patches" else 1
+    if frames > 1:
+        copies = got.reshape(-1, frames, output.patch**2)
+        if not copies[:, 1:].any():
+            which = "The second frame is" if frames == 2 else "The frames after the first are"
+            yield (
+                f"{which} all zeros, where the reference repeats the image in each of {frames} frames.",
+                True,
+            )
+        elif (copies != copies[:, :1]).any():
+            yield f"The {frames} frames in time differ, where the reference's are copies.", False
+    if (slots := got.ravel()[3 * frames * pixels :]).any():
+        is_blank = bool(np.ptp(slots) == 0)
+        held = number(float(slots[0]), 4) if is_blank else "other values"
+        yield f"The empty slots hold {held}, where the reference's hold zeros.", is_blank
+
+
+def _curve(reference: Account, wanted: Tensor, got: Tensor) -> str:
+    """Whether each value follows from the right one alone, though not by a line."""
+    if reference.dtype == "bfloat16" or (pictures := reference.views(got)) is None:
+        return ""
+    right, found = (
+        np.concatenate([reference.levels(view).reshape(-1, 3) for view in some])
+        for some in (reference.views(wanted) or (), pictures)
+    )
+    bend = 0.0
+    for levels, values in zip(np.rint(right.T).clip(0, 255).astype(np.int64), found.T, strict=True):
+        counts = np.bincount(levels)
+        table, used = np.bincount(levels, values) / np.maximum(counts, 1), np.flatnonzero(counts)
+        if np.abs(table[levels] - values).max() > 0.01 * np.ptp(values) or len(used) < 16:
+            return ""
+        if (counts[used] > 1).mean() < 0.8 or (
+            np.abs(np.diff(table[used], 2)) > np.ptp(values) / 16
+        ).sum() > 4:
+            return ""  # any table fits a few scattered values
+        line = np.polyval(np.polyfit(used, table[used], 1), used)
+        bend = max(bend, np.abs(line - table[used]).max() / max(np.ptp(values), 1e-9))
+    if bend < 0.01:
+        return ""
+    is_clamped = (
+        np.abs(np.clip(wanted.ravel(), got.min(), got.max()) - got.ravel()).max() < reference.gain.max()
+    )
+    if is_clamped:
+        return f"The values are clamped to {got.min():.4g} and {got.max():.4g}, and the reference's are not."
+    return "Each value follows from the right one by a curve, not a line: look for a gamma or a lookup table."
+
+
+def _misses_text(misses: Sequence[Tensor], worst: float, share: float, allowed: float) -> str:
+    most = f"by up to {number(worst, 1)} levels of 255"
+    if not share:
+        return f"The values are off {most}, which is not how rounding leaves them."
+    text = f"{percent(share)} of the values are off by more than rounding, {most}."
+    wrong = [(n, far) for n, miss in enumerate(misses) if (far := (np.abs(miss) > allowed).any(axis=2)).any()]
+    if len(wrong) != 1:
+        return text
+    (index, far), view = wrong[0], f" of view {wrong[0][0] + 1}" * (len(misses) > 1)
+    rows, columns = (np.flatnonzero(far.any(axis=axis)) for axis in (1, 0))
+    if (np.ptp(rows) + 1) * (np.ptp(columns) + 1) > far.size / 3:
+        return text + f" They are all in view {index + 1}." * bool(view)
+    return f"{text} They lie in {_span('row', rows)} and {_span('column', columns)}{view}."
+
+
+def _span(noun: str, places: Tensor) -> str:
+    return f"{noun} {places[0]}" if len(places) == 1 else f"{noun}s {places[0]} to {places[-1]}"

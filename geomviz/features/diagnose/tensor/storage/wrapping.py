@@ -1,0 +1,49 @@
+"""Pixels that were read as signed bytes on their way to floats, so that 128 to 255 became −128 to −1."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Wrap:
+    cuts: tuple[float, ...]
+    """For each channel, the value below which a pixel has wrapped around."""
+    periods: tuple[float, ...]
+    """What 256 levels are worth in it; 0 if nothing wraps there."""
+
+    def undone(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(values + (values < self.cuts) * np.array(self.periods, np.float32))
+
+
+def find_wrap(picture: NDArray[Any]) -> Wrap | None:
+    """Where a slope passes 127, neighbours jump from near the greatest value to near the least."""
+    if picture.dtype.kind != "f" or picture.shape[2] > 4 or not np.isfinite(picture).all():
+        return None
+    planes = picture.astype(np.float64).transpose(2, 0, 1)
+    far, halfway = np.transpose([_jumps(plane) for plane in planes])
+    if not (far > 20 + 2 * halfway).any():
+        return None
+    periods = (
+        256 * _step(plane) if wraps else 0.0 for plane, wraps in zip(planes, far > halfway, strict=True)
+    )
+    return Wrap(tuple(float(plane.min() + plane.max()) / 2 for plane in planes), tuple(periods))
+
+
+def _jumps(plane: NDArray[np.float64]) -> tuple[int, int]:
+    """How many neighbours are nearly the whole range apart, and how many half of it."""
+    levels = np.rint((plane - plane.min()) * (255 / max(np.ptp(plane), 1e-300)))
+    one, other = levels[:, 1:], levels[:, :-1]
+    # Hard edges between pure black and pure white say nothing.
+    jumps = np.abs(one - other)[(np.minimum(one, other) > 0) & (np.maximum(one, other) < 255)]
+    return np.count_nonzero(jumps > 224), np.count_nonzero((jumps > 128) & (jumps <= 160))
+
+
+def _step(plane: NDArray[np.float64]) -> float:
+    """What a level is worth, though the very least or greatest byte may be missing."""
+    steps, span = np.diff(np.unique(plane)), float(np.ptp(plane))
+    if not 32 < len(steps) < 256:
+        return span / 255
+    return float(span / np.rint(steps / np.median(steps)).sum())
