@@ -19,9 +19,10 @@ import geomviz as gv
 from benchmarks.accuracy.dumps import Fault, make_fault, make_foreign, part_of
 from benchmarks.ports import development, held_out
 from benchmarks.ports.models import REFERENCES
+from benchmarks.ports.right import PORTS
 
 SLIPS = [slip for slip in (*development.SLIPS, *held_out.SLIPS) if slip[2] != "error"]
-RIGHT = [port for port in development.RIGHT if "torch" not in port[0]]
+RIGHT = [port for port in PORTS if "torch" not in port[0]]
 _ROUNDING = 3
 
 
@@ -137,7 +138,7 @@ def changed_photo(photo: Image.Image, seed: int) -> Outcome:
     random = Random(seed)
     name, model, source = random.choice([*CHANGES]), random.choice([*REFERENCES]), _source(photo, random)
     found = _compared(model(CHANGES[name](source, random.random())), source, model, random)
-    right = found["verdict"] == "fault" and not found["explained"] and not found["steps"]
+    right = found["verdict"] == "fault" and not found["explained"] and set(found["steps"]) <= {"values"}
     note = f"{model.__name__}, {source.size}: {found['verdict']}. {' '.join(found['differences'])}"
     return Outcome(right, found["explained"], (name,), note)
 

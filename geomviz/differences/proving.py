@@ -17,6 +17,7 @@ from geomviz.differences.fitting import fitted, padding_of
 from geomviz.differences.lines import ROUNDED
 from geomviz.differences.narrowing import narrowing
 from geomviz.differences.review import review
+from geomviz.differences.symptoms import Weight, symptom
 from geomviz.geometry.route import main_view, route
 from geomviz.geometry.stages import Resize
 from geomviz.geometry.views import view_sizes, views
@@ -62,7 +63,7 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
         )
     step = max(step, COARSE_TYPES.get(reference.dtype, 0))
     narrowed = narrowing(wanted, got, level, reference.size) if alike and not step else None
-    if narrowed and worst <= (COARSE_TYPES["bfloat16"] if narrowed.step == "dtype" else 1 / level + ROUNDING):
+    if narrowed and worst <= 1 / level + ROUNDING:
         return Proof("fault", [narrowed])
     account = None
     with suppress(InputError):  # a plan that was guessed may be past a limit
@@ -74,28 +75,26 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
     may_be_noise = alike and (worst <= ROUNDING + step or not reference.own_filter)
     if proof and not proof.unexplained and (proof.differences or may_be_noise):
         return proof
+    seen = symptom(reference, (wanted, got.reshape(wanted.shape) if got.ndim == 1 and alike else got))
     if alike and gap(np.sort(wanted, None), np.sort(got, None), level, 0).worst <= CONSTANTS + step:
-        axes = (
-            "the axes inside and between patches" if "patch" in reference.output.packing else "axes and views"
-        )
-        return named("layout", f"The values are the right ones in another order. Check the order of {axes}.")
-    if alike and (curve := _curve(reference, wanted, got)):
-        return named("values", curve)
+        if seen and seen.weight == Weight.SURE:
+            return named(seen.step, seen.text)
+        return named("layout", "The values are the reference's, in another order.")
     pictures = reference.views(got) if same_shape(got.shape, wanted.shape) else None
     # Differences that do not give every value are kept only if they take most of the error away.
     whole = (
         float(np.abs(got.ravel() - wanted.ravel().astype(np.float32)).mean()) / level if pictures else np.inf
     )
-    if proof and proof.differences and (proof.account or proof.left < _MOST_LEFT * whole):
+    shown = [Difference(seen.step, seen.text, reference.size)] if seen and seen.weight == Weight.SURE else []
+    if proof and proof.differences and not shown and (proof.account or proof.left < _MOST_LEFT * whole):
         return proof
     if pictures is None:
-        return Proof("fault", unexplained="The picture in it is not one that geomviz can make of this image.")
-    rights = reference.views(wanted) or ()
-    misses = [
-        reference.levels(one) - reference.levels(right) for one, right in zip(pictures, rights, strict=True)
-    ]
+        return Proof("fault", shown, "The picture in it is not one that geomviz can make of this image.")
+    pairs = zip(pictures, reference.views(wanted) or (), strict=True)
+    misses = [reference.levels(one) - reference.levels(right) for one, right in pairs]
     far = gap(wanted, got, level, ROUNDING + step)
-    return Proof("fault", unexplained=_misses_text(misses, far.worst, far.beyond / got.size, ROUNDING + step))
+    text = _misses_text(misses, far.worst, far.beyond / got.size, ROUNDING + step)
+    return Proof("fault", shown, f"{text} {seen.text}" if seen and seen.weight == Weight.LIKELY else text)
 
 
 def _replayed(reference: Account, account: Account, photo: Photo, got: Tensor, step: float) -> Proof:
@@ -170,36 +169,6 @@ def _outside_the_views(account: Account, got: Tensor) -> Iterator[tuple[str, boo
         is_blank = bool(np.ptp(slots) == 0)
         held = number(float(slots[0]), 4) if is_blank else "other values"
         yield f"The empty slots hold {held}, where the reference's hold zeros.", is_blank
-
-
-def _curve(reference: Account, wanted: Tensor, got: Tensor) -> str:
-    """Whether each value follows from the right one alone, though not by a line."""
-    if reference.dtype == "bfloat16" or (pictures := reference.views(got)) is None:
-        return ""
-    right, found = (
-        np.concatenate([reference.levels(view).reshape(-1, 3) for view in some])
-        for some in (reference.views(wanted) or (), pictures)
-    )
-    bend = 0.0
-    for levels, values in zip(np.rint(right.T).clip(0, 255).astype(np.int64), found.T, strict=True):
-        counts = np.bincount(levels)
-        table, used = np.bincount(levels, values) / np.maximum(counts, 1), np.flatnonzero(counts)
-        if np.abs(table[levels] - values).max() > 0.01 * np.ptp(values) or len(used) < 16:
-            return ""
-        if (counts[used] > 1).mean() < 0.8 or (
-            np.abs(np.diff(table[used], 2)) > np.ptp(values) / 16
-        ).sum() > 4:
-            return ""  # any table fits a few scattered values
-        line = np.polyval(np.polyfit(used, table[used], 1), used)
-        bend = max(bend, np.abs(line - table[used]).max() / max(np.ptp(values), 1e-9))
-    if bend < 0.01:
-        return ""
-    is_clamped = (
-        np.abs(np.clip(wanted.ravel(), got.min(), got.max()) - got.ravel()).max() < reference.gain.max()
-    )
-    if is_clamped:
-        return f"The values are clamped to {got.min():.4g} and {got.max():.4g}, and the reference's are not."
-    return "Each value follows from the right one by a curve, not a line: look for a gamma or a lookup table."
 
 
 def _misses_text(misses: Sequence[Tensor], worst: float, share: float, allowed: float) -> str:

@@ -185,12 +185,10 @@ def _errors(reference: Reference, got: NDArray[Any]) -> list[Floats]:
 
 def _closing(proof: Proof, is_named: bool, mean: float, most: float) -> Finding:
     if proof.unexplained:
-        lead = (
-            "For the rest, no explanation"
-            if is_named
-            else "The values are not the model's, and no explanation"
-        )
-        return Finding(f"{lead} was found. {proof.unexplained.replace('reference', 'model')}", "fault")
+        lead = "No explanation was found that gives every value."
+        if not is_named:
+            lead = "The values are not the model's, and no explanation was found."
+        return Finding(f"{lead} {proof.unexplained.replace('reference', 'model')}", "fault")
     if is_named:
         return Finding("Nothing else differs: with that allowed for, every value is right up to rounding.")
     if proof.verdict == "identical":

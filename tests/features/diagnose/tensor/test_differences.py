@@ -131,7 +131,7 @@ def test_what_no_step_gives_has_no_explanation(options):
     ("options", "words"),
     [
         ({"stack": lambda frames: np.stack([frames[0], 0 * frames[0]])}, "The second frame is all zeros"),
-        ({"order": (1, 4, 2, 5, 0, 7, 3, 6)}, "another order"),
+        ({"order": (1, 4, 2, 5, 0, 7, 3, 6)}, "the axes are (frame, channel, y, x)"),
     ],
 )
 def test_every_value_of_a_patch_counts(options, words):

@@ -253,6 +253,12 @@ def test_slips_of_storage_show_without_the_source(make, keys, words):
     assert words in reading["text"]
 
 
+def test_print_is_not_taken_for_signed_bytes():
+    noise, ink = np.random.default_rng(0), pixels()[..., :1].repeat(3, axis=2) % 64 < 20
+    page = np.where(ink, 0, 245) + noise.integers(0, 11, ink.shape)
+    assert not first((page / 127.5 - 1).astype(np.float32))["signed_wrap"]
+
+
 def test_v_before_u_in_planes_is_yv12():
     assert "this is YV12" in first(STORED["yv12"](pixels(150, 96)).tobytes(), image=PHOTO)["text"]
 

@@ -24,7 +24,9 @@ def find_wrap(picture: NDArray[Any]) -> Wrap | None:
         return None
     planes = picture.astype(np.float64).transpose(2, 0, 1)
     far, halfway = np.transpose([_jumps(plane) for plane in planes])
-    if not (far > 20 + 2 * halfway).any():
+    # Print jumps like that too, but has hardly any other levels.
+    middle = np.abs(picture - (picture.min() / 2 + picture.max() / 2)) < 0.38 * float(np.ptp(planes))
+    if not (far > 20 + halfway).any() or picture.min() >= 0 or middle.mean() < 0.2:
         return None
     periods = (
         256 * _step(plane) if wraps else 0.0 for plane, wraps in zip(planes, far > halfway, strict=True)
