@@ -46,7 +46,7 @@ def false_claims(reading: TensorReading, hints: Hints) -> Iterator[Finding]:
     if (claimed := hints.claimed_dtype) is not None and claimed.name != dtype.name:
         text = f"The type is declared as {claimed.name}, but the bytes are {dtype.name}."
         signs = " Read as signed, pixels from 128 to 255 become −128 to −1."
-        yield Finding(text + signs * ((claimed, dtype) == ("int8", "uint8")), "fault")
+        yield Finding(text + signs * ((claimed.name, dtype.name) == ("int8", "uint8")), "fault")
     elif claimed is not None and claimed != dtype and dtype.isnative:
         yield Finding("The type is declared as big-endian, but the bytes are little-endian.", "fault")
     if hints.claim and (conflict := _conflict(hints.claim, layout)):

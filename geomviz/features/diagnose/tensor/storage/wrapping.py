@@ -40,7 +40,7 @@ def _jumps(plane: NDArray[np.float64]) -> tuple[int, int]:
     one, other = levels[:, 1:], levels[:, :-1]
     # Hard edges between pure black and pure white say nothing.
     jumps = np.abs(one - other)[(np.minimum(one, other) > 0) & (np.maximum(one, other) < 255)]
-    return np.count_nonzero(jumps > 224), np.count_nonzero((jumps > 128) & (jumps <= 160))
+    return int((jumps > 224).sum()), int(((jumps > 128) & (jumps <= 160)).sum())
 
 
 def _step(plane: NDArray[np.float64]) -> float:
