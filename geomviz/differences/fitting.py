@@ -135,7 +135,7 @@ def readings_of(reference: Account, shape: tuple[int, ...]) -> Iterator[_Reading
 def _sizes_like(size: Size, output: Output, total: int) -> Iterator[Size]:
     """The sizes of one view with this many values, in about these proportions or on its side."""
     step = output.patch * output.merge if "patch" in output.packing else 1
-    cells = total // math.prod(output.shape([(step, step)]))
+    cells = total // math.prod(replace(output, slots=0).shape([(step, step)]))
     for short in range(1, math.isqrt(cells) + 1):
         if cells % short == 0 and cells / short**2 < 3 * max(size) / min(size):
             yield from {(short * step, cells // short * step), (cells // short * step, short * step)}

@@ -71,12 +71,15 @@ def compare(
     level = float(reference.account.gain.min())
     most = gap(reference.tensor, got, level, 0).worst if errors and got is not None else None
     closing = _closing(proof, bool(named), errors[view].mean() if errors else 0, most or 0)
+    is_whole = patches is not None or got is None or len(got) == reading.storage.layout.shape.batch
+    if not (is_whole or proof.unexplained):
+        closing = Finding("In the first image, nothing else differs.")
     comparison = TensorComparison(
         reference,
         "fault" if named else proof.verdict,
         (*(Finding(text, "fault") for _, text in named), closing),
         tuple(one for one in STEPS if one in dict(named)),
-        not proof.unexplained,
+        is_whole and not proof.unexplained,
         errors[view] if errors else None,
         view,
         most if most is None or np.isfinite(most) else None,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from geomviz.core.arrays import Floats
+from geomviz.core.words import number
 from geomviz.differences.matching import TURNS
 from geomviz.features.diagnose.tensor.comparison import TensorComparison
 from geomviz.features.diagnose.tensor.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
@@ -16,6 +17,7 @@ from geomviz.features.diagnose.tensor.reference import Reference
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.features.diagnose.tensor.wording import per_channel
 from geomviz.formats.dumps import Dump
+from geomviz.measuring.gaps import CONSTANTS, gap
 
 
 def snippet(reading: TensorReading, dump: Dump, comparison: TensorComparison | None) -> list[str]:
@@ -26,7 +28,7 @@ def snippet(reading: TensorReading, dump: Dump, comparison: TensorComparison | N
         if (turn := reading.match.placement.turn) != "upright":
             exchanged, down, across = TURNS[turn]
             lines.append(f"rgb = rgb[::{down}, ::{across}]{'.swapaxes(0, 1)' * exchanged}  # upright")
-        lines += _to_model(reading.storage, comparison.reference) if comparison else ()
+        lines += _to_model(reading, dump, comparison.reference) if comparison else ()
     return lines
 
 
@@ -75,14 +77,29 @@ def _to_rgb(encoding: PixelEncoding, guessed: bool) -> Iterator[str]:
     yield f"rgb = {rgb}"
 
 
-def _to_model(storage: Storage, reference: Reference) -> Iterator[str]:
+def _to_model(reading: TensorReading, dump: Dump, reference: Reference) -> Iterator[str]:
     """Only where the values can be put right without resizing or cutting anything."""
-    encoding = reference.encoding
+    storage, encoding = reading.storage, reference.encoding
     if storage.layout.shape != reference.shape or reference.shape.batch > 1 or reference.has_patches:
         return
     colours = "rgb" if encoding.order == "RGB" else "rgb[..., ::-1]"
     axes = ".transpose(2, 0, 1)" * (reference.order == "NCHW")
-    yield f"fixed = {colours}{_affine(encoding.scale, encoding.offset)}  # colours only: nothing is resized"
+    outcome = _outcome(reading, dump, reference)
+    yield f"fixed = {colours}{_affine(encoding.scale, encoding.offset)}  # {outcome}"
     dtype = str(reference.tensor.dtype)
     rounded = ".round()" * (dtype == "uint8")
     yield f"fixed = fixed{rounded}{axes}.astype({dtype!r}, order='C').reshape{reference.tensor.shape}"
+
+
+def _outcome(reading: TensorReading, dump: Dump, reference: Reference) -> str:
+    """What those lines give for this dump."""
+    assert reading.match
+    exchanged, down, across = TURNS[reading.match.placement.turn]
+    with np.errstate(all="ignore"):
+        rgb = reading.match.encoding.rgb(reading.storage.picture(dump.data))[::down, ::across]
+    rgb, right = rgb.swapaxes(0, 1) if exchanged else rgb, reference.encoding.rgb(reference.pictures[0])
+    worst = gap(right, rgb, 1, 0).worst
+    if worst <= CONSTANTS:
+        return "the model's values"
+    left = f"up to {number(worst, 1)} levels off" if np.isfinite(worst) else "not all finite"
+    return f"colours only, as nothing is resized: still {left}"

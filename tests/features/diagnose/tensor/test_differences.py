@@ -172,9 +172,25 @@ def test_the_code_gives_the_right_tensor(tmp_path, monkeypatch):
     np.testing.assert_allclose(scope["fixed"], planes(letterbox()), atol=1e-6, strict=True)
 
 
+def test_the_code_says_what_it_leaves_wrong():
+    assert "# the model's values" in small_vit(values=lambda p: p[..., ::-1] / 256)["readings"][0]["code"]
+    assert "levels off" in small_vit(resize=models.opencv(cv2.INTER_NEAREST))["readings"][0]["code"]
+
+
 @pytest.mark.parametrize("model", ["clip", "qwen2.5-vl", "llava-next"])
 def test_a_model_agrees_with_its_own_tensor(model):
     assert compared(gv.load_recipe(model).tensor(PHOTO), model)[0] == "identical"
+
+
+def test_empty_slots_do_not_hide_the_grid():
+    dump = gv.load_recipe("siglip2-naflex").tensor(Image.merge("RGB", PHOTO.split()[::-1]))
+    assert "The channels are BGR" in compared(dump, "siglip2-naflex")[1]
+
+
+def test_a_batch_is_not_called_explained_by_its_first_image():
+    model = gv.load_recipe("yolo", imgsz=96)
+    answer = gv.diagnose_tensor(np.concatenate([model.tensor(PHOTO)] * 4), image=PHOTO, model=model).to_dict()
+    assert (answer["comparison"]["steps"], answer["comparison"]["explained"]) == (["tiles"], False)
 
 
 def test_patches_of_another_grid_are_put_together():
