@@ -1,13 +1,15 @@
-"""How often `diagnose_boxes` is right first: `python -m benchmarks.accuracy.boxes [SEED] [CASES]`.
+"""How often `diagnose_boxes` is right first, and how often it is sure and wrong.
 
-The faults are made here with plain arithmetic, and with none of geomviz's transforms.
+    python -m benchmarks.accuracy.boxes [SEED] [CASES] [GROUP]...
+
+The faults are made here, forwards, with plain arithmetic and with none of geomviz's transforms.
 """
 
 import json
 import math
 import random
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +24,7 @@ SIDES = (640, 640, 640, 320, 416, 512, 1024, 1280, 224, 384, 448, 768, 800, 960)
 UNITS = {"pixels": None, "fractions": 1, "percent": 100, "999": 999, "1000": 1000, "1024": 1024}
 TOLERANCE = 0.01
 """A reading is right if every edge of every box is within this share of the image's side."""
+SURE = 0.9
 
 
 @dataclass
@@ -147,8 +150,19 @@ def rough(box, w, h, rng):
     return [round(edge + rng.uniform(-most, most)) for edge, most in zip(box, reach, strict=True)]
 
 
-def case(rng):
-    """The kind of fault, the true boxes, the image's size, and the arguments for `diagnose_boxes`."""
+@dataclass
+class Case:
+    kind: str
+    boxes: np.ndarray
+    """The right ones, on the image that is diagnosed."""
+    size: tuple[int, int]
+    arguments: dict
+    slack: float = 0.0
+    """For a fault with a number from a continuous range: the rough box's own worst miss, as a share."""
+
+
+def common(rng):
+    """Faults at the sizes that models usually have, with one rough box."""
     w, h = random_size(rng)
     boxes = random_boxes(w, h, rng)
     truth, points = rough(boxes[0], w, h, rng), rng.random() < 0.15
@@ -161,22 +175,189 @@ def case(rng):
     arguments = {"file": json.dumps(numbers.tolist()), "image": (w, h), "truth": truth}
     if fault.model and rng.random() < 0.5:
         arguments |= {"model": fault.model, "settings": fault.settings}
-    return make.__name__, boxes, (w, h), arguments
+    return Case(make.__name__ + " (points)" * points, boxes, (w, h), arguments)
 
 
-def measure(seed, cases):
-    """For each kind of fault and for "all": how many were tried, right first, and right among three."""
-    rng, tried, first, among_three = random.Random(seed), Counter(), Counter(), Counter()
+def between(low, high, rng):
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def any_fault(rng):
+    """A kind, whether it has a continuous number, and a function from boxes and their image to numbers."""
+    side, ratio, dpi = 32 * rng.randint(6, 52), between(0.25, 3, rng), rng.choice([96, 144, 150, 200, 300])
+    grown = rng.choice([(rng.uniform(1.05, 1.6), 1), (1, rng.uniform(1.05, 1.6))])
+    start, other, column, axis = (rng.random(), rng.random()), between(0.3, 2, rng), rng.randrange(4), rng.randrange(2)
+
+    def both(pair):
+        return np.tile(pair, 2)
+
+    def on(fault, b):
+        return b * both(fault.scale) + both(fault.shift)
+
+    def flipped(b, size, axis):
+        b = b.copy()
+        b[:, [axis, axis + 2]] = size[axis] - b[:, [axis + 2, axis]]
+        return b
+
+    def wrong_side(b, size):
+        divisors = both(size)
+        divisors[column] = size[1 - column % 2]
+        return b / divisors
+
+    def cropped(b, size):
+        return b - both(np.round(np.multiply(start, size) * 0.3))
+
+    def sized(b):
+        return np.hstack([b[:, :2], b[:, 2:] - b[:, :2]])
+
+    def centre_as_corner(b, size):
+        return b + both(sized(b)[:, 2:] / 2)
+
+    faults = {
+        "letterbox of any side": (0, lambda b, size: on(letterbox(*size, side), b)),
+        "squash to any side": (0, lambda b, size: b / both(size) * side),
+        "any scale": (1, lambda b, size: b * ratio),
+        "a scale for each axis": (1, lambda b, size: b * both((ratio, other))),
+        "offset of a crop": (1, cropped),
+        "a crop, scaled": (1, lambda b, size: cropped(b, size) * ratio),
+        "mirror with a scale": (1, lambda b, size: flipped(b, size, axis) * ratio),
+        "PDF points from the bottom": (0, lambda b, size: flipped(b, size, 1) * 72 / dpi),
+        "batch padding": (1, lambda b, size: b / both(grown)),
+        "centre taken for a corner": (0, centre_as_corner),
+        "converted twice": (0, lambda b, size: sized(sized(b)) if axis else b + [0, 0, 1, 1] * both(b[:, :2])),
+        "divided by the wrong side": (0, wrong_side),
+        "another order": (0, lambda b, size: b[:, [1, 2, 3, 0] if axis else [0, 2, 1, 3]]),
+    }
+    kind = rng.choice(list(faults))
+    continuous, fault = faults[kind]
+    form = rng.choice(["xyxy"] * 3 + ["xywh", "cxcywh", "yxyx"]) if list(faults).index(kind) < 9 else "xyxy"
+
+    def numbers(b, size):
+        b = fault(b, size)
+        forms = {"xyxy": b, "xywh": sized(b), "cxcywh": sized(centre_as_corner(b, size)), "yxyx": b[:, [1, 0, 3, 2]]}
+        return forms[form].round(4 if kind == "divided by the wrong side" else 1)
+
+    return kind, continuous, numbers
+
+
+def any_size(rng):
+    long = between(400, 5000, rng)
+    return (round(long), round(long / between(1.05, 2.2, rng)))[:: rng.choice([1, 1, -1])]
+
+
+def some_boxes(size, rng, least=1, crop=False):
+    """With `crop`, they keep clear of the top and left, so that a crop can hold them."""
+    while len(boxes := random_boxes(*size, rng)) < least:
+        pass
+    return boxes * 0.7 + 0.3 * np.tile(size, 2) if crop else boxes
+
+
+def subset(boxes, size, rng):
+    """A truth file: half or more of the boxes, shuffled, exact or drawn again by hand."""
+    chosen = rng.sample(list(boxes), rng.randint(max(2, len(boxes) // 2), len(boxes)))
+    return [box.round(1).tolist() for box in chosen] if rng.random() < 0.5 else [rough(box, *size, rng) for box in chosen]
+
+
+def one_box(rng):
+    """Faults whose numbers are on no list, with one rough box."""
+    (kind, continuous, numbers), size = any_fault(rng), any_size(rng)
+    boxes = some_boxes(size, rng, crop="crop" in kind)
+    truth = rough(boxes[0], *size, rng)
+    slack = continuous * np.abs((truth - boxes[0]) / np.tile(size, 2)).max()
+    return Case(kind, boxes, size, {"file": numbers(boxes, size).tolist(), "image": size, "truth": truth}, slack)
+
+
+def file(rng):
+    """The same with a truth file."""
+    (kind, continuous, numbers), size = any_fault(rng), any_size(rng)
+    boxes = some_boxes(size, rng, 3, "crop" in kind)
+    truth = subset(boxes, size, rng)
+    slack = continuous * max(np.abs((boxes - box) / np.tile(size, 2)).max(axis=1).min() for box in truth)
+    return Case(kind, boxes, size, {"file": numbers(boxes, size).tolist(), "image": size, "truth": truth}, slack)
+
+
+def images(rng):
+    """COCO results and COCO's truth, on 2 to 12 images of different sizes."""
+    kind = "crop"
+    while "crop" in kind:  # It would start elsewhere on each image.
+        kind, _, numbers = any_fault(rng)
+    sizes = [any_size(rng) for _ in range(rng.randint(2, 12))]
+    boxes, results, truth = [some_boxes(size, rng, 2) for size in sizes], [], []
+    for n, (own, size) in enumerate(zip(boxes, sizes, strict=True), 1):
+        results += [{"image_id": n, "category_id": 1, "bbox": row, "score": 0.9} for row in numbers(own, size).tolist()]
+        for x1, y1, x2, y2 in subset(own, size, rng):
+            truth.append({"id": len(truth), "image_id": n, "category_id": 1, "bbox": [x1, y1, x2 - x1, y2 - y1]})
+    entries = [{"id": n, "file_name": f"photo{n}.jpg", "width": w, "height": h} for n, (w, h) in enumerate(sizes, 1)]
+    coco = {"images": entries, "annotations": truth, "categories": [{"id": 1, "name": "thing"}]}
+    return Case(kind, boxes[0], sizes[0], {"file": json.dumps(results), "truth": json.dumps(coco)})
+
+
+def unmodelled(rng):
+    """Faults that no reading can put right, with one rough box or a file."""
+    size = any_size(rng)
+    boxes = some_boxes(size, rng, 3)
+    middle, amount = complex(*size) / 2, rng.choice([-1, 1]) * rng.uniform(0.1, 0.4)
+    z = boxes[:, [0, 2, 2, 0]] + 1j * boxes[:, [1, 1, 3, 3]] - middle
+    shifts = np.array([[complex(rng.random() * size[0], rng.random() * size[1]) / 3] for _ in boxes])
+    faults = {
+        "turned by any angle": z * np.exp(1j * amount),
+        "sheared": z + amount * z.imag,
+        "perspective": z / (1 + amount * z.imag / middle.imag),
+        "lens distortion": z * (1 + amount * np.abs(z / middle) ** 2),
+        "each box on its own tile": z - shifts,
+    }
+    kind = rng.choice(list(faults))
+    z = faults[kind] + middle
+    numbers = np.column_stack([z.real.min(1), z.imag.min(1), z.real.max(1), z.imag.max(1)]).round(1)
+    truth = subset(boxes, size, rng) if rng.random() < 0.5 else rough(boxes[0], *size, rng)
+    kind += ", file" * isinstance(truth[0], list)
+    return Case(kind, boxes, size, {"file": numbers.tolist(), "image": size, "truth": truth})
+
+
+def unrelated(rng):
+    """Numbers that have nothing to do with the truth."""
+    size = any_size(rng)
+    boxes, others = some_boxes(size, rng, 2), some_boxes(size, rng)
+    truth = subset(boxes, size, rng) if rng.random() < 0.5 else rough(boxes[0], *size, rng)
+    arguments = {"file": written(others, size, False, rng).tolist(), "image": size, "truth": truth}
+    return Case("file" if isinstance(truth[0], list) else "one box", others * np.nan, size, arguments)
+
+
+GROUPS = {group.__name__: group for group in (common, one_box, file, images, unmodelled, unrelated)}
+
+
+def outcome(case):
+    """`strict` holds every edge to the tolerance. `right` adds what a rough box cannot tell."""
+    readings = gv.diagnose_boxes(**case.arguments).result.readings
+    errors = [np.abs((one.boxes.xyxy - case.boxes) / np.tile(case.size, 2)).max() for one in readings]
+    right = [bool(error <= TOLERANCE + 2 * case.slack) for error in errors]
+    return Counter(
+        cases=1,
+        right=right[0],
+        strict=bool(errors[0] <= TOLERANCE),
+        three=any(right[:3]),
+        refused=not readings[0].fits,
+        sure_wrong=readings[0].probability > SURE and not right[0],
+    )
+
+
+def measure(group, seed, cases):
+    """Counts for each kind of fault, and for "all"."""
+    rng, counts = random.Random(seed), defaultdict(Counter)
     for _ in range(cases):
-        kind, boxes, size, arguments = case(rng)
-        readings = gv.diagnose_boxes(**arguments).result.readings
-        errors = [np.abs((reading.boxes.xyxy - boxes) / np.tile(size, 2)).max() for reading in readings]
-        points = readings[0].points
-        for key in (kind, "all", "all points" if points else "all boxes"):
-            tried[key] += 1
-            first[key] += errors[0] <= TOLERANCE
-            among_three[key] += min(errors[:3]) <= TOLERANCE
-    return {key: (tried[key], first[key], among_three[key]) for key in sorted(tried)}
+        found = outcome(case := GROUPS[group](rng))
+        for key in ("all", case.kind):
+            counts[key].update(found)
+    return counts
+
+
+def main(seed=2718, cases=300, *groups):
+    titles = {"right": "right first", "strict": "within 1%", "three": "among three", "refused": "no fit"}
+    titles["sure_wrong"] = "sure, wrong"
+    for group in groups or GROUPS:
+        print(f"\n{group:32}{'cases':>6}" + "".join(f"{title:>13}" for title in titles.values()))
+        for kind, n in sorted(measure(group, int(seed), int(cases)).items(), key=lambda row: (row[0] != "all", row[0])):
+            print(f"{kind:32}{n['cases']:6}" + "".join(f"{n[key] / n['cases']:13.1%}" for key in titles), flush=True)
 
 
 def print_rates(measure, seed=2718, cases=1000):
@@ -186,4 +367,4 @@ def print_rates(measure, seed=2718, cases=1000):
 
 
 if __name__ == "__main__":
-    print_rates(measure, *map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

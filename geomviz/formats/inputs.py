@@ -24,7 +24,9 @@ from geomviz.pixels.decode import ImageLike, as_photo
 from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
+    from geomviz.core.arrays import Floats
     from geomviz.formats.boxes.raw import Raw
+    from geomviz.formats.boxes.written import Part
     from geomviz.formats.models import ModelLike
     from geomviz.recipes.recipe import Recipe
 
@@ -81,6 +83,26 @@ class BoxFile:
         else:
             raw = read_raw(_content(source), self.reading)
         return names.applied(raw) if names else raw
+
+    def content(self) -> File:
+        """The source as a file."""
+        source = self.source
+        is_path = isinstance(source, str | os.PathLike) and not _is_inline(source)
+        return _as_file(source) if is_path else _content(source)  # type: ignore[arg-type]
+
+    def numbers(self, part: "Part" = "boxes") -> "Floats":
+        """The numbers as written, a row for each box or point, with no conversion at all.
+
+        Args:
+            part: "boxes", "points", "keypoints", or "polygons" for the box around each.
+
+        Example:
+            >>> gv.BoxFile("<loc0100><loc0200><loc0500><loc0600> cat").numbers().tolist()
+            [[100.0, 200.0, 500.0, 600.0]]
+        """
+        from geomviz.formats.boxes.written import raw_numbers, written
+
+        return written(raw_numbers(self), part).rows.copy()
 
     def recipe(self) -> "Recipe | None":
         if self.model is None:

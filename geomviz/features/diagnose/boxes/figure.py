@@ -33,13 +33,14 @@ def _as_written(result: BoxDiagnosis) -> Panel:
     frame, name, xyxy = frame_of(result.photo.size), result.subject, result.written.xyxy
     corner = np.clip(xyxy[[result.row], :2], 0, frame[2:])
     label = Labels(corner, [name], (0, 0), theme.BOX_OTHER.stroke, size=11)
+    hint = f"Ground truth marks where {name} belongs" if result.compared else "No ground truth yet"
     boxes = box_marks(result.written, theme.BOX_OTHER, "As written", labels=False, by_class=False)
     return Panel(
         f"Taken as pixels · {size_text(result.photo.size)}",
         frame,
         [*photo_marks(result.photo), *boxes, *_truth(result), label],
-        "No ground truth yet" if result.truth is None else f"Ground truth marks where {name} belongs",
-        boxes=np.empty((0, 4)) if result.truth is None else result.truth[None],
+        f"Ground truth: {result.truth_file}" if result.truth_file else hint,
+        boxes=np.empty((0, 4)) if result.truth_file else result.truth.xyxy,
     )
 
 
@@ -48,7 +49,7 @@ def _reading(result: BoxDiagnosis, index: int) -> Panel:
     corners = reading.boxes.xyxy
     marks = [*photo_marks(result.photo), *_truth(result), *box_marks(reading.boxes, legend="As read")]
     return Panel(
-        f"Reading {index + 1} · {reading.choice.columns()}",
+        f"Reading {index + 1} · {reading.choice.layout.described()}",
         extent_around(frame_of(result.photo.size), corners, reach=0.08),
         marks,
         subtitle=reading.choice.measure(),
@@ -71,17 +72,19 @@ def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
 def _gist(reading: BoxReading) -> str:
     """Such as "xywh, 640×640 letterbox": enough to tell thumbnails apart."""
     choice = reading.choice
-    columns = choice.order if choice.points else choice.form_title
+    columns = choice.layout.order if reading.points else choice.layout.title
     units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
-    frame = choice.frame.name.removeprefix("a ").removeprefix("the image").strip() or choice.frame.remark
+    name, remark = choice.picture()
+    frame = name.removeprefix("a ").removeprefix("the image").strip() or remark.removeprefix("but ")
     return ", ".join([columns, *filter(None, [units, frame])]) if units or frame else f"{columns}, pixels"
 
 
 def _truth(result: BoxDiagnosis) -> list[Mark]:
-    if result.truth is None:
+    truth = result.truth.xyxy
+    if not len(truth):
         return []
-    label = Labels(result.truth[None, [0, 3]], ["ground truth"], align=(0, -0.2), chip=theme.TEAL, size=11)
-    return [_shapes(result.truth[None], _TRUTH, "Ground truth"), label]
+    label = Labels(truth[:1, [0, 3]], ["ground truth"], align=(0, -0.2), chip=theme.TEAL, size=11)
+    return [_shapes(truth, _TRUTH, "Ground truth"), label]
 
 
 def _shapes(xyxy: Floats, style: Style, legend: str = "") -> Mark:

@@ -1,31 +1,33 @@
-"""How well boxes suit an image and the user's rough truth, as logarithms of probability densities.
+"""How well boxes suit an image and the ground truth, as logarithms of probability densities.
 
 Arrays of boxes have any leading axes, and are in shares of the image's width and height.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Floats
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.boxes import sides
 
 # How exact the truth is, is unknown, so each way is tried. An edge's standard error is in shares of the
 # box's side, in shares of the image's side and in pixels.
-_SHARE, _OF_BOX, _OF_IMAGE, _PIXELS = np.array(
+_PRECISIONS = np.array(
     [
         (0.08, 0, 0, 0.02),
         (0.08, 0, 0, 0.4),
         (0.08, 0, 0, 2.5),
         (0.12, 0.012, 0, 0.4),
         (0.22, 0.025, 0, 0.4),
-        (0.20, 0.05, 0, 0.4),
-        (0.08, 0.1, 0, 0.4),
-        (0.06, 0, 0.005, 0.4),
-        (0.06, 0, 0.012, 0.4),
-        (0.02, 0, 0.025, 0.4),
+        (0.22, 0.05, 0, 0.4),
+        (0.06, 0.09, 0, 0.4),
+        (0.08, 0, 0.004, 0.4),
+        (0.05, 0, 0.012, 0.4),
+        (0.01, 0, 0.025, 0.4),
     ]
-).T
+)
+_LOOSE = np.array([(1, 0.07, 0.008, 1.0)])
 _AIMED_AT = 0.2
 """The side of the thing that a point is taken to be on."""
 _EDGE = 0.005
@@ -51,66 +53,109 @@ def possible(boxes: Floats) -> Bools:
 def plausibility(boxes: Floats, stretch: Floats, points: bool) -> Floats:
     """The density of a file's numbers under each reading. The last axis but one runs over its boxes.
 
-    `stretch` is the share of the image's area that one square unit of the numbers covers. It makes
-    numbers up to 1 likelier as fractions than as pixels huddled in a corner. The boxes of one image
+    `stretch` is the share of the image's area that one square unit of the numbers covers, for each box. It
+    makes numbers up to 1 likelier as fractions than as pixels huddled in a corner. The boxes of one image
     are not independent, so many count for only a few.
     """
     n = boxes.shape[-2]
     beyond = overshoot(boxes)
     # Real boxes do stick out a little. The logarithm outgrows what `stretch` gains by flinging them far.
     faults = 2 * np.minimum(beyond / _EDGE, 1) + 5 * np.log1p(beyond / 0.1) + _INVERTED * inverted(boxes)
-    spread = np.log(stretch) if points else 2 * np.log(stretch) + _box_density(boxes).mean(axis=-1)
-    total: Floats = min(n**0.5, 2) * spread - min(n, 5) * faults.mean(axis=-1)
+    spread = np.log(stretch) if points else 2 * np.log(stretch) + _box_density(boxes)
+    total: Floats = min(n**0.5, 2) * spread.mean(axis=-1) - min(n, 5) * faults.mean(axis=-1)
     return total
+
+
+def tilt(corners: Floats) -> Floats:
+    """Which way four corners lean, from -1 to 1. No scale or offset changes it, and a mirror negates it."""
+    x, y = np.moveaxis(corners - corners.mean(axis=-2, keepdims=True), -1, 0)
+    lean: Floats = (x * y).sum(axis=-1) / np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1) + 1e-300)
+    return lean
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """The truth for one box. Where it or the numbers are points, centres are compared."""
+    """Boxes of the ground truth. The last axis but one runs over those that are compared together."""
 
-    truth: Floats
-    size: Floats
-    """The image's, in pixels."""
+    boxes: Floats
+    sizes: Floats
+    """Of their images, in pixels."""
+    tilts: Floats
+    """NaN unless a box is rotated."""
     points: bool
-    """Whether the numbers are points."""
+    """Whether the numbers are points. Where they or the truth are, centres are compared."""
+    rounding: float
+    """The numbers' own error."""
+    loose: bool = False
+    """Whether to allow for one wide error alone, which is quicker."""
 
-    def agreement(self, boxes: Floats, rounding: Floats) -> Floats:
-        """The density of the truth, given each of the boxes. `rounding` is their own error along x and y."""
-        misses = self._misses(boxes)
-        squares, edges = np.square(misses).sum(axis=-2), misses.shape[-2]
-        hand = np.outer(_OF_BOX, self._reach) + _OF_IMAGE[:, None] + np.outer(_PIXELS, 1 / self.size)
-        variance = np.square(hand) + np.square(rounding)[..., None, :]
-        each = -0.5 * (squares[..., None, :] / variance + edges * np.log(2 * np.pi * variance)).sum(axis=-1)
-        total: Floats = np.logaddexp.reduce(np.log(_SHARE) + each, axis=-1)
-        return total
+    def take(self, rows: Ints) -> "Target":
+        return replace(self, boxes=self.boxes[rows], sizes=self.sizes[rows], tilts=self.tilts[rows])
 
-    def by_chance(self) -> float:
-        """The density of the truth if it has nothing to do with the numbers."""
-        return float(_box_density(self.truth)) if self._by_edges else 0.0
+    def measured(self, boxes: Floats) -> Floats:
+        """The coordinates that are compared, of all the boxes in a row."""
+        values = boxes if self._by_edges else (boxes[..., :2] + boxes[..., 2:]) / 2
+        return values.reshape(*values.shape[:-2], -1)
 
-    def near(self, box: Floats) -> bool:
+    def misses(self, boxes: Floats) -> Floats:
+        return self.measured(boxes) - self.measured(self.boxes)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """One over the variance: for each precision, of each coordinate."""
+        _, of_box, of_image, pixels = self._precisions.T[..., None, None]
+        error = of_box * self._reach[..., None, :, :] + of_image + pixels / self.sizes[..., None, :, :]
+        variance = np.tile(np.square(error) + self.rounding**2, 2 if self._by_edges else 1)
+        return 1 / variance.reshape(*variance.shape[:-2], -1)
+
+    def evidence(self, squares: Floats) -> Floats:
+        """How much likelier the truth is than by chance, from weighted squared misses at each precision."""
+        chance = _box_density(self.boxes).sum(axis=-1)[..., None] if self._by_edges else 0
+        scale = np.log(self._precisions[:, 0]) + np.log(self.weights / (2 * np.pi)).sum(axis=-1) / 2
+        each: Floats = scale - chance - squares / 2
+        return each
+
+    def agreement(self, boxes: Floats) -> Floats:
+        squares = (np.square(self.misses(boxes))[..., None, :] @ self.weights.swapaxes(-1, -2))[..., 0, :]
+        return total(self.evidence(squares), -1)
+
+    def leaning(self, tilts: Floats) -> Floats:
+        """The same for the tilts of rotated boxes."""
+        near = -0.5 * np.square((tilts - self.tilts) / 0.1) - np.log(0.1 * 2.5)
+        each: Floats = np.nansum(np.logaddexp(near + np.log(2), np.log(0.01)), axis=-1)
+        return each
+
+    def near(self, boxes: Floats) -> bool:
         """Whether a hand could have missed by this much."""
-        allowed = np.maximum(0.25 * self._reach, np.maximum(0.05, 3 / self.size))
-        return bool((np.abs(self._misses(box)) <= allowed).all())
+        allowed = np.maximum(0.3 * self._reach, np.maximum(0.05, 3 / self.sizes))
+        return bool((np.abs(self.misses(boxes)).reshape(len(boxes), -1, 2) <= allowed[:, None]).all())
 
-    def error(self, box: Floats) -> float:
+    def error(self, boxes: Floats) -> float:
         """The worst coordinate's distance from the truth, in pixels."""
-        return float(np.abs(self._misses(box) * self.size).max())
+        return float(np.abs(self.misses(boxes).reshape(len(boxes), -1, 2) * self.sizes[:, None]).max())
 
     @property
+    def _precisions(self) -> Floats:
+        return _LOOSE if self.loose else _PRECISIONS
+
+    @cached_property
     def _by_edges(self) -> bool:
-        return not self.points and bool(sides(self.truth).any())
+        return not self.points and bool(sides(self.boxes).any())
 
     @property
     def _reach(self) -> Floats:
         """The sides that errors grow with. A point may be anywhere in a box drawn around it."""
-        if not sides(self.truth).any():
-            return np.full(2, _AIMED_AT)
-        return sides(self.truth) * (3 if self.points else 1)
+        extent = sides(self.boxes)
+        return np.where(extent.any(axis=-1, keepdims=True), extent * (2 if self.points else 1), _AIMED_AT)
 
-    def _misses(self, boxes: Floats) -> Floats:
-        misses = (boxes - self.truth).reshape(*boxes.shape[:-1], 2, 2)
-        return misses if self._by_edges else misses.mean(axis=-2, keepdims=True)
+
+def total(scores: Floats, axis: int | None = None) -> Floats:
+    """The logarithm of the sum of the densities."""
+    if axis is not None and scores.shape[axis] == 1:
+        return scores.squeeze(axis)
+    top = np.maximum(scores.max(axis=axis, keepdims=True), -1e300)
+    summed: Floats = np.log(np.exp(np.maximum(scores - top, -50)).sum(axis=axis)) + top.squeeze(axis)
+    return summed
 
 
 def _box_density(boxes: Floats) -> Floats:
