@@ -22,6 +22,8 @@ def _changes(before: Workspace, after: Workspace) -> Iterator[str]:
         yield f"opening {after.dump.name}" if after.dump else "removing the dump"
     if after.outputs is not before.outputs:
         yield f"opening {after.outputs.name}" if after.outputs else "removing the outputs"
+    if after.truth is not before.truth:
+        yield f"opening {after.truth.name}" if after.truth else "removing the ground truth"
     if after.dataset != before.dataset:
         new = [drop for drop in after.dataset if drop not in before.dataset]
         yield f"opening {new[0].name}" if new else "removing the data set"
@@ -38,6 +40,8 @@ def _changes(before: Workspace, after: Workspace) -> Iterator[str]:
         name, value = key.partition(".")[2], after.settings.get(key)
         if not name:
             yield f"choosing {value or 'the default model'}"
+        elif key == "diagnose_boxes.file":
+            yield "pasting numbers" if value else "clearing the numbers"
         elif value is None:
             yield f"resetting {name}" if len(keys) == 1 else "resetting settings"
         else:

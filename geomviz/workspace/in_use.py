@@ -38,5 +38,7 @@ def in_use(workspace: Workspace) -> Iterator[Item]:
         yield Item("Data set", drop.name, partial(Workspace.without_drop, drop=drop))
     if workspace.dump:
         yield Item("Dump", workspace.dump.name, lambda w: w.with_dump(None))
+    if workspace.truth:
+        yield Item("Ground truth", workspace.truth.name, lambda w: w.with_truth(None))
     if workspace.outputs:
         yield Item("Outputs", workspace.outputs.name, lambda w: w.with_outputs(None))

@@ -34,7 +34,7 @@ _MODEL_ON = {
 def received(
     workspace: Workspace, files: Sequence[File], to: str = "", headers_only: bool = False
 ) -> tuple[Workspace, list[Finding]]:
-    """`to` is a model's group, "dump", "dataset" or "outputs", if the user pointed at one.
+    """`to` is a model's group, "dump", "dataset", "outputs" or "truth", if the user pointed at one.
 
     The names of a folder's files have a /.
     """
@@ -65,6 +65,9 @@ class _Intake:
         in_folder = any("/" in file.name for file in files)
         if to == "dump" and len(files) == 1:
             return self._dump(files)
+        if to == "truth":
+            self.workspace = self.workspace.with_truth(files[0] if len(files) == 1 else File("truth.zip", zipped(files)))
+            return None
         is_archive = len(files) == 1 and is_zip(files[0].name) and not is_workspace(files[0])
         if to == "outputs" or (is_archive and not to and self.workspace.page == "check"):
             return self._outputs(files[0] if is_archive else File("outputs.zip", zipped(files)))

@@ -79,6 +79,8 @@ def left_out(workspace: Workspace) -> list[str]:
     on_tensor = workspace.page == "diagnose" and workspace.settings.get("diagnose.symptom") == "tensor"
     boxes, fit = workspace.boxes, _write_boxes(workspace.boxes) is not None
     shown = {"audit": workspace.dataset, "check": workspace.outputs}
+    if workspace.settings.get("diagnose.symptom", "boxes") == "boxes":
+        shown["diagnose"] = workspace.truth
     parts = {
         "photo": not (workspace.is_example or workspace.photo.stand_in),
         "boxes": not fit,
@@ -108,6 +110,7 @@ def not_in_link(workspace: Workspace, opening: Workspace | None = None) -> list[
         *(file.name for file in files),
         *(["the data set"] if workspace.dataset and has_files else []),
         *(["the tensor dump"] if workspace.dump and has_files else []),
+        *(["the file of ground truth"] if workspace.truth and has_files else []),
         *(["the outputs to check"] if workspace.outputs and has_files else []),
     ]
 
@@ -119,7 +122,7 @@ def _texts(workspace: Workspace) -> dict[str, str]:
 def _is_same(part: str, workspace: Workspace, opening: Workspace) -> bool:
     return {
         "photo": workspace.photo is opening.photo,
-        "file": all(getattr(workspace, n) == getattr(opening, n) for n in ("dump", "dataset", "outputs")),
+        "file": all(getattr(workspace, n) == getattr(opening, n) for n in ("dump", "dataset", "outputs", "truth")),
         "text": _long_texts(workspace) == _long_texts(opening),
     }.get(part, workspace.boxes is opening.boxes)
 
@@ -148,6 +151,7 @@ def follow(
     workspace = replace(
         start, settings={}, models={}, tabs={}, page=page, dataset=holder.dataset, dump=holder.dump
     ).with_outputs(holder.outputs)
+    workspace = workspace.with_truth(None if "diagnose_boxes.truth" in link else holder.truth)
     missing, rest = set(link.get("without", "").split(",")), dict(link)
     for donor, parts in ((own, missing), (opening, missing & set(link.get("served", "").split(",")))):
         if donor and link.get("image", image_text(start.photo)) == image_text(donor.photo):

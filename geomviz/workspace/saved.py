@@ -76,6 +76,7 @@ class _Stored(_Record):
     dataset: list[_Drop] = []
     dump: int | None = None
     outputs: int | None = None
+    truth: int | None = None
     settings: dict[str, str] = {}
     page: str = HOME
     tabs: dict[str, str] = {}
@@ -114,6 +115,7 @@ def saved(workspace: Workspace) -> bytes:
         ],
         dump=place(workspace.dump) if workspace.dump else None,
         outputs=place(workspace.outputs) if workspace.outputs else None,
+        truth=place(workspace.truth) if workspace.truth else None,
         settings=dict(workspace.settings),
         page=workspace.page if workspace.page in PAGES else HOME,
         tabs=dict(workspace.tabs),
@@ -201,6 +203,7 @@ def _workspace(stored: _Stored, files: Sequence[File]) -> Workspace:
         dataset=tuple(drops),
         dump=None if stored.dump is None else files[stored.dump],
         outputs=None if stored.outputs is None else files[stored.outputs],
+        truth=None if stored.truth is None else files[stored.truth],
         page=stored.page if stored.page in PAGES else HOME,
         tabs=stored.tabs,
     )

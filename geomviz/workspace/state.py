@@ -41,6 +41,8 @@ class Workspace:
     dump: File | None = None
     outputs: File | None = None
     """A zip of a port's tensors for the test images of Check."""
+    truth: File | None = None
+    """A box file with the ground truth for Diagnose."""
     settings: Mapping[str, str] = field(default_factory=dict)
     """All that differs from its default, by "group.name", as it is spelt in a link."""
     lesson: Visit | None = None
@@ -125,6 +127,10 @@ class Workspace:
     def with_outputs(self, outputs: File | None) -> Self:
         return replace(self, outputs=outputs)
 
+    def with_truth(self, truth: File | None) -> Self:
+        """A file takes the place of a rough box, and how the last one was read says nothing about it."""
+        return replace(self.without_settings("diagnose_boxes", "truth", "truth_read"), truth=truth)
+
     def group(self, group: str) -> dict[str, str]:
         prefix = f"{group}."
         return {k.removeprefix(prefix): text for k, text in self.settings.items() if k.startswith(prefix)}
@@ -163,6 +169,7 @@ class Workspace:
             own = own if model.is_edit else own.with_model(group, model)
         own = own.with_dump(self.dump) if self.dump else own
         own = own.with_outputs(self.outputs or own.outputs)
+        own = own.with_truth(self.truth) if self.truth else own
         return replace(own, dataset=self.dataset or own.dataset, page=self.page, question="")
 
     @cached_property
@@ -173,6 +180,7 @@ class Workspace:
     def _parts(self) -> Iterator[tuple[object, int]]:
         state, waiting = self.box_state, self.waiting_config
         files = [self.photo_file, state.names, self.dump, self.outputs, *(waiting.files if waiting else ())]
+        files += [self.truth]
         files += [upload.file for upload in (state.source, state.waiting) if upload]
         files += [file for model in self.models.values() for file in model.recipe.files]
         yield from ((file, len(file.data)) for file in files if file)

@@ -86,7 +86,9 @@ _CANVAS = Free("canvas", 900.0, {s[::way]: w for s in _SCREENS for way, w in ((1
 _ANY_CANVAS = replace(_CANVAS, rounds={}, other=1.0)
 _CORNER = Free("corner", 0.0, power=1, axes=(0, 1), spread=0.12)
 _GROWN = Free("grown", 1.25, power=1, spread=0.1, least=1.0)
-_SLIP = Free("slip", 1.0, {1: 0.6, -1: 0.2, 0.5: 0.2}, 0.0, 0)
+_SLIP = Free("slip", 1.0, {1: 0.5, -1: 0.5}, 0.0, 0)
+_ROUNDED = replace(_SLIP, rounds={1: 0.8, 0.5: 0.2})
+"""Half of an odd padding may be rounded up, or not at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +181,7 @@ def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
 
 def _undoings(canvas: Cause, full: Free) -> Iterator[Cause]:
     """Numbers on a canvas whose lines give `scale`, `pad` and `canvas`, or brought back from it wrongly."""
-    border = "but the {border} of {input} was "
+    border, slipped = "but the {border} of {input} was ", "but {input} was undone with {slipped}"
     for share, line, power, more, remark in (
         (1, "(xy - pad) / scale", -1, (), ""),
         (1.2, "(xy / full * canvas - pad) / scale", 0, (full,), ""),
@@ -190,7 +192,8 @@ def _undoings(canvas: Cause, full: Free) -> Iterator[Cause]:
         (0.03, "xy + pad / scale", 0, (), border + "taken off twice"),
         (0.04, "xy * scale + pad", 1, (), "but {input} was undone twice"),
         (0.02, "((xy - pad) / scale - pad) / scale", 0, (), "but {input} was applied twice"),
-        (0.08, "xy + (pad != 0) * slip / scale", 0, (_SLIP,), "but {input} was undone with {slipped}"),
+        (0.1, "xy + (canvas - np.round(size * scale)) % 2 * slip / scale", 0, (_ROUNDED,), slipped),
+        (0.02, "xy + (pad != 0) * slip / scale", 0, (_SLIP,), slipped),
     ):
         free = tuple(replace(one, power=power if one.power else 0) for one in canvas.free)
         yield replace(
@@ -211,10 +214,12 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
         return Cause(weight, name, (f"xy = {line}",), free, remark, unit or full in free)
 
     yield cause(0.06, "a {copy} copy", "xy / ratio", _RATIO, remark="{factor}")
-    yield cause(0.018, "the image resized to {copy}", "xy / canvas * size", _CANVAS, remark="{factor}")
+    yield cause(0.014, "the image resized to {copy}", "xy / canvas * size", _CANVAS, remark="{factor}")
     yield cause(0.04, "{crop}", "xy + corner", _CORNER)
     yield cause(0.012, "{crop}", "xy / ratio + corner", _RATIO, _CORNER, remark="{factor}")
-    yield cause(0.004, "{crop}", "xy / zoom + corner", Free("zoom", 1.0, axes=(0, 1)), _CORNER, remark="{factor}")
+    zoom = Free("zoom", 0.9, axes=(0, 1))
+    yield cause(0.008, "the image resized to {copy}", "xy / zoom", zoom, remark="{factor}")
+    yield cause(0.004, "{crop}", "xy / zoom + corner", zoom, _CORNER, remark="{factor}")
     crop = replace(_ANY_CANVAS, power=1)
     yield cause(0.003, "a {canvas} crop that starts at {corner}", "xy * canvas + corner", crop, _CORNER, unit=True)
     yield cause(0.003, "a {canvas} picture, where the image starts at 0, 0", "xy * canvas", crop, unit=True)

@@ -184,7 +184,7 @@ def _diagnosed(
         sizes = list(dict.fromkeys([size, *map(tuple, others)]))
         code = fix_code(answer.choice, opening, sizes, not numbers.points and shown.shape_source is not None)
         fixed = run_fix(code, opening, answer.choice)
-        proved = fixed is not None and len(fixed) == len(own) and np.allclose(fixed[own], ordered(boxes.xyxy), 1e-6, 0.01)
+        proved = len(fixed) == len(own) and np.allclose(fixed[own], ordered(boxes.xyxy), 1e-6, 0.01)
         return BoxReading(**vars(answer), boxes=boxes, fits=fits, fix=code if proved else "")
 
     result = BoxDiagnosis(

@@ -6,13 +6,12 @@ It is made of our own lines and of numbers. Nothing that the user wrote goes int
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.errors import InputError
 from geomviz.features.diagnose.boxes.causes import Size
 from geomviz.features.diagnose.boxes.readings import Choice
 from geomviz.formats.boxes.match import upright_map
@@ -21,7 +20,7 @@ from geomviz.formats.boxes.written import Written
 from geomviz.formats.inputs import BoxFile
 
 _KEYS = ("bbox_2d", "box_2d", "point_2d", "bbox", "box", "xyxy", "xywh", "point")
-_LONGEST_TEXT = 2**20
+_LONGEST_TEXT = 2**18
 _IF_TEXT = "if isinstance(numbers, str):"
 _ROWS = "rows = np.array(numbers, dtype=float, ndmin=2)"
 _FLAT = "rows = rows.reshape(-1, rows.shape[-1])"
@@ -37,11 +36,13 @@ class Opening:
     start: int = 0
     """The column at which a row's numbers begin."""
     read: dict[str, Any] | None = None
+    rows: Floats | None = None
+    """What the lines gave, for a file too large to read again for each reading."""
 
 
 def opening_for(file: BoxFile, raw: Raw, written: Written) -> Opening:
     """The plainest that finds the numbers. Any other format is left to geomviz's readers."""
-    source, wanted = file.source if not raw.files else file.content(), written.rows
+    source, wanted = file.source, written.rows
     if len(raw.files) == 1 and len(raw.files[0].data) <= _LONGEST_TEXT:
         for module, lines in _plain_openings():
             with suppress(ValueError, TypeError, LookupError, SyntaxError, RecursionError, MemoryError, OverflowError):
@@ -53,7 +54,11 @@ def opening_for(file: BoxFile, raw: Raw, written: Written) -> Opening:
     read = file.reading.changed()
     part = "" if written.part == "boxes" else f'"{written.part}"'
     line = f"rows = gv.BoxFile(numbers{', **read' * bool(read)}).numbers({part})  # a path, text or records"
-    return Opening("geomviz as gv", (line,), source, read=read)
+    opening = Opening("geomviz as gv", (line,), source, read=read)
+    if sum(len(one.data) for one in raw.files) <= _LONGEST_TEXT:
+        return opening
+    code = _function(opening.module, "numbers, **read", [line, "return rows"])
+    return replace(opening, rows=_defined(code)(source, **read))
 
 
 def _plain_openings() -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -85,12 +90,12 @@ def fix_code(choice: Choice, opening: Opening, sizes: Sequence[Size], has_shapes
     return code
 
 
-def run_fix(code: str, opening: Opening, choice: Choice) -> Floats | None:
+def run_fix(code: str, opening: Opening, choice: Choice) -> Floats:
     """The upright boxes that the code makes of the user's input."""
-    try:
+    if opening.rows is None:
         rows = _defined(code)(opening.given, **(opening.read or {}))
-    except InputError:
-        return None
+    else:
+        rows = _defined(code.replace(opening.lines[0], "rows = numbers.copy()"))(opening.rows)
     start, width = (0, 8) if choice.layout.rotated else (opening.start, len(choice.layout.columns))
     xy = rows[:, start : start + width].reshape(len(rows), -1, 2)
     return np.hstack([xy.min(axis=1), xy.max(axis=1)])

@@ -98,7 +98,8 @@ class Layout:
         return xy
 
 
-def layouts(written: Written) -> list[Layout]:
+def layouts(written: Written, doubt: float) -> list[Layout]:
+    """`doubt` makes the odd ones rarer still."""
     says = written.says
     orders = stated_first(_ORDERS, {"xy": _XY, "yx": _YX}.get(says.order, ()))
     if written.points:
@@ -115,7 +116,9 @@ def layouts(written: Written) -> list[Layout]:
     usual = [layout for layout in found if layout.columns == _XY]
     turned = [one for layout in usual for one in _rotated(layout, says)] if written.turned else []
     found += [one for layout in usual for one in (*_converted(layout), *_by_the_wrong_side(layout))]
-    shares = ((found, 1 - written.turned), (turned, written.turned))
+    odd = [one for one in found if one.remark or one.title == "edges"]
+    upright = 1 - written.turned
+    shares = (([one for one in found if one not in odd], upright), (odd, upright * doubt**2), (turned, written.turned))
     return [replace(one, weight=one.weight * share) for group, share in shares for one in group]
 
 

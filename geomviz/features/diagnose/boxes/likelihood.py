@@ -28,6 +28,7 @@ _PRECISIONS = np.array(
     ]
 )
 _LOOSE = np.array([(1, 0.07, 0.008, 1.0)])
+_WARPS = np.array([0.015, 0.04])
 _AIMED_AT = 0.2
 """The side of the thing that a point is taken to be on."""
 _EDGE = 0.005
@@ -118,6 +119,16 @@ class Target:
     def agreement(self, boxes: Floats) -> Floats:
         squares = (np.square(self.misses(boxes))[..., None, :] @ self.weights.swapaxes(-1, -2))[..., 0, :]
         return total(self.evidence(squares), -1)
+
+    def warp(self, boxes: Floats) -> float:
+        """How much likelier the misses are if some smooth distortion is left than if none is."""
+        misses, places = self.misses(boxes), self.measured(self.boxes).reshape(-1, 2)
+        nearness = np.exp(-np.square(places[:, None] - places).sum(axis=-1) / 0.3)
+        covariance = _WARPS[:, None, None, None] ** 2 * np.kron(nearness, np.eye(2))
+        covariance = covariance + np.eye(len(misses)) / self.weights[:, None]
+        squares = np.linalg.solve(covariance, misses) @ misses + np.linalg.slogdet(covariance)[1]
+        warped = total(self.evidence(squares + np.log(self.weights).sum(axis=-1))) - np.log(len(_WARPS))
+        return float(np.exp(min(warped - self.agreement(boxes), 50)))
 
     def leaning(self, tilts: Floats) -> Floats:
         """The same for the tilts of rotated boxes."""

@@ -60,7 +60,9 @@ class Matcher:
         ranked.sort(key=lambda entry: -entry[0])
         found = [self.under(fits) for support, fits in ranked[:12] if support > ranked[0][0] - 10]
         found = [pairing for pairing in dict.fromkeys(found) if pairing.rows][:3]
-        if len(found) != 1 or found[0].astray:
+        if len(self._together) == 1 and len(rows) <= 8:  # No other box can vouch for a guess.
+            found += [self._assigned(np.eye(1, len(self._rows), row)) for row in rows]
+        elif len(found) != 1 or found[0].astray:
             found.append(self._assigned(1e6 - np.abs(self._lag())))  # in the order of the files
         return list(dict.fromkeys(found))
 

@@ -14,36 +14,46 @@ from geomviz.core.result import Finding
 from geomviz.features.diagnose.boxes import diagnose_boxes
 from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
 from geomviz.features.diagnose.boxes.figure import diagnose_boxes_scene
+from geomviz.features.diagnose.boxes.truth import ROUGH, UndecidedTruth
 from geomviz.figures.arrange import NARROW
 from geomviz.figures.report import Report
 from geomviz.formats.boxes.readers.own import own_file
+from geomviz.formats.boxes.reading import FORM_TITLES
 from geomviz.geometry.boxes import Boxes
+from geomviz.ui.bar import item_rows
 from geomviz.ui.box_input import chosen_file
 from geomviz.ui.call import box_records
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import Session, current
+from geomviz.ui.tab.component import door
 from geomviz.ui.widgets import Form, bound, setting_widget
+from geomviz.workspace.in_use import in_use
 
 SYMPTOM = "My boxes are off"
+_OWN = ("with_model", "truth", "truth_read")
 
 
 def page() -> None:
     sentence = "Drag on the left picture where the first box belongs. Click a thumbnail to see its reading."
-    session, frame = current(), Frame(diagnose_boxes, sentence, own=["with_model"])
+    session, frame = current(), Frame(diagnose_boxes, sentence, own=_OWN)
     with frame.controls:
         source, example_truth = _numbers(session, frame.form)
-        truth = frame.form["truth"] or example_truth or None
+        truth_file = session.workspace.truth
+        truth = None if truth_file else _rough(frame.form) or example_truth or None
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
             with st.container():  # The example's ground truth shows here until the user gives one.
-                keep = partial(frame.form.set, "truth")
-                setting_widget(frame.form.declared["truth"], truth, f"{frame.form.group}.truth", keep)
+                setting_widget(ROUGH, truth, f"{frame.form.group}.truth", partial(_mark, frame.form))
             with st.container(width=150):
                 frame.form.widgets(["box", "top"])
+        item_rows((item for item in in_use(session.workspace) if item.role == "Ground truth"), "truth")
+        if not truth_file:
+            door("Open a file of ground truth", "truth")
+        question = st.container()
     if model := frame.optional_model("They come from a known model", "yolo"):
         source["model"] = model
 
     def draw_truth(drawn: Boxes) -> None:
-        frame.form.set("truth", drawn.xyxy[-1:].ravel().round(1).tolist())
+        _mark(frame.form, drawn.xyxy[-1:].ravel().round(1).tolist())
 
     if "file" not in source:
         error = InputError("There are no boxes to diagnose. Paste their numbers, or open their file.")
@@ -52,13 +62,24 @@ def page() -> None:
         return
     file = source["file"]
     # Written inline, boxes would not say that they are in pixels, and that weighs in the ranking.
-    call = frame.call(**source | {"file": own_file(file) if isinstance(file, Boxes) else file}, truth=truth)
+    source |= {"file": own_file(file) if isinstance(file, Boxes) else file, "truth": truth_file or truth}
+    answers = dict(pair.partition("=")[::2] for pair in frame.form.text("truth_read").split(",") if pair)
+    call = frame.call(**source, truth_read=answers if truth_file and answers else None)
     # Typed text is shown inline in the code, but run as a file's content: it must never be taken for a path.
     content = File("The text", file.encode(errors="replace")) if isinstance(file, str) else file
     chosen = session.cached("box diagnosis choice", call.values, lambda: {"index": 0})
+
+    def report() -> Report[BoxDiagnosis]:
+        try:
+            return session.cached("box diagnosis", call.values, partial(call.run, file=content))
+        except UndecidedTruth as doubt:
+            with question:
+                _ask(doubt, answers, frame.form)
+            raise InputError(f"{doubt.question} Choose beside the picture.") from None
+
     shown = frame.show(
         call,
-        report=partial(session.cached, "box diagnosis", call.values, partial(call.run, file=content)),
+        report=report,
         scene=lambda shown, width: diagnose_boxes_scene(
             shown.result, chosen["index"], most=3 if width < NARROW else None
         ),
@@ -66,7 +87,7 @@ def page() -> None:
         on_pick=lambda name, x, y: chosen.update(index=int(name)),
         on_edit=draw_truth,
     )
-    if shown and not shown.result.points:
+    if shown and shown.result.part == "boxes":
         frame.controls.button(
             f"Use reading {chosen['index'] + 1} as my boxes",
             type="primary",
@@ -74,6 +95,33 @@ def page() -> None:
             on_click=_adopt,
             args=[shown.result.readings[chosen["index"]], frame.form, truth, file],
         )
+
+
+def _rough(form: Form) -> tuple[float, ...] | None:
+    """It is only ever numbers: text from the browser must never be taken for a path."""
+    try:
+        rough: tuple[float, ...] | None = ROUGH.parse(form.text("truth"))
+    except InputError as error:
+        current().notices.append(Finding(str(error), "fault"))
+        current().amend(current().workspace.without_settings(form.group, "truth"))
+        return None
+    return rough
+
+
+def _mark(form: Form, rough: Sequence[float] | None) -> None:
+    """A rough box takes the place of a file."""
+    if rough and current().workspace.truth:
+        current().workspace = current().workspace.with_truth(None)
+    form.set("truth", rough or None)
+
+
+def _ask(doubt: UndecidedTruth, answers: dict[str, str], form: Form) -> None:
+    def answer(option: object) -> None:
+        form.set("truth_read", ",".join(f"{key}={value}" for key, value in (answers | {doubt.choice: option}).items()))
+
+    titles = {str(name): title for name, title in FORM_TITLES.items()}
+    label, binding = f"The ground truth's {doubt.choice}", bound(f"truth-{doubt.choice}", None, answer)
+    st.selectbox(label, doubt.options[:1000], None, lambda option: titles.get(option, str(option)), **binding)
 
 
 def _numbers(session: Session, form: Form) -> tuple[dict[str, Any], tuple[float, ...]]:
@@ -121,4 +169,8 @@ def _adopt(reading: BoxReading, form: Form, truth: Sequence[float] | None, numbe
 def _fix(report: Report[BoxDiagnosis], index: int) -> None:
     reading = report.result.readings[index]
     st.text(f"Reading {index + 1}. {reading.text}")
-    st.code(reading.fix, "python")
+    if reading.fix:
+        st.caption("This was run on your numbers, and gave the boxes above.")
+        st.code(reading.fix, "python")
+    else:
+        st.caption("There is no fix to show: run on your numbers, it did not give the boxes above.")

@@ -56,8 +56,9 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
     turns = TURNS | {photo.orientation: 1.0 if photo.orientation == 1 else 0.7}
     turns |= {1: 0.1, 4: 1.0} if written.says.y_from == "bottom" else {}
     # With no truth to ask for more, the simplest causes are preferred.
-    possible = causes(written, photo.size, model, 1.0 if len(truths) else 0.1)
-    solver = Solver(written.rows[rows], case.sizes[written.image_of[rows]], layouts(written), possible, turns)
+    doubt = 1.0 if len(truths) else 0.1
+    possible = causes(written, photo.size, model, doubt)
+    solver = Solver(written.rows[rows], case.sizes[written.image_of[rows]], layouts(written, doubt), possible, turns)
     target = _target(written, case, truths, solver.rows) if len(truths) else None
     if target and case.name:
         together = case.truth_of[truths, None] == written.image_of[rows]
@@ -69,8 +70,7 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
 
     found = [(pairing, fits) for pairing, (every, _) in searches.items() for fits in every]
     scores = np.concatenate([fits.scores + pairing.price for pairing, fits in found])
-    doubts = np.concatenate([np.full(len(fits.ways), _doubt(pairing, fits, target)) for pairing, fits in found])
-    shares = np.exp(scores - total(np.append(scores, solver.unexplained()))) * (1 - doubts)
+    shares = np.exp(scores - total(np.append(scores, solver.unexplained())))
     places = [(pairing, fits, n) for pairing, fits in found for n in range(len(fits.ways))]
     order = np.argsort(-scores, kind="stable")[:_CONTENDERS]
     looks = np.concatenate([_look(solver, fits) for _, fits in found])
@@ -87,16 +87,19 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
         rivals = [other for other in group[1:] if shares[other] > shares[group[0]] / 5 and not places[other][1].solved]
         twin = next((one for one in map(choice, rivals[:3]) if one.described() != best.described()), None)
         pairs = np.column_stack([rows[[*pairing.rows]], truths[[*pairing.truths]]])
-        error, near = None, True
+        error, near, odds = None, True, 0.1
         if target:
             fit = replace(fits.take([n]), values={name: value[None, None] for name, value in best.values.items()})
             boxes, aim = solver.boxes(fit, np.array(pairing.rows))[0], target.take(np.array(pairing.truths))
             error, near = aim.error(boxes), aim.near(boxes)
-        return Ranked(best, twin, float(shares[group].sum()), fits.solved, pairs, error, near)
+            odds = _odds_against(pairing, fits.solved, aim, boxes)
+        return Ranked(best, twin, float(shares[group].sum() / (1 + odds)), fits.solved, pairs, error, near)
 
-    groups = sorted(_alike(looks, order), key=lambda group: -shares[group].sum())[:top]
+    groups = sorted(_alike(looks, order), key=lambda group: -shares[group].sum())[: max(top, 12)]
     tried = sum(tried for _, tried in searches.values())
-    return Ranking([*map(reading, groups)], float(1 - shares.sum()), tried, len(truths))
+    readings = sorted(map(reading, groups), key=lambda one: -one.probability)
+    doubted = sum(shares[group].sum() for group in groups) - sum(one.probability for one in readings)
+    return Ranking(readings[:top], float(1 - shares.sum() + doubted), tried, len(truths))
 
 
 def _in_play(written: Written, case: Case, row: int) -> tuple[Ints, Ints]:
@@ -142,15 +145,13 @@ def _matched(solver: Solver, target: Target, matcher: Matcher) -> dict[Pairing, 
     return searches
 
 
-def _doubt(pairing: Pairing, fits: Fits, target: Target | None) -> float:
-    """The share of a reading that goes to faults which we do not model, and which only resemble it here.
+def _odds_against(pairing: Pairing, solved: int, target: Target, boxes: Floats) -> float:
+    """That the fault is one which we do not model, and which only resembles the reading.
 
-    Around one box nearly any fault looks like a scale or a shift, and one may hold for just some boxes.
+    It may hold for just some boxes, or leave a distortion. Around few boxes, any looks like a scale and a shift.
     """
-    paired = max(len(pairing.rows), 1)
-    compared = target.measured(target.boxes[:1]).size * paired if target else 1
-    odds = 0.003 * np.exp(9 * pairing.astray / (pairing.astray + paired)) + 0.35 * fits.solved / compared
-    return float(odds / (1 + odds))
+    astray = pairing.astray / (pairing.astray + len(boxes))
+    return float(0.003 * np.exp(9 * astray) + 0.15 * target.warp(boxes) + 0.45 * solved / target.misses(boxes).size)
 
 
 def _look(solver: Solver, fits: Fits) -> Floats:

@@ -109,7 +109,7 @@ class Choice:
         places = ("on the left", "on top", "on the right", "below")
         padded = " and ".join(f"{number(n)} px {at}" for n, at in zip(padding, places, strict=True) if n > 0)
         border, axis = "offset" if kind == "crop" else "padding", int(np.abs(pad).argmax())
-        slip = self.values["slip"].item() if "slip" in self.values else 0
+        slip = (zero * scale)[axis]
         if not (padding.any() or self.cause.model):
             kind, padded = "copy", ""
         return facts | {

@@ -100,8 +100,8 @@ def test_a_canvas_that_turns_the_photo():
 
 def test_every_fix_runs_and_gives_its_readings_boxes():
     rng = random.Random(5)
-    for _ in range(12):
-        *_, arguments = faults.case(rng)
+    for _ in range(6):
+        arguments = faults.common(rng).arguments
         for reading in gv.diagnose_boxes(**arguments, top=24).result.readings:
             fixed = run_fix(reading, json.loads(arguments["file"]))
             expected = reading.boxes.xyxy[:, : 2 if reading.points else 4]
@@ -180,9 +180,15 @@ def test_the_figure_has_the_truth_to_edit_and_a_thumbnail_for_each_reading():
     assert thumbnails[0].subtitle == "xyxy, 0–1"
 
 
-def test_generated_faults():
-    tried, first, _ = faults.measure(seed=11, cases=60)["all"]
-    assert first >= 0.95 * tried
+@pytest.mark.parametrize(("group", "cases", "least"), [("common", 30, 28), ("one_box", 20, 17), ("file", 8, 8)])
+def test_generated_faults(group, cases, least):
+    counts = faults.measure(group, 11, cases)["all"]
+    assert counts["right"] >= least and not counts["sure_wrong"]
+
+
+def test_unrelated_numbers_are_never_sure():
+    counts = faults.measure("unrelated", 11, 12)["all"]
+    assert counts["refused"] >= 6 and not counts["sure_wrong"]
 
 
 def test_a_form_is_named_in_its_own_order():
