@@ -186,7 +186,12 @@ def any_fault(rng):
     """A kind, whether it has a continuous number, and a function from boxes and their image to numbers."""
     side, ratio, dpi = 32 * rng.randint(6, 52), between(0.25, 3, rng), rng.choice([96, 144, 150, 200, 300])
     grown = rng.choice([(rng.uniform(1.05, 1.6), 1), (1, rng.uniform(1.05, 1.6))])
-    start, other, column, axis = (rng.random(), rng.random()), between(0.3, 2, rng), rng.randrange(4), rng.randrange(2)
+    start, other, column, axis = (
+        (rng.random(), rng.random()),
+        between(0.3, 2, rng),
+        rng.randrange(4),
+        rng.randrange(2),
+    )
 
     def both(pair):
         return np.tile(pair, 2)
@@ -224,7 +229,10 @@ def any_fault(rng):
         "PDF points from the bottom": (0, lambda b, size: flipped(b, size, 1) * 72 / dpi),
         "batch padding": (1, lambda b, size: b / both(grown)),
         "centre taken for a corner": (0, centre_as_corner),
-        "converted twice": (0, lambda b, size: sized(sized(b)) if axis else b + [0, 0, 1, 1] * both(b[:, :2])),
+        "converted twice": (
+            0,
+            lambda b, size: sized(sized(b)) if axis else b + [0, 0, 1, 1] * both(b[:, :2]),
+        ),
         "divided by the wrong side": (0, wrong_side),
         "another order": (0, lambda b, size: b[:, [1, 2, 3, 0] if axis else [0, 2, 1, 3]]),
     }
@@ -234,7 +242,12 @@ def any_fault(rng):
 
     def numbers(b, size):
         b = fault(b, size)
-        forms = {"xyxy": b, "xywh": sized(b), "cxcywh": sized(centre_as_corner(b, size)), "yxyx": b[:, [1, 0, 3, 2]]}
+        forms = {
+            "xyxy": b,
+            "xywh": sized(b),
+            "cxcywh": sized(centre_as_corner(b, size)),
+            "yxyx": b[:, [1, 0, 3, 2]],
+        }
         return forms[form].round(4 if kind == "divided by the wrong side" else 1)
 
     return kind, continuous, numbers
@@ -255,7 +268,11 @@ def some_boxes(size, rng, least=1, crop=False):
 def subset(boxes, size, rng):
     """A truth file: half or more of the boxes, shuffled, exact or drawn again by hand."""
     chosen = rng.sample(list(boxes), rng.randint(max(2, len(boxes) // 2), len(boxes)))
-    return [box.round(1).tolist() for box in chosen] if rng.random() < 0.5 else [rough(box, *size, rng) for box in chosen]
+    return (
+        [box.round(1).tolist() for box in chosen]
+        if rng.random() < 0.5
+        else [rough(box, *size, rng) for box in chosen]
+    )
 
 
 def one_box(rng):
@@ -264,7 +281,9 @@ def one_box(rng):
     boxes = some_boxes(size, rng, crop="crop" in kind)
     truth = rough(boxes[0], *size, rng)
     slack = continuous * np.abs((truth - boxes[0]) / np.tile(size, 2)).max()
-    return Case(kind, boxes, size, {"file": numbers(boxes, size).tolist(), "image": size, "truth": truth}, slack)
+    return Case(
+        kind, boxes, size, {"file": numbers(boxes, size).tolist(), "image": size, "truth": truth}, slack
+    )
 
 
 def file(rng):
@@ -273,7 +292,9 @@ def file(rng):
     boxes = some_boxes(size, rng, 3, "crop" in kind)
     truth = subset(boxes, size, rng)
     slack = continuous * max(np.abs((boxes - box) / np.tile(size, 2)).max(axis=1).min() for box in truth)
-    return Case(kind, boxes, size, {"file": numbers(boxes, size).tolist(), "image": size, "truth": truth}, slack)
+    return Case(
+        kind, boxes, size, {"file": numbers(boxes, size).tolist(), "image": size, "truth": truth}, slack
+    )
 
 
 def images(rng):
@@ -284,10 +305,17 @@ def images(rng):
     sizes = [any_size(rng) for _ in range(rng.randint(2, 12))]
     boxes, results, truth = [some_boxes(size, rng, 2) for size in sizes], [], []
     for n, (own, size) in enumerate(zip(boxes, sizes, strict=True), 1):
-        results += [{"image_id": n, "category_id": 1, "bbox": row, "score": 0.9} for row in numbers(own, size).tolist()]
+        results += [
+            {"image_id": n, "category_id": 1, "bbox": row, "score": 0.9}
+            for row in numbers(own, size).tolist()
+        ]
         for x1, y1, x2, y2 in subset(own, size, rng):
-            truth.append({"id": len(truth), "image_id": n, "category_id": 1, "bbox": [x1, y1, x2 - x1, y2 - y1]})
-    entries = [{"id": n, "file_name": f"photo{n}.jpg", "width": w, "height": h} for n, (w, h) in enumerate(sizes, 1)]
+            truth.append(
+                {"id": len(truth), "image_id": n, "category_id": 1, "bbox": [x1, y1, x2 - x1, y2 - y1]}
+            )
+    entries = [
+        {"id": n, "file_name": f"photo{n}.jpg", "width": w, "height": h} for n, (w, h) in enumerate(sizes, 1)
+    ]
     coco = {"images": entries, "annotations": truth, "categories": [{"id": 1, "name": "thing"}]}
     return Case(kind, boxes[0], sizes[0], {"file": json.dumps(results), "truth": json.dumps(coco)})
 
@@ -356,14 +384,13 @@ def main(seed=2718, cases=300, *groups):
     titles["sure_wrong"] = "sure, wrong"
     for group in groups or GROUPS:
         print(f"\n{group:32}{'cases':>6}" + "".join(f"{title:>13}" for title in titles.values()))
-        for kind, n in sorted(measure(group, int(seed), int(cases)).items(), key=lambda row: (row[0] != "all", row[0])):
-            print(f"{kind:32}{n['cases']:6}" + "".join(f"{n[key] / n['cases']:13.1%}" for key in titles), flush=True)
-
-
-def print_rates(measure, seed=2718, cases=1000):
-    print(f"{'fault':20}{'cases':>7}{'first':>8}{'top 3':>8}")
-    for kind, (tried, first, among_three) in measure(seed, cases).items():
-        print(f"{kind:20}{tried:7}{first / tried:8.1%}{among_three / tried:8.1%}")
+        for kind, n in sorted(
+            measure(group, int(seed), int(cases)).items(), key=lambda row: (row[0] != "all", row[0])
+        ):
+            print(
+                f"{kind:32}{n['cases']:6}" + "".join(f"{n[key] / n['cases']:13.1%}" for key in titles),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ def words_for(value: Any, kind: str = "setting") -> str:
     """Empty for what has none, such as an array. A figure gets passed on, so a file loses its folder."""
     if isinstance(value, Stated):
         text = value.stated()
-    elif kind == "setting" or (isinstance(value, list | tuple) and {*map(type, value)} in ({int}, {float}, {int, float})):
+    elif kind == "setting" or (
+        isinstance(value, list | tuple) and {*map(type, value)} in ({int}, {float}, {int, float})
+    ):
         text = as_text(value).removesuffix(".0" if isinstance(value, float) else "")
     elif kind == "pairs":
         text = ", ".join(f"{key}={_plain(item)}" for key, item in (value or {}).items())

@@ -66,7 +66,9 @@ class _Intake:
         if to == "dump" and len(files) == 1:
             return self._dump(files)
         if to == "truth":
-            self.workspace = self.workspace.with_truth(files[0] if len(files) == 1 else File("truth.zip", zipped(files)))
+            self.workspace = self.workspace.with_truth(
+                files[0] if len(files) == 1 else File("truth.zip", zipped(files))
+            )
             return None
         is_archive = len(files) == 1 and is_zip(files[0].name) and not is_workspace(files[0])
         if to == "outputs" or (is_archive and not to and self.workspace.page == "check"):

@@ -122,7 +122,9 @@ def _texts(workspace: Workspace) -> dict[str, str]:
 def _is_same(part: str, workspace: Workspace, opening: Workspace) -> bool:
     return {
         "photo": workspace.photo is opening.photo,
-        "file": all(getattr(workspace, n) == getattr(opening, n) for n in ("dump", "dataset", "outputs", "truth")),
+        "file": all(
+            getattr(workspace, n) == getattr(opening, n) for n in ("dump", "dataset", "outputs", "truth")
+        ),
         "text": _long_texts(workspace) == _long_texts(opening),
     }.get(part, workspace.boxes is opening.boxes)
 

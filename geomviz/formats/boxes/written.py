@@ -1,6 +1,6 @@
 """A file's numbers for a diagnosis, which takes none of their conventions on trust.
 
-So it can also take what other features could only guess at: an agent's actions, and bare keypoints or polygons.
+So it also takes what other features would guess at: an agent's actions, and bare keypoints or polygons.
 """
 
 import re
@@ -92,14 +92,16 @@ def _bare_shapes(content: Content) -> Raw | None:
     if not np.isfinite(table).all() or not (width == 3 or (width >= 8 and width % 2 == 0)):
         return None
     for n, values in enumerate(table.reshape(-1, width).tolist(), 1):
-        rows.add_shape(f"row {n}", *((ShapeKind.POINT, values[:2]) if width == 3 else (ShapeKind.POLYGON, values)))
+        rows.add_shape(
+            f"row {n}", *((ShapeKind.POINT, values[:2]) if width == 3 else (ShapeKind.POLYGON, values))
+        )
     what = "a point and its confidence" if width == 3 else "a polygon"
     rows.findings.append(Finding(f"Rows of {width} numbers are read as {what}."))
     return rows.raw(stated("numbers", units="auto") if width > 3 else Reading(format="numbers"))
 
 
 def part_of(boxes: Boxes, part: Part) -> tuple[Boxes, Ints]:
-    """The keypoints, labelled by their numbers, or the box around each polygon; and the row that each is of."""
+    """The keypoints, labelled by their numbers, or the box around each polygon; and the row of each."""
     shapes = boxes.shapes.only((boxes.shapes.kinds == ShapeKind.KEYPOINTS) == (part == "keypoints"))
     if part == "keypoints":
         known = ~np.isnan(shapes.xy).any(axis=1) & (shapes.visibility != 0)
@@ -120,10 +122,17 @@ def written(raw: Raw, part: Part) -> Written:
     numbers = boxes.xyxy[:, : 2 if part in ("points", "keypoints") else 4]
     if fifth is None and (says.score_column == "last" or says.format == "yolo"):
         fifth = raw.boxes.scores
-    if not outlined and fifth is not None and says.angle != "none" and (angles := np.nan_to_num(fifth[rows])).any():
+    if (
+        not outlined
+        and fifth is not None
+        and says.angle != "none"
+        and (angles := np.nan_to_num(fifth[rows])).any()
+    ):
         is_sure = says.angle != "auto" or (raw.angles is not None and not raw.forms)
         turned = 0.99 if is_sure else 0.02 if angles.min() >= 0 and angles.max() <= 1 else 0.7
         numbers = np.column_stack([numbers, angles])
     width, height = raw.image_sizes[0].tolist() if len(raw.image_sizes) else (0, 0)
     is_reply = raw.like_reply or says.format == "qwen"
-    return Written(part, numbers, boxes, raw.image_of[rows], says, (width, height), outlined, turned, is_reply)
+    return Written(
+        part, numbers, boxes, raw.image_of[rows], says, (width, height), outlined, turned, is_reply
+    )

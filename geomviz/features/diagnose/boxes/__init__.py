@@ -50,7 +50,10 @@ def diagnose_boxes(
         [[300.0, 150.0, 900.0, 600.0]]
     """
     photo = None if image is None else as_photo(image)
-    recipe, given = optional_recipe(model_of(file, model), settings), as_box_file(described(file, names, read))
+    recipe, given = (
+        optional_recipe(model_of(file, model), settings),
+        as_box_file(described(file, names, read)),
+    )
     raw = raw_numbers(given)
     result = diagnose(given, raw, case_of(raw, given.reading, photo, truth, truth_read), recipe, box, top)
     return Report(result, partial(diagnose_boxes_scene, result))

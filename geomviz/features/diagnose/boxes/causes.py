@@ -30,7 +30,7 @@ _UNITS: Mapping[Units, float] = {
 }  # fmt: skip
 _ORIENTATIONS = dict(zip(product((False, True), repeat=3), (1, 4, 2, 3, 8, 5, 7, 6), strict=True))
 """Of a canvas, by whether it is turned, and the source mirrored in x and in y."""
-_SMOOTH = SimpleNamespace(round=np.positive, floor=np.positive, ceil=np.positive, flip=np.flip)
+_SMOOTH = SimpleNamespace(round=np.positive, floor=np.positive, ceil=np.positive, flip=np.flip, ones=np.ones)
 _PAPERS = ((612, 792), (595, 842), (612, 1008))
 _preset = cache(preset)
 
@@ -55,7 +55,9 @@ class Free:
 
     def start(self) -> Floats:
         neutral = float(bool(self.usual))
-        return np.where(np.isin((0, 1), self.axes), self.usual, neutral) if self.axes else np.array([self.usual])
+        return (
+            np.where(np.isin((0, 1), self.axes), self.usual, neutral) if self.axes else np.array([self.usual])
+        )
 
     def log_density(self, value: Floats, side: float) -> Floats:
         """Logistic, in an offset's share of the image's side or in a factor's logarithm."""
@@ -81,8 +83,19 @@ _SIDE = Free(
 _FRACTIONS = {Fraction(p, q) for p, q in product(range(1, 6), repeat=2)} - {1}
 _RATIO = Free("ratio", 0.9, {float(f): 0.25 / (f.numerator * f.denominator) ** 1.4 for f in _FRACTIONS}, 0.6)
 _ANY_RATIO = replace(_RATIO, rounds={}, other=1.0)
-_SCREENS = ((1280, 720), (1920, 1080), (640, 480), (1024, 768), (1280, 800), (1366, 768), (640, 360), (800, 600))
-_CANVAS = Free("canvas", 900.0, {s[::way]: w for s in _SCREENS for way, w in ((1, 0.05), (-1, 0.01))}, 0.5, -1, (0, 1))
+_SCREENS = (
+    (1280, 720),
+    (1920, 1080),
+    (640, 480),
+    (1024, 768),
+    (1280, 800),
+    (1366, 768),
+    (640, 360),
+    (800, 600),
+)
+_CANVAS = Free(
+    "canvas", 900.0, {s[::way]: w for s in _SCREENS for way, w in ((1, 0.05), (-1, 0.01))}, 0.5, -1, (0, 1)
+)
 _ANY_CANVAS = replace(_CANVAS, rounds={}, other=1.0)
 _CORNER = Free("corner", 0.0, power=1, axes=(0, 1), spread=0.12)
 _GROWN = Free("grown", 1.25, power=1, spread=0.1, least=1.0)
@@ -108,9 +121,13 @@ class Cause:
     planned: Callable[[Size], Floats] | None = None
     """A model's `scale`, `pad` and `canvas` for an image."""
 
-    def run(self, xy: Floats, size: Floats, values: Mapping[str, Any], smooth: bool = False) -> dict[str, Any]:
+    def run(
+        self, xy: Floats, size: Floats, values: Mapping[str, Any], smooth: bool = False
+    ) -> dict[str, Any]:
         """The names after its lines. Arrays have any leading axes. `smooth` leaves rounding out."""
-        per_image = {name: partial(f, axis=-1, keepdims=True) for name, f in (("max", np.max), ("min", np.min))}
+        per_image = {
+            name: partial(f, axis=-1, keepdims=True) for name, f in (("max", np.max), ("min", np.min))
+        }
         return run(self.lines, np=_SMOOTH if smooth else np, xy=xy, size=size, **per_image, **values)
 
 
@@ -126,7 +143,10 @@ def causes(written: Written, size: Size, model: Recipe | None, doubt: float) -> 
         Cause(0.2, "the image", plain=True),
         Cause(0.25, "the image", ("xy = xy / full * size",), (full,), relative=True, plain=True),
     ]
-    guesses = [(doubt * (0.1 if model else 1), _canvases(full, written.is_reply)), (doubt, _others(full, size))]
+    guesses = [
+        (doubt * (0.1 if model else 1), _canvases(full, written.is_reply)),
+        (doubt, _others(full, size)),
+    ]
     found += [replace(cause, weight=cause.weight * share) for share, group in guesses for cause in group]
     if model:
         found += _of_model(model, model.name, 0.04 if is_trained else 0.45, size, full)
@@ -147,7 +167,7 @@ def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
     """The usual ways of making a model's input, at any size."""
     fit, centre = "scale = side / max(size)", "pad = np.floor((canvas - np.round(size * scale)) / 2)"
     to_stride = "canvas = np.ceil(np.round(size * scale) / 32) * 32"
-    square = "canvas = side + 0 * size"
+    square = "canvas = side * np.ones(2)"
     in_view = ("scale = min(canvas / size)", centre)
     for weight, lines, free in (
         (0.063, (fit, square, centre), _SIDE),
@@ -160,8 +180,8 @@ def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
     yield Cause(0.026, "a {copy} copy", ("xy = xy / side * max(size)",), (_SIDE,), "{factor}")
     yield Cause(0.005, "a {copy} copy", ("xy = xy / side * min(size)",), (_SIDE,), "{factor}")
     tried = (replace(_SIDE, power=0),)
-    lines = (fit, square, centre, "xy = (xy * scale + pad) / canvas * size")
-    yield Cause(0.004, "the image", lines, tried, "but a squash to {canvas} was undone as a letterbox")
+    squash = (fit, square, centre, "xy = (xy * scale + pad) / canvas * size")
+    yield Cause(0.004, "the image", squash, tried, "but a squash to {canvas} was undone as a letterbox")
     lines = (fit, to_stride, "gap = np.floor((side - canvas) / 2) / scale")
     for sign, true, taken in (("+", "{canvas}", "{side}×{side}"), ("-", "{side}×{side}", "{canvas}")):
         remark = f"but a {true} letterbox was undone as a {taken} one"
@@ -210,7 +230,9 @@ def _undoings(canvas: Cause, full: Free) -> Iterator[Cause]:
 def _others(full: Free, size: Size) -> Iterator[Cause]:
     """Scales and offsets that need no model."""
 
-    def cause(weight: float, name: str, line: str, *free: Free, remark: str = "", unit: bool = False) -> Cause:
+    def cause(
+        weight: float, name: str, line: str, *free: Free, remark: str = "", unit: bool = False
+    ) -> Cause:
         return Cause(weight, name, (f"xy = {line}",), free, remark, unit or full in free)
 
     yield cause(0.06, "a {copy} copy", "xy / ratio", _RATIO, remark="{factor}")
@@ -221,7 +243,9 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
     yield cause(0.008, "the image resized to {copy}", "xy / zoom", zoom, remark="{factor}")
     yield cause(0.004, "{crop}", "xy / zoom + corner", zoom, _CORNER, remark="{factor}")
     crop = replace(_ANY_CANVAS, power=1)
-    yield cause(0.003, "a {canvas} crop that starts at {corner}", "xy * canvas + corner", crop, _CORNER, unit=True)
+    yield cause(
+        0.003, "a {canvas} crop that starts at {corner}", "xy * canvas + corner", crop, _CORNER, unit=True
+    )
     yield cause(0.003, "a {canvas} picture, where the image starts at 0, 0", "xy * canvas", crop, unit=True)
     for axis in (0, 1):
         bars = replace(_CORNER, axes=(axis,))
@@ -231,7 +255,13 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
     for axes in ((0,), (1,), (0, 1)):
         grown, batch = replace(_GROWN, axes=axes), "the image padded to {grown}, as in a batch"
         yield cause(0.004, batch, "xy * grown * size", grown, unit=True)
-        yield cause(0.004, "the image", "xy * grown", grown, remark="but scaled as if they had not been made on " + batch)
+        yield cause(
+            0.004,
+            "the image",
+            "xy * grown",
+            grown,
+            remark="but scaled as if they had not been made on " + batch,
+        )
         remark = "but scaled to the size of " + batch
         yield cause(0.002, "the image", "xy / grown", replace(grown, power=-1), remark=remark)
     lines = ("canvas = np.ceil(size / 32) * 32", "xy = xy / full * canvas")
@@ -243,14 +273,28 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
     yield cause(0.005, "the image", "xy / full * np.flip(size, -1)", full, remark=swapped)
     remark = "but x and y were both divided by its {longer}, as on a square padded at the far end"
     yield cause(0.027, "the image", "xy / full * max(size)", full, remark=remark)
-    yield cause(0.004, "the image", "xy / full * min(size)", full, remark="but x and y were both divided by its {shorter}")
+    yield cause(
+        0.004,
+        "the image",
+        "xy / full * min(size)",
+        full,
+        remark="but x and y were both divided by its {shorter}",
+    )
     yield cause(0.003, "the image", "xy * size * size", remark="but divided by its size twice", unit=True)
-    yield cause(0.003, "the image", "xy / size", remark="but multiplied by its size, as if they were normalised")
+    yield cause(
+        0.003, "the image", "xy / size", remark="but multiplied by its size, as if they were normalised"
+    )
 
     def is_paper(dpi: int) -> bool:
         return bool((np.abs(np.sort(size) * 72 / dpi - _PAPERS).max(axis=1) < 2).any())
 
-    dpi = Free("dpi", 150.0, {n: 0.05 + 10 * is_paper(n) for n in (96, 100, 120, 144, 150, 200, 300, 400, 600)}, 0.1, 1)
+    dpi = Free(
+        "dpi",
+        150.0,
+        {n: 0.05 + 10 * is_paper(n) for n in (96, 100, 120, 144, 150, 200, 300, 400, 600)},
+        0.1,
+        1,
+    )
     pdf = cause(0.004, "PDF points of a {copy} page, rendered at {dpi} dpi", "xy * dpi / 72", dpi)
     yield replace(pdf, turns={1: 1.0, 4: 1.0})
 

@@ -138,20 +138,28 @@ def diagnose(file: BoxFile, raw: Raw, case: Case, model: Recipe | None, box: int
     notes = []
     if n := int((~alike[own]).sum()):
         others = count(n, "box", "boxes") if points else count(n, "point")
-        notes.append(Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which."))
+        notes.append(
+            Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which.")
+        )
     if part := _part_astray(result):
         truth, rows = part_of(case.truth, part)
         shapes, case = written(raw, part), replace(case, truth=truth, truth_of=case.truth_of[rows])
         if result.readings[0].fits and not numbers.outlined:
             boxes = result.readings[0].choice.described()
-            notes.append(Finding(f"This is about the {part}. Their boxes differ: those are {boxes}.", "warning"))
-        result = _diagnosed(file, raw, shapes, case, model, int((shapes.image_of == case.shown).argmax()), top)
+            notes.append(
+                Finding(f"This is about the {part}. Their boxes differ: those are {boxes}.", "warning")
+            )
+        result = _diagnosed(
+            file, raw, shapes, case, model, int((shapes.image_of == case.shown).argmax()), top
+        )
     notes += (*model.findings, *model.provenance) if model else ()
-    return replace(result, findings=(*result.findings, *notes, *case.photo.findings, *raw.findings, *case.findings))
+    return replace(
+        result, findings=(*result.findings, *notes, *case.photo.findings, *raw.findings, *case.findings)
+    )
 
 
 def _part_astray(result: BoxDiagnosis) -> Part | None:
-    """Keypoints or polygons that both files have, and that the best reading of the boxes does not put right."""
+    """Keypoints or polygons that both files have, and that the best reading of the boxes leaves astray."""
     best = result.readings[0]
     parts: tuple[Part, ...] = () if result.points or best.choice.layout.rotated else ("keypoints", "polygons")
     for part in parts if result.truth_file else ():
@@ -219,7 +227,9 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
         equals = listed([str(n) for n in result.equals], 6)
         yield Finding(f"Readings {equals} fit about equally.{remedy}", "warning")
     if not result.compared:
-        yield Finding("Ranked by plausibility alone. Give the ground truth for one box, even roughly, to be sure.")
+        yield Finding(
+            "Ranked by plausibility alone. Give the ground truth for one box, even roughly, to be sure."
+        )
     if best.solved:
         fitted = f"{count(best.solved, 'number')} of this reading {'was' if best.solved == 1 else 'were'}"
         yield Finding(f"{fitted} fitted to the ground truth, so it is no more exact than that.")
@@ -242,7 +252,9 @@ def _pair_findings(result: BoxDiagnosis, numbers: Written, case: Case) -> Iterat
     text += f", on {images} images. One of them is shown." if images > 1 else "."
     yield Finding(text, "warning" if 2 * len(rows) <= result.compared else "note")
     if numbers.part == "keypoints" and (swaps := _exchanged(numbers.boxes, rows, case.truth, truths)):
-        text = f"Keypoints are numbered differently, as when left and right are exchanged: {listed(swaps, 6)}."
+        text = (
+            f"Keypoints are numbered differently, as when left and right are exchanged: {listed(swaps, 6)}."
+        )
         yield Finding(f"{text} The fix moves them, and leaves their order.", "fault")
 
 
@@ -257,10 +269,14 @@ def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
         yield Finding("No reading fits: each puts boxes outside the image or inside out.", "warning")
     else:
         marks = "the same objects" if result.truth_file else result.subject
-        yield Finding(f"No reading fits the ground truth better than chance. Check that it marks {marks}.", "warning")
+        yield Finding(
+            f"No reading fits the ground truth better than chance. Check that it marks {marks}.", "warning"
+        )
     if result.compared and not result.truth_file:
         yield from _straight_fit(result.written.xyxy[result.row], result.truth.xyxy[0])
-    yield Finding("The boxes may belong to another image, or have a fault that is no scale, shift, flip or order.")
+    yield Finding(
+        "The boxes may belong to another image, or have a fault that is no scale, shift, flip or order."
+    )
 
 
 def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
@@ -272,4 +288,6 @@ def _straight_fit(written: Floats, truth: Floats) -> Iterator[Finding]:
             f"{number(s, 3)}{axis} {'−' if t < 0 else '+'} {number(abs(t), 1)}"
             for axis, s, t in zip("xy", scale, shift, strict=True)
         )
-        yield Finding(f"As corners, the numbers would meet the ground truth as {x} and {y}. A second box would test that.")
+        yield Finding(
+            f"As corners, the numbers would meet the ground truth as {x} and {y}. More boxes would tell."
+        )

@@ -45,7 +45,9 @@ def opening_for(file: BoxFile, raw: Raw, written: Written) -> Opening:
     source, wanted = file.source, written.rows
     if len(raw.files) == 1 and len(raw.files[0].data) <= _LONGEST_TEXT:
         for module, lines in _plain_openings():
-            with suppress(ValueError, TypeError, LookupError, SyntaxError, RecursionError, MemoryError, OverflowError):
+            with suppress(
+                ValueError, TypeError, LookupError, SyntaxError, RecursionError, MemoryError, OverflowError
+            ):
                 text = raw.files[0].text(file.reading.encoding)
                 rows = _defined(_function(module, "numbers", [*lines, "return rows"]))(text)
                 for start in range(rows.shape[1]):
@@ -79,9 +81,16 @@ def fix_code(choice: Choice, opening: Opening, sizes: Sequence[Size], has_shapes
         ending = ["return xy.reshape(-1, 8)  # x, y of the four corners"]
     else:
         columns = "x, y" if layout.points else "x1, y1, x2, y2"
-        ending = [f"rows[:, {start or ''}:{start + width}] = xy.reshape(-1, {width})  # {columns}", "return rows"]
+        ending = [
+            f"rows[:, {start or ''}:{start + width}] = xy.reshape(-1, {width})  # {columns}",
+            "return rows",
+        ]
     size, is_box = f"size={choice.size}", not (layout.points or layout.rotated)
-    body = [*opening.lines, *_sized(choice, [*layout.lines(start), *_to_photo(choice, sizes, is_box)]), *ending]
+    body = [
+        *opening.lines,
+        *_sized(choice, [*layout.lines(start), *_to_photo(choice, sizes, is_box)]),
+        *ending,
+    ]
     code = _function(opening.module, f"numbers, {size}{', **read' * bool(opening.read)}", body)
     if has_shapes:
         body = [f"xy = np.array(xy, dtype=float){'[..., ::-1]' * (layout.order == 'yx')}"]
@@ -131,7 +140,9 @@ def _to_photo(choice: Choice, sizes: Sequence[Size], is_box: bool) -> Iterator[s
         yield f"{name} = {_literal(value)}"
     if choice.cause.planned:
         yield "scale, pad, canvas = np.array({  # the model's, by the image's size"
-        yield from (f"    {size}: [{', '.join(map(_literal, choice.planned(size).values()))}]," for size in sizes)
+        yield from (
+            f"    {size}: [{', '.join(map(_literal, choice.planned(size).values()))}]," for size in sizes
+        )
         yield "}[width, height])"
     yield from choice.cause.lines
     turn = upright_map(choice.turn, choice.size)

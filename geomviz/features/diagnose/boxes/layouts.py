@@ -94,7 +94,9 @@ class Layout:
 
     def xy(self, rows: Floats, sizes: Floats) -> Floats:
         """For each row its point, two corners or four, in the units of the numbers."""
-        xy: Floats = run(self.lines(), rows=rows, size=sizes[:, None], width=sizes[:, 0], height=sizes[:, 1])["xy"]
+        xy: Floats = run(self.lines(), rows=rows, size=sizes[:, None], width=sizes[:, 0], height=sizes[:, 1])[
+            "xy"
+        ]
         return xy
 
 
@@ -118,7 +120,11 @@ def layouts(written: Written, doubt: float) -> list[Layout]:
     found += [one for layout in usual for one in (*_converted(layout), *_by_the_wrong_side(layout))]
     odd = [one for one in found if one.remark or one.title == "edges"]
     upright = 1 - written.turned
-    shares = (([one for one in found if one not in odd], upright), (odd, upright * doubt**2), (turned, written.turned))
+    shares = (
+        ([one for one in found if one not in odd], upright),
+        (odd, upright * doubt**2),
+        (turned, written.turned),
+    )
     return [replace(one, weight=one.weight * share) for group, share in shares for one in group]
 
 
@@ -154,8 +160,8 @@ def _converted(layout: Layout) -> Iterator[Layout]:
         steps = (_corners_line(matrix, form),)
         yield replace(layout, weight=layout.weight * share, steps=steps, remark=f"but {what}")
     if form == "corner-size":
-        steps = ("y = y - h", *layout.steps)
-        yield replace(layout, weight=layout.weight * 0.01, steps=steps, remark="but y is the box's other edge")
+        raised, remark = ("y = y - h", *layout.steps), "but y is the box's other edge"
+        yield replace(layout, weight=layout.weight * 0.01, steps=raised, remark=remark)
 
 
 def _by_the_wrong_side(layout: Layout) -> Iterator[Layout]:

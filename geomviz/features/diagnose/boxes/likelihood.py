@@ -107,7 +107,8 @@ class Target:
         _, of_box, of_image, pixels = self._precisions.T[..., None, None]
         error = of_box * self._reach[..., None, :, :] + of_image + pixels / self.sizes[..., None, :, :]
         variance = np.tile(np.square(error) + self.rounding**2, 2 if self._by_edges else 1)
-        return 1 / variance.reshape(*variance.shape[:-2], -1)
+        weights: Floats = 1 / variance.reshape(*variance.shape[:-2], -1)
+        return weights
 
     def evidence(self, squares: Floats) -> Floats:
         """How much likelier the truth is than by chance, from weighted squared misses at each precision."""

@@ -117,7 +117,10 @@ def _mark(form: Form, rough: Sequence[float] | None) -> None:
 
 def _ask(doubt: UndecidedTruth, answers: dict[str, str], form: Form) -> None:
     def answer(option: object) -> None:
-        form.set("truth_read", ",".join(f"{key}={value}" for key, value in (answers | {doubt.choice: option}).items()))
+        form.set(
+            "truth_read",
+            ",".join(f"{key}={value}" for key, value in (answers | {doubt.choice: option}).items()),
+        )
 
     titles = {str(name): title for name, title in FORM_TITLES.items()}
     label, binding = f"The ground truth's {doubt.choice}", bound(f"truth-{doubt.choice}", None, answer)

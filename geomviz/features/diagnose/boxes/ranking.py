@@ -58,7 +58,9 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
     # With no truth to ask for more, the simplest causes are preferred.
     doubt = 1.0 if len(truths) else 0.1
     possible = causes(written, photo.size, model, doubt)
-    solver = Solver(written.rows[rows], case.sizes[written.image_of[rows]], layouts(written, doubt), possible, turns)
+    solver = Solver(
+        written.rows[rows], case.sizes[written.image_of[rows]], layouts(written, doubt), possible, turns
+    )
     target = _target(written, case, truths, solver.rows) if len(truths) else None
     if target and case.name:
         together = case.truth_of[truths, None] == written.image_of[rows]
@@ -84,12 +86,18 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
 
     def reading(group: Ints) -> Ranked:
         (pairing, fits, n), best = places[group[0]], choice(group[0])
-        rivals = [other for other in group[1:] if shares[other] > shares[group[0]] / 5 and not places[other][1].solved]
+        rivals = [
+            other
+            for other in group[1:]
+            if shares[other] > shares[group[0]] / 5 and not places[other][1].solved
+        ]
         twin = next((one for one in map(choice, rivals[:3]) if one.described() != best.described()), None)
         pairs = np.column_stack([rows[[*pairing.rows]], truths[[*pairing.truths]]])
         error, near, odds = None, True, 0.1
         if target:
-            fit = replace(fits.take([n]), values={name: value[None, None] for name, value in best.values.items()})
+            fit = replace(
+                fits.take([n]), values={name: value[None, None] for name, value in best.values.items()}
+            )
             boxes, aim = solver.boxes(fit, np.array(pairing.rows))[0], target.take(np.array(pairing.truths))
             error, near = aim.error(boxes), aim.near(boxes)
             odds = _odds_against(pairing, fits.solved, aim, boxes)
@@ -115,7 +123,7 @@ def _in_play(written: Written, case: Case, row: int) -> tuple[Ints, Ints]:
 
 
 def _spread(items: Ints, most: int) -> Ints:
-    return items[np.linspace(0, len(items) - 1, min(len(items), most)).astype(int)]
+    return np.take(items, np.linspace(0, len(items) - 1, min(len(items), most)).astype(np.int64))
 
 
 def _target(written: Written, case: Case, truths: Ints, numbers: Floats) -> Target:
@@ -127,7 +135,10 @@ def _target(written: Written, case: Case, truths: Ints, numbers: Floats) -> Targ
 
 
 def _tilts(boxes: Boxes) -> Floats:
-    shapes, tilts = boxes.shapes.only(boxes.shapes.closed & (boxes.shapes.lengths == 4)), np.full(len(boxes), np.nan)
+    shapes, tilts = (
+        boxes.shapes.only(boxes.shapes.closed & (boxes.shapes.lengths == 4)),
+        np.full(len(boxes), np.nan),
+    )
     tilts[shapes.rows] = tilt(shapes.xy.reshape(-1, 4, 2))
     return tilts
 
@@ -148,10 +159,12 @@ def _matched(solver: Solver, target: Target, matcher: Matcher) -> dict[Pairing, 
 def _odds_against(pairing: Pairing, solved: int, target: Target, boxes: Floats) -> float:
     """That the fault is one which we do not model, and which only resembles the reading.
 
-    It may hold for just some boxes, or leave a distortion. Around few boxes, any looks like a scale and a shift.
+    It may hold for just some boxes, or leave a distortion. Around few boxes, any looks like a shift.
     """
     astray = pairing.astray / (pairing.astray + len(boxes))
-    return float(0.003 * np.exp(9 * astray) + 0.15 * target.warp(boxes) + 0.45 * solved / target.misses(boxes).size)
+    return float(
+        0.003 * np.exp(9 * astray) + 0.25 * target.warp(boxes) + 0.45 * solved / target.misses(boxes).size
+    )
 
 
 def _look(solver: Solver, fits: Fits) -> Floats:

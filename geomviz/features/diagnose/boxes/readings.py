@@ -85,7 +85,9 @@ class Choice:
         facts, turn = self._facts(), _TURNS.get(self.turn, "")
         if turn and (self.is_tagged or self.turn in (3, 6, 8)):
             turn += f" (EXIF orientation {self.turn})"
-        remarks = sorted([self.cause.remark.format_map(facts), turn, self.layout.remark], key=lambda r: r[:4] == "but ")
+        remarks = sorted(
+            [self.cause.remark.format_map(facts), turn, self.layout.remark], key=lambda r: r[:4] == "but "
+        )
         first, but, others = ", ".join(filter(None, remarks)).partition("but ")
         return self.cause.name.format_map(facts), first + but + others.replace(", but ", ", and ")
 
@@ -96,11 +98,19 @@ class Choice:
         factor, start = one - zero, ", ".join(number(n, 1) for n in zero)
         facts = {name: number(value.item(), 1) for name, value in self.values.items() if value.size == 1}
         moved = ", ".join(number(n, 1) for n in -zero / factor)
-        crop = f"a crop that starts at {start}" if zero.min() >= 0 else f"a picture on which the image starts at {moved}"
+        crop = (
+            f"a crop that starts at {start}"
+            if zero.min() >= 0
+            else f"a picture on which the image starts at {moved}"
+        )
         longer, shorter = ("width", "height")[:: 1 if size[0] >= size[1] else -1]
         facts |= {"copy": size_text((size / factor).round()), "factor": _scaling(factor), "corner": start}
         facts |= {"crop": crop, "longer": longer, "shorter": shorter}
-        facts |= {key: size_text((names[key] * by).round()) for key, by in (("canvas", 1), ("grown", size)) if key in names}
+        facts |= {
+            key: size_text((names[key] * by).round().tolist())
+            for key, by in (("canvas", 1), ("grown", size))
+            if key in names
+        }
         if "pad" not in names:
             return facts
         pad, scale = names["pad"], names["scale"]
@@ -109,14 +119,17 @@ class Choice:
         places = ("on the left", "on top", "on the right", "below")
         padded = " and ".join(f"{number(n)} px {at}" for n, at in zip(padding, places, strict=True) if n > 0)
         border, axis = "offset" if kind == "crop" else "padding", int(np.abs(pad).argmax())
-        slip = (zero * scale)[axis]
+        taken, owner = (
+            number((pad + zero * scale)[axis]),
+            f"{self.cause.model}'s" if self.cause.model else "a",
+        )
         if not (padding.any() or self.cause.model):
             kind, padded = "copy", ""
         return facts | {
-            "input": f"{self.cause.model}'s {facts['canvas']} {kind}" if self.cause.model else f"a {facts['canvas']} {kind}",
+            "input": f"{owner} {facts['canvas']} {kind}",
             "padding": facts["factor"] if kind == "copy" else padded and f"padded by {padded}",
             "border": border,
-            "slipped": f"{number(pad[axis] + slip)} px of {border} {places[axis]} where it has {number(pad[axis])}, "
+            "slipped": f"{taken} px of {border} {places[axis]} where it has {number(pad[axis])}, "
             f"which moves them {number(np.abs(zero).max())} px",
         }
 
@@ -128,5 +141,6 @@ def _scaling(factor: Floats) -> str:
         return f"to be scaled by {across:.4g} in x and {down:.4g} in y"
     simple = Fraction(across).limit_denominator(5)
     if abs(simple - across) < 1e-4 and 0 < simple < 1:
-        return f"to be scaled by {_COUNTS[simple.numerator]} {_PARTS[simple.denominator]}{'s' * (simple.numerator > 1)}"
+        parts = _PARTS[simple.denominator] + "s" * (simple.numerator > 1)
+        return f"to be scaled by {_COUNTS[simple.numerator]} {parts}"
     return f"to be scaled by {across:.4g}"

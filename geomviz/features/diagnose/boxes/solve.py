@@ -46,11 +46,15 @@ class Fits:
     """How many of their numbers are not round ones."""
 
     @classmethod
-    def best(cls, cause: Cause, ways: Ints, values: Values, scores: Floats, most: int, solved: int = 0) -> "Fits":
+    def best(
+        cls, cause: Cause, ways: Ints, values: Values, scores: Floats, most: int, solved: int = 0
+    ) -> "Fits":
         """Out of a table of ways by alternatives."""
         order = np.argsort(-scores, axis=None)[:most]
         at = np.unravel_index(order[np.isfinite(scores.flat[order])], scores.shape)
-        kept = {name: np.broadcast_to(v, (*scores.shape, v.shape[-1]))[at][:, None] for name, v in values.items()}
+        kept = {
+            name: np.broadcast_to(v, (*scores.shape, v.shape[-1]))[at][:, None] for name, v in values.items()
+        }
         return cls(cause, ways[at[0]], kept, scores[at], solved)
 
     def take(self, rows: Ints | list[int]) -> "Fits":
@@ -62,14 +66,22 @@ class Solver:
     """`rows` are numbers as written, and `sizes` those of their images."""
 
     def __init__(
-        self, rows: Floats, sizes: Floats, layouts: Sequence[Layout], causes: Sequence[Cause], turns: Mapping[int, float]
+        self,
+        rows: Floats,
+        sizes: Floats,
+        layouts: Sequence[Layout],
+        causes: Sequence[Cause],
+        turns: Mapping[int, float],
     ) -> None:
         self.rows, self.sizes, self.layouts, self.causes = rows, sizes, layouts, causes
         self.layout, self.turn = np.array([*product(range(len(layouts)), turns)]).T
         self._turns, self._tables = turns, dict[object, Floats]()
         self.sample = np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)
         shapes = [(one.xy(rows, sizes), one.rotated) for one in layouts]
-        hulls = [np.stack([xy.min(axis=1), xy.max(axis=1)], 1) if turned else xy[:, [0, -1]] for xy, turned in shapes]
+        hulls = [
+            np.stack([xy.min(axis=1), xy.max(axis=1)], 1) if turned else xy[:, [0, -1]]
+            for xy, turned in shapes
+        ]
         columns = np.array([upright_map(turn, (0, 0)).boxes([1, 2, 3, 4])[0] for turn in turns])
         corners = np.reshape(hulls, (len(layouts), -1, 4))[..., np.abs(columns).astype(int) - 1]
         self._corners = corners.swapaxes(1, 2).reshape(len(self.turn), -1, 4)
@@ -77,21 +89,26 @@ class Solver:
         self._one_size = bool((sizes == sizes[0]).all())
         self.priors = cache(self._priors)
         self._tilts = np.array([tilt(xy) if turned else np.zeros(len(rows)) for xy, turned in shapes])
-        traits = [(one.weight, one.order == "yx", one.plain_only, one.relative is True, one.relative is False) for one in layouts]
+        traits = [
+            (one.weight, one.order == "yx", one.plain_only, one.relative is True, one.relative is False)
+            for one in layouts
+        ]
         self._traits = np.array(traits)[self.layout].T
 
     def _priors(self, cause: Cause) -> Floats:
         """The weight of each way under a cause."""
         weight, y_first, plain_only, relative, in_pixels = self._traits
         turns = np.array([(cause.turns or self._turns).get(turn, 0) for turn in range(9)])[self.turn]
-        # Two oddities at once are rarer than each suggests, and y first with a turn is a mirror in other words.
+        # Two oddities at once are rarer than each suggests. y first with a turn is a mirror in other words.
         turns = turns * np.where(turns < 0.1, (1 - 0.7 * y_first) * (1 if cause.plain else 0.6), 1)
         barred = (in_pixels if cause.relative else relative) + plain_only * (not cause.plain)
         barred = barred + (plain_only + relative) * _UPRIGHT.swapped[self.turn]
         priors: Floats = cause.weight * weight * turns * (barred == 0)
         return priors
 
-    def _maps(self, cause: Cause, ways: Ints, values: Values, rows: Ints, smooth: bool = False) -> tuple[Floats, Floats]:
+    def _maps(
+        self, cause: Cause, ways: Ints, values: Values, rows: Ints, smooth: bool = False
+    ) -> tuple[Floats, Floats]:
         """The factors and offsets that bring `_corners` to shares of the upright image."""
         turns, at = self.turn[ways], np.arange(len(ways))
         if all(len(value) == 1 for value in values.values()):
@@ -125,7 +142,7 @@ class Solver:
         return tilts
 
     def fit(self, cause: Cause, ways: Ints, rows: Ints, target: Target) -> tuple[Values, Floats, int]:
-        """The free numbers that bring `rows` nearest the target, the evidence, and how many were solved for."""
+        """The free numbers that bring `rows` nearest the target, the evidence, and how many were solved."""
         start = {free.name: free.start()[None, None] for free in cause.free}
         unknown = [(free, axis) for free in cause.free if free.power for axis in free.axes or (0,)]
         base = self.place(cause, ways, start, rows, smooth=True)
@@ -150,11 +167,13 @@ class Solver:
         each = target.evidence((np.square(left) * target.weights).sum(axis=-1))
         volume = (len(unknown) * np.log(2 * np.pi) - np.linalg.slogdet(normal)[1]) / 2
         best = np.nan_to_num(each + volume, nan=-np.inf).argmax(axis=-1)[..., None, None]
-        values = moved(np.take_along_axis(steps[..., 0], best, axis=2)[:, :, 0])
+        values = moved(np.take_along_axis(steps[..., 0], best, axis=2)[:, :, 0].astype(np.float64))
         for free, axis in unknown:
             value = values[free.name][..., axis, None]
             per_step = free.usual * (value / free.usual) ** (1 - free.power) if free.usual else 1
-            volume = volume + free.log_density(value, float(target.sizes[..., axis].mean())) + np.log(per_step)
+            volume = (
+                volume + free.log_density(value, float(target.sizes[..., axis].mean())) + np.log(per_step)
+            )
         return values, total(each + np.minimum(volume, 0), -1), len(unknown)
 
     def search(self, rows: Ints, target: Target | None) -> tuple[list[Fits], int]:
@@ -173,7 +192,10 @@ class Solver:
                 scores = scores + (np.log(priors) + leaning)[ways, None]
                 if solved >= compared and any(free.other for free in cause.free):
                     continue  # As many unknowns as numbers fit anything.
-                fits, tried = self._plausible(Fits.best(cause, ways, values, scores, 24, solved)), tried + len(ways)
+                fits, tried = (
+                    self._plausible(Fits.best(cause, ways, values, scores, 24, solved)),
+                    tried + len(ways),
+                )
                 np.maximum.at(promise, fits.ways, fits.scores)
                 if solved and (share := np.prod([free.other * bool(free.power) for free in cause.free])):
                     found.append(Fits(cause, fits.ways, fits.values, fits.scores + np.log(share), solved))
@@ -213,20 +235,26 @@ class Solver:
         boxes = (self._corners[fits.ways[:, None, None], self.sample] * factor + offset)[:, 0]
         stretch = np.abs(factor[:, 0, :, 0] * factor[:, 0, :, 1]) + 1e-60
         scores = fits.scores + plausibility(boxes, stretch, self.layouts[0].points)
-        return Fits(fits.cause, fits.ways, fits.values, scores, fits.solved).take(np.flatnonzero(np.isfinite(scores)))
+        return Fits(fits.cause, fits.ways, fits.values, scores, fits.solved).take(
+            np.flatnonzero(np.isfinite(scores))
+        )
 
     def _planned(self, cause: Cause) -> Floats:
         """For each row as it is and with its sides exchanged, what the cause's model does."""
         if cause.planned and cause.planned not in self._tables:
             planned, sizes = cache(cause.planned), self.sizes.astype(int).tolist()
-            self._tables[cause.planned] = np.array([[planned((*size[::way],)) for size in sizes] for way in (1, -1)])
+            self._tables[cause.planned] = np.array(
+                [[planned((*size[::way],)) for size in sizes] for way in (1, -1)]
+            )
         return self._tables[cause.planned]
 
 
 def _round_values(free: Sequence[Free]) -> tuple[Values, Floats]:
     """Every combination of round values, as alternatives, and the weight of each."""
     chosen: list[tuple[Any, ...]] = [*product(*(one.rounds for one in free))]
-    weights = np.array([*product(*(one.rounds.values() for one in free))]).prod(axis=-1) if chosen else np.empty(0)
+    weights = (
+        np.array([*product(*(one.rounds.values() for one in free))]).prod(axis=-1) if chosen else np.empty(0)
+    )
 
     def columns() -> Iterator[tuple[str, Floats]]:
         for n, one in enumerate(free):

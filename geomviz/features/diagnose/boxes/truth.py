@@ -63,12 +63,16 @@ def case_of(raw: Raw, reading: Reading, photo: Photo | None, truth: TruthLike, r
         try:
             return _with_file(raw, reading, photo, described(truth, read=read))
         except Undecided as doubt:
-            raise (doubt if doubt.question.startswith(f"{raw.name} covers") else UndecidedTruth(doubt)) from None
+            raise (
+                doubt if doubt.question.startswith(f"{raw.name} covers") else UndecidedTruth(doubt)
+            ) from None
     if photo is None:
         raise _no_size(raw.name)
     shown, rough = entry_for(raw, photo, reading), ROUGH.parse(truth)
     boxes = Boxes.of(ordered(np.resize(rough, 4)) if rough else ())
-    return Case(photo, shown, np.tile(photo.size, (len(raw.image_names), 1)), boxes, np.full(len(boxes), shown))
+    return Case(
+        photo, shown, np.tile(photo.size, (len(raw.image_names), 1)), boxes, np.full(len(boxes), shown)
+    )
 
 
 def _is_rough(truth: object) -> bool:
@@ -82,16 +86,22 @@ def _is_rough(truth: object) -> bool:
 
 
 def _no_size(name: str) -> InputError:
-    return InputError(f"The size of the image of {name} is not known. Give it as {spelt('image', '640x480')}.")
+    return InputError(
+        f"The size of the image of {name} is not known. Give it as {spelt('image', '640x480')}."
+    )
 
 
 def _with_file(raw: Raw, reading: Reading, photo: Photo | None, truth: BoxesLike) -> Case:
     file = as_box_file(truth)
     known = raw_numbers(file)
     known = replace(known, name="The ground truth") if known.name.startswith("The ") else known
-    names = {key: n for keys in (map(stem, raw.image_names), raw.image_ids) for n, key in enumerate(keys) if key}
+    names = {
+        key: n for keys in (map(stem, raw.image_names), raw.image_ids) for n, key in enumerate(keys) if key
+    }
     ids = known.image_ids or ("",) * len(known.image_names)
-    entries = np.array([names.get(stem(a), names.get(b, -1)) for a, b in zip(known.image_names, ids, strict=True)])
+    entries = np.array(
+        [names.get(stem(a), names.get(b, -1)) for a, b in zip(known.image_names, ids, strict=True)]
+    )
     if photo and min(len(raw.image_names), len(known.image_names)) == 1:
         shared = np.flatnonzero(entries >= 0)
         if len(shared) == 1 and not reading.entry:
@@ -99,12 +109,16 @@ def _with_file(raw: Raw, reading: Reading, photo: Photo | None, truth: BoxesLike
         else:
             shown, chosen = entry_for(raw, photo, reading), file.reading
         read = boxes_on(known, photo, chosen, file.recipe())
-        return _case(photo, shown, np.tile(photo.size, (len(raw.image_names), 1)), read, np.array([shown]), known.name)
+        return _case(
+            photo, shown, np.tile(photo.size, (len(raw.image_names), 1)), read, np.array([shown]), known.name
+        )
 
     entries = np.zeros(1, np.int64) if len(entries) == len(raw.image_names) == 1 else entries
     if (entries < 0).all():
         theirs, ours = (listed([*map(quoted, one.image_names[:3])], 3) for one in (known, raw))
-        raise InputError(f"{known.name} has the images {theirs}, and {raw.name} has {ours}. Give them the same names.")
+        raise InputError(
+            f"{known.name} has the images {theirs}, and {raw.name} has {ours}. Give them the same names."
+        )
     declared = np.where((entries >= 0)[:, None], raw.image_sizes[entries], 0)
     own = np.where(known.image_sizes > 0, known.image_sizes, photo.size if photo else declared)
     if not own[entries >= 0].all():
@@ -128,5 +142,15 @@ def _case(photo: Photo, shown: int, sizes: Ints, read: Annotations, entries: Int
     of = entries[read.image_of]
     boxes = read.boxes.take(of >= 0)
     if not len(boxes):
-        raise InputError(f"{name} has no boxes for the image of the numbers. Give ground truth that has some.")
-    return Case(photo, shown, sizes.astype(np.float64), boxes.moved_to(ordered(boxes.xyxy)), of[of >= 0], name, read.findings)
+        raise InputError(
+            f"{name} has no boxes for the image of the numbers. Give ground truth that has some."
+        )
+    return Case(
+        photo,
+        shown,
+        sizes.astype(np.float64),
+        boxes.moved_to(ordered(boxes.xyxy)),
+        of[of >= 0],
+        name,
+        read.findings,
+    )

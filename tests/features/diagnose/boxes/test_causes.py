@@ -14,15 +14,39 @@ SIZES = np.tile(BOXES[:, 2:] - BOXES[:, :2], 2)
     ("numbers", "image", "truth", "says", "never"),
     [
         ("[[0.12, 0.62, 0.3, 0.2]]", "1200x1600", (144, 288, 504, 608), "y counted from the bottom", "turn"),
-        ("[[90, 560, 400, 590]]", "1275x1650", (187.5, 420.83, 833.33, 483.33), "rendered at 150 dpi", "pixels"),
+        (
+            "[[90, 560, 400, 590]]",
+            "1275x1650",
+            (187.5, 420.83, 833.33, 483.33),
+            "rendered at 150 dpi",
+            "pixels",
+        ),
         ("[[330, 510, 690, 960]]", "720x1280", (220, 340, 460, 640), "two thirds", "input"),
         ("[[60, 170, 200, 350]]", "960x1280", (560, 340, 840, 700), "mirrored left to right", "letterbox"),
         ("[(150, 620, 360, 410)]", "1024x768", (410, 150, 620, 360), "top, right, bottom, left", "turn"),
-        ("[[0.125, 0.3333, 0.4375, 0.2625]]", "1600x900", (200, 300, 700, 420), "y2 was divided by the image's width", "mirror"),
-        ("Thought: press the save button.\nAction: click(start_box='(1200,640)')", "1920x1080", (1192.55, 632.97) * 2, "1932×1092", "crop"),
-        ("[[291,153,530,422]]", "600x400", (171.5, 18.5, 410.5, 287.5), "centre was taken for a corner", "crop"),
+        (
+            "[[0.125, 0.3333, 0.4375, 0.2625]]",
+            "1600x900",
+            (200, 300, 700, 420),
+            "y2 was divided by the image's width",
+            "mirror",
+        ),
+        (
+            "Thought: press the save button.\nAction: click(start_box='(1200,640)')",
+            "1920x1080",
+            (1192.55, 632.97) * 2,
+            "1932×1092",
+            "crop",
+        ),
+        (
+            "[[291,153,530,422]]",
+            "600x400",
+            (171.5, 18.5, 410.5, 287.5),
+            "centre was taken for a corner",
+            "crop",
+        ),
     ],
-)  # fmt: skip
+)
 def test_reported_faults(numbers, image, truth, says, never):
     best = gv.diagnose_boxes(numbers, image=image, truth=np.round(truth)).result.readings[0]
     assert best.boxes.xyxy[0] == pytest.approx(truth, abs=0.1)
@@ -61,7 +85,8 @@ def test_a_model_that_answers_in_thousandths_is_believed():
 
 def test_a_share_is_left_for_none_of_these():
     exact, rough = (
-        gv.diagnose_boxes(BOXES, image="1920x1080", truth=truth).to_dict() for truth in (BOXES[0], (330, 180, 925, 625))
+        gv.diagnose_boxes(BOXES, image="1920x1080", truth=truth).to_dict()
+        for truth in (BOXES[0], (330, 180, 925, 625))
     )
     for answer in (exact, rough):
         assert sum(one["probability"] for one in answer["readings"]) + answer["none"] <= 1 + 1e-9

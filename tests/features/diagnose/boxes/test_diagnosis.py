@@ -180,7 +180,9 @@ def test_the_figure_has_the_truth_to_edit_and_a_thumbnail_for_each_reading():
     assert thumbnails[0].subtitle == "xyxy, 0–1"
 
 
-@pytest.mark.parametrize(("group", "cases", "least"), [("common", 30, 28), ("one_box", 20, 17), ("file", 8, 8)])
+@pytest.mark.parametrize(
+    ("group", "cases", "least"), [("common", 30, 28), ("one_box", 20, 17), ("file", 8, 8)]
+)
 def test_generated_faults(group, cases, least):
     counts = faults.measure(group, 11, cases)["all"]
     assert counts["right"] >= least and not counts["sure_wrong"]

@@ -15,13 +15,18 @@ VOC = "".join(
 
 
 def fix_of(numbers, truth=RIGHT[0], name="fix", **options):
-    code, scope = gv.diagnose_boxes(numbers, image="1920x1080", truth=truth, **options).result.readings[0].fix, {}
+    code, scope = (
+        gv.diagnose_boxes(numbers, image="1920x1080", truth=truth, **options).result.readings[0].fix,
+        {},
+    )
     assert "boom" not in code
     exec(code, scope)
     return scope[name]
 
 
-@pytest.mark.parametrize("spelt", [list, np.array, json.dumps, lambda rows: "\n".join(" ".join(map(str, r)) for r in rows)])
+@pytest.mark.parametrize(
+    "spelt", [list, np.array, json.dumps, lambda rows: "\n".join(" ".join(map(str, r)) for r in rows)]
+)
 def test_a_score_and_a_class_stay_in_their_columns(spelt):
     last, first = spelt([[*A, 0.9, 3], [*B, 0.8, 1]]), spelt([[3, 0.9, *A], [1, 0.8, *B]])
     assert fix_of(last)(last) == pytest.approx(np.array([[*RIGHT[0], 0.9, 3], [*RIGHT[1], 0.8, 1]]))
@@ -59,7 +64,7 @@ def test_a_large_file_gets_a_fix_too(tmp_path):
         "click(start_box='<|box_start|>(250,500)<|box_end|>')",
         "click(point='<point>250 500</point>')",
         "pyautogui.click(x=0.25, y=0.5)",
-        '<tool_call>{"name": "computer_use", "arguments": {"action": "left_click", "coordinate": [250, 500]}}</tool_call>',
+        '<tool_call>{"name": "use", "arguments": {"action": "left_click", "coordinate": [250, 500]}}</tool_call>',
         '{"type": "click", "x": 250, "y": 500}',
         '<point x="25.0" y="50.0" alt="save">save</point>',
     ],

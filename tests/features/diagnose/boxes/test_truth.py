@@ -34,7 +34,9 @@ def test_a_question_about_the_truth_names_its_own_setting():
     truth = [{"bbox": [100, 80, 300, 260]}]
     with pytest.raises(gv.InputError, match="truth_read="):
         diagnosed(BOXES, truth)
-    assert diagnosed(BOXES, truth, truth_read={"form": "xyxy"}).readings[0].error == pytest.approx(0, abs=1e-6)
+    assert diagnosed(BOXES, truth, truth_read={"form": "xyxy"}).readings[0].error == pytest.approx(
+        0, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("image", [None, "640x480"])
@@ -45,9 +47,18 @@ def test_coco_results_over_images_of_several_sizes(image):
         pad = (544 - np.round(np.multiply(size, scale))) // 2
         for x1, y1, x2, y2 in BOXES[n:].tolist():
             box = [x1, y1, x2 - x1, y2 - y1]
-            results.append({"image_id": n + 7, "category_id": 1, "score": 0.5, "bbox": (np.multiply(box, scale) + [*pad, 0, 0]).tolist()})  # noqa: RUF005
+            results.append(
+                {
+                    "image_id": n + 7,
+                    "category_id": 1,
+                    "score": 0.5,
+                    "bbox": (np.multiply(box, scale) + np.append(pad, [0, 0])).tolist(),
+                }
+            )
             annotations.append({"id": len(results), "image_id": n + 7, "category_id": 1, "bbox": box})
-    images = [{"id": n + 7, "file_name": f"p{n}.jpg", "width": w, "height": h} for n, (w, h) in enumerate(sizes)]
+    images = [
+        {"id": n + 7, "file_name": f"p{n}.jpg", "width": w, "height": h} for n, (w, h) in enumerate(sizes)
+    ]
     truth = {"images": images[::-1], "annotations": annotations[::-2], "categories": [{"id": 1, "name": "a"}]}
     result = diagnosed(results, json.dumps(truth), image)
     assert "544×544 letterbox" in result.readings[0].text and result.readings[0].fix
@@ -104,7 +115,10 @@ def test_bare_keypoints_with_confidences():
 
 
 def test_polygons_y_first():
-    rings = [[[100, 80], [300, 120], [260, 260], [140, 200]], [[520, 300], [700, 340], [600, 560], [530, 500]]]
+    rings = [
+        [[100, 80], [300, 120], [260, 260], [140, 200]],
+        [[520, 300], [700, 340], [600, 560], [530, 500]],
+    ]
     numbers = (np.array(rings)[..., ::-1] / (600, 800)).reshape(2, 8)
     best = diagnosed(numbers, gv.Boxes.of(polygons=rings[::-1])).readings[0]
     assert best.boxes.shapes.xy == pytest.approx(np.reshape(rings, (8, 2))) and best.fix
@@ -126,7 +140,9 @@ def test_angle_conventions(numbers, says):
     truth = gv.Boxes.of(rotated=ROTATED)
     best = diagnosed(numbers, truth).readings[0]
     assert says in best.text and best.fix
-    for ours, theirs in zip(best.boxes.shapes.xy.reshape(-1, 4, 2), truth.shapes.xy.reshape(-1, 4, 2), strict=True):
+    for ours, theirs in zip(
+        best.boxes.shapes.xy.reshape(-1, 4, 2), truth.shapes.xy.reshape(-1, 4, 2), strict=True
+    ):
         assert np.abs(ours[:, None] - theirs).max(axis=2).min(axis=0).max() < 0.1
 
 
