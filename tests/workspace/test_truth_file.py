@@ -13,5 +13,6 @@ def test_a_file_takes_the_place_of_a_rough_truth_and_is_saved():
 
 
 def test_a_paste_is_called_one():
-    pasted = Workspace().with_settings("diagnose_boxes", {"file": "[[100, 200, 300, 400]]"})
-    assert change(Workspace(), pasted) == "pasting numbers"
+    before = Workspace()
+    pasted = before.with_settings("diagnose_boxes", {"file": "[[100, 200, 300, 400]]"})
+    assert change(before, pasted) == "pasting numbers"

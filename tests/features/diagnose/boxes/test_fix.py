@@ -64,7 +64,7 @@ def test_a_large_file_gets_a_fix_too(tmp_path):
         "click(start_box='<|box_start|>(250,500)<|box_end|>')",
         "click(point='<point>250 500</point>')",
         "pyautogui.click(x=0.25, y=0.5)",
-        '<tool_call>{"name": "use", "arguments": {"action": "left_click", "coordinate": [250, 500]}}</tool_call>',
+        '<tool_call>{"arguments": {"action": "left_click", "coordinate": [250, 500]}}</tool_call>',
         '{"type": "click", "x": 250, "y": 500}',
         '<point x="25.0" y="50.0" alt="save">save</point>',
     ],

@@ -31,9 +31,9 @@ def test_the_examples_cause_outlasts_its_use(app):
 
 def test_a_file_of_ground_truth_is_asked_about_and_outlasts_a_reload(app, tmp_path):
     (path := tmp_path / "right.json").write_text(
-        '[{"bbox": [300, 100, 50, 80]}, {"bbox": [90, 60, 120, 150]}]'
+        '[{"bbox": [200, 100, 250, 180]}, {"bbox": [90, 60, 120, 150]}]'
     )
-    app.open("/diagnose").fill("Numbers as you got them", "[[60, 40, 140, 140], [200, 66.7, 233.3, 120]]")
+    app.open("/diagnose").fill("Numbers as you got them", "[[60, 40, 140, 140], [133.3, 66.7, 300, 186.7]]")
     app.upload(path, button="Open a file of ground truth").shows("Choose beside the picture")
     app.choose("The ground truth's form", "xywh").shows("to be scaled by 1.5").shows("2 of the 2 compared")
     app.reload().shows("2 of the 2 compared").click("Remove").shows("plausibility alone")
