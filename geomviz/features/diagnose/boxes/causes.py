@@ -260,9 +260,9 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
             "the image",
             "xy * grown",
             grown,
-            remark="but scaled as if they had not been made on " + batch,
+            remark="but too small, having been normalised on " + batch,
         )
-        remark = "but scaled to the size of " + batch
+        remark = "but too large, having been multiplied by the size of " + batch
         yield cause(0.002, "the image", "xy / grown", replace(grown, power=-1), remark=remark)
     lines = ("canvas = np.ceil(size / 32) * 32", "xy = xy / full * canvas")
     yield Cause(0.003, "the image padded to {canvas}, as in a batch", lines, (full,), relative=True)

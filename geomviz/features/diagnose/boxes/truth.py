@@ -1,5 +1,6 @@
 """The ground truth, as one rough box or a file, and which of its images are those of the numbers."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeAlias
 
@@ -93,7 +94,13 @@ def _no_size(name: str) -> InputError:
 
 def _with_file(raw: Raw, reading: Reading, photo: Photo | None, truth: BoxesLike) -> Case:
     file = as_box_file(truth)
-    known = raw_numbers(file)
+    try:
+        known = raw_numbers(file)
+    except Undecided:
+        raise
+    except InputError as error:
+        text = re.sub(r"(?<=--)read\b", "truth-read", re.sub(r"\bread(?==\{)", "truth_read", str(error)))
+        raise InputError(f"The ground truth cannot be read. {text}") from error
     known = replace(known, name="The ground truth") if known.name.startswith("The ") else known
     names = {
         key: n for keys in (map(stem, raw.image_names), raw.image_ids) for n, key in enumerate(keys) if key

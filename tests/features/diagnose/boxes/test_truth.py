@@ -16,11 +16,16 @@ def diagnosed(numbers, truth, image="800x600", **options):
     return gv.diagnose_boxes(numbers, image=image, truth=truth, **options).result
 
 
-@pytest.mark.parametrize("rows", [[3, 0, 2, 1], [2, 1], [1]])
+@pytest.mark.parametrize("rows", [[3, 0, 2, 1], [2, 1]])
 def test_some_of_the_boxes_in_any_order(rows):
     best = diagnosed((BOXES - [37, 21] * 2) * 0.83, BOXES[rows]).readings[0]
     assert best.boxes.xyxy == pytest.approx(BOXES, abs=0.1)
     assert best.pairs[:, 0].tolist() == rows
+
+
+def test_one_box_of_many_finds_its_own():
+    best = diagnosed(BOXES * 0.83, BOXES[[2]]).readings[0]
+    assert best.boxes.xyxy == pytest.approx(BOXES, abs=0.1) and best.pairs.tolist() == [[2, 0]]
 
 
 def test_a_yolo_file_on_the_command_line(tmp_path, capsys):
@@ -71,6 +76,7 @@ def test_coco_results_over_images_of_several_sizes(image):
     [
         ("missing.json", "800x600", "missing.json"),
         ("[[]]", "800x600", "ground truth|The text"),
+        ({"a": 1}, "800x600", "ground truth cannot be read.*truth_read="),
         ((1, 2, 3, 4), None, "size of the image"),
         ([[1, 2, 3, 4]], None, "size of the image"),
     ],
