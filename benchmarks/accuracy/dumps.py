@@ -68,7 +68,8 @@ def make_fault(photo: Image.Image, seed: int) -> Fault:
         truth |= placed | coded
         if np.ptp(np.asarray(source), axis=2).mean() < 1:
             truth.pop("channel_order", None)  # A grey photo has none.
-    groups = (dtype, layout, f"{filler} padding", header.split(" of ")[0], twist, "a batch" * (batch > 1))
+    amount = "a batch" if batch > 1 else "one plain image" * (not twist)
+    groups = (dtype, layout, f"{filler} padding", header.split(" of ")[0], twist, amount)
     return Fault(File("dump", data), source if with_source else None, truth, tuple(filter(None, groups)))
 
 

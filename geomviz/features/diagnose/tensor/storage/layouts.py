@@ -126,17 +126,28 @@ def _batch(view: StridedView, layout: Layout) -> float:
     if batch == 1:
         return 0
     starts = np.arange(1, min(batch, 9)) * rows
-    if _breaks(view, starts, rows).mean() > 0.7:
+    strictness = 1 if batch < 6 else 0.4  # many faint breaks in step are no chance
+    if _breaks(view, starts, rows, strictness).mean() > 0.7:
         is_one_plane = layout.order == "NHWC" or layout.shape.channels == 1
-        within = (np.r_[0, starts[:3]] + rows // n for n in (2, 3) if is_one_plane and rows % n == 0)
-        return -8 if any(_breaks(view, some, rows).all() for some in within) else 1 if batch < 6 else 4
-    around = view.left(view.levels(np.r_[starts - 1, starts]))
+        within = (np.r_[0, starts[:4]] + rows // n for n in (2, 3, 5, 7) if is_one_plane and rows % n == 0)
+        return (
+            -8
+            if any(_breaks(view, some, rows, 0.5).mean() > 0.7 for some in within)
+            else 1
+            if batch < 6
+            else 4
+        )
     period = layout.strides["w"] // layout.itemsize
-    return -2 if (around[:, period:] == around[:, :-period]).all() else -8
+    ends, middles = (
+        (levels[:, period:] == levels[:, :-period]).all(axis=1)
+        for some in (np.r_[starts - 1, starts], np.r_[0, starts] + layout.shape.height // 2)
+        for levels in [view.left(view.levels(some))]
+    )
+    return -2 if ends.all() and not middles.any() else -8
 
 
-def _breaks(view: StridedView, starts: Ints, height: int) -> Bools:
-    """Which of these rows, unlike its neighbours, is no more like the row above than a far one."""
+def _breaks(view: StridedView, starts: Ints, height: int, strictness: float = 1) -> Bools:
+    """Which of these rows, unlike its neighbours, is about as unlike the row above as a far one."""
     places = np.r_[np.add.outer([-2, -1, 0, 1], starts).ravel(), np.abs(starts - height // 2)].clip(0)
     *rows, distant = view.as_levels(np.ascontiguousarray(view.left(view.values(places)))).reshape(
         5, len(starts), -1
@@ -144,7 +155,9 @@ def _breaks(view: StridedView, starts: Ints, height: int) -> Bools:
     before, across, after = bits(np.diff(rows, axis=0)).mean(axis=2)
     far = bits(rows[2] - distant).mean(axis=1)
     return np.asarray(
-        (across > np.maximum(before, after) + 1.5) & (across > 0.8 * far) & (before * after > 0)
+        (across > np.maximum(before, after) + 1.5 * strictness)
+        & (across > 0.8 * strictness * far)
+        & (before * after > 0)
     )
 
 

@@ -255,4 +255,4 @@ def _rarity(kind: Kind) -> float:
     special = kind.order == "NC1HWC2" or kind.is_yuv
     alpha_plane = kind.order != "NHWC" and kind.channels == 4
     unpadded_block = kind.order == "NC1HWC2" and kind.channels % kind.block == 0
-    return special + 3 * alpha_plane + 3 * unpadded_block
+    return special + (3 if kind.batch == 1 else 12) * alpha_plane + 3 * unpadded_block

@@ -28,9 +28,9 @@ def find_wrap(picture: NDArray[Any]) -> Wrap | None:
     middle = np.abs(picture - (picture.min() / 2 + picture.max() / 2)) < 0.38 * float(np.ptp(planes))
     if not (far > 20 + halfway).any() or picture.min() >= 0 or middle.mean() < 0.2:
         return None
-    periods = (
-        256 * _step(plane) if wraps else 0.0 for plane, wraps in zip(planes, far > halfway, strict=True)
-    )
+    # A channel that stays below 128 has at most half the range of one that wraps.
+    least = 0.6 * np.ptp(planes[np.argmax(far - halfway)])
+    periods = (256 * _step(plane) if np.ptp(plane) > least else 0.0 for plane in planes)
     return Wrap(tuple(float(plane.min() + plane.max()) / 2 for plane in planes), tuple(periods))
 
 
