@@ -15,6 +15,7 @@ from geomviz.geometry.rules.draft import document_arguments
 from geomviz.geometry.rules.grids import *
 from geomviz.geometry.rules.hd import *
 from geomviz.geometry.rules.limits import *
+from geomviz.geometry.rules.local import *
 from geomviz.geometry.rules.registry import RULES
 from geomviz.geometry.rules.resizes import *
 from geomviz.geometry.rules.sides import *

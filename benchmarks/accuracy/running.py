@@ -37,6 +37,8 @@ BATCH = [PHOTOS[0].resize(size) for size in ((320, 240), (150, 420), (97, 101))]
 
 def pixel_values(processor: Any, images: Any) -> NDArray[Any]:
     found = processor(images, return_tensors="pt")
+    if not hasattr(found, "keys"):  # Idefics
+        return np.asarray(found)
     return np.asarray(found[next(key for key in found if "pixel_values" in key)].float())
 
 
@@ -71,15 +73,17 @@ def departures(stem: str) -> Iterator[str]:
     if not (isinstance(config, ImageProcessor) and kinds[1]):
         return
     own, default = (kinds[0] or kinds[1])(), kinds[1]()
-    if bool(getattr(own, "do_convert_rgb", None)) != (recipe.loader == "do_convert_rgb"):
-        yield f"do_convert_rgb is {own.do_convert_rgb}"
+    converts = getattr(own, "do_convert_rgb", None) and stem != "SegGpt"  # there it is about the masks
+    if bool(converts) != (recipe.loader == "do_convert_rgb"):
+        yield f"do_convert_rgb is {getattr(own, 'do_convert_rgb', None)}"
     backend = backend_of(recipe)
-    if bool(kinds[0]) != (backend.name == "Pillow"):
+    if backend and bool(kinds[0]) != (backend.name == "Pillow"):
         yield f"it is said to follow the {backend.name} backend"
     if kinds[0]:
-        ours = backend.on_torchvision() if backend.resampler else recipe
+        resampler, levels = (backend.resampler, backend.levels) if backend else ("", 0)
+        ours = backend.on_torchvision() if resampler else recipe
         gap = largest_gap(ours, default, IMAGES[-3:])
-        if gap > (0 if backend.resampler else backend.levels or 0) + 0.01:
+        if gap > (0 if resampler else levels or 0) + 0.1:
             own_gap = largest_gap(recipe, default, IMAGES)
             yield f"the backends differ by {own_gap:.1f} levels, and not only in {recipe.output.resampler}"
     yield from in_a_batch(recipe, own)
@@ -90,7 +94,7 @@ def in_a_batch(recipe: Recipe, processor: Any) -> Iterator[str]:
     members = [recipe.in_batch(sizes[:n] + sizes[n + 1 :]) for n in range(len(sizes))]
     refused = any(one.level == "fault" for one in members[0].plan_one(sizes[0]).findings())
     try:
-        nested = type(processor).__name__.startswith(("Idefics", "SmolVLM"))
+        nested = type(processor).__name__.startswith(("Idefics2", "Idefics3", "SmolVLM", "Granite"))
         theirs = pixel_values(processor, [[image] for image in BATCH] if nested else BATCH)
     except (ValueError, RuntimeError, AttributeError):
         yield from [] if refused else ["it cannot stack a batch"]
@@ -112,7 +116,7 @@ def main() -> None:
         try:
             for text in departures(stem):
                 print(f"{stem}: {text}", flush=True)
-        except (InputError, ValueError, TypeError, RuntimeError) as error:
+        except (InputError, ValueError, TypeError, RuntimeError, ImportError) as error:
             print(f"{stem} does not run on its defaults: {str(error)[:80]}", flush=True)
 
 

@@ -58,7 +58,7 @@ class Account:
         plan = recipe.plan_one(size)
         tokens = {name: int(part[0]) for name, part in plan.token_parts.items()}
         if not isinstance(recipe, MeasuredRecipe):
-            output = recipe.output
+            output, plan = recipe.output, recipe.output.held(plan)
             pad = _pad_of(plan, output)
             return cls(
                 plan, output, recipe.shape(plan), output.dtype, output.channel_order, pad, _FLOAT32, tokens

@@ -123,7 +123,7 @@ def readings_of(reference: Account, shape: tuple[int, ...]) -> Iterator[_Reading
     for one in outputs:
         one = one if math.prod(one.shape(sizes)) == total else replace(one, slots=0)
         if "patch" in one.packing or len(shape) < 3:
-            own = [[size] for size in _sizes_like(sizes[0], one, total)]
+            own = [] if one.slots else [[size] for size in _sizes_like(sizes[0], one, total)]
         else:
             planes, height, width = shape[-3:] if one.packing == "NCHW" else (shape[-1], *shape[-3:-1])
             own = [[(width, height)] * math.prod(shape[:-3])] if planes == 3 else []

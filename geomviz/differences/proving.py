@@ -165,7 +165,11 @@ def _outside_the_views(account: Account, got: Tensor) -> Iterator[tuple[str, boo
             )
         elif (copies != copies[:, :1]).any():
             yield f"The {frames} frames in time differ, where the reference's are copies.", False
-    if (slots := got.ravel()[3 * frames * pixels :]).any():
+    slots = got.ravel()[3 * frames * pixels :]
+    if slots.size and (output.stacking == "padded" or output.packing == "patches"):  # they lie between views
+        places = account.views(np.arange(got.size, dtype=np.uint32)) or []
+        slots = np.delete(got, np.concatenate([one.ravel() for one in places]))
+    if slots.any():
         is_blank = bool(np.ptp(slots) == 0)
         held = number(float(slots[0]), 4) if is_blank else "other values"
         yield f"The empty slots hold {held}, where the reference's hold zeros.", is_blank

@@ -57,7 +57,7 @@ def write_pipeline(recipe: Recipe, compact: bool = False) -> bytes:
     """Every value, and a line for each rule. The compact form, for links, has no defaults and no spaces."""
 
     def values(settings: Settings) -> dict[str, Any]:
-        return settings.changed() if compact else vars(settings)
+        return settings.changed() if compact else {key: getattr(settings, key) for key in settings.declared()}
 
     recipe = recipe.as_rules()
     if own := [rule.name for rule in recipe.rules if RULES.get(rule.name) is not type(rule)]:

@@ -169,10 +169,12 @@ class Resize:
     """Where upstream hands OpenCV a scale and not a size: that scale, by which it samples."""
     transposed: Bools | None = None
     """The rows that upstream resizes on their side, which exchanges Pillow's two passes."""
+    each: tuple[Pair, ...] = ()
+    """After a split, if the tiles end at different sizes: that of each. The stage's is the first."""
     cover: bool = False
     """After a split: a tile that is cut short keeps its proportions, and is cropped about its centre."""
 
-    def of_tiles(self, tiles: Floats, size: tuple[int, int]) -> tuple[Ints, Ints]:
+    def of_tiles(self, tiles: Floats, size: tuple[int, int] | Ints) -> tuple[Ints, Ints]:
         """For tiles of these widths and heights: what each is resized to, and where `size` starts in that."""
         resized = np.broadcast_to(size, tiles.shape)
         if self.cover:
@@ -201,6 +203,8 @@ class Split:
     step: int | None = None
     """In place of `starts`, which a sweep could not afford: a tile starts this far after the one before,
     or where it ends at the parent's edge if that is sooner."""
+    to_edge: bool = False
+    """Whether the last of each axis takes all that is left, and so may be longer."""
 
     @property
     def side_by_side(self) -> bool:

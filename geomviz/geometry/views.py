@@ -32,6 +32,8 @@ def tile_rectangles(plan: Plan, row: int = 0) -> Floats:
         x, y = plan.split.tile_starts(0, x, row), plan.split.tile_starts(1, y, row)
     width, height = (plan.split or plan.tiles).size.at(row)
     corners = np.stack([x, y, x + width, y + height], axis=-1)
+    if plan.cut and plan.cut.to_edge:
+        corners[x == x.max(), 2], corners[y == y.max(), 3] = plan.uncut.size.at(row)
     return clipped(corners.astype(np.float64), (0, 0, *plan.uncut.size.at(row)))
 
 
@@ -55,8 +57,14 @@ def view_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
     """The size of each of `views`, without working out the rest."""
     if plan.slicing:
         return [size for one, times in passes(plan, row) for size in view_sizes(one, row) * times]
-    tiles = [plan.tiles.size.at(row)] * int(plan.grid[row].prod())
-    return plan.in_order(tiles, lambda overview: overview.size.at(row), row)
+    return plan.in_order(tile_sizes(plan, row), lambda overview: overview.size.at(row), row)
+
+
+def tile_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
+    """At the last stage, row by row."""
+    if isinstance(last := plan.tiles.primitive, Resize) and last.each:
+        return [size.at(row) for size in last.each]
+    return [plan.tiles.size.at(row)] * int(plan.grid[row].prod())
 
 
 def view_counts(plan: Plan) -> Ints:
@@ -85,11 +93,11 @@ def pass_plans(plan: Plan) -> list[Plan]:
 
 
 def _tiles(plan: Plan, row: int) -> list[View]:
-    size, rectangles = plan.tiles.size.at(row), tile_rectangles(plan, row)
-    cut, last = np.maximum(sides(rectangles), 1), plan.tiles.primitive
-    resized, start = last.of_tiles(cut, size) if isinstance(last, Resize) else (np.array(size), 0)
+    sizes, rectangles = tile_sizes(plan, row), tile_rectangles(plan, row)
+    cut, last, ends = np.maximum(sides(rectangles), 1), plan.tiles.primitive, np.reshape(sizes, (-1, 2))
+    resized, start = last.of_tiles(cut, ends) if isinstance(last, Resize) else (ends, 0)
     to_tile = PointMap.of(resized / cut, -rectangles[:, :2] * (resized / cut) - start)
     mappings = plan.mapping(plan.uncut).take([row]).then(to_tile)
-    contents = clipped(to_tile.boxes(plan.content(plan.uncut)[row]), (0, 0, *size))
+    contents = clipped(to_tile.boxes(plan.content(plan.uncut)[row]), np.hstack([0 * ends, ends]))
     columns = int(plan.grid[row, 1])
-    return [View(divmod(n, columns), size, mappings.take([n]), contents[n]) for n in range(len(rectangles))]
+    return [View(divmod(n, columns), size, mappings.take([n]), contents[n]) for n, size in enumerate(sizes)]

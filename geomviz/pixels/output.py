@@ -12,9 +12,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_TENSOR_BYTES, check_image_size
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import byte_size
-from geomviz.geometry.plan import Plan
+from geomviz.geometry.plan import Overview, Plan
 from geomviz.geometry.rules.draft import Draft, length
-from geomviz.geometry.stages import Resampler
+from geomviz.geometry.stages import Resampler, Resize
 from geomviz.geometry.views import passes, view_sizes
 from geomviz.pixels import opencv
 from geomviz.pixels.loaders import Loader
@@ -56,6 +56,15 @@ class Output(Settings):
     loader: Loader = setting(
         "shown", "Whose way with EXIF, alpha and 16 bits is followed before the first rule.", advanced=True
     )
+    flat: bool = setting(
+        True, "Make each merged patch one row. Otherwise it keeps three axes.", advanced=True
+    )
+    stacking: Literal["equal", "padded", "overview", "tiles"] = setting(
+        "equal",
+        "Views are of equal size; or zeros pad them to the largest; "
+        "or the tensor has only the overview or the tiles.",
+        advanced=True,
+    )
 
     @property
     def zero_colour(self) -> tuple[int, int, int]:
@@ -66,6 +75,16 @@ class Output(Settings):
     def for_batch(self, plan: Plan, row: int = 0) -> "Output":
         """With room for the views of zeros that a row's batch adds."""
         return self if plan.slots is None else replace(self, slots=max(self.slots, int(plan.slots[row])))
+
+    def held(self, plan: Plan) -> Plan:
+        """The plan of only those views that the tensor holds."""
+        if self.stacking in ("equal", "padded"):
+            return plan
+        if of := plan.slicing:
+            return replace(plan, slicing=replace(of, each=self.held(of.each), whole=self.held(of.whole)))
+        if self.stacking == "tiles" or not plan.overview:
+            return replace(plan, overview=None)
+        return replace(plan, tiled=~plan.overview.rows)
 
     def normalised(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """Values from 0 to 255, with red, green and blue on the last axis, in upstream's float order."""
@@ -78,7 +97,7 @@ class Output(Settings):
 
     def check(self, draft: Draft) -> None:
         """Refuse what cannot be packed this way."""
-        if draft.canvas and self.packing in ("CHW", "HWC", "patches"):
+        if draft.canvas and self.packing in ("CHW", "HWC"):
             raise InputError(
                 f"The packing {self.packing} holds one view. Choose one that holds tiles, like NCHW."
             )
@@ -92,11 +111,31 @@ class Output(Settings):
                     size=size,
                     side=side,
                 )
-        elif draft.overview:
-            tile, whole = sizes
+        if self.stacking == "tiles" and draft.tiled is not None:
+            draft.refuse(~draft.tiled, "It gets no tiles, so they make no tensor. Use a larger image.")
+        if (
+            draft.overview
+            and self.stacking == "equal"
+            and self.packing not in ("merged-patches", "patch-strip")
+        ):
+            self._check_stack(draft, draft.overview)
+
+    def _check_stack(self, draft: Draft, overview: Overview) -> None:
+        last, whole = draft.current.primitive, overview.stage.size
+        both = overview.rows if draft.tiled is None else overview.rows & draft.tiled
+        for tile in (isinstance(last, Resize) and last.each) or [draft.size]:
+            unlike = (tile.x != whole.x) | (tile.y != whole.y)
+            if self.packing == "patches":
+                room = self.slots * self.patch**2
+                unlike = np.maximum(tile.x * tile.y, room) != np.maximum(whole.x * whole.y, room)
             draft.refuse(
-                draft.overview.rows & ((tile.x != whole.x) | (tile.y != whole.y)),
-                "Tiles of {tile} cannot be stacked with an overview of {whole}. Choose a packing of patches.",
+                both & unlike,
+                "Tiles of {tile} cannot be stacked with an overview of {whole}. "
+                + (
+                    "Give each view more slots."
+                    if self.packing == "patches"
+                    else "Choose a packing of patches."
+                ),
                 tile=tile,
                 whole=whole,
             )
@@ -107,7 +146,7 @@ class Output(Settings):
             raise InputError(
                 "The image is resized to nothing, so it has no tensor. Use a less elongated one."
             )
-        shapes = [(self.shape(view_sizes(one)), times) for one, times in passes(plan)]
+        shapes = [(self.shape(view_sizes(self.held(one))), times) for one, times in passes(plan)]
         check_joinable([shape for shape, _ in shapes])
         needed = sum(math.prod(shape) * times for shape, times in shapes) * (
             1 if self.dtype == "uint8" else 4
@@ -126,12 +165,13 @@ class Output(Settings):
         patches, area = sum(w * h for w, h in sizes) // self.patch**2, self.patch**2
         match self.packing:
             case "merged-patches":
-                return patches, 3 * self.frames * area
+                planes = 3 * self.frames
+                return (patches, planes * area) if self.flat else (patches, planes, self.patch, self.patch)
             case "patches":
-                return 1, max(patches, self.slots), 3 * area
+                return len(sizes), max([self.slots, *(w * h // area for w, h in sizes)]), 3 * area
             case "patch-strip":
                 return 1, 3, self.patch, patches * self.patch
-        width, height = sizes[0] if sizes else (0, 0)
+        width, height = map(max, zip(*sizes, (0, 0), strict=True))
         axes = {"1": 1, "N": max(len(sizes), self.slots), "C": 3, "H": height, "W": width}
         return tuple(axes[axis] for axis in self.packing)
 

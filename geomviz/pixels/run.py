@@ -1,14 +1,12 @@
 """Runs a plan of one size on a photo's pixels, stage by stage."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
-from geomviz.geometry.views import pass_plans, tile_rectangles
+from geomviz.geometry.views import pass_plans, tile_rectangles, tile_sizes
 from geomviz.pixels import opencv
 from geomviz.pixels.interpolate import side_by_side
 from geomviz.pixels.output import check_stage_sizes
@@ -50,20 +48,35 @@ class Run:
             return [self._last(plan.tiles)]
         whole, after_split = self.image(plan.uncut), plan.tiles.lineage()[len(plan.split.lineage()) :]
 
-        def tile(rectangle: Any) -> Pixels:
-            image = cropped(whole, tuple(rectangle))
+        rectangles, ends = tile_rectangles(plan).astype(int).tolist(), tile_sizes(plan)
+
+        def tile(index: int) -> Pixels:
+            image = cropped(whole, tuple(rectangles[index]))
             for stage in after_split:
-                image = _resize(image, stage, (0, 0, *stage.size.at(0)))
+                size = ends[index] if stage is plan.tiles else stage.size.at(0)
+                image = _resize(image, stage, size, (0, 0, *size))
             return image
 
-        return side_by_side(tile, tile_rectangles(plan).astype(int).tolist())
+        return side_by_side(tile, range(len(ends)))
 
     def _last(self, stage: Stage) -> Pixels:
         """A stage that goes to the model as it is, and so need not be rounded to 8 bits."""
-        resampler = stage.primitive.resampler if isinstance(stage.primitive, Resize) else None
-        if resampler and resampler.startswith("float") and stage.parent and not _is_empty(stage):
-            return resized_in_floats(self.image(stage.parent), stage.size.at(0), resampler)
-        return self.image(stage)
+        floats = None if _is_empty(stage) else self._in_floats(stage)
+        return self.image(stage) if floats is None else floats
+
+    def _in_floats(self, stage: Stage) -> NDArray[np.float32] | None:
+        """If a float resampler made the stage, or one of which it is a crop or a plain pad."""
+        step, (width, height) = stage.primitive, stage.size.at(0)
+        if stage.parent and isinstance(step, Resize) and step.resampler.startswith("float"):
+            return resized_in_floats(self.image(stage.parent), (width, height), step.resampler)
+        if not (stage.parent and isinstance(step, PadOrCrop) and step.fill.extension == "constant"):
+            return None
+        if (picture := self._in_floats(stage.parent)) is None:
+            return None
+        (x, y), canvas = step.offset.at(0), np.full((height, width, 3), step.fill.colour, np.float32)
+        place, kept = canvas[max(y, 0) :, max(x, 0) :], picture[max(-y, 0) :, max(-x, 0) :]
+        place[: len(kept), : kept.shape[1]] = kept[: len(place), : place.shape[1]]
+        return canvas
 
     def _part(self, stage: Stage, box: Box) -> Image.Image:
         """Only the pixels of a stage inside `box`, which spares a resize the part that a crop discards."""
@@ -74,7 +87,7 @@ class Run:
             return cropped(Image.new("RGB", size, "white"), box)
         match stage.primitive:
             case Resize():
-                return _resize(self.image(parent), stage, box)
+                return _resize(self.image(parent), stage, size, box)
             case PadOrCrop() as window:
                 return cropped(self._window(parent, size, window), box)
             case Rotate90(rows) if rows[0]:
@@ -103,8 +116,8 @@ def _is_empty(stage: Stage) -> bool:
     return any(min(step.size.at(0)) == 0 for step in stage.lineage())
 
 
-def _resize(image: Image.Image, stage: Stage, box: Box) -> Image.Image:
-    step, (width, height) = stage.primitive, stage.size.at(0)
+def _resize(image: Image.Image, stage: Stage, size: tuple[int, int], box: Box) -> Image.Image:
+    step, (width, height) = stage.primitive, size
     assert isinstance(step, Resize)
     if step.cover:
         (width, height), start = (n.tolist() for n in step.of_tiles(np.array(image.size), (width, height)))

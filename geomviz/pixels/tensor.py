@@ -22,6 +22,7 @@ def tensor(photo: Photo, plan: Plan, output: Output) -> NDArray[Any]:
     output.check_limits(plan)
     if plan.slicing:
         return joined([tensor(photo, one, output) for one in pass_plans(plan)])
+    plan = output.held(plan)
     sizes, levels = view_sizes(plan), output.normalised(np.arange(256)[:, None])
     result = np.zeros(output.shape(sizes), dtype=levels.dtype)
     views, places = Run(photo, plan).views(), _places(result, sizes, output)
@@ -71,7 +72,7 @@ def _places(result: NDArray[Any], sizes: Sequence[tuple[int, int]], output: Outp
             places.append(result[start:end].reshape(axes).transpose(4, 5, 0, 2, 6, 1, 3, 7))
         elif output.packing == "patches":
             axes = (h // patch, w // patch, 1, 1, 1, patch, patch, 3)
-            places.append(result[0, start:end].reshape(axes).transpose(7, 4, 0, 2, 5, 1, 3, 6))
+            places.append(result[index, : end - start].reshape(axes).transpose(7, 4, 0, 2, 5, 1, 3, 6))
         elif output.packing == "patch-strip":
             axes = (3, 1, patch, h // patch, 1, w // patch, 1, patch)
             places.append(
@@ -80,7 +81,7 @@ def _places(result: NDArray[Any], sizes: Sequence[tuple[int, int]], output: Outp
         else:
             view = result.reshape(-1, *result.shape[-3:])[index]
             view = view.transpose(2, 0, 1) if output.packing.endswith("C") else view
-            places.append(view[:, None, :, None, None, None, None, :])
+            places.append(view[:, None, :h, None, None, None, None, :w])
         start = end
     return places
 

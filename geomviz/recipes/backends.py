@@ -15,10 +15,12 @@ from geomviz.recipes.recipe import Recipe
 
 BY_FILTER = {"pillow-bilinear": 1, "pillow-bicubic": 17, "pillow-lanczos": 39, "pillow-nearest": 184}
 """For most classes the backends differ only in how they resize. torchvision has no box or Hamming filter."""
-BY_CLASS = {"Owlv2": 79}
+BY_CLASS = {"Owlv2": 79, "Tvp": 255}
 """The classes whose backends differ in more than that."""
-ONLY_TORCHVISION = frozenset(["Llama4", "Phi4Multimodal"])
+ONLY_TORCHVISION = frozenset(["Phi4Multimodal"])
 """Beside the classes that resize with none of Pillow's filters."""
+NO_CHOICE = frozenset(["Emu3", "Phi4MM", "Swin2SR", "VideoLlava", "Vivit", "ZoeDepth"])
+"""The classes that are older than the backends, or whose backends give the same."""
 _TORCH = {f"pillow-{name}": f"torch-{name}" for name in ("bilinear", "bicubic", "lanczos")}
 
 
@@ -65,8 +67,8 @@ class Backend:
 
 
 def backend_of(recipe: Recipe) -> Backend | None:
-    """None for all but transformers' image processors."""
-    if not isinstance(config := recipe.config, ImageProcessor):
+    """None for all but transformers' image processors, and for those that offer no choice."""
+    if not isinstance(config := recipe.config, ImageProcessor) or type(config).__name__ in NO_CHOICE:
         return None
     stem, resampler = type(config).__name__, recipe.output.resampler
     if stem in BY_CLASS:

@@ -4,7 +4,8 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, replace
+from copy import copy
+from dataclasses import Field, dataclass, field, replace
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 from geomviz.core.errors import InputError, quoted, unknown
@@ -41,7 +42,7 @@ BoxUnits = Literal[1000, "model"]
 
 class ProcessorConfig(ABC):
     family: ClassVar[str]
-    """For a `Family`, by default the name of the first class that has rules."""
+    """For a `Family`, by default the name of its class."""
     processors: ClassVar[tuple[str, ...]] = ()
     """The Processor classes whose token count this is."""
     box_units: ClassVar[tuple[tuple[str, BoxUnits], ...]] = ()
@@ -88,27 +89,34 @@ class ProcessorConfig(ABC):
         return dict(values)
 
 
+def fixed(value: Any) -> Any:
+    """In place of a default, for an inherited key that a class does not read: it is then no setting."""
+    return field(default_factory=lambda: value)
+
+
 @dataclass(frozen=True)
 class Family(ProcessorConfig, Settings):
     """A model family with one flat set of keys. Its defaults are upstream's."""
 
     idle_keys: ClassVar[tuple[str, ...]] = ()
-    """Keys that upstream reads, but that change nothing in the tensor of a single image."""
+    """Keys that upstream reads, but that change nothing in the tensor of one image. * matches any text."""
+    only: ClassVar[Mapping[str, Any]] = {}
+    """Keys that change the tensor and are not modelled, with the one value at which a file may have them."""
 
     def __init_subclass__(cls, **defaults: Any) -> None:
-        """Keywords give inherited keys other defaults, or declare them anew with `setting`."""
-        if "rules" in vars(cls) and not hasattr(cls, "family"):
+        """Keywords give inherited keys other defaults, or declare them anew with `setting` or `fixed`."""
+        if "family" not in vars(cls):
             cls.family = cls.__name__
         for key, default in defaults.items():
             old = cast(Family, cls.__base__).declared()[key]
             kept = {name: getattr(old, name) for name in ("help", "low", "high", "step", "advanced")}
-            setattr(cls, key, default if isinstance(default, Field) else setting(default, **kept))
+            setattr(cls, key, copy(default) if isinstance(default, Field) else setting(default, **kept))
             cls.__annotations__ = {**cls.__annotations__, key: old.type}
 
     def fields(self) -> Mapping[str, Setting]:
         """Those that matter most come first."""
-        ordered = sorted(self.declared().values(), key=lambda field: field.advanced)
-        return {field.name: _Key(**vars(field)) for field in ordered}
+        ordered = sorted(self.declared().values(), key=lambda one: one.advanced)
+        return {one.name: _Key(**vars(one)) for one in ordered}
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.fields()}
@@ -145,9 +153,9 @@ class Chain(ProcessorConfig, Generic[S]):
 
     def fields(self) -> Mapping[str, Setting]:
         return {
-            f"{label}.{name}": replace(_Key(**vars(field)), name=f"{label}.{name}", label=f"{label}.{name}")
+            f"{label}.{name}": replace(_Key(**vars(one)), name=f"{label}.{name}", label=f"{label}.{name}")
             for label, operator in self.labelled().items()
-            for name, field in operator.declared().items()
+            for name, one in operator.declared().items()
         }
 
     def values(self) -> dict[str, Any]:

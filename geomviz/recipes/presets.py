@@ -85,6 +85,16 @@ PRESETS: Mapping[str, Preset] = {
     "llama-4": _tiler("Up to 16 tiles of 336", "Llama4", checked=False),
     "gemma-3": _tiler("Squashed to 896; crops only with pan and scan", "Gemma3", {"size": square(896)}),
     "minicpm-v-4.6": _tiler("Up to 9 slices of about 448² pixels", "MiniCPMV4_6"),
+    "idefics2": _tiler(
+        "Four quarters and the whole, each side from 378 to 980",
+        "Idefics2",
+        {"do_image_splitting": True},
+        checked=False,
+    ),
+    "molmo2": _tiler("Up to 8 overlapping tiles of 378", "Molmo2", checked=False),
+    "lfm2-vl": _tiler(
+        "Up to 256 tokens; a large image gets up to 10 tiles of 512", "Lfm2Vl", {"resample": 3}
+    ),
     "qwen2-vl": _QWEN2_VL,
     "qwen2.5-vl": replace(_QWEN2_VL, processor="Qwen2_5_VLProcessor"),
     "qwen3-vl": _patcher(
@@ -108,6 +118,17 @@ PRESETS: Mapping[str, Preset] = {
         {"size": {"longest_edge": 1540}, "patch_size": 14, "spatial_merge_size": 2},
     ),
     "siglip2-naflex": _patcher("Scaled to at most 256 patches of 16", "Siglip2"),
+    "kimi-k2.5": _patcher("A token for each 28×28, padded, up to 3.2 megapixels", "Kimi_K25"),
+    "paligemma": _patcher(
+        "The 448 checkpoints: squashed, always 1,024 tokens",
+        "PaliGemma",
+        {"size": square(448), "image_seq_length": 1024},
+    ),
+    "florence-2": _patcher(
+        "Squashed to 768: always 577 tokens",
+        "Florence2",
+        {"size": square(768), "do_center_crop": False, "crop_size": square(768), **IMAGENET_VALUES},
+    ),
     "llava-1.5": _patcher(
         "Short side 336, centre crop: always 576 tokens",
         "Llava",
@@ -125,6 +146,18 @@ PRESETS: Mapping[str, Preset] = {
     "rt-detr": _detector("Squashed to 640", "RTDetr"),
     "owlv2": _detector("Padded to a square, then resized to 960", "Owlv2", {"patch_size": 16}),
     "sam": _detector("Long side 1024, padded to a square", "Sam", {"patch_size": 16}),
+    "sam2": _detector("Squashed to 1024", "Sam2"),
+    "sam3": _detector("Squashed to 1008", "Sam3"),
+    "rf-detr": _detector("RF-DETR base: squashed to 560", "RfDetr", {"size": square(560)}),
+    "yolos": _detector("YOLOS small: as DETR, rounded down to 16", "Yolos"),
+    "mask2former": _detector("Squashed to 384", "Mask2Former", {"size": square(384)}, checked=False),
+    "segformer": _detector("Squashed to 512", "Segformer"),
+    "depth-anything": _detector(
+        "Depth Anything V2: one side 518, both multiples of 14",
+        "DPT",
+        {"size": square(518), "keep_aspect_ratio": True, "ensure_multiple_of": 14, **IMAGENET_VALUES},
+    ),
+    "depth-pro": _detector("Squashed to 1536", "DepthPro"),
     "ppyoloe": _detector(
         "PaddleDetection PP-YOLOE+: squashed to 640",
         "PaddleDetection",
@@ -154,6 +187,8 @@ PRESETS: Mapping[str, Preset] = {
         "Bit",
         {"size": {"shortest_edge": 256}, "patch_size": 14, **IMAGENET_VALUES},
     ),
+    "dinov3": _encoder("Squashed to 224", "DINOv3ViT", {"patch_size": 16}),
+    "mobilenet-v2": _encoder("Short side 256, centre crop of 224", "MobileNetV2"),
     "siglip": _encoder("Squashed to 224", "Siglip", {"patch_size": 16}),
     "vit": _encoder("Squashed to 224", "ViT", {"patch_size": 16}),
     "convnext": _encoder("ConvNeXt base 384: squashed to 384", "ConvNext", IMAGENET_VALUES),
@@ -169,6 +204,17 @@ PRESETS: Mapping[str, Preset] = {
         {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
     ),
     "donut": _reader("Fitted and centred on a page of 1920×2560", "Donut", checked=False),
+    "layoutlmv3": _reader("Squashed to 224", "LayoutLMv3", {"patch_size": 16}),
+    "paddleocr-vl": _reader(
+        "A token for each 28×28, up to 2.8 megapixels",
+        "PaddleOCRVL",
+        {"min_pixels": 147384, "max_pixels": 2822400, **HALF_VALUES},
+    ),
+    "deepseek-ocr-2": _reader("Letterboxed to 1024, and up to 6 tiles of 768", "DeepseekOcr2"),
+    "pp-ocrv5-det": _reader(
+        "In transformers: long side up to 960, rounded to 32", "PPOCRV5ServerDet", checked=False
+    ),
+    "pp-ocrv5-rec": _reader("In transformers: a line, 48 high", "PPOCRV5ServerRec", checked=False),
     "trocr": _reader("Squashed to 384", "ViT", {"size": square(384), "patch_size": 16}),
 }
 

@@ -405,7 +405,7 @@ class Recipe:
         return self._shape(plan, row)
 
     def _shape(self, plan: Plan, row: int) -> tuple[int, ...]:
-        return self.output.for_batch(plan, row).shape(view_sizes(plan, row))
+        return self.output.for_batch(plan, row).shape(view_sizes(self.output.held(plan), row))
 
     def tensor(self, image: "ImageLike") -> NDArray[Any]:
         """The array that the library hands to the model. With slices, those of all passes as one batch.

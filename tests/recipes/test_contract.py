@@ -56,7 +56,7 @@ def test_pixels_land_where_the_mapping_says(recipe, size):
     for view, image in zip(views(plan), recipe.view_images(photo, plan), strict=True):
         assert image.size == view.size
         left, top, right, bottom = view.content
-        if min(right - left, bottom - top) > 40:
+        if min(right - left, bottom - top) > 20:
             for share in (0.25, 0.5, 0.8):
                 x, y = int(left + share * (right - left)), int(top + share * (bottom - top))
                 source = view.mapping.inverse().points([x + 0.5, y + 0.5])[0]

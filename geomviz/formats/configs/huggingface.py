@@ -3,36 +3,60 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from types import NoneType
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
+from geomviz.core.settings import as_text
 from geomviz.core.words import listed
 from geomviz.formats.configs.documents import Document, ParsedConfig, naming, section
 from geomviz.recipes.config import Family
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.common import IMAGENET_MEAN, square
-from geomviz.recipes.families.registry import FAMILIES, family_named
+from geomviz.recipes.families.registry import BASES, FAMILIES, family_named
 from geomviz.recipes.recipe import CLASS_KEY
 
 _FOREIGN = {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify", "OpenClip", "DeepStream", "OnnxInput"}
-_STEMS = sorted({*FAMILIES, *ALIASES} - _FOREIGN)
+_STEMS = sorted({*FAMILIES, *ALIASES} - _FOREIGN - {*BASES})
 CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 
 _MODEL_TYPES = {
+    "Beit": "data2vec-vision",
     "Bit": "dinov2 focalnet hiera",
-    "CLIP": "altclip groupvit xclip",
+    "Blip": "blip-2 instructblip",
+    "CLIP": "aimv2 altclip florence2 git groupvit kosmos-2 vipllava xclip",
     "ConvNext": "convnextv2 cvt regnet resnet",
+    "DeformableDetr": "lw_detr",
     "Detr": "table-transformer",
     "Donut": "donut-swin",
-    "GotOcr2": "internvl",
+    "DPT": "depth_anything",
+    "EfficientNet": "align",
+    "GotOcr2": "aya_vision internvl qianfan_ocr",
+    "GroundingDino": "mm-grounding-dino",
+    "LayoutLMv2": "layoutxlm",
+    "LayoutLMv3": "udop",
+    "MobileViT": "mobilevitv2",
     "Pixtral": "mistral3",
     "Qwen2VL": "qwen3_vl qwen3_5 qwen3_5_moe qwen2_5_omni qwen3_omni_moe qwen2_5_vl",
+    "PPOCRV5ServerDet": "pp_ocrv5_mobile_det pp_ocrv6_medium_det pp_ocrv6_small_det",
+    "PPOCRV5ServerRec": "pp_ocrv5_mobile_rec",
+    "Pvt": "pvt_v2",
     "Sam": "sam_hq",
-    "Siglip": "paligemma",
+    "Sam2": "edgetam sam2_video",
+    "Sam3": "sam3_tracker sam3_video",
+    "Segformer": "upernet",
+    "Siglip": "colpali paligemma",
+    "VideoMAE": "timesformer",
     "ViT": "clipseg dinat ijepa swiftformer swin swinv2 trocr vit_mae vit_msn",
 }
 """The model types that are not spelt like the stem of their class."""
+_TILING_PROCESSORS = {
+    "internvl": "InternVLProcessor",
+    "aya_vision": "AyaVisionProcessor",
+    "qianfan_ocr": "QianfanOCRProcessor",
+}
+"""By model type: those that turn on the tiles of GotOcr2ImageProcessor."""
 _BOOKKEEPING = re.compile(
     r"_.*|.*_(type|class|version|token|token_id|format)|auto_map|device|return_tensors|disable_grouping"
     r"|default_to_square|image_seq_length"
@@ -57,7 +81,9 @@ def read_huggingface(
         named = chosen_class or _named_class(values)
         stem = _stem(named) if named else _stem_of_model(about_model)
         processor_class = str(outer.get("processor_class") or values.get("processor_class") or "")[:60]
-        start = _with_defaults(stem, processor_class, values)
+        if stem == "GotOcr2" and not processor_class:
+            processor_class = _TILING_PROCESSORS.get(str(about_model.get("model_type")), "")
+        start = family_named(_as_used(stem, processor_class, values))()
         family, parsed = type(start), ParsedConfig(start, processor=processor_class)
         by_processor = family.processor_keys + family.forced_keys
         own = {key: value for key, value in values.items() if key not in by_processor}
@@ -89,12 +115,16 @@ def _named_class(values: Mapping[str, Any]) -> str:
     return str(dotted).rpartition(".")[2]
 
 
-def _with_defaults(stem: str, processor_class: str, values: Mapping[str, Any]) -> Family:
-    """The family that models a class. LLaVA 1.5's files name CLIP's, and its Processor counts the tokens."""
-    clip_only = any(values.get(key) for key in ("do_pad", "use_square_size"))
-    if (stem, processor_class) == ("CLIP", "LlavaProcessor") and not clip_only:
-        stem = "Llava"
-    return family_named(stem)()
+def _as_used(stem: str, processor_class: str, values: Mapping[str, Any]) -> str:
+    """The family that models a class together with its Processor, which may count tokens or cut tiles."""
+    if stem == "GotOcr2" and processor_class not in (*_TILING_PROCESSORS.values(), "GotOcr2Processor"):
+        return "GotOcr2Alone"
+    if values.get("use_square_size"):
+        return stem
+    if (stem, processor_class) == ("CLIP", "LlavaProcessor") and not values.get("do_pad"):
+        return "Llava"
+    counted = {"Siglip": "PaliGemma", "CLIP": "Florence2"} if values.get("image_seq_length") else {}
+    return counted.get(stem, stem)
 
 
 def _stem(class_name: str) -> str:
@@ -103,8 +133,9 @@ def _stem(class_name: str) -> str:
         if known.lower() == stem.lower():  # some were renamed, as GroundingDINO was to GroundingDino
             return known
     raise InputError(
-        f"geomviz does not model the class {quoted(class_name)}. "
-        f"It knows the image processors {', '.join(_STEMS)}. For another, build a pipeline of your own."
+        f"geomviz does not model the class {quoted(class_name)}. Measure the real one instead. In load.py, "
+        'write processor = transformers.AutoImageProcessor.from_pretrained("ID or folder"), and run '
+        "geomviz crops IMAGE --model py:load.py:processor. In Python, pass that object as the model."
     )
 
 
@@ -127,11 +158,17 @@ def _letters(name: str) -> str:
 
 
 def _with_size_spelt_out(values: dict[str, Any], family: type[Family]) -> dict[str, Any]:
-    """`default_to_square` overrules how any class but DETR reads an int size."""
-    if "default_to_square" not in values or not isinstance(side := values.get("size"), int):
-        return values
-    size = square(side) if values["default_to_square"] else {"shortest_edge": side}
-    return values if family.family == "Detr" else {**values, "size": size}
+    """`default_to_square` overrules how most classes read an int size, and a null edge is none."""
+    size = values.get("size")
+    if isinstance(size, dict):
+        return {**values, "size": {edge: side for edge, side in size.items() if side is not None}}
+    if (
+        "default_to_square" in values
+        and isinstance(size, int)
+        and "default_to_square" not in family.idle_keys
+    ):
+        return {**values, "size": square(size) if values["default_to_square"] else {"shortest_edge": size}}
+    return values
 
 
 def _take_image_keys(
@@ -140,8 +177,15 @@ def _take_image_keys(
     """Upstream keeps a null as it is: a switch is then off, and anything else fails when it is needed."""
     declared, defaults, taken, ignored = family.declared(), parsed.config.values(), {}, []
     for key, value in values.items():
-        if key not in declared:
-            if value is not None and key not in family.idle_keys and not _BOOKKEEPING.fullmatch(key):
+        if key in family.only:
+            if value not in (None, family.only[key]):
+                raise InputError(
+                    f"{key} is {quoted(value)}, which changes the tensor in a way that geomviz does not "
+                    f"model. Set it to {as_text(family.only[key])}, or measure the real processor."
+                )
+        elif key not in declared:
+            idle = _BOOKKEEPING.fullmatch(key) or any(fnmatchcase(key, one) for one in family.idle_keys)
+            if value is not None and not idle and value != getattr(parsed.config, key, None):
                 ignored.append(key)
         elif value is not None or NoneType in declared[key].kinds:
             taken[key] = value
@@ -180,6 +224,11 @@ def _note_processor(
     if parsed.processor == "GotOcr2Processor" and family.family == "GotOcr2":
         parsed.take({"crop_to_patches": False, "min_patches": 1, "max_patches": 12}, "Processor")
     effective = parsed.config.values()
+    if family.__name__ == "GotOcr2Alone" and not effective["crop_to_patches"]:
+        text = (
+            "Nothing here names InternVL, whose Processor would cut tiles. For it, set crop_to_patches=true."
+        )
+        parsed.note(text, about="crop_to_patches")
     for key in family.forced_keys + family.processor_keys:
         said, used = values.get(key), effective[key]
         if said not in (None, used, {"height": used, "width": used}):

@@ -87,8 +87,10 @@ _KEY_BASE = MAX_TILES + 1
 
 
 @lru_cache(maxsize=32)
-def _ratio_table(fewest: int, most: int) -> _RatioTable:
-    grids = [(c, r) for c in range(1, most + 1) for r in range(-(-fewest // c), most // c + 1)]
+def _ratio_table(fewest: int, most: int, along: int) -> _RatioTable:
+    grids = [(c, r) for c in range(1, along + 1) for r in range(-(-fewest // c), min(most // c, along) + 1)]
+    if not grids:
+        raise InputError(f"No grid of {fewest} to {most} tiles has at most {along} along a side.")
     columns, rows = np.array(sorted(grids, key=math.prod)).T
     ratios, group = np.unique(columns / rows, return_inverse=True)
     keys = group * _KEY_BASE + columns * rows
@@ -114,6 +116,9 @@ class NearestRatioGrid(Rule):
     cover_first: bool = setting(
         False, "Prefer the grid that just covers the image, if it is in budget (Phi-4)."
     )
+    max_along: int | None = setting(
+        None, "The most tiles along a side.", low=1, high=MAX_TILES, advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
         if self.min_tiles > self.max_tiles:
@@ -136,7 +141,7 @@ class NearestRatioGrid(Rule):
 
     def _nearest(self, w: Ints, h: Ints) -> Pair:
         """Of the nearest grids, upstream ends on the last that the image half fills, or on the first."""
-        table, ratio = _ratio_table(self.min_tiles, self.max_tiles), w / h
+        table, ratio = _ratio_table(self.min_tiles, self.max_tiles, self.max_along or self.max_tiles), w / h
         above = np.searchsorted(table.ratios, ratio)
         groups = np.clip([above - 1, above], 0, len(table.ratios) - 1)
         distance = np.abs(ratio - table.ratios[groups])
@@ -164,8 +169,8 @@ class LeastScaleGrid(Rule):
     largest: bool = setting(False, "Take the grid that allows the largest scale, even above 1.")
     float32: bool = setting(False, "Compare scales in single precision, as Llama 4 does.", advanced=True)
 
-    def apply(self, draft: Draft) -> None:
-        w, h = draft.size
+    def counts(self, w: Ints, h: Ints) -> tuple[Pair, NDArray[Any]]:
+        """The grid, and the scale that it allows."""
         columns = np.arange(1, self.max_tiles + 1)
         rows = self.max_tiles // columns
         # Along these grids the scale across rises and the scale down falls: the best is where they cross.
@@ -173,8 +178,12 @@ class LeastScaleGrid(Rule):
         near = np.clip([above - 1, above], 0, self.max_tiles - 1)
         scale = np.minimum(self._scale(columns[near], w), self._scale(rows[near], h)).max(axis=0)
         scale = scale if self.largest else np.minimum(scale, 1)
+        return Pair(self._fewest(w, scale), self._fewest(h, scale)), scale
+
+    def apply(self, draft: Draft) -> None:
+        counts, scale = self.counts(*draft.size)
         draft.choose_grid(
-            Pair(self._fewest(w, scale), self._fewest(h, scale)),
+            counts,
             draft.pair(self.tile, self.tile),
             f"{{why}} The smallest grid that allows it is {_GRID}, a canvas of {{canvas}}.",
             why=Either(

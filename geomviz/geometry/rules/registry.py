@@ -3,7 +3,19 @@
 from collections.abc import Mapping
 from types import ModuleType
 
-from geomviz.geometry.rules import budgets, grids, hd, limits, resizes, sides, slices, tiles, tokens, windows
+from geomviz.geometry.rules import (
+    budgets,
+    grids,
+    hd,
+    limits,
+    local,
+    resizes,
+    sides,
+    slices,
+    tiles,
+    tokens,
+    windows,
+)
 from geomviz.geometry.rules.draft import Rule
 
 
@@ -41,6 +53,7 @@ RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
         tiles.AddOverview,
         tiles.AddAreaOverview,
         tiles.PanAndScan,
+        *_all_in(local),
     ),
     "Count tokens": (*_all_in(tokens), hd.MlcFaults),
 }

@@ -67,16 +67,9 @@ class Fit(Rule):
         "or h * (width / w) (factor).",
         advanced=True,
     )
-    shrink: bool = setting(True, "Shrink a larger image.", advanced=True)
-    replace: bool = setting(
-        False, "Adjust the resize before this one, and do not resample a second time.", advanced=True
-    )
 
     def apply(self, draft: Draft) -> None:
-        w, h = size = draft.size
-        if self.replace:
-            draft.take_back_resize()
-        least, most = 0 if self.shrink else 1, np.inf if self.enlarge else 1
+        w, h = draft.size
         if self.other_side != "scaled":
             by_width = (w * self.height > h * self.width) != self.cover
             chosen, scale = (
@@ -85,17 +78,17 @@ class Fit(Rule):
             )
             x = np.where(by_width, self.width, self._other(w, h, self.height))
             y = np.where(by_width, self._other(h, w, self.width), self.height)
-            kept, scale = (scale < least) | (scale > most), scale.clip(least, most)
-            x, y = np.where(kept, w, x), np.where(kept, h, y)
+            if not self.enlarge:
+                x, y, scale = np.where(scale > 1, w, x), np.where(scale > 1, h, y), np.minimum(scale, 1)
             text = "One side of {before} is set to fit {width}×{height}{limit}. In proportion, that"
         elif self.divide:
             scale = (np.minimum if self.cover else np.maximum)(w / self.width, h / self.height)
-            scale = scale.clip(1 / most, np.inf if self.shrink else 1)
+            scale = scale if self.enlarge else np.maximum(scale, 1)
             x, y, chosen = w / scale, h / scale, "min" if self.cover else "max"
             text = "Divisor = {chosen}({w} / {width}, {h} / {height}{limit}) = {scale}. {before} over that"
         else:
             scale = (np.maximum if self.cover else np.minimum)(self.width / w, self.height / h)
-            scale = scale.clip(least, most)
+            scale = scale if self.enlarge else np.minimum(scale, 1)
             x, y, chosen = scale * w, scale * h, "max" if self.cover else "min"
             text = "Scale = {chosen}({width} / {w}, {height} / {h}{limit}) = {scale}. {before} times that"
         draft.resize(
@@ -104,10 +97,7 @@ class Fit(Rule):
             np.maximum(ROUND[self.rounding](y), int(self.at_least_one)),
             text + " is {x}×{y}, rounded {rounding}: {after}.",
             chosen=chosen,
-            limit=", never enlarging" * (not self.enlarge) + ", never shrinking" * (not self.shrink),
-            before=size,
-            w=w,
-            h=h,
+            limit="" if self.enlarge else ", never enlarging",
             scale=scale,
             x=x,
             y=y,
@@ -217,10 +207,10 @@ class BoundedEdges(Rule):
 
     def _by_one_scale(self, draft: Draft, short: Ints, long: Ints) -> None:
         scale = np.minimum(self.shortest / short, self.longest / long)
-        new_long, new_short = long * scale, short * scale
+        new_long, new_short = scale * long, scale * short
         if self.like == "detectron2":
             wanted = self.shortest / short * long
-            again = np.minimum(self.longest / wanted, 1)
+            again: Floats = np.minimum(self.longest / wanted, 1)
             new_long, new_short = wanted * again, self.shortest * again
         x, y = _oriented(draft.size.x > draft.size.y, new_long, new_short)
         draft.resize(

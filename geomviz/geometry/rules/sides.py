@@ -36,7 +36,8 @@ class NearestFit(Rule):
         chosen = "Of {width} / {w} = {across} and {height} / {h} = {down}, {scale} is nearer to 1. "
         draft.resize(
             "Resize",
-            *(to_multiple(side, self.multiple, "half to even") for side in (x, y)),
+            to_multiple(x, self.multiple, "half to even"),
+            to_multiple(y, self.multiple, "half to even"),
             (
                 chosen + "{before} times that is {x}×{y}"
                 if self.keep_ratio
@@ -72,7 +73,8 @@ class ClampSides(Rule):
         shrunk = draft.pair(*self.shrunk(*size))
         draft.resize(
             "Clamp the sides",
-            *np.maximum(shrunk, self.shortest),
+            np.maximum(shrunk.x, self.shortest),
+            np.maximum(shrunk.y, self.shortest),
             "{first}. {second}: {after}.",
             first=Either(
                 np.maximum(*size) > np.maximum(*shrunk),

@@ -43,6 +43,9 @@ class FitToGrid(Rule):
     rounding: Rounding = setting("down", "How the other side becomes whole pixels.")
     enlarge: bool = setting(True, "Enlarge to the whole grid. Otherwise no side is enlarged past one tile.")
     shortest: int = setting(0, "Refuse a result with a side under this.", low=0, high=MAX_SIDE, advanced=True)
+    float32: bool = setting(
+        False, "Where the grid's edge sets a scale, use single precision, as Llama 4 does.", advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
         grid, (w, h) = draft.chosen_grid(), draft.size
@@ -52,6 +55,13 @@ class FitToGrid(Rule):
         by_width = room.x / w < room.y / h
         scale = np.minimum(room.x / w, room.y / h)
         exact = np.where(by_width, h, w) * scale
+        if self.float32:
+            single = (np.array((w, h)) > grid.canvas) | self.enlarge
+            across, down = np.divide(room, (w, h), dtype=np.float32)
+            by_width = np.where(single.any(axis=0), across < down, by_width)
+            in_single = np.where(by_width, h.astype(np.float32) * across, w.astype(np.float32) * down)
+            in_double = np.where(by_width, h * (room.x / w), w * (room.y / h))
+            exact = np.where(np.where(by_width, *single), in_single, in_double)
         other = np.clip(ROUND[self.rounding](exact), 1, np.where(by_width, room.y, room.x))
         draft.resize(
             "Fit",

@@ -18,11 +18,13 @@ MAX_VIEW_TOKENS = 2**24
 
 
 def _count_views(
-    draft: Draft, per_tile: Ints | int, per_overview: Ints | int, one: str, **values: object
+    draft: Draft, per_tile: Ints | int, per_overview: Ints | int, one: str, separators: int, **values: object
 ) -> None:
     """Count tiles and overview. `one` words the tokens of a single view."""
+    once = {"separators": separators} if separators else {}
     if draft.canvas is None:
-        draft.count_tokens({"image": per_tile}, one + ".", each=per_tile, **values)
+        text = one + (". With {separators} more for the image, that is {total}." if once else ".")
+        draft.count_tokens({"image": per_tile, **once}, text, each=per_tile, **values)
         return
     counts = draft.chosen_grid().counts
     tiles: Ints = counts.x * counts.y * (True if draft.tiled is None else draft.tiled)
@@ -30,9 +32,15 @@ def _count_views(
     shown = draft.overview.rows if draft.overview else np.zeros(len(tiles), dtype=np.bool_)
     if draft.overview:
         parts["overview"] = shown * per_overview
-    text = one + ". Tiles {tiles} × {each}{more} = {total}."
+    text = one + ". Tiles {tiles} × {each}{more}" + " + separators {separators}" * bool(once) + " = {total}."
     more = Either(shown, " + overview {whole}")
-    draft.count_tokens(parts, text, tiles=tiles, each=per_tile, whole=per_overview, more=more, **values)
+    draft.count_tokens(
+        {**parts, **once}, text, tiles=tiles, each=per_tile, whole=per_overview, more=more, **values
+    )
+
+
+def _separators() -> int:
+    return setting(0, "Tokens added once to the image.", low=0, high=MAX_VIEW_TOKENS, advanced=True)
 
 
 def _divide_tile(draft: Draft, side: int) -> None:
@@ -78,16 +86,51 @@ class CellTokens(Rule):
     extra: int = setting(
         0, "Tokens added to each view, such as a class token.", low=-1, high=MAX_VIEW_TOKENS, advanced=True
     )
+    per_row: int = setting(0, "Tokens added to each row of cells.", low=0, high=64, advanced=True)
+    separators: int = _separators()
 
     def apply(self, draft: Draft) -> None:
         columns, rows = (side // self.cell for side in draft.size)
-        whole = draft.overview.stage.size if draft.overview else None
-        per_overview = (whole.x // self.cell) * (whole.y // self.cell) + self.extra if whole else 0
         text = "{size} holds {rows} rows × {columns} columns of {cell}-pixel cells, a token each"
+        text += ", and {per_row} more for each row" * bool(self.per_row)
         text += f", {self.extra:+} for the class token: {{each}}" if self.extra else ": {each}"
-        per_tile = columns * rows + self.extra
-        _count_views(draft, per_tile, per_overview, text, size=draft.size, rows=rows, columns=columns)
+        per_view = self._of(draft.size), self._of(draft.overview.stage.size) if draft.overview else 0
+        _count_views(draft, *per_view, text, self.separators, size=draft.size, rows=rows, columns=columns)
         draft.token_cell = (self.cell, self.cell)
+
+    def _of(self, size: Pair) -> Ints:
+        return (size.x // self.cell + self.per_row) * (size.y // self.cell) + self.extra
+
+
+@dataclass(frozen=True)
+class PooledTokens(Rule):
+    """A token for each block of patches, whole or not, of the uncut canvas and the overview: Molmo's.
+
+    Example:
+        >>> gv.Recipe.of([Tiles(42), AddOverview(), PooledTokens(14)]).plan_one((84, 42)).tokens
+        array([10])
+    """
+
+    name = "tokens-pooled"
+    patch: int = length(14, "Side of a patch.")
+    across: int = length(2, "Columns of patches in a block.")
+    down: int = length(2, "Rows of patches in a block.")
+
+    def apply(self, draft: Draft) -> None:
+        _tiled_grid(draft)
+        assert draft.canvas and draft.overview
+        canvas, whole = (
+            Pair(ceil_divide(size.y // self.patch, self.down), ceil_divide(size.x // self.patch, self.across))
+            for size in (draft.canvas.size, draft.overview.stage.size)
+        )
+        draft.count_tokens(
+            {"tiles": canvas.x * canvas.y, "overview": whole.x * whole.y * draft.overview.rows},
+            "Patches of {patch} are pooled {down}×{across}, and those that tiles share count once. "
+            "Canvas {canvas} + overview {whole} (rows × columns) = {total}.",
+            canvas=canvas,
+            whole=whole,
+        )
+        draft.token_cell = (self.across * self.patch, self.down * self.patch)
 
 
 @dataclass(frozen=True)
@@ -101,9 +144,15 @@ class ViewTokens(Rule):
 
     name = "tokens-per-view"
     tokens: int = setting(256, "Tokens for each view.", low=0, high=MAX_VIEW_TOKENS)
+    overview: int | None = setting(
+        None, "Tokens for the overview, if it has another number.", low=1, high=MAX_VIEW_TOKENS, advanced=True
+    )
+    separators: int = _separators()
 
     def apply(self, draft: Draft) -> None:
-        _count_views(draft, self.tokens, self.tokens, "A view costs {each} tokens, whatever it shows")
+        view = "tile" if self.overview and draft.canvas else "view"
+        text = f"A {view} costs {{each}} tokens, whatever it shows"
+        _count_views(draft, self.tokens, self.overview or self.tokens, text, self.separators)
         if self.tokens and math.isqrt(self.tokens) ** 2 == self.tokens:
             _divide_tile(draft, math.isqrt(self.tokens))
 

@@ -74,12 +74,10 @@ class Pad(_Padding):
     width: int = length(640, "Width after padding.")
     height: int = length(640, "Height after padding.")
     stride: int | None = length(None, "Keep only the padding modulo this, as Ultralytics' `auto` does.")
-    keep_larger: bool = setting(False, "Leave a side that is longer, and do not refuse it.", advanced=True)
 
     def apply(self, draft: Draft) -> None:
         if self.stride is None:
-            size = draft.pair(self.width, self.height)
-            self._pad(draft, Pair(*np.maximum(size, draft.size)) if self.keep_larger else size, "{after}")
+            self._pad(draft, draft.pair(self.width, self.height), "{after}")
             return
         w, h = draft.size
         size = Pair(w + (self.width - w) % self.stride, h + (self.height - h) % self.stride)
@@ -200,8 +198,10 @@ class CentreCrop(Rule):
     name = "crop"
     width: int = length(224, "Width to keep.")
     height: int = length(224, "Height to keep.")
-    like: Literal["transformers", "torchvision"] = setting(
-        "transformers", "transformers rounds the offset down; torchvision and timm round it half to even."
+    like: Literal["transformers", "torchvision", "transformers-fast"] = setting(
+        "transformers",
+        "transformers rounds the offset down, and its fast processors towards 0; "
+        "torchvision and timm round it half to even.",
     )
     colour: Colour = setting((0, 0, 0), "Red, green and blue of any padding.", low=0, high=255, advanced=True)
 
@@ -224,4 +224,5 @@ class CentreCrop(Rule):
     def _start(self, excess: Ints) -> Ints:
         if self.like == "transformers":
             return excess // 2
-        return np.where(excess < 0, -(-excess // 2), np.rint(excess / 2).astype(np.int64))
+        cut = np.rint(excess / 2).astype(np.int64) if self.like == "torchvision" else excess // 2
+        return np.where(excess < 0, -(-excess // 2), cut)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.core.words import listed
 from geomviz.geometry.rules.draft import Rule, length
-from geomviz.geometry.rules.tokens import Patches
+from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, Patches
 from geomviz.pixels.output import Channels, Output
 from geomviz.recipes.config import Family
 from geomviz.recipes.families.unconverting import UNCONVERTING
@@ -30,7 +29,11 @@ BICUBIC: Filter = 3
 _FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
 PILLOW: Mapping[int, str] = {number: f"pillow-{name}" for number, name in enumerate(_FILTERS)}
 TORCH: Mapping[int, str] = {number: f"torch-{_FILTERS[number]}" for number in (1, 2, 3)}
+ROUNDED: Mapping[int, str] = {2: "rounded-linear", 3: "rounded-cubic"}
 
+Forms = tuple[tuple[str, ...], ...]
+EXACT, SHORTEST = ("height", "width"), ("shortest_edge",)
+BOUNDED, INSIDE = ("shortest_edge", "longest_edge"), ("max_height", "max_width")
 Size = int | tuple[int, int] | dict[str, int]
 PerChannel = float | Channels
 EDGE_HELP = "An int is the short side; a list is height, width."
@@ -71,12 +74,25 @@ def view_size(side: int) -> Size:
     return length(square(side), "Size of a view.", advanced=True)
 
 
+def view_tokens(default: int) -> int:
+    return setting(default, "Tokens for each view.", low=1, high=MAX_VIEW_TOKENS, advanced=True)
+
+
+def divisor(default: int) -> int:
+    return length(default, "Each side becomes a multiple of this.")
+
+
 def patches(side: int | None) -> list[Rule]:
     return [Patches(side)] if side else []
 
 
 def channels(value: PerChannel) -> Channels:
     return value if isinstance(value, tuple) else (value, value, value)
+
+
+def mean_colour(mean: PerChannel) -> tuple[int, int, int]:
+    red, green, blue = (int(value * 255) for value in channels(mean))
+    return red, green, blue
 
 
 def size_keys(
@@ -111,10 +127,6 @@ def require(switches: Mapping[str, bool], family: str) -> None:
     """Refuse switches that are off where upstream, or our model of it, needs them on."""
     if off := [key for key, on in switches.items() if not on]:
         raise InputError(f"{off[0]} is off, which {family} does not support. Turn it on.")
-
-
-def approximate(resampler: str) -> Finding:
-    return Finding(f"The geometry is exact, but the tensor is approximate: transformers uses {resampler}.")
 
 
 @dataclass(frozen=True)

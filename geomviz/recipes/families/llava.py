@@ -22,6 +22,12 @@ Pinpoints = tuple[tuple[int, int], ...]
 _CANVASES = "Height and width of each canvas to choose from."
 
 
+def listed_grid(key: str, canvases: Pinpoints, tile: int, remedy: str) -> Rule:
+    if uneven := [point for point in canvases if point[0] % tile or point[1] % tile]:
+        raise InputError(f"{key} has {list(uneven[0])}, which is not whole tiles of {tile}. {remedy}")
+    return ListedGrid(tile, tuple((height // tile, width // tile) for height, width in canvases))
+
+
 def _uncounted(key: str) -> Finding:
     text = f"Tokens are not counted, because {key} has no default. Add processor_config.json, or set it."
     return Finding(text, "warning")
@@ -67,8 +73,7 @@ class Llava(_Patching, **common.CLIP_VALUES):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_pad:
-            red, green, blue = (int(mean * 255) for mean in common.channels(self.image_mean))
-            yield PadToSquare(centre=True, colour=(red, green, blue))
+            yield PadToSquare(centre=True, colour=common.mean_colour(self.image_mean))
         if self.do_resize:
             yield resize_to(self.size, int_is_square=False)
         if self.do_center_crop:
@@ -97,14 +102,13 @@ class _AnyResolution(_Selecting, **common.CLIP_VALUES):
         return tile
 
     def _tiling(self) -> list[Rule]:
-        tile = self._tile()
-        if uneven := [point for point in self.image_grid_pinpoints if point[0] % tile or point[1] % tile]:
-            raise InputError(
-                f"image_grid_pinpoints has {list(uneven[0])}, which is not whole tiles of {tile}. "
-                "Make size and crop_size divide every pinpoint."
-            )
-        grids = tuple((height // tile, width // tile) for height, width in self.image_grid_pinpoints)
-        return [ListedGrid(tile, grids), FitToGrid("up"), PadToGrid(centre=True), Tiles(), AddOverview()]
+        grid = listed_grid(
+            "image_grid_pinpoints",
+            self.image_grid_pinpoints,
+            self._tile(),
+            "Make size and crop_size divide every pinpoint.",
+        )
+        return [grid, FitToGrid("up"), PadToGrid(centre=True), Tiles(), AddOverview()]
 
     def packing(self) -> dict[str, Any]:
         return {"packing": "1NCHW"}

@@ -38,14 +38,11 @@ class _Merging(ImageProcessor, **common.CLIP_VALUES):
 
 
 @dataclass(frozen=True)
-class Qwen2VL(_Merging):
-    processors = ("Qwen2VLProcessor", "Qwen2_5_VLProcessor", "Qwen3VLProcessor")
-    box_units = (("Qwen2VLProcessor", 1000), ("Qwen2_5_VLProcessor", "model"), ("Qwen3VLProcessor", 1000))
+class Merged(_Merging):
+    """It takes the two areas under their own names, or in `size`."""
+
     max_pixels: int = setting(1003520, "The largest area after resizing.", low=1, high=2**53, step=100352)
     min_pixels: int = setting(3136, "The smallest area after resizing.", low=1, high=2**53, step=3136)
-    qwen_vl_utils: bool = setting(
-        False, "First resize as its process_vision_info does, which Qwen's own examples call."
-    )
 
     @classmethod
     def normalise_keys(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -62,10 +59,22 @@ class Qwen2VL(_Merging):
         return spelt
 
     def rules(self) -> Iterator[Rule]:
+        return self._within(self.min_pixels, self.max_pixels)
+
+
+@dataclass(frozen=True)
+class Qwen2VL(Merged):
+    processors = ("Qwen2VLProcessor", "Qwen2_5_VLProcessor", "Qwen3VLProcessor")
+    box_units = (("Qwen2VLProcessor", 1000), ("Qwen2_5_VLProcessor", "model"), ("Qwen3VLProcessor", 1000))
+    qwen_vl_utils: bool = setting(
+        False, "First resize as its process_vision_info does, which Qwen's own examples call."
+    )
+
+    def rules(self) -> Iterator[Rule]:
         if self.qwen_vl_utils:
             cell = 2 * self.patch_size  # its image_patch_size; it knows no other merge_size
             yield PixelBudget(cell, 4 * cell**2, 16384 * cell**2, qwen_vl_utils=True)
-        yield from self._within(self.min_pixels, self.max_pixels)
+        yield from super().rules()
 
     def packing(self) -> dict[str, Any]:
         return super().packing() | ({"loader": "qwen_vl_utils"} if self.qwen_vl_utils else {})
@@ -79,6 +88,20 @@ class Qwen2VL(_Merging):
                 "With qwen_vl_utils this is {tokens} tokens at {canvas}, not {ours}. Qwen's own examples "
                 "call that library, which resizes before the processor. If you do, set qwen_vl_utils=true.",
             )
+
+
+@dataclass(frozen=True)
+class Ernie4_5_VLMoe(_Merging, temporal_patch_size=1):
+    size: dict[str, int] = setting(
+        {"shortest_edge": 3136, "longest_edge": 4842768},
+        "The smallest and largest area, though named edges.",
+        low=1,
+        high=2**53,
+    )
+
+    def rules(self) -> Iterator[Rule]:
+        size = size_keys("size", self.size, common.BOUNDED)
+        return self._within(size["shortest_edge"], size["longest_edge"])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Microsoft's Phi-3-V and Phi-4, and MLC LLM's port of Phi-3-V."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
@@ -70,7 +70,8 @@ class MlcPhi3V(Family):
 @dataclass(frozen=True)
 class Phi4Multimodal(ImageProcessor):
     processors = ("Phi4MultimodalProcessor",)
-    caveats = (common.approximate("torchvision"),)
+    main_resampler: ClassVar[Resampler] = "torch-bilinear"
+    """`resample` is only the overview's."""
     dynamic_hd: int = tile_budget(36)
     size: Size = common.view_size(448)
     patch_size: int = common.patch_side(14)
@@ -92,4 +93,4 @@ class Phi4Multimodal(ImageProcessor):
         ]
 
     def packing(self) -> dict[str, Any]:
-        return {"packing": "1NCHW", "resampler": "pillow-bilinear"}
+        return {"packing": "1NCHW", "resampler": self.main_resampler}

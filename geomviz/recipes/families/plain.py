@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
@@ -10,18 +10,28 @@ from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToBatch, PadToSquare
+from geomviz.recipes.config import fixed
 from geomviz.recipes.families import common
-from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, square, switch
+from geomviz.recipes.families.common import (
+    BILINEAR,
+    BOUNDED,
+    EXACT,
+    INSIDE,
+    SHORTEST,
+    Forms,
+    ImageProcessor,
+    Size,
+    size_keys,
+    square,
+    switch,
+)
 
-Forms = tuple[tuple[str, ...], ...]
-
-_EXACT, _SHORTEST = ("height", "width"), ("shortest_edge",)
-_BOUNDED, _INSIDE = ("shortest_edge", "longest_edge"), ("max_height", "max_width")
+_ANY_FORM: Forms = (EXACT, SHORTEST, BOUNDED, INSIDE)
 _SQUARE_HELP = "An int is a square; a list is height, width."
 _PAD, _PAD_SIZE = "Pad right and below: to pad_size, or else to the batch's largest.", "Size after padding."
 
 
-def resize_to(size: Size, int_is_square: bool, forms: Forms = (_EXACT, _SHORTEST, _BOUNDED, _INSIDE)) -> Rule:
+def resize_to(size: Size, int_is_square: bool, forms: Forms = _ANY_FORM) -> Rule:
     """transformers' common resize, which takes its rule from the keys of `size`."""
     keys = size_keys("size", size, *forms, int_is_square=int_is_square)
     match keys:
@@ -47,7 +57,14 @@ class _Cropping(ImageProcessor):
     patch_size: int | None = common.drawn_patch()
 
     def _crop(self) -> list[Rule]:
-        return [CentreCrop(*common.width_height("crop_size", self.crop_size))] if self.do_center_crop else []
+        return (
+            [self._centre(*common.width_height("crop_size", self.crop_size))] if self.do_center_crop else []
+        )
+
+    def _centre(self, width: int, height: int) -> Rule:
+        return CentreCrop(
+            width, height, "transformers" if self.resamplers is common.PILLOW else "transformers-fast"
+        )
 
 
 def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
@@ -58,6 +75,10 @@ def _pad(do_pad: bool, pad_size: Size | None) -> list[Rule]:
 
 @dataclass(frozen=True)
 class ViT(_Cropping, resample=BILINEAR):
+    forms: ClassVar[Forms] = _ANY_FORM
+    """The keys that `size` may have."""
+    stored: ClassVar[Mapping[str, Any]] = {}
+    """What `packing` returns."""
     size: Size = length(square(224), _SQUARE_HELP)
     default_to_square: bool = switch(True, "Read an int size as a square, and not as the short side.")
     do_pad: bool = switch(False, _PAD)
@@ -72,11 +93,28 @@ class ViT(_Cropping, resample=BILINEAR):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            yield resize_to(self.size, self.default_to_square)
-        yield from self._crop() + _pad(self.do_pad, self.pad_size) + common.patches(self.patch_size)
+            yield from self._resize()
+        yield from self._crop() + self._pad() + common.patches(self.patch_size)
+
+    def _size(self, *forms: tuple[str, ...]) -> dict[str, int]:
+        return size_keys("size", self.size, *forms, int_is_square=self.default_to_square)
+
+    def _resize(self) -> list[Rule]:
+        return [resize_to(self.size, self.default_to_square, self.forms)]
+
+    def _pad(self) -> list[Rule]:
+        return _pad(self.do_pad, self.pad_size)
+
+    def packing(self) -> dict[str, Any]:
+        return dict(self.stored)
 
     def findings(self) -> list[Finding]:
         return _int_size_note(self.size, "a square" if self.default_to_square else "the short side")
+
+
+@dataclass(frozen=True)
+class Unpadded(ViT, do_pad=fixed(False), pad_size=fixed(None)):
+    pass
 
 
 @dataclass(frozen=True)
@@ -88,7 +126,7 @@ class ConvNext(_Cropping):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            side = size_keys("size", self.size, _SHORTEST, _BOUNDED, int_is_square=False)["shortest_edge"]
+            side = size_keys("size", self.size, SHORTEST, BOUNDED, int_is_square=False)["shortest_edge"]
             if side >= 384:
                 yield Stretch(side, side)
             elif self.crop_pct is None:
@@ -109,7 +147,7 @@ class ConvNext(_Cropping):
 
 @dataclass(frozen=True)
 class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **common.IMAGENET_VALUES):
-    idle_keys = ("format", "do_convert_annotations")
+    idle_keys: ClassVar[tuple[str, ...]] = ("format", "do_convert_annotations")
     size: Size = length(square(640), "Height and width, or the most of each.")
     do_resize: bool = common.resize_switch()
     do_pad: bool = switch(False, _PAD)
@@ -117,8 +155,11 @@ class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **common.IMA
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            yield resize_to(self._size(), int_is_square=False, forms=(_EXACT, _BOUNDED, _INSIDE))
+            yield from self._resize()
         yield from _pad(self.do_pad, self.pad_size)
+
+    def _resize(self) -> list[Rule]:
+        return [resize_to(self._size(), int_is_square=False, forms=(EXACT, BOUNDED, INSIDE))]
 
     def _size(self) -> Size:
         return self.size
@@ -126,7 +167,7 @@ class RTDetr(ImageProcessor, resample=BILINEAR, do_normalize=False, **common.IMA
 
 @dataclass(frozen=True)
 class Detr(RTDetr, do_pad=True, do_normalize=True):
-    family = "Detr"
+    idle_keys: ClassVar[tuple[str, ...]] = (*RTDetr.idle_keys, "default_to_square")
     size: Size = length({"shortest_edge": 800, "longest_edge": 1333}, common.EDGE_HELP)
     max_size: int = length(1333, "Limit of the long side, if size is an int.", advanced=True)
 
@@ -156,7 +197,7 @@ class Sam(_Cropping, resample=BILINEAR, **common.IMAGENET_VALUES):
 
     def rules(self) -> Iterator[Rule]:
         if self.do_resize:
-            side = size_keys("size", self.size, ("longest_edge",), _BOUNDED)["longest_edge"]
+            side = size_keys("size", self.size, ("longest_edge",), BOUNDED)["longest_edge"]
             yield Fit(side, side, "half up", at_least_one=False)
         yield from self._crop() + _pad(self.do_pad, self.pad_size) + common.patches(self.patch_size)
 
@@ -185,7 +226,10 @@ class Owlv2(ImageProcessor, resample=BILINEAR, **common.CLIP_VALUES):
     def findings(self) -> Iterator[Finding]:
         if self.resample != BILINEAR:
             yield Finding("resample has no effect: OWLv2 always blurs, then resizes linearly.", "warning")
-        yield common.approximate("SciPy")
+        if not self.do_rescale:
+            yield Finding(
+                "Without do_rescale, transformers resizes in 8 bits. The tensor is within a level of that."
+            )
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,20 @@ from geomviz.recipes.families.aliases import ALIASES
 
 _MODULES = {
     "plain": ("ViT", "ConvNext", "Detr", "RTDetr", "Sam", "Owlv2", "Donut"),
-    "patches": ("Qwen2VL", "Glm4v", "Pixtral", "Gemma4", "Siglip2"),
+    "encoders": (
+        *("Counted", "Flipping", "Tvp", "Offset", "EfficientNet", "Idefics", "Levit", "PoolFormer"),
+        *("Sapiens2", "Vilt", "BridgeTower", "Janus"),
+    ),
+    "dense": ("Yolos", "MaskFormer", "Eomt", "Depth", "ZoeDepth", "GLPN", "Swin2SR"),
+    "text": ("TextNet", "PPLCNet", "PPOCRV5ServerDet", "TextRecogniser"),
+    "native": ("HunYuanVL", "PaddleOCRVL", "Kimi_K25", "Gemma4Unified", "Emu3", "Apertus1p5"),
+    "local": ("DeepseekOcr2", "Lfm2Vl", "Molmo2", "Idefics2"),
+    "patches": ("Merged", "Qwen2VL", "Ernie4_5_VLMoe", "Glm4v", "Pixtral", "Gemma4", "Siglip2"),
     "llava": ("Llava", "LlavaNext", "LlavaOnevision"),
-    "tilers": ("GotOcr2", "Idefics3", "Mllama", "Llama4", "Gemma3", "MiniCPMV4_6"),
+    "tilers": (
+        *("GotOcr2", "Cohere2Vision", "GraniteDocling", "Aria", "Idefics3", "Mllama", "Llama4"),
+        *("Gemma3", "MiniCPMV4_6"),
+    ),
     "phi": ("Phi3V", "MlcPhi3V", "Phi4Multimodal"),
     "torchvision": ("Timm",),
     "exported": ("OpenClip", "DeepStream", "OnnxInput"),
@@ -23,6 +34,11 @@ _MODULES = {
 }
 FAMILIES = {name: module for module, names in _MODULES.items() for name in names}
 """For transformers, a name is the stem of the image processor's class."""
+BASES = (
+    *("Counted", "Flipping", "Offset", "Depth", "TextRecogniser", "Merged"),
+    *("GotOcr2Alone", "Florence2", "PaliGemma"),
+)
+"""The names that are no class's stem: what rows share, and a class as one Processor uses it."""
 CHAINS = {
     "PaddleDetection": ("paddle", "PaddleDetection"),
     "torchvision": ("torchvision", "Compose"),
@@ -40,6 +56,7 @@ def family_named(name: str) -> type[Family]:
     base, differences = family_named(ALIASES[name][0]), ALIASES[name][1]
     defaults = {key: value for key, value in differences.items() if key in base.declared()}
     attributes = {key: value for key, value in differences.items() if key not in defaults}
+    attributes.setdefault("family", name if differences else base.family)
     attributes["__reduce__"] = lambda self: (config_of, (name, self.changed()))  # no module holds the class
     return dataclass(frozen=True)(type(name, (base,), attributes, **defaults))
 

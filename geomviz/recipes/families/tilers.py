@@ -4,45 +4,131 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from geomviz.core.errors import InputError
 from geomviz.core.settings import setting
 from geomviz.geometry.rules import tiles
 from geomviz.geometry.rules.budgets import TileArea
 from geomviz.geometry.rules.draft import Rule, length, tile_budget
 from geomviz.geometry.rules.grids import AreaGrid, LeastScaleGrid, NearestRatioGrid
-from geomviz.geometry.rules.resizes import LongestEdge, Stretch, WholeTiles
-from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, CellTokens, OneToken, ViewTokens
-from geomviz.geometry.rules.windows import PadToBatch, PadToGrid
+from geomviz.geometry.rules.resizes import Fit, LongestEdge, Stretch, WholeTiles
+from geomviz.geometry.rules.sides import ClampSides
+from geomviz.geometry.rules.tokens import CellTokens, OneToken, ViewTokens
+from geomviz.geometry.rules.windows import Pad, PadToBatch, PadToGrid
+from geomviz.recipes.config import fixed
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import BILINEAR, ImageProcessor, Size, size_keys, switch
+from geomviz.recipes.families.llava import listed_grid
 from geomviz.recipes.families.plain import resize_to
 
 
-def _view_tokens(default: int) -> int:
-    return setting(default, "Tokens for each view.", low=1, high=MAX_VIEW_TOKENS, advanced=True)
-
-
 @dataclass(frozen=True)
-class GotOcr2(ImageProcessor, **common.CLIP_VALUES):
-    processors = ("InternVLProcessor", "GotOcr2Processor")
-    box_units = (("InternVLProcessor", 1000),)
-    processor_keys = ("image_seq_length",)
-    forced_keys = ("crop_to_patches",)
+class _Stretching(ImageProcessor, **common.CLIP_VALUES):
+    """Stretches to a grid of tiles, and puts the overview last."""
+
     max_patches: int = tile_budget(12)
     min_patches: int = tile_budget(1, "The fewest tiles to cut.")
     crop_to_patches: bool = setting(True, "Cut into tiles.")
     size: Size = common.view_size(384)
-    image_seq_length: int = _view_tokens(256)
+    image_seq_length: int = common.view_tokens(256)
     do_resize: bool = switch(True, "Resize an image that is not tiled.")
 
     def rules(self) -> Iterator[Rule]:
         tile = common.width_height("size", self.size)
         if self.crop_to_patches and self.max_patches > 1:
-            yield NearestRatioGrid(*tile, self.min_patches, self.max_patches)
+            yield self._grid(*tile)
             yield from (tiles.StretchToGrid(), tiles.Tiles(), tiles.AddOverview(first=False, always=False))
         elif self.do_resize:
             yield Stretch(*tile)
-        yield ViewTokens(self.image_seq_length)
+        yield ViewTokens(self._tokens())
+
+    def _grid(self, width: int, height: int) -> Rule:
+        return NearestRatioGrid(width, height, self.min_patches, self.max_patches)
+
+    def _tokens(self) -> int:
+        return self.image_seq_length
+
+
+@dataclass(frozen=True)
+class GotOcr2(_Stretching):
+    processors = ("InternVLProcessor", "GotOcr2Processor")
+    box_units = (("InternVLProcessor", 1000),)
+    processor_keys = ("image_seq_length",)
+    forced_keys = ("crop_to_patches",)
+
+
+_OWN_PROCESSOR = {"size": common.square(512), "image_seq_length": fixed(0)}
+
+
+@dataclass(frozen=True)
+class Cohere2Vision(_Stretching, min_patches=fixed(1), **_OWN_PROCESSOR):
+    resamplers = common.TORCH
+    processors = ("Cohere2VisionProcessor",)
+    idle_keys = ("min_patches",)
+    patch_size: int = setting(16, "Tokens along a side of a view.", low=1, high=4096, advanced=True)
+
+    def rules(self) -> Iterator[Rule]:
+        if self.crop_to_patches and self.max_patches == 1:
+            common.require({"do_resize": self.do_resize}, "geomviz's lone tile")
+        return super().rules()
+
+    def _grid(self, width: int, height: int) -> Rule:
+        return LeastScaleGrid(common.square_side("size", self.size), self.max_patches)
+
+    def _tokens(self) -> int:
+        return self.patch_size**2
+
+
+@dataclass(frozen=True)
+class GraniteDocling(_Stretching, max_patches=32, do_resize=fixed(True), **_OWN_PROCESSOR):
+    processors = ("GraniteDoclingProcessor",)
+    processor_keys = ("image_seq_len",)
+    idle_keys = ("do_resize", "dense_max_scale", "dense_*_aspect")
+    only = {"dense_max_patches": 0}
+    image_seq_len: int = common.view_tokens(64)
+
+    def rules(self) -> Iterator[Rule]:
+        yield from (*super().rules(), PadToBatch())
+
+    def _grid(self, width: int, height: int) -> Rule:
+        fewest = min(self.min_patches, self.max_patches)
+        return NearestRatioGrid(width, height, fewest, self.max_patches, max_along=16)
+
+    def _tokens(self) -> int:
+        return self.image_seq_len
+
+    def packing(self) -> dict[str, Any]:
+        return {"packing": "1NCHW"}
+
+
+_ARIA_GRIDS = (12, 13, 14, 15, 16, 17, 18, 24, 23, 22, 21, 31, 32, 41, 42, 51, 61, 71, 81)
+"""Rows, then columns."""
+
+
+@dataclass(frozen=True)
+class Aria(ImageProcessor):
+    processors = ("AriaProcessor",)
+    max_image_size: Literal[490, 980] = setting(980, "Side of a view.")
+    split_image: bool = setting(False, "Cut into tiles.")
+    min_image_size: int = length(336, "A shorter side is stretched to this.", advanced=True)
+    split_resolutions: tuple[tuple[int, int], ...] = length(
+        tuple((490 * (grid // 10), 490 * (grid % 10)) for grid in _ARIA_GRIDS),
+        "Height and width of each canvas to choose from.",
+        advanced=True,
+    )
+
+    def rules(self) -> Iterator[Rule]:
+        side = self.max_image_size
+        if self.split_image:
+            yield listed_grid(
+                "split_resolutions",
+                self.split_resolutions,
+                side,
+                "Set max_image_size to 490, or turn split_image off.",
+            )
+            yield from (tiles.FitToGrid("up"), PadToGrid(centre=True), tiles.Tiles())
+        else:
+            yield Fit(side, side, "down", other_side="factor")
+            yield from (ClampSides(self.min_image_size, replace=True), Pad(side, side))
+        yield ViewTokens(256 if side == 980 else 128)
 
 
 @dataclass(frozen=True)
@@ -53,7 +139,7 @@ class Idefics3(ImageProcessor, resample=common.LANCZOS):
     size: Size = length({"longest_edge": 1456}, "The long side is scaled to this, up or down.")
     do_image_splitting: bool = setting(True, "Cut into tiles.")
     max_image_size: Size = length({"longest_edge": 364}, "Side of a tile.", advanced=True)
-    image_seq_len: int = _view_tokens(169)
+    image_seq_len: int = common.view_tokens(169)
     do_resize: bool = common.resize_switch()
 
     def rules(self) -> Iterator[Rule]:
@@ -96,7 +182,7 @@ class Mllama(ImageProcessor, resample=BILINEAR):
 class Llama4(ImageProcessor, resample=BILINEAR):
     processors = ("Llama4Processor",)
     processor_keys = ("patch_size", "pixel_shuffle_ratio")
-    caveats = (common.approximate("torchvision"),)
+    resamplers = common.TORCH
     max_patches: int = tile_budget(16)
     resize_to_max_canvas: bool = setting(False, "Enlarge to the largest grid that the budget allows.")
     size: Size = common.view_size(336)
@@ -108,12 +194,10 @@ class Llama4(ImageProcessor, resample=BILINEAR):
 
     def rules(self) -> list[Rule]:
         common.require({"do_resize": self.do_resize}, "Llama4ImageProcessor")
-        if self.resample not in (common.LANCZOS, BILINEAR, common.BICUBIC):
-            raise InputError(f"resample is {self.resample}. For Llama 4 geomviz models only 1, 2 and 3.")
         tile = common.square_side("size", self.size)
         return [
             LeastScaleGrid(tile, self.max_patches, self.resize_to_max_canvas, float32=True),
-            tiles.FitToGrid(enlarge=self.resize_to_max_canvas),
+            tiles.FitToGrid(enlarge=self.resize_to_max_canvas, float32=True),
             PadToGrid(),
             tiles.Tiles(),
             tiles.AddOverview(first=False, always=False),
@@ -139,7 +223,7 @@ class Gemma3(ImageProcessor, resample=BILINEAR):
     pan_and_scan_min_crop_size: int = length(256, "The shortest side of a crop.", advanced=True)
     pan_and_scan_min_ratio_to_activate: float = setting(1.2, "Crop from this ratio up.", low=0, advanced=True)
     size: Size = common.view_size(224)
-    image_seq_length: int = _view_tokens(256)
+    image_seq_length: int = common.view_tokens(256)
     do_resize: bool = common.resize_switch()
 
     def rules(self) -> Iterator[Rule]:

@@ -74,7 +74,7 @@ def test_each_format_is_known_by_its_content(content, name):
 
 
 def test_the_processor_turns_internvls_tiles_on():
-    config = image_config("GotOcr2", crop_to_patches=False, size=448)
+    config = image_config("GotOcr2", crop_to_patches=False, size=448, processor_class="InternVLProcessor")
     recipe = load(config)
     assert (recipe.shape(recipe.plan_one((1280, 720)))[0], recipe.origins["crop_to_patches"]) == (
         9,
@@ -169,7 +169,7 @@ def test_ultralytics_raises_imgsz_to_the_stride():
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        ([image_config("Beit")], "does not model the class 'BeitImageProcessor'"),
+        ([image_config("Nougat")], "does not model the class 'NougatImageProcessor'"),
         ([image_config("ConvNext", size=224, crop_pct=None)], "Null does not mean the default"),
         ([image_config("GotOcr2", max_patches=10**9)], "file1: max_patches .* 1,024"),
         ([PADDLE + "- {type: WarpAffine}"], "step 'WarpAffine'"),

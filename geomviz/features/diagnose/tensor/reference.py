@@ -32,7 +32,8 @@ class Reference:
     @classmethod
     def of(cls, recipe: Recipe, photo: Photo) -> "Reference":
         tensor, plan, account = recipe.tensor(photo), recipe.plan_image(photo), Account.of(recipe, photo.size)
-        account = replace(account, plan=plan, output=account.output.for_batch(plan), shape=tensor.shape)
+        output = account.output.for_batch(plan)
+        account = replace(account, plan=output.held(plan), output=output, shape=tensor.shape)
         return cls(recipe, account, tensor)
 
     @property
@@ -45,7 +46,10 @@ class Reference:
 
     @property
     def size(self) -> tuple[int, int]:
-        """Of the first view."""
+        """Of the first view, with any zeros that pad it to the others."""
+        if self.account.output.stacking == "padded" and not self.has_patches:
+            width, height = map(max, zip(*view_sizes(self.account.plan), strict=True))
+            return width, height
         return view_sizes(self.account.plan)[0]
 
     @property
