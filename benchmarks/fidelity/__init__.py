@@ -1,0 +1,1 @@
+"""Holds geomviz, given only a saved config, against each image processor of transformers."""
