@@ -37,10 +37,15 @@ def torchvision_counts(head, boxes, size):
         pool = model.roi_heads.box_roi_pool
         pool.scales = pool.map_levels = None
         pool(maps, [boxes], [size[::-1]])
-        return [maps[name] for name in pool.featmap_names], np.eye(4, dtype=int)[pool.map_levels([boxes])]
+        return [maps[name] for name in pool.featmap_names], np.eye(4, dtype=int)[
+            pool.map_levels([boxes]).tolist()
+        ]
     maps = list(maps.values())
     anchors = model.anchor_generator(ImageList(image, [size[::-1]]), maps)
-    each = [one[0, 0].numel() * n for one, n in zip(maps, model.anchor_generator.num_anchors_per_location(), strict=True)]
+    each = [
+        one[0, 0].numel() * n
+        for one, n in zip(maps, model.anchor_generator.num_anchors_per_location(), strict=True)
+    ]
     matches = SimpleNamespace(**vars(model), head=SimpleNamespace(compute_loss=lambda *given: given[-1][0]))
     matched = type(model).compute_loss(matches, [{"boxes": boxes}], None, anchors, *[each][: head == "fcos"])
     parts = matched.split(each)
@@ -52,7 +57,9 @@ def yolo_counts(boxes, size):
     maps = [torch.zeros(1, 1, size[1] // stride, size[0] // stride) for stride in strides]
     points, scales = make_anchors(maps, strides)
     real = torch.ones(1, len(boxes), 1)
-    inside = TaskAlignedAssigner(stride=strides).select_candidates_in_gts(points * scales, boxes[None], real)[0]
+    inside = TaskAlignedAssigner(stride=strides).select_candidates_in_gts(points * scales, boxes[None], real)[
+        0
+    ]
     return maps, np.array([part.sum(1).tolist() for part in inside.split([m.numel() for m in maps], 1)]).T
 
 
@@ -76,7 +83,9 @@ def main(seed="0", cases="24", file="tests/vectors/heads.jsonl"):
         line = {"size": size, "boxes": boxes.tolist()}
         given = torch.tensor(boxes, dtype=torch.float32)
         for head in ("yolo", *TORCHVISION):
-            maps, counts = yolo_counts(given, size) if head == "yolo" else torchvision_counts(head, given, size)
+            maps, counts = (
+                yolo_counts(given, size) if head == "yolo" else torchvision_counts(head, given, size)
+            )
             line[head] = {"grids": [one.shape[:1:-1] for one in maps], "counts": counts.tolist()}
         lines.append(json.dumps(line, separators=(",", ":")))
     Path(file).write_text("\n".join(lines) + "\n")

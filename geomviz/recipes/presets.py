@@ -41,6 +41,7 @@ _encoder = partial(Preset, "Classifiers and encoders")
 _reader = partial(Preset, "Documents")
 _IMAGENET_STEP = {"mean": common.IMAGENET_MEAN, "std": common.IMAGENET_STD}
 _QWEN2_VL = _patcher("A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056})
+_TORCHVISION_DETECTOR = _detector("torchvision: short side 800, padded to 32", "GeneralizedRCNN")
 
 PRESETS: Mapping[str, Preset] = {
     "mlc-phi3v": _tiler("Phi-3.5-vision in MLC LLM: up to 4 crops of 336", "MlcPhi3V"),
@@ -142,6 +143,7 @@ PRESETS: Mapping[str, Preset] = {
     ),
     "yolo": _detector("Ultralytics export: letterboxed to a 640 square", "Ultralytics"),
     "yolo-pt": _detector("Ultralytics .pt: long side 640, padded to 32", "Ultralytics", {"auto": True}),
+    **dict.fromkeys(("faster-rcnn", "fcos", "retinanet"), _TORCHVISION_DETECTOR),
     "detr": _detector("Short side 800, long side up to 1333", "Detr"),
     "rt-detr": _detector("Squashed to 640", "RTDetr"),
     "owlv2": _detector("Padded to a square, then resized to 960", "Owlv2", {"patch_size": 16}),

@@ -33,7 +33,9 @@ class Fcos(Head):
             reach = np.maximum(axes.reach[:, 0, :, None], axes.reach[:, 1, None, :])
             lower, upper = self._range(level)
             rows, x, y = np.nonzero((reach > lower) & (reach < upper))
-            claims.append([rows, np.full(len(rows), level), axes.indices[rows, 0, x], axes.indices[rows, 1, y]])
+            claims.append(
+                [rows, np.full(len(rows), level), axes.indices[rows, 0, x], axes.indices[rows, 1, y]]
+            )
         rows, levels, x, y = np.hstack(claims).astype(np.int64)
         # The smaller box wins, but float32 tells areas apart only to 8 px² here.
         quality = np.float32(1e8) - areas(boxes)[rows]
@@ -59,7 +61,10 @@ class Fcos(Head):
     def formulas(self, box: Singles, canvas: tuple[int, int]) -> list[str]:
         texts = []
         for level, stride in enumerate(self.strides):
-            (lower, upper), (across, down) = self._range(level), self._axes(box[None], np.array([canvas]), level).reach[0]
+            (lower, upper), (across, down) = (
+                self._range(level),
+                self._axes(box[None], np.array([canvas]), level).reach[0],
+            )
             reach = np.maximum.outer(across[np.isfinite(across)], down[np.isfinite(down)])
             wanted = f"over {lower:g}" if np.isinf(upper) else f"between {lower:g} and {upper:g}"
             near = f"inside the box and within 1.5 × {stride} px of its centre"

@@ -29,7 +29,9 @@ class RetinaNet(Head):
         widest, best = self._best(boxes, canvas)
         needed = np.minimum(best.max(axis=1, keepdims=True), _MATCH) * (1 - _SLACK)
         if contested:  # a box can win an anchor that only another box made positive
-            needed = np.where(best >= needed, needed, _MATCH * (1 - _SLACK)).min(axis=0, initial=1, keepdims=True)
+            needed = np.where(best >= needed, needed, _MATCH * (1 - _SLACK)).min(
+                axis=0, initial=1, keepdims=True
+            )
         rows, shapes, cells = self._near(boxes, canvas, widest, np.where(best >= needed, needed, np.nan))
         points = cells * self.steps(canvas)[_LEVELS[shapes]]
         anchors = np.hstack([points - _HALVES[shapes], points + _HALVES[shapes]]).astype(np.float32)
@@ -75,7 +77,11 @@ class RetinaNet(Head):
     ) -> tuple[Ints, Ints, Ints]:
         """The box, shape and cell of every anchor that may reach the IoU `needed`, which is NaN where none can."""
         rows, shapes = np.nonzero(needed > 0)
-        low, high, least = boxes[rows, :2].astype(np.float64), boxes[rows, 2:].astype(np.float64), needed[rows, shapes]
+        low, high, least = (
+            boxes[rows, :2].astype(np.float64),
+            boxes[rows, 2:].astype(np.float64),
+            needed[rows, shapes],
+        )
         shared = least * ((high - low).prod(axis=1) + _AREAS[shapes]) / (1 + least)
         play = _HALVES[shapes] - shared[:, None] / widest[rows, shapes, ::-1]
         step, grid = self.steps(canvas)[_LEVELS[shapes]], self.grids(canvas)[_LEVELS[shapes]]

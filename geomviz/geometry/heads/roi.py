@@ -25,7 +25,9 @@ class RoiLevels(Head):
         bins = np.indices((_BINS, _BINS)).reshape(2, -1).T[: _BINS**2 * (shown >= 0)]
         box = boxes[shown] if shown >= 0 else np.zeros(4)
         xyxy = np.hstack([bins, bins + 1]) * np.tile((box[2:] - box[:2]) / _BINS, 2) + np.tile(box[:2], 2)
-        sites = Sites(np.repeat(levels[shown : shown + 1], len(bins)), xyxy, np.ones(len(bins), dtype=np.bool_))
+        sites = Sites(
+            np.repeat(levels[shown : shown + 1], len(bins)), xyxy, np.ones(len(bins), dtype=np.bool_)
+        )
         return Assignment.uncontested(np.eye(len(self.strides), dtype=np.int64)[levels], sites)
 
     def formulas(self, box: Singles, canvas: tuple[int, int]) -> list[str]:

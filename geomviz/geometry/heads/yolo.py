@@ -30,7 +30,9 @@ class Yolo(Head):
             corners = np.indices(spans[shown, level]).reshape(2, -1).T + first[shown, level]
             cells.append(np.hstack([corners, corners + 1.0]) * stride)
             levels += [level] * len(corners)
-        sites = Sites(np.array(levels, np.int64), np.vstack([np.empty((0, 4)), *cells]), np.ones(len(levels), bool))
+        sites = Sites(
+            np.array(levels, np.int64), np.vstack([np.empty((0, 4)), *cells]), np.ones(len(levels), bool)
+        )
         would_be_missed = ~self._cells(boxes, canvas)[1].prod(axis=2).any(axis=1)
         return Assignment.uncontested(spans.prod(axis=2), sites, would_be_missed)
 
@@ -38,11 +40,15 @@ class Yolo(Head):
         widened = _widened(box[None])
         x1, y1, x2, y2 = map(number, widened[0].tolist())
         is_small = (box[2:] - box[:2] < _LEAST_SIDE).any()
-        lead = f"The box is widened to {size_text((widened[0, 2:] - widened[0, :2]).tolist())}. " * bool(is_small)
+        lead = f"The box is widened to {size_text((widened[0, 2:] - widened[0, :2]).tolist())}. " * bool(
+            is_small
+        )
         return [
             f"{lead}Centres lie at (i + 0.5) × {stride}. {count(columns, 'column')} between x = {x1} and {x2}, and "
             f"{count(rows, 'row')} between y = {y1} and {y2}, make {count(columns * rows, 'candidate')}."
-            for stride, (columns, rows) in zip(self.strides, self._cells(widened, canvas)[1][0].tolist(), strict=True)
+            for stride, (columns, rows) in zip(
+                self.strides, self._cells(widened, canvas)[1][0].tolist(), strict=True
+            )
         ]
 
     def _cells(self, boxes: Singles, canvas: tuple[int, int]) -> tuple[Ints, Ints]:
@@ -54,5 +60,8 @@ class Yolo(Head):
 
 
 def _widened(boxes: Singles) -> Singles:
-    centres, halves = (boxes[:, :2] + boxes[:, 2:]) / 2, np.maximum(boxes[:, 2:] - boxes[:, :2], _LEAST_SIDE) / 2
+    centres, halves = (
+        (boxes[:, :2] + boxes[:, 2:]) / 2,
+        np.maximum(boxes[:, 2:] - boxes[:, :2], _LEAST_SIDE) / 2,
+    )
     return np.hstack([centres - halves, centres + halves])

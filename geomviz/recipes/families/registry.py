@@ -29,6 +29,7 @@ _MODULES = {
     ),
     "phi": ("Phi3V", "MlcPhi3V", "Phi4Multimodal"),
     "torchvision": ("Timm",),
+    "detection": ("GeneralizedRCNN",),
     "exported": ("OpenClip", "DeepStream", "OnnxInput"),
     "ultralytics": ("Ultralytics", "UltralyticsClassify"),
 }

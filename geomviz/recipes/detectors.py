@@ -1,0 +1,60 @@
+"""What choosing a detector's input needs of a recipe: its head, and the same model at another size."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from geomviz.geometry.heads import HEADS, HeadName
+from geomviz.geometry.heads.head import COARSEST_BACKBONE_STRIDE
+from geomviz.geometry.rules.draft import MAX_SIDE
+from geomviz.recipes.recipe import Recipe
+
+_NO_INPUT_SIZE = re.compile(r"stride|multiple|patch|divis|factor|tile|pinpoints")
+
+
+def head_of(recipe: Recipe) -> HeadName | None:
+    """A config of preprocessing does not name a head, so only Ultralytics' models and some presets have one."""
+    if recipe.base_family == "Ultralytics":
+        return "yolo"
+    return next((name for name in HEADS if name == recipe.preset), None)
+
+
+def input_size(recipe: Recipe) -> int | None:
+    """The length by which people name its input, such as YOLO's 640 or DETR's 800; None if it has no such setting."""
+    first = next(iter(_lengths(recipe).values()), None)
+    return min(_numbers(first), default=None)
+
+
+def at_input_size(recipe: Recipe, side: int) -> dict[str, Any]:
+    """The settings that make `input_size` this. The other lengths keep their proportion to it."""
+    factor = side / (input_size(recipe) or side)
+
+    def scaled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: scaled(item) for key, item in value.items()}
+        if isinstance(value, tuple):
+            return tuple(map(scaled, value))
+        fits_levels = not (value % COARSEST_BACKBONE_STRIDE or side % COARSEST_BACKBONE_STRIDE)
+        unit = COARSEST_BACKBONE_STRIDE if fits_levels else 1
+        return max(round(value * factor / unit), 1) * unit
+
+    return {key: scaled(value) for key, value in _lengths(recipe).items()}
+
+
+def _lengths(recipe: Recipe) -> dict[str, Any]:
+    """The settings that say how large the picture is at the model."""
+    return {
+        key: value
+        for key, value in recipe.settings.items()
+        if recipe.declared[key].high == MAX_SIDE
+        and not _NO_INPUT_SIZE.search(key.rpartition(".")[2])
+        and any(_numbers(value))
+    }
+
+
+def _numbers(value: Any) -> Iterator[int]:
+    if isinstance(value, dict | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _numbers(item)
+    elif type(value) is int:
+        yield value
