@@ -182,7 +182,7 @@ class _Search:
     def _fit(self, plan: Plan, places: list[_Places] | None = None) -> _Fit | None:
         places = places or _places_inside(plan)
         line = fit_line(_at(places, self._levels(plan)), _at(places, self.pictures), self.reference)
-        return line and _Fit(plan, line)
+        return _Fit(plan, line) if line else None
 
     def _levels(self, plan: Plan) -> list[NDArray[Any]]:
         return [np.asarray(view) for view in Run(self.photo, plan).views()]

@@ -180,7 +180,11 @@ def _misses_text(misses: Sequence[Tensor], worst: float, share: float, allowed: 
     if not share:
         return f"The values are off {most}, which is not how rounding leaves them."
     text = f"{percent(share)} of the values are off by more than rounding, {most}."
-    wrong = [(n, far) for n, miss in enumerate(misses) if (far := (np.abs(miss) > allowed).any(axis=2)).any()]
+    wrong = [
+        (n, far)
+        for n, miss in enumerate(misses)
+        if (far := np.asarray((np.abs(miss) > allowed).any(axis=2))).any()
+    ]
     if len(wrong) != 1:
         return text
     (index, far), view = wrong[0], f" of view {wrong[0][0] + 1}" * (len(misses) > 1)

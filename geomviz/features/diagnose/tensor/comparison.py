@@ -103,6 +103,7 @@ def _as_the_model_takes(
         or 3 * batch * height * width > max(_MOST_VALUES, reference.tensor.size)
     ):
         return None, 0
+    values: NDArray[Any]
     with np.errstate(all="ignore"):
         values, step = (
             np.stack([storage.picture(data, n)[..., :3] for n in range(batch)]).astype(np.float32),

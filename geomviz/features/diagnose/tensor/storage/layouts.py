@@ -179,7 +179,7 @@ def _column_evidence(view: StridedView, layout: Layout) -> Floats:
     """What the columns say, for each width that the stride allows."""
     period = layout.strides["w"] // layout.itemsize
     widest = view.columns // period
-    rows = view.spread(0, layout.shape.height - 1 if layout.order == "I420" else view.rows - 1)
+    rows = view.spread(0, layout.shape.height - 1 if layout.order in YUV_420 else view.rows - 1)
 
     def pixels(levels: Levels) -> Levels:
         return levels[:, : widest * period].reshape(len(rows), -1, period)[..., : layout.shape.channels]

@@ -122,7 +122,8 @@ class _Search:
 
     def candidates(self) -> Iterator[Storage]:
         """Every kind at every stride and type, as wide as its rows allow."""
-        kinds, claim = _likely_kinds(self.hints, self.size), self.hints.claim
+        rows = {-(-self.size // stride) for stride in self.measured}
+        kinds, claim = _likely_kinds(self.hints, {self.size, *rows}), self.hints.claim
         strides = {kind: self._strides(kind) for kind in kinds}
         stride_points = self._stride_points(set().union(*strides.values()))
         for kind, kind_points in kinds.items():
@@ -204,12 +205,16 @@ def _claim_points(layout: Layout, claim: Layout | None) -> float:
     return 5 if (layout.order, layout.shape.height) == (claim.order, claim.shape.height) else 1
 
 
-def _likely_kinds(hints: Hints, size: int) -> dict[Kind, float]:
-    """Those that the user's choices allow, each with its points for being usual or expected."""
+def _likely_kinds(hints: Hints, lengths: set[int]) -> dict[Kind, float]:
+    """Those that the user's choices allow, each with its points for being usual or expected.
+
+    A large batch must divide one of the `lengths`: the dump's, in bytes or in rows.
+    """
     chosen, claim = hints.chosen, hints.claim
     channels, blocks = dict(_CHANNEL_POINTS), set(_BLOCKS)
     batches = dict.fromkeys(range(1, _USUAL_BATCH + 1), 0.0)
-    batches |= {n: -1.0 - (n % 4 > 0) for n in range(_USUAL_BATCH + 1, _MOST_BATCH + 1) if size % n == 0}
+    large = range(_USUAL_BATCH + 1, _MOST_BATCH + 1)
+    batches |= {n: -1.0 - (n % 4 > 0) for n in large if any(length % n == 0 for length in lengths)}
     if hints.expected and hints.expected.batch > 1:
         batches[hints.expected.batch] = 4
     if claim:
