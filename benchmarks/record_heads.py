@@ -1,4 +1,4 @@
-"""Record what upstream's heads do with seeded boxes: `python -m benchmarks.record_heads [SEED] [CASES] [FILE]`.
+"""Record upstream's heads on seeded boxes: `python -m benchmarks.record_heads [SEED] [CASES] [FILE]`.
 
 It needs torchvision and Ultralytics. Their own assigners run, on the grids that their own backbones give.
 """
@@ -64,7 +64,7 @@ def yolo_counts(boxes, size):
 
 
 def random_boxes(rng, size):
-    """Of every scale and shape, half of them on whole or grid pixels, and some nearly on top of each other."""
+    """Of every scale and shape, half on whole or grid pixels, and some nearly on top of each other."""
     many = rng.integers(1, 12)
     sides = np.minimum(np.exp(rng.uniform(0.3, 7, (many, 1)) + rng.normal(0, 0.5, (many, 2))), size)
     corners = rng.uniform(0, 1, (many, 2)) * (size - sides)

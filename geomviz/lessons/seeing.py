@@ -7,6 +7,7 @@ from geomviz.features.audit import audit
 from geomviz.features.audit.result import AuditResult
 from geomviz.features.crops.analysis import Crops
 from geomviz.features.pyramid import pyramid
+from geomviz.features.pyramid.detection.result import FeaturePyramid
 from geomviz.features.pyramid.result import PyramidResult
 from geomviz.geometry.boxes import area, sides
 from geomviz.lessons.lesson import Script, lesson, rising
@@ -83,6 +84,30 @@ def small_object(halved: PyramidResult, gentle: PyramidResult) -> Script:
         f"At the last level the {name} is still {size_text(size * gentle.ratios[-1])} px, but the pyramid "
         f"takes {number(gentle.total_bytes / halved.total_bytes, 1)} times the memory and spans far fewer "
         "scales.",
+    )
+
+
+@lesson(
+    "feature-levels",
+    "Which level sees it?",
+    "A small object is labelled in every image, and the detector never learns it.",
+    on(pyramid, "example:coffee", boxes="example:coffee", model="fcos", settings={"min_size": 200}),
+    on(pyramid, "example:coffee", boxes="example:coffee", model="fcos"),
+)
+def feature_levels(small: FeaturePyramid, usual: FeaturePyramid) -> Script:
+    row, answer = small.chosen, "None"
+    name, size = small.boxes.labels[row], sides(small.placed.xyxy[row])
+    return Script(
+        f"FCOS looks at the image on five grids, the finest with a point every 8 px. At this input the {name} is "
+        f"{size_text(size.tolist())} px. Which level learns to find it?",
+        ["P3, the finest", "All five", answer],
+        answer,
+        f"A point answers for a box only if it lies inside it, and the {name} falls between the points. Its "
+        "label is then never used, and nothing warns of that. Larger boxes each go to the levels that suit "
+        "their size.",
+        "Try the usual input of 800",
+        f"The {name} is now {size_text(sides(usual.placed.xyxy[row]).tolist())} px, and "
+        f"{int(usual.placed.counts[row].sum())} points of P3 answer for it. The other boxes have moved to coarser levels.",
     )
 
 

@@ -13,14 +13,14 @@ _NO_INPUT_SIZE = re.compile(r"stride|multiple|patch|divis|factor|tile|pinpoints"
 
 
 def head_of(recipe: Recipe) -> HeadName | None:
-    """A config of preprocessing does not name a head, so only Ultralytics' models and some presets have one."""
+    """A preprocessing config names no head, so only Ultralytics' models and some presets have one."""
     if recipe.base_family == "Ultralytics":
         return "yolo"
     return next((name for name in HEADS if name == recipe.preset), None)
 
 
 def input_size(recipe: Recipe) -> int | None:
-    """The length by which people name its input, such as YOLO's 640 or DETR's 800; None if it has no such setting."""
+    """The length by which people name its input, such as YOLO's 640 or DETR's 800, if it has one."""
     first = next(iter(_lengths(recipe).values()), None)
     return min(_numbers(first), default=None)
 

@@ -100,8 +100,11 @@ def group_values(group: str, declared: Mapping[str, Setting], own: Collection[st
     return values
 
 
-def switch(group: str, name: str, options: Mapping[str, str]) -> str:
-    """A row of buttons that chooses what a page shows. The first option is the default."""
+def switch(group: str, name: str, options: Mapping[str, str], always: bool = False) -> str:
+    """A row of buttons that chooses what a page shows.
+
+    The first is the default, which a link names only if `always`.
+    """
     session, first = current(), next(iter(options))
     chosen = session.workspace.group(group).get(name, first)
     if chosen not in options:
@@ -110,7 +113,7 @@ def switch(group: str, name: str, options: Mapping[str, str]) -> str:
         chosen = first
 
     def choose(value: str) -> None:
-        session.reset(group, name) if value == first else session.update(group, {name: value})
+        session.reset(group, name) if value == first and not always else session.update(group, {name: value})
 
     st.segmented_control(
         name.capitalize(),

@@ -160,6 +160,8 @@ def follow(
             workspace, found = _completed(workspace, replace(donor, page=page), parts, rest)
             missing = missing - found
             break
+    if page == "pyramid" and holds_a_view(link) and not {"pyramid.mode", "pyramid.head", "model"} & {*link}:
+        rest["pyramid.mode"] = "image"  # the only pyramid of 0.1
     notices = [Finding(said) for part, said in _LEFT_OUT.items() if part in missing]
     for name in sorted(rest, key=lambda name: (name != "image", "." in name)):
         try:

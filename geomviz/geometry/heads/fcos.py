@@ -1,4 +1,4 @@
-"""torchvision's FCOS: a point answers for a box that it is inside, near the centre of, and the right size for."""
+"""torchvision's FCOS: a point answers for a box of its level's size, if inside it and near its centre."""
 
 from typing import NamedTuple
 
@@ -74,8 +74,8 @@ class Fcos(Head):
             span = " to ".join(dict.fromkeys(number(float(n), 1) for n in (reach.min(), reach.max())))
             fitting = int(((reach > lower) & (reach < upper)).sum())
             texts.append(
-                f"{count(reach.size, 'point is', 'points are')} {near}. The farthest edge is {span} px away, and "
-                f"must be {wanted}: that leaves {fitting}."
+                f"{count(reach.size, 'point is', 'points are')} {near}. The farthest edge is {span} px "
+                f"away, and must be {wanted}: that leaves {fitting}."
             )
         return texts
 

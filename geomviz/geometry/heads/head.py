@@ -49,12 +49,12 @@ class Head(ABC):
     caveat: ClassVar[str] = ""
     """What the network's predictions decide, and geometry does not."""
     last_resort: ClassVar[str] = ""
-    """Says what happens to the boxes that `Assignment.weak` marks."""
+    """Ends the sentence "It is taken …", for the boxes that `Assignment.weak` marks."""
 
     def spacing(self, canvas: ArrayLike, level: int) -> tuple[Ints, Ints]:
         """A level's columns and rows, and the distance between them.
 
-        torchvision takes that to be the input over the grid, which is under the stride where they do not divide.
+        torchvision takes that to be the input over the grid, which can be under the stride.
         """
         grid = -(-padded(canvas) // self.strides[level])
         return grid, padded(canvas) // grid
@@ -71,7 +71,7 @@ class Head(ABC):
 
     @abstractmethod
     def assign(self, boxes: Singles, canvas: tuple[int, int], shown: int, contested: bool) -> Assignment:
-        """For boxes of one image, each with an area. Unless `contested`, each is judged as if it were alone."""
+        """For boxes of one image, each with an area. Unless `contested`, each is judged as if alone."""
 
     def takes(self, boxes: Singles, canvases: Ints) -> Bools:
         """Whether each box, alone on its own canvas, gets a cell or an anchor. Quick for a data set."""

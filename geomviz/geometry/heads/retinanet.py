@@ -1,4 +1,4 @@
-"""torchvision's RetinaNet: an anchor answers for the box that it overlaps most, if enough or if none does better."""
+"""torchvision's RetinaNet: anchors that overlap a box by half answer for it, and so do its best ones."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class RetinaNet(Head):
     title = "torchvision RetinaNet"
     strides = (8, 16, 32, 64, 128)
     site = "anchor"
-    last_resort = f"no anchor overlaps it by {_MATCH}, so it gets only its best ones"
+    last_resort = f"only for want of a better anchor: none has an IoU of {_MATCH}"
 
     def assign(self, boxes: Singles, canvas: tuple[int, int], shown: int, contested: bool) -> Assignment:
         widest, best = self._best(boxes, canvas)
@@ -53,7 +53,7 @@ class RetinaNet(Head):
         widest, best = (of[0] for of in self._best(box[None], canvas))
         area, texts = float(areas(box)), []
         for level in range(len(self.strides)):
-            shape = 9 * level + int(best[_LEVELS == level].argmax())
+            shape = 9 * level + int(best[level == _LEVELS].argmax())
             shared, overlap = widest[shape].prod(), best[shape]
             verdict = "under 0.5, but the best that the box has" if overlap == best.max() else "under 0.5"
             texts.append(
@@ -75,7 +75,7 @@ class RetinaNet(Head):
     def _near(
         self, boxes: Singles, canvas: tuple[int, int], widest: Floats, needed: Floats
     ) -> tuple[Ints, Ints, Ints]:
-        """The box, shape and cell of every anchor that may reach the IoU `needed`, which is NaN where none can."""
+        """The box, shape and cell of each anchor that may reach the IoU `needed`; NaN where none can."""
         rows, shapes = np.nonzero(needed > 0)
         low, high, least = (
             boxes[rows, :2].astype(np.float64),

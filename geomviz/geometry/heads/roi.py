@@ -13,7 +13,7 @@ class RoiLevels(Head):
     strides = (4, 8, 16, 32)
     site = "RoI"
     caveat = (
-        "This is the level of a proposal that equals the box, as one does in training. The other proposals are "
+        "This is the level of a proposal that equals the box, as one does in training. The others are "
         "predicted, and one of another size can be pooled from another level."
     )
 
@@ -33,9 +33,10 @@ class RoiLevels(Head):
     def formulas(self, box: Singles, canvas: tuple[int, int]) -> list[str]:
         exact, side = float(_exact_levels(box[None])[0]), number(float(np.sqrt(areas(box))), 1)
         level = min(max(int(np.floor(exact)), _FIRST), _LAST)
+        cells = size_text(((box[2:] - box[:2]) / 2**level).tolist())
         chosen = (
-            f"4 + log₂({side} / 224) = {number(exact)}, rounded down and kept within {_FIRST} to {_LAST}, is {level}. "
-            f"The box covers {size_text(((box[2:] - box[:2]) / 2**level).tolist())} cells, pooled into 7×7 bins."
+            f"4 + log₂({side} / 224) = {number(exact)}, rounded down and kept within {_FIRST} to {_LAST}, "
+            f"is {level}. The box covers {cells} cells, pooled into 7×7 bins."
         )
         sides = ("under 112", "112 to 224", "224 to 448", "448 or more")
         others = (f"It takes boxes whose √area is {text} px, and this one's is {side}." for text in sides)

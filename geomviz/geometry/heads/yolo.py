@@ -15,10 +15,10 @@ class Yolo(Head):
     strides = (8, 16, 32)
     clips = True
     caveat = (
-        "These cells are candidates. In training, the 10 whose predictions fit a box best answer for it, and a "
-        "cell that two boxes pick goes to the one that it predicts better. Geometry decides neither."
+        "These cells are candidates. In training, the 10 whose predictions fit a box best answer for it, "
+        "and a cell that two boxes pick goes to the one that it predicts better. Geometry decides neither."
     )
-    last_resort = f"a side under {_LEAST_SIDE} px is widened to that before cells are looked for"
+    last_resort = f"only because a side under {_LEAST_SIDE} px is widened to that: no cell's centre is inside"
 
     def origin(self, level: int) -> float:
         return self.strides[level] / 2
@@ -44,8 +44,9 @@ class Yolo(Head):
             is_small
         )
         return [
-            f"{lead}Centres lie at (i + 0.5) × {stride}. {count(columns, 'column')} between x = {x1} and {x2}, and "
-            f"{count(rows, 'row')} between y = {y1} and {y2}, make {count(columns * rows, 'candidate')}."
+            f"{lead}Centres lie at (i + 0.5) × {stride}. {count(columns, 'column')} between x = {x1} and "
+            f"{x2}, and {count(rows, 'row')} between y = {y1} and {y2}, make "
+            f"{count(columns * rows, 'candidate')}."
             for stride, (columns, rows) in zip(
                 self.strides, self._cells(widened, canvas)[1][0].tolist(), strict=True
             )

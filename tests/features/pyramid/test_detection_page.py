@@ -1,0 +1,9 @@
+def test_it_opens_on_a_detector_and_a_click_chooses_a_box(app):
+    app.open("/pyramid").shows("Levels P3 to P5 take all 5 boxes")
+    app.pick(400, 300).shows("Box 2: ")
+    app.choose("Head", "fcos").shows("P7: stride 128")
+    app.click("ACL image", role="radio").shows("The pyramid has 5 levels")
+
+
+def test_a_link_of_the_first_release_opens_on_the_image_pyramid(app):
+    app.open("/pyramid?image=153x96").shows("The pyramid has 5 levels, down to 10×6")
