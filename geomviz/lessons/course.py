@@ -10,7 +10,7 @@ CLASSES = {
     "Image tokens": (tokens.portrait, tokens.one_more_pixel, tokens.pixel_budget, tokens.token_mismatch),
     "Boxes in the wrong place": (boxes.export, boxes.clipping, boxes.sideways_labels, boxes.point_units),
     "Tensors in memory": (tensors.odd_size, tensors.channel_order, tensors.row_stride, tensors.crossed_means),
-    "What a detector finds": (slices.slices,),
+    "What a detector finds": (seeing.feature_levels, slices.slices),
     "Your own code": (ports.right_on_every_photo,),
 }
 CLASS_OF = {lesson: name for name, lessons in CLASSES.items() for lesson in lessons}

@@ -98,8 +98,8 @@ def feature_levels(small: FeaturePyramid, usual: FeaturePyramid) -> Script:
     row, answer = small.chosen, "None"
     name, size = small.boxes.labels[row], sides(small.placed.xyxy[row])
     return Script(
-        f"FCOS looks at the image on five grids, the finest with a point every 8 px. At this input the {name} is "
-        f"{size_text(size.tolist())} px. Which level learns to find it?",
+        f"FCOS looks at the image on five grids, the finest with a point every 8 px. At this input the "
+        f"{name} is {size_text(size.tolist())} px. Which level learns to find it?",
         ["P3, the finest", "All five", answer],
         answer,
         f"A point answers for a box only if it lies inside it, and the {name} falls between the points. Its "
@@ -107,7 +107,8 @@ def feature_levels(small: FeaturePyramid, usual: FeaturePyramid) -> Script:
         "their size.",
         "Try the usual input of 800",
         f"The {name} is now {size_text(sides(usual.placed.xyxy[row]).tolist())} px, and "
-        f"{int(usual.placed.counts[row].sum())} points of P3 answer for it. The other boxes have moved to coarser levels.",
+        f"{int(usual.placed.counts[row].sum())} points of P3 answer for it. The other boxes have moved to "
+        "coarser levels.",
     )
 
 

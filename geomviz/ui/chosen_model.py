@@ -1,6 +1,6 @@
 """One model of the workspace, as a page sees it: with the page's default, and the changed settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from geomviz.core.errors import InputError
@@ -33,6 +33,10 @@ class ChosenModel:
         source = served.get(choice, choice) if isinstance(choice, str) else choice  # code can be loaded again
         base = session.cached(f"base {self.group}", source, self._base)
         values = group_values(self.group, {**base.declared, **SLICE_SETTINGS})
+        if values and self.group not in {*session.workspace.models, *session.workspace.settings}:
+            # Another page has another default, to which these settings would not belong.
+            named = {**session.workspace.settings, self.group: self.default}
+            session.amend(replace(session.workspace, settings=named))
         try:
             return session.cached(self.group, (source, values), lambda: base.with_settings(**values))
         except InputError as error:

@@ -22,6 +22,7 @@ ON_PAGE = {
     "clipping": ("= 599", "= 299"),
     "odd-size": ("153, 77, 154", "from 160×160"),
     "small-object": ("vanishes at level 4", "ORB scale"),
+    "feature-levels": ("No cell takes box 5", "take all 5 boxes"),
     "aliasing": ("Last level 80×54", "Last level 80×54"),
     "vector-padding": ("Input padding 1, 11, 1, 1", "Input padding 1, 7, 1, 1"),
     "shrinking-window": ("Never computed 200", "Never computed 40"),

@@ -48,7 +48,7 @@ def test_a_photo_and_its_boxes_through_all_five_pages(app, files):
     assert b"<svg" in app.download("SVG")
     assert app.download("PDF").startswith(b"%PDF")
 
-    levels = numbers(app.go("Pyramid"))["levels"]
+    levels = numbers(app.go("Pyramid").click("ACL image", role="radio"))["levels"]
     assert [(level["width"], level["height"]) for level in levels[:3]] == [(640, 480), (320, 240), (160, 120)]
     assert numbers(app.go("Boxes"))["boxes"][1]["clipped"] == [600, 400, 639, 479]
     # 80 steps of 8, each reading 16 from one to the left: the last ends 7 past the row.
@@ -96,7 +96,9 @@ def test_pixels_that_fail_to_arrive_are_asked_for_again(app):
 
 
 def test_a_narrow_screen_downloads_the_same_figure(new_app):
-    wide, narrow = (new_app(width=width).open("/pyramid").download("PNG") for width in (1440, 400))
+    wide, narrow = (
+        new_app(width=width).open("/pyramid?pyramid.mode=image").download("PNG") for width in (1440, 400)
+    )
     assert wide == narrow
 
 

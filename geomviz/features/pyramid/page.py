@@ -20,7 +20,7 @@ from geomviz.ui.widgets import Form, bound, switch
 _DETECTOR = "yolo"
 _NAMES = {"features": "Detector", "image": "ACL image"}
 _SENTENCES = {
-    "features": "The levels of a detector that answer for each box. Click a box to see its cells or anchors.",
+    "features": "The levels that answer for each box. Click a box for its cells.",
     "image": "Arm Compute Library's image pyramid: each level's size, padding and pixels.",
 }
 

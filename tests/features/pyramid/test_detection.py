@@ -1,4 +1,4 @@
-"""Expected values follow by hand from the rules in the manual; `tests/geometry/test_heads.py` has upstream's."""
+"""Expected values follow by hand from the manual's rules; `tests/geometry/test_heads.py` has upstream's."""
 
 import json
 import pickle
@@ -21,7 +21,7 @@ def test_the_command_gives_levels_and_strides(capsys):
     assert run(["pyramid", "1280x720", "--model", "yolo-pt", "--boxes", boxes, "--json"]) == 0
     answer = json.loads(capsys.readouterr().out)
     assert answer["levels"] == [{"stride": s, "width": 640 // s, "height": 384 // s} for s in (8, 16, 32)]
-    # The first is widened to 98..114 by 110..126, which holds x = 112 but no y = 16 + 32 i other than 112.
+    # The first is widened to 98..114 by 110..126, which holds P5's centre at 112, 112.
     assert [(box["label"], box["strides"]) for box in answer["boxes"]] == [
         ("a", [8, 16, 32]),
         ("b", [8, 16, 32]),

@@ -1,5 +1,5 @@
 def test_settings_and_a_drawn_box_change_the_pyramid(app):
-    app.open("/pyramid")
+    app.open("/pyramid?pyramid.mode=image")
     assert app.metric("Last level") == "38×25"
     app.shows("“crumb” vanishes at level 4")
 

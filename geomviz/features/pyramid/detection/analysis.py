@@ -25,16 +25,17 @@ _MOST_TOLD = 3
 def analyse_levels(inputs: Inputs, recipe: Recipe, name: HeadName | None, box: int | None) -> FeaturePyramid:
     """`box` counts from 1. By default the one in most trouble is shown."""
     photo, boxes = inputs.photo, inputs.boxes
+    plan = recipe.plan_image(photo)
+    if plan.per_pass.split:
+        raise InputError(
+            f"{recipe.name} cuts the image into tiles, which no detection head takes. Name a detector."
+        )
     if not (name := name or head_of(recipe)):
         heads = listed(list(HEADS)).replace(" and ", " or ")
         raise InputError(f"The head of {recipe.name} is not known. Give {spelt('head')}: {heads}.")
     if box and box > len(boxes):
         raise InputError(f"There is no box {box:,}: the image has {count(len(boxes), 'box', 'boxes')}.")
-    head, plan = HEADS[name], recipe.plan_image(photo)
-    if plan.per_pass.split:
-        raise InputError(
-            f"{recipe.name} cuts the image into tiles, which no detection head takes. Name a detector."
-        )
+    head = HEADS[name]
     placed = placing.place(plan, head, boxes.xyxy, box - 1 if box else -1)
     if not box and placed.reaches.any():
         box = 1 + int(np.lexsort((area(placed.xyxy), ~placed.weak, placed.taken, ~placed.reaches))[0])

@@ -51,13 +51,13 @@ def _drawn(result: FeaturePyramid) -> Bools:
 def _level(result: FeaturePyramid, level: int, picture: list[Mark]) -> Panel:
     placed, stride, frame = result.placed, result.head.strides[level], frame_of(result.canvas)
     own = np.flatnonzero(_drawn(result) & (placed.counts[:, level] > 0))
-    boxes = result.boxes.take(own[:_MOST_BOXES]).mapped(result.plan.mapping())
+    boxes = replace(result.boxes, xyxy=placed.xyxy, shape_source=None).take(own[:_MOST_BOXES])
     missed = placed.xyxy[_drawn(result) & ~placed.taken][:_MOST_BOXES]
     style = replace(theme.BOX, width=1.3)
     marks = [
         *picture,
         _grid(result, level, frame),
-        *box_marks(boxes, style, within=frame, labels=False, upright=True, most_points=0),
+        *box_marks(boxes, style, within=frame, labels=False),
         Rects(missed, _MISSED, "Taken by no level"),
         Rects(placed.xyxy[own[own == result.chosen]], _CHOSEN, "Chosen box"),
     ]

@@ -60,7 +60,7 @@ class FeaturePyramid(Result):
         if missed:
             return f"No level of {self.head.title} takes {missed:,} of {count(many, 'box', 'boxes')}."
         weak = int(self.placed.weak.sum())
-        every = "the box" if many == 1 else f"all {many:,} boxes"
+        every = {1: "the box", 2: "both boxes"}.get(many, f"all {many:,} boxes")
         return f"Levels {levels} take {every}{f', {weak:,} of them only just' * bool(weak)}."
 
     def headline(self) -> Sequence[Metric]:
