@@ -23,7 +23,7 @@ EXPECTED = {
     "clipping": ("599", "edge is at 600", "x = 299"),
     "odd-size": ("154", "to 77", "160, 80, 40, 20, 10"),
     "small-object": ("level 4", "16×16", "5.1×4.2"),  # 10 / 16 < 1 < 10 / 8, and 12×10 times 2^(-5/4)
-    "feature-levels": ("None", "6×5", "24×20"),  # 12×10 of 600×400, at a height of 200 and of 800
+    "feature-levels": ("None", "between the points", "24×20"),  # 12×10, from a height of 400 to 800
     "slices": ("16", "10 passes", "at least 80 px"),  # 10 * 640 / 400; 3 * 3 + 1; 0.2 * 400
     "aliasing": ("They break into false patterns", "1 pixel in 64", "80×54"),
     "vector-padding": ("11", "16 elements from x = 15", "7 columns"),  # 15 + 16 - 24

@@ -96,4 +96,4 @@ class RetinaNet(Head):
 def _iou(boxes: Singles, anchors: Singles) -> Singles:
     sides = np.maximum(np.minimum(boxes[:, 2:], anchors[:, 2:]) - np.maximum(boxes[:, :2], anchors[:, :2]), 0)
     shared: Singles = sides[:, 0] * sides[:, 1]
-    return shared / (areas(boxes) + areas(anchors) - shared)
+    return np.asarray(shared / (areas(boxes) + areas(anchors) - shared), dtype=np.float32)

@@ -45,7 +45,8 @@ def box_at(result: FeaturePyramid, x: float, y: float) -> int | None:
 
 def _drawn(result: FeaturePyramid) -> Bools:
     placed = result.placed
-    return placed.reaches & (placed.slices == placed.slices[max(result.chosen, 0) :][:1])
+    same: Bools = placed.slices == placed.slices[max(result.chosen, 0) :][:1]
+    return placed.reaches & same
 
 
 def _level(result: FeaturePyramid, level: int, picture: list[Mark]) -> Panel:
@@ -116,5 +117,5 @@ def _points(result: FeaturePyramid, level: int, within: Rect) -> Dots:
     x, y = (
         at[(at >= low) & (at <= high)] for at, low, high in zip(axes, within[:2], within[2:], strict=True)
     )
-    points = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2) if len(x) * len(y) <= _MOST_POINTS else []
+    points = np.stack(np.meshgrid(x, y if len(x) * len(y) <= _MOST_POINTS else y[:0]), axis=-1).reshape(-1, 2)
     return Dots(points, _POINT, "A cell's point", radius=2.2)

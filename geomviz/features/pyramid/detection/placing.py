@@ -38,7 +38,7 @@ class Placed:
 
     @property
     def taken(self) -> Bools:
-        return np.any(self.counts > 0, axis=1)
+        return np.asarray(self.counts.any(axis=1))
 
 
 def pass_of(plan: Plan, slice: int) -> Plan:
