@@ -17,7 +17,10 @@ from geomviz.recipes.families.common import IMAGENET_MEAN, square
 from geomviz.recipes.families.registry import BASES, FAMILIES, family_named
 from geomviz.recipes.recipe import CLASS_KEY
 
-_FOREIGN = {"MlcPhi3V", "Timm", "Ultralytics", "UltralyticsClassify", "OpenClip", "DeepStream", "OnnxInput"}
+_FOREIGN = {
+    "MlcPhi3V",
+    *(name for name in FAMILIES if FAMILIES[name] in ("detection", "exported", "torchvision", "ultralytics")),
+}
 _STEMS = sorted({*FAMILIES, *ALIASES} - _FOREIGN - {*BASES})
 CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 

@@ -206,11 +206,11 @@ class BoundedEdges(Rule):
         ways.get(self.like, self._by_one_scale)(draft, short, long)
 
     def _by_one_scale(self, draft: Draft, short: Ints, long: Ints) -> None:
-        scale = np.minimum(self.shortest / short, self.longest / long)
+        scale: Floats = np.minimum(self.shortest / short, self.longest / long)
         new_long, new_short = scale * long, scale * short
         if self.like == "detectron2":
             wanted = self.shortest / short * long
-            again: Floats = np.minimum(self.longest / wanted, 1)
+            again = np.minimum(self.longest / wanted, 1)
             new_long, new_short = wanted * again, self.shortest * again
         x, y = _oriented(draft.size.x > draft.size.y, new_long, new_short)
         draft.resize(

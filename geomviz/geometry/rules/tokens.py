@@ -148,12 +148,15 @@ class ViewTokens(Rule):
         None, "Tokens for the overview, if it has another number.", low=1, high=MAX_VIEW_TOKENS, advanced=True
     )
     separators: int = _separators()
+    cells: bool = setting(
+        True, "Each token stands for a cell of the view, and not for all of it.", advanced=True
+    )
 
     def apply(self, draft: Draft) -> None:
         view = "tile" if self.overview and draft.canvas else "view"
         text = f"A {view} costs {{each}} tokens, whatever it shows"
         _count_views(draft, self.tokens, self.overview or self.tokens, text, self.separators)
-        if self.tokens and math.isqrt(self.tokens) ** 2 == self.tokens:
+        if self.cells and self.tokens and math.isqrt(self.tokens) ** 2 == self.tokens:
             _divide_tile(draft, math.isqrt(self.tokens))
 
 

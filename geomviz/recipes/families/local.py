@@ -153,7 +153,7 @@ class Idefics2(ImageProcessor, resample=BILINEAR):
             yield Stretch(**size) if "height" in size else ClampSides(*edges)
         if self.do_image_splitting:
             yield AddQuarters(*edges, stretch="height" in size)
-        yield ViewTokens(self.image_seq_len)
+        yield ViewTokens(self.image_seq_len, cells=False)
         if self.do_pad:
             yield PadToBatch(zero=True)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError
+from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.limits import PadAtLeast, ScaleEdges
@@ -93,12 +94,18 @@ class TextRecogniser(ViT, size=_LINE, do_pad=True, pad_size=_LINE, patch_size=fi
         if not self.do_pad:
             return []
         width, height = common.width_height("pad_size", self.pad_size)
-        if height != self._size(EXACT)["height"] or self.do_center_crop or not self.do_resize:
+        if self.do_center_crop or not self.do_resize:
             raise InputError(
-                "With do_pad, geomviz models this class only if pad_size is as high as size, do_resize is on "
-                "and do_center_crop is off. Change them, or turn do_pad off."
+                "With do_pad, geomviz models this class only if do_resize is on and do_center_crop is off. "
+                "Change them, or turn do_pad off."
             )
-        return [PadAtLeast(width, height, zero=True)]
+        return [PadAtLeast(width, height, under=width + self._size(EXACT)["height"], zero=True)]
+
+    def findings(self) -> list[Finding]:
+        if self.do_pad and common.width_height("pad_size", self.pad_size)[1] < self._size(EXACT)["height"]:
+            text = "pad_size is lower than size, so transformers raises for a line narrower than pad_size."
+            return [*super().findings(), Finding(text, "warning")]
+        return super().findings()
 
     def output(self) -> Output:
         plain = super().output()

@@ -32,12 +32,11 @@ class _Stretching(ImageProcessor, **common.CLIP_VALUES):
     do_resize: bool = switch(True, "Resize an image that is not tiled.")
 
     def rules(self) -> Iterator[Rule]:
-        tile = common.width_height("size", self.size)
         if self.crop_to_patches and self.max_patches > 1:
-            yield self._grid(*tile)
+            yield self._grid(*common.width_height("size", self.size))
             yield from (tiles.StretchToGrid(), tiles.Tiles(), tiles.AddOverview(first=False, always=False))
         elif self.do_resize:
-            yield Stretch(*tile)
+            yield resize_to(self.size, int_is_square=True)
         yield ViewTokens(self._tokens())
 
     def _grid(self, width: int, height: int) -> Rule:
@@ -128,7 +127,7 @@ class Aria(ImageProcessor):
         else:
             yield Fit(side, side, "down", other_side="factor")
             yield from (ClampSides(self.min_image_size, replace=True), Pad(side, side))
-        yield ViewTokens(256 if side == 980 else 128)
+        yield ViewTokens(256 if side == 980 else 128, cells=False)
 
 
 @dataclass(frozen=True)
