@@ -123,3 +123,9 @@ def test_idefics2_gives_the_odd_pixel_to_the_later_quarters():
     assert [view.size for view in views(plan)] == [(450, 400), (451, 400), (450, 401), (451, 401), (901, 801)]
     assert views(plan)[3].mapping.points([450, 400]).tolist() == [[0, 0]]
     assert plan.tokens == [5 * 64]
+
+
+def test_llama4_fits_in_single_precision():
+    """From transformers' get_max_res_without_distortion. In doubles they are 1511 and 2016 wide."""
+    plan = loaded("Llama4").plan([(2844, 1896), (4860, 1620)])
+    assert plan.resized.stacked().tolist() == [[1512, 1008], [2015, 672]]
