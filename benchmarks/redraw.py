@@ -53,11 +53,11 @@ STOPWATCH = """(imageSelector) => {
 
 
 def redraw_50() -> Row:
-    return _crops_row("redraw-50", 50, must=5, aim=8)
+    return _crops_row("redraw-50", 50, must=8, aim=10)
 
 
 def redraw_5000() -> Row:
-    return _crops_row("redraw-5000", 5000, must=15, aim=25)
+    return _crops_row("redraw-5000", 5000, must=4, aim=6)
 
 
 def redraw_worst() -> Row:
@@ -69,7 +69,7 @@ def redraw_worst() -> Row:
     detail = "; ".join(
         f"{change} {ms:.0f} ms" for change, ms in sorted(times.items(), key=lambda item: -item[1])
     )
-    return Row("redraw-worst", baseline / max(times.values()), 2, 5, f"{detail}; against {baseline:.0f} ms")
+    return Row("redraw-worst", baseline / max(times.values()), 4, 5, f"{detail}; against {baseline:.0f} ms")
 
 
 def _crops_row(name: str, count: int, must: float, aim: float) -> Row:

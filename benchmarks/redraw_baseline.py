@@ -1,11 +1,11 @@
-"""The usual way to show this in Streamlit: a cached thumbnail, a patch for each box, and st.pyplot."""
+"""The usual way to show this in Streamlit: a cached thumbnail, one PolyCollection, and st.pyplot."""
 
 import os
 
 import matplotlib.pyplot as plt
 import numpy as np
 import streamlit as st
-from matplotlib.patches import Rectangle
+from matplotlib.collections import PolyCollection
 from PIL import Image
 
 import geomviz as gv
@@ -31,8 +31,8 @@ for axes, (x1, y1, x2, y2), drawn in (
     (canvas, plan.content()[0], plan.to_model(boxes)),
 ):
     axes.imshow(thumbnail, extent=(x1, x2, y2, y1))
-    for left, top, right, bottom in drawn:
-        axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor="yellow"))
+    corners = drawn[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+    axes.add_collection(PolyCollection(corners, facecolors="none", edgecolors="yellow"), autolim=False)
 canvas_width, canvas_height = plan.canvas.size.at(0)
 canvas.set(xlim=(0, canvas_width), ylim=(canvas_height, 0))
 st.text(plan.tokens[0])

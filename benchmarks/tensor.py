@@ -39,4 +39,4 @@ def tensor() -> Row:
     detail = (
         f"{', '.join(times)}; {statistics.geometric_mean(against_torchvision):.1f}x the torchvision backend"
     )
-    return Row("tensor", statistics.geometric_mean(against_pillow), 2, None, detail)
+    return Row("tensor", statistics.geometric_mean(against_pillow), 3, None, detail)
