@@ -68,11 +68,12 @@ def by_filter() -> Iterator[str]:
 
 
 def departures(stem: str) -> Iterator[str]:
-    recipe = Recipe(stem, config := config_of(stem, {}))
+    config = config_of("GotOcr2Alone" if stem == "GotOcr2" else stem, {})  # as without a Processor
     kinds = [getattr(transformers, f"{stem}ImageProcessor{end}", None) for end in ("Pil", "")]
     if not (isinstance(config, ImageProcessor) and kinds[1]):
         return
-    own, default = (kinds[0] or kinds[1])(), kinds[1]()
+    recipe, keys = Recipe(stem, config), {"apply_ocr": False} if stem.startswith("LayoutLM") else {}
+    own, default = (kinds[0] or kinds[1])(**keys), kinds[1](**keys)
     converts = getattr(own, "do_convert_rgb", None) and stem != "SegGpt"  # there it is about the masks
     if bool(converts) != (recipe.loader == "do_convert_rgb"):
         yield f"do_convert_rgb is {getattr(own, 'do_convert_rgb', None)}"
@@ -117,7 +118,7 @@ def main() -> None:
             for text in departures(stem):
                 print(f"{stem}: {text}", flush=True)
         except (InputError, ValueError, TypeError, RuntimeError, ImportError) as error:
-            print(f"{stem} does not run on its defaults: {str(error)[:80]}", flush=True)
+            print(f"{stem} is left out: {str(error)[:80]}", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from geomviz.geometry.views import view_sizes
 from geomviz.pixels.loaders import as_loaded, loader_name
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo
-from geomviz.recipes.loading import plan_with_loading
+from geomviz.recipes.planning import plan_with_loading
 from geomviz.recipes.recipe import Recipe
 
 REFUSAL = "Refusal"

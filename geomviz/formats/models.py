@@ -140,6 +140,14 @@ def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
             return hub_recipe(name, True, **overrides)
         if not any(sign in name for sign in ("/", os.sep, ".json", ".yml", ".yaml", ".txt", ".py", ".onnx")):
             raise unknown("model", name, PRESETS)
+        if (
+            not Path(name).suffix
+            and HubPlace.of(f"hf:{name}")
+            and not os.path.lexists(name.partition("/")[0])
+        ):
+            raise InputError(
+                f"There is no folder {name}. Check the path. For one on the Hub, write hf:{name}."
+            )
     raise InputError(f"There is no file or folder {quoted(name, 200)}.{_nearest_beside(Path(name))}")
 
 

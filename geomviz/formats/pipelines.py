@@ -21,7 +21,8 @@ from geomviz.pixels.output import Output
 from geomviz.recipes.config import MAX_RULES, Chain, Family, Pipeline
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.registry import CHAINS, FAMILIES, config_of, family_named
-from geomviz.recipes.recipe import ANY_KEY, PRESET_KEY, Note, Origin, Recipe
+from geomviz.recipes.origins import ANY_KEY, PRESET_KEY, Note, Origin
+from geomviz.recipes.recipe import Recipe
 from geomviz.recipes.slices import PREFIX
 
 FORMAT = "geomviz-pipeline"

@@ -29,6 +29,7 @@ from geomviz.pixels.decode import ImageLike, as_photo
 from geomviz.pixels.output import Output
 from geomviz.pixels.passes import joined, pass_rectangles
 from geomviz.recipes.config import Family
+from geomviz.recipes.edits import with_values
 from geomviz.recipes.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ class MeasuredRecipe(Recipe):
         if strays := [key for key in overrides if key not in self.declared]:
             error = unknown("setting", strays[0], self.declared)
             raise InputError(f"{error} The other settings of {self.name} are in its own code.")
-        return self._updated(overrides)
+        return with_values(self, overrides)
 
     def with_output(self, /, **changes: Any) -> Recipe:
         raise InputError(f"{self.name} is code, which has no rules to edit. Change the code itself.")

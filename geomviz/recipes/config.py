@@ -139,7 +139,7 @@ class Chain(ProcessorConfig, Generic[S]):
         if name not in cls.kinds:
             raise InputError(
                 f"geomviz does not model the step {quoted(name)}, and skipping it would give wrong pixels. "
-                f"It knows {listed(list(cls.kinds), 5)}. For others, build a pipeline of your own."
+                f"It knows {listed(list(cls.kinds), 12)}. For others, measure your code or build a pipeline."
             )
         return name, cls.kinds[name].of(arguments)
 

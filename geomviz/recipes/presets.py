@@ -10,7 +10,8 @@ from geomviz.core.result import Finding
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import CLIP_VALUES, HALF_VALUES, IMAGENET_VALUES, square
 from geomviz.recipes.families.registry import CHAINS, config_of
-from geomviz.recipes.recipe import PRESET_KEY, Note, Recipe
+from geomviz.recipes.origins import PRESET_KEY, Note
+from geomviz.recipes.recipe import Recipe
 
 DEFAULT_MODEL = "mlc-phi3v"
 _UNCONFIRMED = (

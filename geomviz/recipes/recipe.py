@@ -1,16 +1,18 @@
-"""A recipe: everything that one model's preprocessing does, as rules and an output."""
+"""A recipe: everything that one model's preprocessing does, as rules and an output.
+
+This is its public face. `edits` makes one recipe from another, and `planning` runs its rules.
+"""
 
 import hashlib
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from geomviz.core.errors import InputError, unknown
+from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting
@@ -26,32 +28,18 @@ from geomviz.pixels.decode import as_photo
 from geomviz.pixels.loaders import Loader, as_loaded
 from geomviz.pixels.output import Output
 from geomviz.pixels.passes import joined_shape
-from geomviz.recipes.batches import Sizes, check_stacking, drafts_for
+from geomviz.recipes.batches import Sizes
 from geomviz.recipes.config import MAX_RULES, Pipeline, ProcessorConfig
-from geomviz.recipes.loading import plan_with_loading
-from geomviz.recipes.slices import PREFIX, SLICE_SETTINGS, slice_values, updated_slices
-from geomviz.recipes.variants import variant_remarks
+from geomviz.recipes.edits import as_same_model, with_overrides, with_slicing
+from geomviz.recipes.origins import PRESET_KEY, Note, Origin
+from geomviz.recipes.planning import plan_by_rules, plan_with_loading
+from geomviz.recipes.slices import PREFIX, SLICE_SETTINGS, slice_values
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from geomviz.pixels.decode import ImageLike
     from geomviz.pixels.run import Run
-
-Origin = Literal["preset", "file", "default", "Processor", "user"]
-CLASS_KEY = "image_processor_type"
-ANY_KEY = "*"
-"""The key of a note about the rules and the output as a whole."""
-PRESET_KEY = "preset"
-"""The key of the note that a preset is unconfirmed, which outlasts every edit."""
-
-
-@dataclass(frozen=True)
-class Note:
-    """What reading a file turned up. One about a key lapses when the user sets that key."""
-
-    finding: Finding
-    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -223,18 +211,7 @@ class Recipe:
             (1, 3, 320, 320)
         """
         slicing = {key: overrides.pop(key) for key in [*overrides] if key.startswith(PREFIX)}
-        recipe = self._with_own_settings(overrides)
-        if not slicing:
-            return recipe
-        slices = updated_slices(recipe.slices, slicing)
-        parsed = {key: value for key, value in slice_values(slices).items() if key in slicing}
-        sliced = copy(recipe)  # not `replace`: the rules stay checked, and code stays measured
-        vars(sliced).update(
-            slices=slices,
-            given={**recipe.given, **dict.fromkeys(parsed, "user")},
-            overrides={**recipe.overrides, **parsed},
-        )
-        return sliced
+        return with_slicing(self._with_own_settings(overrides), slicing)
 
     def sliced(self, side: int | None, overlap: float = 0.2, whole: bool = True) -> "Recipe":
         """The same model, run on overlapping slices of an image as SAHI cuts them.
@@ -252,25 +229,7 @@ class Recipe:
         return self.with_settings(**{key: value for key, value in wanted.items() if value != now[key]})
 
     def _with_own_settings(self, overrides: dict[str, Any]) -> "Recipe":
-        if CLASS_KEY in self.overrides and overrides.get(CLASS_KEY) == self.overrides[CLASS_KEY]:
-            del overrides[CLASS_KEY]
-        edits = {key: overrides.pop(key) for key in [*overrides] if "." in key and key not in self.declared}
-        recipe = self._updated(self.config.normalise_keys(overrides))
-        if not edits:
-            return recipe
-        edited = replace(recipe.with_output(), name=self.name, overrides=recipe.overrides, files=self.files)
-        if strays := [key for key in edits if key not in edited.declared]:
-            raise unknown("setting", strays[0], [*self.declared, *edited.declared, *SLICE_SETTINGS])
-        return edited._updated(edits)
-
-    def _updated(self, values: Mapping[str, Any]) -> "Recipe":
-        if not values:
-            return self
-        config = self.config.updated(values)
-        parsed = {key: copy(value) for key, value in config.values().items() if key in values}
-        given: dict[str, Origin] = {**self.given, **dict.fromkeys(values, "user")}
-        notes = tuple(note for note in self.notes if note.key not in (*values, ANY_KEY))
-        return replace(self, config=config, given=given, notes=notes, overrides={**self.overrides, **parsed})
+        return with_overrides(self, overrides)
 
     def with_rules(self, rules: Iterable[Rule]) -> "Recipe":
         """A pipeline of your own for the same model, with this recipe's output.
@@ -283,7 +242,7 @@ class Recipe:
             >>> yolo.with_rules(yolo.rules[:1]).tensor((1280, 720)).shape  # without the padding
             (1, 3, 360, 640)
         """
-        return self._inherited_by(Recipe.of(rules, self.output))
+        return as_same_model(Recipe.of(rules, self.output), self)
 
     def with_output(self, /, **changes: Any) -> "Recipe":
         """A pipeline of your own for the same model, with this recipe's rules.
@@ -295,17 +254,7 @@ class Recipe:
             >>> gv.load_recipe("yolo").with_output(packing="NHWC").tensor((1280, 720)).shape
             (1, 640, 640, 3)
         """
-        return self._inherited_by(Recipe.of(self.rules, Output.of({**vars(self.output), **changes})))
-
-    def _inherited_by(self, edited: "Recipe") -> "Recipe":
-        edited = replace(edited, notes=tuple(note for note in self.notes if note.key == PRESET_KEY))
-        return replace(
-            edited,
-            processor=self.processor,
-            preset=self.preset,
-            base_family=self.base_family,
-            slices=self.slices,
-        )
+        return as_same_model(Recipe.of(self.rules, Output.of({**vars(self.output), **changes})), self)
 
     def in_batch(self, others: Sizes) -> "Recipe":
         """The same model, given each image in one batch with images of other sizes.
@@ -346,20 +295,7 @@ class Recipe:
 
     def _plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
         """Without slices."""
-        with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
-            draft, *others = drafts_for(sizes, self.output, batches, self.batch)
-            for number, rule in enumerate(self.rules, 1):
-                try:
-                    for one in (draft, *others):
-                        one.settings = vars(rule)
-                        rule.apply(one)
-                except InputError as error:
-                    raise InputError(
-                        f"Rule {number} of {self.name}, {rule.name}, cannot run. {error}"
-                    ) from error
-            self.output.check(draft)
-            check_stacking(draft, self.output)
-        return replace(draft.plan(), deferred=partial(variant_remarks, self))
+        return plan_by_rules(self, sizes, batches)
 
     def plan_one(self, size: tuple[int, int]) -> Plan:
         """What happens to an image of one size. If the model refuses it, that raises `InputError`.

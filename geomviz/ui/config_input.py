@@ -10,7 +10,7 @@ from geomviz.core.result import Finding
 from geomviz.formats.configs.huggingface import CLASSES, UnnamedClass
 from geomviz.formats.models import hub_recipe
 from geomviz.recipes.families.exported import UnknownSize
-from geomviz.recipes.recipe import CLASS_KEY
+from geomviz.recipes.origins import CLASS_KEY
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.exposure import is_private
 from geomviz.ui.session import current

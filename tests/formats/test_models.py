@@ -21,6 +21,7 @@ SERVED = {
     "v2/clip/open_clip_config.json": '{"model_cfg": {"vision_cfg": {"image_size": 256}}}',
     "v2/clip/config.json": '{"model_type": "clip"}',
     "refs%2Fpr%2F3/a/b/own.yaml": "imgsz: 320",
+    "release%2F1.0/preprocessor_config.json": '{"image_processor_type": "DetrImageProcessor"}',
 }
 
 
@@ -123,6 +124,7 @@ def test_a_warm_cache_outlasts_a_busy_hub(hub, status):
         ("hf-hub:some/model", "Idefics3"),
         ("hf:some/model@v2/clip", "OpenClip"),
         ("some/model@refs/pr/3/a/b/own.yaml", "Ultralytics"),
+        ("https://huggingface.co/some/model/tree/release%2F1.0", "Detr"),
         ("huggingface.co/some/model/", "Idefics3"),
         (" https://huggingface.co/some/model?library=transformers#usage\n", "Idefics3"),
         ("https://huggingface.co/some/model/discussions/4", "Idefics3"),
@@ -135,6 +137,12 @@ def test_a_warm_cache_outlasts_a_busy_hub(hub, status):
 def test_revisions_subfolders_and_urls(hub, model, family):
     assert load_recipe(model).family == family
     assert all(path.endswith((".json", ".yaml", ".yml")) for path, _ in hub)
+
+
+def test_a_missing_folder_may_be_on_the_hub(hub):
+    with pytest.raises(InputError, match="write hf:some/model/clip"):
+        load_recipe("some/model/clip")
+    assert not hub
 
 
 def test_a_real_repository(tmp_path, monkeypatch):

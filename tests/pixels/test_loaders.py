@@ -90,6 +90,19 @@ def test_saved_boxes_and_audits_follow_the_turn(tmp_path):
     assert json.loads((tmp_path / "boxes.json").read_text())["annotations"][0]["bbox"] == [0, 38, 20, 10]
 
 
+def test_of_many_images_the_one_given_is_turned_and_the_others_are_counted(tmp_path):
+    path, labels, out = tagged(tmp_path, 6), tmp_path / "labels.json", tmp_path / "out.json"
+    images = [{"id": n, "file_name": f"{n}.png", "width": 48, "height": 64} for n in (5, 6)]
+    boxes = [{"id": n, "image_id": n, "category_id": 1, "bbox": [0, 0, 10, 20]} for n in (5, 6)]
+    labels.write_text(json.dumps({"images": images, "annotations": boxes, "categories": [{"id": 1}]}))
+    given, stored = gv.boxes(labels).result.given, gv.Recipe.of([], gv.rules.Output(loader="pillow"))
+    assert "that of 1 image is" in gv.save_boxes(given, out, image=path, to_model=stored)[0]
+    saved = [box["bbox"] for box in json.loads(out.read_text())["annotations"]]
+    assert saved == [[0, 0, 10, 20], [0, 38, 20, 10]]
+    assert "that of 2 images is" in gv.save_boxes(labels, out, to_model=stored)[0]
+    assert gv.save_boxes(labels, out, to_model="yolo") == []
+
+
 def test_ultralytics_alone_turns_an_image_in_memory(tmp_path):
     image = Image.open(tagged(tmp_path, 6))
     assert_as_if_given(gv.load_recipe("yolo"), image, ImageOps.exif_transpose(image))

@@ -140,8 +140,9 @@ def _save(
     target: Recipe | None,
     photo: Photo | None,
 ) -> list[Finding]:
-    from geomviz.formats.boxes.save import in_model_pixels, save
+    from geomviz.formats.boxes.save import in_model_pixels, save, unseen_orientations
 
-    return save(
-        [(path, in_model_pixels(one, target, photo) if target else one) for path, one in outputs], format
-    )
+    if not target:
+        return save(outputs, format)
+    findings = save([(path, in_model_pixels(one, target, photo)) for path, one in outputs], format)
+    return [*unseen_orientations(outputs[0][1], target, photo), *findings]

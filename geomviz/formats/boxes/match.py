@@ -52,7 +52,7 @@ def stem(name: str) -> str:
     return re.sub(r"^(coco_[a-z]+\d{4}_)?0*(?=\d+$)", "", base)
 
 
-def _matches(names: Sequence[str], wanted: str) -> list[int]:
+def entries_named(names: Sequence[str], wanted: str) -> list[int]:
     """The entries that have the name, by the strictest comparison that finds any."""
     keys: tuple[Callable[[str], str], ...] = (str, base_name, stem)
     for key in keys:
@@ -63,7 +63,7 @@ def _matches(names: Sequence[str], wanted: str) -> list[int]:
 
 
 def entry_named(raw: Raw, name: str) -> int:
-    found = _matches(raw.image_names, name)
+    found = entries_named(raw.image_names, name)
     if not found:
         raise unknown(f"entry of {raw.name}", name, raw.image_names[:20])
     if len({raw.image_names[entry] for entry in found}) > 1:
@@ -79,7 +79,7 @@ def find_entry(raw: Raw, photo: Photo, reading: Reading = AUTO) -> int | None:
     if len(raw.image_names) == 1:
         return 0
     name = photo.file_name
-    return entry_named(raw, name) if name and _matches(raw.image_names, name) else None
+    return entry_named(raw, name) if name and entries_named(raw.image_names, name) else None
 
 
 def entry_for(raw: Raw, photo: Photo, reading: Reading = AUTO) -> int:
@@ -145,6 +145,6 @@ def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: 
 def _entry_findings(raw: Raw, name: str, photo: Photo) -> list[Finding]:
     if len(raw.image_names) > 1:
         return [Finding(f"Of its {count(len(raw.image_names), 'image')}, {quoted(name)} is used.")]
-    if name and photo.file_name and not _matches([name], photo.file_name):
+    if name and photo.file_name and not entries_named([name], photo.file_name):
         return [Finding(f"The boxes are for {quoted(name)}, and the image is {quoted(photo.name)}.")]
     return []

@@ -9,12 +9,15 @@ import numpy as np
 from geomviz.core.errors import InputError, quoted, spelt, unknown
 from geomviz.core.files import File, PathLike, all_or_nothing, write_folder, writing, zipped
 from geomviz.core.result import Finding
+from geomviz.core.words import count
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.match import entries_named
 from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.write import WRITERS, BoxFormat
 from geomviz.formats.boxes.write.export import Export, require_sizes
+from geomviz.geometry.turning import after_turns, turned_sizes
+from geomviz.pixels.loaders import LOADER_NAMES, stored_turn, turn_of
 from geomviz.pixels.photo import Photo
-from geomviz.recipes.loading import plan_with_loading
 from geomviz.recipes.recipe import Recipe
 
 _BY_SUFFIX: dict[str, BoxFormat] = {".json": "coco", ".txt": "yolo", ".xml": "voc", ".csv": "csv"}
@@ -23,12 +26,13 @@ _BY_SUFFIX: dict[str, BoxFormat] = {".json": "coco", ".txt": "yolo", ".xml": "vo
 def in_model_pixels(annotations: Annotations, recipe: Recipe, photo: Photo | None = None) -> Annotations:
     """The boxes and shapes on the model's canvas, not clipped, with each canvas's size as its image's.
 
-    Those of a `photo` follow it through the model's loader.
+    Those of the `photo` follow it through the model's loader; see `unseen_orientations` for the others.
     """
     require_sizes(annotations, "Model coordinates depend on the image's size")
-    rows, plan = annotations.image_of, recipe.plan(np.maximum(annotations.image_sizes, 1))
-    if photo and annotations.image_sizes.tolist() == [list(photo.size)]:
-        plan = plan_with_loading(recipe, photo, refusing=False)
+    rows, turns = annotations.image_of, np.ones(len(annotations.image_sizes), np.int64)
+    if photo:
+        turns[_entries_of(photo, annotations)] = turn_of(photo, recipe.loader)
+    plan = after_turns(recipe.plan(turned_sizes(np.maximum(annotations.image_sizes, 1), turns)), turns)
     if len(refused := rows[plan.refused[rows]]):
         name, reason = annotations.image_names[refused[0]], plan.refusal(refused[0])
         raise InputError(
@@ -40,6 +44,26 @@ def in_model_pixels(annotations: Annotations, recipe: Recipe, photo: Photo | Non
         boxes=annotations.boxes.mapped(plan.mapping().take(rows)),
         image_sizes=plan.canvas.size.stacked() * planned[:, None],
     )
+
+
+def unseen_orientations(annotations: Annotations, recipe: Recipe, photo: Photo | None) -> list[Finding]:
+    """A label file does not hold EXIF orientations, which matter where the model's loader ignores them."""
+    seen = _entries_of(photo, annotations) if photo and not photo.stand_in else []
+    unseen = len(np.setdiff1d(annotations.image_of, seen))
+    if not unseen or stored_turn(recipe.loader, "JPEG", 6) == 1:
+        return []
+    text = (
+        f"{LOADER_NAMES[recipe.loader]} ignores EXIF orientations, and that of {count(unseen, 'image')} is "
+        "not in the labels, so no turn is applied. Audit names the images that have one: save the boxes of "
+        "each with its image."
+    )
+    return [Finding(text, "warning")]
+
+
+def _entries_of(photo: Photo, annotations: Annotations) -> list[int]:
+    names = annotations.image_names
+    named = [0] if len(names) == 1 else entries_named(names, photo.file_name) if photo.file_name else []
+    return named if len(named) == 1 and tuple(annotations.image_sizes[named[0]]) == photo.size else []
 
 
 def as_one_file(annotations: Annotations, format: BoxFormat) -> tuple[File, list[Finding]]:

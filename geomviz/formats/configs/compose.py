@@ -1,101 +1,108 @@
 """A torchvision `Compose` or `Weights.transforms()` as printed or as written in source. It is never run."""
 
-import ast
-import re
 from collections.abc import Iterator, Mapping
+from itertools import dropwhile
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.formats.configs.documents import ParsedConfig, naming
+from geomviz.core.words import listed
+from geomviz.formats.configs.documents import ParsedConfig, check_extent, naming
+from geomviz.formats.configs.python_values import Unknown
+from geomviz.formats.configs.transform_calls import CHAINS, FILTERS, PRESETS, Call, pipelines_in, steps_of
+from geomviz.recipes.config import MAX_RULES
 from geomviz.recipes.families.common import IMAGENET_MEAN, IMAGENET_STD
 from geomviz.recipes.families.torchvision import Compose, Resize
 
-_MAX_LENGTH = 8192
 _POSITIONAL = {
     "Resize": ("size", "interpolation", "max_size", "antialias"),
     "CenterCrop": ("size",),
     "Pad": ("padding", "fill", "padding_mode"),
-    "Normalize": ("mean", "std"),
+    "Normalize": ("mean", "std", "inplace"),
     "ToDtype": ("dtype", "scale"),
+    "ConvertImageDtype": ("dtype",),
 }
-_PRESETS = ("ImageClassification", "SemanticSegmentation", "ObjectDetection")
+_SAME_AS = {"MaybeToTensor": "ToTensor", "PILToTensor": "ToImage"}
 _IDLE = ("ToPureTensor", "RGB")
-_PILLOW_FILTERS = dict(enumerate(("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")))
-_REWRITES = (
-    (r"\r\n?", "\n"),
-    (r"#.*", ""),
-    (r"<function _?convert_\w*rgb at \w+>,?|\bMaybeConvertMode\(mode=RGB\),?", ""),
-    (r"\bMaybeToTensor\b", "ToTensor"),
-    (r"\bPILToTensor\b", "ToImage"),
-    (r"\bnearest-exact\b", "nearest_exact"),
-    (r"<(\w+\.\w+): [\w']+>", r"\1"),
-    (r"<class '[\w.]*\.(\w+)'>,?", r"\1("),
-    (r"\(\d+\): ", ""),
-    (r"(?<=[\w\]])[ \t]*\n\s*(?=\w+=)", ", "),
-    (r"\)\s+(?=[A-Za-z])", "), "),
-)
+_ALBUMENTATIONS = ("A", "alb", "albu", "albumentations")
+_PRINT = "Paste what print(transform) shows"
 Step = tuple[str, dict[str, Any]]
 
 
 def read_compose(values: Mapping[str, Any]) -> ParsedConfig:
     text = str(values["Compose"])
-    parsed = ParsedConfig.of_chain(Compose, _steps(_outermost(text)))
+    found = pipelines_in(text)
+    pipeline = _for_inference(found)
+    parsed = ParsedConfig.of_chain(Compose, _steps(pipeline))
+    if len(found) > 1:
+        parsed.note(f"Of its {len(found)} transforms, that of line {pipeline.line} alone has no random step.")
     assert isinstance(parsed.config, Compose)
     on_pillow = (step for step, form in parsed.config.steps() if form == "Pillow")
     if "antialias=False" in text and any(isinstance(step, Resize) for step in on_pillow):
         parsed.note("antialias=False has no effect on a Pillow image, which is what is shown.", "warning")
-    if "ObjectDetection" in text:
+    if pipeline.name == "ObjectDetection":
         parsed.note(
             "This transform only makes a tensor. torchvision's detectors resize and normalise it inside the "
             "model, as print(model.transform) shows.",
             "warning",
         )
-    if "tensor([" in text:
+    if "=tensor([" in text:
         parsed.note(
             "A printed tensor has four decimals, so mean and std may be rounded.", about="Normalize.mean"
         )
     return parsed
 
 
-def _outermost(text: str) -> ast.expr:
-    if len(text) > _MAX_LENGTH:
-        raise InputError("It is too long to be a printed Compose. Paste only that.")
-    for pattern, replacement in _REWRITES:
-        text = re.sub(pattern, replacement, text)
-    if function := re.search(r"<function ([^\s>]+)", text):
-        raise InputError(f"geomviz cannot know what the function {quoted(function[1])} does. Leave it out.")
-    if not (start := re.search(rf"\b(Compose|Sequential|{'|'.join(_PRESETS)}) ?\(", text)):
+def _for_inference(found: list[Call]) -> Call:
+    if not found:
         raise InputError("Its numbers are inside torchvision. Paste what print(weights.transforms()) shows.")
-    try:
-        outer = ast.parse(text[start.start() :]).body[0]
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    if any(call.module in _ALBUMENTATIONS for call in found):
         raise InputError(
-            "It cannot be read as a Compose. Paste all of what print(transform) shows."
-        ) from error
-    if not (isinstance(outer, ast.Expr) and isinstance(outer.value, ast.Call)):
-        raise InputError("It must hold one Compose, with the transforms inside it.")
-    return outer.value
+            "This Compose is albumentations', whose steps differ from torchvision's. Measure it: from the "
+            "command line, name a function that calls it as py:FILE:NAME."
+        )
+    fixed = [call for call in found if not any("Rand" in getattr(one, "name", "") for one in _flat(call))]
+    if len(chosen := fixed or found) > 1:
+        lines = listed([str(call.line) for call in chosen], 5)
+        raise InputError(f"It holds several transforms, at lines {lines}. Paste only the one for inference.")
+    return chosen[0]
 
 
-def _steps(node: ast.expr) -> Iterator[Step]:
-    if not isinstance(node, ast.Call):
-        raise InputError(f"{quoted(_last_name(node))} is not a call of a transform. Write it out.")
-    if (name := _last_name(node.func)) in ("Compose", "Sequential"):
-        for arg in (*node.args, *(keyword.value for keyword in node.keywords)):
-            for item in arg.elts if isinstance(arg, ast.List) else [arg]:
-                yield from _steps(item)
-    elif name in (*Compose.kinds, *_PRESETS, "ConvertImageDtype"):
-        with naming(name):
-            yield from _spelt_out(name, node)
-    elif name not in _IDLE:
-        yield name, {}
+def _flat(pipeline: Call) -> list[Any]:
+    """Its steps, with those of the chains among them."""
+    steps: list[Any] = []
+    waiting = [pipeline]
+    for _ in range(4 * MAX_RULES):
+        if not waiting:
+            return steps
+        if isinstance(step := waiting.pop(), Call) and step.name in CHAINS:
+            waiting += reversed(steps_of(step))
+        else:
+            steps.append(step)
+    raise InputError(f"It has too many steps. The limit is {MAX_RULES}.")
 
 
-def _spelt_out(name: str, call: ast.Call) -> list[Step]:
-    name, given = ("ToDtype", {"scale": True}) if name == "ConvertImageDtype" else (name, {})
-    arguments: dict[str, Any] = given | _arguments(name, call)
-    if name in _PRESETS:
+def _steps(pipeline: Call) -> Iterator[Step]:
+    """ToPILImage at the start gives the Pillow image from which geomviz starts anyway."""
+    calls = _flat(pipeline)
+    if strays := [step for step in calls if not isinstance(_known("A step", step), Call)]:
+        raise InputError(f"{quoted(strays[0])} is not a call of a transform. {_PRINT}.")
+    # A printed ToDtype hides its type. Of several, torchvision's own examples have uint8 in all but the last.
+    to_bytes = [call for call in calls if call.name == "ToDtype"][:-1]
+    for call in dropwhile(lambda call: call.name == "ToPILImage", calls):
+        if call in to_bytes and not call.arguments and "dtype" not in call.named:
+            continue
+        if (name := _SAME_AS.get(call.name, call.name)) in (*Compose.kinds, *PRESETS, "ConvertImageDtype"):
+            with naming(name):
+                yield from _spelt_out(name, _arguments(call))
+        elif name not in _IDLE:
+            yield name, {}
+
+
+def _spelt_out(name: str, arguments: dict[str, Any]) -> list[Step]:
+    if name in PRESETS:
         return _of_weights(name, arguments)
+    if name == "ConvertImageDtype":
+        name, arguments = "ToDtype", {"scale": True, **arguments}
     if (dtype := arguments.pop("dtype", "float32")) not in ("float32", "float", "uint8"):
         raise InputError(f"Its dtype is {quoted(dtype)}. geomviz models float32.")
     return [] if dtype == "uint8" else [(name, arguments)]
@@ -114,31 +121,31 @@ def _of_weights(name: str, given: Mapping[str, Any]) -> list[Step]:
     return [*steps, ("ToTensor", {}), ("Normalize", values)]
 
 
-def _arguments(name: str, call: ast.Call) -> dict[str, Any]:
-    nodes = dict(zip(_POSITIONAL.get(name, ()), call.args, strict=False))
-    nodes |= {str(keyword.arg): keyword.value for keyword in call.keywords if keyword.arg != "inplace"}
-    for key in _POSITIONAL.get(name, ()):
-        if key in ("size", "mean", "std", "padding") and key not in nodes:
-            raise InputError(f"It has no {key}. Paste all of what print(transform) shows.")
-    given = {key: _value(node) for key, node in nodes.items()}
-    if isinstance(number := given.get("interpolation"), int):
-        given["interpolation"] = _PILLOW_FILTERS.get(number, number)
+def _arguments(call: Call) -> dict[str, Any]:
+    keys = _POSITIONAL.get(call.name, ())
+    if len(call.arguments) > len(keys):
+        raise InputError(f"It has more arguments than torchvision's takes. {_PRINT}.")
+    given = dict(zip(keys, call.arguments, strict=False)) | call.named
+    given.pop("inplace", None)
+    if "max_size" in given:
+        given.setdefault("size", None)  # which v2 does not print
+    check_extent(given)
+    for key in keys:
+        if key in ("size", "mean", "std", "padding") and key not in given:
+            raise InputError(f"It has no {key}. {_PRINT}, in full.")
+    for key, value in given.items():
+        items = [_known(key, item) for item in (value if isinstance(value, list | tuple) else [value])]
+        given[key] = items[0] if len(items) == 1 else items
+    if given.get("interpolation") in range(6):
+        given["interpolation"] = FILTERS[int(given["interpolation"])]
     if given.get("antialias", True) in (None, "warn"):  # as older versions print it; on a tensor it is off
         given["antialias"] = False
     return given
 
 
-def _value(node: ast.expr) -> Any:
-    if isinstance(node, ast.Name | ast.Attribute):
-        return _last_name(node)
-    if isinstance(node, ast.Call) and _last_name(node.func) == "tensor" and node.args:
-        node = node.args[0]
-    try:
-        value = ast.literal_eval(node)
-    except (ValueError, TypeError, RecursionError, OverflowError) as error:
-        raise InputError("An argument is not a plain value. Write it out in numbers.") from error
-    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
-
-
-def _last_name(node: ast.expr) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else "?"
+def _known(what: str, value: Any) -> Any:
+    if isinstance(value, Unknown):
+        raise InputError(
+            f"{what}, from {value.place}, cannot be worked out without running it. {_PRINT}, or write it out."
+        )
+    return value

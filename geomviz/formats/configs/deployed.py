@@ -17,7 +17,8 @@ _PADDLEX_WIDEST, _PADDLEX_LONGEST = 3200, 4000
 
 
 def read_open_clip(values: Mapping[str, Any]) -> ParsedConfig:
-    """open_clip_config.json, or only its model_cfg. The model's image_size beats the other block's size."""
+    """open_clip_config.json, or one of its blocks. The model's image_size beats the other block's size."""
+    values = {"preprocess_cfg": values} if "resize_mode" in values else values
     model, given = section(values, "model_cfg") or values, section(values, "preprocess_cfg")
     vision, parsed = section(model, "vision_cfg"), ParsedConfig(OpenClip())
     size = vision.get("image_size") if vision else given.get("size")

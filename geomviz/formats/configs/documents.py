@@ -15,7 +15,7 @@ from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.core.words import byte_size
 from geomviz.recipes.config import Chain, ProcessorConfig
-from geomviz.recipes.recipe import Note, Origin
+from geomviz.recipes.origins import Note, Origin
 
 MAX_CONFIG_BYTES = 8 * 2**20
 _MAX_TEXT_LENGTH = 2**17
@@ -27,14 +27,17 @@ _ONNX = re.compile(rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
 _OPENMMLAB = r"""(?m)^[ \t]*(_base_|\w*pipeline|\w+_dataloader|model) *= *([\[('"]|dict\()"""
 _TORCHVISION = (
     r"[^:{]{0,400}?\b(Compose|Sequential|ImageClassification|SemanticSegmentation|ObjectDetection)( ?\(|'>)"
+    r"|[^\n]{0,200}\.transforms\(\)\s*\Z"
 )
+_COMPOSE_FURTHER_ON = r"""(?m)^[^#\n]*(?<!["'])\bCompose\((\s*\[|\w+\)|\r?$)"""
+_NVINFER_KEYS = r"(?m)^[ \t]*(net-scale-factor|infer-dims)[ \t]*="
 
 
 @dataclass(frozen=True, eq=False)
 class Document:
     file: File
     values: Mapping[str, Any]
-    """For a printed `Compose`, its text under that key; for Python source, under `PYTHON`."""
+    """For a `Compose`, its text under that key; for other Python source, under `PYTHON`."""
 
     @property
     def name(self) -> str:
@@ -108,12 +111,16 @@ def parse(file: File) -> Document:
             if start := re.match(r"\s*(\w+\s*)?(?=\{)", text):
                 body = text[start.end() :]
                 values = _printed_dict(body) if re.match(r"\{\s*'", body) else _json(body)
-            elif re.match(_TORCHVISION, text) or re.fullmatch(r"[^\n]{0,200}\.transforms\(\)\s*", text):
-                values = {"Compose": text}
-            elif file.name.lower().endswith(".py") or re.search(_OPENMMLAB, text):
+            elif re.search(_OPENMMLAB, text):
+                values = {PYTHON: dedent(_short(text, "Python"))}
+            elif re.match(_TORCHVISION, text) or re.search(_COMPOSE_FURTHER_ON, text):
+                values = {"Compose": _short(text, "Python")}
+            elif file.name.lower().endswith(".py"):
                 values = {PYTHON: dedent(_short(text, "Python"))}
             elif re.search(r"(?m)^[ \t]*\[(property|primary-gie)\]", text):
                 values = _ini(text)
+            elif re.search(_NVINFER_KEYS, text):  # TAO's export writes the keys without their group
+                values = _ini(text, "[property]")
             else:
                 values = _yaml(text)
         except RecursionError as error:
@@ -141,14 +148,14 @@ def _short(text: str, language: str) -> str:
     return text
 
 
-def _ini(text: str) -> dict[str, dict[str, str]]:
+def _ini(text: str, *heading: str) -> dict[str, dict[str, str]]:
     import configparser
 
     parser = configparser.ConfigParser(strict=False, interpolation=None, inline_comment_prefixes="#")
     try:
-        parser.read_file(line.strip() for line in _short(text, "INI").splitlines())
+        parser.read_file(line.strip() for line in (*heading, *_short(text, "INI").splitlines()))
     except configparser.ParsingError as error:
-        line = getattr(error, "lineno", None) or error.errors[0][0]
+        line = (getattr(error, "lineno", None) or error.errors[0][0]) - len(heading)
         raise InputError(
             f"Line {line} is not a [group], a key=value in one, or a comment. Correct it."
         ) from error

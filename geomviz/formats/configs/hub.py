@@ -16,7 +16,8 @@ from geomviz.formats.configs.documents import MAX_CONFIG_BYTES
 from geomviz.formats.configs.read import CODE_AND_WEIGHTS
 
 _NAME = r"\w[\w.-]{0,95}"
-_REVISION = rf"(?P<revision>refs/(?:pr|convert)/\w+|{_NAME})"
+_REVISION = rf"(?P<revision>refs/(?:pr|convert)/\w+|{_NAME}(?:%2F{_NAME}){{0,4}})"
+"""Any other slash in a branch's name is escaped, as in the Hub's URLs."""
 _PATH = r"(?P<path>(?:/\w[\w.+ -]{0,199}){0,8})/?"
 _ID = re.compile(rf"(?P<hf>hf://|hf(?:[-_]hub)?:)?(?P<id>{_NAME}/{_NAME})(?:@{_REVISION})?{_PATH}", re.ASCII)
 _URL = re.compile(
@@ -41,19 +42,17 @@ class HubPlace:
     @classmethod
     def of(cls, text: str) -> Self | None:
         """None for text that is not on the Hub, or is likelier the path of a file."""
-        text = unquote(text.strip())
+        text = "%2F".join(map(unquote, re.split("%2[Ff]", text.strip())))
         if not (match := _URL.fullmatch(text) or _ID.fullmatch(text)):
             return None
         path = (match["path"] or "").lstrip("/")
         like_a_path = path or match["id"].lower().endswith((*SUFFIXES, *CODE_AND_WEIGHTS))
         if like_a_path and not (match["hf"] or match["revision"]):
             return None
-        folder, name = posixpath.split(path)
+        revision, (folder, name) = match["revision"] and unquote(match["revision"]), posixpath.split(path)
         if name.endswith(SUFFIXES) and name not in _USUAL:
-            return cls(match["id"], match["revision"], folder, name)
-        return cls(
-            match["id"], match["revision"], folder if name.endswith((*_USUAL, *_OTHER_FILES)) else path
-        )
+            return cls(match["id"], revision, folder, name)
+        return cls(match["id"], revision, folder if name.endswith((*_USUAL, *_OTHER_FILES)) else path)
 
     def __str__(self) -> str:
         revision = f"@{self.revision}" if self.revision else ""

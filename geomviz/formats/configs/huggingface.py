@@ -15,7 +15,7 @@ from geomviz.recipes.config import Family
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.common import IMAGENET_MEAN, square
 from geomviz.recipes.families.registry import BASES, FAMILIES, family_named
-from geomviz.recipes.recipe import CLASS_KEY
+from geomviz.recipes.origins import CLASS_KEY
 
 _FOREIGN = {
     "MlcPhi3V",

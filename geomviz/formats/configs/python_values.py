@@ -1,4 +1,4 @@
-"""The variables of a Python config in OpenMMLab's style, worked out from its syntax tree. Nothing is run.
+"""The variables of a Python config, such as OpenMMLab's, worked out from its syntax tree. Nothing is run.
 
 What cannot be worked out becomes an `Unknown`, which matters only if a value that is needed holds it.
 """
@@ -66,12 +66,15 @@ class Evaluator:
     def variables(self, file: str, tree: ast.Module, base: dict[str, Any]) -> dict[str, Any]:
         """The file's own variables merged into `base`, which its statements may also change."""
         self._file, self._names = file, {BASE: base}
-        for node in tree.body:
+        self._run_all(tree.body)
+        return dict(self._merged(base, {key: value for key, value in self._names.items() if key != BASE}))
+
+    def _run_all(self, statements: list[ast.stmt]) -> None:
+        for node in statements:
             try:
                 self._run(node)
             except _FAILURES:
                 self._forget(node)
-        return dict(self._merged(base, {key: value for key, value in self._names.items() if key != BASE}))
 
     def _spend(self, steps: int = 1) -> None:
         self._steps += steps

@@ -15,7 +15,8 @@ from geomviz.formats.configs.huggingface import read_huggingface
 from geomviz.formats.configs.onnx import read_onnx
 from geomviz.formats.configs.openmmlab import heir_first, read_openmmlab
 from geomviz.formats.pipelines import FORMAT, pipeline_of
-from geomviz.recipes.recipe import CLASS_KEY, Recipe
+from geomviz.recipes.origins import CLASS_KEY
+from geomviz.recipes.recipe import Recipe
 
 Kind = Literal[
     "pipeline",
@@ -81,6 +82,8 @@ def kind_of(document: Document) -> Kind:
         return "processor"
     if "primary-gie" in values or any("-" in str(key) for key in section(values, "property")):
         return "deepstream"
+    if {"resize_mode", "fill_color"} <= values.keys():  # a printed preprocess_cfg
+        return "open_clip"
     for kind, signs in _SIGNS:
         if signs & values.keys():
             return kind

@@ -19,7 +19,8 @@ from geomviz.measuring.inference.judge import Draw, Judge
 from geomviz.measuring.inference.search import NEAR_TYPES, candidates
 from geomviz.measuring.measurement import Measurement
 from geomviz.measuring.probes import Size
-from geomviz.recipes.recipe import ANY_KEY, Note, Recipe
+from geomviz.recipes.origins import ANY_KEY, Note
+from geomviz.recipes.recipe import Recipe
 
 _FIRST = ((877, 533), (333, 517), (97, 61), (701, 1103), (1301, 397), (173, 641), (41, 53))
 _MOST_SEARCHES = 12

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any, ClassVar, Literal
 
 from geomviz.core.errors import InputError
@@ -38,7 +39,7 @@ def _sides(name: str, size: Size) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Resize(Settings):
-    size: Size = length(256, "The short side, or height and width.")
+    size: Size | None = length(256, "The short side, or height and width. Unset, max_size decides.")
     max_size: int | None = length(None, "Limit of the long side.", advanced=True)
     interpolation: Literal[Interpolation, "nearest_exact"] = setting("bilinear", "The filter.", advanced=True)
     antialias: bool = setting(True, "Antialias a tensor. A Pillow image always is.", advanced=True)
@@ -54,6 +55,10 @@ class Resize(Settings):
         return f"{'torch' if form == 'uint8' else 'float'}-{name if self.antialias else name[2:]}"
 
     def rule(self) -> Rule:
+        if self.size is None:
+            if not self.max_size:
+                raise InputError("Resize has neither size nor max_size. Give one.")
+            return Fit(self.max_size, self.max_size, "down", at_least_one=False, other_side="product")
         sides = _sides("Resize", self.size)
         if self.max_size and (len(sides) == 2 or self.max_size <= sides[0]):
             raise InputError("torchvision takes Resize.max_size only with a single size, and larger than it.")
@@ -166,9 +171,15 @@ class Compose(Chain[Settings]):
     def findings(self) -> Iterator[Finding]:
         if self.output().resampler == "opencv-nearest":
             yield Finding("At some sizes, torch's nearest filter takes the pixel next to the one shown.")
-        if self.output().resampler.startswith("float") and len([*self.rules()]) > 1:
+        in_floats = (step for step, form in self.steps() if form not in ("Pillow", "uint8"))
+        after_resize = [*dropwhile(lambda step: not isinstance(step, Resize), in_floats)][1:]
+        if any(
+            isinstance(s, Resize) or getattr(s, "padding_mode", "constant") != "constant"
+            for s in after_resize
+        ):
             yield Finding(
-                "It resizes floats. Between steps geomviz keeps 8 bits, so the tensor is approximate."
+                "It resizes floats, and then resizes or extends them. Between those steps geomviz keeps 8 "
+                "bits, so the tensor is approximate."
             )
 
 

@@ -116,6 +116,16 @@ def test_paddles_other_inputs(model, size, inputs):
     assert any("scale_factor" in finding.text for finding in report.result.findings) == bool(inputs)
 
 
+def test_taos_nvinfer_keys_need_no_group():
+    bare, whole = load(NVINFER.replace("[property]\n", "")), load(NVINFER)
+    assert (bare.rules, bare.output) == (whole.rules, whole.output)
+
+
+def test_a_printed_preprocess_cfg():
+    recipe = load("{'size': (64, 96), 'mode': 'RGB', 'resize_mode': 'squash', 'fill_color': 0}")
+    assert (recipe.family, recipe.tensor((50, 50)).shape) == ("OpenClip", (3, 64, 96))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -123,6 +133,7 @@ def test_paddles_other_inputs(model, size, inputs):
         (NVINFER.replace("format=1", "format=2"), "RGB and BGR"),
         (NVINFER.replace("offsets=10;20;30", "mean-file=mean.ppm"), "mean-file"),
         (NVINFER.replace("offsets=", "offsets "), "Line 4"),
+        ("infer-dims=3;8;8\noffsets 1", "Line 2"),
         ("[primary-gie]\nconfig-file=pgie.txt", "config-file names"),
         ("[property]\nnetwork-input-shape=1;3;64;64", "nvdspreprocess"),
         ("PreProcess:\n  transform_ops:\n  - SVTRRecResizeImg: null", "step 'SVTRRecResizeImg'"),
