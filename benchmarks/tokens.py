@@ -22,4 +22,6 @@ def tokens() -> Row:
 
     our_time, their_time = median_seconds(ours, theirs, repeats=3)
     np.testing.assert_array_equal(answers["ours"], answers["theirs"])
-    return Row("tokens", their_time / our_time, 50, 150, f"{our_time * 1e3:.0f} ms against {their_time:.1f} s")
+    return Row(
+        "tokens", their_time / our_time, 50, 150, f"{our_time * 1e3:.0f} ms against {their_time:.1f} s"
+    )

@@ -129,26 +129,21 @@ def _from_elsewhere(model: PathLike, overrides: dict[str, Any]) -> Recipe:
     from geomviz.formats.configs.hub import HubPlace
     from geomviz.formats.configs.read import read_configs
 
-    name = os.fspath(model)
+    name, hub = os.fspath(model), ""
     if os.path.lexists(name):
         return read_configs(files_at(Path(name)), overrides, name)
     if isinstance(model, str):
         if name.strip().lower() in PRESETS:
             return preset(name.strip().lower(), **overrides)
         is_hub = HubPlace.of(name) or name.strip().startswith(("hf:", "https://", "http://"))
-        if is_hub and not os.path.lexists(name.partition("/")[0]):
+        is_local = os.path.lexists(name.partition("/")[0])
+        if is_hub and not is_local:
             return hub_recipe(name, True, **overrides)
         if not any(sign in name for sign in ("/", os.sep, ".json", ".yml", ".yaml", ".txt", ".py", ".onnx")):
             raise unknown("model", name, PRESETS)
-        if (
-            not Path(name).suffix
-            and HubPlace.of(f"hf:{name}")
-            and not os.path.lexists(name.partition("/")[0])
-        ):
-            raise InputError(
-                f"There is no folder {name}. Check the path. For one on the Hub, write hf:{name}."
-            )
-    raise InputError(f"There is no file or folder {quoted(name, 200)}.{_nearest_beside(Path(name))}")
+        if not (Path(name).suffix or is_local) and HubPlace.of(f"hf:{name}"):
+            hub = f" For a folder on the Hub, write hf:{name}."
+    raise InputError(f"There is no file or folder {quoted(name, 200)}.{_nearest_beside(Path(name))}{hub}")
 
 
 def _nearest_beside(path: Path) -> str:

@@ -46,7 +46,7 @@ def load(text, name="pasted"):
         f"def build():\n    return T.Compose([{STEPS}])",
         f"T.Compose([T.ToPILImage(), {STEPS}])",
         f'T.Compose([T.Lambda(lambda im: im.convert("RGB") if im.mode != "RGB" else im), {STEPS}])',
-        f"T.Compose([{STEPS.replace(NORMALIZE, 'T.Normalize(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)')}])",
+        f"T.Compose([{STEPS}])".replace(NORMALIZE, "Normalize(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)"),
         f"T.Compose([{STEPS.replace('([0.485, 0.456, 0.406]', '(np.array([0.485, 0.456, 0.406])')}])",
         f"tf = {{'train': T.Compose([T.RandomCrop(9)]),\n 'val': T.Compose([{STEPS}])}}",
         SCRIPT,
