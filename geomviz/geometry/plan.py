@@ -66,6 +66,7 @@ class Plan:
         token_cell: Width and height of the part of a tile that becomes one token or patch.
         remarks: What `findings` and `refusal` put in words.
         slots: Where a batch is padded with views of zeros: how many views that makes.
+        room: Where the views of a batch differ in size: the largest width and height among them.
         deferred: Gives further remarks, which cost more than a sweep should pay for.
         slicing: If the model is sliced: `split` then cuts the slices, and `overview` is the whole image.
 
@@ -85,6 +86,7 @@ class Plan:
     token_cell: tuple[float, float] | None = None
     remarks: tuple[Remark, ...] = ()
     slots: Ints | None = None
+    room: Pair | None = None
     deferred: "Callable[[Plan], Iterable[Remark]] | None" = field(default=None, repr=False)
     slicing: Passes | None = None
 

@@ -8,7 +8,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.geometry.boxes import clipped, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.stages import Resize, Stage
+from geomviz.geometry.stages import Pair, Resize, Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +65,14 @@ def tile_sizes(plan: Plan, row: int = 0) -> list[tuple[int, int]]:
     if isinstance(last := plan.tiles.primitive, Resize) and last.each:
         return [size.at(row) for size in last.each]
     return [plan.tiles.size.at(row)] * int(plan.grid[row].prod())
+
+
+def largest_view(plan: Plan) -> Pair:
+    """The largest width and the largest height among each row's views."""
+    last = plan.tiles.primitive
+    sizes = [size.stacked() for size in (isinstance(last, Resize) and last.each) or [plan.tiles.size]]
+    sizes += [plan.overview.stage.size.stacked() * plan.overview.rows[:, None]] if plan.overview else []
+    return Pair(*np.max(sizes, axis=0).T)
 
 
 def view_counts(plan: Plan) -> Ints:

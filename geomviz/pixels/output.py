@@ -13,7 +13,7 @@ from geomviz.core.limits import MAX_IMAGE_PIXELS, MAX_TENSOR_BYTES, check_image_
 from geomviz.core.settings import Settings, setting
 from geomviz.core.words import byte_size
 from geomviz.geometry.plan import Overview, Plan
-from geomviz.geometry.rules.draft import Draft, length
+from geomviz.geometry.rules.draft import MAX_SIDE, Draft, length
 from geomviz.geometry.stages import Resampler, Resize
 from geomviz.geometry.views import passes, view_sizes
 from geomviz.pixels import opencv
@@ -50,6 +50,13 @@ class Output(Settings):
         "float32", "bfloat16 values come in a float32 array, as numpy has no such type.", advanced=True
     )
     slots: int = setting(0, "Zeros fill up to this many views, or patches.", low=0, advanced=True)
+    room: tuple[int, int] = setting(
+        (0, 0),
+        "With stacking padded, the least width and height of a view.",
+        low=0,
+        high=MAX_SIDE,
+        advanced=True,
+    )
     patch: int = length(14, "Side of a patch, for the packings that have them.", advanced=True)
     merge: int = setting(1, "Patches along a side of a merged block.", low=1, high=64, advanced=True)
     frames: int = setting(1, "Copies in time of each merged patch.", low=1, high=64, advanced=True)
@@ -73,8 +80,12 @@ class Output(Settings):
         return red, green, blue
 
     def for_batch(self, plan: Plan, row: int = 0) -> "Output":
-        """With room for the views of zeros that a row's batch adds."""
-        return self if plan.slots is None else replace(self, slots=max(self.slots, int(plan.slots[row])))
+        """With room for the zeros that a row's batch adds."""
+        if plan.slots is None:
+            return self
+        room = plan.room.at(row) if plan.room and self.stacking == "padded" else (0, 0)
+        least = max(self.room[0], room[0]), max(self.room[1], room[1])
+        return replace(self, slots=max(self.slots, int(plan.slots[row])), room=least)
 
     def held(self, plan: Plan) -> Plan:
         """The plan of only those views that the tensor holds."""
@@ -171,7 +182,7 @@ class Output(Settings):
                 return len(sizes), max([self.slots, *(w * h // area for w, h in sizes)]), 3 * area
             case "patch-strip":
                 return 1, 3, self.patch, patches * self.patch
-        width, height = map(max, zip(*sizes, (0, 0), strict=True))
+        width, height = map(max, zip(*sizes, self.room if self.stacking == "padded" else (0, 0), strict=True))
         axes = {"1": 1, "N": max(len(sizes), self.slots), "C": 3, "H": height, "W": width}
         return tuple(axes[axis] for axis in self.packing)
 

@@ -13,7 +13,7 @@ from geomviz.geometry.rules.batches import Batches
 from geomviz.geometry.rules.draft import Draft
 from geomviz.geometry.rules.windows import Pad, PadToBatch
 from geomviz.geometry.stages import Either, Formula
-from geomviz.geometry.views import view_counts
+from geomviz.geometry.views import largest_view, view_counts
 from geomviz.pixels.decode import parse_size
 from geomviz.pixels.output import Output
 
@@ -83,11 +83,18 @@ def batch_remarks(plan: Plan, alone: Plan, others: int) -> Iterator[Remark]:
     padded = (plan.canvas.size.stacked() != alone.canvas.size.stacked()).any(axis=1)
     views = view_counts(plan)
     slots = views if plan.slots is None else plan.slots
+    own = largest_view(plan)
+    room = plan.room or own
+    filled = Either(
+        slots > views, "views of zeros fill its {views} up to {slots}", "it is as it would be alone"
+    )
+    widened = (room.stacked() != own.stacked()).any(axis=1)
     outcome = Either(
         padded,
         "it is padded to {canvas}; alone it would be {alone}",
-        Either(slots > views, "views of zeros fill its {views} up to {slots}", "it is as it would be alone"),
+        Either(widened, "zeros pad each view to {room}; alone they would be {own}", filled),
     )
     values = {"canvas": plan.canvas.size, "alone": alone.canvas.size, "views": views, "slots": slots}
+    values |= {"room": room, "own": own}
     text = f"In a batch of {others + 1:,}, {{outcome}}. The tensor here is this image's part of the batch."
     yield Remark(~plan.refused, Formula(text, values | {"outcome": outcome}), "note")

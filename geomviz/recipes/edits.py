@@ -61,4 +61,5 @@ def as_same_model(edited: "Recipe", model: "Recipe") -> "Recipe":
         preset=model.preset,
         base_family=model.base_family,
         slices=model.slices,
+        batch=model.batch,
     )

@@ -206,7 +206,9 @@ PRESETS: Mapping[str, Preset] = {
         "torchvision",
         {"Resize": {"size": 256}, "CenterCrop": {"size": 224}, "ToTensor": {}, "Normalize": _IMAGENET_STEP},
     ),
-    "donut": _reader("Fitted and centred on a page of 1920×2560", "Donut", checked=False),
+    "donut": _reader(
+        "Donut for DocVQA: fitted and centred on 1920×2560, never turned", "Donut", checked=False
+    ),
     "layoutlmv3": _reader("Squashed to 224", "LayoutLMv3", {"patch_size": 16}),
     "paddleocr-vl": _reader(
         "A token for each 28×28, up to 2.8 megapixels",

@@ -30,3 +30,18 @@ def test_a_saved_tensor_comes_with_this_images_difference(tmp_path):
     assert any("by up to 0.008" in text and "torch-bilinear" in text for text in findings)
     flat = gv.crops(np.full((48, 64, 3), 90, np.uint8), "vit").result
     assert backend_of(flat.recipe).sentence(flat.photo).endswith("gives the same.")
+
+
+def test_a_crop_that_pads_an_odd_margin_moves_the_picture():
+    """Of 33 rows of padding, Pillow's backend puts 17 above and torchvision's 16."""
+    settings, white = (
+        {"size": {"shortest_edge": 191}, "crop_size": 224},
+        np.full((191, 300, 3), 255, np.uint8),
+    )
+    result = gv.crops(white, "clip", settings=settings).result
+    backend = backend_of(result.recipe)
+    tensors = result.recipe.tensor(white), backend.on_torchvision().tensor(white)
+    assert [int(tensor[0, 0, :, 0].argmax()) for tensor in tensors] == [17, 16]
+    assert result.headline()[-1].detail.endswith("a pixel further up or left")
+    assert "transformers-fast" in backend.sentence(result.photo)
+    assert "differs by up to" in beside_the_tensor("clip", size={"shortest_edge": 192}, crop_size=224)

@@ -21,6 +21,7 @@ OTHERS = [(150, 420), (97, 101)]
         ("mistral-small-3.1", {}, OTHERS, (1, 3, 420, 336)),
         ("vit", {"size": {"shortest_edge": 64}, "do_pad": True}, OTHERS, (1, 3, 179, 85)),
         ("idefics3", {}, OTHERS, (1, 17, 3, 364, 364)),
+        ("idefics2", {}, OTHERS, (1, 5, 3, 420, 378)),
         ("yolo-pt", {}, OTHERS, (1, 3, 640, 640)),
         ("yolo-pt", {}, [(320, 240)], (1, 3, 480, 640)),
         ("yolo-pt", {}, [(640, 480)], (1, 3, 640, 640)),
@@ -33,7 +34,7 @@ def test_the_batch_sets_the_shape(model, settings, others, shape):
     assert all(finding.level != "fault" for finding in result.findings)
 
 
-@pytest.mark.parametrize("model", ["detr", "pixtral", "idefics3"])
+@pytest.mark.parametrize("model", ["detr", "pixtral", "idefics3", "idefics2"])
 def test_the_padding_is_zeros_and_costs_no_tokens(model):
     alone = gv.load_recipe(model)
     batched = alone.in_batch(OTHERS)
@@ -41,6 +42,17 @@ def test_the_padding_is_zeros_and_costs_no_tokens(model):
     more = [(0, after - before) for before, after in zip(small.shape, large.shape, strict=True)]
     np.testing.assert_array_equal(large, np.pad(small, more))
     assert batched.plan_one((320, 240)).tokens == alone.plan_one((320, 240)).tokens
+
+
+def test_quarters_are_padded_to_the_largest_view_of_the_batch():
+    findings = gv.crops("320x240", "idefics2", batch=OTHERS).result.findings
+    assert any("each view to 378×420; alone they would be 378×378" in one.text for one in findings)
+
+
+def test_the_batch_outlasts_an_edit():
+    detr = gv.load_recipe("detr").in_batch([(480, 640)])
+    for edited in (detr.with_rules(detr.rules), detr.with_settings(**{"output.channel_order": "BGR"})):
+        assert edited.shape(edited.plan_one((640, 480))) == (1, 3, 1066, 1066)
 
 
 def test_each_row_is_padded_to_its_own_batch_and_not_to_a_refused_row():

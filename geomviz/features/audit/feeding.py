@@ -12,7 +12,7 @@ from geomviz.formats.boxes.wording import MOST_NAMED, first_few
 from geomviz.formats.dataset import Dataset
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.turning import after_turns, turned_sizes
-from geomviz.geometry.views import view_counts
+from geomviz.geometry.views import largest_view, view_counts
 from geomviz.pixels.loaders import BY_OPENCV, LOADER_NAMES, Loader, stored_turn
 from geomviz.recipes.recipe import Recipe
 
@@ -81,4 +81,5 @@ def batch_findings(result: AuditResult, recipe: Recipe) -> Iterator[Finding]:
 
 def _pixels(plan: Plan, recipe: Recipe) -> Ints:
     views = np.maximum(view_counts(plan) if plan.slots is None else plan.slots, recipe.output.slots)
-    return views * plan.tiles.size.x * plan.tiles.size.y
+    size = (plan.room or largest_view(plan)) if recipe.output.stacking == "padded" else plan.tiles.size
+    return views * size.x * size.y

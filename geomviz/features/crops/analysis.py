@@ -130,7 +130,9 @@ class Crops(Result):
             *metrics,
             Metric("Canvas", size_text(self.canvas), f"width × height; scale {' by '.join(scale)}"),
             Metric("Padding", padding, f"{kept} of the {'slice' if is_slice else 'image'} is kept"),
-            Metric("Tensor", f"[{', '.join(map(str, self.shape))}]", backend.brief() if backend else ""),
+            Metric(
+                "Tensor", f"[{', '.join(map(str, self.shape))}]", backend.brief(self.photo) if backend else ""
+            ),
         ]
 
     def numbers(self) -> Mapping[str, Any]:

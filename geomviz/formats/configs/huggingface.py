@@ -21,6 +21,8 @@ _FOREIGN = {
     "MlcPhi3V",
     *(name for name in FAMILIES if FAMILIES[name] in ("detection", "exported", "torchvision", "ultralytics")),
 }
+_REMOTE = ("Phi3V", "Phi4MM")
+"""The classes that are modelled from a repository's own code."""
 _STEMS = sorted({*FAMILIES, *ALIASES} - _FOREIGN - {*BASES})
 CLASSES = tuple(f"{stem}ImageProcessor" for stem in _STEMS)
 
@@ -100,6 +102,12 @@ def read_huggingface(
         )
     if not named:
         parsed.note(f"{source.name} names no class. By the model's config it is {stem}ImageProcessor.")
+    if (remote := section(values, "auto_map").get("AutoImageProcessor")) and stem not in _REMOTE:
+        parsed.note(
+            f"With trust_remote_code, the repository's own {quoted(remote)} runs. What is shown is "
+            f"transformers' {stem}ImageProcessor, which may differ. To be sure, measure that processor.",
+            "warning",
+        )
     _note_processor(parsed, family, values, processor is not None)
     if family.family == "Qwen2VL":
         _note_qwen(parsed, values)

@@ -36,8 +36,10 @@ class Batches:
         np.maximum.at(most, self.numbers[usable], own[usable])
         return np.where(usable, most[self.numbers], own)
 
-    def largest_size(self, draft: Draft) -> Pair:
-        return Pair(self.largest(draft, lambda one: one.size.x), self.largest(draft, lambda one: one.size.y))
+    def largest_size(self, draft: Draft, size: Callable[[Draft], Pair]) -> Pair:
+        return Pair(
+            self.largest(draft, lambda one: size(one).x), self.largest(draft, lambda one: size(one).y)
+        )
 
     def mixed(self, draft: Draft, size: Callable[[Draft], Pair]) -> Bools:
         """The rows in whose batch two images differ in `size`."""

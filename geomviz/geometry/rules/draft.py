@@ -97,6 +97,7 @@ class Draft:
         self.batches: Batches | None = None
         """None if each image goes to the model alone."""
         self.slots: Ints | None = None
+        self.room: Pair | None = None
         self.remarks: list[Remark] = []
         self.decisions: list[tuple[str, Formula]] = []
         self.grid: Grid | None = None
@@ -209,6 +210,7 @@ class Draft:
             self.token_cell,
             tuple(self.remarks),
             slots=self.slots,
+            room=self.room,
         )
 
     def _check_open(self) -> None:

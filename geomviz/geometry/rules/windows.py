@@ -9,8 +9,8 @@ from geomviz.core.arrays import Ints
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Draft, Rule, Wording, length
 from geomviz.geometry.rules.rounding import ROUND, ceil_divide
-from geomviz.geometry.stages import Either, Extension, Fill, PadOrCrop, Pair
-from geomviz.geometry.views import view_counts
+from geomviz.geometry.stages import Either, Extension, Fill, PadOrCrop, Pair, Resize
+from geomviz.geometry.views import largest_view, view_counts
 
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
@@ -131,10 +131,16 @@ class PadToBatch(_Padding):
             return
         if draft.canvas or draft.overview:
             draft.slots = draft.batches.largest(draft, lambda one: view_counts(one.plan()))
+            if isinstance(last := draft.current.primitive, Resize) and last.each:
+                draft.room = draft.batches.largest_size(draft, lambda one: largest_view(one.plan()))
             return
         counted = draft.token_cell, draft.token_parts  # this padding alone may follow them, as it costs none
         draft.token_cell, draft.token_parts = None, {}
-        self._pad(draft, draft.batches.largest_size(draft), "{after}, the batch's largest width and height,")
+        self._pad(
+            draft,
+            draft.batches.largest_size(draft, lambda one: one.size),
+            "{after}, the batch's largest width and height,",
+        )
         draft.token_cell, draft.token_parts = counted
 
 

@@ -162,6 +162,14 @@ def test_legacy_paddle_pads_to_its_fixed_shape():
     assert recipe.output.channel_order == "BGR"
 
 
+def test_a_repositorys_own_class_of_a_known_name_is_not_vouched_for():
+    def own(stem):
+        return load(image_config(stem, auto_map={"AutoImageProcessor": f"own.{stem}ImageProcessor"}))
+
+    assert "own 'own.SiglipImageProcessor' runs" in said(own("Siglip"))
+    assert "trust_remote_code" not in said(own("Phi3V"))
+
+
 def test_ultralytics_raises_imgsz_to_the_stride():
     assert canvas(load("imgsz: 500\nmode: train")) == (512, 512)
 

@@ -48,7 +48,9 @@ class Reference:
     def size(self) -> tuple[int, int]:
         """Of the first view, with any zeros that pad it to the others."""
         if self.account.output.stacking == "padded" and not self.has_patches:
-            width, height = map(max, zip(*view_sizes(self.account.plan), strict=True))
+            width, height = map(
+                max, zip(*view_sizes(self.account.plan), self.account.output.room, strict=True)
+            )
             return width, height
         return view_sizes(self.account.plan)[0]
 
