@@ -1,6 +1,7 @@
 """Record upstream's heads on seeded boxes: `python -m benchmarks.record_heads [SEED] [CASES] [FILE]`.
 
 It needs torchvision and Ultralytics. Their own assigners run, on the grids that their own backbones give.
+A second file, FILE_from_images, starts from source images and torchvision's own transform.
 """
 
 import json
@@ -75,6 +76,21 @@ def random_boxes(rng, size):
     return boxes[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
 
 
+def from_an_image(rng):
+    """Through the detectors' own transform too. Boxes on whole pixels tie, and some lie off the image."""
+    size = np.array([(640, 480), (500, 375), (333, 517), (1920, 1080), (37, 41)][rng.integers(5)])
+    beside = [[-20, -20, 50, 30], [*(size - 10), *(size + 90)], [size[0] + 1, 5, size[0] + 9, 25]]
+    corners = 3 * rng.integers(0, size // 4, (12, 2))
+    whole = np.hstack([corners, corners + 3 * rng.integers(1, 40, (12, 2))])
+    boxes = np.vstack([random_boxes(rng, size), whole, beside, [0, 0, *size]])
+    line = {"size": size.tolist(), "boxes": boxes.tolist()}
+    for head in TORCHVISION:
+        given = [torch.zeros(3, size[1], size[0])], [{"boxes": torch.tensor(boxes, dtype=torch.float32)}]
+        images, (target,) = network(head).transform(*given)
+        line[head] = torchvision_counts(head, target["boxes"], images.tensors.shape[:1:-1])[1].tolist()
+    return line
+
+
 def main(seed="0", cases="24", file="tests/vectors/heads.jsonl"):
     rng, lines = np.random.default_rng(int(seed)), []
     for _ in range(int(cases)):
@@ -89,6 +105,8 @@ def main(seed="0", cases="24", file="tests/vectors/heads.jsonl"):
             line[head] = {"grids": [one.shape[:1:-1] for one in maps], "counts": counts.tolist()}
         lines.append(json.dumps(line, separators=(",", ":")))
     Path(file).write_text("\n".join(lines) + "\n")
+    lines = [json.dumps(from_an_image(rng), separators=(",", ":")) for _ in range(int(cases) // 3)]
+    Path(file).with_stem(Path(file).stem + "_from_images").write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":

@@ -100,6 +100,14 @@ def pass_plans(plan: Plan) -> list[Plan]:
     return [*map(plan.slice, range(slices)), *(one for one, _ in whole)]
 
 
+def pass_mappings(plan: Plan, slices: Ints) -> PointMap:
+    """Of a plan of one size: from the source to the canvas of each slice named, or for -1 of the whole."""
+    if not plan.slicing:
+        return plan.mapping()
+    each = PointMap.of(offset=-tile_rectangles(plan)[:, :2]).then(plan.per_pass.mapping())
+    return PointMap.stacked([each, plan.mapping()]).take(slices)
+
+
 def _tiles(plan: Plan, row: int) -> list[View]:
     sizes, rectangles = tile_sizes(plan, row), tile_rectangles(plan, row)
     cut, last, ends = np.maximum(sides(rectangles), 1), plan.tiles.primitive, np.reshape(sizes, (-1, 2))

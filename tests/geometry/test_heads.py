@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import geomviz as gv
+from geomviz.features.pyramid.detection.placing import place
 from geomviz.geometry.heads import HEADS
 
 RECORDED = [
@@ -51,3 +52,11 @@ def test_the_quick_answer_for_a_data_set_is_that_of_each_box_alone(name):
 def test_the_input_of_torchvisions_detectors(size, resized, padded):
     plan = gv.load_recipe("fcos").plan_one(size)
     assert (plan.resized.at(0), plan.canvas.size.at(0)) == (resized, padded)
+
+
+@pytest.mark.parametrize("name", ["fcos", "retinanet", "faster-rcnn"])
+def test_from_the_source_image_through_torchvisions_own_transform(name):
+    for line in (Path(__file__).parents[1] / "vectors/heads_from_images.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        placed = place(gv.load_recipe(name).plan_one(case["size"]), HEADS[name], np.array(case["boxes"]))
+        assert placed.counts.tolist() == case[name]

@@ -18,7 +18,9 @@ from geomviz.formats.inputs import BoxesLike, described, load_inputs
 from geomviz.formats.models import ModelLike, optional_recipe
 from geomviz.geometry.buffer import Format
 from geomviz.geometry.heads import HeadName
+from geomviz.geometry.rules.draft import MAX_SIDE
 from geomviz.pixels.decode import ImageLike
+from geomviz.recipes.slices import short_way
 
 _acl = partial(Option, mode="image")
 
@@ -34,6 +36,8 @@ class _Features(_Either, total=False):
     model: ModelLike
     head: HeadName | None
     box: int | None
+    slice: int | None
+    overlap: float | None
     settings: Pairs
 
 
@@ -66,6 +70,8 @@ def pyramid(
     mode: Literal["features", "image"] | None = None,
     head: Annotated[HeadName | None, Option(mode="features")] = None,
     box: Annotated[int | None, Option(mode="features", low=1)] = None,
+    slice: Annotated[int | None, Option(mode="features", low=1, high=MAX_SIDE)] = None,
+    overlap: Annotated[float | None, Option(mode="features", low=0, high=1)] = None,
     levels: Annotated[int, _acl(low=1, high=MAX_PYRAMID_LEVELS)] = 5,
     scale: Annotated[Scale, _acl(low=0, high=16, check=not_zero)] = "half",
     view: Annotated[LevelView, _acl()] = "filtered",
@@ -90,6 +96,8 @@ def pyramid(
         mode: A detector's feature pyramid, or ACL's image pyramid. By default, the first if there is a model.
         head: Whose rules give boxes to levels. By default the model's own, where that is known.
         box: The box whose cells or anchors are shown, from 1. By default the one in most trouble.
+        slice: Run the model on square slices of this side, as SAHI cuts them. Short for slices.side.
+        overlap: The share of a slice's side that the next one repeats; by default 0.2.
         levels: How many levels, level 0 included.
         scale: From one level to the next: half, orb (2^-1/4) or any number.
         view: Draw the blurred levels, pixels dropped without the blur, or the detail that each step loses.
@@ -114,6 +122,7 @@ def pyramid(
         )
     recipe = optional_recipe(model if mode != "features" or model is not None else head or "yolo", settings)
     if recipe:
+        recipe = recipe.with_settings(**short_way(recipe.slices, slice, overlap))
         found = analyse_levels(load_inputs(image, described(boxes, names, read), recipe), recipe, head, box)
         return Report(found, partial(levels_scene, found))
     inputs = load_inputs(image, described(boxes, names, read))

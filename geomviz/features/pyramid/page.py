@@ -15,6 +15,7 @@ from geomviz.ui.call import Call
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
+from geomviz.ui.slices import adopt_short_way, slices_switch
 from geomviz.ui.widgets import Form, bound, switch
 
 _DETECTOR = "yolo"
@@ -29,7 +30,9 @@ def page() -> None:
     session = current()
     chosen = session.workspace.group("pyramid")
     if chosen.get("mode") not in _NAMES:  # the address then names it, so that the link outlasts the default
-        is_detector = "head" in chosen or (not chosen and head_of(ChosenModel("model", _DETECTOR).recipe()))
+        is_detector = chosen.keys() & {"head", "box", "slice"} or (
+            not chosen and head_of(ChosenModel("model", _DETECTOR).recipe())
+        )
         session.amend(
             session.workspace.with_settings("pyramid", {"mode": "features" if is_detector else "image"})
         )
@@ -41,8 +44,10 @@ def page() -> None:
         frame.settings(name for name in frame.form.declared if name != "mode")
         frame.show(frame.call(mode=None), scene=lambda report, width: pyramid_scene(report.result, width))
         return
+    adopt_short_way(frame.form)
     own = head_of(frame.model(default=_DETECTOR))
     with frame.controls:
+        slices_switch(ChosenModel("model", _DETECTOR))
         _choices(frame.form, own)
     box = frame.form["box"]
     call = frame.call(mode=None, box=box if box and box <= len(session.boxes) else None)

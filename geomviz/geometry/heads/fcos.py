@@ -25,6 +25,7 @@ class _Axes(NamedTuple):
 class Fcos(Head):
     title = "torchvision FCOS"
     strides = (8, 16, 32, 64, 128)
+    contests = True
 
     def assign(self, boxes: Singles, canvas: tuple[int, int], shown: int, contested: bool) -> Assignment:
         claims = []

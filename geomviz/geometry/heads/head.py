@@ -46,6 +46,8 @@ class Head(ABC):
     site: ClassVar[str] = "cell"
     clips: ClassVar[bool] = False
     """Whether its library clips boxes to the image before it trains."""
+    contests: ClassVar[bool] = False
+    """Whether geometry decides which of two boxes gets a cell or an anchor."""
     caveat: ClassVar[str] = ""
     """What the network's predictions decide, and geometry does not."""
     last_resort: ClassVar[str] = ""
@@ -76,6 +78,10 @@ class Head(ABC):
     def takes(self, boxes: Singles, canvases: Ints) -> Bools:
         """Whether each box, alone on its own canvas, gets a cell or an anchor. Quick for a data set."""
         return np.ones(len(boxes), dtype=np.bool_)
+
+    def fault(self, boxes: Singles, canvas: tuple[int, int]) -> tuple[Bools, str]:
+        """The boxes that upset the library's assigner, and what it then does."""
+        return np.zeros(len(boxes), dtype=np.bool_), ""
 
     @abstractmethod
     def formulas(self, box: Singles, canvas: tuple[int, int]) -> list[str]:

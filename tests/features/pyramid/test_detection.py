@@ -3,7 +3,9 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import geomviz as gv
 from geomviz.cli.main import run
@@ -43,6 +45,38 @@ def test_a_box_that_loses_every_point_names_its_rival():
     assert "such as box 1" in report.findings[0]
 
 
+def test_a_copy_is_named_as_one_and_no_input_is_sought():
+    report = levels([[100, 100, 140, 140]] * 2, model="fcos")
+    assert "has the corners of box 1" in report.findings[0]
+    assert report.result.smallest_inputs.tolist() == [-1, -1]
+
+
+def test_thousands_of_boxes_still_compete():
+    assert levels([[100, 100, 140, 140]] * 2500, model="retinanet").result.placed.taken.sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("box", "words"),
+    [
+        ([4000, 0, 4050, 50], "all 120,087 become positives"),  # 9 × (100² + 50² + 25² + 13² + 7²)
+        ([50, 50, 50, 90], "refuses to train"),
+        ([90, 90, 50, 50], "refuses to train"),
+    ],
+)
+def test_boxes_that_upset_torchvision_are_faults(box, words):
+    assert words in levels([[0, 0, 99, 99], box], model="retinanet").findings[0]
+    assert not any(words in text for text in levels([box], model="yolo").findings)
+
+
+def test_measured_code_is_given_a_smallest_input():
+    def squash(image):
+        return np.asarray(image.resize((64, 64), Image.Resampling.BILINEAR))
+
+    # 15 × 96 / 64 = 22.5 passes the point at 16.
+    report = levels([BETWEEN_POINTS], "64x64", model=squash, head="fcos")
+    assert "changes that is 96." in report.findings[0]
+
+
 def test_retinanet_tells_of_a_box_that_only_its_best_anchor_takes():
     report = levels([[90, 90, 102, 102]], head="retinanet")
     # A square inside the 32×32 anchor reaches 0.5 at a side of 22.63, which is 12 × 1509 / 800.
@@ -56,8 +90,7 @@ def test_the_level_of_a_region(side, stride):
 
 
 def test_slices_enlarge_a_box_and_it_is_drawn_in_its_own():
-    settings = {"slices.side": 400, "slices.overlap": 0}
-    result = levels([[409, 409, 415, 415]], model="fcos", settings=settings).result
+    result = levels([[409, 409, 415, 415]], model="fcos", slice=400, overlap=0).result
     assert result.placed.xyxy.tolist() == [[18, 18, 30, 30]]
     assert result.strides_of(0) == [8]
     assert result.plan.kept().tolist() == [[400, 400, 800, 800]]

@@ -1,23 +1,29 @@
 """Boxes through a plan to a head, and the smallest input at which the head would take them."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
-from geomviz.geometry.boxes import area, clipped
-from geomviz.geometry.heads.head import COARSEST_BACKBONE_STRIDE, Head, Sites
+from geomviz.geometry.boxes import area, clipped, ordered
+from geomviz.geometry.heads.head import COARSEST_BACKBONE_STRIDE, Head, Singles, Sites, areas
+from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transformed import TransformChain, TransformedBoxes
+from geomviz.geometry.views import pass_mappings
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.detectors import at_input_size, input_size
 from geomviz.recipes.recipe import Recipe
 
-MOST_RIVALS = 2000
+MOST_RIVALS = 10_000
 """More boxes than this in one input are each judged as if alone."""
 LARGEST_INPUT = 4096
 _MOST_SOUGHT = 100
+_FAR = 1e7
+"""Corners are kept within this, so that float32 can hold an area."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +32,14 @@ class Placed:
 
     xyxy: Floats
     """As the head gets it."""
+    singles: Singles
+    """The same, rounded as torchvision rounds them. That settles the ties of boxes on whole pixels."""
     slices: Ints
     """-1 for the whole image."""
     reaches: Bools
     """Whether any area of it reaches the model."""
+    judged: Bools
+    """Whether the head gets it: it has an area, if need be after clipping."""
     counts: Ints
     rivals: Ints
     weak: Bools
@@ -49,25 +59,51 @@ def pass_of(plan: Plan, slice: int) -> Plan:
 
 
 def place(plan: Plan, head: Head, xyxy: Floats, shown: int = -1) -> Placed:
-    many = len(xyxy)
-    fates = TransformedBoxes(TransformChain(plan), np.nan_to_num(xyxy), np.zeros(1, np.int64))
-    at_model, slices = np.sort(fates.mapped.reshape(-1, 2, 2), axis=1).reshape(-1, 4), fates.slice
-    reaches, weak = np.zeros((2, many), dtype=np.bool_)
+    """`shown` is the row of the box whose cells or anchors are wanted."""
+    many, source = len(xyxy), ordered(np.nan_to_num(xyxy)).clip(-_FAR, _FAR)
+    slices = TransformedBoxes(TransformChain(plan), source, np.zeros(1, np.int64)).slice
+    mapping = pass_mappings(plan, slices)
+    at_model = mapping.boxes(source)
+    singles = (at_model if mapping.offset.any() else _in_singles(mapping, source)).astype(np.float32)
+    reaches, judged, weak = np.zeros((3, many), dtype=np.bool_)
     counts, rivals, sites = np.zeros((many, len(head.strides)), np.int64), np.full(many, -1), None
-    order = np.argsort(slices, kind="stable")
-    for group in np.split(order, np.flatnonzero(np.diff(slices[order])) + 1) if many else ():
-        one = plan.per_pass if slices[group[0]] >= 0 else pass_of(plan, -1)
-        visible = clipped(at_model[group], one.content()[0])
+    for one, own in ((plan.per_pass, slices >= 0), (pass_of(plan, -1), slices < 0)):
+        if not own.any():
+            continue
+        content = one.content()[0]
+        reaches[own] = area(clipped(at_model[own], content)) > 0
         if head.clips or plan.slicing or one.kept_share[0] < 1 - 1e-6:
-            at_model[group] = visible
-        rows = group[area(visible.astype(np.float32)) > 0]
-        index = int(next(iter(np.flatnonzero(rows == shown)), -1))
-        boxes = at_model[rows].clip(-1e6, 1e6).astype(np.float32)
-        given = head.assign(boxes, one.canvas.size.at(0), index, len(rows) <= MOST_RIVALS)
-        reaches[rows], counts[rows], weak[rows] = True, given.counts, given.weak
-        rivals[rows] = np.where(given.rivals >= 0, rows[given.rivals], -1)
-        sites = given.sites if index >= 0 else sites
-    return Placed(at_model, slices, reaches, counts, rivals, weak, sites)
+            at_model[own], singles[own] = clipped(at_model[own], content), clipped(singles[own], content)
+        judged[own] = areas(singles[own]) > 0
+        for rows, contested in _inputs(np.flatnonzero(own & judged), slices, head):
+            index = int(next(iter(np.flatnonzero(rows == shown)), -1))
+            given = head.assign(singles[rows], one.canvas.size.at(0), index, contested)
+            counts[rows], weak[rows] = given.counts, given.weak
+            rivals[rows] = np.where(given.rivals >= 0, rows[given.rivals], -1)
+            sites = given.sites if index >= 0 else sites
+    reaches &= judged
+    return Placed(at_model, singles, slices, reaches, judged, counts, rivals, weak & reaches, sites)
+
+
+def _in_singles(mapping: PointMap, xyxy: Floats) -> Floats:
+    """A product of two float32 is exact in double, so rounding the result gives float32's own."""
+    return PointMap.of(mapping.scale.astype(np.float32), 0, mapping.swapped).boxes(xyxy.astype(np.float32))
+
+
+def _inputs(rows: Ints, slices: Ints, head: Head) -> Iterator[tuple[Ints, bool]]:
+    """Groups of boxes that compete within one input; then, at one go, all that are judged alone."""
+    _, group, sizes = np.unique(slices[rows], return_inverse=True, return_counts=True)
+    competes = head.contests & (sizes > 1) & (sizes <= MOST_RIVALS)
+    groups = np.split(rows[np.argsort(group, kind="stable")], sizes.cumsum())
+    yield from ((groups[index], True) for index in np.flatnonzero(competes))
+    if len(alone := rows[~competes[group]]):
+        yield alone, False
+
+
+def originals(xyxy: Floats) -> Ints:
+    """For each box, the first with the same corners."""
+    _, first, same = np.unique(xyxy, axis=0, return_index=True, return_inverse=True)
+    return first[same.ravel()]
 
 
 def smallest_inputs(photo: Photo, recipe: Recipe, head: Head, xyxy: Floats, now: Placed) -> Ints:
@@ -76,10 +112,14 @@ def smallest_inputs(photo: Photo, recipe: Recipe, head: Head, xyxy: Floats, now:
     Each is tried in full, as a box that is taken at one size can be missed at the next. 0 stands for none
     up to `LARGEST_INPUT`, and -1 for a box that was not asked about.
     """
-    found, present = np.full(len(xyxy), -1), input_size(recipe)
-    sought = np.concatenate([np.flatnonzero(now.reaches & ~now.taken), np.flatnonzero(now.weak & now.taken)])
-    sought = sought[:_MOST_SOUGHT]
-    if present is None or not len(sought):
+    found, missed = np.full(len(xyxy), -1), now.reaches & ~now.taken
+    missed &= originals(xyxy) == np.arange(len(xyxy))  # a copy loses at every size
+    sought = np.concatenate([np.flatnonzero(missed), np.flatnonzero(now.weak & now.taken)])[:_MOST_SOUGHT]
+    if not len(sought):
+        return found
+    with suppress(InputError):  # measured code has sizes only if rules equal it
+        recipe = recipe.as_rules()
+    if (present := input_size(recipe)) is None:
         return found
     rows = (
         np.arange(len(xyxy)) if len(xyxy) <= _MOST_SOUGHT else np.union1d(sought, now.rivals[sought].clip(0))
