@@ -1,6 +1,5 @@
 """A plan: what a recipe does to each of N image sizes, worked out without a pixel."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -12,7 +11,8 @@ from numpy.typing import ArrayLike
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Step
-from geomviz.geometry.boxes import area, as_numbers, clipped
+from geomviz.geometry.boxes import area, clipped
+from geomviz.geometry.coordinates import mapped
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.stages import Fill, Formula, PadOrCrop, Pair, Resize, Split, Stage
 
@@ -277,7 +277,7 @@ class Plan:
             >>> gv.load_recipe("yolo").plan_one((1280, 640)).to_model([[100, 100, 500, 400]]).tolist()
             [[50.0, 210.0, 250.0, 360.0]]
         """
-        return _mapped(self.mapping(), coordinates)
+        return mapped(self.mapping(), coordinates)
 
     def to_source(self, coordinates: ArrayLike) -> Floats:
         """The exact inverse of `to_model`.
@@ -290,7 +290,7 @@ class Plan:
             (3, 17, 2)
         """
         with np.errstate(invalid="ignore"):
-            return _mapped(self.mapping().inverse(), coordinates)
+            return mapped(self.mapping().inverse(), coordinates)
 
     def refusal(self, row: int = 0) -> str | None:
         """Why the model's own library raises for a size, or None if it does not.
@@ -352,19 +352,3 @@ class Plan:
 def _frame(stage: Stage) -> Floats:
     size = stage.size.stacked()
     return np.hstack([np.zeros(size.shape), size])
-
-
-def _mapped(mapping: PointMap, coordinates: ArrayLike) -> Floats:
-    array, sizes = as_numbers(coordinates, "Coordinates"), len(mapping.scale)
-    if not array.size:
-        return array.reshape(0, 2) if array.ndim == 1 else array
-    if array.shape[-1:] not in ((2,), (4,)):
-        raise InputError(f"Coordinates have shape {array.shape}. Give rows of x, y or of x1, y1, x2, y2.")
-    if sizes != 1:
-        array = np.atleast_2d(array)
-        if len(array) not in (1, sizes):
-            raise InputError(f"The plan has {sizes:,} sizes. Give one row of coordinates, or one for each.")
-        array = np.broadcast_to(array, (sizes, *array.shape[1:]))
-        if array.ndim > 2:
-            mapping = mapping.take(np.arange(sizes).repeat(math.prod(array.shape[1:-1])))
-    return (mapping.boxes if array.shape[-1] == 4 else mapping.points)(array).reshape(array.shape)

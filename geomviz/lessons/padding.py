@@ -1,7 +1,7 @@
 """Lessons on padding: of a canvas, of a buffer, and of a convolution."""
 
 from geomviz.core.words import count, number, size_text
-from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.result import Crops
 from geomviz.features.window import window
 from geomviz.features.window.access import AccessResult
 from geomviz.features.window.convolution import ConvolutionResult

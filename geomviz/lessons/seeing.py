@@ -5,7 +5,7 @@ import math
 from geomviz.core.words import count, number, percent, size_text
 from geomviz.features.audit import audit
 from geomviz.features.audit.result import AuditResult
-from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.result import Crops
 from geomviz.features.pyramid import pyramid
 from geomviz.features.pyramid.detection.result import FeaturePyramid
 from geomviz.features.pyramid.result import PyramidResult

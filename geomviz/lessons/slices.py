@@ -1,7 +1,7 @@
 """The lesson on slicing a large image for a detector."""
 
 from geomviz.core.words import count, number, size_text
-from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.result import Crops
 from geomviz.geometry.boxes import sides
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_crops

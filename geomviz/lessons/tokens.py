@@ -1,7 +1,7 @@
 """Lessons on what an image costs in tokens."""
 
 from geomviz.core.words import count, number, size_text
-from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.result import Crops
 from geomviz.features.diagnose.tokens import diagnose_tokens
 from geomviz.features.diagnose.tokens.diagnosis import TokenDiagnosis
 from geomviz.lessons.lesson import Script, lesson, rising

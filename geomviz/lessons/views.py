@@ -9,7 +9,7 @@ from geomviz.core.registry import PAGES
 from geomviz.core.settings import as_text
 from geomviz.core.signature import signature_of
 from geomviz.features.crops import crops
-from geomviz.features.crops.analysis import Crops
+from geomviz.features.crops.result import Crops
 from geomviz.figures.report import R, Report
 from geomviz.pixels import examples
 from geomviz.pixels.decode import typed_photo

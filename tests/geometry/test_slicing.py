@@ -164,3 +164,21 @@ def test_slicings_are_compared_size_by_size():
 def test_a_plan_can_be_pickled():
     plan = pickle.loads(pickle.dumps(gv.load_recipe("yolo").sliced(320).plan_one((1280, 720))))
     assert plan.slice(5).to_source([0, 0]).tolist() == [0, 256]
+
+
+@pytest.mark.parametrize("boxes", [None, [[410, 10, 450, 50]]])
+def test_a_box_shift_is_that_within_its_slice(boxes):
+    one, other = (gv.load_recipe("yolo").sliced(400, overlap) for overlap in (0.2, 0.25))
+    found = gv.compare(one, other, "900x600", boxes=boxes).to_dict()
+    # The second slice starts at 320 or at 300, and is enlarged by 640 / 400.
+    assert (found["worst_box_shift"], found["worst_box_shift_in_source"]) == (32, 20)
+
+
+def test_a_whole_image_of_another_shape_has_a_tensor_of_its_own(tmp_path):
+    image, file = np.random.default_rng(0).integers(0, 256, (40, 90, 3), np.uint8), tmp_path / "t.npy"
+    model = gv.load_recipe("yolo-pt", imgsz=64)
+    slices = np.vstack([model.tensor(image[:, x : x + 40]) for x in (0, 32, 50)])
+    for in_slice, expected in ((None, slices), (0, model.tensor(image))):
+        result = gv.crops(image, model, slice=40, in_slice=in_slice, tensor=file).result
+        assert result.shape == expected.shape
+        assert np.array_equal(np.load(file), expected)

@@ -15,6 +15,7 @@ from geomviz.differences.account import Account
 from geomviz.differences.shifts import Shifts
 from geomviz.features.check.trials import Bench
 from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.views import tile_rectangles
 from geomviz.measuring.gaps import same_shape
 from geomviz.measuring.patterns import Case
 
@@ -34,12 +35,13 @@ class Evidence:
 
     @cached_property
     def shifts(self) -> Shifts | None:
-        """Of a box around all that the reference keeps, and of one in its middle."""
+        """Of a box around all that the reference keeps, of one in its middle, and of each slice."""
         if not (self.reference and self.candidate):
             return None
         left, top, right, bottom = kept = self.reference.plan.kept()[0]
         middle = kept + np.array([0.2, 0.3, -0.35, -0.25]) * np.tile([right - left, bottom - top], 2)
-        return Shifts.of(Boxes.of([kept, middle]), self.reference.plan, self.candidate.plan)
+        slices = tile_rectangles(self.reference.plan) if self.reference.plan.slicing else []
+        return Shifts.of(Boxes.of([kept, middle, *slices]), self.reference.plan, self.candidate.plan)
 
     @property
     def shift(self) -> tuple[float, float] | None:

@@ -12,8 +12,9 @@ from geomviz.core.limits import MAX_SLICES
 from geomviz.core.result import Finding
 from geomviz.core.settings import Option, point_or_box
 from geomviz.core.signature import FileIn, FileOut, Pairs, feature
-from geomviz.features.crops.analysis import Crops, analyse_crops
+from geomviz.features.crops.analysis import analyse_crops
 from geomviz.features.crops.figure import crops_scene, motion_scene, tiles_scene
+from geomviz.features.crops.result import Crops
 from geomviz.figures.report import Report
 from geomviz.formats.inputs import BoxesLike, described, load_inputs
 from geomviz.formats.models import ModelLike, load_recipe
@@ -72,7 +73,7 @@ def crops(
     result = analyse_crops(inputs, recipe, to_model, to_source, in_slice)
     if tensor is not None:
         with writing(tensor) as stream:
-            np.save(stream, recipe.tensor(result.photo))
+            np.save(stream, result.tensor())
         if backend := backend_of(recipe):
             result = replace(result, findings=(*result.findings, Finding(backend.sentence(result.photo))))
     scene = {"canvas": crops_scene, "tiles": tiles_scene, "motion": motion_scene}[view]

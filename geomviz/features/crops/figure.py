@@ -9,8 +9,8 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import count, size_text
-from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.motion import recipe_motion_scene
+from geomviz.features.crops.result import Crops
 from geomviz.figures import theme
 from geomviz.figures.canvas import canvas_marks, numbered, outline, padding_marks, placed_photo, seams
 from geomviz.figures.marks import (

@@ -10,8 +10,8 @@ import streamlit as st
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Table
 from geomviz.features.crops import crops
-from geomviz.features.crops.analysis import Crops
 from geomviz.features.crops.costs import cost_table, nearest_jump
+from geomviz.features.crops.result import Crops
 from geomviz.features.crops.round_trips import WHOLE, round_trip_columns, slice_name
 from geomviz.figures.html import table_html
 from geomviz.recipes.backends import backend_of
@@ -113,11 +113,11 @@ def _costs(result: Crops) -> None:
 def _tensor(result: Crops) -> None:
     def saved() -> bytes:
         stream = io.BytesIO()
-        np.save(stream, result.recipe.tensor(result.photo))
+        np.save(stream, result.tensor())
         return stream.getvalue()
 
     try:
-        result.recipe.output.check_limits(result.plan)
+        result.recipe.output.check_limits(result.tensor_plan)
     except InputError as error:
         say(Finding(str(error), "fault"))
     else:
