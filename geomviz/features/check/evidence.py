@@ -40,7 +40,7 @@ class Evidence:
             return None
         left, top, right, bottom = kept = self.reference.plan.kept()[0]
         middle = kept + np.array([0.2, 0.3, -0.35, -0.25]) * np.tile([right - left, bottom - top], 2)
-        slices = tile_rectangles(self.reference.plan) if self.reference.plan.slicing else []
+        slices = tile_rectangles(self.reference.plan) if self.reference.plan.slicing else ()
         return Shifts.of(Boxes.of([kept, middle, *slices]), self.reference.plan, self.candidate.plan)
 
     @property

@@ -57,7 +57,7 @@ class RetinaNet(Head):
 
     def fault(self, boxes: Singles, canvas: tuple[int, int]) -> tuple[Bools, str]:
         anchors = 9 * int(self.grids(canvas).prod(axis=1).sum())
-        return ~self._best(boxes, canvas)[1].any(axis=1), (
+        return self._best(boxes, canvas)[1].max(axis=1) == 0, (
             "No anchor overlaps it, so torchvision counts every anchor with an IoU of 0 as its best, and all "
             f"{anchors:,} become positives. The counts here are those without it."
         )

@@ -73,7 +73,8 @@ def place(plan: Plan, head: Head, xyxy: Floats, shown: int = -1) -> Placed:
         content = one.content()[0]
         reaches[own] = area(clipped(at_model[own], content)) > 0
         if head.clips or plan.slicing or one.kept_share[0] < 1 - 1e-6:
-            at_model[own], singles[own] = clipped(at_model[own], content), clipped(singles[own], content)
+            at_model[own] = clipped(at_model[own], content)
+            singles[own] = clipped(singles[own].astype(np.float64), content)
         judged[own] = areas(singles[own]) > 0
         for rows, contested in _inputs(np.flatnonzero(own & judged), slices, head):
             index = int(next(iter(np.flatnonzero(rows == shown)), -1))
