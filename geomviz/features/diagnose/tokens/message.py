@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal
 
 from geomviz.core.errors import InputError, quoted
@@ -25,8 +26,7 @@ _WORDINGS = (
     r"number of image tokens is {prompt} while the number of images? given to the model is (?P<images>\d+)",
     # vLLM: the total follows a sum or a product, as in "7 x 256 = 1792"
     r"(?:assign (?P<terms>{sum}) = )?{features} (?:multimodal|image) tokens to {prompt} placeholder",
-    # SGLang
-    r"got {prompt} tokens in the text but {features} tokens",
+    r"to (?P<images>\d{{1,9}}) \w+ items, but \w+ found {prompt} prompt",
     # llama.cpp, which counts an image twice by two formulas of its own
     r"(?P<apart>expected) output {prompt} tokens, got {features}",
     # PyTorch and InternVL, where the features are assigned unchecked
@@ -35,7 +35,7 @@ _WORDINGS = (
     r"vit_embeds\.shape=torch\.Size\(\[{value}\]",
 )
 _PARTS = {
-    "prompt": rf"(?:tensor\()?(?P<prompt>{_NUMBER})(?:, device='[\w:]+'\)|(?<=\d)\)(?=,))?",
+    "prompt": rf"(?P<prompt>{_NUMBER})",
     "features": rf"(?<![\d,])(?P<features>{_NUMBER})",
     "list": r"\d{1,12}(?:, ?\d{1,12})*+",
     "sum": r"\d{1,9}(?: [x+] \d{1,9})*+",
@@ -43,6 +43,18 @@ _PARTS = {
     "target": r"(?P<target>\d{1,9}(?:, \d{1,9}){1,2})",
 }
 _PATTERNS = [re.compile(wording.format_map(_PARTS), re.IGNORECASE) for wording in _WORDINGS]
+_TENSOR = re.compile(r"tensor\(\[?(\d+)\]?(?:, device='[\w:]+')?\)")
+_COUNT = re.compile(rf"(?<![\w.,/-])(?<!\bline )(?<!dimension )(?<!\d:)(?<!\.py:){_NUMBER}(?!\w|[.:/-]\d)")
+_SENTENCE_END = re.compile(r"[.!] |Error\b|['\"], ['\"]|\d\]:? ")
+_CLAUSE_END = re.compile(
+    r"[,;]|!=|\b(?:but|and|while|whereas|to|for|vs|with|than|should|must|\w*match\w*)\b", re.IGNORECASE
+)
+_ROLES = {
+    "features": r"feature|embed|encoder|(?:vision|visual|multimodal) (?:tok|tow|out)|pixel_values",
+    "prompt": r"placeholder|token|text|prompt|slot",
+    "images": r"\bimages?\b",
+}
+"""Whose count a clause gives: the first of these that it has a word of."""
 _LIMIT = re.compile(
     r"\b(max[_-](?:(?:seq|prompt|model)[_-])?len(?:gth)?|model_max_length|cutoff_len|chunked[_-]prefill[_-]size"
     r"|max[_-]num[_-]batched[_-]tokens)['\"]? ?[=: ] ?(\d{2,7})\b"
@@ -77,12 +89,18 @@ def read_message(log: str) -> Message:
     """A bare number, or a message, wherever it stands in a log."""
     if len(log) > MAX_MESSAGE_CHARACTERS:
         raise InputError("The error message is over a million characters long. Paste only its last lines.")
+    log = _TENSOR.sub(r"\1", log)
     text = " ".join(log.split())
-    if match := next(filter(None, (pattern.search(text) for pattern in _PATTERNS)), None):
+    known = ((match[0], match.groupdict()) for pattern in _PATTERNS if (match := pattern.search(text)))
+    if found := next(chain(known, _by_their_words(log), _by_their_words(text)), None):
+        said = found[0]
+        before, _, after = text.partition(said.strip())
+        before, after = before[-70:], after[:_AFTERWORD]
         limits = {name: int(value) for name, value in _LIMIT.findall(text)}
-        before, after = text[max(match.start() - 70, 0) : match.start()], text[match.end() :][:_AFTERWORD]
-        message = _read(match.groupdict(), text=before + match[0] + after)
-        other = re.search(r"\b(video|audio)\b(?!.*\bimage\b)", before.rpartition("Error")[2], re.IGNORECASE)
+        message = _read(found[1], text=before + said + after)
+        other = re.search(
+            r"\b(video|audio)\b(?!.*\bimage\b)", before.rpartition("Error")[2] + said, re.IGNORECASE
+        )
         return replace(
             message,
             text=" ".join([message.text, *(f"{name}={value}" for name, value in limits.items())]),
@@ -90,13 +108,31 @@ def read_message(log: str) -> Message:
             blames_length=message.blames_length or bool(re.search("due to `?trunc|raising `?chunked", after)),
             limits=limits,
         )
-    numbers = re.findall(rf"(?<![\w.,-]){_NUMBER}(?!\w|\.\d)", text)
-    if len(numbers) not in (1, 2):
+    lines = [line for line in log.splitlines() if _COUNT.search(line)]
+    numbers = _COUNT.findall(text)
+    on_topic = len(text) <= 80 or all(re.search("token|feature|match", one, re.IGNORECASE) for one in lines)
+    if len(numbers) not in (1, 2) or not on_topic:
         raise InputError(
             f"Cannot find the token counts in {quoted(text)}. "
             "Give the count as a whole number from 0, or paste the line that holds both."
         )
-    return Message(tuple(Count(_value(number)) for number in numbers), " ".join(numbers))
+    return Message(tuple(Count(_value(number)) for number in numbers), " ".join(" ".join(lines).split()))
+
+
+def _by_their_words(log: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Sentences of any wording that hold two numbers, with words beside each that say whose it is.
+
+    Each comes on a line of its own, so that it is found again in `Message.text`.
+    """
+    for sentence in (one for line in log.splitlines() for one in _SENTENCE_END.split(line)):
+        if len(numbers := _COUNT.findall(sentence)) == 2:
+            head, middle, tail = map(_CLAUSE_END.split, _COUNT.split(sentence))
+            roles = [
+                next((role for role, words in _ROLES.items() if re.search(words, clause, re.IGNORECASE)), "")
+                for clause in (f"{head[-1]} {middle[0]}", f"{middle[-1]} {tail[0]}")
+            ]
+            if middle[1:] and {*roles} in ({"prompt", "features"}, {"prompt", "images"}):
+                yield f"\n{' '.join(sentence.split())}\n", dict(zip(roles, numbers, strict=True))
 
 
 def _read(parts: Mapping[str, str | None], text: str) -> Message:

@@ -80,8 +80,9 @@ def _cut(counts: Counts, message: Message) -> Iterator[Cause]:
         what += f" for {count(len(counts.images), 'image')}"
     named = often > 0.3 / whole
     text = (
-        f"The prompt was cut: {what} are left{f', which fits {limit}' * named}. Turn truncation off, or "
-        f"raise max_length, the context length or the prefill chunk above {whole:,} plus the text."
+        f"The prompt was cut: {what} are left, {whole - left:,} too few{f', which fits {limit}' * named}. "
+        "Turn truncation off, or raise max_length, the context length or the prefill chunk above "
+        f"{whole:,} plus the text."
     )
     if message.blames_length or message.unit == "sequence":
         yield counts.cause(text, 10)

@@ -18,6 +18,8 @@ _WORTH_LISTING = 0.03
 """Of the likeliest change's weight."""
 _UNKNOWN = 0.15
 """How often the cause is none that is tried here."""
+_THIS_IMAGE_ALONE = 0.05
+"""How often a change leaves the counts of the other images that a message lists as they were."""
 _TOLD_APART = 0.03
 """For a bare count, from another program: how much rarer a fault of the prompt is than in a message."""
 
@@ -85,6 +87,7 @@ def _searched(ours: Variant, right: Side, wrong: int, message: Message, whose: s
     for match in matches[:_MOST_CAUSES]:
         if match.variant.weight >= _WORTH_LISTING * matches[0].variant.weight:
             often = right.often * _often(match, ours, whose if message.sided else "")
+            often *= _THIS_IMAGE_ALONE if right.others else 1
             yield Cause.of(match, wrong, often, ours.sizes, lead)
 
 

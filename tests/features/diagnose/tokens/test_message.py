@@ -42,13 +42,48 @@ from geomviz.features.diagnose.tokens.message import read_message
             "value tensor of shape [7, 256, 64] cannot be broadcast to indexing result of shape [506, 64]",
             [506, 1792],
         ),
+        (
+            "ValueError: Number of images does not match number of special image tokens in the input text. "
+            "Got tensor([976], device='cuda:0') image tokens in the text but\n1024 tokens from image embeddings.",
+            [976, 1024],
+        ),
+        (
+            "Expected 1 prompt updates corresponding to 2 image items, but instead found 0 prompt updates",
+            [0, 2],
+        ),
+        ("The size of tensor a (1024) must match the size of tensor b (1369) at dimension 1", [1024, 1369]),
     ],
 )
 def test_error_messages(message, counts):
     assert [count.tokens for count in read_message(message).counts] == counts
 
 
-@pytest.mark.parametrize("message", ["", "-3", "3.5", "1 2 3", "out of memory", "9" * 5000])
+@pytest.mark.parametrize(
+    ("message", "other"),
+    [
+        ("The encoder gave 700 embeddings, but the prompt has 30 placeholders", "Features"),
+        ("Number of image placeholder tokens (30) does not match the number of features (700)", "Features"),
+        ("2031-05-20 14:20:23 [engine.py:160] mismatch: n_image_features=700, n_image_tokens=30", "Features"),
+        ("Got 30 image tokens in the text but 700 tokens from image embeddings.", "Features"),
+        (
+            "{'message': 'The number of image token (30) should be the same as of images (700)', 'code': 4}",
+            "Images",
+        ),
+    ],
+)
+def test_the_words_beside_a_count_say_whose_it_is(message, other):
+    read = read_message(f'  File "run.py", line 12, in main\n{message}\nexit code 1')
+    assert [(count.label, count.tokens) for count in read.counts] == [("Placeholders", 30), (other, 700)]
+    assert read_message(read.text).counts == read.counts
+
+
+NO_COUNTS = [
+    'File "a.py", line 12, in forward\nFile "b.py", line 520\nKeyError: tokens',
+    "Loading the model from its folder took 12 seconds\nand the worker was killed after that by signal 9",
+]
+
+
+@pytest.mark.parametrize("message", ["", "-3", "3.5", "1 2 3", "out of memory", "9" * 5000, *NO_COUNTS])
 def test_a_message_without_counts_is_refused(message):
     with pytest.raises(gv.InputError, match="Cannot find the token counts"):
         read_message(message)

@@ -102,3 +102,10 @@ def test_a_bare_count_needs_a_size_unless_every_size_costs_the_same():
     assert gv.diagnose_tokens(model="llava-1.5", got=575).to_dict()["tokens"] == 24 * 24
     with pytest.raises(gv.InputError, match="Give the image or its size"):
         gv.diagnose_tokens(model="qwen2-vl", got=575)
+
+
+def test_a_setting_is_not_blamed_for_one_of_several_listed_images():
+    """700×420 is 25 × 15 tokens, and a larger min_pixels would make it 26 × 16, which is 41 more."""
+    message = "Attempted to assign 375 + 1224 = 1599 multimodal tokens to 1640 placeholders"
+    cause = gv.diagnose_tokens("700x420", model="qwen2-vl", got=message).result.causes[0]
+    assert "41 stray placeholders" in cause.text
