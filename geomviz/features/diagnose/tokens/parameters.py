@@ -64,7 +64,9 @@ class Parameter:
         spread = {tokens(value) for value in (*values[:: len(values) // 6 + 1], *values[-1:])}
         if len(spread) == 1 and not spread & {wanted, None}:  # it has no bearing on the count
             return
-        probes = sorted({*self.usual, *(_crossing(tokens, wanted, *pair) for pair in pairwise(self.usual))})
+        if self.unit > 1:
+            values = _around(values, tokens, wanted)
+        probes = sorted({*values, *(_crossing(tokens, wanted, *pair) for pair in pairwise(values))})
         low = None
         for before, probe, after in zip([None, *probes], probes, [*probes[1:], None], strict=False):
             if not hit(probe):
@@ -163,6 +165,16 @@ def _usual(value: int, unit: int) -> dict[int, float]:
 
 def _weight(declared: Setting) -> float:
     return ADVANCED if declared.advanced else 1.0
+
+
+def _around(areas: list[int], tokens: Callable[[int], int | None], wanted: int) -> list[int]:
+    """Without the stretches that cannot give `wanted`. No count falls as an area grows."""
+    start, end, middle = tokens(areas[0]), tokens(areas[-1]), len(areas) // 2
+    if len(areas) < 4:
+        return areas
+    if (start and start > wanted) or (end and end < wanted):
+        return [areas[0], areas[-1]]
+    return _around(areas[: middle + 1], tokens, wanted)[:-1] + _around(areas[middle:], tokens, wanted)
 
 
 def _crossing(tokens: Callable[[int], int | None], wanted: int, low: int, high: int) -> int:

@@ -44,7 +44,8 @@ from geomviz.features.diagnose.tokens.message import read_message
         ),
         (
             "ValueError: Number of images does not match number of special image tokens in the input text. "
-            "Got tensor([976], device='cuda:0') image tokens in the text but\n1024 tokens from image embeddings.",
+            "Got tensor([976], device='cuda:0') image tokens in the text but\n"
+            "1024 tokens from image embeddings.",
             [976, 1024],
         ),
         (
