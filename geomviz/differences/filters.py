@@ -53,7 +53,7 @@ class _Pass(NamedTuple):
 
 
 def filter_difference(reference: Account, candidate: Account, exact: bool) -> str | None:
-    """For two accounts with the same geometry."""
+    """The filters are compared at the reference's sizes."""
     ends = [("resize", main_view(reference.plan), main_view(candidate.plan))]
     overviews = added_overview(reference.plan), added_overview(candidate.plan)
     if overviews[0] and overviews[1] and candidate.knows_overview:

@@ -13,6 +13,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
 from geomviz.differences.difference import Difference, StepName
+from geomviz.differences.filters import filter_difference
 from geomviz.differences.fitting import fitted, padding_of
 from geomviz.differences.lines import ROUNDED
 from geomviz.differences.narrowing import narrowing
@@ -115,6 +116,10 @@ def _replayed(reference: Account, account: Account, photo: Photo, got: Tensor, s
             differences.append(Difference("values", text, reference.size))
         else:
             unexplained = f"{unexplained} {text}".strip()
+    # `review` leaves the filter to a second look if the geometry differs, and a dump gets no second look.
+    is_named = unexplained or account.own_filter or any(one.step == "resampler" for one in differences)
+    if differences and not is_named and (other := filter_difference(reference, account, exact=False)):
+        differences.append(Difference("resampler", other, reference.size))
     verdict: Verdict = "fault" if differences or unexplained else "noise"
     left = float(np.mean([np.abs(miss).mean() for miss in misses]))
     return Proof(verdict, differences, unexplained, None if account.own_filter else account, left)

@@ -200,3 +200,9 @@ def test_patches_of_another_grid_are_put_together():
 
 def test_a_model_needs_the_source():
     assert "needs the source image" in " ".join(gv.diagnose_tensor(letterbox(), model="yolo").findings)
+
+
+def test_another_filter_is_named_beside_another_size():
+    dump = planes(cv2.resize(np.asarray(PHOTO), (200, 160))) * 2 - 1
+    verdict, text = compared(dump, "vit")
+    assert verdict == "fault" and "200×160" in text and "The antialiasing is missing" in text
