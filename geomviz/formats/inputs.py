@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     from geomviz.formats.models import ModelLike
     from geomviz.recipes.recipe import Recipe
 
-_INLINE = re.compile(r"\s*[\[{(<]|.*\n|[-+\d.]+([\s,;]+[-+\d.]+)+[\s,;]*$|(tensor|array)\(")
+_INLINE = re.compile(
+    r"\s*[\[{(<]|.*\n|[-+\d.]+([\s,;]+[-+\d.]+)+[\s,;]*$|(tensor|array)\(|(?=.*[=,<]).*[)\]>]$"
+)
 
 
 class BoxFile:
@@ -100,9 +102,10 @@ class BoxFile:
             >>> gv.BoxFile("<loc0100><loc0200><loc0500><loc0600> cat").numbers().tolist()
             [[100.0, 200.0, 500.0, 600.0]]
         """
-        from geomviz.formats.boxes.written import raw_numbers, written
+        from geomviz.formats.boxes.written import as_outlines, raw_numbers, written
 
-        return written(raw_numbers(self), part).rows.copy()
+        raw = raw_numbers(self)
+        return written(raw if part == "points" else as_outlines(raw), part).rows.copy()
 
     def recipe(self) -> "Recipe | None":
         if self.model is None:

@@ -55,7 +55,7 @@ def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
 def in_one_form(raw: Raw) -> Raw:
     """With the boxes around shapes, which are held as corners, in the form of the file's other rows."""
     numbers, rows = raw.boxes.xyxy, raw.outlined & ~raw.is_point
-    if raw.reading.form not in SIZE_FORMS or not rows.any():
+    if raw.reading.form not in SIZE_FORMS or not rows.any() or raw.outlined.all():
         return raw
     first, second = numbers[:, :2], numbers[:, 2:]
     sized = np.hstack([first if raw.reading.form == "corner-size" else (first + second) / 2, second - first])

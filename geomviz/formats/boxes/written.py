@@ -24,7 +24,7 @@ Part = Literal["boxes", "points", "keypoints", "polygons"]
 
 _NUMBER = r"(-?\d{1,9}(?:\.\d{1,20})?)"
 _ACTION = re.compile(
-    r"(?:_box|point\w{0,3}|coordinates?|position|click|tap|(?:move|drag)_?to|\bx\d?(?=[\"']? ?[:=]))"
+    r"(?:_box|point\w{0,3}|coordinates?|position|element|click|tap|(?:move|drag)_?to|\bx\d?(?=[\"']? ?[:=]))"
     rf"(?:<\|box_start\|>|<point>|<bbox>|\bx\b|[^\w-]){{1,16}}{_NUMBER}(?:\by\d?\b|[^\w.-]){{1,16}}{_NUMBER}"
     rf"(?:[, ]{{1,2}}{_NUMBER}[, ]{{1,2}}{_NUMBER})?",
     re.IGNORECASE,
@@ -83,14 +83,31 @@ def _actions(content: Content) -> Raw | None:
     return replace(rows.raw(Reading(format="numbers")), like_reply=True) if len(rows) else None
 
 
-def _bare_shapes(content: Content) -> Raw | None:
+def as_outlines(raw: Raw) -> Raw:
+    """Points that the file groups, as in [[[x, y], [x, y], [x, y]], ...], as a polygon for each group."""
+    if not (len(raw.files) == 1 and raw.reading.format == "numbers" and raw.is_point.all()):
+        return raw
+    table = _table(Content(raw.files[0], raw.reading.encoding))
+    if table.ndim != 3 or table.shape[1] < 3 or table.shape[2] != 2:
+        return raw
+    return replace(_shapes(raw.name, table.reshape(len(table), -1)), files=raw.files)
+
+
+def _table(content: Content) -> Floats:
     try:
-        table = np.array(content.json, dtype=np.float64, ndmin=2)
+        return np.array(content.json, dtype=np.float64, ndmin=2)
     except (TypeError, ValueError, OverflowError):
-        return None
-    width, rows = table.shape[-1], Rows(content.name)
-    if not np.isfinite(table).all() or not (width == 3 or (width >= 8 and width % 2 == 0)):
-        return None
+        return np.empty((0, 0))
+
+
+def _bare_shapes(content: Content) -> Raw | None:
+    width = (table := _table(content)).shape[-1]
+    fits = np.isfinite(table).all() and (width == 3 or (width >= 8 and width % 2 == 0))
+    return _shapes(content.name, table) if fits else None
+
+
+def _shapes(name: str, table: Floats) -> Raw:
+    width, rows = table.shape[-1], Rows(name)
     for n, values in enumerate(table.reshape(-1, width).tolist(), 1):
         rows.add_shape(
             f"row {n}", *((ShapeKind.POINT, values[:2]) if width == 3 else (ShapeKind.POLYGON, values))

@@ -544,7 +544,7 @@ def test_class_names_follow_the_encoding(tmp_path):
 
 
 def test_a_diagnosis_gets_a_polygon_s_box_in_the_format_s_form():
-    raw = load_raw(File("f", b"0 0.1 0.3 0.6 0.4 0.3 0.8"))
+    raw = load_raw(File("f", b"0 0.1 0.3 0.6 0.4 0.3 0.8\n0 0.5 0.5 0.2 0.2"))
     assert raw.boxes.xyxy[0] == pytest.approx([0.35, 0.55, 0.5, 0.5])
 
 

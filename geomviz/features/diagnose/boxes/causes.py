@@ -30,8 +30,11 @@ _UNITS: Mapping[Units, float] = {
 }  # fmt: skip
 _ORIENTATIONS = dict(zip(product((False, True), repeat=3), (1, 4, 2, 3, 8, 5, 7, 6), strict=True))
 """Of a canvas, by whether it is turned, and the source mirrored in x and in y."""
-_SMOOTH = SimpleNamespace(round=np.positive, floor=np.positive, ceil=np.positive, flip=np.flip, ones=np.ones)
-_PAPERS = ((612, 792), (595, 842), (612, 1008))
+_SMOOTH = SimpleNamespace(**vars(np) | dict.fromkeys(("round", "floor", "ceil"), np.positive))
+_PAPERS = np.array(
+    [(612, 792), (595.28, 841.89), (612, 1008), (841.89, 1190.55), (419.53, 595.28), (792, 1224)]
+)
+"""In points: letter, A4, legal, A3, A5 and tabloid."""
 _preset = cache(preset)
 
 
@@ -186,16 +189,16 @@ def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
     for sign, true, taken in (("+", "{canvas}", "{side}×{side}"), ("-", "{side}×{side}", "{canvas}")):
         remark = f"but a {true} letterbox was undone as a {taken} one"
         yield Cause(0.002, "the image", (*lines, f"xy = xy {sign} gap"), tried, remark)
-    for name, budget, weight in (
-        ("detr", 0, 0.007),
-        ("qwen2.5-vl", 0, 0.01),
-        ("qwen2.5-vl", 1280, 0.014),
-        *(("qwen2.5-vl", tokens, 0.002) for tokens in (256, 512, 768, 1024, 2048)),
-    ):
+    lines = ("scale = np.minimum(800 / min(size), 1333 / max(size))  # as most detectors resize",)
+    yield Cause(0.007, "a {copy} copy", (*lines, "xy = xy / np.round(size * scale) * size"), (), "{factor}")
+    name = "qwen2.5-vl"
+    for budget, weight in (
+        {0: 0.01, 1280: 0.014} | dict.fromkeys((256, 512, 768, 1024, 2048), 0.002)
+    ).items():
         overrides = {"max_pixels": budget * 28**2} if budget else {}
         planned = partial(_planned, _preset(name, **overrides), 1)
         title = "{input}" + "".join(f" at {key}={value}" for key, value in overrides.items())
-        weight *= 5 if is_reply and name != "detr" else 1
+        weight *= 5 if is_reply else 1
         yield Cause(weight, title, ("xy = xy / scale",), model=name, planned=planned)
 
 
@@ -285,16 +288,10 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
         0.003, "the image", "xy / size", remark="but multiplied by its size, as if they were normalised"
     )
 
-    def is_paper(dpi: int) -> bool:
-        return bool((np.abs(np.sort(size) * 72 / dpi - _PAPERS).max(axis=1) < 2).any())
-
-    dpi = Free(
-        "dpi",
-        150.0,
-        {n: 0.05 + 10 * is_paper(n) for n in (96, 100, 120, 144, 150, 200, 300, 400, 600)},
-        0.1,
-        1,
-    )
+    usual = dict.fromkeys((96, 100, 120, 144, 150, 200, 300, 400, 600), 0.05)
+    dpis = (max(size) * 72 / _PAPERS[:, 1]).round()
+    on_paper = dpis[(np.abs(dpis[:, None] / 72 * _PAPERS - sorted(size)).max(axis=1) < 3) & (dpis > 72)]
+    dpi = Free("dpi", 150.0, usual | {n: 10.0 if n in usual else 3.0 for n in on_paper}, 0.1, 1)
     pdf = cause(0.004, "PDF points of a {copy} page, rendered at {dpi} dpi", "xy * dpi / 72", dpi)
     yield replace(pdf, turns={1: 1.0, 4: 1.0})
 

@@ -15,7 +15,7 @@ from geomviz.features.diagnose.boxes.fix import fix_code, opening_for, run_fix
 from geomviz.features.diagnose.boxes.ranking import Ranked, ranked
 from geomviz.features.diagnose.boxes.truth import Case
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.written import Part, Written, part_of, written
+from geomviz.formats.boxes.written import Part, Written, as_outlines, part_of, written
 from geomviz.formats.inputs import BoxFile
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.pixels.photo import Photo
@@ -127,6 +127,11 @@ class BoxDiagnosis(Result):
 
 
 def diagnose(file: BoxFile, raw: Raw, case: Case, model: Recipe | None, box: int, top: int) -> BoxDiagnosis:
+    if raw.is_point.all():  # Bare points are what the truth shows them to be.
+        if len((keypoints := _of_part(case, "keypoints")).truth):
+            case = keypoints
+        elif sides(case.truth.xyxy).any():
+            raw = as_outlines(raw)
     own = np.flatnonzero(raw.image_of == case.shown)
     if box > len(own):
         held = count(len(own), "box", "boxes")
@@ -142,8 +147,7 @@ def diagnose(file: BoxFile, raw: Raw, case: Case, model: Recipe | None, box: int
             Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which.")
         )
     if part := _part_astray(result):
-        truth, rows = part_of(case.truth, part)
-        shapes, case = written(raw, part), replace(case, truth=truth, truth_of=case.truth_of[rows])
+        shapes, case = written(raw, part), _of_part(case, part)
         if result.readings[0].fits and not numbers.outlined:
             boxes = result.readings[0].choice.described()
             notes.append(
@@ -156,6 +160,11 @@ def diagnose(file: BoxFile, raw: Raw, case: Case, model: Recipe | None, box: int
     return replace(
         result, findings=(*result.findings, *notes, *case.photo.findings, *raw.findings, *case.findings)
     )
+
+
+def _of_part(case: Case, part: Part) -> Case:
+    truth, rows = part_of(case.truth, part)
+    return replace(case, truth=truth, truth_of=case.truth_of[rows])
 
 
 def _part_astray(result: BoxDiagnosis) -> Part | None:
@@ -272,6 +281,8 @@ def _no_fit(result: BoxDiagnosis) -> Iterator[Finding]:
         yield Finding(
             f"No reading fits the ground truth better than chance. Check that it marks {marks}.", "warning"
         )
+    if (likelihood.overshoot(result.truth.xyxy / np.tile(result.photo.size, 2)) > 0.15).any():
+        yield Finding("The ground truth reaches far outside the image. Check the image's size.", "warning")
     if result.compared and not result.truth_file:
         yield from _straight_fit(result.written.xyxy[result.row], result.truth.xyxy[0])
     yield Finding(

@@ -72,7 +72,7 @@ def _thumbnail(result: BoxDiagnosis, index: int, chosen: bool) -> Panel:
 def _gist(reading: BoxReading) -> str:
     """Such as "xywh, 640×640 letterbox": enough to tell thumbnails apart."""
     choice = reading.choice
-    columns = choice.layout.order if reading.points else choice.layout.title
+    columns = choice.layout.order if reading.points or choice.layout.outlined else choice.layout.title
     units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
     name, remark = choice.picture()
     frame = name.removeprefix("a ").removeprefix("the image").strip() or remark.removeprefix("but ")

@@ -62,6 +62,8 @@ class Layout:
     relative: bool | None = None
     """Whether it needs relative units or pixels, if it needs either."""
     rotated: bool = False
+    outlined: bool = False
+    """Whether a row is the box around a shape, and so has no form that the user would know."""
 
     @property
     def points(self) -> bool:
@@ -74,13 +76,15 @@ class Layout:
     @property
     def title(self) -> str:
         """Such as "xywh", or with y first "yxhw"."""
-        if self.points or self.columns not in (_XY, _YX):
-            return "points" if self.points else "edges"
+        if self.points or self.outlined or self.columns not in (_XY, _YX):
+            return "points" if self.points else "shapes" if self.outlined else "edges"
         title = FORM_TITLES[self.form]
         return title.translate(str.maketrans("xywh", "yxhw")) if self.order == "yx" else title
 
     def described(self) -> str:
-        own = ["x", "y"] if self.points else Reading(form=self.form).numbers().split(", ")
+        if self.points or self.outlined:
+            return "y, x (y first)" if self.order == "yx" else "x, y"
+        own = Reading(form=self.form).numbers().split(", ")
         names = ", ".join([*(own[n] for n in self.columns), *["angle"] * self.rotated])
         if self.title == "edges":
             return f"{names} ({', '.join(('left', 'top', 'right', 'bottom')[n] for n in self.columns)})"
@@ -108,7 +112,7 @@ def layouts(written: Written, doubt: float) -> list[Layout]:
         step = ("xy = np.column_stack([x, y]).reshape(-1, 1, 2)",)
         return [Layout(orders[columns], columns[:2], "corners", step) for columns in (_XY, _YX)]
     if written.outlined:
-        return [_plain(orders[columns], columns, "corners") for columns in (_XY, _YX)]
+        return [replace(_plain(orders[columns], columns, "corners"), outlined=True) for columns in (_XY, _YX)]
     forms = stated_first(_FORMS, says.form)
     found = [
         _plain(orders[columns] * forms[form], columns, form)

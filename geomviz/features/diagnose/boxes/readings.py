@@ -1,7 +1,7 @@
 """One reading of the numbers: its boxes, and its name in the simplest words that are true."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -91,6 +91,11 @@ class Choice:
         first, but, others = ", ".join(filter(None, remarks)).partition("but ")
         return self.cause.name.format_map(facts), first + but + others.replace(", but ", ", and ")
 
+    def _suits_any_side(self) -> bool:
+        larger = replace(self, values={**self.values, "side": self.values.get("side", np.zeros(1)) * 1.7})
+        gap = larger._run(self.size)["xy"] - self._run(self.size)["xy"]
+        return "side" in self.values and bool(np.abs(gap).max() <= 2e-3 * max(self.size))
+
     def _facts(self) -> dict[str, str]:
         """The words for the gaps in a cause's name and remark."""
         names = self._run(self.size)
@@ -125,6 +130,8 @@ class Choice:
         )
         if not (padding.any() or self.cause.model):
             kind, padded = "copy", ""
+        elif self.cause.relative and padded and self._suits_any_side():
+            padded += " (or the same at any other size)"
         return facts | {
             "input": f"{owner} {facts['canvas']} {kind}",
             "padding": facts["factor"] if kind == "copy" else padded and f"padded by {padded}",

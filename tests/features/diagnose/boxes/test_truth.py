@@ -120,6 +120,34 @@ def test_bare_keypoints_with_confidences():
     assert best.boxes.xyxy[:, :2] == pytest.approx(POSE, abs=0.1) and best.fix
 
 
+def test_bare_keypoints_are_held_to_the_keypoints_of_the_truth():
+    movenet = np.column_stack([POSE[:, ::-1] / (600, 800), np.full(17, 0.9)])
+    best = diagnosed(movenet, person(POSE)).readings[0]
+    assert best.boxes.xyxy[:, :2] == pytest.approx(POSE) and "y first" in best.text and best.fix
+
+
+RING = np.array([[100, 80], [300, 120], [330, 200], [260, 260], [140, 200]])
+
+
+@pytest.mark.parametrize(
+    "numbers", [[(RING / 2).tolist()], "0 " + " ".join(map(str, (RING / (1600, 1200)).ravel()))]
+)
+def test_polygons_are_held_to_a_box_and_called_shapes(numbers):
+    best = diagnosed(numbers, (100, 80, 330, 260)).readings[0]
+    assert best.boxes.shapes.xy == pytest.approx(RING) and best.fits and best.fix
+    assert best.text.startswith("The numbers are shapes: x, y ")
+
+
+def test_grouped_points_are_held_to_a_point():
+    best = diagnosed([(RING / 2).tolist()], (100, 80)).readings[0]
+    assert best.boxes.xyxy[:, :2] == pytest.approx(RING) and best.fix
+
+
+def test_a_truth_outside_the_image_is_pointed_out():
+    result = diagnosed(BOXES, (2000, 1500, 2100, 1900))
+    assert any("far outside the image" in finding.text for finding in result.findings)
+
+
 def test_polygons_y_first():
     rings = [
         [[100, 80], [300, 120], [260, 260], [140, 200]],
