@@ -45,6 +45,9 @@ class Call:
     line: int = 0
     module: str = ""
 
+    def __repr__(self) -> str:
+        return f"{self.name}(…)"
+
 
 def pipelines_in(text: str) -> list[Call]:
     """Each `Compose` or weights' transform that is no step of another; failing those, each `Sequential`."""

@@ -117,7 +117,7 @@ class PadToMultiple(_Padding):
 class PadToBatch(_Padding):
     """Pad to the widest and the tallest image of the batch. After tiles, add views of zeros up to the most.
 
-    For an image by itself, it does nothing.
+    Views of several sizes are also given room for the largest. For an image by itself, it does nothing.
 
     Example:
         >>> gv.Recipe.of([PadToBatch()]).plan([(64, 48), (48, 64)], batches=[0, 0]).canvas.size.at(0)
