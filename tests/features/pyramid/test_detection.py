@@ -68,6 +68,14 @@ def test_boxes_that_upset_torchvision_are_faults(box, words):
     assert not any(words in text for text in levels([box], model="yolo").findings)
 
 
+def test_a_larger_input_is_sought_on_the_picture_as_the_loader_leaves_it(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 3  # upside down, which torchvision's loader ignores
+    Image.new("RGB", (800, 800)).save(tmp_path / "a.jpg", exif=exif)
+    result = levels([[785, 785, 791, 791]], tmp_path / "a.jpg", model="fcos").result
+    assert (result.placed.xyxy.tolist(), result.smallest_inputs.tolist()) == ([BETWEEN_POINTS], [864])
+
+
 def test_measured_code_is_given_a_smallest_input():
     def squash(image):
         return np.asarray(image.resize((64, 64), Image.Resampling.BILINEAR))
@@ -93,6 +101,7 @@ def test_slices_enlarge_a_box_and_it_is_drawn_in_its_own():
     result = levels([[409, 409, 415, 415]], model="fcos", slice=400, overlap=0).result
     assert result.placed.xyxy.tolist() == [[18, 18, 30, 30]]
     assert result.strides_of(0) == [8]
+    assert result.numbers()["boxes"][0]["slice"] == 4
     assert result.plan.kept().tolist() == [[400, 400, 800, 800]]
 
 

@@ -10,6 +10,7 @@ from geomviz.core.result import Step
 from geomviz.core.words import count
 from geomviz.features.pyramid.detection import placing
 from geomviz.features.pyramid.detection.findings import level_findings
+from geomviz.features.pyramid.detection.larger_inputs import smallest_inputs
 from geomviz.features.pyramid.detection.result import FeaturePyramid, level_name
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import area
@@ -44,7 +45,7 @@ def analyse_levels(inputs: Inputs, recipe: Recipe, name: HeadName | None, box: i
         plan=placing.pass_of(plan, int(placed.slices[box - 1]) if box else 0),
         placed=placed,
         chosen=(box or 0) - 1,
-        smallest_inputs=placing.smallest_inputs(photo, recipe, head, boxes.xyxy, placed),
+        smallest_inputs=smallest_inputs(photo, recipe, head, boxes.xyxy, placed),
     )
     findings = (*level_findings(result), *plan.findings(), *recipe.findings, *inputs.findings)
     return replace(result, findings=findings, steps=tuple(_steps(result)))

@@ -9,6 +9,7 @@ from geomviz.core.result import Finding
 from geomviz.core.settings import as_text
 from geomviz.core.words import listed, size_text
 from geomviz.features.pyramid.detection import placing
+from geomviz.features.pyramid.detection.larger_inputs import LARGEST_INPUT
 from geomviz.features.pyramid.detection.result import FeaturePyramid, level_name
 from geomviz.geometry.boxes import sides
 from geomviz.geometry.heads.head import padded
@@ -77,7 +78,7 @@ def _remedy(result: FeaturePyramid, rows: Ints) -> str:
     if not len(sizes):
         return "" if input_size(result.recipe) else "A larger input, or slices, may change that."
     if not sizes.any():
-        return f"No input up to {placing.LARGEST_INPUT:,} changes that."
+        return f"No input up to {LARGEST_INPUT:,} changes that."
     side = int(sizes[sizes > 0].min())
     settings = [f"{key}={as_text(value)}" for key, value in at_input_size(result.recipe, side).items()]
     named = f"{side:,} ({', '.join(settings)})" if settings else f"{side:,}"
@@ -108,6 +109,8 @@ def _method(result: FeaturePyramid) -> Iterator[Finding]:
         text = f"torchvision divides the input by the grid, so {head.site}s lie closer than the stride"
         yield Finding(f"{text}: {listed(odd)}.", about_model=True)
     if result.recipe.slices.side:
-        yield Finding("Each box is judged in the slice that holds the most of it. The chosen box's is drawn.")
+        index = result.placed.slices[result.chosen] if result.chosen >= 0 else 0
+        drawn = f"Slice {index + 1}" if index >= 0 else "The whole image"
+        yield Finding(f"Each box is judged in the slice that holds the most of it. {drawn} is drawn.")
     if np.bincount(result.placed.slices + 1).max(initial=0) > placing.MOST_RIVALS and head.contests:
         yield Finding(f"Past {placing.MOST_RIVALS:,} boxes in one input, each is judged as if it were alone.")

@@ -1,27 +1,20 @@
-"""Boxes through a plan to a head, and the smallest input at which the head would take them."""
+"""Boxes through a plan to a head."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.core.errors import InputError
 from geomviz.geometry.boxes import area, clipped, ordered
-from geomviz.geometry.heads.head import COARSEST_BACKBONE_STRIDE, Head, Singles, Sites, areas
+from geomviz.geometry.heads.head import Head, Singles, Sites, areas
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transformed import TransformChain, TransformedBoxes
 from geomviz.geometry.views import pass_mappings
-from geomviz.pixels.photo import Photo
-from geomviz.recipes.detectors import at_input_size, input_size
-from geomviz.recipes.recipe import Recipe
 
 MOST_RIVALS = 10_000
 """More boxes than this in one input are each judged as if alone."""
-LARGEST_INPUT = 4096
-_MOST_SOUGHT = 100
 _FAR = 1e7
 """Corners are kept within this, so that float32 can hold an area."""
 
@@ -105,35 +98,3 @@ def originals(xyxy: Floats) -> Ints:
     """For each box, the first with the same corners."""
     _, first, same = np.unique(xyxy, axis=0, return_index=True, return_inverse=True)
     return first[same.ravel()]
-
-
-def smallest_inputs(photo: Photo, recipe: Recipe, head: Head, xyxy: Floats, now: Placed) -> Ints:
-    """For each box that is not taken, or only just: the first larger input at which it is.
-
-    Each is tried in full, as a box that is taken at one size can be missed at the next. 0 stands for none
-    up to `LARGEST_INPUT`, and -1 for a box that was not asked about.
-    """
-    found, missed = np.full(len(xyxy), -1), now.reaches & ~now.taken
-    missed &= originals(xyxy) == np.arange(len(xyxy))  # a copy loses at every size
-    sought = np.concatenate([np.flatnonzero(missed), np.flatnonzero(now.weak & now.taken)])[:_MOST_SOUGHT]
-    if not len(sought):
-        return found
-    with suppress(InputError):  # measured code has sizes only if rules equal it
-        recipe = recipe.as_rules()
-    if (present := input_size(recipe)) is None:
-        return found
-    rows = (
-        np.arange(len(xyxy)) if len(xyxy) <= _MOST_SOUGHT else np.union1d(sought, now.rivals[sought].clip(0))
-    )
-    found[sought], step = 0, COARSEST_BACKBONE_STRIDE
-    for side in range((present // step + 1) * step, LARGEST_INPUT + 1, step):
-        try:
-            plan = recipe.with_settings(**at_input_size(recipe, side)).plan_image(photo)
-        except InputError:
-            continue
-        there = place(plan, head, xyxy[rows])
-        is_mended = there.taken & ~(there.weak & now.taken[rows])
-        found[rows[is_mended & (found[rows] == 0)]] = side
-        if found.all():
-            break
-    return found

@@ -74,7 +74,7 @@ class FeaturePyramid(Result):
 
     def numbers(self) -> Mapping[str, Any]:
         placed, levels = self.placed, zip(self.head.strides, self.sizes, strict=True)
-        columns = self.boxes.xyxy, placed.xyxy, placed.counts, self.smallest_inputs
+        columns = self.boxes.xyxy, placed.xyxy, placed.counts, self.smallest_inputs, placed.slices + 1
         rows = zip(self.boxes.labels, *(column.tolist() for column in columns), strict=True)
         return {
             "model": self.recipe.name,
@@ -89,8 +89,9 @@ class FeaturePyramid(Result):
                     "strides": [stride for stride, n in zip(self.head.strides, counts, strict=True) if n],
                     "counts": counts,
                     "smallest_input": smallest if smallest > 0 else None,
+                    **({"slice": slice} if self.recipe.slices.side else {}),
                 }
-                for label, xyxy, at_model, counts, smallest in rows
+                for label, xyxy, at_model, counts, smallest, slice in rows
             ],
         }
 
@@ -116,6 +117,7 @@ class FeaturePyramid(Result):
         return {
             "Box": np.arange(1, len(size) + 1),
             "Label": self.boxes.labels,
+            **({"Slice": self.placed.slices + 1} if self.recipe.slices.side else {}),
             "Width at the model": size[:, 0],
             "Height": size[:, 1],
             **{f"{level_name(stride)} {site}s": column for stride, column in counts},
