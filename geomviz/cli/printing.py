@@ -47,7 +47,7 @@ def print_result(result: Result) -> None:
             out.print(title, style="bold")
             out.print(grid)
     for table in result.tables():
-        print_table(table.title, table.columns())
+        print_table(table.title, table.columns(), sys.maxsize if table.uncut else _MOST_ROWS)
     if postscript := result.postscript():
         print(f"\n{printable(postscript)}")
 

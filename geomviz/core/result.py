@@ -55,6 +55,8 @@ class Table:
 
     title: str
     columns: Callable[[], Columns]
+    uncut: bool = False
+    """True if its first rows alone would mislead, so that the terminal prints all."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -97,14 +97,17 @@ def table_html(columns: Columns, most: int = 50) -> str:
     return f'<div class="gv-scroll"><table class="gv-table"><tr>{head}</tr>{body}</table></div>{more}'
 
 
-def report_html(result: Result, png: bytes, most_rows: int = 20, open_parts: int = 1) -> str:
-    """Figure, numbers, findings, tables and steps as one fragment that needs no other file."""
+def image_html(png: bytes, alt: str) -> str:
+    return f'<img alt="{escape(alt)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+
+
+def report_html(result: Result, png: bytes, most_rows: int = 20, open_parts: int = 1, more: str = "") -> str:
+    """Figure, numbers, findings, tables and steps as one fragment. The HTML `more` precedes the tables."""
     parts = {table.title: table_html(table.columns(), most_rows) for table in result.tables()}
     parts |= {"Steps": steps_html(result.steps)} if result.steps else {}
     folded = "".join(
         f"<details{' open' if n < open_parts else ''}><summary>{escape(title)}</summary>{body}</details>"
         for n, (title, body) in enumerate(parts.items())
     )
-    image = f'<img alt="The figure" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
-    summary = answer_html(result) + summary_html(result)
-    return f'<style>{STYLE}</style><div class="gv-report">{image}{summary}{folded}</div>'
+    image, summary = image_html(png, "The figure"), answer_html(result) + summary_html(result)
+    return f'<style>{STYLE}</style><div class="gv-report">{image}{summary}{more}{folded}</div>'

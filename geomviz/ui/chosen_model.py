@@ -1,5 +1,6 @@
 """One model of the workspace, as a page sees it: with the page's default, and the changed settings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -50,11 +51,16 @@ class ChosenModel:
         session.workspace = session.workspace.with_model(self.group, None if model == self.default else model)
 
     def override(self, name: str, value: Any) -> None:
-        self.recipe().with_settings(**{name: value})  # a refusal must change nothing
-        if value == settings_of(self._base())[name]:
-            current().reset(self.group, name)
-        else:
-            current().update(self.group, {name: value})
+        self.adopt({name: value})
+
+    def adopt(self, values: Mapping[str, Any]) -> None:
+        """Settings that may only be right together."""
+        self.recipe().with_settings(**values)  # a refusal must change nothing
+        for name, value in values.items():
+            if value == settings_of(self._base())[name]:
+                current().reset(self.group, name)
+            else:
+                current().update(self.group, {name: value})
 
     def reset(self) -> None:
         current().reset(self.group)

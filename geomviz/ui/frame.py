@@ -27,7 +27,7 @@ from geomviz.ui.downloads import download, report_downloads
 from geomviz.ui.model_picker import model_picker
 from geomviz.ui.session import current
 from geomviz.ui.viewer.component import OnEdit, OnPick, viewer
-from geomviz.ui.widgets import Form, bound, say
+from geomviz.ui.widgets import Form, bound, plain, say
 from geomviz.workspace.state import Workspace
 
 Tabs = Mapping[str, Callable[[], object]]
@@ -55,8 +55,8 @@ class Frame(Generic[R]):
         with st.container(key="stage"):
             main, side = st.columns([3, 1], gap="medium")
         with main:
-            self._top = st.container(horizontal=True, vertical_alignment="center")
-            self._top.html(f'<p class="gv-lead">{escape(sentence)}</p>', width="stretch")
+            self.top = st.container(horizontal=True, vertical_alignment="center")
+            self.top.html(f'<p class="gv-lead">{escape(sentence)}</p>', width="stretch")
             self._picture = st.container()
         with side.container(key="side"):
             self._answer = st.container()
@@ -126,7 +126,7 @@ class Frame(Generic[R]):
         self._answer.html(answer_html(result))
         self._summary.html(summary_html(result, [*read, *fonts]))
         exported = replace(shown, scene=partial(scene, shown, SCREEN[0])) if scene else shown
-        with self._top:
+        with self.top:
             report_downloads(call.name, exported, moves=bool(drawn.motion or shown.animation))
         steps = {"Steps": partial(st.html, steps_html(result.steps))} if result.steps else {}
         tables = {table.title: partial(show_table, table) for table in result.tables()}
@@ -134,6 +134,10 @@ class Frame(Generic[R]):
         details = dict(sorted(details.items(), key=lambda tab: tab[0] != first_tab))
         self.details(details | {"Code": partial(_code, call, shown)})
         return shown
+
+    def caption(self, text: str) -> None:
+        """A line under the picture."""
+        self._picture.caption(plain(text))
 
     def details(self, tabs: Tabs) -> None:
         with self._details:

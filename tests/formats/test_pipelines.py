@@ -7,7 +7,7 @@ import pytest
 
 import geomviz as gv
 from geomviz.core.files import File
-from geomviz.features.audit.run import budget_key
+from geomviz.features.audit.options import budget_keys
 from geomviz.formats.configs.huggingface import CLASSES, UnnamedClass
 from geomviz.formats.pipelines import write_pipeline
 from geomviz.recipes.presets import PRESETS
@@ -105,7 +105,7 @@ def answers(recipe):
         recipe.origins,
         recipe.findings,
         replied(recipe),
-        budget_key(recipe),
+        budget_keys(recipe),
     ]
     return [*told, gv.crops("1275x850", recipe, boxes=[[10, 20, 300, 400]]).to_dict()]
 
@@ -179,7 +179,7 @@ def test_a_saved_model_has_the_same_causes_of_a_count():
 
 
 def test_an_edit_keeps_the_budget_and_the_check_of_scale_boxes():
-    assert budget_key(EDITED) == "pixel-budget.max_pixels"
+    assert budget_keys(EDITED) == ["pixel-budget.max_pixels"]
     corner = gv.load_recipe("yolo", **{"pad.centre": False})
     findings = gv.crops("1920x1080", saved(corner)).to_dict()["findings"]
     assert any("scale_boxes puts boxes up to 420 px" in text for text in findings)  # 140 of padding × 3

@@ -1,21 +1,21 @@
 """What an audit looks for, and the array expressions that find it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.core.errors import unknown
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.geometry.boxes import Boxes, ordered, sides
+from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
+from geomviz.geometry.heads.head import Head
 from geomviz.geometry.outlines import Outlines
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import hulls
 from geomviz.geometry.transformed import TransformChain, TransformedBoxes, TransformedShapes, by_column
 
-_CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
-_SHAPE_CHUNK = 1024
+CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
+SHAPE_CHUNK = 1024
 SAMPLE = 200
 _ALWAYS_READ = 10_000
 _ROUNDING = 1.5
@@ -42,6 +42,7 @@ BOX_CHECKS = {
     "out-of-bounds": BoxCheck("out of bounds", "out of bounds", "warning"),
     "duplicated": BoxCheck("duplicated", "duplicated", "warning"),
     "cropped-keypoints": BoxCheck("keypoints lost", "left without keypoints that the crop loses", "warning"),
+    "no-level": BoxCheck("no level", "taken by no level of the detection head", "warning"),
     "small": BoxCheck("small", "under {min_side} px at the model", "warning"),
     "cropped": BoxCheck("partly cropped", "partly cropped", "note"),
     "seam": BoxCheck("cut by a seam", "cut by a seam", "note"),
@@ -55,19 +56,13 @@ def box_checks(plan: Plan) -> Mapping[str, BoxCheck]:
     return {**BOX_CHECKS, "seam": _NEVER_WHOLE} if plan.slicing else BOX_CHECKS
 
 
-def check_names(given: str | Iterable[str]) -> tuple[str, ...]:
-    """The checks that the user named: one by one, separated by commas, or as "any"."""
-    words = ",".join([given] if isinstance(given, str) else given).lower().replace("_", "-").split(",")
-    names = ["-".join(word.split()) for word in words if word.strip()]
-    names = ["seam" if name == "never-whole" else name for name in names]
-    for name in names:
-        if name not in (*CHECKS, "any"):
-            raise unknown("check", name, (*CHECKS, "any"))
-    return tuple(check for check in CHECKS if check in names or "any" in names)
-
-
 def check_boxes(
-    annotations: Annotations, plan: Plan, plan_rows: Ints, thresholds: Thresholds, trusting: bool = False
+    annotations: Annotations,
+    plan: Plan,
+    plan_rows: Ints,
+    thresholds: Thresholds,
+    trusting: bool = False,
+    head: Head | None = None,
 ) -> tuple[Mapping[str, Bools], Floats]:
     """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
 
@@ -77,21 +72,21 @@ def check_boxes(
     flags = {name: np.zeros(total, dtype=np.bool_) for name in BOX_CHECKS}
     flags["duplicated"][duplicates(annotations)] = True
     shorter_sides, chain = np.empty(total), TransformChain(plan)
-    for start in range(0, total, _CHUNK):
-        part = slice(start, start + _CHUNK)
+    for start in range(0, total, CHUNK):
+        part = slice(start, start + CHUNK)
         images = annotations.image_of[part]
         xyxy = np.asfortranarray(annotations.boxes.xyxy[part])
         sizes = by_column(annotations.image_sizes, images)
-        found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds)
+        found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds, head)
         for name, failing in found.items():
             flags[name][part] = failing
-    unsettled = _unsettled(annotations, chain, plan_rows, trusting)
-    for start in range(0, len(unsettled), _SHAPE_CHUNK):
-        rows = unsettled[start : start + _SHAPE_CHUNK]
-        transformed = _transformed(annotations, chain, plan_rows, rows)
+    doubtful = unsettled(annotations, chain, plan_rows, trusting)
+    for start in range(0, len(doubtful), SHAPE_CHUNK):
+        rows = doubtful[start : start + SHAPE_CHUNK]
+        transformed = transformed_shapes(annotations, chain, plan_rows, rows)
         shaped = np.flatnonzero(np.bincount(transformed.boxes.shapes.rows))
         sizes = annotations.image_sizes[annotations.image_of[rows]]
-        found, shorter = _check_shapes(transformed, sizes, thresholds)
+        found, shorter = _check_shapes(transformed, sizes, thresholds, head)
         shorter_sides[rows[shaped]] = shorter[shaped]
         for name, failing in found.items():
             flags[name][rows[shaped]] = failing[shaped]
@@ -102,7 +97,7 @@ def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: 
     """The names of those that these boxes lose, by box."""
     if not len(rows):
         return {}
-    lost = _transformed(annotations, TransformChain(plan), plan_rows, rows).lost_keypoints
+    lost = transformed_shapes(annotations, TransformChain(plan), plan_rows, rows).lost_keypoints
     return {int(rows[place]): names for place, names in lost.items()}
 
 
@@ -117,7 +112,7 @@ def sample_fits(boxes: Boxes, tolerance: float) -> bool:
     return not (outside | (2 * sides(own) + slack < sides(written))).any()
 
 
-def _unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, trusting: bool) -> Ints:
+def unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, trusting: bool) -> Ints:
     """The boxes whose shapes must be looked at.
 
     A polygon in a box that reaches the model whole has that box's size, and spans the same seams.
@@ -131,29 +126,60 @@ def _unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints,
     return np.flatnonzero(~whole)
 
 
-def _transformed(
+def transformed_shapes(
     annotations: Annotations, chain: TransformChain, plan_rows: Ints, rows: Ints
 ) -> TransformedShapes:
     boxes = annotations.boxes.take(rows)
     return TransformedShapes(chain, boxes.xyxy, plan_rows[annotations.image_of[rows]], boxes)
 
 
+def at_the_model(
+    boxes: TransformedBoxes, judged: Bools, min_side: float, head: Head | None, thinness: Floats | float = 1
+) -> tuple[dict[str, Bools], Floats]:
+    """The checks that a model's input size decides, and the shorter sides, which `thinness` multiplies."""
+    lost = boxes.lost
+    shorter_sides = np.where(judged & ~lost, boxes.size.min(axis=1) * thinness, np.nan)
+    measured = shorter_sides > 0
+    return {
+        "cropped-away": judged & lost,
+        "no-level": _on_no_level(boxes, measured, head),
+        "small": shorter_sides < min_side - 1e-6,
+        "seam": judged & boxes.cut_by_seam,
+    }, shorter_sides
+
+
+def _on_no_level(boxes: TransformedBoxes, measured: Bools, head: Head | None) -> Bools:
+    """Each box alone. With slices: neither in its slice, nor in the whole image."""
+    missed = np.zeros(len(measured), dtype=np.bool_)
+    if head is None or type(head).takes is Head.takes:
+        return missed
+
+    def misses(plan: Plan, xyxy: Floats, rows: Ints) -> Bools:
+        canvases = by_column(plan.canvas.size.stacked(), rows)
+        on_canvas = clipped(xyxy, np.hstack([0.0 * canvases, canvases]))
+        return ~head.takes(on_canvas.astype(np.float32), canvases)
+
+    plan = boxes.chain.plan
+    missed = measured & misses(plan.per_pass, boxes.visible, boxes.rows)
+    if plan.slicing and len(again := np.flatnonzero(missed & plan.slicing.with_whole[boxes.rows])):
+        rows = boxes.rows[again]
+        missed[again] = misses(plan, plan.mapping().take(rows).boxes(ordered(boxes.xyxy[again])), rows)
+    return missed
+
+
 def _check_shapes(
-    transformed: TransformedShapes, sizes: Ints, thresholds: Thresholds
+    transformed: TransformedShapes, sizes: Ints, thresholds: Thresholds, head: Head | None
 ) -> tuple[dict[str, Bools], Floats]:
     accepted = (sizes[:, 0] > 0) & ~transformed.chain.plan.refused[transformed.rows]
     judged = accepted & (transformed.on_image > 0) & ~transformed.empty
-    measured = judged & ~transformed.lost & ~transformed.sizeless
-    shorter_sides = np.where(measured, transformed.size.min(axis=1), np.nan)
+    thinness = np.where(transformed.sizeless, np.nan, 1)
+    flags, shorter_sides = at_the_model(transformed, judged, thresholds.min_side, head, thinness)
     losing = transformed.boxes.shapes.point_rows[transformed.lost_points]
-    return {
-        "cropped-away": judged & transformed.lost,
+    return flags | {
         "empty": transformed.empty,
         "out-of-bounds": _overhang(transformed.reach, sizes) > thresholds.tolerance,
         "cropped-keypoints": accepted & (np.bincount(losing, minlength=len(sizes)) > 0),
-        "small": shorter_sides < thresholds.min_side - 1e-6,
         "cropped": judged & transformed.cropped,
-        "seam": judged & transformed.cut_by_seam,
     }, shorter_sides
 
 
@@ -164,22 +190,19 @@ def _overhang(upright: Floats, sizes: Ints) -> Floats:
 
 
 def _check_chunk(
-    xyxy: Floats, sizes: Ints, chain: TransformChain, rows: Ints, thresholds: Thresholds
+    xyxy: Floats, sizes: Ints, chain: TransformChain, rows: Ints, thresholds: Thresholds, head: Head | None
 ) -> tuple[dict[str, Bools], Floats]:
     upright, extent = ordered(xyxy), sides(xyxy)
     # The model is answerable only for the part of a box that is in the image.
     inside = np.clip(upright, 0, sizes[:, [0, 1, 0, 1]])
     judged = (sides(inside).min(axis=1) > 0) & ~chain.plan.refused[rows]
     transformed = TransformedBoxes(chain, inside, rows)
-    shorter_sides = np.where(judged & ~transformed.lost, transformed.size.min(axis=1), np.nan)
-    return {
-        "cropped-away": judged & transformed.lost,
+    flags, shorter_sides = at_the_model(transformed, judged, thresholds.min_side, head)
+    return flags | {
         "inverted": extent.min(axis=1) < 0,
         "empty": (extent == 0).any(axis=1),
         "out-of-bounds": _overhang(upright, sizes) > thresholds.tolerance,
-        "small": shorter_sides < thresholds.min_side - 1e-6,
         "cropped": judged & ~transformed.lost & (transformed.surviving < 1 - 1e-6),
-        "seam": judged & transformed.cut_by_seam,
     }, shorter_sides
 
 

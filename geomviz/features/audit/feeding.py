@@ -7,13 +7,14 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number
-from geomviz.features.audit.result import AuditResult
+from geomviz.features.audit.audited import Audited
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few
 from geomviz.formats.dataset import Dataset
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.turning import after_turns, turned_sizes
 from geomviz.geometry.views import largest_view, view_counts
 from geomviz.pixels.loaders import BY_OPENCV, LOADER_NAMES, Loader, stored_turn
+from geomviz.pixels.output import Output
 from geomviz.recipes.recipe import Recipe
 
 
@@ -56,19 +57,19 @@ def loader_findings(dataset: Dataset, loader: Loader) -> Iterator[Finding]:
         yield Finding(f"{text} Crops shows what is left of one.", "warning")
 
 
-def batch_mates(result: AuditResult, image: int) -> list[list[int]]:
+def batch_mates(result: Audited, image: int) -> list[list[int]]:
     """The sizes of the other images in an image's batch that reach the model."""
     start = image - image % result.batch_size
     rows = np.arange(start, min(start + result.batch_size, len(result.accepted)))
     return [*result.annotations.image_sizes[rows[result.accepted[rows] & (rows != image)]].tolist()]
 
 
-def batch_findings(result: AuditResult, recipe: Recipe) -> Iterator[Finding]:
+def batch_findings(result: Audited, recipe: Recipe) -> Iterator[Finding]:
     if result.batch_size == 1 or not result.accepted.any():
         return
     plan, rows = plan_images(result.dataset, recipe)
-    alone = _pixels(plan, recipe)[rows][result.accepted]
-    together = _pixels(result.plan, recipe)[result.accepted]
+    alone = pixel_counts(plan, recipe.output)[rows][result.accepted]
+    together = pixel_counts(result.plan, recipe.output)[result.accepted]
     batches = f"In batches of {result.batch_size:,}, taken in the data set's order,"
     if padded := int((together > alone).sum()):
         yield Finding(
@@ -79,7 +80,16 @@ def batch_findings(result: AuditResult, recipe: Recipe) -> Iterator[Finding]:
         yield Finding(f"{batches} every image gets the tensor that it would alone.")
 
 
-def _pixels(plan: Plan, recipe: Recipe) -> Ints:
-    views = np.maximum(view_counts(plan) if plan.slots is None else plan.slots, recipe.output.slots)
-    size = (plan.room or largest_view(plan)) if recipe.output.stacking == "padded" else plan.tiles.size
-    return views * size.x * size.y
+def pixel_counts(plan: Plan, output: Output) -> Ints:
+    """The pixels of all that the model is given, padding too."""
+    if of := plan.slicing:
+        each, whole = (pixel_counts(one, output) for one in (of.each, of.whole))
+        counts: Ints = plan.grid.prod(axis=1) * each + of.with_whole * whole
+        return counts
+    views = np.maximum(view_counts(plan) if plan.slots is None else plan.slots, output.slots)
+    is_padded = output.stacking == "padded"
+    size = (plan.room or largest_view(plan)) if is_padded else plan.tiles.size
+    counts = views * size.x * size.y
+    if (overview := plan.overview) and not is_padded:
+        counts += overview.rows * (overview.stage.size.x * overview.stage.size.y - size.x * size.y)
+    return np.asarray(counts, dtype=np.int64)

@@ -7,7 +7,6 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.words import class_name
-from geomviz.features.audit.checks import box_checks
 from geomviz.features.audit.result import AuditResult
 from geomviz.figures import theme
 from geomviz.figures.charts import bar_panel, round_ticks
@@ -26,7 +25,7 @@ def audit_scene(result: AuditResult) -> Scene:
 
 
 def _box_panels(result: AuditResult) -> list[Panel]:
-    checks = {check.title: result.counts[name] for name, check in box_checks(result.plan).items()}
+    checks = {check.title: result.counts[name] for name, check in result.checks.items()}
     flagged, names = result.by_class()["flagged"], result.annotations.boxes.names
     worst = [n for n in np.argsort(-flagged, kind="stable")[:_MOST_BARS] if flagged[n]]
     classes = {class_name(names[n]) or "no label": int(flagged[n]) for n in worst}

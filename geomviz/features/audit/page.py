@@ -1,59 +1,170 @@
 """The Audit page. It reads uploads only, never a path on the server."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.core.result import Finding, Table
+from geomviz.core.result import Columns, Finding
+from geomviz.core.signature import signature_of
 from geomviz.features.audit import AuditReport, audit
+from geomviz.features.audit.budget_figure import setting_at
+from geomviz.features.audit.budgets import BUDGETS, Budgets
 from geomviz.features.audit.feeding import batch_mates
-from geomviz.features.audit.result import WORST_CASES, AuditResult, worst_cases
-from geomviz.features.audit.run import budget_columns, budget_key
+from geomviz.features.audit.limits import target_of
+from geomviz.features.audit.report import report_of
+from geomviz.features.audit.result import WORST_CASES, AuditResult
+from geomviz.features.audit.sheet import sheet_notes
 from geomviz.features.audit.sources import EXAMPLE, load_dataset
+from geomviz.features.audit.tables import worst_cases
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.dataset import Dataset
 from geomviz.formats.folders import as_image
+from geomviz.formats.table import to_csv
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.batches import spelt_sizes
+from geomviz.recipes.detectors import head_of
 from geomviz.recipes.presets import DEFAULT_MODEL
-from geomviz.recipes.recipe import Recipe
 from geomviz.ui.bar import item_rows
 from geomviz.ui.box_input import reading_widgets
 from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.downloads import download
-from geomviz.ui.frame import Frame, Tabs, file_first, show_table
+from geomviz.ui.frame import Frame, Tabs, file_first
 from geomviz.ui.session import current
 from geomviz.ui.slices import SHORT_WAY, adopt_short_way, slices_switch
 from geomviz.ui.tab.component import door
-from geomviz.ui.widgets import Form
+from geomviz.ui.widgets import Form, bound, plain
 from geomviz.workspace.dataset import Drop
 from geomviz.workspace.in_use import in_use
 
+_VIEWS = {"charts": "Charts", "boxes": "Worst boxes", "budgets": BUDGETS}
+_LOOKING = ("view", "budgets", "target", "label")
+"""The arguments that choose how an audit is looked at, and do not need another."""
+_MODEL = ChosenModel("model", DEFAULT_MODEL)
+_MOST_CLASSES = 2000
+
 
 def page() -> None:
-    session, frame = current(), Frame(audit)
-    drops = session.workspace.dataset
+    session, frame = current(), Frame(audit, "What a model does to a data set.")
+    drops, form = session.workspace.dataset, frame.form
+    with frame.top:
+        view = _view_switch(form)
     with frame.controls:
+        choosing = (
+            st.container(horizontal=True, gap="xsmall", key="settings-audit-view")
+            if view != "charts" or form["target"] or form["label"]
+            else None
+        )
         reading = _dataset_controls()
-    adopt_short_way(frame.form)
-    recipe = frame.model()
+    adopt_short_way(form)
+    frame.model(folded=True)
     with frame.controls:
-        slices_switch(ChosenModel("model", DEFAULT_MODEL))
-    frame.settings(name for name in frame.form.declared if name not in SHORT_WAY)
+        slices_switch(_MODEL)
+    frame.settings(name for name in form.declared if name not in (*SHORT_WAY, *_LOOKING))
     waiting = frame.controls.empty()
-    call = frame.call(annotations=_as_argument(drops), read=reading.changed() or None)
 
-    def report() -> Any:
-        dataset = session.cached("audit data", (drops, reading), partial(_load, drops, reading, waiting))
-        return session.cached("audit", (dataset, call.values), partial(call.run, annotations=dataset))
+    def dataset() -> Dataset:
+        return session.cached("audit data", (drops, reading), partial(_load, drops, reading, waiting))
 
-    frame.show(call, report=report, tabs=lambda _: _tabs(report(), recipe))
+    label = None
+    if choosing:
+        with choosing:
+            if view == "budgets" or form["target"]:
+                _target_field(form)
+            with suppress(InputError):  # `show` tells of it
+                label = _class_field(form, dataset())
+    call = frame.call(
+        annotations=_as_argument(drops),
+        read=reading.changed() or None,
+        view=None if view == "charts" else view,
+        label=label,
+    )
+    looking = {name: value for name, value in call.values.items() if name in _LOOKING}
+    auditing = call.with_values(**dict.fromkeys(_LOOKING))
+
+    def report() -> AuditReport:
+        run = partial(auditing.run, annotations=dataset())
+        base = session.cached("audit", (dataset(), auditing.values), run)
+        stated = signature_of(audit).stated(call.values)
+        arguments = {**base.arguments, **{name: stated[name] for name in _LOOKING}}
+        return session.cached(
+            "audit view",
+            (base, looking),
+            lambda: replace(report_of(base.result, **looking), arguments=arguments),
+        )
+
+    def picked(name: str, x: float, y: float) -> None:
+        result = report().result
+        if view == "boxes":
+            _open_on_crops(result, int(name))
+        elif (row := setting_at(result.budgets, x, y)) is not None:
+            _adopt(result.budgets, row)
+
+    if shown := frame.show(
+        call, report=report, tabs=lambda _: _tabs(report()), first_tab=WORST_CASES, on_pick=picked
+    ):
+        if view == "boxes" and shown.result.shown_boxes:
+            frame.caption(" ".join([*sheet_notes(shown.result), "A click opens the image on Crops."]))
+        elif view == "budgets":
+            frame.caption("Click a dot to adopt its setting. The Budgets tab below has the numbers.")
+
+
+def _view_switch(form: Form) -> str:
+    """The chart of budgets goes with their tab: either brings the other."""
+    session = current()
+
+    def in_tab() -> bool:
+        return session.workspace.tabs.get(session.workspace.page, "").startswith(BUDGETS)
+
+    def choose(view: str) -> None:
+        form.set("view", view)
+        if view == "budgets" or in_tab():
+            session.workspace = session.workspace.with_tab(BUDGETS if view == "budgets" else None)
+
+    view: str = "budgets" if in_tab() else form["view"]
+    st.segmented_control(
+        "View",
+        _VIEWS,
+        format_func=_VIEWS.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **bound("audit.view", view, choose),
+    )
+    return view
+
+
+def _target_field(form: Form) -> None:
+    def enter(text: str) -> None:
+        target_of(text, bool(form["head"] or head_of(_MODEL.recipe())))
+        form.set("target", text.strip())
+
+    hint = plain(form.declared["target"].help)
+    st.text_input(
+        "Target",
+        help=hint,
+        placeholder="5% or small=20",
+        **bound("audit.target", form["target"] or "", enter),
+    )
+
+
+def _class_field(form: Form, dataset: Dataset) -> str | None:
+    """A class that this data set lacks stands for all."""
+    names = sorted(filter(None, dataset.annotations.boxes.names))
+    label = form["label"] if form["label"] in names else None
+    st.selectbox(
+        "Class",
+        dict.fromkeys([*names[:_MOST_CLASSES], *filter(None, [label])]),
+        index=None,
+        placeholder="all",
+        **bound("audit.label", label, partial(form.set, "label")),
+    )
+    return label
 
 
 def _dataset_controls() -> Reading:
@@ -62,7 +173,7 @@ def _dataset_controls() -> Reading:
     door("Open a data set", "dataset", folder="Folder")
     item_rows((item for item in in_use(workspace) if item.role == "Data set"), "audit")
     if not workspace.dataset:
-        st.caption("These are the example photos. Give an annotation file, a folder or a zip.")
+        st.caption("Until then, these are the example photos.")
         return reading
     how = st.popover("How it was read", width="stretch", key="audit-how", on_change="rerun")
     if how.open:
@@ -96,29 +207,57 @@ def _as_argument(drops: Sequence[Drop]) -> list[File] | File | str:
     return folder if nested and len(drops) == 1 else "."
 
 
-def _tabs(report: AuditReport, recipe: Recipe) -> Tabs:
-    tabs = {WORST_CASES: partial(_worst_cases, report.result)}
-    if key := budget_key(recipe):
-        budgets = Table("Budgets", partial(budget_columns, report.result, recipe, key))
-        tabs["Budgets"] = partial(show_table, budgets)
-    return tabs | {"Export": partial(_export, report)}
+def _tabs(report: AuditReport) -> Tabs:
+    result = report.result
+    return {
+        WORST_CASES: partial(_worst_cases, result),
+        BUDGETS: lambda: _budgets(result.budgets),
+        "Export": partial(_export, report),
+    }
+
+
+def _clickable(columns: Columns, key: str, act: Callable[[int], None]) -> None:
+    """The key is new after each click, as the rows then change or the page is left."""
+    clicks: list[int] = current().kept(f"clicks {key}", lambda: [0])
+    widget = f"{key}-{clicks[0]}"
+
+    def clicked() -> None:
+        for row, _ in st.session_state[widget].selection.cells:
+            clicks[0] += 1
+            with current().refusals():
+                act(row)
+
+    with st.container(key=key):
+        st.dataframe(
+            columns,
+            hide_index=True,
+            placeholder="",
+            key=widget,
+            selection_mode="single-cell",
+            on_select=clicked,
+        )
 
 
 def _worst_cases(result: AuditResult) -> None:
-    def clicked() -> None:
-        for row, _ in st.session_state["audit-worst"].selection.cells:
-            with current().refusals():
-                _open_on_crops(result, int(result.worst_images[row]))
-
+    if not len(images := result.worst_images):
+        st.caption("No image has trouble.")
+        return
     st.caption("Click a row to open that image and its boxes on the Crops page.")
-    st.dataframe(
-        file_first(worst_cases(result)),
-        hide_index=True,
-        placeholder="",
-        key="audit-worst",
-        selection_mode="single-cell",
-        on_select=clicked,
+    _clickable(
+        file_first(worst_cases(result)), "audit-worst", lambda row: _open_on_crops(result, int(images[row]))
     )
+
+
+def _budgets(budgets: Budgets) -> None:
+    columns = budgets.columns()
+    st.caption("Click a row to adopt its setting. The chart is above.")
+    _clickable(dict(columns), "audit-budgets", partial(_adopt, budgets))
+    download("Download CSV", partial(to_csv, columns), "budgets.csv", "text/csv")
+
+
+def _adopt(budgets: Budgets, row: int) -> None:
+    _MODEL.adopt(budgets.rows[row].changes)
+    current().commit(f"adopting {budgets.rows[row].choice.name}")
 
 
 def _open_on_crops(result: AuditResult, image: int) -> None:

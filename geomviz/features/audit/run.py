@@ -1,56 +1,48 @@
-"""Auditing a data set, at one budget or several, and saying what was found."""
+"""Auditing a data set, and saying what was found."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from geomviz.core.arrays import Ints
-from geomviz.core.errors import InputError, spelt
-from geomviz.core.result import Columns, Finding
-from geomviz.core.words import count, listed, number
-from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, box_checks, check_boxes, sample_fits
+from geomviz.core.errors import spelt
+from geomviz.core.result import Finding
+from geomviz.core.words import count, listed, number, percent
+from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, check_boxes, sample_fits
 from geomviz.features.audit.feeding import batch_findings, loader_findings, plan_images
+from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.result import AuditResult
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
 from geomviz.formats.dataset import Dataset
+from geomviz.geometry.heads import HEADS, HeadName
 from geomviz.recipes.recipe import Recipe
-
-_BUDGET_KEYS = (
-    "max_pixels",
-    "num_crops",
-    "max_patches",
-    "max_image_tiles",
-    "dynamic_hd",
-    "max_slice_nums",
-    "max_soft_tokens",
-    "max_num_patches",
-    *("max_tiles", "cells", "patches"),  # of a pipeline's rules
-)
 
 
 def audit_dataset(
     dataset: Dataset,
     recipe: Recipe,
     thresholds: Thresholds,
-    fail_on: tuple[str, ...] = (),
-    batch_size: int = 1,
+    limits: Mapping[str, Limit],
+    batch_size: int,
+    head_name: HeadName | None,
 ) -> AuditResult:
     plan, plan_rows = plan_images(dataset, recipe, batch_size)
-    trusting = not fail_on and sample_fits(dataset.annotations.boxes, thresholds.tolerance)
-    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, trusting)
+    trusting = not limits and sample_fits(dataset.annotations.boxes, thresholds.tolerance)
+    head = HEADS[head_name] if head_name else None
+    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, trusting, head)
     result = AuditResult(
         dataset=dataset,
-        model=recipe.name,
-        model_settings=recipe.settings,
+        recipe=recipe,
+        head_name=head_name,
+        trusts_boxes=trusting,
         thresholds=thresholds,
         plan=plan,
         plan_rows=plan_rows,
         flags=flags,
         shorter_sides=shorter_sides,
-        fail_on=fail_on,
+        limits=limits,
         batch_size=batch_size,
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
@@ -66,10 +58,17 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
         yield Finding(f"The audit fails on: {', '.join(result.failed)}.", "fault")
     by_reasons: dict[str, list[str]] = {}
     for name in result.failed:
-        if not result.counts[name]:
+        if result.counts[name] <= result.allowed(name):
             by_reasons.setdefault(listed(result.unchecked[name], most=9), []).append(name)
     for reasons, names in by_reasons.items():
         yield Finding(f"Could not fully check {listed(names, len(names))}: {reasons}.", "fault")
+    for name, limit in result.limits.items():
+        if limit.most and (failing := result.counts[name]):
+            (total, noun), over = result.population(name), failing > result.allowed(name)
+            share = f"{failing:,} of {total:,} {noun} ({percent(failing / total)})"
+            allows = f", which allows {result.allowed(name):,}" * limit.in_percent
+            text = f"For {name}, {share} is {'over' if over else 'within'} the limit of {limit}{allows}."
+            yield Finding(text, "fault" if over else "note")
     if len(refused := np.flatnonzero(result.refused)):
         reason = result.plan.refusal(result.plan_rows[refused[0]])
         yield Finding(f"{result.model} refuses {_images(result, refused)}. {reason}", "fault")
@@ -82,7 +81,7 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
 
 
 def _box_findings(result: AuditResult) -> Iterator[Finding]:
-    for name, check in box_checks(result.plan).items():
+    for name, check in result.checks.items():
         if len(rows := np.flatnonzero(result.flags[name])):
             phrase = check.phrase.format(min_side=number(result.thresholds.min_side))
             subject = count(len(rows), "box is", "boxes are")
@@ -112,25 +111,3 @@ def _remarks(result: AuditResult) -> Iterator[Finding]:
 def _images(result: AuditResult, images: Ints) -> str:
     names = [result.annotations.image_names[image] for image in images[:MOST_NAMED]]
     return f"{count(len(images), 'image')}: {first_few(names, len(images))}"
-
-
-def budget_key(recipe: Recipe) -> str | None:
-    whole_numbers = (key for key, value in recipe.settings.items() if isinstance(value, int))
-    return next((key for key in whole_numbers if key.rpartition(".")[2] in _BUDGET_KEYS), None)
-
-
-def budget_columns(result: AuditResult, recipe: Recipe, key: str) -> Columns:
-    """What more tokens would buy, and fewer would cost: a row for each doubling and halving of the budget."""
-    audits = {}
-    for value in sorted({int(recipe.settings[key] * 2.0**power) for power in range(-8, 3)}):
-        with suppress(InputError):
-            changed = recipe.with_settings(**{key: value})
-            audits[value] = audit_dataset(result.dataset, changed, result.thresholds, (), result.batch_size)
-    return {
-        key: list(audits),
-        "Total tokens": [int(audit.tokens.sum()) for audit in audits.values()],
-        "Most for one image": [int(audit.tokens.max(initial=0)) for audit in audits.values()],
-        "Small boxes": [audit.counts["small"] for audit in audits.values()],
-        "Cut by a seam": [audit.counts["seam"] for audit in audits.values()],
-        "Refused images": [audit.counts["refused"] for audit in audits.values()],
-    }

@@ -85,10 +85,13 @@ class Fcos(Head):
         return 4 * stride if level else 0, 8 * stride if stride != self.strides[-1] else np.inf
 
     def _axes(self, boxes: Singles, canvases: Ints, level: int) -> _Axes:
-        grid, step = (of[..., None].astype(np.float32) for of in self.spacing(canvases, level))
+        grid, step = (
+            of[..., None].astype(np.float32) for of in self.spacing(np.asfortranarray(canvases), level)
+        )
+        boxes = np.asfortranarray(boxes)  # numpy is several times slower across short rows
         low, high = boxes[:, :2, None], boxes[:, 2:, None]
         centres = (low + high) / 2
-        indices = np.rint(centres / step) + _NEAREST
+        indices = np.add(np.rint(centres / step), _NEAREST, order="F")
         points = indices * step
         is_near = np.abs(points - centres) < _RADIUS * self.strides[level]
         usable = is_near & (points > low) & (points < high) & (indices >= 0) & (indices < grid)

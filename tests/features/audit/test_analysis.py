@@ -11,7 +11,6 @@ import geomviz as gv
 from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.features.audit import checks
-from geomviz.features.audit.run import budget_columns
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes
 
@@ -42,7 +41,7 @@ def problems(report):
 
 @pytest.mark.parametrize("chunk", [5, 1000])
 def test_each_check_lists_its_boxes_by_image_and_label(monkeypatch, chunk):
-    monkeypatch.setattr(checks, "_CHUNK", chunk)
+    monkeypatch.setattr(checks, "CHUNK", chunk)
     report = gv.audit(table(ROWS), model="clip")
     assert problems(report) == [
         ("wide.jpg", "gone", "cropped-away"),
@@ -80,7 +79,7 @@ def test_the_token_bill_leaves_out_refused_images_which_head_the_worst_cases():
     numbers = report.to_dict()
     assert (numbers["total_tokens"], numbers["images_by_tokens"]) == (300, {"100": 1, "200": 1})
     assert [row["image"] for row in numbers["refused"]] == ["strip.jpg"]
-    assert report.result.tables()[0].columns()["Image"] == ["strip.jpg", "b.jpg", "a.jpg"]
+    assert report.result.tables()[0].columns()["Image"] == ["strip.jpg"]
 
 
 def test_padding():
@@ -134,18 +133,3 @@ def test_exports_keep_labels_as_text_and_spare_the_inputs(tmp_path, monkeypatch,
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     assert "http" not in page.split("base64,")[0]
-
-
-def test_other_budgets_trade_tokens_for_small_boxes():
-    # 896x896 is 32 x 32 cells of 28. A quarter of the area halves each side, and the 12 px box with it.
-    labels = File("labels.csv", f"{HEADER}a.jpg,896,896,nail,0,0,12,12\n".encode())
-    recipe = gv.load_recipe("qwen2.5-vl", max_pixels=896 * 896)
-    columns = budget_columns(gv.audit(labels, model=recipe).result, recipe, "max_pixels")
-    rows = dict(
-        zip(
-            columns["max_pixels"],
-            zip(columns["Total tokens"], columns["Small boxes"], strict=True),
-            strict=True,
-        )
-    )
-    assert (rows[896 * 896], rows[448 * 448]) == ((1024, 0), (256, 1))

@@ -21,3 +21,18 @@ def test_a_file_of_many_images_in_the_input_bar_is_audited(app, tmp_path):
     (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
     app.open("/audit").upload(path).shows("No box fails a check")
     assert app.metric("Images") == "3"
+
+
+def test_a_click_adopts_a_budget_which_can_be_undone(app):
+    app.open("/audit?model=yolo").tab("Budgets").fill("Target", "0%").shows("is input size 800")
+    app.pick_first_row("audit-budgets")
+    assert "model.imgsz=320" in app.page.url
+    assert "imgsz" not in app.click("Undo").page.url
+
+
+def test_the_side_panel_ends_inside_the_window_and_a_cutout_opens_on_crops(app):
+    app.page.set_viewport_size({"width": 1280, "height": 800})
+    app.open("/audit?model=clip").click("Worst boxes", "radio")
+    side = app.page.locator(".st-key-side").bounding_box()
+    assert side["y"] + side["height"] <= 800
+    assert "/audit" not in app.pick(50, 50).page.url

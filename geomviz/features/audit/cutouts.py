@@ -1,0 +1,156 @@
+"""The worst boxes of an audit, each cut from its image and from the model's own pixels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.errors import InputError
+from geomviz.features.audit.audited import Audited
+from geomviz.features.audit.checks import BOX_CHECKS, transformed_shapes
+from geomviz.figures.canvas import seams
+from geomviz.formats.folders import as_image
+from geomviz.geometry.boxes import clipped, ordered, sides
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.transformed import TransformChain
+from geomviz.pixels.decode import as_photo
+from geomviz.pixels.photo import Photo, shrunk
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MOST_CUTOUTS = 12
+_CONTEXT = 1.35
+_LEAST_WINDOW = 12
+"""In the model's pixels."""
+_LONG = 2.5
+"""A box that is this much wider than high gets a strip."""
+_MOST_PIXELS = 512
+_SMALL = len(BOX_CHECKS) - [*BOX_CHECKS].index("small")
+"""The place of its bit in `Audited.severity`, from 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """A window around a box, in the coordinates of the image or of the model's input."""
+
+    box: Floats
+    window: Floats
+    frame: tuple[int, int]
+    seams: Floats
+    pixels: "Image | None" = None
+    """Those of `part`, if they could be had."""
+
+    @property
+    def part(self) -> Floats:
+        """The whole pixels of the frame that the window meets."""
+        whole = np.hstack([np.floor(self.window[:2]), np.ceil(self.window[2:])])
+        return clipped(whole, (0, 0, *self.frame)).ravel()
+
+    def cut_from(self, image: "Image") -> "Cutout":
+        left, top, right, bottom = self.part.astype(int).tolist()
+        if right <= left or bottom <= top:
+            return self
+        return replace(self, pixels=shrunk(image.crop((left, top, right, bottom)), _MOST_PIXELS))
+
+
+@dataclass(frozen=True, eq=False)
+class ShownBox:
+    row: int
+    source: Cutout
+    model: Cutout
+    lack: str = ""
+    """Why pixels are missing."""
+
+
+def worst_boxes(result: Audited) -> list[int]:
+    """The checks take turns, "small" three at a time. Each gives its worst box, then ever milder ones.
+
+    A set can have thousands of boxes under one pixel, which say nothing of those near the threshold.
+    Any room that is left goes to the smallest of the other boxes.
+    """
+    annotations = result.annotations
+    eligible = result.of_label & result.accepted[annotations.image_of]
+    has_file = np.array([name in result.dataset.images for name in annotations.image_names], dtype=np.bool_)
+    if (with_pixels := eligible & has_file[annotations.image_of]).any():
+        eligible = with_pixels
+    rows = np.flatnonzero(eligible)
+    rows = rows[np.argsort(result.shorter_sides[rows], kind="stable")]
+    gravest = np.frexp(result.severity[rows])[1]
+    levels = np.unique(gravest[gravest > 0])[::-1].tolist()
+    groups = {level: rows[gravest == level] for level in levels}
+    turns = sorted(
+        (turn / (3 if level == _SMALL else 1), -level)
+        for level, group in groups.items()
+        for turn in range(min(len(group), MOST_CUTOUTS))
+    )
+    places = Counter(-level for _, level in turns[:MOST_CUTOUTS])
+    chosen = [row for level, group in groups.items() for row in _spread(group, places[level]).tolist()]
+    return [*chosen, *rows[gravest == 0][: MOST_CUTOUTS - len(chosen)].tolist()]
+
+
+def _spread(rows: Ints, wanted: int) -> Ints:
+    steps = np.arange(wanted)
+    return rows[steps + ((len(rows) - wanted) * np.linspace(0, 1, wanted) ** 3).astype(np.int64)]
+
+
+def shown_boxes(result: Audited) -> list[ShownBox]:
+    """One image is decoded at a time, and only the cutouts are kept."""
+    rows, image_of = worst_boxes(result), result.annotations.image_of
+    by_image = groupby(sorted(rows, key=lambda row: image_of[row]), lambda row: int(image_of[row]))
+    shown = {one.row: one for image, own in by_image for one in _of_image(result, image, np.array([*own]))}
+    return [shown[row] for row in rows]
+
+
+def _of_image(result: Audited, image: int, rows: Ints) -> Iterator[ShownBox]:
+    annotations, recipe = result.annotations, result.recipe
+    photo, lack = _photo(result, image)
+    size = annotations.image_sizes[image].tolist()
+    plan = recipe.plan_image(photo) if photo else recipe.plan_one(size)
+    slices = transformed_shapes(annotations, TransformChain(plan), 0 * result.plan_rows, rows).slice
+    canvases: dict[int, Image] = {}
+    for row, index in zip(rows.tolist(), slices.tolist(), strict=True):
+        own = plan.slice(index) if index >= 0 else plan.slicing.whole if plan.slicing else plan
+        source, model = _cutouts(ordered(annotations.boxes.xyxy[[row]])[0], own)
+        if photo:
+            source = source.cut_from(photo.image())
+            try:
+                canvases[index] = canvases.get(index) or recipe.stage_image(photo, own, own.canvas)
+                model = model.cut_from(canvases[index])
+            except InputError as error:
+                lack = str(error)
+        yield ShownBox(row, source, model, lack)
+
+
+def _photo(result: Audited, image: int) -> tuple[Photo | None, str]:
+    name = result.annotations.image_names[image]
+    if (source := result.dataset.images.get(name)) is None:
+        return None, "Without the image files, only the boxes' sizes and places are drawn."
+    try:
+        photo = as_photo(as_image(name, source))
+        photo.image()
+    except InputError:
+        return None, "Where an image is damaged, or only its header was uploaded, its pixels are left out."
+    return photo, ""
+
+
+def _cutouts(box: Floats, plan: Plan) -> tuple[Cutout, Cutout]:
+    mapped, scale = plan.to_model(box), float(np.abs(plan.mapping().scale).min())
+    widths, heights = sides(np.array([box, mapped])).T
+    shape = np.array([4.25 if (widths > _LONG * heights).all() else 1.0, 1.0])
+
+    def window(xyxy: Floats, least: float) -> Floats:
+        half = shape * max(_CONTEXT * (sides(xyxy[None])[0] / shape).max(), least) / 2
+        centre = (xyxy[:2] + xyxy[2:]) / 2
+        return np.hstack([centre - half, centre + half])
+
+    none = np.empty((0, 4))
+    cuts = seams(plan) if plan.split and plan.uncut is plan.canvas else none
+    return (
+        Cutout(box, window(box, _LEAST_WINDOW / (scale or 1)), plan.source.size.at(0), none),
+        Cutout(mapped, window(mapped, _LEAST_WINDOW), plan.canvas.size.at(0), cuts),
+    )

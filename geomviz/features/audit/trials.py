@@ -1,0 +1,205 @@
+"""The data set at other settings of its model: what each costs, and which boxes it fails."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.errors import InputError
+from geomviz.features.audit.audited import Audited
+from geomviz.features.audit.checks import CHUNK, SHAPE_CHUNK, at_the_model, transformed_shapes, unsettled
+from geomviz.features.audit.feeding import pixel_counts, plan_images
+from geomviz.features.audit.limits import BY_SETTING
+from geomviz.features.audit.options import UNSLICED, Choice, own_choices, slicings
+from geomviz.geometry.boxes import area, ordered, sides
+from geomviz.geometry.outlines import Remains
+from geomviz.geometry.plan import Plan
+from geomviz.geometry.transformed import TransformChain, TransformedBoxes, by_column
+from geomviz.recipes.recipe import Recipe
+
+BITS = {name: 1 << place for place, name in enumerate((*BY_SETTING, "refused"))}
+_MOST_OUTLINES = 3000
+_MOST_MEASURED = 16
+_LEAST_PIXELS = 128 * 128
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One setting. Costs are sums over the images that it accepts."""
+
+    choice: Choice
+    changes: Mapping[str, Any]
+    """The model's settings that differ from the present ones."""
+    images: int
+    refused: int
+    tokens: int
+    most_tokens: int
+    pixels: int
+    passes: int
+    verdicts: NDArray[np.uint8]
+    """For each box, the `BITS` of the checks that it fails."""
+
+
+class Trials(NamedTuple):
+    rows: list[Trial]
+    """The present setting is the first."""
+    notes: list[str]
+
+
+def try_settings(result: Audited) -> Trials:
+    recipe, judge, notes = result.recipe, _Judge(result), []
+    own = own_choices(recipe, result.plan) or [Choice("size", "No slices", "no slices", "", {})]
+    sliced = [*slicings(recipe, result.annotations.image_sizes[result.sized])]
+    if result.batch_size > 1:
+        sliced, notes = [], ["Slices are not tried, as they do not go in batches of several images."]
+    elif not recipe.sweeps and len(result.plan) > _MOST_MEASURED:
+        sliced = sliced[: bool(recipe.slices.side)]
+        notes = [f"Other slices are not tried, as {recipe.name} would have to be measured at every size."]
+    present = sliced[0] if recipe.slices.side else own[0]
+    rows = [judge.trial(present, {}, recipe, result.plan, result.plan_rows)]
+    seen = {_outcome(result.plan)}
+    for choice in (*own, *sliced):
+        wanted = {**UNSLICED, **choice.changes}
+        now = recipe.settings | {"slices.side": recipe.slices.side, "slices.overlap": recipe.slices.overlap}
+        changes = {key: value for key, value in wanted.items() if value != now[key]}
+        with suppress(InputError):
+            changed = recipe.with_settings(**changes)
+            plan, plan_rows = plan_images(result.dataset, changed, result.batch_size)
+            if (outcome := _outcome(plan)) not in seen and _is_sensible(choice, plan, plan_rows, result):
+                seen.add(outcome)
+                rows.append(judge.trial(choice, changes, changed, plan, plan_rows))
+    if sum(row.choice.kind != "slices" for row in rows) < 2:
+        notes.append(_why_fixed(recipe, len(own) > 1))
+    elif own[0].kind == "size":
+        notes.append("A model may need other weights, or a new export, for another input size.")
+    if judge.by_hulls:
+        notes.append(
+            f"Over {_MOST_OUTLINES:,} shapes are rotated, or cut by a crop. At other settings they are "
+            "judged by the boxes around them, so a count can differ a little once its setting is adopted."
+        )
+    return Trials(rows, notes)
+
+
+def _why_fixed(recipe: Recipe, has_choices: bool) -> str:
+    if has_choices:
+        return f"No other size or budget of {recipe.name} changes what it does to these images."
+    if recipe.family == "measured":
+        return f"The input size of {recipe.name} is in its own code, so only slices are varied."
+    return f"{recipe.name} has no setting for its input size and no budget, so only slices are varied."
+
+
+def _outcome(plan: Plan) -> tuple[bytes, ...]:
+    """The same for settings that do the same to every image."""
+    parts = [plan.per_pass.canvas.size.stacked(), plan.per_pass.grid, plan.grid, plan.refused]
+    if plan.slicing:
+        parts += [plan.per_pass.source.size.stacked(), (plan.grid > 2) * ((plan.cut and plan.cut.step) or 0)]
+    return tuple(part.tobytes() for part in parts)
+
+
+def _is_sensible(choice: Choice, plan: Plan, plan_rows: Ints, result: Audited) -> bool:
+    """Not a mere thumbnail, and not an enlargement that is too slight to matter or too great to pay for."""
+    if not (accepted := result.sized & ~plan.refused[plan_rows]).any():
+        return False
+    whole = result.plan.slicing.whole if result.plan.slicing else result.plan
+    pixels, now = (
+        pixel_counts(plan, result.recipe.output)[plan_rows[accepted]].mean(),
+        pixel_counts(whole, result.recipe.output)[result.plan_rows[accepted]].mean(),
+    )
+    if choice.kind == "floor":
+        return bool(1.2 * now < pixels < 10 * now)
+    return bool(choice.kind != "budget" or min(_LEAST_PIXELS, now) <= pixels)
+
+
+class _Uncropped(TransformedBoxes):
+    """Upright boxes in their images, for a plan that crops nothing: there is nothing to clip."""
+
+    @cached_property
+    def _remains(self) -> Remains:
+        return Remains(np.ones(len(self.xyxy)), self.xyxy)
+
+
+class _Judge:
+    """Each shape is read once, for the box around its part of the image. Without a crop, that tells all."""
+
+    def __init__(self, result: Audited) -> None:
+        self._result, annotations = result, result.annotations
+        sizes = by_column(annotations.image_sizes, annotations.image_of)
+        self._xyxy = np.asfortranarray(np.clip(ordered(annotations.boxes.xyxy), 0, sizes[:, [0, 1, 0, 1]]))
+        self._judged: Bools = sides(self._xyxy).min(axis=1) > 0
+        self._thinness: Floats = np.ones(len(sizes))
+        """A shape's own shorter side over that of its box; NaN for points and lines."""
+        self.by_hulls = False
+        if annotations.boxes.shape_source:
+            self._read_shapes()
+        self._rotated = np.flatnonzero(self._thinness < 1)
+
+    def _read_shapes(self) -> None:
+        result = self._result
+        plan, plan_rows = plan_images(result.dataset, Recipe.of([]))
+        chain = TransformChain(plan)
+        for rows in _chunks(unsettled(result.annotations, chain, plan_rows, result.trusts_boxes)):
+            shapes = transformed_shapes(result.annotations, chain, plan_rows, rows)
+            shaped = np.flatnonzero(np.bincount(shapes.boxes.shapes.rows))
+            own, around = shapes.size.min(axis=1), np.maximum(sides(shapes.visible).min(axis=1), 1e-9)
+            self._xyxy[rows[shaped]] = np.nan_to_num(shapes.visible[shaped])
+            self._judged[rows[shaped]] = ((shapes.on_image > 0) & ~shapes.empty)[shaped]
+            self._thinness[rows[shaped]] = np.where(shapes.sizeless, np.nan, own / around)[shaped]
+
+    def trial(
+        self, choice: Choice, changes: Mapping[str, Any], recipe: Recipe, plan: Plan, plan_rows: Ints
+    ) -> Trial:
+        result = self._result
+        refused = plan.refused[plan_rows] & result.sized
+        rows = plan_rows[result.sized & ~refused]
+        verdicts = _packed(result.flags) if plan is result.plan else self._verdicts(plan, plan_rows)
+        if refused.any():
+            verdicts[refused[result.annotations.image_of]] = BITS["refused"]
+        tokens, pixels = (
+            plan.tokens[rows],
+            pixel_counts(plan, recipe.output)[rows],
+        )
+        costs = tokens.sum(), tokens.max(initial=0), pixels.sum(), plan.passes[rows].sum()
+        total, most, pixel_sum, passes = map(int, costs)
+        return Trial(choice, changes, len(rows), int(refused.sum()), total, most, pixel_sum, passes, verdicts)
+
+    def _verdicts(self, plan: Plan, plan_rows: Ints) -> NDArray[np.uint8]:
+        result, chain = self._result, TransformChain(plan)
+        annotations, min_side = result.annotations, result.thresholds.min_side
+        keeps_all = area(chain.kept) >= plan.source.size.stacked().prod(axis=1) * (1 - 1e-9)
+        crops = chain.crops_slices or not (keeps_all & chain.has_picture)[~plan.refused].all()
+        rows, cut = plan_rows[annotations.image_of], np.zeros(len(self._xyxy), dtype=np.bool_)
+        judged = self._judged & ~plan.refused[rows] & result.sized[annotations.image_of]
+        verdicts = np.empty(len(rows), dtype=np.uint8)
+        for start in range(0, len(rows), CHUNK):
+            part = slice(start, start + CHUNK)
+            boxes = (TransformedBoxes if crops else _Uncropped)(chain, self._xyxy[part], rows[part])
+            flags, _ = at_the_model(boxes, judged[part], min_side, result.head, self._thinness[part])
+            verdicts[part], cut[part] = _packed(flags), (boxes.surviving < 1) & ~boxes.lost
+        if not annotations.boxes.shape_source:
+            return verdicts
+        cut[self._rotated] = True
+        doubtful = np.flatnonzero(judged & (cut | np.isnan(self._thinness) & crops))
+        if len(doubtful) > _MOST_OUTLINES:
+            self.by_hulls = True
+            return verdicts
+        for some in _chunks(doubtful):
+            shapes = transformed_shapes(annotations, chain, plan_rows, some)
+            sized = np.where(np.isnan(self._thinness[some]), np.nan, 1)
+            verdicts[some] = _packed(at_the_model(shapes, judged[some], min_side, result.head, sized)[0])
+        return verdicts
+
+
+def _packed(flags: Mapping[str, Bools]) -> NDArray[np.uint8]:
+    bits = np.zeros(len(flags["small"]), dtype=np.uint8)
+    for name in BY_SETTING:
+        bits += flags[name] * np.uint8(BITS[name])
+    return bits
+
+
+def _chunks(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + SHAPE_CHUNK] for start in range(0, len(rows), SHAPE_CHUNK))
