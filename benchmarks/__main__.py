@@ -13,6 +13,8 @@ MODULES = {
     "tensor": "tensor",
     "cold": "cold",
     "audit": "audit",
+    "audit-yolo": "audit_formats",
+    "audit-text": "audit_formats",
     "measure": "measure",
     "check": "check",
 }

@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from benchmarks.label_sets import BOXES_PER_IMAGE
 from benchmarks.row import Row
 
-_BOXES_PER_IMAGE = 7.3  # as in COCO's training set
 _CHUNK = 20_000
 _PEER = "import sys; from pycocotools.coco import COCO; c = COCO(sys.argv[1]); print(f'{len(c.anns):,}')"
 # A process starts with its parent's peak memory on record, so a small one in between does the measuring.
@@ -28,8 +28,8 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def audit(boxes: int = 220_000, repeats: int = 5) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         write_coco(path := Path(folder, "instances.json"), boxes)
-        commands = (_ours(path), ["-c", _PEER, str(path)])
-        runs = [[_measured(command, boxes) for command in commands] for _ in range(repeats)]
+        commands = (audit_command(path), ["-c", _PEER, str(path)])
+        runs = [[measured(command, boxes) for command in commands] for _ in range(repeats)]
     (ours, our_memory), (theirs, their_memory) = np.median(runs, axis=0).tolist()
     detail = f"{ours:.2f} s and {our_memory:.0f} MB; pycocotools {theirs:.2f} s and {their_memory:.0f} MB"
     if our_memory > their_memory / 2:
@@ -39,7 +39,7 @@ def audit(boxes: int = 220_000, repeats: int = 5) -> Row:
 
 def write_coco(path: Path, boxes: int) -> None:
     """Seeded instances shaped like COCO's: its range of sizes, 80 classes, and 24 points to a polygon."""
-    random, images = np.random.default_rng(0), round(boxes / _BOXES_PER_IMAGE)
+    random, images = np.random.default_rng(0), round(boxes / BOXES_PER_IMAGE)
     sizes = random.permuted(
         np.column_stack([np.full(images, 640), random.integers(300, 641, images)]), axis=1
     )
@@ -76,11 +76,11 @@ def _annotations(random: np.random.Generator, sizes: np.ndarray, ids: range) -> 
     ]
 
 
-def _ours(path: Path) -> list[str]:
+def audit_command(path: Path) -> list[str]:
     return ["-m", "geomviz", "audit", str(path), "--model", "llava-next"]
 
 
-def _measured(arguments: list[str], boxes: int) -> tuple[float, float]:
+def measured(arguments: list[str], boxes: int) -> tuple[float, float]:
     """Seconds and peak megabytes of a Python process, which must print the right number of boxes."""
     command = [sys.executable, "-c", _MEASURE, sys.executable, *arguments]
     *printed, seconds, peak = subprocess.run(command, capture_output=True, check=True).stdout.split()
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     for size in map(int, sys.argv[1:]):
         with tempfile.TemporaryDirectory() as scratch:
             write_coco(file := Path(scratch, "instances.json"), size)
-            taken, megabytes = _measured(_ours(file), size)
+            taken, megabytes = measured(audit_command(file), size)
             print(
                 f"{size:,} boxes in {file.stat().st_size / 1e6:,.0f} MB: {taken:.2f} s, {megabytes:,.0f} MB"
             )

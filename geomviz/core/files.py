@@ -49,7 +49,7 @@ class File:
             data = stream.read((size or limit) + 1) if size <= limit else b""
         if max(size, len(data)) > limit:
             raise InputError(f"{path} is past the limit of {byte_size(limit)}. Use a smaller file.")
-        return cls(Path(path).name, data)
+        return cls(os.path.basename(path), data)  # noqa: PTH119
 
     def text(self, encoding: str = "") -> str:
         """`encoding` is for a file that is not Unicode. With none, only Western text is read."""
@@ -100,7 +100,7 @@ def sparing_inputs() -> Iterator[None]:
 def reading(path: PathLike) -> Iterator[BinaryIO]:
     _check_name(path)
     try:
-        with Path(path).open("rb") as stream:
+        with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as stream:  # noqa: PTH123 (twice as quick)
             _inputs.get(set()).add(_identity(os.fstat(stream.fileno())))
             yield stream
     except OSError as error:

@@ -21,6 +21,7 @@ from geomviz.formats.boxes.decide import decide
 from geomviz.formats.boxes.merge import concatenated, joined, only_images, turned_upright
 from geomviz.formats.boxes.names import Names
 from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.read import read_together
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
 from geomviz.formats.folders import Folder, as_image
@@ -151,28 +152,36 @@ class _Reader:
 
     def resolved(self, labels: Sequence[LabelFile], entries: Mapping[str, list[Entry]]) -> list[Annotations]:
         """Files whose numbers and class ids mean the same are decided together."""
-        groups = defaultdict[tuple[Reading, int], list[LabelFile]](list)
+        groups = defaultdict[tuple[Reading, int], list[tuple[LabelFile, list[Entry]]]](list)
         for label in labels:
-            own = entries[label.raw.name]
-            if own and not any(entry.chosen for entry in own):
-                self.account[label.raw.name] = (
-                    account.RELABELLED if len(label.raw.boxes) else account.NO_BOXES
-                )
-            else:
-                self.account[label.raw.name] = account.LABELS
-                groups[label.raw.reading, id(label.names)].append(label)
+            if used := self._used(label, entries[label.raw.name]):
+                groups[label.raw.reading, id(label.names)].append(used)
         sets = []
         for group in groups.values():
-            raw, names = joined([label.raw for label in group]), group[0].names
-            own = [entry for label in group for entry in entries[label.raw.name]]
+            raw, names = joined([label.raw for label, _ in group]), group[0][0].names
+            own = [entry for _, some in group for entry in some]
             try:
                 sets.append(self._in_pixels(names.applied(raw) if names else raw, own))
             except InputError as error:
                 self._doubt = self._doubt or error
-                self.account.update((label.raw.name, account.unreadable(error)) for label in group)
+                files = (name for label, _ in group for name in (label.raw.name, *label.raw.label_files))
+                self.account.update(dict.fromkeys(files, account.unreadable(error)))
         if self._doubt and not sets:
             raise self._doubt
         return sets
+
+    def _used(self, label: LabelFile, entries: list[Entry]) -> tuple[LabelFile, list[Entry]] | None:
+        """Without the files whose images all take their labels from others."""
+        raw = label.raw
+        if not raw.read_together:
+            used = not entries or any(entry.chosen for entry in entries)
+            self.account[raw.name] = _label_outcome(used, len(raw.boxes) > 0)
+            return (label, entries) if used else None
+        self.account.update((one.label_file, _label_outcome(one.chosen, one.has_boxes)) for one in entries)
+        chosen = [entry.chosen for entry in entries]
+        if any(chosen) and not all(chosen):
+            raw = read_together([*compress(raw.files, chosen)], raw.reading.format, self._reading.encoding)
+        return (LabelFile(raw, label.names), [*compress(entries, chosen)]) if any(chosen) else None
 
     def _in_pixels(self, raw: Raw, entries: Sequence[Entry]) -> Annotations:
         """Those of the upright images."""
@@ -266,6 +275,10 @@ class _Reader:
         told = [finding.text for finding in account_findings(self.account)]
         remedy = "Give an annotation file, or a folder that holds some."
         return InputError(" ".join(["No labels and no images were found.", *told, remedy]))
+
+
+def _label_outcome(used: bool, has_boxes: bool) -> account.Outcome:
+    return account.LABELS if used else account.RELABELLED if has_boxes else account.NO_BOXES
 
 
 def _phrases(*kinds: tuple[int, str, str, str]) -> tuple[str, ...]:

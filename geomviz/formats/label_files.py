@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -17,7 +17,7 @@ from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.names import Names, find_names
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.read import read_raw
+from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
 from geomviz.formats.class_names import ClassNames
 from geomviz.formats.folders import Folder, as_file, folder_of, suffix_of
@@ -27,6 +27,7 @@ from geomviz.formats.pairing import ImageIndex
 T = TypeVar("T")
 
 _FILES_THAT_VOTE = 25
+_TOGETHER = 64
 _TWO_NUMBERS = re.compile(rb"(?<![\w.])\.?\d[\d.]*[ \t,;]+-?\.?\d[\d.]*(?![\w.])")
 _NUMBER = re.compile(rb"\d[\d.]*")
 _TOOLS_OWN = re.compile(r"labelmap\.txt|label_colors\.txt|(notes|dataset_meta|captions_\w+)\.json")
@@ -50,17 +51,31 @@ def read_labels(
     else:
         above = None
     common = _with_common_format(texts, reading)
-    found, outcomes = [], {}
-    for name, source in counted("Reading labels", files.labels, progress):
+    # Names of images are applied to each file, with findings of its own.
+    apart = bool(reading.columns or (names and names.images))
+    formats: dict[str, Format] = {".txt": common.format, ".xml": "voc"} if not apart else {}
+    if reading.format not in ("auto", "voc"):
+        formats.pop(".xml", None)
+
+    def kind(item: tuple[str, File | Outcome]) -> tuple[Format, str]:
+        name, file = item
+        is_labels = isinstance(file, File) and (index.has_namesake(name) or not _as_other_file(file))
+        return formats.get(suffix_of(name), "auto") if is_labels else "auto", folder_of(name)
+
+    def alone(file: File) -> Raw | Outcome:
         try:
-            read = _labels_in(as_file(name, source), index, reading, common if name in texts else reading)
+            return _labels_in(file, index, reading, common if file.name in texts else reading)
         except InputError as error:
-            read = account.unreadable(error)
-        if isinstance(read, Outcome):
-            outcomes[name] = read
-        else:
-            near = (classes.of(folder_of(name)) or above) if name in texts and not names else None
-            found.append(LabelFile(read, names or near))
+            return account.unreadable(error)
+
+    found, outcomes = [], {}
+    for (format, folder), run in groupby(_loaded(files.labels, progress), kind):
+        for name, read in _read_run(run, format, reading.encoding, alone):
+            if isinstance(read, Outcome):
+                outcomes[name] = read
+            else:
+                near = (classes.of(folder) or above) if name in texts and not names else None
+                found.append(LabelFile(read, names or near))
     return found, outcomes | classes.outcomes()
 
 
@@ -69,6 +84,34 @@ def counted(task: str, files: Mapping[str, T], progress: Progress | None) -> Ite
         if progress:
             progress(task, done, len(files))
         yield item
+
+
+def _loaded(files: Folder, progress: Progress | None) -> Iterator[tuple[str, File | Outcome]]:
+    for name, source in counted("Reading labels", files, progress):
+        try:
+            yield name, as_file(name, source)
+        except InputError as error:
+            yield name, account.unreadable(error)
+
+
+def _read_run(
+    run: Iterator[tuple[str, File | Outcome]],
+    format: Format,
+    encoding: str,
+    alone: Callable[[File], Raw | Outcome],
+    most: int = _TOGETHER,
+) -> Iterator[tuple[str, Raw | Outcome]]:
+    """Files that are likely of one format, many at a time; around one that must be read alone, fewer."""
+    if format == "auto" or most <= 1:
+        yield from ((name, alone(file) if isinstance(file, File) else file) for name, file in run)
+        return
+    while some := list(islice(run, most)):
+        try:
+            raw = read_together([file for _, file in some if isinstance(file, File)], format, encoding)
+        except InputError:
+            yield from _read_run(iter(some), format, encoding, alone, min(most, len(some)) // 8)
+        else:
+            yield raw.name, raw
 
 
 def _labels_in(file: File, index: ImageIndex, reading: Reading, common: Reading) -> Raw | Outcome:

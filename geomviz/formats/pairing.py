@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -40,26 +42,28 @@ class ImageIndex:
         self._folder_names = {part for folder in folders for part in folder.lower().split("/")}
 
     def has_namesake(self, label_file: str) -> bool:
-        return any(ending in self._by_ending for ending in _endings(label_file))
+        return bool(self._by_ending) and not self._by_ending.keys().isdisjoint(_endings(label_file))
 
     def entries(self, raws: Sequence[Raw]) -> dict[str, list[Entry]]:
-        """By label file. Of several that label one image, the first by `_ranked` with a box for it wins."""
-        if not self._by_ending:  # two entries then serve for all the images of a file
-            kinds = {raw.name: [Entry(raw.name, None, has) for has in (False, True)] for raw in raws}
-            return {raw.name: list(map(kinds[raw.name].__getitem__, _have_boxes(raw))) for raw in raws}
-        found = iter(
-            self.paired([alias for raw in raws for alias in self._aliases(raw.name, raw.image_names)])
-        )
-        entries = {raw.name: [Entry(raw.name, next(found), has) for has in _have_boxes(raw)] for raw in raws}
+        """By name. Of several label files for one image, the first by `_ranked` with a box for it wins."""
+        if not self._by_ending:
+            return {raw.name: _entries(raw, repeat(None)) for raw in raws}
+        wanted = []
+        for raw in raws:
+            stated = zip(raw.label_files, zip(raw.image_names), strict=True)
+            for label_file, names in stated if raw.read_together else [(raw.name, raw.image_names)]:
+                wanted += self._aliases(label_file, names)
+        found = iter(self.paired(wanted))
+        entries = {raw.name: _entries(raw, found) for raw in raws}
         files = [entry.file for own in entries.values() for entry in own if entry.file]
         if len(set(files)) == len(files):
             return entries
         best: dict[str, Entry] = {}
-        for entry in (entry for raw in _ranked(raws) for entry in entries[raw.name]):
+        for entry in _ranked(raws, entries):
             if entry.file and entry.has_boxes > best.setdefault(entry.file, entry).has_boxes:
                 best[entry.file] = entry
         return {
-            name: [e._replace(chosen=not e.file or best[e.file].label_file == name) for e in own]
+            name: [e._replace(chosen=not e.file or best[e.file].label_file == e.label_file) for e in own]
             for name, own in entries.items()
         }
 
@@ -87,26 +91,37 @@ class ImageIndex:
         return [known.get(e) if e.count("/") == closest[known.get(e)] else None for e in shared]
 
 
-def _ranked(raws: Sequence[Raw]) -> list[Raw]:
+def _entries(raw: Raw, files: Iterator[str | None]) -> list[Entry]:
+    """It takes a file for each of its images."""
+    have_boxes = (np.bincount(raw.image_of, minlength=len(raw.image_names)) > 0).tolist()
+    return list(map(Entry, raw.label_files, files, have_boxes))
+
+
+def _ranked(raws: Sequence[Raw], entries: Mapping[str, list[Entry]]) -> list[Entry]:
     """Ground truth before a model's scored output; then the commonest kind of file."""
-    kinds = Counter(suffix_of(raw.name) for raw in raws)
-    return sorted(raws, key=lambda raw: (not np.isnan(raw.boxes.scores).all(), -kinds[suffix_of(raw.name)]))
-
-
-def _have_boxes(raw: Raw) -> list[bool]:
-    if len(raw.image_names) == 1:
-        return [len(raw.boxes) > 0]
-    return list(map(bool, np.bincount(raw.image_of, minlength=len(raw.image_names)).tolist()))
+    kinds = Counter(suffix_of(name) for raw in raws for name in {raw.name, *raw.label_files})
+    scored = set()
+    for raw in raws:
+        images = np.unique(raw.image_of[~np.isnan(raw.boxes.scores)])
+        scored.update(map(raw.label_files.__getitem__, images.tolist()))
+    return sorted(
+        chain.from_iterable(entries.values()),
+        key=lambda entry: (entry.label_file in scored, -kinds[suffix_of(entry.label_file)]),
+    )
 
 
 def _endings(name: str) -> Iterator[str]:
     """The whole path, then its ends, with and without the suffix; last, the COCO id that it spells."""
-    *folders, file = name.replace("\\", "/").lower().split("/")
-    folders = ["", *(folder for folder in folders if folder not in ROLE_FOLDERS)]
+    folder, slash, file = name.replace("\\", "/").lower().rpartition("/")
     stem = file[: file.rfind(".")] if suffix_of(file) in _KNOWN_SUFFIXES else file
-    for start in range(len(folders) + 1):
-        prefix = "/".join([*folders[start:], ""])
+    for prefix in _prefixes(folder + slash):
         yield prefix + file
         yield prefix + stem
     if number := _COCO_ID.fullmatch(stem):
         yield f"#{number[1]}"
+
+
+@lru_cache(maxsize=256)
+def _prefixes(folder: str) -> tuple[str, ...]:
+    folders = ["", *(name for name in folder.split("/")[:-1] if name not in ROLE_FOLDERS)]
+    return tuple("/".join([*folders[start:], ""]) for start in range(len(folders) + 1))

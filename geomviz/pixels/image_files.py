@@ -29,6 +29,7 @@ from geomviz.core.limits import MAX_IMAGE_PIXELS, check_image_size
 from geomviz.core.result import Finding
 from geomviz.core.words import size_text
 from geomviz.pixels.colour import as_rgb
+from geomviz.pixels.jpeg_size import plain_jpeg_size
 from geomviz.pixels.photo import (
     TURNED_BY_READER,
     Original,
@@ -86,15 +87,20 @@ def probe(source: PathLike | File) -> Header:
     """What a file's header and last bytes say. No pixel is decoded, so damage between them goes unnoticed."""
     name = source.name if isinstance(source, File) else str(source)
     content = io.BytesIO(source.data) if isinstance(source, File) else reading(source)
-    with content as stream, _opened(stream, name) as image:
-        truncated = _is_truncated(image, stream)
-        header = _header(image, stream)
-        return replace(header, truncated=True) if truncated else header
+    with content as stream:
+        if size := plain_jpeg_size(stream):
+            check_image_size(*size, name)
+            return Header("JPEG", size, 1, _is_truncated("JPEG", stream))
+        stream.seek(0)
+        with _opened(stream, name) as image:
+            truncated = _is_truncated(image.format, stream)
+            header = _header(image, stream)
+            return replace(header, truncated=True) if truncated else header
 
 
-def _is_truncated(image: ImageFile, stream: BinaryIO) -> bool:
+def _is_truncated(format: str | None, stream: BinaryIO) -> bool:
     """The stream must stand where the reader left it: at the pixels, past any thumbnail with its own end."""
-    if (mark := _END_MARKS.get(image.format)) is None:
+    if (mark := _END_MARKS.get(format)) is None:
         return False
     start = stream.tell()
     stream.seek(-len(mark), io.SEEK_END)

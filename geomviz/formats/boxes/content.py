@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import msgspec
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+NOT_JSON = (msgspec.MsgspecError, UnicodeError)
 _HEAD = 2**16
 _SAMPLE = 200
+_PIECE = 2**16
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _KEY = re.compile(r"""["']([\w-]{1,40})["']\s*:""")
 _XML_ROOT = re.compile(
@@ -71,6 +74,23 @@ class Content:
             raise self._which_encoding() from None
         return _COLOUR_CODES.sub("", text) if "\x1b" in text else text
 
+    @cached_property
+    def _is_utf8(self) -> bool:
+        """Whether `text` would be the bytes as UTF-8, and no more."""
+        data = self.file.data
+        if b"\0" in data or b"\x1b" in data:
+            return False
+        try:
+            return data.isascii() or (not self.encoding and sum(map(len, _decoded(data))) > 0)
+        except UnicodeError:
+            return False
+
+    def _pieces(self) -> Iterator[str]:
+        """The text in pieces. A large file is not decoded whole for them."""
+        if len(self.file.data) > _PIECE and self._is_utf8:
+            return _decoded(self.file.data)
+        return (self.text[start : start + _PIECE] for start in range(0, len(self.text), _PIECE))
+
     def _which_encoding(self) -> Undecided:
         data, words = self.file.data, {}
         start = doubt.start() if (doubt := NOT_WESTERN.search(data)) else 0
@@ -106,9 +126,10 @@ class Content:
 
     @cached_property
     def head(self) -> str:
-        """The start of the text. A big JSON file is not decoded for it."""
-        data = self.json_bytes
-        return str(data[:_HEAD], errors="replace") if data and len(data) > _HEAD else self.text[:_HEAD]
+        """The start of the text. A big file is not decoded for it."""
+        if (data := self.json_bytes) and len(data) > _HEAD:
+            return str(data[:_HEAD], errors="replace")
+        return "".join(islice(self._pieces(), 1 + 4 * _HEAD // _PIECE))[:_HEAD]
 
     @cached_property
     def keys(self) -> frozenset[str]:
@@ -122,6 +143,29 @@ class Content:
     def json(self) -> Any:
         """The value of strict JSON or JSON Lines; None for any other text."""
         return as_json(self.text) if self.head.lstrip().startswith(("[", "{")) else None
+
+    def json_batches(self, kind: type[T]) -> Iterator[list[T]]:
+        """The items of a strict JSON list, or the lines of JSON Lines, a few at a time.
+
+        Anything else raises one of `NOT_JSON`, perhaps after some batches.
+        """
+        if (data := self.json_bytes) is None or (self.encoding and not self._is_utf8):
+            raise msgspec.DecodeError("no JSON in UTF-8")
+        if self.head.lstrip().startswith("["):
+            items = msgspec.json.decode(data, type=list[msgspec.Raw])
+            decoder = msgspec.json.Decoder(list[kind], strict=False)  # type: ignore[valid-type]
+            step = 1 + _PIECE * len(items) // len(data)
+            for start in range(0, len(items), step):
+                yield decoder.decode(b"[%b]" % b",".join(items[start : start + step]))
+            return
+        lines, whole = msgspec.json.Decoder(kind, strict=False), self.file.data
+        start = len(whole) - len(data)
+        if b"\n{" not in whole:
+            raise msgspec.DecodeError("one value")
+        while start < len(whole):
+            end = whole.find(b"\n{", start + _PIECE) + 1 or len(whole)
+            yield lines.decode_lines(memoryview(whole)[start:end])
+            start = end
 
     @cached_property
     def literals(self) -> list[Literal]:
@@ -159,18 +203,32 @@ class Content:
     @cached_property
     def xml(self) -> "Element":
         """The root. Tags are in lower case, without namespaces."""
-        from xml.etree.ElementTree import ParseError, fromstring
+        root, *rest = self.xml_batches()
+        for batch in rest:
+            root.extend(batch)
+        return root
 
-        if "<!ENTITY" in self.text:
+    def xml_batches(self) -> Iterator["Element"]:
+        """Copies of the root, each with the next few of its children."""
+        from xml.etree.ElementTree import ParseError, TreeBuilder, XMLParser
+
+        if (b"<!ENTITY" in self.file.data) if self._is_utf8 else ("<!ENTITY" in self.text):
             raise InputError(f"{self.name} declares XML entities, which are not read. Remove its DOCTYPE.")
+        builder, begun = TreeBuilder(), False
+        above, parser = builder.start("", {}), XMLParser(target=builder)
         try:
-            root = fromstring(self.text.lstrip())
+            for piece in self._pieces():
+                if len(above) and len(root := above[0]) > 1:  # The last child may be unfinished.
+                    batch = root.makeelement(root.tag, root.attrib)
+                    batch.text, batch[:], root[:] = root.text, root[:-1], root[-1:]
+                    yield _with_plain_tags(batch)
+                parser.feed(piece := piece if begun else piece.lstrip())
+                begun = begun or bool(piece)
+            parser.close()
         except ParseError as error:
             problem = f"{self.name} is not well-formed XML: {error}"
             raise InputError(f"{problem}. Check that it is complete.") from error
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2].lower()
-        return root
+        yield _with_plain_tags(above[0])
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -192,6 +250,18 @@ class Content:
     def mostly(self, fits: Callable[[list[str]], object]) -> bool:
         """Whether half of the first lines fit, so that a faulty line is refused by its own format."""
         return most(fits, self.sample)
+
+
+def _decoded(data: bytes) -> Iterator[str]:
+    return codecs.iterdecode((data[at : at + _PIECE] for at in range(0, len(data), _PIECE)), "utf-8-sig")
+
+
+def _with_plain_tags(root: "Element") -> "Element":
+    tags = "".join([element.tag for element in root.iter()])
+    if "}" in tags or tags != tags.lower():
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2].lower()
+    return root
 
 
 def most(fits: Callable[[T], object], lines: Sequence[T]) -> bool:

@@ -1,14 +1,16 @@
 """What no format claims: records, a table, or bare numbers, told apart by their syntax."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.formats.boxes import prose, tokens
 from geomviz.formats.boxes.bare import read_numbers
-from geomviz.formats.boxes.content import Content, as_json, as_record
+from geomviz.formats.boxes.content import NOT_JSON, Content, as_json, as_record
 from geomviz.formats.boxes.fields import IMAGE, IMAGE_SUFFIX, plain
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.raw import Raw
@@ -17,13 +19,27 @@ from geomviz.formats.boxes.records import Records
 from geomviz.formats.boxes.tables import find_header, read_table
 from geomviz.formats.boxes.yaml_records import is_yaml, yaml_records
 
+_LONG = 2**16
 _KEY = re.compile(r"^[ -]*(\w+): ", re.MULTILINE)
 _HEADING = re.compile(r": *\r?$", re.MULTILINE)
 _IMAGES = re.compile(rf"\S{{1,200}}{IMAGE_SUFFIX}\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+[-\d.n]|\s*$))", re.MULTILINE)
 
 
+def _streamed(content: Content, reading: Reading) -> Raw | None:
+    """A long list of records in strict JSON or JSON Lines, which is never held whole."""
+    if len(content.file.data) < _LONG or prose.REPLY_KEY.search(content.head) or "┆" in content.head:
+        return None
+    records = Records(content.name, reading)
+    with suppress(*NOT_JSON):
+        if records.walk_batches(content.json_batches(dict[str, Any])):
+            return records.raw()
+    return None
+
+
 def read_generic(content: Content, reading: Reading) -> Raw:
+    if streamed := _streamed(content, reading):
+        return streamed
     name, text, head = content.name, content.text, content.head
     records = Records(name, reading)
     if not text.strip():

@@ -1,6 +1,6 @@
 """The table of box formats. It gives the values of `format`, their titles, and their readers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +15,11 @@ class Reader(NamedTuple):
     claims: Callable[["Content"], bool]
     """Whether the content has what the format requires. It must be cheap for content of other kinds."""
     read: Callable[["Content", "Reading"], "Raw"]
+    read_together: Callable[[Iterable["Content"]], "Raw"] | None = None
+    """For a format with a file for each image: many, as `joined` would give them.
+
+    It raises `InputError` if one is faulty, or if they must be read apart.
+    """
 
 
 class KnownFormat(NamedTuple):

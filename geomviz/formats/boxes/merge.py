@@ -21,13 +21,16 @@ from geomviz.geometry.shapes import Shapes, ShapeSource
 
 def joined(raws: Sequence[Raw]) -> Raw:
     """Files that say the same of their numbers, as one. An image without a name takes its file's."""
-    names = tuple(name or raw.name for raw in raws for name in raw.image_names)
-    if len(raws) == 1:
-        return replace(raws[0], image_names=names)
+    names = tuple(
+        name or file for raw in raws for name, file in zip(raw.image_names, raw.label_files, strict=True)
+    )
+    total = sum(len(raw.files) if raw.read_together else 1 for raw in raws)
+    if total == 1:
+        return replace(raws[0], image_names=names, read_together=False)
     skipped: Counter[str] = Counter()
     for raw in raws:
         skipped.update(raw.skipped)
-    one_each = all(len(raw.files) == len(raw.image_names) == 1 for raw in raws)
+    one_each = all(raw.read_together or len(raw.files) == len(raw.image_names) == 1 for raw in raws)
     return Raw(
         _stacked([raw.boxes for raw in raws]),
         _renumbered_images(raws),
@@ -37,12 +40,12 @@ def joined(raws: Sequence[Raw]) -> Raw:
         tuple(dict.fromkeys(finding for raw in raws for finding in raw.findings)),
         _unused(raws),
         _declared(raws),
-        name=f"The set of {len(raws):,} label files",
+        name=f"The set of {total:,} label files",
         outlined=np.concatenate([raw.outlined for raw in raws]),
         angles=_angles(raws),
         forms=max((raw.forms for raw in raws), key=len),
         skipped=skipped,
-        files=tuple(raw.files[0] for raw in raws) if one_each else (),
+        files=tuple(file for raw in raws for file in raw.files) if one_each else (),
         like_reply=any(raw.like_reply for raw in raws),
         long_lines=_long_lines(raws),
     )

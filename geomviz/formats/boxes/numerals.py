@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats
@@ -73,6 +74,24 @@ def floats(cells: Sequence[str]) -> list[float]:
         return []
 
 
+def plain_numbers(cells: Sequence[Any]) -> Floats | None:
+    """With NaN for None; or None, unless `float` reads every other cell."""
+    kinds = set(map(type, cells))
+    if str in kinds and kinds <= {int, float, str}:
+        with suppress(
+            msgspec.ValidationError, UnicodeError
+        ):  # four times as quick, for numbers as JSON has them
+            cells = msgspec.convert(cells, list[float], strict=False)
+    with suppress(ValueError, OverflowError):
+        if kinds <= {int, float, str, type(None)}:
+            return np.fromiter(cells, np.float64, len(cells))
+    return None
+
+
+def are_valid(values: Floats, optional: bool | Bools = False) -> bool:
+    return bool(((np.abs(values) <= MAX_COORDINATE) | (np.isnan(values) & optional)).all())
+
+
 def parse_numbers(
     name: str,
     cells: Sequence[Any],
@@ -85,12 +104,10 @@ def parse_numbers(
     `place` gives a cell's line or item, and its field, for a refusal. `numerals` is for a table's
     cells, which are all text; without it, the cells themselves show what their marks mean.
     """
-    kinds = {str} if numerals else set(map(type, cells))
-    if kinds <= {int, float, str, type(None)} and (numerals is None or numerals.decimal == "."):
-        with suppress(ValueError, OverflowError):
-            values = np.array(cells, dtype=np.float64)
-            if ((np.abs(values) <= MAX_COORDINATE) | (np.isnan(values) & optional)).all():
-                return values
+    if numerals is None or numerals.decimal == ".":
+        values = plain_numbers(cells)
+        if values is not None and are_valid(values, optional):
+            return values
     numerals = numerals or Numerals.of(
         "".join(f"\n{cell}" for cell in cells if type(cell) in (str, float)), "\n"
     )

@@ -40,6 +40,8 @@ class Raw(Annotations):
     """How many records of each kind give no row."""
     files: tuple[File, ...] = ()
     """The one that was read, or one for each image."""
+    read_together: bool = False
+    """Whether it holds many of a data set's label files, one for each image, under the name of the first."""
     image_ids: tuple[str, ...] = ()
     """What COCO's records or a table's rows call each image."""
     is_excerpt: bool = False
@@ -55,6 +57,13 @@ class Raw(Annotations):
         """Boxes that are in source pixels already."""
         columns = vars(Annotations.of(boxes, name, size))
         return cls(**columns, name="The boxes", outlined=np.zeros(len(boxes), dtype=np.bool_))
+
+    @property
+    def label_files(self) -> list[str]:
+        """For each image, the name of the file that labels it."""
+        return (
+            [file.name for file in self.files] if self.read_together else [self.name] * len(self.image_names)
+        )
 
     @property
     def is_point(self) -> Bools:

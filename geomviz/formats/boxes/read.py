@@ -1,5 +1,6 @@
 """Finds the format that claims a box file, and has it read."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -13,7 +14,7 @@ from geomviz.formats.boxes.described import read_described
 from geomviz.formats.boxes.generic import read_generic
 from geomviz.formats.boxes.known import FORMATS, reader_of
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Reading, Undecided
+from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Format, Reading, Undecided
 
 
 def read_raw(file: File, reading: Reading = AUTO) -> Raw:
@@ -38,6 +39,20 @@ def read_raw(file: File, reading: Reading = AUTO) -> Raw:
         )
     raw, assumed = replace(raw, files=raw.files or (file,)), content.assumptions()
     return replace(raw, findings=(*assumed, *raw.findings)) if assumed else raw
+
+
+def read_together(files: Sequence[File], format: Format, encoding: str = "") -> Raw:
+    """Files of one image each. `InputError` means that they are to be read one by one."""
+    if not ((reader := reader_of(format)) and reader.read_together):
+        raise InputError(f"Files of {FORMAT_TITLES[format]} are read one by one.")
+
+    def contents() -> Iterator[Content]:
+        for file in files:
+            yield (content := Content(file, encoding))
+            if content.assumptions():
+                raise InputError(f"{file.name} has findings of its own.")
+
+    return replace(reader.read_together(contents()), name=files[0].name, files=(*files,), read_together=True)
 
 
 def _read(content: Content, reading: Reading) -> Raw:

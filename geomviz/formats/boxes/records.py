@@ -1,13 +1,15 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
+from geomviz.formats.boxes.alike import Alike, alike
 from geomviz.formats.boxes.bare import BareRow, add_bare
 from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
@@ -21,6 +23,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
 _OF_AN_OBJECT = {"label", "class", "category", "score"}
+_LONGEST_TUPLE = 4
 _MOST_WITHOUT_BOXES = 50_000
 
 
@@ -95,6 +98,16 @@ class Records(RecordBoxes):
         elif isinstance(value, list):
             self._list(value, where, key, label, score)
 
+    def walk_batches(self, batches: Iterable[list[dict[str, Any]]]) -> bool:
+        """A list of records, as `walk` takes it. False if it is too short to be sure that it is one."""
+        self._walked, first, waiting = 1, 1, list[dict[str, Any]]()
+        for batch in batches:
+            waiting += batch
+            if len(waiting) > _LONGEST_TUPLE or (waiting and first > 1):
+                self._items(waiting, "item ", first)
+                first, waiting = first + len(waiting), []
+        return first > 1
+
     def walk_item(
         self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None, batch: bool = False
     ) -> None:
@@ -124,14 +137,35 @@ class Records(RecordBoxes):
     def _list(self, value: list[Any], where: str, key: str, label: Any, score: Any) -> None:
         if "..." in value and not self._within_box:
             raise self.rows.refusal(where or "the list", "rows were left out of the printout at '...'")
-        if key in _LISTS_OF_ROWS and len(value) <= 4 and self._add_tuple(value, where, key):
+        if key in _LISTS_OF_ROWS and len(value) <= _LONGEST_TUPLE and self._add_tuple(value, where, key):
             return
-        if self._walked <= 4 and isinstance(value[0], dict):
-            self._first = value[0]
-        prefix = f"{where}, item " if where else "item "
-        batch = key in _LISTS_OF_ROWS and is_batch(value)
-        for number, item in enumerate(value, 1):
-            self.walk_item(item, f"{prefix}{number}", key, label, score, batch)
+        self._items(value, f"{where}, item " if where else "item ", 1, key, label, score)
+
+    def _items(
+        self, items: list[Any], where: str, first: int, key: str = "", label: Any = None, score: Any = None
+    ) -> None:
+        if self._walked <= 4 and first == 1 and isinstance(items[0], dict):
+            self._first = items[0]
+        batch = key in _LISTS_OF_ROWS and is_batch(items)
+        for number, item in enumerate(items, first):
+            before = len(self.rows)
+            self.walk_item(item, f"{where}{number}", key, label, score, batch)
+            is_model = (
+                number == first and len(self.rows) == before + 1 and not (self._roles or self._within_box)
+            )
+            if is_model and label is score is None and (rest := alike(items)):
+                self._add_alike(rest, where, first + 1)
+                return
+
+    def _add_alike(self, rest: Alike, where: str, first: int) -> None:
+        """What their keys say was noted when the record before them was walked."""
+        rows, images = self.rows, []
+        for image, same in groupby(rest.images):
+            self._image = image[0].strip()
+            self._entered.append(self._image)
+            images += [rows.image(self._image, *image[1:])] * len(list(same))
+        self._walked += len(rest.labels)
+        rows.extend(where, first, rest.numbers, rest.labels, rows.last_fields, None, rest.scores, (), images)
 
     def _add_tuple(self, value: list[Any], where: str, key: str) -> bool:
         """A row such as ("cup", 0.9, [1, 2, 3, 4]), a quadrilateral with its text, or a rotated box."""

@@ -1,4 +1,4 @@
-"""The collector into which readers put what they find. It parses all numbers at once, at the end."""
+"""The collector into which readers put what they find. It packs that into arrays, a block at a time."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,15 +12,16 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content, Line, without_titles
-from geomviz.formats.boxes.numerals import parse_numbers, refusal
+from geomviz.formats.boxes.numerals import parse_numbers, plain_numbers, refusal
 from geomviz.formats.boxes.original import Declared
+from geomviz.formats.boxes.packed import FROM_SHAPE, PackedRows
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
+from geomviz.geometry.shapes import ShapeKind, hulls
 
 _VALUES = ("value 1", "value 2", "value 3", "value 4")
-_FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
+_BLOCK = 1024
 
 
 class Rows:
@@ -35,14 +36,25 @@ class Rows:
         self.findings: list[Finding] = []
         self.classes: list[str] = []
         """Those that the file declares, in its order."""
-        self._rows: list[tuple[Any, ...]] = []
+        self._labels: list[str] = []
+        self._runs: list[tuple[Any, ...]] = []
+        """The rows that are not yet packed, as each call gave them."""
         self._parts: list[tuple[Any, ...]] = []
+        self._packed = PackedRows()
+        self._last_image = -1
+        """That of the last row."""
         self._images: dict[str, int] = {}
         self._sizes: dict[str, tuple[Any, Any]] = {}
         self._image = 0
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._labels)
+
+    @property
+    def last_fields(self) -> Sequence[str]:
+        """What the four numbers of the last row are called."""
+        fields: Sequence[str] = self._runs[-1][0][-1]
+        return fields
 
     def refusal(self, where: str, problem: str) -> InputError:
         return refusal(self.name, where, problem)
@@ -57,11 +69,12 @@ class Rows:
             self.skipped["heading line"] += not title.cells[0].startswith(("imagesource:", "gsd:"))
         return body
 
-    def image(self, name: str, width: Any = None, height: Any = None) -> None:
-        """The image to which the next rows belong."""
+    def image(self, name: str, width: Any = None, height: Any = None) -> int:
+        """The image to which the next rows belong. It gives that image's number."""
         self._image = self._images.setdefault(name, len(self._images))
         if width and height:
             self._sizes[name] = width, height
+        return self._image
 
     def size(self, image: str, width: Any, height: Any) -> None:
         """For an image that has none yet."""
@@ -69,16 +82,16 @@ class Rows:
 
     def forget_image(self) -> bool:
         """The newest, unless it has rows."""
-        if unused := not (self._rows and self._rows[-1][-1] == len(self._images) - 1):
+        if unused := not (self._labels and self._last_image == len(self._images) - 1):
             self._sizes.pop(self._images.popitem()[0], None)
         return unused
 
     def name_classes(self, first: int, names: Mapping[str, str]) -> bool:
         """Put names for class numbers, from row `first` on. False if none has a name."""
         found = False
-        for at, (where, numbers, label, *rest) in enumerate(self._rows[first:] if names else (), first):
+        for at, label in enumerate(self._labels[first:] if names else (), first):
             if label.isdigit() and names.get(label):
-                self._rows[at], found = (where, numbers, names[label], *rest), True
+                self._labels[at], found = names[label], True
         return found
 
     def numbers(self, where: str, fields: Sequence[str], values: Sequence[Any]) -> list[float]:
@@ -100,10 +113,35 @@ class Rows:
         angle: Any = None,
     ) -> None:
         """A box of four numbers, called `fields`. `record` is its place in the file, if not its row."""
+        scores, angles = () if score is None else (score,), () if angle is None else (angle,)
+        self.extend(where, None, numbers, (label,), fields, record, scores, angles)
+
+    def extend(
+        self,
+        where: str,
+        first: int | None,
+        numbers: Sequence[Any],
+        labels: Sequence[str],
+        fields: Sequence[str],
+        record: int | None = None,
+        scores: Sequence[Any] = (),
+        angles: Sequence[Any] = (),
+        images: Sequence[int] = (),
+    ) -> None:
+        """Boxes that follow each other in the file, with all their `numbers` in one list.
+
+        Each is named by `where` and its count from `first`. `images` are numbers that `image` gave.
+        """
+        if not (total := len(labels)):
+            return
         if not self._images:
             self.image("")
-        place = len(self._rows) if record is None else record
-        self._rows.append((where, numbers, label, score, fields, place, angle, self._image))
+        row, images = len(self._labels), images or (self._image,) * total
+        if row >= len(self._packed.images) + _BLOCK:
+            self._pack()
+        self._labels += labels
+        self._last_image, record = images[-1], row if record is None else record
+        self._runs.append(((row, where, first, fields), record, numbers, scores, angles, images))
 
     def add_shape(
         self,
@@ -116,7 +154,7 @@ class Rows:
         visibility: Sequence[Any] | None = None,
     ) -> None:
         """A shape x, y, x, y, ... whose box is the upright one around it, and around any attached to it."""
-        self.add(where, _FROM_SHAPE, label, score, record=record)
+        self.add(where, FROM_SHAPE, label, score, record=record)
         self.attach(where, kind, flat, visibility)
 
     def add_outline(
@@ -138,34 +176,48 @@ class Rows:
             raise self.refusal(where, f"the shape has {len(flat)} numbers, not x, y pairs")
         if visibility and 2 * len(visibility) != len(flat):
             raise self.refusal(where, f"there are {len(flat) // 2} points but {len(visibility)} flags")
-        self._parts.append((where, len(self._rows) - 1, kind, flat, visibility))
+        self._parts.append((where, len(self) - 1, kind, flat, visibility))
+
+    def _pack(self) -> None:
+        first, shared = len(self._packed.images), dict[str, str]()
+        self._labels[first:] = map(shared.setdefault, labels := self._labels[first:], labels)
+        if self._runs:
+            self._packed.add_runs(self._runs)
+        if self._parts:
+            self._packed.add_parts(self._parts)
+        self._runs, self._parts = [], []
+
+    def is_plain(self) -> bool:
+        """Whether no number's meaning hangs on the others, as that of 1,234 does."""
+        self._pack()
+        sizes = plain_numbers(flattened(self._sizes.values()))
+        return sizes is not None and all(cells.is_plain for cells in self._packed.columns)
 
     def raw(self, reading: Reading, forms: tuple[Form, ...] = ()) -> Raw:
         """`reading` is what the format says of its numbers."""
-        columns = list(zip(*self._rows, strict=True)) or [()] * 8
-        wheres, fours, labels, scores, fields, records, angles, image_of = columns
-        cells = list(chain.from_iterable(fours))
-        xyxy = parse_numbers(self.name, cells, lambda at: (wheres[at // 4], fields[at // 4][at % 4]))
+        self._pack()
+        packed = self._packed
+        xyxy = packed.boxes.numbers(self.name, packed.place)
         index = {name: place for place, name in enumerate(dict.fromkeys(self.classes))}
-        classes = indices(labels, index)
+        classes = indices(self._labels, index)
         boxes = Boxes(
             xyxy.reshape(-1, 4),
             classes,
             tuple(index),
-            parse_numbers(self.name, scores, lambda at: (wheres[at], "score"), optional=True),
-            records=np.array(records, dtype=np.int64),
+            packed.scores.numbers(self.name, lambda row: (packed.where(row), "score"), optional=True),
+            records=np.array(packed.records),
         )
-        outlined = np.zeros(len(boxes), dtype=np.bool_)
-        if self._parts:
-            shapes, outlined = self._shapes(), np.array([four is _FROM_SHAPE for four in fours])
+        outlined = np.array(packed.outlined, dtype=np.bool_)
+        if packed.kinds:
+            shapes = packed.shapes(self.name)
             corners = np.where(outlined[:, None], hulls(shapes.xy, shapes.point_rows, len(boxes)), boxes.xyxy)
             if (lost := np.isnan(corners).any(axis=1)).any():
-                raise self.refusal(wheres[lost.argmax()], "no keypoint has a position")
+                raise self.refusal(packed.where(int(lost.argmax())), "no keypoint has a position")
             boxes = replace(boxes, xyxy=corners, shape_source=shapes.take)
-        turns = parse_numbers(self.name, angles, lambda at: (wheres[at], "angle"), optional=True)
+        turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
         return Raw(
             relabelled(boxes, map(str.strip, boxes.names)),
-            np.array(image_of, dtype=np.int64),
+            np.array(packed.images),
             tuple(self._images) or ("",),
             self._image_sizes(),
             reading,
@@ -189,23 +241,6 @@ class Rows:
                 lambda at: (f"image {quoted(names[at // 2])}", ("width", "height")[at % 2]),
             ).reshape(-1, 2)
         return declared_sizes(sizes)
-
-    def _shapes(self) -> Shapes:
-        wheres, rows, kinds, flats, flags = zip(*self._parts, strict=True)
-        starts = np.cumsum([0, *map(len, flats)]) // 2
-
-        def place(at: int) -> tuple[str, str]:
-            part = int(np.searchsorted(starts, at // 2, side="right")) - 1
-            return wheres[part], f"{'xy'[at % 2]}{at // 2 - starts[part] + 1}"
-
-        keypoints = np.repeat(np.array(kinds) == ShapeKind.KEYPOINTS, 2 * np.diff(starts))
-        xy = parse_numbers(self.name, list(chain.from_iterable(flats)), place, optional=keypoints)
-        visibility = np.full(starts[-1], np.nan)
-        if any(flags):
-            given = [flag or [None] * (len(flat) // 2) for flag, flat in zip(flags, flats, strict=True)]
-            cells = list(chain.from_iterable(given))
-            visibility = parse_numbers(self.name, cells, lambda at: (place(2 * at)[0], "visibility"), True)
-        return Shapes(np.array(rows), np.array(kinds, dtype=np.int64), starts, xy.reshape(-1, 2), visibility)
 
 
 def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:

@@ -2,12 +2,17 @@
 
 import math
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content, child_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.markup import numbered_tree, tags_and_texts
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.rows import Rows
@@ -30,7 +35,11 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _CENTRED = ("cx", "cy", "w", "h", "angle")
 _COORDINATE = re.compile(r"[xy](\d*|_\w+)")
 _READ = {"name", "score", "confidence", "part", *GEOMETRY}
-_SAYS_NOTHING = ("", "0", "Unspecified")
+_NOT_UPRIGHT = re.compile(rf"\b({'|'.join(_READ - {'name', 'bndbox'})})\b", re.IGNORECASE)
+_ABOUT_IMAGE = ("filename", "size/width", "size/height", "source/database")
+_MOST_MARKUP = 50_000
+_PARTS = Finding("Each part of an object, such as a head or a hand, is a box of its own.")
+_SAYS_NOTHING = {"", "0", "Unspecified"}
 
 
 class VocShape(NamedTuple):
@@ -75,23 +84,90 @@ def _children(element: "Element | None", tags: tuple[str, ...]) -> "list[Element
 
 
 def _read(content: Content, reading: Reading) -> Raw:
-    rows, root = Rows(content.name), content.xml
-    rows.image(child_text(root, "filename"), child_text(root, "size/width"), child_text(root, "size/height"))
-    number = parts = 0
-    for record, element in enumerate(objects(root)):
-        number, parts = number + (element.tag == "object"), parts + (element.tag == "part")
+    rows = Rows(content.name)
+    _, database, rows.unused = _add_file(rows, content.xml)
+    return rows.raw(_terms(database))
+
+
+def _read_together(contents: Iterable[Content]) -> Raw:
+    rows, names, unused, databases = Rows(""), [], list[str](), set()
+    for content in contents:
+        if b"{" in content.file.data:
+            raise InputError(f"{content.name} may be claimed by another format too.")
+        if (split := tags_and_texts(content)) and (layout := _layout(split[0])):
+            name, database, own = layout.add(rows, split[1], content.name)
+        elif VOC.claims(content):
+            name, database, own = _add_file(rows, content.xml, content.name)
+        else:
+            raise InputError(f"{content.name} is not Pascal VOC.")
+        names.append(name)
+        databases.add(database)
+        unused += sorted(own)
+    terms, *others = set(map(_terms, databases))
+    if others or not rows.is_plain():
+        raise InputError("The files differ in how they write numbers.")
+    return replace(rows.raw(terms), image_names=(*names,), unused=(*dict.fromkeys(unused),))
+
+
+def _terms(database: str) -> Reading:
+    """Only the original data set counts from 1; tools write 0-based numbers in the same tags."""
+    return _FROM_ONE if re.search(r"(?<![a-z])voc(?![a-z])", database, re.IGNORECASE) else VOC_TERMS
+
+
+def _add_file(rows: Rows, root: "Element", key: str = "") -> tuple[str, str, set[str]]:
+    """It gives the image's name, its database and the unused tags. `key` keeps it apart from namesakes."""
+    name, width, height, database = (child_text(root, path) for path in _ABOUT_IMAGE)
+    rows.image(key or name, width, height)
+    number, elements = 0, objects(root)
+    for record, element in enumerate(elements):
+        number += element.tag == "object"
         _add(rows, f"object {number}" + (", part" if element.tag == "part" else ""), element, record)
-        others = (child for child in element if child.tag not in _READ)
-        rows.unused.update(
-            one.tag for one in others if len(one) or (one.text or "").strip() not in _SAYS_NOTHING
-        )
-    if parts:
-        rows.findings.append(
-            Finding("Each part of an object, such as a head or a hand, is a box of its own.")
-        )
-    # Only the original data set counts from 1; tools write 0-based numbers in the same tags.
-    original = re.search(r"(?<![a-z])voc(?![a-z])", child_text(root, "source/database"), re.IGNORECASE)
-    return rows.raw(_FROM_ONE if original else VOC_TERMS)
+    if number < len(elements):
+        rows.findings.append(_PARTS)
+    return name, database, {tag for tag, text in _others(elements) if text not in _SAYS_NOTHING}
+
+
+def _others(elements: "list[Element]") -> list[tuple[str, str | None]]:
+    """The tags that are not read, with their text; None for one that holds others."""
+    others = (child for element in elements for child in element if child.tag not in _READ)
+    return [(one.tag, None if len(one) else (one.text or "").strip()) for one in others]
+
+
+class _Layout(NamedTuple):
+    """Which texts are read, in all the files that have the same tags and only upright boxes."""
+
+    pick: Callable[[list[str]], tuple[str, ...]]
+    """Those about the image, the labels, the corners, and those of `others`."""
+    total: int
+    others: list[str]
+    nested: list[str]
+
+    def add(self, rows: Rows, texts: list[str], key: str) -> tuple[str, str, set[str]]:
+        """As `_add_file`."""
+        name, width, height, database, *rest = map(str.strip, self.pick(texts))
+        total, unused = self.total, set(self.nested)
+        rows.image(key, width, height)
+        rows.extend("object ", 1, rest[total : 5 * total], rest[:total], _CORNERS, 0)
+        if not _SAYS_NOTHING.issuperset(rest := rest[5 * total :]):
+            unused.update(
+                tag for tag, text in zip(self.others, rest, strict=True) if text not in _SAYS_NOTHING
+            )
+        return name, database, unused
+
+
+@lru_cache(maxsize=256)
+def _layout(tags: str) -> _Layout | None:
+    if len(tags) > _MOST_MARKUP or _NOT_UPRIGHT.search(tags):
+        return None
+    elements = objects(root := numbered_tree(tags))
+    boxes, others = [upright_box(one) for one in elements], _others(elements)
+    if root.tag != "annotation" or not all(boxes) or any(map(shapes, elements)):
+        return None
+    places = [child_text(root, path) for path in _ABOUT_IMAGE] + [child_text(one, "name") for one in elements]
+    places += [leaf.text or "" for box in boxes for leaf in box]
+    places += [text for _, text in others if text is not None]
+    flat, nested = ([tag for tag, text in others if (text is None) == holds] for holds in (False, True))
+    return _Layout(itemgetter(*(int(place or 0) for place in places)), len(elements), flat, nested)
 
 
 def _add(rows: Rows, where: str, element: "Element", record: int) -> None:
@@ -118,4 +194,4 @@ def _points(rows: Rows, where: str, shape: VocShape) -> list[str] | list[float]:
     )
 
 
-VOC = Reader(lambda content: content.root_tag == "annotation", _read)
+VOC = Reader(lambda content: content.root_tag == "annotation", _read, _read_together)

@@ -4,7 +4,7 @@ A line is a class; a box, a polygon, four corners, or a box and keypoints; perha
 id. Reading keeps long lines whole, and `laid_out` takes them apart once the whole file or folder is known.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import NamedTuple, TypeVar
@@ -12,12 +12,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.core.errors import quoted, spelt
+from geomviz.core.errors import InputError, quoted, spelt
 from geomviz.core.result import Finding
 from geomviz.core.words import count
-from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.content import Content, Line
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.numerals import NUMBER, floats, parse_numbers
+from geomviz.formats.boxes.numerals import NUMBER, are_valid, floats, parse_numbers, plain_numbers
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.formats.boxes.reading import Reading, Task, Undecided
 from geomviz.formats.boxes.rows import Rows
@@ -56,23 +56,31 @@ def _is_yolo(cells: list[str]) -> bool:
     return label >= 0 and label.is_integer() and all(abs(value) < 2 for value in box)
 
 
-def _read(content: Content, reading: Reading) -> Raw:
+def _read(contents: Iterable[Content]) -> Raw:
     """For now the first four numbers are the box, and a fifth that is the last is the score."""
-    rows = Rows(content.name)
-    body = rows.body(content)
-    lengths = np.array([len(line.cells) for line in body], dtype=np.int64)
-    starts = np.cumsum(lengths) - lengths
+    rows, body, totals = Rows(""), list[Line](), []
+    for content in contents:
+        rows.name = content.name
+        body += (own := rows.body(content))
+        totals.append(len(own))
+    lines = [line.cells for line in body]
+    lengths = np.fromiter(map(len, lines), np.int64, len(lines))
+    starts, cells = np.cumsum(lengths) - lengths, list(chain.from_iterable(lines))
 
     def place(at: int) -> tuple[str, str]:
         row = int(np.searchsorted(starts, at, side="right")) - 1
         column = at - starts[row]
         return body[row].where, _FIELDS[column] if column < 5 else f"value {column + 1}"
 
-    numbers = parse_numbers(content.name, list(chain.from_iterable(line.cells for line in body)), place)
-    labels, long_lines = numbers[starts].tolist(), np.empty(len(body), dtype=object)
-    for row, (line, label) in enumerate(zip(body, labels, strict=True)):
-        total = len(line.cells)
-        if label < 0 or not label.is_integer():
+    if (numbers := plain_numbers(cells)) is None and len(totals) > 1:
+        raise InputError("Each file shows by itself what its commas and points mean.")
+    if numbers is None or not are_valid(numbers):
+        numbers = parse_numbers(rows.name, cells, place)
+    labels, long_lines = numbers[starts], np.empty(len(body), dtype=object)
+    is_class = (labels >= 0) & (labels % 1 == 0)
+    for row in np.flatnonzero(~is_class | (lengths != 5)).tolist():
+        total, line = len(lines[row]), body[row]
+        if not is_class[row]:
             raise rows.refusal(line.where, f"class is {quoted(line.cells[0])}, not a whole number from 0")
         if total < 5:
             raise rows.refusal(line.where, f"{_FIELDS[total]} is missing")
@@ -80,23 +88,23 @@ def _read(content: Content, reading: Reading) -> Raw:
             raise rows.refusal(
                 line.where, f"there are over {_MOST_ON_A_LINE:,} numbers, too many for one shape"
             )
-        if total > 6 or (total == 6 and line.cells[-1].isdigit()):
+        if total > 6 or line.cells[-1].isdigit():
             long_lines[row] = LongLine(numbers[starts[row] + 1 :][: total - 1], line.cells[-1].isdigit())
     index: dict[float, int] = {}
     boxes = Boxes(
         numbers[starts[:, None] + (1, 2, 3, 4)],
-        indices(labels, index),
+        indices(labels.tolist(), index),
         tuple(f"{abs(label):.0f}" for label in index),
         np.where(lengths == 6, numbers[starts + lengths - 1], np.nan),
         records=np.array([line.number - 1 for line in body], dtype=np.int64),
     )
     return Raw(
         boxes,
-        np.zeros(len(body), dtype=np.int64),
-        ("",),
-        np.zeros((1, 2), dtype=np.int64),
+        np.repeat(np.arange(len(totals)), totals),
+        ("",) * len(totals),
+        np.zeros((len(totals), 2), dtype=np.int64),
         YOLO_TERMS,
-        name=content.name,
+        name=rows.name,
         outlined=np.zeros(len(body), dtype=np.bool_),
         skipped=dict(+rows.skipped),
         long_lines=long_lines if any(long_lines) else None,
@@ -108,7 +116,7 @@ def _claims(content: Content) -> bool:
     return content.mostly(_is_yolo) and (content.head[0].isdigit() or not find_header(content.head))
 
 
-YOLO = Reader(_claims, _read)
+YOLO = Reader(_claims, lambda content, _: _read([content]), _read)
 
 
 def laid_out(raw: Raw, chosen: Reading) -> Raw:

@@ -1,6 +1,9 @@
 """CVAT's XML, for images and for video."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from geomviz.core.errors import quoted
@@ -15,50 +18,75 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_CORNERS_OF = itemgetter(*_CORNERS)
 _KINDS = {"polygon": ShapeKind.POLYGON, "polyline": ShapeKind.POLYLINE, "points": ShapeKind.POINT}
 _USED = {*_CORNERS, "label", "points", "rotation", "frame", "outside"}
 
 
 def _read(content: Content, reading: Reading) -> Raw:
-    """Of the meta block, which names people, only the labels and a video's frame size are looked at."""
-    root, shapes = content.xml, _Shapes(Rows(content.name))
-    rows = shapes.rows
-    for label in root.iterfind("meta//labels/label"):
-        if parent := child_text(label, "parent"):
-            shapes.joints.setdefault(parent, {})[child_text(label, "name")] = None
-        else:
-            rows.classes.append(child_text(label, "name"))
-    for image in root.iterfind("image"):
-        name = image.get("name", "")
-        rows.image(name, image.get("width"), image.get("height"))
-        prefix = f"image {quoted(name)}, shape "
-        for number, shape in enumerate(image, 1):
-            shapes.add(f"{prefix}{number}", shape, shape.get("label", ""))
-    size = [child_text(root, f"meta//original_size/{side}") for side in ("width", "height")]
-    for number, track in enumerate(root.iterfind("track"), 1):
-        rows.unused.add("track id")
-        for shape in track:
-            if shape.get("outside") != "1" and (frame := shape.get("frame")):
-                rows.image(f"frame_{frame:0>6}", *size)
-                shapes.add(f"track {number}, frame {quoted(frame)}", shape, track.get("label", ""))
-    rows.unused -= _USED
-    rows.unused.update(
-        attribute.get("name", "attribute") for attribute in root.iter("attribute") if attribute.attrib
-    )
-    raw, names = rows.raw(stated("cvat")), {label: tuple(joints) for label, joints in shapes.joints.items()}
+    """CVAT writes the meta block, then images, then tracks. A file in another order is read whole."""
+    shapes = _Shapes(Rows(content.name))
+    if not all(map(shapes.add_batch, content.xml_batches())):
+        (shapes := _Shapes(Rows(content.name))).add_batch(content.xml)
+    raw, names = shapes.rows.raw(stated("cvat")), {label: tuple(own) for label, own in shapes.joints.items()}
     return replace(raw, boxes=replace(raw.boxes, keypoint_names=names))
 
 
 class _Shapes:
     def __init__(self, rows: Rows) -> None:
-        self.rows, self._record = rows, -1
+        self.rows, self._record, self._tracks = rows, -1, 0
         self.joints: dict[str, dict[str, None]] = {}
         """For each skeleton, the names of its keypoints in order."""
+        self._has_meta, self._frame_size, self._given = False, ["", ""], set[str]()
+
+    def add_batch(self, root: "Element") -> bool:
+        """False if something in it should have come earlier."""
+        rows, images, has_meta = self.rows, root.findall("image"), root.find("meta") is not None
+        if (has_meta and (self._has_meta or self._record >= 0 or self._tracks)) or (images and self._tracks):
+            return False
+        if has_meta:
+            self._add_meta(root)
+        for image in images:
+            self._add_image(image)
+        for track in root.iterfind("track"):
+            self._tracks += 1
+            rows.unused.add("track id")
+            for shape in track:
+                if shape.get("outside") != "1" and (frame := shape.get("frame")):
+                    rows.image(f"frame_{frame:0>6}", *self._frame_size)
+                    self.add(f"track {self._tracks}, frame {quoted(frame)}", shape, track.get("label", ""))
+        rows.unused.update(self._given - _USED)
+        rows.unused.update(one.get("name", "attribute") for one in root.iter("attribute") if one.attrib)
+        return True
+
+    def _add_meta(self, root: "Element") -> None:
+        """Of this block, which names people, only the labels and a video's frame size are looked at."""
+        self._has_meta = True
+        self._frame_size = [child_text(root, f"meta//original_size/{side}") for side in ("width", "height")]
+        for label in root.iterfind("meta//labels/label"):
+            if parent := child_text(label, "parent"):
+                self.joints.setdefault(parent, {})[child_text(label, "name")] = None
+            else:
+                self.rows.classes.append(child_text(label, "name"))
+
+    def _add_image(self, image: "Element") -> None:
+        name, boxes = image.get("name", ""), [box.attrib for box in image.findall("box")]
+        self.rows.image(name, image.get("width"), image.get("height"))
+        where, given = f"image {quoted(name)}, shape ", set(chain.from_iterable(boxes))
+        if len(boxes) == len(image) and "rotation" not in given:
+            with suppress(KeyError):
+                corners, labels = flattened(map(_CORNERS_OF, boxes)), [box["label"] for box in boxes]
+                self.rows.extend(where, 1, corners, labels, _CORNERS, self._record + 1)
+                self._record += len(boxes)
+                self._given |= given
+                return
+        for number, shape in enumerate(image, 1):
+            self.add(f"{where}{number}", shape, shape.get("label", ""))
 
     def add(self, where: str, shape: "Element", label: str) -> None:
         rows, given = self.rows, shape.attrib
         self._record += 1
-        rows.unused.update(given)
+        self._given.update(given)
         if shape.tag == "box":
             corners = tuple(map(given.get, _CORNERS))
             if "rotation" in given and (degrees := rows.number(where, "rotation", given["rotation"])):

@@ -1,14 +1,15 @@
 """Label Studio's JSON and JSON-MIN."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
-from typing import Any
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import Any, Literal
 
 import msgspec
 
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.content import Content, as_list, has_keys
+from geomviz.formats.boxes.content import NOT_JSON, Content, as_list, has_keys
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading, stated
@@ -17,6 +18,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 _SEVERAL = Finding("Some images were annotated more than once. The boxes of every annotation are kept.")
 _SIDES = ("x", "y", "width", "height")
+_SIDES_OF = attrgetter(*_SIDES)
 
 
 class _Value(msgspec.Struct, gc=False):
@@ -59,17 +61,26 @@ class _Task(msgspec.Struct):
 _USED = {"image", *flattened(kind.__struct_fields__ for kind in (_Value, _Region, _Labelling, _Task))}
 
 
+def _claims(content: Content) -> bool:
+    keys = content.keys
+    marked = ("data" in keys and keys & {"annotations", "predictions"}) or "original_width" in keys
+    return bool(marked and (content.parsed(_streams) or content.parsed(_tasks)))
+
+
+def _streams(content: Content) -> bool:
+    """Whether it opens as a full export in strict JSON, which is decoded straight from its bytes."""
+    if content.keys >= {"result", "value"} and content.head.lstrip().startswith("["):
+        with suppress(*NOT_JSON):
+            return any(task.annotations or task.predictions for task in _streamed(content))
+    return False
+
+
+def _streamed(content: Content) -> Iterator[_Task]:
+    return chain.from_iterable(content.json_batches(_Task))
+
+
 def _tasks(content: Content) -> list[_Task]:
-    """Empty if this is no export. A full one in strict JSON is decoded straight from its bytes."""
-    if not (content.keys >= {"data"} and content.keys & {"annotations", "predictions"}) and (
-        "original_width" not in content.keys
-    ):
-        return []
-    if content.json_bytes and content.keys >= {"result", "value"}:
-        with suppress(msgspec.MsgspecError, UnicodeError):
-            tasks = msgspec.json.decode(content.json_bytes, type=list[_Task], strict=False)
-            if any(task.annotations or task.predictions for task in tasks):
-                return tasks
+    """Of an export of any kind; empty if this is none."""
     given = as_list(content.value)
     if not any(_is_full(task) or any(_short_regions(task)) for task in given[:100]):
         return []
@@ -98,9 +109,16 @@ def _in_full(task: Any) -> Any:
 
 
 def _read(content: Content, reading: Reading) -> Raw:
+    if content.parsed(_streams):
+        with suppress(*NOT_JSON):
+            return _raw(content, _streamed(content))
+    return _raw(content, content.parsed(_tasks))
+
+
+def _raw(content: Content, tasks: Iterable[_Task]) -> Raw:
     rows, record = Rows(content.name), 0
     rows.unused.update(content.keys - _USED)
-    for number, task in enumerate(content.parsed(_tasks), 1):
+    for number, task in enumerate(tasks, 1):
         texts = [text for text in (task.data.get("image"), *task.data.values()) if isinstance(text, str)]
         image = texts[0].split("?d=")[-1].split("?")[0].rpartition("/")[2] if texts else f"task {number}"
         rows.image(image)
@@ -112,15 +130,19 @@ def _read(content: Content, reading: Reading) -> Raw:
         if len(made or predicted) > 1:
             rows.findings.append(_SEVERAL)
         for annotation in made or predicted:
-            for place, region in enumerate(_merged(annotation.result), 1):
-                rows.image(image, region.original_width, region.original_height)
-                _add_region(rows, f"task {number}, region {place}", region, record)
-                record += 1
+            regions, where = _merged(annotation.result), f"task {number}, region "
+            for region in regions:
+                if region.original_width and region.original_height:
+                    rows.image(image, region.original_width, region.original_height)
+            _add_regions(rows, where, regions, record)
+            record += len(regions)
     return rows.raw(stated("label-studio", "corner-size", "percent"))
 
 
 def _merged(regions: list[_Region]) -> list[_Region]:
     """One region for each id. A shape and its labels may be saved as two results."""
+    if len({region.id for region in regions}) == len(regions):
+        return regions
     first: dict[object, _Region] = {}
     for place, region in enumerate(regions):
         kept = first.setdefault(region.id or (place,), region)
@@ -128,20 +150,43 @@ def _merged(regions: list[_Region]) -> list[_Region]:
     return list(first.values())
 
 
-def _add_region(rows: Rows, where: str, region: _Region, record: int) -> None:
-    value, score = region.value, region.score
-    label = ", ".join(value.rectanglelabels or value.polygonlabels or value.keypointlabels or value.labels)
+def _add_regions(rows: Rows, where: str, regions: list[_Region], record: int) -> None:
+    place = 0
+    for kind, same in groupby(regions, _kind):
+        run = list(same)
+        values, scores = [region.value for region in run], [region.score for region in run]
+        labels = [
+            ", ".join(v.rectanglelabels or v.polygonlabels or v.keypointlabels or v.labels) for v in values
+        ]
+        if kind == "box":
+            given = scores if scores.count(None) < len(scores) else ()
+            rows.extend(
+                where, place + 1, flattened(map(_SIDES_OF, values)), labels, _SIDES, record + place, given
+            )
+        elif kind is None:
+            rows.skipped.update(region.type for region in run)
+        else:
+            for at, (region, label) in enumerate(zip(run, labels, strict=True), place):
+                flat = _points(rows, own := f"{where}{at + 1}", region, kind)
+                rows.add_shape(own, kind, flat, label, region.score, record + at)
+        place += len(run)
+
+
+def _kind(region: _Region) -> ShapeKind | Literal["box"] | None:
+    value = region.value
     if value.points:
-        kind = ShapeKind.POLYGON if value.closed else ShapeKind.POLYLINE
-        rows.add_shape(where, kind, flattened(value.points), label, score, record)
-    elif value.keypointlabels or region.type.startswith("keypoint"):
-        rows.add_shape(where, ShapeKind.POINT, (value.x, value.y), label, score, record)
-    elif value.height is None and not region.type.startswith("rectangle"):
-        rows.skipped[region.type] += 1
-    elif value.rotation:
-        rows.add_shape(where, ShapeKind.ROTATED, _corners(rows, where, region), label, score, record)
-    else:
-        rows.add(where, (value.x, value.y, value.width, value.height), label, score, _SIDES, record)
+        return ShapeKind.POLYGON if value.closed else ShapeKind.POLYLINE
+    if value.keypointlabels or region.type.startswith("keypoint"):
+        return ShapeKind.POINT
+    if value.height is None and not region.type.startswith("rectangle"):
+        return None
+    return ShapeKind.ROTATED if value.rotation else "box"
+
+
+def _points(rows: Rows, where: str, region: _Region, kind: ShapeKind) -> list[Any]:
+    if kind == ShapeKind.ROTATED:
+        return _corners(rows, where, region)
+    return flattened(region.value.points) or [region.value.x, region.value.y]
 
 
 def _corners(rows: Rows, where: str, region: _Region) -> list[float]:
@@ -158,4 +203,4 @@ def _corners(rows: Rows, where: str, region: _Region) -> list[float]:
     return corners
 
 
-LABEL_STUDIO = Reader(lambda content: bool(content.parsed(_tasks)), _read)
+LABEL_STUDIO = Reader(_claims, _read)

@@ -1,0 +1,80 @@
+"""What `Rows` has collected, in arrays. Where each row stood is kept too, for a refusal."""
+
+import pickle
+from array import array
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from geomviz.formats.boxes.cells import Cells
+from geomviz.geometry.shapes import ShapeKind, Shapes
+
+FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
+"""Stands for the numbers of a box that is to go around its shapes."""
+
+
+class _Places:
+    """Tuples in the order of their first item, which is a count."""
+
+    def __init__(self) -> None:
+        self._blocks: list[tuple[int, bytes]] = []
+
+    def extend(self, places: Sequence[tuple[Any, ...]]) -> None:
+        self._blocks.append((places[0][0], pickle.dumps(places)))
+
+    def last_up_to(self, count: int) -> Any:
+        places = pickle.loads(self._blocks[bisect(self._blocks, count, key=itemgetter(0)) - 1][1])
+        return places[bisect(places, count, key=itemgetter(0)) - 1]
+
+
+class PackedRows:
+    def __init__(self) -> None:
+        self.columns = [Cells() for _ in range(5)]
+        self.boxes, self.scores, self.angles, self._xy, self._flags = self.columns
+        self.records, self.images, self.outlined = array("q"), array("q"), array("b")
+        self.kinds, self._owners, self._starts = array("q"), array("q"), array("q", [0])
+        self._row_places, self._part_places = _Places(), _Places()
+
+    def add_runs(self, runs: Sequence[tuple[Any, ...]]) -> None:
+        places, records, numbers, scores, angles, images = zip(*runs, strict=True)
+        self._row_places.extend(places)
+        self.boxes.extend(list(chain.from_iterable(numbers)))
+        totals = list(map(len, images))
+        self.scores.extend_runs(scores, totals)
+        self.angles.extend_runs(angles, totals)
+        offsets = np.repeat(np.array(records) - np.cumsum(totals) + totals, totals)
+        self.records.frombytes((offsets + np.arange(len(offsets), dtype=np.int64)).tobytes())
+        self.outlined.frombytes(np.repeat([four is FROM_SHAPE for four in numbers], totals).tobytes())
+        self.images.fromlist(list(chain.from_iterable(images)))
+
+    def add_parts(self, parts: Sequence[tuple[Any, ...]]) -> None:
+        wheres, rows, kinds, flats, flags = zip(*parts, strict=True)
+        starts = (self._starts[-1] + np.cumsum([0, *map(len, flats)]) // 2).tolist()
+        self._part_places.extend(list(zip(starts[:-1], wheres, strict=True)))
+        self._starts.extend(starts[1:])
+        self._owners.extend(rows)
+        self.kinds.extend(kinds)
+        self._xy.extend(list(chain.from_iterable(flats)))
+        self._flags.extend_runs(flags, [len(flat) // 2 for flat in flats])
+
+    def place(self, cell: int) -> tuple[str, str]:
+        """Of one of the boxes' numbers: its line or item, and its field."""
+        row, where, first, fields = self._row_places.last_up_to(cell // 4)
+        return where if first is None else f"{where}{first + cell // 4 - row}", fields[cell % 4]
+
+    def where(self, row: int) -> str:
+        return self.place(4 * row)[0]
+
+    def shapes(self, name: str) -> Shapes:
+        def place(cell: int) -> tuple[str, str]:
+            start, where = self._part_places.last_up_to(cell // 2)
+            return where, f"{'xy'[cell % 2]}{cell // 2 - start + 1}"
+
+        kinds, starts = np.array(self.kinds), np.array(self._starts)
+        xy = self._xy.numbers(name, place, np.repeat(kinds == ShapeKind.KEYPOINTS, 2 * np.diff(starts)))
+        visibility = self._flags.numbers(name, lambda at: (place(2 * at)[0], "visibility"), optional=True)
+        return Shapes(np.array(self._owners), kinds, starts, xy.reshape(-1, 2), visibility)
