@@ -24,8 +24,8 @@ def main():
     module, name = SETS[arguments.set]
     ports = getattr(import_module(f"benchmarks.ports.{module}"), name)
     ports = [port for port in ports if any(text in port[0] for text in arguments.only)]
-    ports = [port for port in ports if "torch" not in port[0] or find_spec("torch")]
-    if any("torch" in port[0] for port in ports):
+    ports = [port for port in ports if ": torch, " not in port[0] or find_spec("torch")]
+    if any(": torch, " in port[0] for port in ports):
         import_module("torch")  # now, and not within the time limit of a call
     failed = named = 0
     for name, port, step in ports:

@@ -1,7 +1,7 @@
 """Slips that Check was not built around, written and labelled without reading its code.
 
-Each is `models.slip(model, name, step, **arguments)`. Only their first run counts: once Check is changed for
-one of them, they all move to `development`.
+Each is `models.slip(model, name, step, **arguments)`. Only their first run counts: once Check is changed to
+fail one of them or to name its step, they all move to `development`.
 """
 
 import cv2

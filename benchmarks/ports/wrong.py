@@ -55,15 +55,30 @@ def grey_not_divided(canvas, picture, left, top):
     return padded(picture.astype(np.float32), *margins(picture, left, top), constant_values=114 * 255)
 
 
-def squashed(pixels, size):
-    return pillow(BICUBIC)(pixels, (336, 336))
+def squashed(pixels, size, side=336):
+    return pillow(BICUBIC)(pixels, (side, side))
 
 
-def cropped_first(pixels, size):
+def cropped_first(pixels, size, side=336):
     height, width = pixels.shape[:2]
-    side = min(width, height)
-    left, top = (width - side) // 2, (height - side) // 2
-    return squashed(pixels[top : top + side, left : left + side], size)
+    short = min(width, height)
+    left, top = (width - short) // 2, (height - short) // 2
+    return squashed(pixels[top : top + short, left : left + short], size, side)
+
+
+def at_a_fractional_box(pixels, size, side=336):
+    """Resizes and crops in one call, about the exact centre."""
+    ends = np.array([np.subtract(size, side), np.add(size, side)]) / 2
+    box = ends * pixels.shape[1::-1] / size
+    return np.asarray(Image.fromarray(pixels).resize((side, side), BICUBIC, box=tuple(box.ravel())))
+
+
+def quantised(scale, zero):
+    return lambda views: np.clip(np.rint(nchw(views) / scale) + zero, -128, 127).astype(np.int8)
+
+
+def a_byte_late(pixels):
+    return np.roll(pixels, -1)
 
 
 def wrapped(pixels, size):

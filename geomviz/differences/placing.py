@@ -13,7 +13,8 @@ from geomviz.differences.resizing import resize_text
 from geomviz.differences.rounding import Elsewhere
 from geomviz.geometry.disagreement import Placement, Verdict, main_placement, verdicts
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.route import added_overview
+from geomviz.geometry.route import added_overview, main_view, route
+from geomviz.geometry.stages import PadOrCrop, Resize
 from geomviz.geometry.views import tile_rectangles, view_sizes
 
 _TURNS = (
@@ -74,11 +75,23 @@ def geometry_difference(
     if gap > (_UNSURE if candidate.own_filter else 1e-6):
         source = reference.size[::-1] if turns[0] >= 4 else reference.size
         lengths = [(x.length, y.length) for x, y in (right, found)]
-        return "resize", resize_text(reference.plan, source, lengths[0], lengths[1], elsewhere)
+        text = resize_text(reference.plan, source, lengths[0], lengths[1], elsewhere)
+        return "resize", _order_text(reference.plan, candidate.plan) + text
     if wanted.differs(got, "size", "start", "low", "high")[0]:
         return "placement", _placement(right, found)
-    text = _tiles(reference, candidate)
-    return ("tiles", text) if text else None
+    tiles = _tiles(reference, candidate)
+    return ("tiles", tiles) if tiles else None
+
+
+def _order_text(wanted: Plan, got: Plan) -> str:
+    """A crop or padding on the other side of the resize rounds other lengths, and so changes the scale."""
+    right, found = ([type(stage.primitive) for stage in route(main_view(plan))] for plan in (wanted, got))
+    if right != found[::-1] or set(right) != {PadOrCrop, Resize} or len(right) != 2:
+        return ""
+    spans = _spans(main_placement(wanted))
+    step = "crop" if any(any(span.cropped) for span in spans) else "padding"
+    ways = ("before", "after") if found[0] is PadOrCrop else ("after", "before")
+    return f"The {step} comes {ways[0]} the resize, where the reference's comes {ways[1]} it. "
 
 
 def _spans(placement: Placement) -> list[_Span]:

@@ -125,6 +125,8 @@ def _normalisation(reference: Account, candidate: Account) -> str | None:
         divisor = 1 / (rescale * ratio)
         if abs(divisor - 1) < 0.01:
             return f"Pixels are not divided by {1 / rescale:.6g}. The reference has {right}."
+        if abs(ratio / rescale - 1) < 0.01:
+            return f"Pixels are divided by {1 / rescale:.6g} twice. The reference has {right}."
         return f"Pixels are divided by {divisor:.4g}, where the reference has {right}."
     if alike(wanted[:, ::-1], got):
         return f"The mean and the deviation are in reverse channel order. {formulas}"

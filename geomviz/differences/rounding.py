@@ -99,13 +99,15 @@ def _only_halves(length: float) -> float | None:
 
 def _explains(way: _Way, step: float, elsewhere: Sequence[Elsewhere]) -> bool:
     """For both sides, or for one alone: the width, the height, the long one or the short one."""
-    verdicts = []
+    verdicts, largest = [], max((math.prod(_lengths(one.plan)) for one in elsewhere), default=0)
     for plan, agrees, growth in elsewhere:
         long = int(np.argmax(_source(plan)))
         exact = _nearest(plan, 0, step), _nearest(plan, 1, step)
         if exact[0] is None or exact[1] is None or _lengths(plan) == _source(plan):
             continue
         steps = way(exact[0] / step), way(exact[1] / step)
+        if step > 1 and (steps[0] or 0) * (steps[1] or 0) * step**2 > largest:
+            continue  # a pixel budget may take it back
         scopes = ((0, 1), (0,), (1,), (long,), (1 - long,))
         verdicts.append(
             [

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.words import count, listed
 from geomviz.differences.account import Account
-from geomviz.differences.symptoms import displacement, orders, regions, tones
+from geomviz.differences.symptoms import displacement, orders, regions, registration, tones
 from geomviz.differences.symptoms.pictures import Pictures, Symptom, Weight, pictures_of
 from geomviz.measuring.gaps import ROUNDING, gap, same_shape
 
@@ -36,6 +36,8 @@ def symptom(
             return orders.of_other_shape(reference, wanted, got)
         if gap(wanted, got, level, ROUNDING).beyond <= _STRAYS:
             return None
+        if quantised := tones.quantised(reference, wanted, got):
+            return quantised
         if reordered := orders.of_patches(reference, wanted, got):
             return reordered
         if not (views := pictures_of(reference, wanted, got)):
@@ -47,7 +49,8 @@ def symptom(
         if found := regions.in_the_padding(differing) or orders.of_views(views):
             return found
         worst = max(differing, key=lambda view: np.count_nonzero(view.bad))
-        found = regions.confined(worst) or orders.slid(worst, wanted, got, level) or tones.related(worst)
+        found = regions.confined(worst) or orders.slid(worst, wanted, got, level)
+        found = found or registration.misregistered(worst) or tones.related(worst)
         found = found or displacement.displaced(worst, lambda: _flat(reference, flats(), worst.index))
         found = found or orders.permuted(wanted, got) or displacement.lost(worst)
     return _in_some_views(found, differing) if found and len(differing) < len(views) else found

@@ -19,29 +19,35 @@ _FOUND = 0.3
 def displaced(view: Pictures, flat: Callable[[], Pictures | None]) -> Symptom | None:
     """`flat` gives the same view of an image of one colour."""
     wanted, got = view.wanted[view.inside], view.got[view.inside]
-    height, width = (min(side // 2, _MOST) for side in wanted.shape[:2])
-    if min(height, width) < _LEAST:
+    if not (blocks := blocks_of(wanted)):
         return None
-    tops, lefts = (
-        np.linspace(0, room, 3).astype(int) for room in np.subtract(wanted.shape[:2], (height, width))
-    )
-    blocks = [np.s_[y : y + height, x : x + width] for y, x in product(tops, lefts)]
-    shifts = np.array([shift for block in blocks if (shift := _shift(wanted[block], got[block]))])
+    shifts = np.array([shift for block in blocks if (shift := shift_of(wanted[block], got[block]))])
     if len(shifts) < len(blocks) * 2 // 3:
         return None
     x, y = np.median(shifts, axis=0).astype(int).tolist()
     is_rigid, most = not np.ptp(shifts, axis=0).any(), float(np.abs(shifts).max())
     if (x or y) and is_rigid and _is_copy(wanted, got, x, y):
-        return Symptom("placement", f"The picture is the same, and lies {_way(x, y)}.")
+        return Symptom("placement", f"The picture is the same, and lies {way_text(x, y)}.")
     if most <= np.ceil(view.scale):
         return _in_place(view, flat())
     if np.ptp(shifts, axis=0).max() <= 1:
-        return Symptom("placement", f"The picture lies about {_way(x, y)}.", Weight.HINT)
+        return Symptom("placement", f"The picture lies about {way_text(x, y)}.", Weight.HINT)
     text = f"Parts of the picture lie up to {most:.0f} px from their place, some further than others."
     return Symptom("resize", text, Weight.HINT)
 
 
-def _shift(wanted: Levels, got: Levels) -> tuple[int, int] | None:
+def blocks_of(picture: Levels) -> list[tuple[slice, slice]]:
+    """Three rows of three, from corner to corner. None of a picture that is too small."""
+    height, width = (min(side // 2, _MOST) for side in picture.shape[:2])
+    if min(height, width) < _LEAST:
+        return []
+    tops, lefts = (
+        np.linspace(0, room, 3).astype(int) for room in np.subtract(picture.shape[:2], (height, width))
+    )
+    return [np.s_[y : y + height, x : x + width] for y, x in product(tops, lefts)]
+
+
+def shift_of(wanted: Levels, got: Levels) -> tuple[int, int] | None:
     """Of the grain alone: a difference along both axes takes out all stripes."""
     one, other = (np.diff(np.diff(levels.sum(axis=2), axis=0), axis=1) for levels in (wanted, got))
     scores = np.fft.irfft2(np.fft.rfft2(other) * np.fft.rfft2(one).conj(), one.shape)
@@ -58,9 +64,9 @@ def _is_copy(wanted: Levels, got: Levels, x: int, y: int) -> bool:
     return bool((gaps <= ROUNDING).all())
 
 
-def _way(x: int, y: int) -> str:
+def way_text(x: float, y: float) -> str:
     ways = ((x, "left", "right"), (y, "up", "down"))
-    return " and ".join(f"{abs(n)} px further {more if n > 0 else less}" for n, less, more in ways if n)
+    return " and ".join(f"{abs(n):g} px further {more if n > 0 else less}" for n, less, more in ways if n)
 
 
 def _in_place(view: Pictures, flat: Pictures | None) -> Symptom:

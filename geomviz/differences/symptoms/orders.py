@@ -48,6 +48,8 @@ def _matched(wanted: Sequence[Array], got: Sequence[Array], allowed: float) -> S
     if names.count("blank") == len(names):
         return None
     right, shown = [str(n + 1) for n in range(len(wanted))], [name for name in names if name != "blank"]
+    if names == right:
+        return None
     if names == right + ["blank"] * (added := len(got) - len(wanted)):
         text = f"The views are right, and are followed by {count(added, 'blank tile')}"
         return Symptom("tiles", f"{text}: {len(got)}, where the reference has {len(wanted)}.", Weight.SURE)

@@ -48,6 +48,8 @@ class Pictures:
     """The rows and columns in which the reference has picture."""
     scale: float
     """Its pixels to one of the image's."""
+    keeps_shape: bool
+    """Whether both axes have about that scale."""
     index: int
     is_overview: bool
 
@@ -70,9 +72,10 @@ def pictures_of(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> 
     found = []
     for index, (view, one, other) in enumerate(zip(views(reference.plan), ours, theirs, strict=True)):
         left, top, right, bottom = np.rint(view.content).astype(int).tolist()
-        inside, scale = (slice(top, bottom), slice(left, right)), float(np.abs(view.mapping.scale).max())
+        inside, scales = (slice(top, bottom), slice(left, right)), np.abs(view.mapping.scale)
+        scale, keeps_shape = float(scales.max()), bool(scales.min() > 0.98 * scales.max())
         levels = reference.levels(one), reference.levels(other)
-        found.append(Pictures(*levels, other, inside, scale, index, view.cell is None))
+        found.append(Pictures(*levels, other, inside, scale, keeps_shape, index, view.cell is None))
     return found
 
 

@@ -1,9 +1,13 @@
 """Pixels that are in the right place, and whose values are a function of the reference's."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import number
+from geomviz.differences.account import Account
 from geomviz.differences.symptoms.pictures import COLOURS, Pictures, Symptom, Weight, constant
 from geomviz.measuring.gaps import ROUNDING
 
@@ -11,7 +15,32 @@ _SAMPLES = 30_000
 _TIGHT = 0.1
 """Of a channel's spread: what a function may leave unexplained."""
 _LEAST_BIN = 10
+_COARSEST = 8
+"""Levels to a step, of integers that still hold a picture."""
 _LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def quantised(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Symptom | None:
+    """The reference's floats as integers, with one scale and zero point. Plain pixels are not that."""
+    if wanted.dtype.kind != "f" or got.dtype.kind == "f":
+        return None
+    places = np.random.default_rng(0).integers(0, wanted.size, _SAMPLES)
+    real, stored = (tensor.flat[places].astype(np.float64) for tensor in (wanted, got))
+    free = (stored > stored.min()) & (stored < stored.max()) & np.isfinite(real)  # the rest may be saturated
+    if len(np.unique(real[free])) < _LEAST_BIN:
+        return None
+    (steps, zero), level = np.polyfit(real[free], stored[free], 1), float(reference.gain.max())
+    misses = np.abs((real * steps + zero).clip(stored.min(), stored.max()) - stored)
+    if not (steps * level * _COARSEST > 1 and misses.max() <= 1 + ROUNDING * level * steps):
+        return None
+    ends = np.array([[0], [255]])
+    if np.allclose((ends * reference.gain + reference.offset) * steps + zero, ends, 0, 1.5):
+        return None
+    text = (
+        f"The values are {got.dtype}, where the reference's are {reference.dtype}. They are the reference's, "
+        f"quantised with a scale of about {1 / steps:.3g} and a zero point of {round(zero)}."
+    )
+    return Symptom("dtype", text, Weight.SURE)
 
 
 def related(view: Pictures) -> Symptom | None:

@@ -43,6 +43,10 @@ def _cut_by_reshape(pixels, size):
     return runs.transpose(0, 2, 1, 3, 4).reshape(*size[::-1], 3)
 
 
+def _cropped(resize):
+    return {"resize": partial(resize, side=64), "start": lambda spare: 0, "limit": 6}
+
+
 def _padded(axis):
     return lambda views: nchw(np.pad(views, [(0, int(n == axis)) for n in range(4)]))
 
@@ -69,6 +73,16 @@ def _padded(axis):
         (CLIP, {"values": lambda p: normalise(OPENAI)(p).clip(0)}, "values", "clamped"),
         (CLIP, before(wrong.display_p3), "values", "red follows 0.8"),
         (CLIP, before(wrong.rgba_as_rgb), "layout", "scrambled"),
+        (CLIP, _cropped(wrong.at_a_fractional_box), "placement", "about 0.5 px further"),
+        (CLIP, _cropped(wrong.cropped_first), "resize", "The crop comes before the resize"),
+        (CLIP, {"resize": wrong.warped}, "resampler", ""),
+        (CLIP, {"pack": wrong.quantised(0.0125, -12)}, "dtype", "about 0.0125 and a zero point of -12"),
+        (YOLO, {"pack": wrong.quantised(1 / 255, -128)}, "dtype", "zero point of -128"),
+        (YOLO, {"values": lambda pixels: pixels}, "normalisation", "not divided"),
+        (YOLO, {"values": lambda p: p / np.float32(255**2)}, "normalisation", "by 255 twice"),
+        (CLIP, before(wrong.a_byte_late), "channel-order", "green, blue and red, and red lies"),
+        (YOLO, {"values": lambda p: np.roll(p, 1) / np.float32(255)}, "channel-order", "1 px further right"),
+        (YOLO, {"pack": lambda views: nchw(views[..., [1, 2, 0]])}, "channel-order", "blue and red."),
         (QWEN, {"stack": lambda f: np.stack([f[0], 0 * f[0]])}, "values", "In frame 2"),
         (QWEN, {"finish": wrong.shuffled}, "layout", "come in another order"),
         (QWEN, {"order": (*range(8),)}, "layout", "as patches"),
@@ -98,6 +112,23 @@ def test_the_step_follows_from_the_tensors(model, slip, step, words):
 )
 def test_a_rounding_that_fits_every_size_is_named(model, slip, cause):
     assert cause in first_difference(model, 30, **slip).text
+
+
+def test_a_rounding_is_named_though_the_budget_takes_it_back_at_one_size():
+    """At 994×994 both round past the budget, and shrink to a size that the other rounding would give."""
+    reference = gv.load_recipe("qwen2-vl", max_pixels=28 * 28 * 1280)
+    port = partial(models.qwen, nearest=models.half_up)
+    result = gv.check(reference, port).result
+    assert result.sizes[994, 994]
+    assert "A half is rounded up" in result.differences[0].text
+
+
+def test_the_right_views_in_another_shape_are_not_followed_by_blank_ones():
+    reference = gv.load_recipe("internvl", size={"height": 64, "width": 64}, min_patches=3, max_patches=3)
+    first = first_difference(
+        (reference, lambda image: reference.tensor(image).reshape(2, 2, 3, 64, 64)), limit=1
+    )
+    assert "blank" not in first.text
 
 
 @pytest.mark.parametrize(
