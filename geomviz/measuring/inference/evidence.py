@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
-from geomviz.geometry.disagreement import Placement
+from geomviz.geometry.disagreement import Axis, Placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Pair, Stage
@@ -38,6 +38,7 @@ class Observations:
         self.plan = plan_of(Pair(*self._array.T), self.geometries, np.arange(len(measured)))
         self.placement = Placement.of(self.plan.canvas)
         self.exact = np.array([one.exact for one in self.measurements])
+        self._doubts = self._doubt(self.placement.x), self._doubt(self.placement.y)
 
     def planned(self, rules: Rules) -> Plan | None:
         """None if the rules cannot run in this order. It skips the checks of making a `Recipe`."""
@@ -51,25 +52,31 @@ class Observations:
         return draft.plan()
 
     def misplaced(self, canvas: Stage, *fields: str, slack: float = 0) -> Bools:
-        """The rows on which these fields of the placement differ by more than measuring can be off.
+        """The rows on which these fields of the placement differ by more than measuring can be off."""
+        return self.misses(canvas, *fields, slack=slack) > 0
 
-        That is a pixel or two after an unknown filter, and more where a crop shows only a part of the length.
-        """
-        other, wrong = Placement.of(canvas), np.zeros(len(self.sizes), dtype=np.bool_)
-        for seen, got in ((self.placement.x, other.x), (self.placement.y, other.y)):
-            parts = np.asarray(seen.length / seen.size)
-            doubt = np.where(parts > 4, 0.05 * seen.length, np.where(self.exact, 1e-6, 1.5 * parts + 1))
-            for field in fields:
-                wrong |= np.abs(getattr(seen, field) - getattr(got, field)) > doubt + slack
-        return wrong
+    def misses(self, canvas: Stage, *fields: str, slack: float = 0) -> Ints:
+        """For each row, how many of the fields do."""
+        other, wrong = Placement.of(canvas), np.zeros((len(fields), len(self.sizes)), dtype=np.bool_)
+        for seen, got, doubt in zip(self.placement[:2], other[:2], self._doubts, strict=True):
+            for row, field in zip(wrong, fields, strict=True):
+                row |= np.abs(getattr(seen, field) - getattr(got, field)) > doubt + slack
+        counts: Ints = wrong.sum(axis=0)
+        return counts
+
+    def _doubt(self, seen: Axis) -> Floats:
+        """A pixel or two after an unknown filter, and more where a crop shows only a part of the length."""
+        parts = np.asarray(seen.length / seen.size)
+        return np.where(parts > 4, 0.05 * seen.length, np.where(self.exact, 1e-6, 1.5 * parts + 1))
 
     def kept(
         self,
         candidates: Iterable[Rules],
         misses: Callable[[Plan], Bools | Ints],
         did: Callable[[Plan, int], str],
+        most: int | None = None,
     ) -> list[Rules]:
-        """Those that miss no size. With none, a `Misfit` from the nearest, in the words of `did`.
+        """The first `most` that miss no size. With none, a `Misfit` from the nearest, in the words of `did`.
 
         `misses` marks the sizes that a plan misses, or counts in how many ways.
         """
@@ -81,6 +88,8 @@ class Observations:
             missed = np.where(plan.refused, _REFUSED, misses(plan))
             if not len(rows := np.flatnonzero(missed)):
                 found.append(rules)
+                if len(found) == most:
+                    break
             elif nearest is None or (missed.sum(), -rows[0]) < nearest[0]:
                 nearest = (missed.sum(), -rows[0]), rules, plan
         if found or nearest is None:

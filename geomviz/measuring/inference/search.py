@@ -111,8 +111,9 @@ def _built(evidence: Observations) -> list[Rules]:
     windows = _windows(evidence, evidence.plan.canvas.size)
     found = evidence.kept(
         _with_windows(evidence, found, windows),
-        lambda plan: np.sum([evidence.misplaced(plan.canvas, field) for field in _WHERE], axis=0),
+        lambda plan: evidence.misses(plan.canvas, *_WHERE),
         _place,
+        most=None if evidence.plan.split else _MOST_CANDIDATES,
     )
     if not evidence.plan.split:
         return found
