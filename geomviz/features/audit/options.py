@@ -13,6 +13,7 @@ from geomviz.recipes.detectors import at_input_size, input_size
 from geomviz.recipes.recipe import Recipe
 from geomviz.recipes.slices import PREFIX
 
+Kind = Literal["size", "budget", "floor", "slices"]
 _BUDGETS = (
     *("max_pixels", "max_soft_tokens", "max_image_tokens", "max_num_patches", "max_image_size"),
     *("num_crops", "max_crops", "max_patches", "max_image_tiles", "dynamic_hd", "max_slice_nums"),
@@ -30,7 +31,7 @@ UNSLICED: Mapping[str, Any] = {PREFIX + "side": None}
 
 @dataclass(frozen=True)
 class Choice:
-    kind: Literal["size", "budget", "floor", "slices"]
+    kind: Kind
     """A floor is a least number of pixels, which enlarges small images."""
     series: str
     """The name of its line in the chart."""
@@ -73,14 +74,12 @@ def _budgets(recipe: Recipe, plan: Plan) -> Iterator[Choice]:
         for value in (value for value in _ladder(settings[key]) if value >= least):
             yield Choice("budget", key, f"{key}={value}", _short(value), {key: value})
         if (floor := key.replace("max_pixels", "min_pixels")) != key and floor in settings:
-            for value in _ladder(settings[key]):
+            for value in _floors(settings[key]):
                 yield Choice("floor", floor, f"{floor}={value}", _short(value), {floor: value})
     size = settings.get("size")
     if "pixel-budget" in (rule.name for rule in recipe.rules) and not budget_keys(recipe) and size:
-        for kind, edge in (("budget", "longest_edge"), ("floor", "shortest_edge")):
-            for value in _ladder(size["longest_edge"]):
-                changes = {"size": {**size, edge: value}}
-                yield Choice(kind, f"size.{edge}", f"size.{edge}={value}", _short(value), changes)  # type: ignore[arg-type]
+        yield from _edge_choices("budget", size, "longest_edge", _ladder(size["longest_edge"]))
+        yield from _edge_choices("floor", size, "shortest_edge", _floors(size["longest_edge"]))
     for key in (key for key in settings if key.rpartition(".")[2] in _GRID_LISTS):
         yield from _grid_lists(key, settings[key], plan.per_pass.tiles.size.at(0)[0])
     if "do_pan_and_scan" in settings:
@@ -93,6 +92,17 @@ def _ladder(now: int) -> list[int]:
     if now <= _TILES[-1]:
         return [now, *(tiles for tiles in _TILES if tiles <= max(3 * now, 16))]
     return [now, *(int(now * 2.0**power) for power in range(-8, 5))]
+
+
+def _floors(budget: int) -> list[int]:
+    return [value for value in _ladder(budget) if value <= budget]
+
+
+def _edge_choices(kind: Kind, size: Mapping[str, int], edge: str, values: list[int]) -> Iterator[Choice]:
+    for value in values:
+        yield Choice(
+            kind, f"size.{edge}", f"size.{edge}={value}", _short(value), {"size": {**size, edge: value}}
+        )
 
 
 def _grid_lists(key: str, now: tuple[tuple[int, int], ...], tile: int) -> Iterator[Choice]:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
+from geomviz.core.arrays import Floats
 from geomviz.core.words import class_name, size_text
 from geomviz.features.audit.cutouts import Cutout, ShownBox
 from geomviz.features.audit.result import AuditResult
@@ -23,6 +24,7 @@ _SQUARES = (0, 0, 100, 100), (104, 0, 204, 100)
 _STRIPS = (0, 0, 204, 48), (0, 52, 204, 100)
 _BOX, _BLANK = Style(theme.YELLOW, width=1, halo=True), Style(fill=theme.GREY, opacity=0.15)
 _MOST_CELLS, _SHARP_SIDE, _LONGEST_NAME = 40, 384, 28
+_SHORT_SIDE = 32
 HOW_TO_READ = "Left or above: the image. Right or below: the pixels that the model gets."
 
 
@@ -48,15 +50,18 @@ def _panel(result: AuditResult, shown: ShownBox) -> Panel:
     title = f"{label} · {annotations.image_names[image].rpartition('/')[2]}"
     title = title if len(title) <= _LONGEST_NAME else f"{title[: _LONGEST_NAME - 12]}…{title[-11:]}"
     trouble = next((one.title for name, one in result.checks.items() if result.flags[name][row]), "passes")
-    sizes = [
-        size_text(sides(one.box[None])[0].round(int(area(one.box) < 100)))
-        for one in (shown.source, shown.model)
-    ]
+    sizes = [_size_of(one.box) for one in (shown.source, shown.model)]
     subtitle = f"{trouble}: {' → '.join(sizes[: 2 - result.flags['cropped-away'][row]])} px"
     width, height = sides(shown.source.window[None])[0]
     first, second = _STRIPS if width > 2 * height else _SQUARES
     marks = [*_marks(shown.source, first, False), *_marks(shown.model, second, True)]
     return Panel(title, _EXTENT, marks, subtitle, pick=str(image), pick_leaves=True)
+
+
+def _size_of(box: Floats) -> str:
+    """A short side keeps its tenths: 7.8 is small where 8 is not."""
+    own = sides(box[None])[0]
+    return size_text(np.where(own < _SHORT_SIDE, own.round(1), own.round()).tolist())
 
 
 def _marks(cutout: Cutout, place: Rect, at_model: bool) -> Iterator[Mark]:

@@ -178,3 +178,13 @@ def test_a_loader_that_ignores_exif_has_its_own_sizes_beside_those_of_slices(tmp
     Image.new("RGB", (200, 300)).save(tmp_path / "b.jpg", exif=exif)
     found = gv.audit(tmp_path, model="faster-rcnn", budgets=True).result.budgets
     assert {row.choice.kind for row in found.rows} == {"size", "slices"}
+
+
+@pytest.mark.parametrize("model", ["glm-4.1v", "qwen2.5-vl"])
+def test_no_floor_lies_above_the_budget(model, tmp_path):
+    file = tmp_path / "a.csv"
+    file.write_text("image,width,height,label,x1,y1,x2,y2\na.jpg,2000,1000,a,10,10,14,14\n")
+    rows = gv.audit(file, model=model, budgets=True).result.budgets.rows
+    budget = {"glm-4.1v": 9633792, "qwen2.5-vl": 12845056}[model]
+    floors = [int(row.choice.name.split("=")[1]) for row in rows if row.choice.kind == "floor"]
+    assert max(floors) == budget
