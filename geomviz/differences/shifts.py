@@ -8,7 +8,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.core.result import Columns
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import fates
+from geomviz.geometry.transformed_shapes import fates
 from geomviz.geometry.views import pass_mappings, tile_rectangles
 
 

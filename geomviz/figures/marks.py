@@ -29,7 +29,7 @@ from geomviz.geometry.boxes import Boxes, clipped, ordered, outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.outlines import Outlines, clamped
 from geomviz.geometry.shapes import hulls
-from geomviz.geometry.transformed import TransformedShapes
+from geomviz.geometry.transformed_shapes import TransformedShapes
 from geomviz.pixels.photo import Photo
 
 MAX_BOX_LABELS = 40

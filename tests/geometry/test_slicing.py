@@ -11,7 +11,9 @@ from PIL import Image
 import geomviz as gv
 from geomviz.core.errors import InputError
 from geomviz.geometry.disagreement import Verdict, verdicts
-from geomviz.geometry.transformed import TransformChain, TransformedBoxes, fates
+from geomviz.geometry.transform_chain import TransformChain
+from geomviz.geometry.transformed import TransformedBoxes
+from geomviz.geometry.transformed_shapes import fates
 from geomviz.geometry.views import tile_rectangles, views
 from geomviz.pixels.tensor import views_in
 from geomviz.rules import OverlappingTiles

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import geomviz as gv
-from geomviz.geometry.transformed import fates
+from geomviz.geometry.transformed_shapes import fates
 from tests.shapes import clip_ring, ring_area, shaped, star
 
 CLIP = gv.load_recipe("clip").plan_one((640, 480))

@@ -12,7 +12,9 @@ from geomviz.geometry.heads.head import Head
 from geomviz.geometry.outlines import Outlines
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import hulls
-from geomviz.geometry.transformed import TransformChain, TransformedBoxes, TransformedShapes, by_column
+from geomviz.geometry.transform_chain import TransformChain, by_column
+from geomviz.geometry.transformed import TransformedBoxes
+from geomviz.geometry.transformed_shapes import TransformedShapes
 
 CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 SHAPE_CHUNK = 1024

@@ -16,7 +16,7 @@ from geomviz.figures.canvas import seams
 from geomviz.formats.folders import as_image
 from geomviz.geometry.boxes import clipped, ordered, sides
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import TransformChain
+from geomviz.geometry.transform_chain import TransformChain
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo, shrunk
 

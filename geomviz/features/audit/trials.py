@@ -19,7 +19,8 @@ from geomviz.features.audit.options import UNSLICED, Choice, own_choices, slicin
 from geomviz.geometry.boxes import area, ordered, sides
 from geomviz.geometry.outlines import Remains
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import TransformChain, TransformedBoxes, by_column
+from geomviz.geometry.transform_chain import TransformChain, by_column
+from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.recipes.recipe import Recipe
 
 BITS = {name: 1 << place for place, name in enumerate((*BY_SETTING, "refused"))}

@@ -21,7 +21,7 @@ from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes, sides
 from geomviz.geometry.letterbox import scale_boxes_error
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import TransformedShapes, fates
+from geomviz.geometry.transformed_shapes import TransformedShapes, fates
 from geomviz.geometry.views import view_sizes, views
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe

@@ -27,7 +27,7 @@ from geomviz.figures.marks import (
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
 from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
-from geomviz.geometry.transformed import fates
+from geomviz.geometry.transformed_shapes import fates
 from geomviz.geometry.views import View
 from geomviz.pixels import opencv
 from geomviz.pixels.loaders import as_loaded

@@ -25,7 +25,7 @@ from geomviz.geometry.keypoints import names_of
 from geomviz.geometry.letterbox import scale_boxes_error
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.shapes import ShapeKind
-from geomviz.geometry.transformed import TransformedShapes
+from geomviz.geometry.transformed_shapes import TransformedShapes
 from geomviz.geometry.views import View, passes, tile_rectangles, view_sizes
 from geomviz.pixels.passes import joinable
 from geomviz.pixels.photo import Photo

@@ -11,7 +11,7 @@ from geomviz.core.words import count, number
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.letterbox import scale_boxes, scale_boxes_error
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import fates
+from geomviz.geometry.transformed_shapes import fates
 from geomviz.geometry.views import tile_rectangles
 
 WHOLE = 0

@@ -10,7 +10,8 @@ from geomviz.geometry.boxes import area, clipped, ordered
 from geomviz.geometry.heads.head import Head, Singles, Sites, areas
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.transformed import TransformChain, TransformedBoxes
+from geomviz.geometry.transform_chain import TransformChain
+from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.geometry.views import pass_mappings
 
 MOST_RIVALS = 10_000
