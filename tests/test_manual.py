@@ -12,7 +12,7 @@ from geomviz.cli.main import run
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _RELEASED = re.split(r"(?m)^# (\S+\.md)$", (ROOT / "tests/released/manual-0.1.0.txt").read_text("utf-8"))
-TEXTS = {page.name: page.read_text("utf-8") for page in PAGES}
+TEXTS = {str(page.relative_to(ROOT)): page.read_text("utf-8") for page in PAGES}
 TEXTS |= {f"0.1.0 {name}": text for name, text in zip(_RELEASED[1::2], _RELEASED[2::2], strict=True)}
 
 
@@ -34,7 +34,7 @@ def test_its_examples_run(page, tmp_path, monkeypatch, capsys):
                 assert run(shlex.split(line, comments=True)) in allowed, (line, capsys.readouterr().err)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_its_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
