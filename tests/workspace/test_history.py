@@ -30,7 +30,9 @@ def linked(workspace):
     """What a link holds."""
     models = {group: own.recipe.key for group, own in workspace.models.items()}
     boxes = workspace.boxes
-    return workspace.photo.size, boxes.xyxy.tolist(), boxes.labels, dict(workspace.settings), models
+    # Pyramid's page names its mode as it is drawn, and a link that names none is of the first release.
+    settings = {name: text for name, text in workspace.settings.items() if name != "pyramid.mode"}
+    return workspace.photo.size, boxes.xyxy.tolist(), boxes.labels, settings, models
 
 
 def content(workspace):

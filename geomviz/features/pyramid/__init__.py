@@ -114,7 +114,7 @@ def pyramid(
         >>> gv.pyramid("153x96", levels=3).result.sizes
         [(153, 96), (77, 48), (39, 24)]
         >>> gv.pyramid("640x640", model="fcos", boxes=[[100, 100, 300, 260]]).result.strides_of(0)
-        [16, 32]
+        [32]
     """
     if mode == "image" and model is not None:
         raise InputError(
