@@ -100,7 +100,7 @@ def _entries(raw: Raw, files: Iterator[str | None]) -> list[Entry]:
 def _ranked(raws: Sequence[Raw], entries: Mapping[str, list[Entry]]) -> list[Entry]:
     """Ground truth before a model's scored output; then the commonest kind of file."""
     kinds = Counter(suffix_of(name) for raw in raws for name in {raw.name, *raw.label_files})
-    scored = set()
+    scored = set[str]()
     for raw in raws:
         images = np.unique(raw.image_of[~np.isnan(raw.boxes.scores)])
         scored.update(map(raw.label_files.__getitem__, images.tolist()))

@@ -1,15 +1,23 @@
-"""Records of one box each that differ only in their values, which are taken a column at a time."""
+"""Records that differ only in their values, which are taken a column at a time.
+
+Each holds one box, or all the boxes of a named image. The first is walked, which settles what the keys say.
+"""
 
 from collections.abc import Sequence
-from itertools import chain
+from contextlib import suppress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+from geomviz.formats.boxes.enclosing import is_result
 from geomviz.formats.boxes.fields import IMAGE_FILE, PLACE, label_text, plain
 from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.packed import flattened
 
 _FEWEST = 5
 _NUMBERS = {int, float}
 _SCALARS = {int, float, str, bool}
+
+_Columns = dict[str, list[Any]]
 
 
 class Alike(NamedTuple):
@@ -17,53 +25,102 @@ class Alike(NamedTuple):
     """Four for each box."""
     labels: Sequence[str]
     scores: Sequence[Any]
-    images: list[tuple[Any, ...]]
-    """For each box, its image's name and perhaps size; empty if the records name none."""
+    images: Sequence[str] = ()
+    """For each record, if they name any."""
+    sizes: Sequence[list[Any]] = ()
+    """The column of widths and that of heights, if any."""
+    totals: Sequence[int] = ()
+    """How many boxes each record holds, if they are images' records."""
+
+
+class _Unlike(Exception):
+    pass
 
 
 def alike(records: list[Any]) -> Alike | None:
     """All but the first; None unless each says of the file just what the first does."""
-    if len(records) < _FEWEST or set(map(type, records)) != {dict}:
-        return None
-    names = tuple(records[0])
-    keys = keys_of(names)
-    if not _is_simple(keys) or list(map(tuple, records)).count(names) < len(records):
-        return None
-    cells = list(chain.from_iterable(map(dict.values, records)))
-    columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
-    kinds = {name: set(map(type, column)) for name, column in columns.items()}
-    if keys.box:
-        boxes = columns[name := keys.spelt[keys.box]]
-        if kinds.pop(name) != {list} or set(map(len, boxes)) != {4}:
-            return None
-        numbers = list(chain.from_iterable(boxes))
-        if not set(map(type, numbers[::4])) <= _NUMBERS:
-            return None
+    with suppress(_Unlike, KeyError):
+        _require(len(records) >= _FEWEST)
+        keys, columns = _columns(records)
+        if is_result(records[0], keys):
+            boxes, totals = _of_images(keys, columns)
+        else:
+            boxes, totals = _boxes(keys, columns), []
+        images = [name.strip() for key in keys.images[:1] for name in _texts(columns[key])]
+        sizes = [columns[side] for side in keys.size]
+        _require(all(images) and all(_kinds(side) <= _NUMBERS and all(side) for side in sizes))
+        for name in keys.files if images else ():
+            _require(set(images).isdisjoint(cell.strip() for cell in columns[name] if isinstance(cell, str)))
+        walked = totals[0] if totals else 1
+        numbers, labels, scores = boxes.numbers[4 * walked :], boxes.labels[walked:], boxes.scores[walked:]
+        return Alike(numbers, labels, scores, images[1:], [side[1:] for side in sizes], totals[1:])
+    return None
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise _Unlike
+
+
+def _kinds(column: list[Any]) -> set[type]:
+    return set(map(type, column))
+
+
+def _texts(column: list[Any]) -> list[str]:
+    kinds = _kinds(column)
+    _require(kinds <= _SCALARS)
+    return column if kinds == {str} else list(map(label_text, column))
+
+
+def _columns(records: list[Any]) -> tuple[Keys, _Columns]:
+    """The keys must be the same, and no value may decide how a box is read or which key names the image."""
+    _require(_kinds(records) == {dict} and len(set(map(len, records))) == 1)
+    keys = keys_of(names := tuple(records[0]))
+    _require(len(keys.spelt) == len(names) and not any(map(IMAGE_FILE.search, names)))
+    _require(not (keys.shapes or keys.via or keys.stated_form or keys.angle or "prefix" in names))
+    _require(not (keys.box == "box" and "confidence" in keys.spelt) and keys.label != "tags")
+    _require(not (keys.box or "").startswith("point") and not any(plain(n) in PLACE for n in keys.images[:1]))
+    return keys, {name: list(map(itemgetter(name), records)) for name in names}
+
+
+def _boxes(keys: Keys, columns: _Columns) -> Alike:
+    """From columns with a row for each box."""
+    if box := keys.box and keys.spelt[keys.box]:
+        _require(_kinds(columns[box]) == {list} and set(map(len, columns[box])) == {4})
+        numbers = flattened(columns[box])
+        _require(_kinds(numbers[::4]) <= _NUMBERS)
     else:
-        numbers = list(chain.from_iterable(zip(*map(columns.get, keys.numbers), strict=True)))  # type: ignore[arg-type]
-    if not all(own <= _SCALARS for own in kinds.values()):
-        return None
-    if not all(kinds[side] <= _NUMBERS and all(columns[side]) for side in keys.size):
-        return None
-
-    def texts(name: str) -> list[str]:
-        return columns[name] if kinds[name] == {str} else list(map(label_text, columns[name]))
-
-    named = [texts(name) for name in keys.images[:1]]
-    if not all(map(all, named)) or any(any(map(IMAGE_FILE.search, {*texts(name)})) for name in keys.files):
-        return None
-    images = list(zip(*named, *(columns[side] for side in keys.size), strict=True)) if named else []
-    labels = texts(keys.label) if keys.label else [""] * len(records)
-    if keys.label in keys.files and named and any(map(str.__eq__, labels, named[0])):
-        return None
-    return Alike(numbers[4:], labels[1:], columns[keys.score][1:] if keys.score else (), images[1:])
+        _require(len(keys.numbers) == 4)
+        numbers = flattened(zip(*(columns[name] for name in keys.numbers), strict=True))
+    checked = (box, keys.label, *keys.size, *keys.images[:1])
+    _require_scalars(keys, {name: column for name, column in columns.items() if name not in checked})
+    labels = _texts(columns[keys.label]) if keys.label else [""] * (len(numbers) // 4)
+    _require(keys.label not in keys.files or not any(map(IMAGE_FILE.search, set(labels))))
+    return Alike(numbers, labels, columns[keys.score] if keys.score else ())
 
 
-def _is_simple(keys: Keys) -> bool:
-    """Whether no value decides how the box is read, or which key names the image."""
-    if keys.shapes or keys.via or keys.stated_form or keys.angle or "prefix" in keys.spelt:
-        return False
-    if (keys.box == "box" and "confidence" in keys.spelt) or (keys.box or "").startswith("point"):
-        return False
-    by_place = any(plain(name) in PLACE for name in keys.images[:1])
-    return not by_place and bool(keys.box or len(keys.numbers) == 4)
+def _require_scalars(keys: Keys, columns: _Columns) -> None:
+    """And none that names an image's file."""
+    for name, column in columns.items():
+        _require(_kinds(column) <= _SCALARS)
+        _require(name not in keys.files or not any(map(IMAGE_FILE.search, set(_texts(column)))))
+
+
+def _of_images(keys: Keys, columns: _Columns) -> tuple[Alike, list[int]]:
+    """Their boxes are in lists side by side, or under one key: as records, or again in such lists."""
+    lists = {name: column for name, column in columns.items() if isinstance(column[0], list | dict)}
+    rest = {name: column for name, column in columns.items() if name not in lists}
+    _require(keys.images and not any("" in column for column in rest.values()))
+    _require_scalars(keys, rest)
+    if not keys.box:
+        _require(len(lists) == 1 and not (keys.label or keys.score))
+        (held,) = lists.values()
+        are_records = _kinds(held) == {list}
+        keys, lists = _columns(flattened(held) if are_records else held)
+        _require(not (keys.images or keys.size) and lists.keys().isdisjoint(columns.keys() - {"id"}))
+        if are_records:
+            return _boxes(keys, lists), list(map(len, held))
+    _require(keys.box and all(_kinds(column) == {list} for column in lists.values()))
+    totals, *others = (list(map(len, column)) for column in lists.values())
+    _require(all(other == totals for other in others))
+    return _boxes(keys, {name: flattened(one) for name, one in lists.items()}), totals

@@ -89,7 +89,8 @@ def plain_numbers(cells: Sequence[Any]) -> Floats | None:
 
 
 def are_valid(values: Floats, optional: bool | Bools = False) -> bool:
-    return bool(((np.abs(values) <= MAX_COORDINATE) | (np.isnan(values) & optional)).all())
+    within = (values >= -MAX_COORDINATE) & (values <= MAX_COORDINATE)
+    return bool((within | (np.isnan(values) & optional)).all())
 
 
 def parse_numbers(

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from geomviz.formats.boxes.numerals import NUMBER
-from geomviz.formats.boxes.rows import flattened
+from geomviz.formats.boxes.packed import flattened
 from geomviz.geometry.shapes import ShapeKind
 
 _FLAGS = ("visible", "visibility", "confidence", "conf", "score")

@@ -3,10 +3,11 @@
 import pickle
 from array import array
 from bisect import bisect
-from collections.abc import Sequence
-from itertools import chain
-from operator import itemgetter
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import accumulate
+from operator import iadd, itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,17 @@ from geomviz.geometry.shapes import ShapeKind, Shapes
 
 FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
 """Stands for the numbers of a box that is to go around its shapes."""
+
+
+def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:
+    return reduce(iadd, points, [])
+
+
+class Groups(NamedTuple):
+    """The `where` of rows that are counted afresh in each group, as in each image."""
+
+    wheres: Sequence[str]
+    totals: Sequence[int]
 
 
 class _Places:
@@ -42,14 +54,14 @@ class PackedRows:
     def add_runs(self, runs: Sequence[tuple[Any, ...]]) -> None:
         places, records, numbers, scores, angles, images = zip(*runs, strict=True)
         self._row_places.extend(places)
-        self.boxes.extend(list(chain.from_iterable(numbers)))
+        self.boxes.extend(flattened(numbers))
         totals = list(map(len, images))
         self.scores.extend_runs(scores, totals)
         self.angles.extend_runs(angles, totals)
         offsets = np.repeat(np.array(records) - np.cumsum(totals) + totals, totals)
         self.records.frombytes((offsets + np.arange(len(offsets), dtype=np.int64)).tobytes())
         self.outlined.frombytes(np.repeat([four is FROM_SHAPE for four in numbers], totals).tobytes())
-        self.images.fromlist(list(chain.from_iterable(images)))
+        self.images.fromlist(flattened(images))
 
     def add_parts(self, parts: Sequence[tuple[Any, ...]]) -> None:
         wheres, rows, kinds, flats, flags = zip(*parts, strict=True)
@@ -58,12 +70,15 @@ class PackedRows:
         self._starts.extend(starts[1:])
         self._owners.extend(rows)
         self.kinds.extend(kinds)
-        self._xy.extend(list(chain.from_iterable(flats)))
+        self._xy.extend(flattened(flats))
         self._flags.extend_runs(flags, [len(flat) // 2 for flat in flats])
 
     def place(self, cell: int) -> tuple[str, str]:
         """Of one of the boxes' numbers: its line or item, and its field."""
         row, where, first, fields = self._row_places.last_up_to(cell // 4)
+        if isinstance(where, Groups):
+            group = bisect(starts := list(accumulate(where.totals, initial=row)), cell // 4) - 1
+            row, where = starts[group], where.wheres[group]
         return where if first is None else f"{where}{first + cell // 4 - row}", fields[cell % 4]
 
     def where(self, row: int) -> str:

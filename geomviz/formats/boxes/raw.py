@@ -107,7 +107,7 @@ def declared_sizes(sizes: Sequence[Sequence[float]] | Floats) -> Ints:
 
 def indices(values: Iterable[K], index: dict[K, int]) -> Ints:
     """Each value's number in `index`, to which new values are added in order."""
-    column = list(values)
+    column = values if isinstance(values, list) else list(values)
     for value in dict.fromkeys(column):
         index.setdefault(value, len(index))
     return np.fromiter(map(index.__getitem__, column), np.int64, len(column))

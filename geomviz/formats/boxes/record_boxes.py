@@ -9,9 +9,10 @@ from geomviz.formats.boxes import fields, tokens
 from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, RECORD_FORMS, label_text
 from geomviz.formats.boxes.keys import Keys, keys_of
 from geomviz.formats.boxes.outlines import Outline, is_pairs, is_row, outlines
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.readers.via import add_region
 from geomviz.formats.boxes.reading import CORNER_FORMS, Angle, Form, Reading, unknown_layout
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _STATED_FORM = re.compile(r"cxcywh|xywh|xyxy")

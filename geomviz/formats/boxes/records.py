@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
 from geomviz.core.errors import InputError, quoted
@@ -15,10 +14,10 @@ from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_s
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
 from geomviz.formats.boxes.keys import Keys, keys_of
 from geomviz.formats.boxes.outlines import is_pairs, is_row, is_word
+from geomviz.formats.boxes.packed import Groups, flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.record_boxes import OtherWay, RecordBoxes
-from geomviz.formats.boxes.rows import flattened
 from geomviz.geometry.shapes import ShapeKind
 
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
@@ -147,25 +146,30 @@ class Records(RecordBoxes):
         if self._walked <= 4 and first == 1 and isinstance(items[0], dict):
             self._first = items[0]
         batch = key in _LISTS_OF_ROWS and is_batch(items)
-        for number, item in enumerate(items, first):
-            before = len(self.rows)
-            self.walk_item(item, f"{where}{number}", key, label, score, batch)
-            is_model = (
-                number == first and len(self.rows) == before + 1 and not (self._roles or self._within_box)
-            )
-            if is_model and label is score is None and (rest := alike(items)):
-                self._add_alike(rest, where, first + 1)
-                return
+        may_be_alike = label is score is None and not (self._roles or self._within_box)
+        for at, item in enumerate(items):
+            before, was_named = len(self.rows), self._in_named
+            self.walk_item(item, f"{where}{first + at}", key, label, score, batch)
+            if may_be_alike and len(self.rows) > before:
+                if (rest := alike(items[at:])) and not (rest.totals and was_named):
+                    self._add_alike(rest, where, first + at)
+                    return
+                may_be_alike = False
 
-    def _add_alike(self, rest: Alike, where: str, first: int) -> None:
-        """What their keys say was noted when the record before them was walked."""
-        rows, images = self.rows, []
-        for image, same in groupby(rest.images):
-            self._image = image[0].strip()
-            self._entered.append(self._image)
-            images += [rows.image(self._image, *image[1:])] * len(list(same))
+    def _add_alike(self, rest: Alike, where: str, walked: int) -> None:
+        """The items that follow the one numbered `walked`."""
+        rows = self.rows
+        images, (last, fields) = rows.images(rest.images, *rest.sizes), rows.last_place
+        if images:
+            self._image = rest.images[-1]
+            self._entered += dict.fromkeys(rest.images)
         self._walked += len(rest.labels)
-        rows.extend(where, first, rest.numbers, rest.labels, rows.last_fields, None, rest.scores, (), images)
+        if not rest.totals:
+            rows.extend(where, walked + 1, rest.numbers, rest.labels, fields, None, rest.scores, (), images)
+            return
+        within = last.removeprefix(f"{where}{walked}").rstrip("0123456789")
+        groups = Groups([f"{where}{n}{within}" for n, _ in enumerate(images, walked + 1)], rest.totals)
+        rows.extend(groups, 1, rest.numbers, rest.labels, fields, None, rest.scores, (), images)
 
     def _add_tuple(self, value: list[Any], where: str, key: str) -> bool:
         """A row such as ("cup", 0.9, [1, 2, 3, 4]), a quadrilateral with its text, or a rotated box."""

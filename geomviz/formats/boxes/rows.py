@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content, Line, without_titles
 from geomviz.formats.boxes.numerals import parse_numbers, plain_numbers, refusal
 from geomviz.formats.boxes.original import Declared
-from geomviz.formats.boxes.packed import FROM_SHAPE, PackedRows
+from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
@@ -44,17 +44,17 @@ class Rows:
         self._last_image = -1
         """That of the last row."""
         self._images: dict[str, int] = {}
-        self._sizes: dict[str, tuple[Any, Any]] = {}
+        self._sizes: dict[str, tuple[Any, ...]] = {}
         self._image = 0
 
     def __len__(self) -> int:
         return len(self._labels)
 
     @property
-    def last_fields(self) -> Sequence[str]:
-        """What the four numbers of the last row are called."""
-        fields: Sequence[str] = self._runs[-1][0][-1]
-        return fields
+    def last_place(self) -> tuple[str, Sequence[str]]:
+        """The `where` and `fields` of the last call."""
+        _, where, _, fields = self._runs[-1][0]
+        return where if isinstance(where, str) else where.wheres[-1], fields
 
     def refusal(self, where: str, problem: str) -> InputError:
         return refusal(self.name, where, problem)
@@ -69,12 +69,20 @@ class Rows:
             self.skipped["heading line"] += not title.cells[0].startswith(("imagesource:", "gsd:"))
         return body
 
-    def image(self, name: str, width: Any = None, height: Any = None) -> int:
-        """The image to which the next rows belong. It gives that image's number."""
+    def image(self, name: str, width: Any = None, height: Any = None) -> None:
+        """The image to which the next rows belong."""
         self._image = self._images.setdefault(name, len(self._images))
         if width and height:
             self._sizes[name] = width, height
-        return self._image
+
+    def images(self, names: Sequence[str], *sides: Sequence[Any]) -> list[int]:
+        """`image` for each name, with any columns of widths and heights. It gives the images' numbers."""
+        numbers: list[int] = indices(names, self._images).tolist()
+        if names and sides:
+            sized: Iterable[Any] = zip(names, zip(*sides, strict=True), strict=True)
+            self._sizes.update(sized if all(map(all, sides)) else (one for one in sized if all(one[1])))
+        self._image = numbers[-1] if numbers else self._image
+        return numbers
 
     def size(self, image: str, width: Any, height: Any) -> None:
         """For an image that has none yet."""
@@ -118,7 +126,7 @@ class Rows:
 
     def extend(
         self,
-        where: str,
+        where: str | Groups,
         first: int | None,
         numbers: Sequence[Any],
         labels: Sequence[str],
@@ -130,12 +138,14 @@ class Rows:
     ) -> None:
         """Boxes that follow each other in the file, with all their `numbers` in one list.
 
-        Each is named by `where` and its count from `first`. `images` are numbers that `image` gave.
+        Each is named by `where` and its count from `first`. `images` has a number for each box or group.
         """
         if not (total := len(labels)):
             return
         if not self._images:
             self.image("")
+        if isinstance(where, Groups):
+            images = flattened(map(repeat, images, where.totals))
         row, images = len(self._labels), images or (self._image,) * total
         if row >= len(self._packed.images) + _BLOCK:
             self._pack()
@@ -205,7 +215,7 @@ class Rows:
             classes,
             tuple(index),
             packed.scores.numbers(self.name, lambda row: (packed.where(row), "score"), optional=True),
-            records=np.array(packed.records),
+            records=np.asarray(packed.records),
         )
         outlined = np.array(packed.outlined, dtype=np.bool_)
         if packed.kinds:
@@ -217,7 +227,7 @@ class Rows:
         turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
         return Raw(
             relabelled(boxes, map(str.strip, boxes.names)),
-            np.array(packed.images),
+            np.asarray(packed.images),
             tuple(self._images) or ("",),
             self._image_sizes(),
             reading,
@@ -241,7 +251,3 @@ class Rows:
                 lambda at: (f"image {quoted(names[at // 2])}", ("width", "height")[at % 2]),
             ).reshape(-1, 2)
         return declared_sizes(sizes)
-
-
-def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:
-    return list(chain.from_iterable(points))

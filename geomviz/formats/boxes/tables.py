@@ -22,6 +22,7 @@ from geomviz.geometry.boxes import Boxes
 
 DELIMITERS = ",\t;| "
 _HEADER_WITHIN = 30
+_PIECE = 2**16
 _BATCH = 512
 _TABLE = Reading(format="csv")
 _WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES, *fields.SHAPE_KEYS} - {"points"}
@@ -125,9 +126,18 @@ def split_cells(lines: Iterable[str], delimiter: str, quoted: bool = True) -> It
     )
 
 
+def _lines(text: str) -> Iterator[str]:
+    """A piece at a time, since a `StringIO` takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _PIECE) + 1 or len(text)
+        yield from io.StringIO(text[start:end], newline=None)
+        start = end
+
+
 def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
     """Line numbers and rows, each as wide as the header."""
-    stream, line, width = io.StringIO(text, newline=None), header.line + 1, len(header.titles)
+    stream, line, width = _lines(text), header.line + 1, len(header.titles)
     # The blank line at the end is a row of its own, unless a quotation mark is still open.
     reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter, header.quoted)
     following = list(islice(reader, _BATCH))

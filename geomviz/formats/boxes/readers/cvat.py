@@ -1,17 +1,16 @@
 """CVAT's XML, for images and for video."""
 
-from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from geomviz.core.errors import quoted
 from geomviz.formats.boxes.content import Content, child_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.packed import Groups, flattened
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading, stated
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ class _Shapes:
             return False
         if has_meta:
             self._add_meta(root)
-        for image in images:
+        for image in () if self._add_upright(images) else images:
             self._add_image(image)
         for track in root.iterfind("track"):
             self._tracks += 1
@@ -69,17 +68,26 @@ class _Shapes:
             else:
                 self.rows.classes.append(child_text(label, "name"))
 
+    def _add_upright(self, images: "list[Element]") -> bool:
+        """All at once, if they hold only whole boxes without a rotation."""
+        shapes, rows = flattened([image[:] for image in images]), self.rows
+        boxes = [shape.attrib for shape in shapes if shape.tag == "box"]
+        if len(boxes) < len(shapes) or "rotation" in (given := set[str]().union(*boxes)):
+            return False
+        try:
+            corners, labels = flattened(map(_CORNERS_OF, boxes)), [box["label"] for box in boxes]
+        except KeyError:
+            return False
+        names, *sides = ([image.get(key, "") for image in images] for key in ("name", "width", "height"))
+        groups = Groups(list(map(_where, names)), list(map(len, images)))
+        rows.extend(groups, 1, corners, labels, _CORNERS, self._record + 1, images=rows.images(names, *sides))
+        self._record += len(boxes)
+        self._given |= given
+        return True
+
     def _add_image(self, image: "Element") -> None:
-        name, boxes = image.get("name", ""), [box.attrib for box in image.findall("box")]
-        self.rows.image(name, image.get("width"), image.get("height"))
-        where, given = f"image {quoted(name)}, shape ", set(chain.from_iterable(boxes))
-        if len(boxes) == len(image) and "rotation" not in given:
-            with suppress(KeyError):
-                corners, labels = flattened(map(_CORNERS_OF, boxes)), [box["label"] for box in boxes]
-                self.rows.extend(where, 1, corners, labels, _CORNERS, self._record + 1)
-                self._record += len(boxes)
-                self._given |= given
-                return
+        self.rows.image(name := image.get("name", ""), image.get("width"), image.get("height"))
+        where = _where(name)
         for number, shape in enumerate(image, 1):
             self.add(f"{where}{number}", shape, shape.get("label", ""))
 
@@ -112,6 +120,10 @@ class _Shapes:
         flat = flattened((None, None) if point is None else _points(point) for point in seen)
         flags = [0 if point is None else 1 if point.get("occluded") == "1" else 2 for point in seen]
         self.rows.add_shape(where, ShapeKind.KEYPOINTS, flat, label, None, self._record, flags)
+
+
+def _where(image: str) -> str:
+    return f"image {quoted(image)}, shape "
 
 
 def _points(shape: "Element") -> list[str]:

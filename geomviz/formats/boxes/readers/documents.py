@@ -14,9 +14,10 @@ from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.nesting import gathered
 from geomviz.formats.boxes.outlines import outlines
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, stated
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _SYMBOL = re.compile(r"(\S*|\s)[ \t]+" + r"(-?\d+)[ \t]+" * 4 + r"(\d+)(?: #(.*)|\s*)")

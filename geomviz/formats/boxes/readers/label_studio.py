@@ -11,9 +11,10 @@ import msgspec
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import NOT_JSON, Content, as_list, has_keys
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading, stated
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _SEVERAL = Finding("Some images were annotated more than once. The boxes of every annotation are kept.")

@@ -5,9 +5,10 @@ import msgspec
 from geomviz.formats.boxes.content import Content, first_record, has_keys
 from geomviz.formats.boxes.fields import label_text, plain
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _KINDS = {

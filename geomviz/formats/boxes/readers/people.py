@@ -11,9 +11,10 @@ from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.nesting import gathered
 from geomviz.formats.boxes.numerals import NUMBER
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _SIDES = ("x", "y", "width", "height")

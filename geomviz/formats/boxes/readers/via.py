@@ -4,7 +4,8 @@ from typing import Any
 
 from geomviz.formats.boxes.content import has_keys
 from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.packed import flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _OUTLINES = {"polygon": ShapeKind.POLYGON, "polyline": ShapeKind.POLYLINE}

@@ -9,9 +9,10 @@ from geomviz.formats.boxes.content import Content, as_list, first_record, has_ke
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.outlines import outlines
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
-from geomviz.formats.boxes.rows import Rows, flattened
+from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
 _KINDS = {"POLYGON": ShapeKind.POLYGON, "POLYLINE": ShapeKind.POLYLINE, "POINT": ShapeKind.POINT}

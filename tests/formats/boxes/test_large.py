@@ -1,0 +1,140 @@
+"""Files long enough to be read in batches, and folders long enough to be read many files at a time."""
+
+import json
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.features.audit.sources import load_dataset
+from geomviz.formats.boxes.read import read_raw
+
+IMAGES, EACH = 900, 3
+
+
+def box(image, place):
+    return [image, place, image + 10.5, place + 20]
+
+
+def boxes(image):
+    return [(f"kind {place}", box(image, place)) for place in range(EACH)]
+
+
+def cvat(images):
+    shape = '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>\n'
+    own = ("".join(shape.format(label, *four) for label, four in boxes(n)) for n in images)
+    body = "".join(f'<image name="{n}.jpg" width="999" height="99">{o}</image>' for n, o in enumerate(own))
+    return f"<annotations>{body}</annotations>"
+
+
+def label_studio(images):
+    def region(label, four):
+        value = dict(zip(("x", "y", "width", "height"), four, strict=True), rectanglelabels=[label])
+        return {"id": label, "value": value, "original_width": 999, "original_height": 99}
+
+    results = ([region(*one) for one in boxes(n)] for n in images)
+    return json.dumps(
+        [{"data": {"image": f"{n}.jpg"}, "annotations": [{"result": r}]} for n, r in enumerate(results)]
+    )
+
+
+def lines(held):
+    about = {"width": 999, "height": 99}
+    return lambda images: "\n".join(
+        json.dumps({"image": f"{n}.jpg", **about, **one}) for n in images for one in held(boxes(n))
+    )
+
+
+def side_by_side(own):
+    return {"labels": [label for label, _ in own], "xyxy": [four for _, four in own]}
+
+
+def records(own):
+    return [{"label": label, "xyxy": four} for label, four in own]
+
+
+WRITERS = {
+    "image '800.jpg', shape 1: xbr": cvat,
+    "task 801, region 1: width": label_studio,
+    "item 2401: xyxy[2]": lines(records),
+    "item 801, 'objects', item 1: xyxy[2]": lines(lambda own: [{"objects": records(own)}]),
+    "item 801, 'objects', box 1: xyxy[2]": lines(lambda own: [{"objects": side_by_side(own)}]),
+    "item 801, box 1: xyxy[2]": lines(lambda own: [side_by_side(own)]),
+}
+
+
+def read(text):
+    return read_raw(File("boxes", text.encode()))
+
+
+@pytest.mark.parametrize("place", WRITERS)
+def test_every_box_keeps_its_image_label_and_place(place):
+    text = WRITERS[place](range(IMAGES))
+    raw = read(text)
+    assert raw.boxes.xyxy.tolist() == [box(n, at) for n in range(IMAGES) for at in range(EACH)]
+    assert raw.boxes.labels == ["kind 0", "kind 1", "kind 2"] * IMAGES
+    assert raw.boxes.records.tolist() == list(range(IMAGES * EACH))
+    assert raw.image_names == tuple(f"{n}.jpg" for n in range(IMAGES))
+    assert raw.image_of.tolist() == np.repeat(range(IMAGES), EACH).tolist()
+    assert (raw.image_sizes == (999, 99)).all()
+    with pytest.raises(InputError) as refusal:
+        read(text.replace("810.5", "1e99", 1))
+    assert f"boxes, {place} is" in str(refusal.value)
+
+
+@pytest.mark.parametrize("place", WRITERS)
+def test_the_parsed_document_is_never_held_whole(place):
+    read(WRITERS[place](range(IMAGES)))
+    file = File("boxes", WRITERS[place](range(2500)).encode())
+    tracemalloc.start()
+    read_raw(file)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 500 * 2500 * EACH
+
+
+def test_a_late_decimal_comma_tells_what_an_early_point_means():
+    text = cvat(range(IMAGES)).replace('.5"', '"').replace('xbr="10"', 'xbr="1.234"', 1)
+    raw = read(text.replace('xbr="810"', 'xbr="810,5"', 1))
+    assert raw.boxes.xyxy[[0, 2400], 2].tolist() == [1234, 810.5]
+
+
+def test_a_record_unlike_the_rest_is_read_for_itself():
+    text = lines(records)(range(IMAGES))
+    raw = read(text.replace('"xyxy": [800, 1,', '"score": 0.5, "note": 1, "xyxy": [800, 1,'))
+    assert np.flatnonzero(raw.boxes.scores == 0.5).tolist() == [2401]
+    assert raw.unused == ("note",)
+
+
+def voc(number):
+    corners = "<xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>".format(*box(number, 1))
+    inner = f"<name> cup </name><difficult>0</difficult><bndbox>{corners}</bndbox>"
+    return f"<annotation>\n<filename>{number}.jpg</filename><object>{inner}</object></annotation>\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "label", "x2", "unused"),
+    [
+        ("cup", "a &amp; b", "a & b", 50.5, ()),
+        ("cup", "c<!-- note -->ap", "cap", 50.5, ()),
+        ("50.5", "50,25", "cup", 50.25, ()),
+        ("<difficult>0", "<difficult>1", "cup", 50.5, ("difficult",)),
+        ("name>", "NAME>", "cup", 50.5, ()),
+    ],
+)
+def test_an_odd_file_among_voc_files(old, new, label, x2, unused):
+    texts = [voc(n).replace(old, new) if n == 40 else voc(n) for n in range(100)]
+    found = load_dataset([File(f"{n:03}.xml", text.encode()) for n, text in enumerate(texts)]).annotations
+    assert found.boxes.labels == ["cup"] * 40 + [label] + ["cup"] * 59
+    assert found.boxes.xyxy[:, 2].tolist() == [x2 if n == 40 else n + 10.5 for n in range(100)]
+    assert (found.image_names, found.unused) == (tuple(f"{n}.jpg" for n in range(100)), unused)
+
+
+@pytest.mark.parametrize(("old", "new"), [("cup", "a & b"), ("cup", "\x01"), ("50.5", "x"), ("n>\n", "n>x")])
+def test_a_faulty_voc_file_costs_only_itself(old, new):
+    texts = [voc(n).replace(old, new) if n == 40 else voc(n) for n in range(100)]
+    dataset = load_dataset([File(f"{n:03}.xml", text.encode()) for n, text in enumerate(texts)])
+    assert list(dataset.unreadable) == ["040.xml"]
+    assert dataset.annotations.boxes.xyxy[:, 0].tolist() == [n for n in range(100) if n != 40]
