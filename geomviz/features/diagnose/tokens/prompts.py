@@ -120,7 +120,7 @@ def _whole_images(counts: Counts) -> Iterator[Cause]:
     if have % whole == 0 and (times := have // whole) <= _MOST_IMAGES:
         text = f"The number of images in the prompt is {times} times the number encoded"
         yield counts.cause(
-            f"{text}: its {have:,} placeholders are {times} × {whole:,}. {remedy}", 0.2 / times
+            f"{text}: its {have:,} placeholders are {times} × {whole:,}. {remedy}", 0.8 / times**3
         )
     elif len(images) > 1 and (some := _number_that_give(have, images)):
         text = f"The sides disagree on the number of images: the prompt has placeholders for {some}, and"

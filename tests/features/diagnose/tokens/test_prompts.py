@@ -109,3 +109,8 @@ def test_a_setting_is_not_blamed_for_one_of_several_listed_images():
     message = "Attempted to assign 375 + 1224 = 1599 multimodal tokens to 1640 placeholders"
     cause = gv.diagnose_tokens("700x420", model="qwen2-vl", got=message).result.causes[0]
     assert "41 stray placeholders" in cause.text
+
+
+def test_four_times_the_features_may_be_images_or_unmerged_patches():
+    causes = gv.diagnose_tokens("560x560", model="qwen2-vl", got="tokens: 1600, features: 400").result.causes
+    assert causes[0].probability < 0.9 and any("merge" in cause.text for cause in causes[:3])
