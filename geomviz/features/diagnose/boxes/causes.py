@@ -189,8 +189,8 @@ def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
     for sign, true, taken in (("+", "{canvas}", "{side}×{side}"), ("-", "{side}×{side}", "{canvas}")):
         remark = f"but a {true} letterbox was undone as a {taken} one"
         yield Cause(0.002, "the image", (*lines, f"xy = xy {sign} gap"), tried, remark)
-    lines = ("scale = np.minimum(800 / min(size), 1333 / max(size))  # as most detectors resize",)
-    yield Cause(0.007, "a {copy} copy", (*lines, "xy = xy / np.round(size * scale) * size"), (), "{factor}")
+    fit = "scale = np.minimum(800 / min(size), 1333 / max(size))  # as most detectors resize"
+    yield Cause(0.007, "a {copy} copy", (fit, "xy = xy / np.round(size * scale) * size"), (), "{factor}")
     name = "qwen2.5-vl"
     for budget, weight in (
         {0: 0.01, 1280: 0.014} | dict.fromkeys((256, 512, 768, 1024, 2048), 0.002)
