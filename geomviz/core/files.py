@@ -113,6 +113,9 @@ class _Outputs:
 
     stages: list[Path] = field(default_factory=list)
     targets: set[Path] = field(default_factory=set)
+    moves: list[tuple[Path, Path]] = field(default_factory=list)
+    replaced: list[Path] = field(default_factory=list)
+    """Older files, set aside until every output is in its place."""
 
     def staged(self, path: PathLike, target: Path, home: Path) -> Path:
         """Where to make `target`, which is `home` or lies below it."""
@@ -124,13 +127,36 @@ class _Outputs:
         return stage / target.relative_to(home)
 
     def publish(self) -> None:
-        """Only renames are left, so Ctrl+C waits for them."""
+        """Only renames are left, so Ctrl+C waits for them. If one fails, those before it are undone."""
         try:
             for stage in self.stages:
-                _move_content(stage, stage.parent)
+                self._move_content(stage, stage.parent, is_last=stage is self.stages[-1])
         except KeyboardInterrupt:
             self.publish()
             raise
+        except OSError:
+            for source, target in reversed(self.moves):
+                with suppress(OSError):
+                    target.replace(source)
+            raise
+        for old in self.replaced:
+            old.unlink(missing_ok=True)
+
+    def _move_content(self, source: Path, home: Path, is_last: bool) -> None:
+        """The last file replaces an older one in one step, as nothing can fail after it."""
+        for entry in list(source.iterdir()):
+            target = home / entry.name
+            if entry.is_dir() and target.is_dir():
+                self._move_content(entry, target, is_last)
+                continue
+            if target.is_file() and not is_last:
+                self.replaced.append(home / f".{secrets.token_hex(6)}.old")
+                self._move(target, self.replaced[-1])
+            self._move(entry, target)
+
+    def _move(self, source: Path, target: Path) -> None:
+        source.replace(target)
+        self.moves.append((source, target))
 
 
 _outputs: ContextVar[_Outputs] = ContextVar("outputs")
@@ -177,14 +203,6 @@ def write_folder(path: PathLike, files: Iterable[File]) -> None:
         for file in files:
             (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
             (folder / file.name).write_bytes(file.data)
-
-
-def _move_content(source: Path, target: Path) -> None:
-    for entry in list(source.iterdir()):
-        if entry.is_dir() and (target / entry.name).is_dir():
-            _move_content(entry, target / entry.name)
-        else:
-            entry.replace(target / entry.name)
 
 
 @contextmanager

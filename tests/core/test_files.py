@@ -73,6 +73,36 @@ def test_ctrl_c_among_the_renames_lets_them_finish(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
 
 
+@pytest.mark.parametrize("locked", ["old.txt", "folder", "last.txt", "none"])
+def test_a_rename_that_fails_undoes_the_others(tmp_path, monkeypatch, locked):
+    rename = Path.replace
+
+    def refusing(source, target):
+        if tmp_path / locked in (source, target):
+            raise PermissionError(13, "In use by another program")
+        return rename(source, target)
+
+    def write():
+        with all_or_nothing():
+            with writing(tmp_path / "old.txt") as stream:
+                stream.write(b"new")
+            write_folder(tmp_path / "folder", [File("a.txt", b"new")])
+            with writing(tmp_path / "last.txt") as stream:
+                stream.write(b"new")
+
+    expected = {"old.txt": b"old", "last.txt": b"old"}
+    for name, data in expected.items():
+        (tmp_path / name).write_bytes(data)
+    monkeypatch.setattr(Path, "replace", refusing)
+    if locked == "none":
+        write()
+        expected = dict.fromkeys([*expected, "a.txt"], b"new")
+    else:
+        with pytest.raises(InputError, match="In use by another program"):
+            write()
+    assert {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == expected
+
+
 def test_outputs_appear_together_or_not_at_all(tmp_path):
     def write(second):
         with all_or_nothing():
