@@ -30,8 +30,7 @@ class Boxes:
         records: For boxes read from a file, each one's place in it, by which a save finds the fields
             that geomviz does not use. A box that was drawn has -1.
         keypoint_names: By label, the names that the file gives a class's keypoints.
-        only_polygons: True if the shapes are known to be polygons alone, each with a box written
-            beside it, so that a large audit need not parse those of boxes that reach the model whole.
+        only_polygons: True if the shapes are known to be polygons alone, which an audit reads quicker.
 
     Example:
         >>> boxes = gv.Boxes.of([[0, 0, 8, 6], [2, 2, 5, 4]], ["cup", "cup"])

@@ -214,6 +214,21 @@ class Outlines:
         return np.vstack([parts[inside].reshape(-1, 2), covered]), owners
 
 
+def solid_hulls(rings: Shapes) -> tuple[Ints, Floats]:
+    """Of boxes whose parts are all rings: those that plainly enclose something, and the box around each.
+
+    It is several times quicker than `Outlines`, as one triangle of each ring shows that it is not flat.
+    """
+    if not (rings := rings.only(rings.lengths > 2)):
+        return rings.rows, np.empty((0, 4))
+    starts, middles = rings.starts[:-1], rings.starts[:-1] + rings.lengths // 2
+    firsts = np.flatnonzero(np.diff(rings.rows, prepend=-1))
+    around = np.hstack([edge.reduceat(rings.xy, starts[firsts]) for edge in (np.minimum, np.maximum)])
+    (x1, y1), (x2, y2) = ((rings.xy[at] - rings.xy[starts]).T for at in (middles, middles + 1))
+    solid = np.add.reduceat(np.abs(x1 * y2 - x2 * y1) / 2, firsts) > _DUST * area(around)
+    return rings.rows[firsts[solid]], around[solid]
+
+
 def sizeless(boxes: Boxes, outlines: Outlines) -> Bools:
     """The boxes that stand for points or a line, and are not meant to have an area."""
     found, posed = np.zeros(len(boxes), dtype=np.bool_), boxes.shapes.point_rows[labelled(boxes.shapes)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.words import size_text
-from geomviz.features.audit.checks import CHECKS, BoxCheck, Thresholds, box_checks, lost_keypoints
+from geomviz.features.audit.checks import CHECKS, BoxCheck, Extents, Thresholds, box_checks, lost_keypoints
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.unchecked import Obstacle, obstacles
 from geomviz.formats.boxes.annotations import Annotations
@@ -39,8 +39,7 @@ class Audited:
     limits: Mapping[str, Limit]
     """For each check of `fail_on`, how many may fail it."""
     batch_size: int
-    trusts_boxes: bool
-    """Whether each polygon is taken to fit its box, and is read only where that box is cut."""
+    extents: Extents
     target: Mapping[str, Limit] = field(default_factory=dict)
     label: str | None = None
     """The one class that the budgets and the contact sheet are about, if not all."""

@@ -9,24 +9,42 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
 from geomviz.geometry.heads.head import Head
-from geomviz.geometry.outlines import Outlines
+from geomviz.geometry.outlines import Outlines, solid_hulls
 from geomviz.geometry.plan import Plan
-from geomviz.geometry.shapes import hulls
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.geometry.transformed_shapes import TransformedShapes
 
 CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 SHAPE_CHUNK = 1024
-SAMPLE = 200
-_ALWAYS_READ = 10_000
-_ROUNDING = 1.5
 _HASH_FACTOR = 6364136223846793005
 
 
 class Thresholds(NamedTuple):
     min_side: float
     tolerance: float
+
+
+class Extents(NamedTuple):
+    """The upright box that stands for each object for as long as nothing cuts it."""
+
+    xyxy: Floats
+    plain: Bools
+    """False where the shapes must be looked at even then."""
+
+    @classmethod
+    def of(cls, boxes: Boxes) -> "Extents":
+        """A polygon need not fit the box that is written beside it, so each is read."""
+        if not (boxes.shape_source and boxes.only_polygons):
+            return cls(boxes.xyxy, np.full(len(boxes), not boxes.shape_source))
+        xyxy, plain = boxes.xyxy.copy(), np.ones(len(boxes), dtype=np.bool_)
+        for start in range(0, len(boxes), SHAPE_CHUNK):
+            rows = np.arange(start, min(start + SHAPE_CHUNK, len(boxes)))
+            shapes = boxes.shape_source(rows)
+            solid, around = solid_hulls(shapes)
+            plain[rows[shapes.rows]] = False
+            xyxy[rows[solid]], plain[rows[solid]] = around, True
+        return cls(xyxy, plain)
 
 
 class BoxCheck(NamedTuple):
@@ -44,7 +62,7 @@ BOX_CHECKS = {
     "out-of-bounds": BoxCheck("out of bounds", "out of bounds", "warning"),
     "duplicated": BoxCheck("duplicated", "duplicated", "warning"),
     "cropped-keypoints": BoxCheck("keypoints lost", "left without keypoints that the crop loses", "warning"),
-    "no-level": BoxCheck("no level", "taken by no level of the detection head", "warning"),
+    "no-level": BoxCheck("no level", "of a size and place that no level of the head takes", "warning"),
     "small": BoxCheck("small", "under {min_side} px at the model", "warning"),
     "cropped": BoxCheck("partly cropped", "partly cropped", "note"),
     "seam": BoxCheck("cut by a seam", "cut by a seam", "note"),
@@ -63,26 +81,28 @@ def check_boxes(
     plan: Plan,
     plan_rows: Ints,
     thresholds: Thresholds,
-    trusting: bool = False,
+    extents: Extents,
     head: Head | None = None,
 ) -> tuple[Mapping[str, Bools], Floats]:
     """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
 
-    `plan_rows` gives each image's row of the plan. `trusting` takes each box to fit its polygon.
+    `plan_rows` gives each image's row of the plan.
     """
     total = len(annotations.boxes)
     flags = {name: np.zeros(total, dtype=np.bool_) for name in BOX_CHECKS}
     flags["duplicated"][duplicates(annotations)] = True
+    x1, y1, x2, y2 = annotations.boxes.xyxy.T
+    flags["inverted"] = (x2 < x1) | (y2 < y1)
     shorter_sides, chain = np.empty(total), TransformChain(plan)
     for start in range(0, total, CHUNK):
         part = slice(start, start + CHUNK)
         images = annotations.image_of[part]
-        xyxy = np.asfortranarray(annotations.boxes.xyxy[part])
+        xyxy = np.asfortranarray(extents.xyxy[part])
         sizes = by_column(annotations.image_sizes, images)
         found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds, head)
         for name, failing in found.items():
             flags[name][part] = failing
-    doubtful = unsettled(annotations, chain, plan_rows, trusting)
+    doubtful = unsettled(annotations, chain, plan_rows, extents)
     for start in range(0, len(doubtful), SHAPE_CHUNK):
         rows = doubtful[start : start + SHAPE_CHUNK]
         transformed = transformed_shapes(annotations, chain, plan_rows, rows)
@@ -103,29 +123,18 @@ def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: 
     return {int(rows[place]): names for place, names in lost.items()}
 
 
-def sample_fits(boxes: Boxes, tolerance: float) -> bool:
-    """Whether there are many polygons, and each of an even sample lies in its box and spans half of it."""
-    if not (boxes.shape_source and boxes.only_polygons and len(boxes) > _ALWAYS_READ):
-        return False
-    sample = boxes.take(np.linspace(0, len(boxes) - 1, SAMPLE).astype(np.int64))
-    own, written = hulls(sample.shapes.xy, sample.shapes.point_rows, SAMPLE), sample.xyxy
-    slack = max(tolerance, _ROUNDING)
-    outside = (own[:, :2] < written[:, :2] - slack) | (own[:, 2:] > written[:, 2:] + slack)
-    return not (outside | (2 * sides(own) + slack < sides(written))).any()
-
-
-def unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, trusting: bool) -> Ints:
+def unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, extents: Extents) -> Ints:
     """The boxes whose shapes must be looked at.
 
-    A polygon in a box that reaches the model whole has that box's size, and spans the same seams.
+    A polygon whose extent reaches the model whole has that extent's size, and spans the same seams.
     """
     boxes = annotations.boxes
-    if not trusting or chain.crops_slices:
+    if not boxes.shape_source or chain.crops_slices:
         return np.arange(len(boxes) if boxes.shape_source else 0)
-    x1, y1, x2, y2 = boxes.xyxy.T
+    x1, y1, x2, y2 = extents.xyxy.T
     left, top, right, bottom = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)
     whole = (left <= x1) & (x1 < x2) & (x2 <= right) & (top <= y1) & (y1 < y2) & (y2 <= bottom)
-    return np.flatnonzero(~whole)
+    return np.flatnonzero(~(whole & extents.plain))
 
 
 def transformed_shapes(
@@ -201,7 +210,6 @@ def _check_chunk(
     transformed = TransformedBoxes(chain, inside, rows)
     flags, shorter_sides = at_the_model(transformed, judged, thresholds.min_side, head)
     return flags | {
-        "inverted": extent.min(axis=1) < 0,
         "empty": (extent == 0).any(axis=1),
         "out-of-bounds": _overhang(upright, sizes) > thresholds.tolerance,
         "cropped": judged & ~transformed.lost & (transformed.surviving < 1 - 1e-6),

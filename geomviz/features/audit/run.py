@@ -7,10 +7,9 @@ from typing import Literal
 import numpy as np
 
 from geomviz.core.arrays import Ints
-from geomviz.core.errors import spelt
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, number, percent
-from geomviz.features.audit.checks import BOX_CHECKS, SAMPLE, Thresholds, check_boxes, sample_fits
+from geomviz.features.audit.checks import BOX_CHECKS, Extents, Thresholds, check_boxes
 from geomviz.features.audit.feeding import batch_findings, loader_findings, plan_images
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.result import AuditResult
@@ -29,14 +28,14 @@ def audit_dataset(
     head_name: HeadName | None,
 ) -> AuditResult:
     plan, plan_rows = plan_images(dataset, recipe, batch_size)
-    trusting = not limits and sample_fits(dataset.annotations.boxes, thresholds.tolerance)
+    extents = Extents.of(dataset.annotations.boxes)
     head = HEADS[head_name] if head_name else None
-    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, trusting, head)
+    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, extents, head)
     result = AuditResult(
         dataset=dataset,
         recipe=recipe,
         head_name=head_name,
-        trusts_boxes=trusting,
+        extents=extents,
         thresholds=thresholds,
         plan=plan,
         plan_rows=plan_rows,
@@ -47,9 +46,6 @@ def audit_dataset(
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
     of_data += (*loader_findings(dataset, recipe.loader), *batch_findings(result, recipe))
-    if trusting:
-        text = f"{SAMPLE} sampled polygons fit their bbox, so the rest are taken to."
-        of_data += (Finding(f"{text} With {spelt('fail_on')}, all are read."),)
     return replace(result, findings=(*of_data, *_remarks(result), *recipe.findings, *recipe.provenance))
 
 

@@ -24,7 +24,6 @@ from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.recipes.recipe import Recipe
 
 BITS = {name: 1 << place for place, name in enumerate((*BY_SETTING, "refused"))}
-_MOST_OUTLINES = 3000
 _MOST_MEASURED = 16
 _LEAST_PIXELS = 128 * 128
 
@@ -78,11 +77,6 @@ def try_settings(result: Audited) -> Trials:
         notes.append(_why_fixed(recipe, len(own) > 1))
     elif own[0].kind == "size":
         notes.append("A model may need other weights, or a new export, for another input size.")
-    if judge.by_hulls:
-        notes.append(
-            f"Over {_MOST_OUTLINES:,} shapes are rotated, or cut by a crop. At other settings they are "
-            "judged by the boxes around them, so a count can differ a little once its setting is adopted."
-        )
     return Trials(rows, notes)
 
 
@@ -130,11 +124,10 @@ class _Judge:
     def __init__(self, result: Audited) -> None:
         self._result, annotations = result, result.annotations
         sizes = by_column(annotations.image_sizes, annotations.image_of)
-        self._xyxy = np.asfortranarray(np.clip(ordered(annotations.boxes.xyxy), 0, sizes[:, [0, 1, 0, 1]]))
+        self._xyxy = np.asfortranarray(np.clip(ordered(result.extents.xyxy), 0, sizes[:, [0, 1, 0, 1]]))
         self._judged: Bools = sides(self._xyxy).min(axis=1) > 0
         self._thinness: Floats = np.ones(len(sizes))
         """A shape's own shorter side over that of its box; NaN for points and lines."""
-        self.by_hulls = False
         if annotations.boxes.shape_source:
             self._read_shapes()
         self._rotated = np.flatnonzero(self._thinness < 1)
@@ -143,7 +136,7 @@ class _Judge:
         result = self._result
         plan, plan_rows = plan_images(result.dataset, Recipe.of([]))
         chain = TransformChain(plan)
-        for rows in _chunks(unsettled(result.annotations, chain, plan_rows, result.trusts_boxes)):
+        for rows in _chunks(unsettled(result.annotations, chain, plan_rows, result.extents)):
             shapes = transformed_shapes(result.annotations, chain, plan_rows, rows)
             shaped = np.flatnonzero(np.bincount(shapes.boxes.shapes.rows))
             own, around = shapes.size.min(axis=1), np.maximum(sides(shapes.visible).min(axis=1), 1e-9)
@@ -175,19 +168,21 @@ class _Judge:
         crops = chain.crops_slices or not (keeps_all & chain.has_picture)[~plan.refused].all()
         rows, cut = plan_rows[annotations.image_of], np.zeros(len(self._xyxy), dtype=np.bool_)
         judged = self._judged & ~plan.refused[rows] & result.sized[annotations.image_of]
-        verdicts = np.empty(len(rows), dtype=np.uint8)
+        verdicts, shorter = np.empty(len(rows), dtype=np.uint8), np.empty(len(rows))
         for start in range(0, len(rows), CHUNK):
             part = slice(start, start + CHUNK)
             boxes = (TransformedBoxes if crops else _Uncropped)(chain, self._xyxy[part], rows[part])
-            flags, _ = at_the_model(boxes, judged[part], min_side, result.head, self._thinness[part])
+            flags, shorter[part] = at_the_model(
+                boxes, judged[part], min_side, result.head, self._thinness[part]
+            )
             verdicts[part], cut[part] = _packed(flags), (boxes.surviving < 1) & ~boxes.lost
         if not annotations.boxes.shape_source:
             return verdicts
-        cut[self._rotated] = True
+        # Unequal scales change a rotated box's shorter side by no more than their ratio.
+        scales = np.abs(chain.to_canvas.scale[rows[self._rotated]])
+        short, least, most = shorter[self._rotated], scales.min(axis=1), scales.max(axis=1)
+        cut[self._rotated] |= (short * least <= min_side * most) & (min_side * least <= (short + 1e-5) * most)
         doubtful = np.flatnonzero(judged & (cut | np.isnan(self._thinness) & crops))
-        if len(doubtful) > _MOST_OUTLINES:
-            self.by_hulls = True
-            return verdicts
         for some in _chunks(doubtful):
             shapes = transformed_shapes(annotations, chain, plan_rows, some)
             sized = np.where(np.isnan(self._thinness[some]), np.nan, 1)

@@ -1,6 +1,7 @@
 import json
 import pickle
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from geomviz.core.files import File
 from geomviz.features.audit import trials
 from geomviz.features.audit.budget_figure import places, setting_at
 from geomviz.features.audit.sources import load_dataset
+from geomviz.formats.boxes.annotations import Annotations
 from geomviz.recipes.presets import PRESETS
 
 HEADER = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
@@ -138,12 +140,13 @@ def test_each_row_is_what_an_audit_gives_once_it_is_adopted(model):
         assert (one["total_tokens"], one["total_passes"]) == (adopted.tokens.sum(), adopted.passes.sum())
 
 
-def test_many_cropped_shapes_are_judged_by_their_boxes_with_a_note(monkeypatch):
-    monkeypatch.setattr(trials, "_MOST_OUTLINES", 0)
-    assert any(
-        "boxes around them" in text for text in gv.audit(shapes(), model="clip", budgets=True).findings
-    )
-    assert not any("boxes around" in text for text in gv.audit(shapes(), model="yolo", budgets=True).findings)
+def test_thousands_of_stretched_rotated_boxes_are_judged_by_their_own_sides():
+    # At 45°, both sides scale by the root of the mean square of the two scales. At an input of 320 that
+    # is 0.73, so a side of 12 px is 8.7; by the box around it, it would be 12 × 0.25 = 3.
+    boxes = gv.Boxes.of(rotated=[(100 + n / 4, 160, 100, 12, np.pi / 4) for n in range(3001)])
+    dataset = replace(shapes(), annotations=Annotations.of(boxes, "a", (1280, 320)))
+    settings = gv.audit(dataset, model="rt-detr", budgets=True).to_dict()["budgets"]["settings"]
+    assert {one["name"]: one["counts"]["small"] for one in settings}["input size 320"] == 0
 
 
 def test_a_plain_audit_tries_no_setting(monkeypatch):

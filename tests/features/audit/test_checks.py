@@ -7,18 +7,17 @@ import numpy as np
 import pytest
 
 import geomviz as gv
-from geomviz.features.audit.checks import Thresholds, check_boxes
+from geomviz.features.audit.checks import Extents, Thresholds, check_boxes
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.geometry.shapes import Part, ShapeKind, Shapes
 from tests.shapes import shaped
 
 SIZE = (448, 224)
 
 
-def failed(boxes, trusting=False):
-    plan = gv.load_recipe("clip").plan_one(SIZE)
-    flags, _ = check_boxes(
-        Annotations.of(boxes, "a", SIZE), plan, np.array([0]), Thresholds(8, 0.05), trusting
-    )
+def failed(boxes):
+    plan, annotations = gv.load_recipe("clip").plan_one(SIZE), Annotations.of(boxes, "a", SIZE)
+    flags, _ = check_boxes(annotations, plan, np.array([0]), Thresholds(8, 0.05), Extents.of(boxes))
     return [[name for name in flags if flags[name][row]] for row in range(len(boxes))]
 
 
@@ -47,31 +46,39 @@ def test_crossed_shapes_in_one_box_are_no_duplicates():
     assert failed(gv.Boxes.of(polygons=[first, second, first[::-1]])) == [[], [], ["duplicated"]]
 
 
-def test_polygons_are_not_read_where_the_box_settles_it():
-    boxes, asked = gv.Boxes.of(polygons=[[(x, 0), (x + 50, 0), (x, 50)] for x in (150, 100, 250)]), []
-
-    def source(rows):
-        asked.extend(rows.tolist())
-        return boxes.shapes.take(rows)
-
-    assert failed(replace(boxes, shape_source=source, only_polygons=True), True) == [[], ["cropped"], []]
-    assert asked == [1]
-
-
 @pytest.mark.parametrize(
-    ("total", "strays", "fail_on", "found"),
-    [(3, [1], (), 1), (10_001, range(500), (), 500), (10_001, [1], "out-of-bounds", 1), (10_001, [], (), 0)],
+    ("rings", "problems"),
+    [
+        ([[(150, 0), (200, 0), (200, 50)]], []),
+        ([[(150, 0), (200, 0), (200, 950)]], ["out-of-bounds"]),
+        ([[(150, 0), (154, 0), (154, 50)]], ["small"]),
+        ([[(100, 0), (200, 0), (200, 50)]], ["cropped"]),
+        ([[(150, 0), (175, 25), (200, 50)]], ["empty"]),
+        ([[(150, 0), (200, 0), (200, 50), (175, 25)]], []),
+        ([[(150, 0), (154, 0), (154, 50)], [(190, 0), (194, 0), (194, 50)]], []),
+        ([[(150, 0), (200, 0), (200, 50)], [(150, 0), (150, 950)]], []),
+    ],
 )
-def test_a_polygon_that_leaves_its_bbox_is_found(tmp_path, total, strays, fail_on, found):
+def test_a_polygon_is_judged_whatever_box_is_written_beside_it(rings, problems):
+    boxes = gv.Boxes.of([[150, 0, 200, 50], [160, 0, 200, 50]], polygons=[rings[:1], None])
+    parts = [Part(0, ShapeKind.POLYGON, ring) for ring in rings]
+    boxes = replace(boxes, shape_source=Shapes.of(parts).take)
+    assert failed(replace(boxes, only_polygons=True)) == failed(boxes) == [problems, []]
+
+
+def test_one_stray_polygon_among_many_is_found(tmp_path):
     records = [
-        {"image_id": 1, "bbox": [150, 0, 50, 50], "segmentation": [[150, 0, 200, 0, 200, 50 + 900 * stray]]}
-        for stray in (row in strays for row in range(total))
+        {
+            "image_id": 1,
+            "bbox": [150, 0, 50, 50],
+            "segmentation": [[150, 0, 200, 0, 200, 950 if stray else 50]],
+        }
+        for stray in (row == 1 for row in range(10_001))
     ]
     document = {"images": [{"id": 1, "width": 448, "height": 224}], "annotations": records}
     (tmp_path / "a.json").write_text(json.dumps(document))
-    report = gv.audit(tmp_path / "a.json", model="clip", fail_on=fail_on)
-    assert report.result.counts["out-of-bounds"] == found
-    assert any("sampled polygons" in text for text in report.findings) == (not found)
+    flags = gv.audit(tmp_path / "a.json", model="clip").result.flags
+    assert np.flatnonzero(flags["out-of-bounds"]).tolist() == [1]
 
 
 def test_lost_keypoints_are_named_and_can_fail_an_audit():
