@@ -1,19 +1,24 @@
 """Record upstream's heads on seeded boxes: `python -m benchmarks.record_heads [SEED] [CASES] [FILE]`.
 
 It needs torchvision and Ultralytics. Their own assigners run, on the grids that their own backbones give.
-A second file, FILE_from_images, starts from source images and torchvision's own transform.
+A second file, FILE_from_images, starts from source images and torchvision's own transform, and
+FILE_from_labels from label files and Ultralytics' own data set.
 """
 
 import json
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import torch
+from PIL import Image
 from torchvision.models import detection
 from torchvision.models.detection.image_list import ImageList
+from ultralytics.data.dataset import YOLODataset
+from ultralytics.utils.ops import xywh2xyxy, xyxy2xywh
 from ultralytics.utils.tal import TaskAlignedAssigner, make_anchors
 
 TORCHVISION = {
@@ -91,6 +96,21 @@ def from_an_image(rng):
     return line
 
 
+def from_labels(rng):
+    """Through the data set that training reads, without augmentation."""
+    size = rng.integers(200, 2000, 2)
+    boxes = np.sort(rng.uniform(0, size, (8, 2, 2)), axis=1).reshape(-1, 4).round(3)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("images", "labels"):
+            Path(folder, name).mkdir()
+        Image.new("RGB", size.tolist()).save(Path(folder, "images/a.png"))
+        rows = np.column_stack([np.zeros(len(boxes)), xyxy2xywh(boxes) / np.tile(size, 2)])
+        np.savetxt(Path(folder, "labels/a.txt"), rows)
+        item = YOLODataset(f"{folder}/images", augment=False, data={"names": {0: "a"}, "channels": 3})[0]
+    counts = yolo_counts(xywh2xyxy(item["bboxes"] * 640), (640, 640))[1]
+    return {"size": size.tolist(), "boxes": boxes.tolist(), "yolo": counts.tolist()}
+
+
 def main(seed="0", cases="24", file="tests/vectors/heads.jsonl"):
     rng, lines = np.random.default_rng(int(seed)), []
     for _ in range(int(cases)):
@@ -105,8 +125,9 @@ def main(seed="0", cases="24", file="tests/vectors/heads.jsonl"):
             line[head] = {"grids": [one.shape[:1:-1] for one in maps], "counts": counts.tolist()}
         lines.append(json.dumps(line, separators=(",", ":")))
     Path(file).write_text("\n".join(lines) + "\n")
-    lines = [json.dumps(from_an_image(rng), separators=(",", ":")) for _ in range(int(cases) // 3)]
-    Path(file).with_stem(Path(file).stem + "_from_images").write_text("\n".join(lines) + "\n")
+    for suffix, case in (("_from_images", from_an_image), ("_from_labels", from_labels)):
+        lines = [json.dumps(case(rng), separators=(",", ":")) for _ in range(int(cases) // 3)]
+        Path(file).with_stem(Path(file).stem + suffix).write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,24 @@ def letterbox_labels(plan: Plan, fit: Fit, xyxy: ArrayLike) -> Floats:
     return PointMap.of(scale, plan.mapping().offset).boxes(xyxy)
 
 
+def training_place(plan: Plan) -> Floats | None:
+    """Where Ultralytics' data set puts the picture on the canvas. None unless the plan is its letterbox.
+
+    The data set rounds the short side up before `LetterBox` sees it, where prediction rounds to the nearest.
+    """
+    source, canvas = np.array(plan.source.size.at(0)), np.array(plan.canvas.size.at(0))
+    exact, mapping = source * (canvas.max() / source.max()), plan.mapping()
+
+    def centred(picture: Floats) -> Floats:
+        pad = np.rint((canvas - picture) / 2 - 0.1)
+        return np.hstack([pad, pad + picture])
+
+    is_upright = not (mapping.swapped[0] or any(mapping.mirrored()))
+    if is_upright and np.allclose(mapping.boxes([0, 0, *source]), centred(np.rint(exact))):
+        return centred(np.minimum(np.ceil(exact), canvas)) if (np.rint(exact) <= canvas).all() else None
+    return None
+
+
 def scale_boxes(plan: Plan, xyxy: ArrayLike, row: int = 0) -> Floats:
     """Boxes on the canvas, mapped to the source and clipped as `ultralytics.utils.ops.scale_boxes` does.
 

@@ -54,9 +54,10 @@ def test_the_input_of_torchvisions_detectors(size, resized, padded):
     assert (plan.resized.at(0), plan.canvas.size.at(0)) == (resized, padded)
 
 
-@pytest.mark.parametrize("name", ["fcos", "retinanet", "faster-rcnn"])
-def test_from_the_source_image_through_torchvisions_own_transform(name):
-    for line in (Path(__file__).parents[1] / "vectors/heads_from_images.jsonl").read_text().splitlines():
+@pytest.mark.parametrize("name", HEADS)
+def test_from_the_source_image_through_the_librarys_own_loading(name):
+    file = "heads_from_labels.jsonl" if name == "yolo" else "heads_from_images.jsonl"
+    for line in (Path(__file__).parents[1] / "vectors" / file).read_text().splitlines():
         case = json.loads(line)
         placed = place(gv.load_recipe(name).plan_one(case["size"]), HEADS[name], np.array(case["boxes"]))
         assert placed.counts.tolist() == case[name]

@@ -8,6 +8,8 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.boxes import area, clipped, ordered
 from geomviz.geometry.heads.head import Head, Singles, Sites, areas
+from geomviz.geometry.heads.yolo import Yolo
+from geomviz.geometry.letterbox import training_place
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transform_chain import TransformChain
@@ -57,6 +59,9 @@ def place(plan: Plan, head: Head, xyxy: Floats, shown: int = -1) -> Placed:
     many, source = len(xyxy), ordered(np.nan_to_num(xyxy)).clip(-_FAR, _FAR)
     slices = TransformedBoxes(TransformChain(plan), source, np.zeros(1, np.int64)).slice
     mapping = pass_mappings(plan, slices)
+    picture = training_place(plan) if isinstance(head, Yolo) and not plan.slicing else None
+    if picture is not None:
+        mapping = PointMap.of((picture[2:] - picture[:2]) / plan.source.size.at(0), picture[:2])
     at_model = mapping.boxes(source)
     singles = (at_model if mapping.offset.any() else _in_singles(mapping, source)).astype(np.float32)
     reaches, judged, weak = np.zeros((3, many), dtype=np.bool_)
@@ -64,7 +69,7 @@ def place(plan: Plan, head: Head, xyxy: Floats, shown: int = -1) -> Placed:
     for one, own in ((plan.per_pass, slices >= 0), (pass_of(plan, -1), slices < 0)):
         if not own.any():
             continue
-        content = one.content()[0]
+        content = one.content()[0] if picture is None else picture
         reaches[own] = area(clipped(at_model[own], content)) > 0
         if head.clips or plan.slicing or one.kept_share[0] < 1 - 1e-6:
             at_model[own] = clipped(at_model[own], content)
