@@ -12,7 +12,6 @@ from geomviz.core.words import count, listed, number, percent, size_text
 from geomviz.features.pyramid.result import OtherLibrary, PyramidResult, PyramidSettings
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry import pyramid as rules
-from geomviz.geometry.boxes import sides
 from geomviz.geometry.buffer import ELEMENT_BYTES
 from geomviz.geometry.pyramid import Size
 
@@ -95,7 +94,7 @@ def _nearly_orb(result: PyramidResult) -> Iterator[Finding]:
 
 
 def _boxes(result: PyramidResult) -> Iterator[Finding]:
-    boxes, levels, extents = result.boxes, result.vanish_levels, sides(result.inside)
+    boxes, levels = result.boxes, result.vanish_levels
     least = f"{number(result.settings.min_side)} px"
     if len(never_seen := np.flatnonzero(levels == 0)):
         yield Finding(f"Off the image, or under {least} at level 0: {_named(result, never_seen)}.", "warning")
@@ -103,13 +102,13 @@ def _boxes(result: PyramidResult) -> Iterator[Finding]:
     if len(lost):
         lost = lost[np.argsort(levels[lost], kind="stable")]
         first, level = lost[0], levels[lost[0]]
-        size = "×".join(map(number, extents[first] * result.ratios[level]))
+        size = "×".join(map(number, result.sides_at(level)[first]))
         text = f"“{boxes.name_of(first)}” vanishes at level {level}: it is {size} there, under {least}."
         if len(lost) > 1:
             text += f" By the last level so {'does' if len(lost) == 2 else 'do'} {_named(result, lost[1:])}."
         yield Finding(text, "warning")
     elif not result.sizeless.all() and not len(never_seen):
-        at_last = extents * result.ratios[-1]
+        at_last = result.sides_at(-1)
         row = int(np.where(result.sizeless, np.inf, at_last.min(axis=1)).argmin())
         yield Finding(
             f"No box vanishes. The thinnest, “{boxes.name_of(row)}”, is {size_text(at_last[row])} "

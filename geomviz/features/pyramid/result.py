@@ -118,22 +118,37 @@ class PyramidResult(Result):
 
     @cached_property
     def inside(self) -> Floats:
-        """The part of each box that lies on the image."""
-        return clipped(ordered(np.nan_to_num(self.boxes.xyxy)), (0, 0, *self.photo.size))
+        """The box around the part of each object that lies on the image."""
+        found = clipped(ordered(np.nan_to_num(self.boxes.xyxy)), (0, 0, *self.photo.size))
+        found[self._outlines.rows] = self._outlines.within(self._frames(self._outlines)).hulls
+        return found
+
+    def sides_at(self, level: int) -> Floats:
+        """Each box's width and height there; a rotated box's along its own sides."""
+        found: Floats = sides(self.inside) * self.ratios[level]
+        if len(turned := self._outlines.take(np.flatnonzero(self._outlines.rotated))):
+            found[turned.rows] = turned.own_sides(self._frames(turned), self.ratios[[level]])
+        return found
+
+    @cached_property
+    def _outlines(self) -> Outlines:
+        return Outlines.of(self.boxes)
+
+    def _frames(self, outlines: Outlines) -> Floats:
+        return np.tile([0.0, 0.0, *self.photo.size], (len(outlines), 1))
 
     @cached_property
     def sizeless(self) -> Bools:
         """Points and lines, which no level is too coarse for."""
-        return sizeless(self.boxes, Outlines.of(self.boxes))
+        return sizeless(self.boxes, self._outlines)
 
     @cached_property
     def vanish_levels(self) -> Ints:
         """For each box, the first level at which a side is under `min_side`; past the last if none is."""
-        widths, heights = sides(self.inside).T.copy()
         least = self.settings.min_side * (1 - 1e-9)  # a side of exactly that, give or take float error, stays
         levels = np.full(len(self.boxes), len(self.levels))
-        for level, (x, y) in reversed(list(enumerate(self.ratios))):
-            levels[((widths * x < least) | (heights * y < least)) & ~self.sizeless] = level
+        for level in reversed(range(len(self.levels))):
+            levels[(np.minimum(*self.sides_at(level).T) < least) & ~self.sizeless] = level
         return levels
 
     def answer(self) -> str:
@@ -200,8 +215,7 @@ class PyramidResult(Result):
         return {"Level": levels, "ACL": [size_text(size) for size in self.sizes], **others}
 
     def _box_columns(self) -> Columns:
-        first, levels = sides(self.inside), self.vanish_levels
-        last = first * self.ratios[-1]
+        first, last, levels = self.sides_at(0), self.sides_at(-1), self.vanish_levels
         return {
             "Box": np.arange(1, len(first) + 1),
             "Label": self.boxes.labels,

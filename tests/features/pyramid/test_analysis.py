@@ -4,6 +4,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,3 +78,13 @@ def test_sizes_need_no_imaging_library():
     code = "import sys, geomviz; geomviz.pyramid('99x99').to_dict(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"PIL", "cv2", "matplotlib"} & set(loaded.split())
+
+
+def test_a_shape_vanishes_by_its_own_size():
+    # Both are 6 px thick: 3, 1.5, then 0.75. The boxes around them are over 100 px.
+    thin = gv.Boxes.of(rotated=[(256, 256, 200, 6, np.pi / 4)])
+    corner = gv.Boxes.of(polygons=[[(-194, 0), (6, 200), (-194, 400)]])
+    for boxes in (thin, corner):
+        assert gv.pyramid("512x512", boxes=boxes).result.vanish_levels.tolist() == [3]
+    wedge = gv.Boxes.of(polygons=[[(-400, 0), (100, 200), (-400, 200)]])
+    assert gv.pyramid("512x512", boxes=wedge).result.sides_at(0).tolist() == [[100, 40]]
