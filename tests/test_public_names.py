@@ -94,6 +94,9 @@ def test_mypy_reads_the_library(tmp_path):
         'gv.window("20x10", resizable="input").result.window_changed': True,
         'gv.window("224x224", kernel=7).result.axes': True,
         'gv.crops("64x48", boxes=[{"xyxy": [1, 2, 3, 4]}], to_model=[1, 2]).result.fates.mapped': True,
+        'gv.crops("64x48", to_model=np.zeros(2), to_source=np.arange(4))': True,
+        'gv.diagnose_boxes(np.zeros((1, 4)), image="64x48", truth=np.zeros(4))': True,
+        "gv.boxes(np.zeros((1, 4)), lod=np.arange(2)), gv.layout(np.arange(4))": True,
         "plan: gv.Plan = gv.Recipe.of([gv.rules.Fit(64, 64)]).plan([(1, 1)])": True,
         "version: str = gv.__version__": True,
         "gv.crosp()": False,
@@ -102,7 +105,7 @@ def test_mypy_reads_the_library(tmp_path):
         'gv.window("64x48", kernel=3, preset="3x3-8")': False,
         'gv.BoxFile("a.txt", unit="pixels")': False,
     }
-    (tmp_path / "user.py").write_text("\n".join(["import geomviz as gv", *lines]))
+    (tmp_path / "user.py").write_text("\n".join(["import geomviz as gv, numpy as np", *lines]))
     command = [sys.executable, "-m", "mypy", "--no-error-summary", tmp_path / "user.py"]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     refused = {int(number) - 2 for number in re.findall(r"user.py:(\d+): error", printed)}

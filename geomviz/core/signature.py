@@ -13,6 +13,7 @@ from functools import cache, reduce, wraps
 from operator import or_
 from typing import Annotated, Any, Literal, ParamSpec, TypeAlias, TypeVar, get_args, get_origin
 
+from geomviz.core.arrays import Array
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, PathLike, all_or_nothing, sparing_inputs
 from geomviz.core.settings import Option, Setting, alternatives
@@ -147,7 +148,8 @@ def _takes(parameter: inspect.Parameter, help: str) -> Input | Setting:
     if marks and isinstance(marks[-1], Input):
         return marks[-1]
     plain = get_args(kinds[0])[0] if get_origin(kinds[0]) is Annotated else parameter.annotation
-    # Any sequence is welcome; as a tuple it can be compared with the default, and be a cache's key.
-    frozen = (tuple[*get_args(k), ...] if get_origin(k) is Sequence else k for k in alternatives(plain))  # type: ignore[misc]
+    # Any sequence or array is welcome; as a tuple it can be compared with the default, and be a cache's key.
+    listed = (kind for kind in alternatives(plain) if kind != Array)
+    frozen = (tuple[*get_args(k), ...] if get_origin(k) is Sequence else k for k in listed)  # type: ignore[misc]
     default = None if parameter.default is parameter.empty else parameter.default
     return Setting.of(parameter.name, reduce(or_, frozen), default, help, marks[-1] if marks else Option())

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
+from geomviz.core.arrays import Array
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.files import PathLike, sparing_inputs
 from geomviz.core.limits import MAX_IMAGE_PIXELS
@@ -36,7 +37,7 @@ def boxes(
     im_info: Annotated[
         ImInfo, Option(low=0, high=MAX_IMAGE_PIXELS, prepare=as_printed, check=whole_rows)
     ] = (),
-    lod: Annotated[Sequence[int], Option(low=0, prepare=one_level)] = (),
+    lod: Annotated[Sequence[int] | Array, Option(low=0, prepare=one_level)] = (),
     dtype: Annotated[Literal["float32", "float64"], Option(label="dtype")] = "float32",
     save: FileOut = None,
     save_clipped: FileOut = None,
@@ -81,7 +82,7 @@ def boxes(
     annotations = load_annotations(described(file, names, read, recipe), photo)
     result = clip_boxes(
         annotations,
-        ClipSettings("paddle" if rule == "auto" else rule, im_info, lod, dtype, rule != "auto"),
+        ClipSettings("paddle" if rule == "auto" else rule, im_info, tuple(lod), dtype, rule != "auto"),
         photo,
     )
     wanted = ((save, result.given), (save_clipped, result.clipped))

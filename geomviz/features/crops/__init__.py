@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from geomviz.core.arrays import Array
 from geomviz.core.files import writing
 from geomviz.core.limits import MAX_SLICES
 from geomviz.core.result import Finding
@@ -38,8 +39,8 @@ def crops(
     read: Pairs = None,
     batch: Annotated[str | Sizes, Option(prepare=spelt_sizes, label="In a batch with")] = "",
     view: Literal["canvas", "tiles", "motion"] = "canvas",
-    to_model: Annotated[Sequence[float], Option(check=point_or_box)] = (),
-    to_source: Annotated[Sequence[float], Option(check=point_or_box)] = (),
+    to_model: Annotated[Sequence[float] | Array, Option(check=point_or_box)] = (),
+    to_source: Annotated[Sequence[float] | Array, Option(check=point_or_box)] = (),
     in_slice: Annotated[int | None, Option(low=0, high=MAX_SLICES, label="Slice shown")] = None,
     tensor: FileOut = None,
 ) -> Report[Crops]:
@@ -70,7 +71,7 @@ def crops(
     recipe = load_recipe(model, **(settings or {})).in_batch(parse_sizes(str(batch)))
     recipe = recipe.with_settings(**short_way(recipe.slices, slice, overlap))
     inputs = load_inputs(image, described(boxes, names, read), recipe)
-    result = analyse_crops(inputs, recipe, to_model, to_source, in_slice)
+    result = analyse_crops(inputs, recipe, tuple(to_model), tuple(to_source), in_slice)
     if tensor is not None:
         with writing(tensor) as stream:
             np.save(stream, result.tensor())

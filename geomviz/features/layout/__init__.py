@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal
 
+from geomviz.core.arrays import Array
 from geomviz.core.settings import Option
 from geomviz.core.signature import feature
 from geomviz.features.layout.analysis import MAX_ROW_PADDING, Element, LayoutResult, Show, analyse_layout
@@ -14,7 +15,7 @@ from geomviz.pixels.decode import ImageLike, as_photo
 
 @feature
 def layout(
-    shape: Annotated[str | Sequence[int], Option(high=2**53)],
+    shape: Annotated[str | Sequence[int] | Array, Option(high=2**53)],
     *,
     image: ImageLike | None = None,
     show: Show = "all",
@@ -42,5 +43,6 @@ def layout(
         {'NCHW': 6, 'NHWC': 1}
     """
     photo = None if image is None else as_photo(image)
-    result = analyse_layout(shape, order, type, photo, show, element, row_padding, custom)
+    given = shape if isinstance(shape, str) else tuple(shape)
+    result = analyse_layout(given, order, type, photo, show, element, row_padding, custom)
     return Report(result, partial(layout_scene, result))
