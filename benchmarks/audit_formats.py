@@ -5,9 +5,11 @@ Both sides run in this process, so neither pays for its imports.
 """
 
 import json
+import logging
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -43,8 +45,9 @@ def _ultralytics_scan(folder: Path) -> list[dict[str, Any]]:
     """Its own listing, scan and threads. It finds no cache, and is spared writing one."""
     from unittest.mock import patch
 
-    from ultralytics.data.dataset import YOLODataset
-
+    with redirect_stdout(sys.stderr):  # Its logger keeps the stream that it finds, and ours is for the rows.
+        from ultralytics.data.dataset import YOLODataset
+    logging.getLogger("ultralytics").setLevel(logging.ERROR)
     dataset = YOLODataset.__new__(YOLODataset)  # The constructor would go on to build augmentations.
     vars(dataset).update(
         data={"names": dict(enumerate(label_sets.CLASSES))},
@@ -56,7 +59,7 @@ def _ultralytics_scan(folder: Path) -> list[dict[str, Any]]:
     )
     dataset.im_files = dataset.get_img_files(str(folder / "images/train"))
     dataset.get_label_files()
-    with patch("ultralytics.data.dataset.save_dataset_cache_file"), patch("ultralytics.utils.VERBOSE", False):
+    with patch("ultralytics.data.dataset.save_dataset_cache_file"):
         return dataset.cache_labels(folder / "labels/train.cache")["labels"]
 
 

@@ -25,6 +25,7 @@ from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
     from geomviz.core.arrays import Floats
+    from geomviz.core.signature import Progress
     from geomviz.formats.boxes.raw import Raw
     from geomviz.formats.boxes.written import Part
     from geomviz.formats.models import ModelLike
@@ -68,23 +69,7 @@ class BoxFile:
 
     def raw(self) -> "Raw":
         """The numbers as written, with class names."""
-        from geomviz.formats.boxes.names import find_names, read_names
-        from geomviz.formats.boxes.raw import Raw
-        from geomviz.formats.boxes.read import read_raw
-
-        names = None if self.names is None else read_names(_as_file(self.names), self.reading.encoding)
-        source = self.source
-        if isinstance(source, str) and source.startswith(examples.PREFIX):
-            source = examples.boxes(source)
-        if isinstance(source, Boxes):
-            raw = Raw.of(source)
-        elif isinstance(source, str | os.PathLike) and not _is_inline(source):
-            raw = read_raw(_as_file(source), self.reading)
-            if names is None and raw.reading.format == "yolo" and not raw.declared.names:
-                names = find_names(source, self.reading.encoding)
-        else:
-            raw = read_raw(_content(source), self.reading)
-        return names.applied(raw) if names else raw
+        return raw_of(self)
 
     def content(self) -> File:
         """The source as a file."""
@@ -126,6 +111,29 @@ class Inputs:
     boxes: Boxes
     findings: tuple[Finding, ...]
     """How the image and the boxes were read. A result lists these after its own."""
+
+
+def raw_of(given: BoxFile, *, stream: bool = False, progress: "Progress | None" = None) -> "Raw":
+    """`stream` leaves the polygons of a large COCO file on disk, where it must then stay as it is."""
+    from geomviz.formats.boxes.names import find_names, read_names
+    from geomviz.formats.boxes.on_disk import left_on_disk
+    from geomviz.formats.boxes.raw import Raw
+    from geomviz.formats.boxes.read import read_raw
+
+    names = None if given.names is None else read_names(_as_file(given.names), given.reading.encoding)
+    source = given.source
+    if isinstance(source, str) and source.startswith(examples.PREFIX):
+        source = examples.boxes(source)
+    if isinstance(source, Boxes):
+        raw = Raw.of(source)
+    elif isinstance(source, str | os.PathLike) and not _is_inline(source):
+        large = left_on_disk(os.path.basename(source), source) if stream else None  # noqa: PTH119
+        raw = read_raw(large or _as_file(source), given.reading, progress)
+        if names is None and raw.reading.format == "yolo" and not raw.declared.names:
+            names = find_names(source, given.reading.encoding)
+    else:
+        raw = read_raw(_content(source), given.reading, progress)
+    return names.applied(raw) if names else raw
 
 
 def described(

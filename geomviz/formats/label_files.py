@@ -16,6 +16,7 @@ from geomviz.core.signature import Progress
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.names import Names, find_names
+from geomviz.formats.boxes.on_disk import left_on_disk
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
@@ -64,7 +65,7 @@ def read_labels(
 
     def alone(file: File) -> Raw | Outcome:
         try:
-            return _labels_in(file, index, reading, common if file.name in texts else reading)
+            return _labels_in(file, index, reading, common if file.name in texts else reading, progress)
         except InputError as error:
             return account.unreadable(error)
 
@@ -89,7 +90,7 @@ def counted(task: str, files: Mapping[str, T], progress: Progress | None) -> Ite
 def _loaded(files: Folder, progress: Progress | None) -> Iterator[tuple[str, File | Outcome]]:
     for name, source in counted("Reading labels", files, progress):
         try:
-            yield name, as_file(name, source)
+            yield name, left_on_disk(name, source) or as_file(name, source)
         except InputError as error:
             yield name, account.unreadable(error)
 
@@ -114,12 +115,14 @@ def _read_run(
             yield raw.name, raw
 
 
-def _labels_in(file: File, index: ImageIndex, reading: Reading, common: Reading) -> Raw | Outcome:
+def _labels_in(
+    file: File, index: ImageIndex, reading: Reading, common: Reading, progress: Progress | None
+) -> Raw | Outcome:
     """A file that is named after an image is a label file, whatever else its name or content suggests."""
     outcome = _as_other_file(file)
     if outcome is None or index.has_namesake(file.name):
         try:
-            return _read(file, reading, common)
+            return _read(file, reading, common, progress)
         except InputError:
             if _is_json_without_numbers(file) and not index.has_namesake(file.name):
                 return account.NO_BOXES
@@ -151,10 +154,10 @@ def _is_json_without_numbers(file: File) -> bool:
     return True
 
 
-def _read(file: File, reading: Reading, common: Reading) -> Raw:
+def _read(file: File, reading: Reading, common: Reading, progress: Progress | None) -> Raw:
     """As the common format; failing that, as another that the file clearly is."""
     try:
-        return read_raw(file, common)
+        return read_raw(file, common, progress)
     except InputError:
         if reading.format == "auto" and suffix_of(file.name) == ".txt":
             with suppress(InputError):

@@ -89,7 +89,9 @@ def audit(
     limits = gate_of(fail_on, bool(head))
     target_of(target, bool(head))  # refused before the data set is read
     dataset = load_dataset(annotations, images, names, Reading.of(read or {}), progress)
-    result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), limits, batch_size, head)
+    result = audit_dataset(
+        dataset, recipe, Thresholds(min_side, tolerance), limits, batch_size, head, progress
+    )
     report = report_of(result, view, budgets, target, label)
     for path, make in ((csv, report.boxes_csv), (images_csv, report.images_csv), (html, report.html)):
         if path is not None:

@@ -1,11 +1,12 @@
 """What an audit looks for, and the array expressions that find it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.signature import Progress
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
 from geomviz.geometry.heads.head import Head
@@ -83,6 +84,7 @@ def check_boxes(
     thresholds: Thresholds,
     extents: Extents,
     head: Head | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Mapping[str, Bools], Floats]:
     """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
 
@@ -94,7 +96,7 @@ def check_boxes(
     x1, y1, x2, y2 = annotations.boxes.xyxy.T
     flags["inverted"] = (x2 < x1) | (y2 < y1)
     shorter_sides, chain = np.empty(total), TransformChain(plan)
-    for start in range(0, total, CHUNK):
+    for start in steps("Checking boxes", total, CHUNK, progress):
         part = slice(start, start + CHUNK)
         images = annotations.image_of[part]
         xyxy = np.asfortranarray(extents.xyxy[part])
@@ -103,7 +105,7 @@ def check_boxes(
         for name, failing in found.items():
             flags[name][part] = failing
     doubtful = unsettled(annotations, chain, plan_rows, extents)
-    for start in range(0, len(doubtful), SHAPE_CHUNK):
+    for start in steps("Checking outlines", len(doubtful), SHAPE_CHUNK, progress):
         rows = doubtful[start : start + SHAPE_CHUNK]
         transformed = transformed_shapes(annotations, chain, plan_rows, rows)
         shaped = np.flatnonzero(np.bincount(transformed.boxes.shapes.rows))
@@ -113,6 +115,13 @@ def check_boxes(
         for name, failing in found.items():
             flags[name][rows[shaped]] = failing[shaped]
     return flags, shorter_sides
+
+
+def steps(task: str, total: int, step: int, progress: Progress | None) -> Iterator[int]:
+    for start in range(0, total, step):
+        if progress and total > step:
+            progress(task, start, total)
+        yield start
 
 
 def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: Ints) -> dict[int, list[str]]:

@@ -17,7 +17,7 @@ from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.data_yaml import listed_in_yaml
 from geomviz.formats.dataset import Dataset, read_dataset
-from geomviz.formats.inputs import BoxFile
+from geomviz.formats.inputs import BoxFile, raw_of
 from geomviz.formats.inventory import Inventory
 from geomviz.pixels import examples
 from geomviz.pixels.decode import IMAGE_SUFFIXES
@@ -43,7 +43,7 @@ def load_dataset(
     names, reading = names or given.names, reading.over(given.reading)
     files, only, classes = _collection(given.source), None, None
     if files is None:
-        only = BoxFile(given.source, names, **reading.changed()).raw()
+        only = raw_of(BoxFile(given.source, names, **reading.changed()), stream=True, progress=progress)
         only = only.only(entry_named(only, reading.entry)) if reading.entry else only
         file = (
             os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.files import File
@@ -21,11 +23,13 @@ from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
 from geomviz.formats.boxes.content import Content, first_record
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.merge import stacked_source
 from geomviz.formats.boxes.numerals import parse_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.shapes import ShapeSource
 
 COCO_TERMS = Reading(format="coco", order="xy", form="corner-size", units="pixels", origin=0)
 
@@ -37,7 +41,7 @@ _WRITTEN_AFRESH = {"image_id", "category_id", "category_name", "score", "area", 
 _SAYS_NOTHING = re.compile(rb'0|null|false|""|\[\s*\]|\{\s*\}')
 
 
-class _Annotation(msgspec.Struct, gc=False):
+class Annotation(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id | None = None
     bbox: tuple[float, ...] | None = None
@@ -46,7 +50,7 @@ class _Annotation(msgspec.Struct, gc=False):
     keypoints: msgspec.Raw = ABSENT
 
 
-class _Result(msgspec.Struct, gc=False):
+class Result(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id
     bbox: tuple[float, ...] | None = None
@@ -96,10 +100,10 @@ class Catalogue(msgspec.Struct, kw_only=True):
 
 
 class _Instances(Catalogue):
-    annotations: list[_Annotation]
+    annotations: list[Annotation]
 
 
-_DECODER = msgspec.json.Decoder(_Instances | list[_Result], strict=False)
+DECODER = msgspec.json.Decoder(_Instances | list[Result], strict=False)
 
 
 def without_nan(data: bytes, instead: Callable[[bytes], bytes] = lambda _: b"null") -> bytes:
@@ -116,16 +120,16 @@ def without_nan(data: bytes, instead: Callable[[bytes], bytes] = lambda _: b"nul
     return _UP_TO_NAN.sub(mended, data)
 
 
-def _document(data: bytes | memoryview) -> _Instances | list[_Result]:
+def _document(data: bytes | memoryview) -> _Instances | list[Result]:
     try:
-        return _DECODER.decode(data)
+        return DECODER.decode(data)
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:
-        return _DECODER.decode(without_nan(bytes(data)))
+        return DECODER.decode(without_nan(bytes(data)))
 
 
-def _decoded(content: Content) -> _Instances | list[_Result] | None:
+def _decoded(content: Content) -> _Instances | list[Result] | None:
     """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
     if content.json_bytes is None:
         return None
@@ -202,19 +206,40 @@ def other_fields(text: str) -> list[str]:
     return names
 
 
-def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
-    records: Sequence[_Annotation | _Result]
+class Part(NamedTuple):
+    """Some records, as columns."""
+
+    numbers: Floats
+    """NaN if the record has no box or shape."""
+    scores: Floats
+    category_ids: NDArray[Any]
+    image_ids: NDArray[Any]
+    fifths: Floats | None
+    """Each `bbox`'s fifth number, if any has one."""
+    shapes: ShapeSource | None
+    has_keypoints: bool
+    names: dict[str, str]
+    """What results call their classes."""
+
+
+def _raw(name: str, document: _Instances | list[Result]) -> Raw:
     if isinstance(document, list):
-        records, where, entries = document, "item", {}
-        named = {str(one.category_id): one.category_name for one in document if one.category_name}
-        declared = Declared(named, "some")
-    else:
-        records, where, entries = document.annotations, "annotation", document.entries()
-        declared = document.declared()
-    boxes, fifths = _boxes(name, where, records, isinstance(document, list))
-    if not isinstance(document, list):
-        boxes = replace(boxes, keypoint_names=document.keypoint_names())
-    image_ids, image_of = _distinct(records, "image_id")
+        return catalogued(name, None, [part_of(name, document, True)])
+    return catalogued(name, document, [part_of(name, document.annotations, False)])
+
+
+def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw:
+    """With the classes and images named. Results have no catalogue. It empties `parts`, to save memory."""
+    named = {key: label for part in parts for key, label in part.names.items()}
+    shapes = stacked_source([part.shapes for part in parts], [len(part.scores) for part in parts])
+    fifths, only_polygons = parts[0].fifths, not any(part.has_keypoints for part in parts)
+    numbers, scores, classes, image_of = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
+    parts.clear()
+    (category_ids, classes), (image_ids, image_of) = _distinct(classes), _distinct(image_of)
+    total, joints = len(numbers), catalogue.keypoint_names() if catalogue else {}
+    boxes = Boxes(numbers, classes, (*category_ids,), scores, shapes, np.arange(total), joints, only_polygons)
+    entries = catalogue.entries() if catalogue else {}
+    declared = catalogue.declared() if catalogue else Declared(named, "some")
     index = {key: row for row, key in enumerate(entries)}
     image_of = indices(image_ids, index)[image_of]
     if not (boxed := ~np.isnan(boxes.xyxy[:, 0])).all():
@@ -233,20 +258,14 @@ def _raw(name: str, document: _Instances | list[_Result]) -> Raw:
         declared=declared,
         name=name,
         outlined=np.zeros(len(boxes), dtype=np.bool_),
-        skipped={"annotation": len(records) - len(boxes)} if len(records) > len(boxes) else {},
+        skipped={"annotation": total - len(boxes)} if total > len(boxes) else {},
         angles=fifths,
         image_ids=tuple(index) or ("",),
     )
 
 
-def _boxes(
-    name: str, where: str, records: Sequence[_Annotation | _Result], are_results: bool
-) -> tuple[Boxes, Floats | None]:
-    """A row for each record, named by its category id. It is NaN if the record has no box or shape.
-
-    With them comes each `bbox`'s fifth number, if any has one.
-    """
-    shapes = CocoShapes(_column(records, "segmentation"), _column(records, "keypoints"), are_results)
+def part_of(name: str, records: Sequence[Annotation | Result], are_results: bool) -> Part:
+    shapes, where = shapes_of(records, are_results), "item" if are_results else "annotation"
     given = list(map(attrgetter("bbox"), records))
     fours = list(filter(None, given))
     lengths, fifths = set(map(len, fours)), None
@@ -264,30 +283,40 @@ def _boxes(
     if len(fours) < len(given):
         has_box, boxed, numbers = np.array(list(map(bool, given))), numbers, np.empty((len(given), 4))
         numbers[has_box], numbers[~has_box] = boxed, shapes.boxes(np.flatnonzero(~has_box))
-    category_ids, classes = _distinct(records, "category_id")
     values = list(map(attrgetter("score"), records))
     scores = (
         np.full(len(values), np.nan) if values.count(None) == len(values) else np.array(values, np.float64)
     )
     source = shapes if shapes.segmentations or shapes.keypoints else None
-    places, only_polygons = np.arange(len(records)), not shapes.keypoints
-    boxes = Boxes(numbers, classes, tuple(category_ids), scores, source, places, only_polygons=only_polygons)
-    return boxes, fifths
+    named = (one for one in records if isinstance(one, Result)) if are_results else ()
+    names = {str(one.category_id): one.category_name for one in named if one.category_name}
+    ids = _ids(records, "category_id"), _ids(records, "image_id")
+    return Part(numbers, scores, *ids, fifths, source, bool(shapes.keypoints), names)
 
 
-def _column(records: Sequence[_Annotation | _Result], field: str) -> list[msgspec.Raw]:
+def shapes_of(records: Sequence[Annotation | Result], are_results: bool) -> CocoShapes:
+    return CocoShapes(_column(records, "segmentation"), _column(records, "keypoints"), are_results)
+
+
+def _column(records: Sequence[Annotation | Result], field: str) -> list[msgspec.Raw]:
     """Empty if no record has more than an empty list there."""
     column = list(map(attrgetter(field), records))
     return column if any(map(len(ABSENT).__lt__, map(len, column))) else []
 
 
-def _distinct(shapes: Iterable[_Annotation | _Result], field: str) -> tuple[list[str], Ints]:
-    """The different ids in a field, as text, and each shape's place among them."""
-    ids = list(map(attrgetter(field), shapes))
+def _ids(records: Sequence[Annotation | Result], field: str) -> NDArray[Any]:
+    ids = list(map(attrgetter(field), records))
     if set(map(type, ids)) == {int}:
         with suppress(OverflowError):
-            numbers, places = np.unique(np.fromiter(ids, np.int64, len(ids)), return_inverse=True)
-            return list(map(str, numbers.tolist())), places
+            return np.fromiter(ids, np.int64, len(ids))
+    return np.fromiter(map(dict[Any, Any]().setdefault, ids, ids), object, len(ids))  # one copy of each
+
+
+def _distinct(ids: NDArray[Any]) -> tuple[list[str], Ints]:
+    """The different ids, as text, and each one's place among them."""
+    if ids.dtype == np.int64:
+        numbers, places = np.unique(ids, return_inverse=True)
+        return list(map(str, numbers.tolist())), places
     index: dict[Id | None, int] = {}
-    places = indices(ids, index)
+    places = indices(ids.tolist(), index)
     return ["" if key is None else str(key) for key in index], places

@@ -13,8 +13,10 @@ import msgspec
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import NOT_WESTERN, File, UnknownEncoding
 from geomviz.core.result import Finding
+from geomviz.core.signature import Progress
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, Literal, literals
 from geomviz.formats.boxes.numerals import NUMBER
+from geomviz.formats.boxes.on_disk import size_of
 from geomviz.formats.boxes.reading import Undecided
 
 if TYPE_CHECKING:
@@ -53,11 +55,12 @@ class Line(NamedTuple):
 
 
 class Content:
-    def __init__(self, file: File, encoding: str = "") -> None:
+    def __init__(self, file: File, encoding: str = "", progress: Progress | None = None) -> None:
         declared = _DECLARED.match(file.data)
         named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else ""
         self.file, self.name, self.encoding = file, file.name, encoding or named
         self._parsed: dict[object, Any] = {}
+        self._progress = progress
 
     def parsed(self, parse: Callable[["Content"], T]) -> T:
         """A format's own view, kept from its claim for its reading."""
@@ -90,6 +93,12 @@ class Content:
         if len(self.file.data) > _PIECE and self._is_utf8:
             return _decoded(self.file.data)
         return (self.text[start : start + _PIECE] for start in range(0, len(self.text), _PIECE))
+
+    def _told(self) -> Iterator[str]:
+        """The pieces, with progress."""
+        for number, piece in enumerate(self._pieces()):
+            tell(self._progress, self.file, number * _PIECE)
+            yield piece
 
     def _which_encoding(self) -> Undecided:
         data, words = self.file.data, {}
@@ -156,6 +165,7 @@ class Content:
             decoder = msgspec.json.Decoder(list[kind], strict=False)  # type: ignore[valid-type]
             step = 1 + _PIECE * len(items) // len(data)
             for start in range(0, len(items), step):
+                tell(self._progress, self.file, start * len(data) // len(items))
                 yield decoder.decode(b"[%b]" % b",".join(items[start : start + step]))
             return
         lines, whole = msgspec.json.Decoder(kind, strict=False), self.file.data
@@ -164,6 +174,7 @@ class Content:
             raise msgspec.DecodeError("one value")
         while start < len(whole):
             end = whole.find(b"\n{", start + _PIECE) + 1 or len(whole)
+            tell(self._progress, self.file, start)
             yield lines.decode_lines(memoryview(whole)[start:end])
             start = end
 
@@ -217,7 +228,7 @@ class Content:
         builder, begun = TreeBuilder(), False
         above, parser = builder.start("", {}), XMLParser(target=builder)
         try:
-            for piece in self._pieces():
+            for piece in self._told():
                 if len(above) and len(root := above[0]) > 1:  # The last child may be unfinished.
                     batch = root.makeelement(root.tag, root.attrib)
                     batch.text, batch[:], root[:] = root.text, root[:-1], root[-1:]
@@ -250,6 +261,12 @@ class Content:
     def mostly(self, fits: Callable[[list[str]], object]) -> bool:
         """Whether half of the first lines fit, so that a faulty line is refused by its own format."""
         return most(fits, self.sample)
+
+
+def tell(progress: Progress | None, file: File, done: int) -> None:
+    """That so many bytes have been read."""
+    if progress and (total := size_of(file) // 10**6):
+        progress(f"Reading {file.name} (MB)", min(done // 10**6, total), total)
 
 
 def _decoded(data: bytes) -> Iterator[str]:

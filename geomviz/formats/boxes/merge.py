@@ -72,14 +72,18 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     index: dict[str, int] = {}
     classes = np.concatenate([indices(part.names, index)[part.classes] for part in parts])
     xyxy, scores = np.vstack([part.xyxy for part in parts]), np.hstack([part.scores for part in parts])
-    sources, starts = [part.shape_source for part in parts], np.cumsum([0, *map(len, parts)])
-    shapes = partial(_stacked_shapes, sources, starts) if any(sources) else None
+    shapes = stacked_source([part.shape_source for part in parts], list(map(len, parts)))
     records = [np.full(len(part), -1) if part.records is None else part.records for part in parts]
     read = any(part.records is not None for part in parts)
     places = np.concatenate(records) if read else None
     keypoint_names = {label: names for part in parts for label, names in part.keypoint_names.items()}
     only_polygons = all(part.only_polygons for part in parts if part.shape_source)
     return Boxes(xyxy, classes, tuple(index), scores, shapes, places, keypoint_names, only_polygons)
+
+
+def stacked_source(sources: Sequence[ShapeSource | None], totals: Sequence[int]) -> ShapeSource | None:
+    """Of parts that follow each other, and have so many rows each."""
+    return partial(_stacked_shapes, sources, np.cumsum([0, *totals])) if any(sources) else None
 
 
 def _stacked_shapes(sources: Sequence[ShapeSource | None], starts: Ints, rows: Ints) -> Shapes:

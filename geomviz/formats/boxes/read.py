@@ -8,23 +8,31 @@ import numpy as np
 
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.files import File
+from geomviz.core.signature import Progress
 from geomviz.core.words import listed
+from geomviz.formats.boxes.coco_streamed import read_streamed
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.described import read_described
 from geomviz.formats.boxes.generic import read_generic
 from geomviz.formats.boxes.known import FORMATS, reader_of
+from geomviz.formats.boxes.on_disk import OnDisk
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Format, Reading, Undecided
 
 
-def read_raw(file: File, reading: Reading = AUTO) -> Raw:
+def read_raw(file: File, reading: Reading = AUTO, progress: Progress | None = None) -> Raw:
     """The file's numbers as written."""
+    may_be_coco = reading.format in ("auto", "coco") and not reading.columns
+    if may_be_coco and (streamed := read_streamed(file, progress)):
+        return streamed
+    if isinstance(file, OnDisk):
+        file = File(file.name, file.data)
     if file.data.startswith(b"PK\3\4"):
         from geomviz.formats.boxes.archive import read_archive
 
         return read_archive(file, reading, read_raw)
     try:
-        raw = _read(content := Content(file, reading.encoding), reading)
+        raw = _read(content := Content(file, reading.encoding, progress), reading)
     except msgspec.ValidationError as error:
         raise InputError(
             f"{file.name} has a faulty field: {error}. Mend it. If the file only resembles a known format, "

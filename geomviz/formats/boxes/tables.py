@@ -199,6 +199,7 @@ class _Columns:
                 )
                 parts.append((self._numbers(lines, columns), indices(label, labels), indices(image, images)))
         numbers, classes, image_of = (np.concatenate(part) for part in zip(*parts, strict=True))
+        del parts
         if _has_totals(numbers[:, :4], [*labels, *images]):
             numbers[-1, :-1] = np.nan
         image_names: dict[str, int] = {}

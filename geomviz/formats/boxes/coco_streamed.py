@@ -1,0 +1,133 @@
+"""A long COCO file, read a stretch at a time. Its polygons stay in the file until they are asked for."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from geomviz.core.arrays import Ints
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.core.signature import Progress
+from geomviz.formats.boxes import coco
+from geomviz.formats.boxes.content import NOT_JSON, tell
+from geomviz.formats.boxes.on_disk import bytes_of, size_of
+from geomviz.formats.boxes.raw import Raw
+from geomviz.geometry.shapes import Shapes
+
+STRETCH = 2**19
+_FEWEST_STRETCHES = 8
+_MOST_GUESSES = 64
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\[)|\{(?!.*\n\{))", re.DOTALL)
+"""Not that of JSON Lines."""
+_LIST = re.compile(rb'"annotations"\s*:\s*\[')
+_BETWEEN = re.compile(rb"\}\s*(,)\s*\{")
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+_STAND_IN = "the records were here"
+_DECODERS: dict[bool, "msgspec.json.Decoder[list[Any]]"] = {
+    False: msgspec.json.Decoder(list[coco.Annotation], strict=False),
+    True: msgspec.json.Decoder(list[coco.Result], strict=False),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Stretch:
+    """A `ShapeSource`."""
+
+    file: File
+    bounds: Ints
+    """Where each record starts, or only the first; then one past the end of the last."""
+    are_results: bool
+
+    def __call__(self, rows: Ints) -> Shapes:
+        decode, bounds = _DECODERS[self.are_results].decode, self.bounds
+        if len(bounds) == 2:
+            records = decode(b"[%b]" % bytes_of(self.file, bounds[0], bounds[1] - 1))
+            wanted = [records[row] for row in rows.tolist()]
+        else:
+            text = bytes_of(self.file, first := bounds[rows.min()], bounds[rows.max() + 1] - 1)
+            spans = map(slice, (bounds[rows] - first).tolist(), (bounds[rows + 1] - first - 1).tolist())
+            wanted = decode(b"[%b]" % b",".join([text[span].rstrip(b", \t\r\n") for span in spans]))
+        return coco.shapes_of(wanted, self.are_results)(np.arange(len(rows)))
+
+
+def read_streamed(file: File, progress: Progress | None = None) -> Raw | None:
+    """None for a short file, or one that is not flawless COCO with upright boxes: that is read whole."""
+    if size_of(file) >= _FEWEST_STRETCHES * STRETCH:
+        with suppress(*NOT_JSON, InputError, RecursionError):
+            return _read(file, progress)
+    return None
+
+
+def _read(file: File, progress: Progress | None) -> Raw | None:
+    opening = _OPENING.match(bytes_of(file, 0, 2**16))
+    if not opening or not (first := opening.end() if opening[1] else _start_of_list(file)):
+        return None
+    are_results, parts, end = bool(opening[1]), list[coco.Part](), first
+    for start, text, records in _stretches(file, first, are_results):
+        part, end = coco.part_of(file.name, records, are_results), start + len(text)
+        if part.fifths is not None:
+            return None
+        shapes = part.shapes and _Stretch(file, start + _bounds(text, len(records)), are_results)
+        parts.append(part._replace(shapes=shapes))
+        tell(progress, file, end)
+    # The stand-in must come out as the only record, or the list was another of that name.
+    stand_in = msgspec.json.encode({"image_id": _STAND_IN, "category_id": 0})
+    rest = coco.DECODER.decode(
+        bytes_of(file, 0, first).removeprefix(b"\xef\xbb\xbf") + stand_in + bytes_of(file, end, size_of(file))
+    )
+    if [one.image_id for one in (rest if isinstance(rest, list) else rest.annotations)] != [_STAND_IN]:
+        return None
+    raw = coco.catalogued(file.name, None if isinstance(rest, list) else rest, parts)
+    return replace(raw, files=(file,)) if len(raw.boxes) else None
+
+
+def _start_of_list(file: File) -> int:
+    """0 if there is none."""
+    for start in range(0, size_of(file), STRETCH):
+        text = bytes_of(file, start, start + STRETCH + 1024)
+        if b'"annotations"' in text and (match := _LIST.search(text)):
+            return start + match.end()
+    return 0
+
+
+def _stretches(file: File, start: int, are_results: bool) -> Iterator[tuple[int, memoryview, list[Any]]]:
+    """Of the list whose first record is at `start`: where each stretch starts, its text and its records.
+
+    A cut is guessed, and is right if what precedes it decodes. The last ends at the closing bracket.
+    """
+    decode, reach, guesses, past = _DECODERS[are_results].decode, STRETCH + STRETCH // 8, 0, STRETCH
+    while guesses < _MOST_GUESSES:
+        text = bytes_of(file, start, start + reach)
+        between = _BETWEEN.search(text, past)
+        if not between and len(text) == reach:  # a long record
+            reach, guesses = 2 * reach, guesses + _MOST_GUESSES // 8
+            continue
+        own = memoryview(text)[: between.start(1) if between else None]
+        try:
+            records = decode(b"".join((b"[", own, b"]")))
+        except msgspec.DecodeError as error:
+            if trailing := _TRAILING.search(str(error)):
+                own = own[: text.rindex(b"]", 0, int(trailing[1]) - 2)]
+                yield start, own, decode(b"".join((b"[", own, b"]")))
+                return
+            if not between or isinstance(error, msgspec.ValidationError):
+                raise
+            guesses, past = guesses + 1, between.end()
+        else:
+            yield start, own, records
+            start, guesses, past = start + len(own) + 1, 0, STRETCH
+    raise msgspec.DecodeError("no end of a record was found")
+
+
+def _bounds(text: memoryview, total: int) -> Ints:
+    """A record opens with a brace that follows no colon. If no other brace does, these are the records."""
+    codes = np.frombuffer(text, np.uint8)
+    braces = np.flatnonzero(codes == ord("{"))
+    before, before_that = (codes.take(braces - back, mode="clip") for back in (1, 2))
+    starts = braces[np.where(before == ord(" "), before_that, before) != ord(":")]
+    return np.append(starts if len(starts) == total else 0, len(text) + 1)

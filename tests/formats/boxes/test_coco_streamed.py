@@ -1,0 +1,110 @@
+import json
+import pickle
+import random
+
+import pytest
+
+from geomviz import BoxFile
+from geomviz.core.errors import InputError
+from geomviz.core.files import File
+from geomviz.features.audit.sources import load_dataset
+from geomviz.formats.boxes import coco_streamed, on_disk
+from geomviz.formats.boxes.read import read_raw
+from geomviz.formats.inputs import raw_of
+from tests.formats.boxes.alike_raws import outcome
+
+RECORDS = [
+    {
+        "image_id": n % 3,
+        "parts": [{"note": "},{"}, {}],
+        "category_id": 7 - n % 2,
+        "bbox": [n, 1, 4, 5],
+        "segmentation": [[n, 1, n + 4, 1, n, 6]] if n > 20 else [],
+    }
+    for n in range(60)
+]
+CATALOGUE = {
+    "images": [{"id": n, "file_name": f"{n}.jpg", "width": 99, "height": 9} for n in range(3)],
+    "categories": [{"id": 6, "name": "6"}, {"id": 7, "name": "7"}],
+}
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    monkeypatch.setattr(on_disk, "LEFT_ON_DISK", 1)
+    monkeypatch.setattr(coco_streamed, "STRETCH", 500)
+    return tmp_path / "instances.json"
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "document", [{"annotations": RECORDS} | CATALOGUE, CATALOGUE | {"annotations": RECORDS}, RECORDS]
+)
+def test_it_gives_every_box_and_polygon(path, document, indent):
+    path.write_text(json.dumps(document, indent=indent))
+    raw = pickle.loads(pickle.dumps(coco_streamed.read_streamed(on_disk.OnDisk(path.name, path))))
+    assert raw.boxes.xyxy.tolist() == [record["bbox"] for record in RECORDS]
+    assert (raw.boxes.labels, raw.image_of.tolist()) == (["7", "6"] * 30, [0, 1, 2] * 20)
+    assert raw.boxes.shapes.rows.tolist() == list(range(21, 60))
+    assert raw.boxes.shapes.xy.ravel().tolist() == [n for one in RECORDS[21:] for n in one["segmentation"][0]]
+    assert raw.files[0].data == path.read_bytes()
+
+
+def test_a_list_of_that_name_further_in_is_not_taken_for_it(path):
+    path.write_text(json.dumps({"info": {"annotations": RECORDS[:1]}, "annotations": RECORDS} | CATALOGUE))
+    assert len(raw_of(BoxFile(path), stream=True).boxes) == 60
+
+
+def test_a_fault_is_named_by_its_place_in_the_whole_file(path):
+    path.write_text(json.dumps({"annotations": RECORDS} | CATALOGUE).replace("[50, 1, 4, 5]", "[1, 4, 5]"))
+    with pytest.raises(InputError, match="annotation 51: bbox is not"):
+        raw_of(BoxFile(path), stream=True)
+
+
+def test_polygons_are_not_taken_from_a_file_that_has_changed(path):
+    path.write_text(json.dumps(RECORDS))
+    boxes = raw_of(BoxFile(path), stream=True).boxes
+    path.write_text(json.dumps(RECORDS[1:]))
+    with pytest.raises(InputError, match="has changed"):
+        _ = boxes.shapes
+
+
+def test_a_folder_leaves_its_large_file_on_disk_too(path):
+    path.write_text(json.dumps({"annotations": RECORDS} | CATALOGUE))
+    boxes = load_dataset(path.parent).annotations.boxes
+    path.write_text("{}")
+    with pytest.raises(InputError, match="has changed"):
+        _ = boxes.shapes
+
+
+ODDITIES = [
+    {"segmentation": {"size": [4, 4], "counts": [5, 2, 9]}, "bbox": None},
+    {"segmentation": [[1, 1, 5, 1, 5, 5]], "bbox": []},
+    {"segmentation": [[1, 2, 3, 4, 5, 6] * 90]},
+    {"keypoints": [1, 2, 2, 0, 0, 0]},
+    {"bbox": None},
+    {"image_id": "x"},
+    {"image_id": 2**70},
+    {"category_id": "6"},
+    {"category_name": "cup", "score": 0.5},
+    {"note": "a: { }, {"},
+    {"parts": [{}, {"a": {}}]},
+]
+FAULTS = [{"bbox": [1, 2, 3]}, {"bbox": [1, 2, 3, 4, 5]}, {"bbox": [1e30, 1, 1, 1]}, {"score": float("nan")}]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_stretches_give_what_the_whole_file_does(seed, monkeypatch):
+    draw = random.Random(seed)
+    odd = [*draw.sample(ODDITIES, 4), *[{}] * 12]
+    records = [{key: one[key] for key in one if key != "parts"} | draw.choice(odd) for one in RECORDS]
+    records[draw.randrange(60)] |= {} if seed % 4 else draw.choice(FAULTS)
+    document = draw.choice(
+        [{"annotations": records} | CATALOGUE, CATALOGUE | {"annotations": records}, records]
+    )
+    layout = draw.choice([{}, {"indent": "\t"}, {"separators": (",", ":")}, {"separators": (" , ", " :  ")}])
+    file = File("a.json", json.dumps(document, sort_keys=draw.random() < 0.5, **layout).encode())
+    whole = outcome(lambda: read_raw(file))
+    monkeypatch.setattr(coco_streamed, "STRETCH", draw.randrange(200, 500))
+    assert outcome(lambda: read_raw(file)) == whole
+    assert coco_streamed.read_streamed(file) or not seed % 4
