@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from geomviz.geometry.rules.budgets import *
 from geomviz.geometry.rules.draft import Rule as Rule
 from geomviz.geometry.rules.draft import document_arguments
+from geomviz.geometry.rules.edges import *
 from geomviz.geometry.rules.grids import *
 from geomviz.geometry.rules.hd import *
 from geomviz.geometry.rules.limits import *
@@ -22,6 +23,7 @@ from geomviz.geometry.rules.sides import *
 from geomviz.geometry.rules.slices import OverlappingTiles as OverlappingTiles
 from geomviz.geometry.rules.tiles import *
 from geomviz.geometry.rules.tokens import *
+from geomviz.geometry.rules.turns import *
 from geomviz.geometry.rules.windows import *
 from geomviz.pixels.output import Output as Output
 

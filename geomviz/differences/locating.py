@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.differences.matching import TURNS, WORST_MISFIT, Plane, find_placement
-from geomviz.geometry.disagreement import main_placement
+from geomviz.geometry.placement import main_placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Pair, Resampler
 from geomviz.measuring.axis import MeasuredAxis, Window

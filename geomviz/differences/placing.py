@@ -11,7 +11,8 @@ from geomviz.differences.aspects import overview_text
 from geomviz.differences.difference import StepName
 from geomviz.differences.resizing import resize_text
 from geomviz.differences.rounding import Elsewhere
-from geomviz.geometry.disagreement import Placement, Verdict, main_placement, verdicts
+from geomviz.geometry.disagreement import Verdict, verdicts
+from geomviz.geometry.placement import Placement, main_placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview, main_view, route
 from geomviz.geometry.stages import PadOrCrop, Resize

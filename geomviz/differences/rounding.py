@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomviz.core.words import number
-from geomviz.geometry.disagreement import main_placement
+from geomviz.geometry.placement import main_placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view
 

@@ -226,6 +226,11 @@ def as_numbers(values: ArrayLike, what: str) -> Floats:
         raise InputError(f"{what} must be numbers, in rows of equal length.") from error
 
 
+def frames(sizes: Ints) -> Floats:
+    """For each width and height, the rectangle of that size at the origin."""
+    return np.hstack([np.zeros(sizes.shape), sizes])
+
+
 def ordered(xyxy: Floats) -> Floats:
     """The same rectangles with x1 <= x2 and y1 <= y2."""
     first, second = xyxy[..., :2], xyxy[..., 2:]

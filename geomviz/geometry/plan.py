@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Step
-from geomviz.geometry.boxes import area, clipped
+from geomviz.geometry.boxes import area, clipped, frames
 from geomviz.geometry.coordinates import mapped
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.stages import Fill, Formula, PadOrCrop, Pair, Resize, Split, Stage
@@ -252,9 +252,9 @@ class Plan:
             >>> gv.load_recipe("yolo").plan_one((1280, 640)).content().tolist()
             [[0.0, 160.0, 640.0, 480.0]]
         """
-        rectangle = _frame(self.source)
+        rectangle = frames(self.source.size.stacked())
         for step in (stage or self.canvas).lineage():
-            rectangle = clipped(step.from_parent.boxes(rectangle), _frame(step))
+            rectangle = clipped(step.from_parent.boxes(rectangle), frames(step.size.stacked()))
         return np.round(rectangle, 6)
 
     def kept(self) -> Floats:
@@ -347,8 +347,3 @@ class Plan:
             if stage in used
             for title, formula in (*stage.decisions, (stage.title, stage.formula))
         ] + tokens
-
-
-def _frame(stage: Stage) -> Floats:
-    size = stage.size.stacked()
-    return np.hstack([np.zeros(size.shape), size])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Ints
-from geomviz.geometry.boxes import area
+from geomviz.geometry.boxes import area, frames
 from geomviz.geometry.overlaps import SLACK, Overlaps
 from geomviz.geometry.plan import Plan
 
@@ -28,7 +28,7 @@ class TransformChain:
         if plan.slicing and self.each:
             self.to_canvas, self.has_picture = self.each.to_canvas, self.each.has_picture
             self.kept_whole = self.kept * plan.slicing.with_whole[:, None]
-            slices = self.each.kept + np.hstack([0 * self.last, self.last])
+            slices = self.each.kept + frames(self.last)
             both = np.hstack([np.minimum(slices, self.kept)[:, :2], np.maximum(slices, self.kept)[:, 2:]])
             self.kept = np.where(plan.slicing.with_whole[:, None], both, slices)
             self.crops_slices = bool((area(self.each.kept) < self.tile.prod(axis=1) * (1 - SLACK)).any())

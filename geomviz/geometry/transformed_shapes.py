@@ -7,7 +7,7 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry import keypoints
-from geomviz.geometry.boxes import Boxes, area, clipped, sides
+from geomviz.geometry.boxes import Boxes, area, clipped, frames, sides
 from geomviz.geometry.outlines import Outlines, Remains, sizeless
 from geomviz.geometry.overlaps import SLACK
 from geomviz.geometry.plan import Plan
@@ -117,8 +117,7 @@ class TransformedShapes(TransformedBoxes):
 
     @cached_property
     def _frames(self) -> Floats:
-        sizes = self.chain.plan.source.size.stacked()[self._plan_rows]
-        return np.hstack([np.zeros(sizes.shape), sizes])
+        return frames(self.chain.plan.source.size.stacked()[self._plan_rows])
 
     def _within(self, bounds: Floats) -> Remains:
         found = super()._within(bounds)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
-from geomviz.geometry.boxes import clipped, sides
+from geomviz.geometry.boxes import clipped, frames, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Pair, Resize, Stage
@@ -92,6 +92,13 @@ def passes(plan: Plan, row: int = 0) -> list[tuple[Plan, int]]:
     return [(plan.slicing.each, int(plan.grid[row].prod())), *whole]
 
 
+def pass_of(plan: Plan, slice: int = -1) -> Plan:
+    """From the source, the plan of one slice, or for -1 of the whole image. Without slices, `plan`."""
+    if not plan.slicing:
+        return plan
+    return plan.slice(slice) if slice >= 0 else plan.slicing.whole
+
+
 def pass_plans(plan: Plan) -> list[Plan]:
     """Of a plan of one size: a plan from the source for each time that the model runs."""
     if not plan.slicing:
@@ -114,6 +121,6 @@ def _tiles(plan: Plan, row: int) -> list[View]:
     resized, start = last.of_tiles(cut, ends) if isinstance(last, Resize) else (ends, 0)
     to_tile = PointMap.of(resized / cut, -rectangles[:, :2] * (resized / cut) - start)
     mappings = plan.mapping(plan.uncut).take([row]).then(to_tile)
-    contents = clipped(to_tile.boxes(plan.content(plan.uncut)[row]), np.hstack([0 * ends, ends]))
+    contents = clipped(to_tile.boxes(plan.content(plan.uncut)[row]), frames(ends))
     columns = int(plan.grid[row, 1])
     return [View(divmod(n, columns), size, mappings.take([n]), contents[n]) for n, size in enumerate(sizes)]

@@ -83,8 +83,7 @@ class Backend:
         """The backends share out an odd margin differently, where a centre crop has to pad."""
         if not self.levels or self._fast_rules() == self.recipe.rules:
             return False
-        plans = (recipe.plan_image(photo) for recipe in (self.recipe, self.on_torchvision()))
-        own, other = (plan.slicing.each if plan.slicing else plan for plan in plans)
+        own, other = (recipe.plan_image(photo).per_pass for recipe in (self.recipe, self.on_torchvision()))
         return not np.array_equal(own.to_model([0, 0]), other.to_model([0, 0]))
 
     def _in_values(self, levels: float) -> str:

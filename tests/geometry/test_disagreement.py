@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from geomviz.geometry.disagreement import Placement, Verdict, verdicts
-from geomviz.geometry.rules.resizes import QuarterTurn, Stretch
+from geomviz.geometry.disagreement import Verdict, verdicts
+from geomviz.geometry.placement import Placement
+from geomviz.geometry.rules.resizes import Stretch
+from geomviz.geometry.rules.turns import QuarterTurn
 from geomviz.geometry.rules.windows import CentreCrop, Pad
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe

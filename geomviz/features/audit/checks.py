@@ -8,7 +8,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.signature import Progress
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
+from geomviz.geometry.boxes import Boxes, clipped, frames, ordered, sides
 from geomviz.geometry.heads.head import Head
 from geomviz.geometry.outlines import Outlines, solid_hulls
 from geomviz.geometry.plan import Plan
@@ -176,7 +176,7 @@ def _on_no_level(boxes: TransformedBoxes, measured: Bools, head: Head | None) ->
 
     def misses(plan: Plan, xyxy: Floats, rows: Ints) -> Bools:
         canvases = by_column(plan.canvas.size.stacked(), rows)
-        on_canvas = clipped(xyxy, np.hstack([0.0 * canvases, canvases]))
+        on_canvas = clipped(xyxy, frames(canvases))
         return ~head.takes(on_canvas.astype(np.float32), canvases)
 
     plan = boxes.chain.plan

@@ -17,6 +17,7 @@ from geomviz.formats.folders import as_image
 from geomviz.geometry.boxes import clipped, ordered, sides
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transform_chain import TransformChain
+from geomviz.geometry.views import pass_of
 from geomviz.pixels.decode import as_photo
 from geomviz.pixels.photo import Photo, shrunk
 
@@ -114,7 +115,7 @@ def _of_image(result: Audited, image: int, rows: Ints) -> Iterator[ShownBox]:
     slices = transformed_shapes(annotations, TransformChain(plan), 0 * result.plan_rows, rows).slice
     canvases: dict[int, Image] = {}
     for row, index in zip(rows.tolist(), slices.tolist(), strict=True):
-        own = plan.slice(index) if index >= 0 else plan.slicing.whole if plan.slicing else plan
+        own = pass_of(plan, index)
         source, model = _cutouts(ordered(annotations.boxes.xyxy[[row]])[0], own)
         if photo:
             source = source.cut_from(photo.image())

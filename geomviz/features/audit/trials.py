@@ -21,6 +21,7 @@ from geomviz.geometry.outlines import Remains
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes
+from geomviz.geometry.views import pass_of
 from geomviz.recipes.recipe import Recipe
 
 BITS = {name: 1 << place for place, name in enumerate((*BY_SETTING, "refused"))}
@@ -100,10 +101,9 @@ def _is_sensible(choice: Choice, plan: Plan, plan_rows: Ints, result: Audited) -
     """Not a mere thumbnail, and not an enlargement that is too slight to matter or too great to pay for."""
     if not (accepted := result.sized & ~plan.refused[plan_rows]).any():
         return False
-    whole = result.plan.slicing.whole if result.plan.slicing else result.plan
     pixels, now = (
         pixel_counts(plan, result.recipe.output)[plan_rows[accepted]].mean(),
-        pixel_counts(whole, result.recipe.output)[result.plan_rows[accepted]].mean(),
+        pixel_counts(pass_of(result.plan), result.recipe.output)[result.plan_rows[accepted]].mean(),
     )
     if choice.kind == "floor":
         return bool(1.2 * now < pixels < 10 * now)

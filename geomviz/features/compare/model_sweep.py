@@ -13,7 +13,7 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, percent, size_text
 from geomviz.differences.aspects import name_of
 from geomviz.features.compare.sizes import Size, SizeRange
-from geomviz.geometry.disagreement import Placement, main_placement
+from geomviz.geometry.placement import Placement, main_placement
 from geomviz.geometry.plan import Plan
 from geomviz.recipes.recipe import Recipe
 

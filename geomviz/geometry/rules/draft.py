@@ -26,6 +26,7 @@ _MAX_STAGE_SIDE = 2**31 - 1
 T = TypeVar("T")
 Wording = str | Either
 """Its `{name}` gaps take the values given with it, or else the settings of the rule."""
+UNCHANGED = "{before} is left as it is."
 
 
 def length(default: T, help: str, *, advanced: bool = False) -> T:
@@ -142,6 +143,12 @@ class Draft:
         if self.grid is None:
             raise InputError("It needs a grid. Put a rule that chooses one before it.")
         return self.grid
+
+    def untiled(self) -> Stage:
+        """The picture so far, for a rule that makes both tiles and overview."""
+        if self.canvas or self.overview:
+            raise InputError("It makes its own tiles and overview. Remove the other rules that do.")
+        return self.current
 
     def resize(self, title: str, x: ArrayLike, y: ArrayLike, text: Wording, /, **values: Any) -> None:
         """Add a resize with the recipe's resampler. Sides that are not whole are truncated."""

@@ -13,15 +13,9 @@ from geomviz.geometry.rules.draft import MAX_SIDE, Draft, Grid, Rule, length, ti
 from geomviz.geometry.rules.grids import LeastScaleGrid, NearestRatioGrid
 from geomviz.geometry.rules.rounding import to_multiple
 from geomviz.geometry.rules.sides import ClampSides
-from geomviz.geometry.stages import Either, Pair, Resize, Split, Stage
+from geomviz.geometry.stages import Either, Pair, Resize, Split
 
 _CUT = "{before} is cut into {rows}×{columns} (rows × columns) of {after}"
-
-
-def _whole(draft: Draft) -> Stage:
-    if draft.canvas or draft.overview:
-        raise InputError("It makes its own tiles and overview. Remove the other rules that do.")
-    return draft.current
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class AddLocalTiles(NearestRatioGrid):
     overview: Literal["first", "last", "none"] = setting("first", "Where it goes if there are tiles.")
 
     def apply(self, draft: Draft) -> None:
-        whole, source = _whole(draft), draft.stages[0]
+        whole, source = draft.untiled(), draft.stages[0]
         x, y = (
             np.maximum(to_multiple(side, self.multiple, "half to even"), self.least) for side in source.size
         )
@@ -81,7 +75,7 @@ class AddQuarters(Rule):
     stretch: bool = setting(False, "Stretch each to the size of the picture so far instead.")
 
     def apply(self, draft: Draft) -> None:
-        whole, source = _whole(draft), draft.stages[0]
+        whole, source = draft.untiled(), draft.stages[0]
         w, h = source.size
         draft.refuse(np.minimum(w, h) < 2, "A side of 1 cannot be halved. Use a larger image.")
         counts, half = draft.pair(2, 2), Pair(np.maximum(w // 2, 1), np.maximum(h // 2, 1))

@@ -5,6 +5,7 @@ from types import ModuleType
 
 from geomviz.geometry.rules import (
     budgets,
+    edges,
     grids,
     hd,
     limits,
@@ -14,6 +15,7 @@ from geomviz.geometry.rules import (
     slices,
     tiles,
     tokens,
+    turns,
     windows,
 )
 from geomviz.geometry.rules.draft import Rule
@@ -26,7 +28,15 @@ def _all_in(module: ModuleType) -> list[type[Rule]]:
 
 RULE_GROUPS: Mapping[str, tuple[type[Rule], ...]] = {
     "Resize": (
-        *_all_in(resizes),
+        resizes.Stretch,
+        resizes.Fit,
+        edges.ShortestEdge,
+        edges.LongestEdge,
+        edges.BoundedEdges,
+        resizes.Snap,
+        edges.WholeTiles,
+        resizes.Thumbnail,
+        *_all_in(turns),
         *_all_in(sides),
         limits.ScaleEdges,
         budgets.PixelBudget,

@@ -192,9 +192,7 @@ class PanAndScan(Rule):
     min_ratio: float = setting(1.2, "Crop from this ratio of long to short side up.", low=0)
 
     def apply(self, draft: Draft) -> None:
-        if draft.canvas or draft.overview:
-            raise InputError("It makes its own tiles and overview. Remove the other rules that do.")
-        source, whole = draft.stages[0], draft.current
+        whole, source = draft.untiled(), draft.stages[0]
         w, h = source.size
         long, short = np.maximum(w, h), np.minimum(w, h)
         ratio = long / short

@@ -8,7 +8,7 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
-from geomviz.geometry.disagreement import Axis, Placement
+from geomviz.geometry.placement import Axis, Placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Pair, Stage

@@ -11,13 +11,14 @@ import numpy as np
 from geomviz.core.arrays import Bools
 from geomviz.core.errors import InputError
 from geomviz.core.words import size_text
-from geomviz.geometry.disagreement import Placement
+from geomviz.geometry.placement import Placement
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules import tokens
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.registry import RULE_GROUPS
-from geomviz.geometry.rules.resizes import Flip, QuarterTurn, Stretch
+from geomviz.geometry.rules.resizes import Stretch
 from geomviz.geometry.rules.tiles import AddOverview, Tiles
+from geomviz.geometry.rules.turns import Flip, QuarterTurn
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToGrid, PadToMultiple, PadToSquare
 from geomviz.geometry.stages import Fill, Pair
 from geomviz.geometry.views import view_sizes

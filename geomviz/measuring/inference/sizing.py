@@ -10,18 +10,10 @@ import numpy as np
 from geomviz.core.arrays import Bools
 from geomviz.geometry.rules.budgets import CellBudget, PatchBudget, PixelBudget
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule
+from geomviz.geometry.rules.edges import BoundedEdges, LongestEdge, ShortestEdge, WholeTiles
 from geomviz.geometry.rules.grids import AreaGrid, LeastScaleGrid, ListedGrid, NearestRatioGrid
 from geomviz.geometry.rules.hd import HdResize
-from geomviz.geometry.rules.resizes import (
-    BoundedEdges,
-    Fit,
-    LongestEdge,
-    ShortestEdge,
-    Snap,
-    Stretch,
-    Thumbnail,
-    WholeTiles,
-)
+from geomviz.geometry.rules.resizes import Fit, Snap, Stretch, Thumbnail
 from geomviz.geometry.rules.tiles import FitToGrid, StretchToGrid
 from geomviz.geometry.stages import Pair
 from geomviz.measuring.inference.evidence import Observations, Rules, common_divisor, in_presets, variants

@@ -6,8 +6,9 @@ from typing import Any
 
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
+from geomviz.geometry.rules.edges import BoundedEdges
 from geomviz.geometry.rules.limits import PadAtLeast
-from geomviz.geometry.rules.resizes import BoundedEdges, Snap
+from geomviz.geometry.rules.resizes import Snap
 from geomviz.geometry.rules.sides import NearestFit
 from geomviz.geometry.rules.windows import PadByRoot, PadToMultiple
 from geomviz.recipes.config import fixed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from geomviz.geometry.rules.draft import Rule, length
-from geomviz.geometry.rules.resizes import BoundedEdges
+from geomviz.geometry.rules.edges import BoundedEdges
 from geomviz.geometry.rules.windows import PadToBatch, PadToMultiple
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Family

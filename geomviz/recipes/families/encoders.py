@@ -9,7 +9,8 @@ import numpy as np
 from geomviz.core.errors import InputError
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
-from geomviz.geometry.rules.resizes import BoundedEdges, Fit, ShortestEdge, Snap, Stretch
+from geomviz.geometry.rules.edges import BoundedEdges, ShortestEdge
+from geomviz.geometry.rules.resizes import Fit, Snap, Stretch
 from geomviz.geometry.rules.sides import ClampSides
 from geomviz.geometry.rules.tokens import ViewTokens
 from geomviz.geometry.rules.windows import CentreCrop, PadToSquare

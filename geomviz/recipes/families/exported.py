@@ -8,8 +8,9 @@ from geomviz.core.errors import InputError, spelt
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
+from geomviz.geometry.rules.edges import ShortestEdge
 from geomviz.geometry.rules.limits import CropToMultiple
-from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
+from geomviz.geometry.rules.resizes import Fit, Stretch
 from geomviz.geometry.rules.windows import CentreCrop, Pad
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Family

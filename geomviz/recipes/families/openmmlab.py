@@ -12,8 +12,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.rules import windows
 from geomviz.geometry.rules.draft import Rule, length
+from geomviz.geometry.rules.edges import BoundedEdges
 from geomviz.geometry.rules.limits import PadAtLeast, ScaleEdges
-from geomviz.geometry.rules.resizes import BoundedEdges, Fit, Stretch
+from geomviz.geometry.rules.resizes import Fit, Stretch
 from geomviz.geometry.rules.rounding import Rounding
 from geomviz.geometry.stages import Extension
 from geomviz.pixels.output import Output

@@ -11,7 +11,8 @@ from geomviz.core.errors import InputError
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
-from geomviz.geometry.rules.resizes import BoundedEdges, Stretch
+from geomviz.geometry.rules.edges import BoundedEdges
+from geomviz.geometry.rules.resizes import Stretch
 from geomviz.geometry.rules.windows import Pad, PadToBatch, PadToMultiple
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Chain

@@ -8,7 +8,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
-from geomviz.geometry.rules.resizes import BoundedEdges, Fit, QuarterTurn, ShortestEdge, Stretch, Thumbnail
+from geomviz.geometry.rules.edges import BoundedEdges, ShortestEdge
+from geomviz.geometry.rules.resizes import Fit, Stretch, Thumbnail
+from geomviz.geometry.rules.turns import QuarterTurn
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToBatch, PadToSquare
 from geomviz.recipes.config import fixed
 from geomviz.recipes.families import common

@@ -8,8 +8,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.rules.draft import Rule, length
+from geomviz.geometry.rules.edges import ShortestEdge
 from geomviz.geometry.rules.limits import PadAtLeast, ScaleEdges
-from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Snap
+from geomviz.geometry.rules.resizes import Fit, Snap
 from geomviz.geometry.rules.sides import TextLine
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import fixed

@@ -8,8 +8,9 @@ from geomviz.core.settings import setting
 from geomviz.geometry.rules import tiles
 from geomviz.geometry.rules.budgets import TileArea
 from geomviz.geometry.rules.draft import Rule, length, tile_budget
+from geomviz.geometry.rules.edges import LongestEdge, WholeTiles
 from geomviz.geometry.rules.grids import AreaGrid, LeastScaleGrid, NearestRatioGrid
-from geomviz.geometry.rules.resizes import Fit, LongestEdge, Stretch, WholeTiles
+from geomviz.geometry.rules.resizes import Fit, Stretch
 from geomviz.geometry.rules.sides import ClampSides
 from geomviz.geometry.rules.tokens import CellTokens, OneToken, ViewTokens
 from geomviz.geometry.rules.windows import Pad, PadToBatch, PadToGrid

@@ -10,8 +10,9 @@ from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.core.settings import Settings, setting
 from geomviz.geometry.rules.draft import MAX_SIDE, Rule, length
+from geomviz.geometry.rules.edges import ShortestEdge
 from geomviz.geometry.rules.limits import Margins
-from geomviz.geometry.rules.resizes import Fit, ShortestEdge, Stretch
+from geomviz.geometry.rules.resizes import Fit, Stretch
 from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.geometry.stages import Extension
 from geomviz.pixels.output import Output

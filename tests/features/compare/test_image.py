@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import geomviz as gv
-from geomviz.geometry.rules.resizes import Fit, QuarterTurn, Stretch
+from geomviz.geometry.rules.resizes import Fit, Stretch
 from geomviz.geometry.rules.tiles import AddOverview, Tiles
+from geomviz.geometry.rules.turns import QuarterTurn
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToMultiple, PadToSquare
 from geomviz.pixels.output import Output
 from geomviz.recipes.presets import preset

@@ -15,6 +15,7 @@ from geomviz.features.pyramid.detection.result import FeaturePyramid, level_name
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import area
 from geomviz.geometry.heads import HEADS, HeadName
+from geomviz.geometry.views import pass_of
 from geomviz.recipes.detectors import head_of
 from geomviz.recipes.recipe import Recipe
 
@@ -42,7 +43,7 @@ def analyse_levels(inputs: Inputs, recipe: Recipe, name: HeadName | None, box: i
         boxes=boxes,
         recipe=recipe,
         head_name=name,
-        plan=placing.pass_of(plan, int(placed.slices[box - 1]) if box else 0),
+        plan=pass_of(plan, int(placed.slices[box - 1]) if box else 0),
         placed=placed,
         chosen=(box or 0) - 1,
         smallest_inputs=smallest_inputs(photo, recipe, head, boxes.xyxy, placed),

@@ -14,7 +14,7 @@ from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transform_chain import TransformChain
 from geomviz.geometry.transformed import TransformedBoxes
-from geomviz.geometry.views import pass_mappings
+from geomviz.geometry.views import pass_mappings, pass_of
 
 MOST_RIVALS = 10_000
 """More boxes than this in one input are each judged as if alone."""
@@ -47,13 +47,6 @@ class Placed:
         return np.asarray(self.counts.any(axis=1))
 
 
-def pass_of(plan: Plan, slice: int) -> Plan:
-    """The plan from the source to what the head sees in one run of the model."""
-    if not plan.slicing:
-        return plan
-    return plan.slice(slice) if slice >= 0 else plan.slicing.whole
-
-
 def place(plan: Plan, head: Head, xyxy: Floats, shown: int = -1) -> Placed:
     """`shown` is the row of the box whose cells or anchors are wanted."""
     many, source = len(xyxy), ordered(np.nan_to_num(xyxy)).clip(-_FAR, _FAR)
@@ -66,7 +59,7 @@ def place(plan: Plan, head: Head, xyxy: Floats, shown: int = -1) -> Placed:
     singles = (at_model if mapping.offset.any() else _in_singles(mapping, source)).astype(np.float32)
     reaches, judged, weak = np.zeros((3, many), dtype=np.bool_)
     counts, rivals, sites = np.zeros((many, len(head.strides)), np.int64), np.full(many, -1), None
-    for one, own in ((plan.per_pass, slices >= 0), (pass_of(plan, -1), slices < 0)):
+    for one, own in ((plan.per_pass, slices >= 0), (pass_of(plan), slices < 0)):
         if not own.any():
             continue
         content = one.content()[0] if picture is None else picture
