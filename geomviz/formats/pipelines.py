@@ -102,9 +102,7 @@ def read_draft(text: str) -> tuple[tuple[Rule, ...], Output]:
             rules, output = msgspec.json.decode(text, type=tuple[list[dict[str, Any]], dict[str, Any]])
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{str(error)[:200]}. Build it again.") from error
-        if len(rules) > MAX_RULES:
-            raise InputError(f"It has {len(rules):,} rules. The limit is {MAX_RULES}.")
-        return tuple(_rule(number, values) for number, values in enumerate(rules, 1)), Output.of(output)
+        return _rules(rules), Output.of(output)
 
 
 def _line(value: object) -> str:
@@ -121,9 +119,7 @@ def pipeline_of(document: Document, name: str) -> Recipe:
             stored = msgspec.convert(document.values, _Stored, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"{str(error)[:200]}. Correct it, or save the pipeline again.") from error
-        if len(stored.rules) > MAX_RULES:
-            raise InputError(f"It has {len(stored.rules):,} rules. The limit is {MAX_RULES}.")
-        rules = [_rule(number, values) for number, values in enumerate(stored.rules, 1)]
+        rules = _rules(stored.rules)
         with naming("its slices"):
             slices = Slices.of(stored.slices or {})
         plain = Recipe.of(rules, Output.of(stored.output), name)
@@ -143,6 +139,12 @@ def _with_model(plain: Recipe, model: _Model) -> Recipe:
         if (whole.rules, whole.output) == (plain.rules, plain.output):
             return whole
     return replace(plain, notes=(Note(_DISAGREEMENT),))
+
+
+def _rules(stored: Sequence[Mapping[str, Any]]) -> tuple[Rule, ...]:
+    if len(stored) > MAX_RULES:
+        raise InputError(f"It has {len(stored):,} rules. The limit is {MAX_RULES}.")
+    return tuple(_rule(number, values) for number, values in enumerate(stored, 1))
 
 
 def _rule(number: int, stored: Mapping[str, Any]) -> Rule:

@@ -112,3 +112,14 @@ def _refusing(name: str) -> Iterator[None]:
         raise InputError(
             f"Cannot unpack {name}: it is damaged, cut short or not a zip. Copy or download it again."
         ) from error
+
+
+def zip_names(file: File) -> list[str] | None:
+    """None unless it is a zip archive."""
+    if not file.data.startswith(b"PK\x03\x04"):
+        return None
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            return archive.namelist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise InputError(f"{file.name} is a damaged zip archive. Check that it is complete.") from error

@@ -41,6 +41,13 @@ _detector = partial(Preset, "Detectors and segmenters")
 _encoder = partial(Preset, "Classifiers and encoders")
 _reader = partial(Preset, "Documents")
 _IMAGENET_STEP = {"mean": common.IMAGENET_MEAN, "std": common.IMAGENET_STD}
+_LLAVA_336 = {
+    "size": {"shortest_edge": 336},
+    "crop_size": square(336),
+    "patch_size": 14,
+    "num_additional_image_tokens": 1,
+    "vision_feature_select_strategy": "default",
+}
 _QWEN2_VL = _patcher("A token for each 28×28, up to 12.8 megapixels", "Qwen2VL", {"max_pixels": 12845056})
 _TORCHVISION_DETECTOR = _detector("torchvision: short side 800, padded to 32", "GeneralizedRCNN")
 
@@ -48,17 +55,7 @@ PRESETS: Mapping[str, Preset] = {
     "mlc-phi3v": _tiler("Phi-3.5-vision in MLC LLM: up to 4 crops of 336", "MlcPhi3V"),
     "phi-3.5-vision": _tiler("Microsoft's processor: up to 4 crops of 336", "Phi3V", {"num_crops": 4}),
     "phi-4-multimodal": _tiler("Up to 36 tiles of 448, padded white", "Phi4Multimodal"),
-    "llava-next": _tiler(
-        "LLaVA 1.6: one of five grids of 336, padded",
-        "LlavaNext",
-        {
-            "size": {"shortest_edge": 336},
-            "crop_size": square(336),
-            "patch_size": 14,
-            "num_additional_image_tokens": 1,
-            "vision_feature_select_strategy": "default",
-        },
-    ),
+    "llava-next": _tiler("LLaVA 1.6: one of five grids of 336, padded", "LlavaNext", _LLAVA_336),
     "llava-onevision": _tiler(
         "Up to 6×6 tiles of 384, pooled to about 9",
         "LlavaOnevision",
@@ -131,17 +128,7 @@ PRESETS: Mapping[str, Preset] = {
         "Florence2",
         {"size": square(768), "do_center_crop": False, "crop_size": square(768), **IMAGENET_VALUES},
     ),
-    "llava-1.5": _patcher(
-        "Short side 336, centre crop: always 576 tokens",
-        "Llava",
-        {
-            "size": {"shortest_edge": 336},
-            "crop_size": square(336),
-            "patch_size": 14,
-            "num_additional_image_tokens": 1,
-            "vision_feature_select_strategy": "default",
-        },
-    ),
+    "llava-1.5": _patcher("Short side 336, centre crop: always 576 tokens", "Llava", _LLAVA_336),
     "yolo": _detector("Ultralytics export: letterboxed to a 640 square", "Ultralytics"),
     "yolo-pt": _detector("Ultralytics .pt: long side 640, padded to 32", "Ultralytics", {"auto": True}),
     **dict.fromkeys(("faster-rcnn", "fcos", "retinanet"), _TORCHVISION_DETECTOR),

@@ -1,25 +1,11 @@
 """A data set as the user handed it over: in one drop, or as labels, images and class names apart."""
 
-import io
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import count
-
-
-def zip_names(file: File) -> list[str] | None:
-    """None unless it is a zip archive."""
-    if not file.data.startswith(b"PK\x03\x04"):
-        return None
-    try:
-        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            return archive.namelist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-        raise InputError(f"{file.name} is a damaged zip archive. Check that it is complete.") from error
 
 
 @dataclass(frozen=True, eq=False)

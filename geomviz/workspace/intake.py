@@ -42,9 +42,9 @@ def received(
     with intake.refusals():
         intake.take(files, to)
     changed = intake.workspace
-    return changed.at(
-        HOME
-    ) if changed is not workspace and changed.page == GALLERY else changed, intake.notices
+    if changed is not workspace and changed.page == GALLERY:
+        changed = changed.at(HOME)
+    return changed, intake.notices
 
 
 class _Intake:
@@ -84,9 +84,8 @@ class _Intake:
         bystanders = found["boxes"] and all(
             suffix_of(one.name) in CODE_AND_WEIGHTS for one in found["config"]
         )
-        if (
-            in_folder and found["config"] and not (found["photo"] or found["labels"] or bystanders)
-        ):  # a model's
+        is_a_models = found["config"] and not (found["photo"] or found["labels"] or bystanders)
+        if in_folder and is_a_models:
             configs = [File(file.name.rpartition("/")[2], file.data) for file in found["config"]]
             return self._configs(configs, to)
         if in_folder or len(files) > _MOST_SORTED:

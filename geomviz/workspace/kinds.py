@@ -14,9 +14,9 @@ from geomviz.formats.configs.read import kind_of as config_kind
 from geomviz.formats.folders import LABEL_SUFFIXES, suffix_of
 from geomviz.formats.inputs import BoxFile
 from geomviz.formats.models import load_recipe
+from geomviz.formats.zips import zip_names
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 from geomviz.pixels.image_files import probe
-from geomviz.workspace.dataset import zip_names
 from geomviz.workspace.saved import is_workspace
 
 Kind = Literal["workspace", "archive", "photo", "dump", "config", "boxes", "labels", "names", "text", "other"]

@@ -44,7 +44,7 @@ _RENAMED = {
     "diagnose_dump.example": "diagnose_tensor.dump",
     "diagnose_dump.compare": "diagnose_tensor.with_model",
 }
-"""How names in the links of 0.1 began, and how they begin now."""
+"""The migration of 0.1's links: the start of a name there, and ours for it."""
 
 
 class _Box(msgspec.Struct, array_like=True):
@@ -168,9 +168,9 @@ def follow(
             workspace = workspace if name in _NOTES else with_parameter(workspace, name, rest[name])
         except InputError as error:
             notices.append(Finding(str(error), "fault"))
-    return replace(
-        workspace, dump=None
-    ) if "diagnose_tensor.dump" in workspace.settings else workspace, notices
+    if "diagnose_tensor.dump" in workspace.settings:
+        workspace = replace(workspace, dump=None)
+    return workspace, notices
 
 
 def _completed(

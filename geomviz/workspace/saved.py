@@ -19,9 +19,10 @@ from geomviz.core.registry import PAGES
 from geomviz.core.words import byte_size
 from geomviz.formats.boxes.readers.own import StoredBoxes, restored_boxes, stored_boxes
 from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.zips import zip_names
 from geomviz.workspace.boxes import BoxState, BoxUpload, Origin
 from geomviz.workspace.configs import with_configs
-from geomviz.workspace.dataset import Drop, zip_names
+from geomviz.workspace.dataset import Drop
 from geomviz.workspace.links import image_text, photo_named, with_parameter
 from geomviz.workspace.models import GROUPS, OwnModel, model_of_text, model_text
 from geomviz.workspace.state import HOME, Workspace

@@ -6,12 +6,13 @@ from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import ParsedConfig, check_extent, naming
+from geomviz.formats.configs.documents import check_extent, naming
+from geomviz.formats.configs.parsed import ParsedConfig
 from geomviz.formats.configs.python_values import Unknown
 from geomviz.formats.configs.transform_calls import CHAINS, FILTERS, PRESETS, Call, pipelines_in, steps_of
 from geomviz.recipes.config import MAX_RULES
 from geomviz.recipes.families.common import IMAGENET_MEAN, IMAGENET_STD
-from geomviz.recipes.families.torchvision import Compose, Resize
+from geomviz.recipes.families.torchvision import Compose, TorchResize
 
 _POSITIONAL = {
     "Resize": ("size", "interpolation", "max_size", "antialias"),
@@ -37,7 +38,7 @@ def read_compose(values: Mapping[str, Any]) -> ParsedConfig:
         parsed.note(f"Of its {len(found)} transforms, that of line {pipeline.line} alone has no random step.")
     assert isinstance(parsed.config, Compose)
     on_pillow = (step for step, form in parsed.config.steps() if form == "Pillow")
-    if "antialias=False" in text and any(isinstance(step, Resize) for step in on_pillow):
+    if "antialias=False" in text and any(isinstance(step, TorchResize) for step in on_pillow):
         parsed.note("antialias=False has no effect on a Pillow image, which is what is shown.", "warning")
     if pipeline.name == "ObjectDetection":
         parsed.note(

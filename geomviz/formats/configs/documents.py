@@ -1,21 +1,18 @@
-"""A config file as plain values, and what reading it gives."""
+"""A config file as plain values."""
 
 import ast
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from textwrap import dedent
-from typing import Any, Literal, Self
+from typing import Any
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.core.result import Finding
 from geomviz.core.words import byte_size
-from geomviz.recipes.config import Chain, ProcessorConfig
-from geomviz.recipes.origins import Note, Origin
 
 MAX_CONFIG_BYTES = 8 * 2**20
 _MAX_TEXT_LENGTH = 2**17
@@ -43,35 +40,6 @@ class Document:
     def name(self) -> str:
         """The summary of an ONNX file goes by the name of that file."""
         return self.file.name.replace(".onnx.json", ".onnx")
-
-
-@dataclass
-class ParsedConfig:
-    """What a config says, before the user's overrides."""
-
-    config: ProcessorConfig
-    given: dict[str, Origin] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
-    processor: str = ""
-
-    @classmethod
-    def of_chain(cls, kind: type[Chain[Any]], steps: Iterable[tuple[str, Mapping[str, Any]]]) -> Self:
-        """From each operator's name and arguments."""
-        operators, keys = [], []
-        for name, arguments in steps:
-            with naming(name) if name in kind.kinds else nullcontext():
-                operators.append(kind.operator(name, arguments))
-            keys.append(arguments)
-        chain = kind(tuple(operators))
-        given = (f"{label}.{key}" for label, own in zip(chain.labelled(), keys, strict=True) for key in own)
-        return cls(chain, dict.fromkeys(given, "file"))
-
-    def take(self, values: Mapping[str, Any], origin: Origin = "file") -> None:
-        self.config = self.config.updated(values)
-        self.given |= dict.fromkeys(values, origin)
-
-    def note(self, text: str, level: Literal["note", "warning"] = "note", about: str = "") -> None:
-        self.notes.append(Note(Finding(text, level), about))
 
 
 @contextmanager
@@ -107,7 +75,7 @@ def parse(file: File) -> Document:
     with naming(file.name):
         if not text.strip():
             raise InputError("It is empty. Give the config's content.")
-        try:
+        with within_depth():
             if start := re.match(r"\s*(\w+\s*)?(?=\{)", text):
                 body = text[start.end() :]
                 values = _printed_dict(body) if re.match(r"\{\s*'", body) else _json(body)
@@ -123,14 +91,21 @@ def parse(file: File) -> Document:
                 values = _ini(text, "[property]")
             else:
                 values = _yaml(text)
-        except RecursionError as error:
-            raise InputError("It is nested too deeply to be a config.") from error
         if not isinstance(values, dict):
             raise InputError(
                 "It is not a config, which is JSON, YAML, INI or Python with keys, or a printed Compose."
             )
         check_extent(values)
     return Document(file, {str(key): value for key, value in values.items()})
+
+
+@contextmanager
+def within_depth(what: str = "config") -> Iterator[None]:
+    """Refuses what is nested past Python's limit."""
+    try:
+        yield
+    except RecursionError as error:
+        raise InputError(f"It is nested too deeply to be a {what}.") from error
 
 
 def _json(text: str) -> Any:

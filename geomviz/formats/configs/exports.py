@@ -1,4 +1,4 @@
-"""The configs of timm, Ultralytics, PaddleDetection and MLC LLM."""
+"""The configs of timm, Ultralytics and MLC LLM."""
 
 import re
 from collections.abc import Mapping
@@ -6,12 +6,10 @@ from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import ParsedConfig, section
-from geomviz.recipes.config import MAX_RULES
-from geomviz.recipes.families.paddle import PaddleDetection
+from geomviz.formats.configs.documents import section
+from geomviz.formats.configs.parsed import ParsedConfig
+from geomviz.recipes.families.common import both_sides
 from geomviz.recipes.families.registry import family_named
-
-_PADDLE_IDLE = ("type", "resize_box", "is_channel_first", "use_cv2", "use_padded_im_info")
 
 
 def read_timm(document: Mapping[str, Any]) -> ParsedConfig:
@@ -64,40 +62,9 @@ def read_ultralytics(values: Mapping[str, Any]) -> ParsedConfig:
 def _round_to_stride(parsed: ParsedConfig) -> None:
     values = parsed.config.values()
     size, stride = values["imgsz"], values["stride"]
-    sides = size if isinstance(size, tuple) else (size, size)
+    sides = both_sides(size)
     if (rounded := tuple(side + -side % stride for side in sides)) != sides:
         parsed.take({"imgsz": rounded})
         parsed.note(
             f"Ultralytics raises imgsz {size} to {rounded}, multiples of the stride.", "warning", "imgsz"
         )
-
-
-def read_paddle(values: Mapping[str, Any]) -> ParsedConfig:
-    steps = values["Preprocess"]
-    is_list = isinstance(steps, list) and all(isinstance(step, dict) for step in steps)
-    if not is_list or len(steps) > MAX_RULES:
-        raise InputError(f"Preprocess must be a list of up to {MAX_RULES} operators, each with a type.")
-    parsed = ParsedConfig.of_chain(
-        PaddleDetection, (_paddle_step(step, values.get("arch")) for step in steps)
-    )
-    if parsed.config.values().get("Resize.interp") == 2:
-        parsed.note(
-            "interp 2 is OpenCV's cubic filter. In Pillow, 2 would be bilinear.", about="Resize.interp"
-        )
-    return parsed
-
-
-def _paddle_step(step: Mapping[Any, Any], arch: Any) -> tuple[str, dict[str, Any]]:
-    name = str(step.get("type"))
-    arguments = {str(key): value for key, value in step.items() if key not in _PADDLE_IDLE}
-    if step.get("use_cv2") is False or step.get("is_channel_first") is True:
-        raise InputError(f"geomviz does not model {quoted(name)} with use_cv2 off or is_channel_first on.")
-    if name == "Resize" and "target_size" not in step:
-        raise InputError("Resize has no target_size, which PaddleDetection needs. Add it.")
-    if name == "Resize" and "max_size" in step:
-        return name, {"keep_ratio": arch in ("RCNN", "RetinaNet", "FCOS"), **arguments}
-    if name == "Resize":
-        arguments.pop("image_shape", None)  # early 2.0 exports repeat the model's input shape here
-    if name == "NormalizeImage" and "norm_type" in step and step["norm_type"] is None:
-        arguments["norm_type"] = "none"
-    return name, arguments

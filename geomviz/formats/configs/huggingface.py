@@ -10,7 +10,8 @@ from typing import Any
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.settings import as_text
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import Document, ParsedConfig, naming, section
+from geomviz.formats.configs.documents import Document, naming, section
+from geomviz.formats.configs.parsed import ParsedConfig
 from geomviz.recipes.config import Family
 from geomviz.recipes.families.aliases import ALIASES
 from geomviz.recipes.families.common import IMAGENET_MEAN, square

@@ -13,8 +13,9 @@ import msgspec
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import ParsedConfig, naming
+from geomviz.formats.configs.documents import naming
 from geomviz.formats.configs.exports import read_ultralytics
+from geomviz.formats.configs.parsed import ParsedConfig
 from geomviz.recipes.families.exported import OnnxInput
 
 _GRAPH, _METADATA, _WEIGHT, _WEIGHT_NAME, _INPUT = 7, 14, 5, 8, 11

@@ -7,7 +7,8 @@ from typing import Any
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import listed
-from geomviz.formats.configs.documents import PYTHON, Document, ParsedConfig, check_extent, naming
+from geomviz.formats.configs.documents import PYTHON, Document, check_extent, naming, within_depth
+from geomviz.formats.configs.parsed import ParsedConfig
 from geomviz.formats.configs.python_values import Evaluator, Unknown, bases_of, syntax_tree
 from geomviz.recipes.config import MAX_RULES
 from geomviz.recipes.families.openmmlab import MMDetection
@@ -114,10 +115,8 @@ class _Inheritance:
 def read_openmmlab(documents: Sequence[Document]) -> ParsedConfig:
     """The first inherits from the others."""
     config = _Inheritance(documents)
-    try:
+    with within_depth():
         values = config.variables(documents[0])
-    except RecursionError as error:
-        raise InputError("It is nested too deeply to be a config.") from error
     dataset = config.at(values, "test_dataloader", "dataset") or config.at(values, "data", "test")
     for _ in range(4):  # wrappers, such as RepeatDataset and ConcatDataset
         dataset = dataset[0] if isinstance(dataset, list) and dataset else dataset

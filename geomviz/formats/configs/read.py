@@ -8,12 +8,14 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.words import listed
 from geomviz.formats.configs.compose import read_compose
-from geomviz.formats.configs.deployed import read_deepstream, read_open_clip, read_paddleocr
-from geomviz.formats.configs.documents import PYTHON, Document, ParsedConfig, naming, parse, section
-from geomviz.formats.configs.exports import read_mlc, read_paddle, read_timm, read_ultralytics
+from geomviz.formats.configs.deployed import read_deepstream, read_open_clip
+from geomviz.formats.configs.documents import PYTHON, Document, naming, parse, section
+from geomviz.formats.configs.exports import read_mlc, read_timm, read_ultralytics
 from geomviz.formats.configs.huggingface import read_huggingface
 from geomviz.formats.configs.onnx import read_onnx
 from geomviz.formats.configs.openmmlab import heir_first, read_openmmlab
+from geomviz.formats.configs.paddle import read_paddle, read_paddleocr
+from geomviz.formats.configs.parsed import ParsedConfig
 from geomviz.formats.pipelines import FORMAT, pipeline_of
 from geomviz.recipes.origins import CLASS_KEY
 from geomviz.recipes.recipe import Recipe

@@ -8,11 +8,12 @@ from textwrap import dedent
 from typing import Any, get_args
 
 from geomviz.core.errors import InputError, quoted
+from geomviz.formats.configs.documents import within_depth
 from geomviz.formats.configs.python_values import Evaluator, Unknown, syntax_tree
 from geomviz.geometry.stages import Extension
-from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, IMAGENET_MEAN, IMAGENET_STD
+from geomviz.recipes.families.common import CLIP_MEAN, CLIP_STD, FILTER_NAMES, IMAGENET_MEAN, IMAGENET_STD
 
-FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming", "nearest_exact")
+FILTERS = (*FILTER_NAMES, "nearest_exact")
 """The first six in the order of Pillow's numbers."""
 PRESETS = ("ImageClassification", "SemanticSegmentation", "ObjectDetection")
 CHAINS = ("Compose", "Sequential")
@@ -58,10 +59,8 @@ def pipelines_in(text: str) -> list[Call]:
     except InputError:
         tree = _printed(text)
     reader = _CallReader()
-    try:
+    with within_depth("Compose"):
         reader.variables("the text", tree, {})
-    except RecursionError as error:
-        raise InputError("It is nested too deeply to be a Compose.") from error
     found = [*reader.outermost]
     return [call for call in found if call.name != "Sequential"] or found
 

@@ -6,7 +6,15 @@ from typing import Any
 from geomviz.geometry.rules.draft import length
 from geomviz.recipes.config import fixed
 from geomviz.recipes.families import common
-from geomviz.recipes.families.common import CLIP_VALUES, HALF_VALUES, IMAGENET_VALUES, TORCH, square
+from geomviz.recipes.families.common import (
+    CLIP_VALUES,
+    HALF_VALUES,
+    IMAGENET_VALUES,
+    NO_CROP,
+    NO_PAD,
+    TORCH,
+    square,
+)
 
 
 def _cropped(side: int) -> dict[str, Any]:
@@ -17,10 +25,8 @@ def _short_side(size: dict[str, int]) -> dict[str, Any]:
     return {"default_to_square": False, "size": length(size, common.EDGE_HELP)}
 
 
-_NO_CROP = {"do_center_crop": fixed(False), "crop_size": fixed(None)}
-_NO_PAD = {"do_pad": fixed(False), "pad_size": fixed(None)}
 _NOT_NORMALISED = {"do_normalize": fixed(False), "image_mean": fixed(0.0), "image_std": fixed(1.0)}
-_LABELS = {"idle_keys": ("do_reduce_labels", "reduce_labels", "ignore_index", "num_labels")}
+_LABELS = {"idle_keys": common.LABEL_KEYS}
 _SQUASHED_224 = {"resample": 3, **_cropped(224)}
 _CLIP = {"resample": 3, **_short_side({"shortest_edge": 224}), **_cropped(224), **CLIP_VALUES}
 _SIGLIP = {"resample": 3, **_short_side(square(224))}
@@ -29,41 +35,40 @@ _OLD_STYLE = {
     "forms": (common.EXACT, common.SHORTEST),
     "default_to_square": fixed(False),
     "idle_keys": ("default_to_square",),
-    **_NO_PAD,
+    **NO_PAD,
 }
 _IN_FLOATS = {2: "float-linear", 3: "float-cubic"}
-_ANTIALIASED_IN_FLOATS = {2: "float-bilinear", 3: "float-bicubic"}
 _NOT_ANTIALIASED = {2: "torch-linear", 3: "torch-cubic"}
 
 ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
     # Resize, crop, pad.
-    "Beit": ("ViT", {"resample": 3, "crop_size": square(224), **_NO_PAD, **_LABELS}),
+    "Beit": ("ViT", {"resample": 3, "crop_size": square(224), **NO_PAD, **_LABELS}),
     "Bit": ("ViT", _CLIP),
     "Blip": ("ViT", {"resample": 3, "size": square(384), **CLIP_VALUES}),
     "ChineseCLIP": ("Bit", {}),
     "CLIP": ("ViT", _CLIP),
     "DeiT": ("ViT", {**_SQUASHED_224, "size": square(256)}),
-    "DepthPro": ("ViT", {"size": square(1536), "resamplers": _IN_FLOATS, **_NO_CROP, **_NO_PAD}),
-    "DINOv3ViT": ("ViT", {"resamplers": _ANTIALIASED_IN_FLOATS, **IMAGENET_VALUES, **_NO_PAD}),
+    "DepthPro": ("ViT", {"size": square(1536), "resamplers": _IN_FLOATS, **NO_CROP, **NO_PAD}),
+    "DINOv3ViT": ("ViT", {"resamplers": common.ANTIALIASED_IN_FLOATS, **IMAGENET_VALUES, **NO_PAD}),
     "Flava": (
         "ViT",
         {
             **_SQUASHED_224,
             **CLIP_VALUES,
-            **_NO_PAD,
+            **NO_PAD,
             "idle_keys": ("codebook_*", "mask_group_*", "return_*", "*_patches"),
         },
     ),
     "LayoutLMv2": (
         "LayoutLMv3",
-        {"do_rescale": fixed(False), "stored": {"channel_order": "BGR"}, **_NOT_NORMALISED, **_NO_CROP},
+        {"do_rescale": fixed(False), "stored": {"channel_order": "BGR"}, **_NOT_NORMALISED, **NO_CROP},
     ),
-    "LayoutLMv3": ("ViT", {"idle_keys": ("apply_ocr", "ocr_lang", "tesseract_config"), **_NO_PAD}),
+    "LayoutLMv3": ("ViT", {"idle_keys": ("apply_ocr", "ocr_lang", "tesseract_config"), **NO_PAD}),
     "MobileNetV1": ("ViT", _MOBILENET),
-    "MobileNetV2": ("ViT", {**_MOBILENET, **_NO_PAD, **_LABELS}),
+    "MobileNetV2": ("ViT", {**_MOBILENET, **NO_PAD, **_LABELS}),
     "MobileViT": (
         "Flipping",
-        {**_CLIP, **_cropped(256), **_NOT_NORMALISED, **_NO_PAD, "idle_keys": ("*_labels", "image_*")},
+        {**_CLIP, **_cropped(256), **_NOT_NORMALISED, **NO_PAD, "idle_keys": ("*_labels", "image_*")},
     ),
     "OwlViT": ("ViT", {"resample": 3, "size": square(768), "crop_size": square(768), **CLIP_VALUES}),
     "PPChart2Table": ("Blip", {"size": square(1024)}),
@@ -79,7 +84,7 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
         {"size": square(1024), "resamplers": TORCH, "idle_keys": ("mask_*",), **IMAGENET_VALUES},
     ),
     "Sam3": ("Sam2", {"size": square(1008), **HALF_VALUES}),
-    "Segformer": ("ViT", {"size": square(512), **IMAGENET_VALUES, **_NO_CROP, **_NO_PAD, **_LABELS}),
+    "Segformer": ("ViT", {"size": square(512), **IMAGENET_VALUES, **NO_CROP, **NO_PAD, **_LABELS}),
     "SegGpt": (
         "Segformer",
         {
@@ -95,8 +100,8 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
         {
             **_short_side({"height": 480, "width": 640}),
             **_NOT_NORMALISED,
-            **_NO_CROP,
-            **_NO_PAD,
+            **NO_CROP,
+            **NO_PAD,
             "only": {"do_grayscale": False},
         },
     ),
@@ -113,8 +118,8 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
             "resample": fixed(2),
             "resamplers": {2: "float-linear-corners"},
             "stored": {"channel_order": "BGR"},
-            **_NO_CROP,
-            **_NO_PAD,
+            **NO_CROP,
+            **NO_PAD,
         },
     ),
     "VideoLlava": ("ViT", {**_CLIP, **_OLD_STYLE}),
@@ -162,7 +167,7 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
     ),
     "ConditionalDetr": ("Detr", {}),
     "DeformableDetr": ("Detr", {}),
-    "DPT": ("Depth", _NO_CROP),
+    "DPT": ("Depth", NO_CROP),
     "GroundingDino": ("Detr", {}),
     "Mask2Former": ("MaskFormer", {}),
     "OneFormer": (
@@ -170,10 +175,10 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
         {
             **_short_side({"shortest_edge": 800, "longest_edge": 1333}),
             **IMAGENET_VALUES,
-            **_NO_CROP,
+            **NO_CROP,
             "do_pad": fixed(True),
             "pad_size": fixed(None),
-            "idle_keys": (*_LABELS["idle_keys"], "repo_path", "class_info_file", "num_text", "metadata"),
+            "idle_keys": (*common.LABEL_KEYS, "repo_path", "class_info_file", "num_text", "metadata"),
         },
     ),
     "PromptDepthAnything": ("DPT", {"idle_keys": ("prompt_scale_to_meter",)}),
@@ -215,7 +220,7 @@ ALIASES: Mapping[str, tuple[str, Mapping[str, Any]]] = {
             "do_normalize": fixed(True),
         },
     ),
-    "PPOCRV5ServerRec": ("TextRecogniser", {"resamplers": _ANTIALIASED_IN_FLOATS}),
+    "PPOCRV5ServerRec": ("TextRecogniser", {"resamplers": common.ANTIALIASED_IN_FLOATS}),
     "PPOCRV6SmallRec": ("TextRecogniser", {"resamplers": _NOT_ANTIALIASED, "flips_first": True}),
     "SmolVLM": ("Idefics3", {"family": "SmolVLM"}),
 }

@@ -10,7 +10,7 @@ from geomviz.core.words import listed
 from geomviz.geometry.rules.draft import Rule, length
 from geomviz.geometry.rules.tokens import MAX_VIEW_TOKENS, Patches
 from geomviz.pixels.output import Channels, Output
-from geomviz.recipes.config import Family
+from geomviz.recipes.config import Family, fixed
 from geomviz.recipes.families.unconverting import UNCONVERTING
 
 HALF: Channels = (0.5, 0.5, 0.5)
@@ -26,9 +26,10 @@ Filter = Literal[0, 1, 2, 3, 4, 5]
 LANCZOS: Filter = 1
 BILINEAR: Filter = 2
 BICUBIC: Filter = 3
-_FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
-PILLOW: Mapping[int, str] = {number: f"pillow-{name}" for number, name in enumerate(_FILTERS)}
-TORCH: Mapping[int, str] = {number: f"torch-{_FILTERS[number]}" for number in (1, 2, 3)}
+FILTER_NAMES = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
+PILLOW: Mapping[int, str] = {number: f"pillow-{name}" for number, name in enumerate(FILTER_NAMES)}
+TORCH: Mapping[int, str] = {number: f"torch-{FILTER_NAMES[number]}" for number in (1, 2, 3)}
+ANTIALIASED_IN_FLOATS: Mapping[int, str] = {2: "float-bilinear", 3: "float-bicubic"}
 ROUNDED: Mapping[int, str] = {2: "rounded-linear", 3: "rounded-cubic"}
 
 Forms = tuple[tuple[str, ...], ...]
@@ -39,17 +40,26 @@ PerChannel = float | Channels
 EDGE_HELP = "An int is the short side; a list is height, width."
 CROP_HELP = "Size of the centre crop."
 
+NO_CROP = {"do_center_crop": fixed(False), "crop_size": fixed(None)}
+NO_PAD = {"do_pad": fixed(False), "pad_size": fixed(None)}
+LABEL_KEYS = ("do_reduce_labels", "reduce_labels", "ignore_index", "num_labels")
+"""The keys by which a segmenter prepares its masks."""
+
 
 def square(side: int) -> dict[str, int]:
     return {"height": side, "width": side}
 
 
-def mean_setting(default: PerChannel) -> PerChannel:
-    return setting(default, "Subtracted from red, green and blue.", low=-1e6, high=1e6, advanced=True)
+def both_sides(size: int | tuple[int, int]) -> tuple[int, int]:
+    return (size, size) if isinstance(size, int) else size
 
 
-def std_setting(default: PerChannel) -> PerChannel:
-    return setting(default, "Red, green and blue are divided by this.", low=1e-9, high=1e6, advanced=True)
+def mean_setting(default: PerChannel, help: str = "Subtracted from red, green and blue.") -> PerChannel:
+    return setting(default, help, low=-1e6, high=1e6, advanced=True)
+
+
+def std_setting(default: PerChannel, help: str = "Red, green and blue are divided by this.") -> PerChannel:
+    return setting(default, help, low=1e-9, high=1e6, advanced=True)
 
 
 def switch(default: bool, help: str) -> bool:
@@ -112,7 +122,7 @@ def size_keys(
 
 
 def width_height(key: str, size: Size | None) -> tuple[int, int]:
-    spelt = size_keys(key, size, ("height", "width"))
+    spelt = size_keys(key, size, EXACT)
     return spelt["width"], spelt["height"]
 
 

@@ -24,9 +24,6 @@ from geomviz.recipes.families.common import (
 )
 from geomviz.recipes.families.plain import Detr, ViT
 
-_LABELS = ("do_reduce_labels", "reduce_labels", "ignore_index", "num_labels")
-_UNCROPPED = {"do_center_crop": fixed(False), "crop_size": fixed(None)}
-
 
 @dataclass(frozen=True)
 class Yolos(Detr):
@@ -41,7 +38,7 @@ class Yolos(Detr):
 
 @dataclass(frozen=True)
 class MaskFormer(Detr, size=800, do_pad=fixed(True)):
-    idle_keys = ("default_to_square", *_LABELS)
+    idle_keys = ("default_to_square", *common.LABEL_KEYS)
     size_divisor: int = setting(32, "Each side is stretched up to a multiple of this.", low=0, high=MAX_SIDE)
 
     def _resize(self) -> list[Rule]:
@@ -57,10 +54,10 @@ class Eomt(
         False, "Pad with black, right and below, up to shortest_edge down and longest_edge across."
     ),
     pad_size=fixed(None),
-    **_UNCROPPED,
+    **common.NO_CROP,
     **common.IMAGENET_VALUES,
 ):
-    idle_keys = _LABELS
+    idle_keys = common.LABEL_KEYS
     only = {"do_split_image": False}
 
     def _pad(self) -> list[Rule]:
@@ -78,7 +75,7 @@ class Depth(
     do_pad=switch(False, "Pad to size_divisor."),
     pad_size=fixed(None),
 ):
-    idle_keys = _LABELS
+    idle_keys = common.LABEL_KEYS
     keep_aspect_ratio: bool = setting(False, "Scale to the width or the height, whichever changes less.")
     ensure_multiple_of: int | float = setting(
         1, "Each side is rounded to a multiple of this.", low=1e-3, high=MAX_SIDE
@@ -103,7 +100,7 @@ class ZoeDepth(
     ensure_multiple_of=1 / 32,
     do_pad=switch(True, "First pad all sides with the picture's reflection."),
     size_divisor=fixed(None),
-    **_UNCROPPED,
+    **common.NO_CROP,
 ):
     resamplers = {2: "float-linear-corners", 3: "float-cubic-corners"}
 

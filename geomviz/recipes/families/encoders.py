@@ -150,10 +150,9 @@ class Vilt(
     resample=BICUBIC,
     size={"shortest_edge": 384},
     default_to_square=False,
-    do_center_crop=fixed(False),
-    crop_size=fixed(None),
     do_pad=True,
     pad_size=fixed(None),
+    **common.NO_CROP,
 ):
     size_divisor: int = common.divisor(32)
 

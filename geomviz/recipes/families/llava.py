@@ -92,7 +92,7 @@ class _AnyResolution(_Selecting, **common.CLIP_VALUES):
     crop_size: Size | None = length(square(224), "It must equal size.", advanced=True)
 
     def _tile(self) -> int:
-        size = size_keys("size", self.size, ("shortest_edge",), ("height", "width"), int_is_square=False)
+        size = size_keys("size", self.size, common.SHORTEST, common.EXACT, int_is_square=False)
         tile = size.get("shortest_edge") or common.square_side("size", size)
         if self.crop_size and common.square_side("crop_size", self.crop_size) != tile:
             raise InputError(

@@ -46,10 +46,7 @@ class HunYuanVL(
 @dataclass(frozen=True)
 class PaddleOCRVL(Merged, min_pixels=384**2, max_pixels=1536**2, temporal_patch_size=1):
     def rules(self) -> Iterator[Rule]:
-        cell = self.patch_size * self.merge_size
-        if self.do_resize:
-            yield PixelBudget(cell, self.min_pixels, self.max_pixels, enlarge_first=True, round_enlarged=True)
-        yield CellTokens(cell)
+        return self._within(self.min_pixels, self.max_pixels, enlarge_first=True, round_enlarged=True)
 
     def packing(self) -> dict[str, Any]:
         return super().packing() | {"merge": 1, "flat": False}

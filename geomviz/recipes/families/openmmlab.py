@@ -19,7 +19,7 @@ from geomviz.geometry.rules.rounding import Rounding
 from geomviz.geometry.stages import Extension
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Chain
-from geomviz.recipes.families.common import PerChannel, channels
+from geomviz.recipes.families.common import PerChannel, both_sides, channels, mean_setting, std_setting
 
 _OPENCV_NAMES = {"bilinear": "linear", "bicubic": "cubic"}
 _IN_ORDER = "in the order that the channels have by then."
@@ -43,7 +43,7 @@ class _Resizing(Settings, ABC):
     backend: Literal["cv2", "pillow"] = setting("cv2", "The library that resizes.", advanced=True)
 
     def sides(self) -> tuple[int, int]:
-        return (self.scale, self.scale) if isinstance(self.scale, int) else self.scale
+        return both_sides(self.scale)
 
     def resampler(self) -> str:
         if self.backend == "pillow":
@@ -55,7 +55,7 @@ class _Resizing(Settings, ABC):
 
 
 @dataclass(frozen=True)
-class Resize(_Resizing):
+class MMResize(_Resizing):
     rounding: ClassVar[Rounding] = "half up"
     keep_ratio: bool = setting(False, "Scale both sides alike.")
 
@@ -66,7 +66,7 @@ class Resize(_Resizing):
 
 
 @dataclass(frozen=True)
-class FixScaleResize(Resize):
+class FixScaleResize(MMResize):
     rounding = "down"
 
 
@@ -102,7 +102,7 @@ class LetterResize(_Resizing):
 
 
 @dataclass(frozen=True)
-class Pad(Settings):
+class MMPad(Settings):
     size: tuple[int, int] | None = length(None, "The least width and height.")
     size_divisor: int | None = length(None, "Pad to a multiple of this.")
     pad_to_square: bool = setting(False, "Pad to a square.", advanced=True)
@@ -126,8 +126,8 @@ class Pad(Settings):
 
 @dataclass(frozen=True)
 class _Normalising(Settings):
-    mean: PerChannel = setting(0.0, f"Subtracted, {_IN_ORDER}", low=-1e6, high=1e6, advanced=True)
-    std: PerChannel = setting(1.0, f"The divisors, {_IN_ORDER}", low=1e-9, high=1e6, advanced=True)
+    mean: PerChannel = mean_setting(0.0, f"Subtracted, {_IN_ORDER}")
+    std: PerChannel = std_setting(1.0, f"The divisors, {_IN_ORDER}")
 
 
 @dataclass(frozen=True)
@@ -145,9 +145,9 @@ class DataPreprocessor(_Normalising):
 class MMDetection(Chain[Settings]):
     family = "MMDetection"
     kinds: ClassVar = {
-        **{
-            kind.__name__: kind for kind in (Resize, FixScaleResize, YOLOv5KeepRatioResize, LetterResize, Pad)
-        },
+        "Resize": MMResize,
+        **{kind.__name__: kind for kind in (FixScaleResize, YOLOv5KeepRatioResize, LetterResize)},
+        "Pad": MMPad,
         "Normalize": Normalize,
         "data_preprocessor": DataPreprocessor,
     }
@@ -156,7 +156,7 @@ class MMDetection(Chain[Settings]):
         normalised = False
         for name, step in self.operators:
             match step:
-                case Pad():
+                case MMPad():
                     yield from step.rules(normalised)
                 case _ if normalised:
                     raise InputError(f"geomviz does not model {name} after the image is normalised.")

@@ -16,7 +16,14 @@ from geomviz.geometry.rules.resizes import Stretch
 from geomviz.geometry.rules.windows import Pad, PadToBatch, PadToMultiple
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Chain
-from geomviz.recipes.families.common import PerChannel, channels, mean_setting, std_setting, switch
+from geomviz.recipes.families.common import (
+    PerChannel,
+    both_sides,
+    channels,
+    mean_setting,
+    std_setting,
+    switch,
+)
 
 _FILTERS = ("opencv-nearest", "opencv-linear", "opencv-cubic", "opencv-area", "opencv-lanczos")
 
@@ -32,14 +39,14 @@ class _Resizing(Settings, ABC):
 
 
 @dataclass(frozen=True)
-class Resize(_Resizing):
+class PaddleResize(_Resizing):
     target_size: int | tuple[int, int] = length(
         640, "Height and width; with keep_ratio, the short side and the long side's limit."
     )
     keep_ratio: bool = setting(True, "Scale both sides alike.")
 
     def rules(self) -> list[Rule]:
-        height, width = self.target_size if isinstance(self.target_size, tuple) else (self.target_size,) * 2
+        height, width = both_sides(self.target_size)
         if self.keep_ratio:
             return [BoundedEdges(min(width, height), max(width, height), "paddle")]
         return [Stretch(width, height)]
@@ -89,7 +96,11 @@ _ORDER = (_Resizing, NormalizeImage, Permute, PadStride)
 @dataclass(frozen=True)
 class PaddleDetection(Chain[Settings]):
     family = "PaddleDetection"
-    kinds: ClassVar = {kind.__name__: kind for kind in (Resize, *_ORDER[1:])} | {"Normalize": NormalizeImage}
+    kinds: ClassVar = {
+        "Resize": PaddleResize,
+        **{kind.__name__: kind for kind in _ORDER[1:]},
+        "Normalize": NormalizeImage,
+    }
 
     @classmethod
     def operator(cls, name: str, arguments: Mapping[str, Any]) -> tuple[str, Settings]:

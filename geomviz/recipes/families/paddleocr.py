@@ -15,14 +15,10 @@ from geomviz.geometry.rules.windows import CentreCrop
 from geomviz.pixels.output import Output
 from geomviz.recipes.config import Chain
 from geomviz.recipes.families import common
-from geomviz.recipes.families.common import HALF, PerChannel, channels
+from geomviz.recipes.families.common import HALF, PerChannel, both_sides, channels, mean_setting, std_setting
 
 _IN_ORDER = "in the order of img_mode."
 _FILTERS = {"bilinear": "linear", "bicubic": "cubic", "lanczos4": "lanczos"}
-
-
-def _sides(size: int | tuple[int, int]) -> tuple[int, int]:
-    return (size, size) if isinstance(size, int) else size
 
 
 @dataclass(frozen=True)
@@ -106,7 +102,7 @@ class ResizeImage(_Geometry):
         if self.resize_short:
             yield ScaleEdges(self.resize_short, None, rounding="half to even")
         elif self.size:
-            yield Stretch(*_sides(self.size))
+            yield Stretch(*both_sides(self.size))
         else:
             raise InputError("ResizeImage has neither size nor resize_short. Give one.")
 
@@ -121,7 +117,7 @@ class CropImage(_Geometry):
     size: int | tuple[int, int] = length(224, "A square's side, or width and height.")
 
     def rules(self) -> Iterator[Rule]:
-        yield CentreCrop(*_sides(self.size))
+        yield CentreCrop(*both_sides(self.size))
 
 
 @dataclass(frozen=True)
@@ -129,12 +125,8 @@ class NormalizeImage(Settings):
     scale: float = setting(
         1 / 255, "Each value is first multiplied by this.", low=1e-9, high=1e6, advanced=True
     )
-    mean: PerChannel = setting(
-        common.IMAGENET_MEAN, f"Subtracted, {_IN_ORDER}", low=-1e6, high=1e6, advanced=True
-    )
-    std: PerChannel = setting(
-        common.IMAGENET_STD, f"The divisors, {_IN_ORDER}", low=1e-9, high=1e6, advanced=True
-    )
+    mean: PerChannel = mean_setting(common.IMAGENET_MEAN, f"Subtracted, {_IN_ORDER}")
+    std: PerChannel = std_setting(common.IMAGENET_STD, f"The divisors, {_IN_ORDER}")
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,10 @@ class _Merging(ImageProcessor, **common.CLIP_VALUES):
     merge_size: int = setting(2, _MERGE, low=1, high=64, advanced=True)
     temporal_patch_size: int = setting(2, "Copies of the image in time.", low=1, high=64, advanced=True)
 
-    def _within(self, least: int, most: int, frames: int = 1, enlarge_first: bool = False) -> Iterator[Rule]:
+    def _within(self, least: int, most: int, **budget: Any) -> Iterator[Rule]:
         cell = self.patch_size * self.merge_size
         if self.do_resize:
-            yield PixelBudget(cell, least, most, frames=frames, enlarge_first=enlarge_first)
+            yield PixelBudget(cell, least, most, **budget)
         yield CellTokens(cell)
 
     def packing(self) -> dict[str, Any]:
@@ -116,8 +116,9 @@ class Glm4v(_Merging):
     )
 
     def rules(self) -> Iterator[Rule]:
-        size = size_keys("size", self.size, ("shortest_edge", "longest_edge"))
-        return self._within(size["shortest_edge"], size["longest_edge"], self.temporal_patch_size, True)
+        size = size_keys("size", self.size, common.BOUNDED)
+        least, most = size["shortest_edge"], size["longest_edge"]
+        return self._within(least, most, frames=self.temporal_patch_size, enlarge_first=True)
 
 
 @dataclass(frozen=True)
@@ -135,9 +136,7 @@ class Pixtral(ImageProcessor, **common.CLIP_VALUES):
     def rules(self) -> Iterator[Rule]:
         cell = self.patch_size * self.spatial_merge_size
         if self.do_resize:
-            size = size_keys(
-                "size", self.size, ("longest_edge",), ("height", "width"), tuple(_AREAS.values())
-            )
+            size = size_keys("size", self.size, ("longest_edge",), common.EXACT, common.BOUNDED)
             width, height = (size.get("longest_edge") or size[key] for key in ("width", "height"))
             yield Fit(width, height, "down", enlarge=False, at_least_one=False, divide=True)
             yield Snap(cell, "up", replace=True)

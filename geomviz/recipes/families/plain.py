@@ -12,7 +12,6 @@ from geomviz.geometry.rules.edges import BoundedEdges, ShortestEdge
 from geomviz.geometry.rules.resizes import Fit, Stretch, Thumbnail
 from geomviz.geometry.rules.turns import QuarterTurn
 from geomviz.geometry.rules.windows import CentreCrop, Pad, PadToBatch, PadToSquare
-from geomviz.recipes.config import fixed
 from geomviz.recipes.families import common
 from geomviz.recipes.families.common import (
     BILINEAR,
@@ -115,7 +114,7 @@ class ViT(_Cropping, resample=BILINEAR):
 
 
 @dataclass(frozen=True)
-class Unpadded(ViT, do_pad=fixed(False), pad_size=fixed(None)):
+class Unpadded(ViT, **common.NO_PAD):
     pass
 
 

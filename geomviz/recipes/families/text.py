@@ -55,7 +55,7 @@ class PPLCNet(Unpadded, size=square(256), do_center_crop=True, crop_size=224, **
 
 @dataclass(frozen=True)
 class PPOCRV5ServerDet(ImageProcessor, resample=BILINEAR, **_REVERSED):
-    resamplers = {2: "float-bilinear", 3: "float-bicubic"}
+    resamplers = common.ANTIALIASED_IN_FLOATS
     idle_keys = ("size",)
     limit_side_len: int = length(960, "The length to which limit_type holds a side.")
     limit_type: Literal["max", "min", "resize_long"] = setting(

@@ -145,7 +145,7 @@ class Idefics3(ImageProcessor, resample=common.LANCZOS):
     def rules(self) -> Iterator[Rule]:
         tile = size_keys("max_image_size", self.max_image_size, ("longest_edge",))["longest_edge"]
         if self.do_resize:
-            forms = ("longest_edge",), ("height", "width"), ("shortest_edge", "longest_edge")
+            forms = ("longest_edge",), common.EXACT, common.BOUNDED
             size = size_keys("size", self.size, *forms)
             yield LongestEdge(size["longest_edge"]) if "longest_edge" in size else Stretch(**size)
         if self.do_image_splitting:

@@ -39,7 +39,7 @@ def _sides(name: str, size: Size) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class Resize(Settings):
+class TorchResize(Settings):
     size: Size | None = length(256, "The short side, or height and width. Unset, max_size decides.")
     max_size: int | None = length(None, "Limit of the long side.", advanced=True)
     interpolation: Literal[Interpolation, "nearest_exact"] = setting("bilinear", "The filter.", advanced=True)
@@ -76,7 +76,7 @@ class CenterCrop(Settings):
 
 
 @dataclass(frozen=True)
-class Pad(Settings):
+class TorchPad(Settings):
     padding: Size = setting(
         0, "For all sides; for x and y; or left, top, right, bottom.", low=0, high=MAX_SIDE
     )
@@ -125,7 +125,10 @@ class Normalize(Settings):
 class Compose(Chain[Settings]):
     family = "torchvision"
     kinds: ClassVar = {
-        kind.__name__: kind for kind in (Resize, CenterCrop, Pad, ToTensor, Normalize, ToImage, ToDtype)
+        "Resize": TorchResize,
+        "CenterCrop": CenterCrop,
+        "Pad": TorchPad,
+        **{kind.__name__: kind for kind in (ToTensor, Normalize, ToImage, ToDtype)},
     }
 
     def steps(self) -> Iterator[tuple[Settings, Form]]:
@@ -150,11 +153,11 @@ class Compose(Chain[Settings]):
 
     def rules(self) -> Iterator[Rule]:
         for step, form in self.steps():
-            if isinstance(step, Pad):
+            if isinstance(step, TorchPad):
                 yield step.rule(form)
             elif isinstance(step, CenterCrop) and form == "normalised":
                 yield replace(step.rule(), colour=self.output().zero_colour)
-            elif isinstance(step, Resize | CenterCrop):
+            elif isinstance(step, TorchResize | CenterCrop):
                 yield step.rule()
 
     def output(self) -> Output:
@@ -163,7 +166,7 @@ class Compose(Chain[Settings]):
             fields |= _FORMS.get(form, {})
             if isinstance(step, Normalize):
                 fields |= {"mean": channels(step.mean), "std": channels(step.std)}
-            elif isinstance(step, Resize):
+            elif isinstance(step, TorchResize):
                 resampler = step.resampler(form)
                 if fields.setdefault("resampler", resampler) != resampler:
                     raise InputError("The Resize steps use different filters, which geomviz does not model.")
@@ -173,9 +176,9 @@ class Compose(Chain[Settings]):
         if self.output().resampler == "opencv-nearest":
             yield Finding("At some sizes, torch's nearest filter takes the pixel next to the one shown.")
         in_floats = (step for step, form in self.steps() if form not in ("Pillow", "uint8"))
-        after_resize = [*dropwhile(lambda step: not isinstance(step, Resize), in_floats)][1:]
+        after_resize = [*dropwhile(lambda step: not isinstance(step, TorchResize), in_floats)][1:]
         if any(
-            isinstance(s, Resize) or getattr(s, "padding_mode", "constant") != "constant"
+            isinstance(s, TorchResize) or getattr(s, "padding_mode", "constant") != "constant"
             for s in after_resize
         ):
             yield Finding(
