@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
+from types import ModuleType
 from typing import Any, BinaryIO
 
 from PIL import (
@@ -215,12 +217,18 @@ def _opened(stream: BinaryIO, name: str) -> Iterator[ImageFile]:
         yield image
 
 
+def heif_plugin(name: str) -> ModuleType:
+    """pi-heif is pillow-heif without its encoder, and so without GPL code. It ends with Python 3.14."""
+    for module in ("pi_heif", "pillow_heif"):
+        with suppress(ModuleNotFoundError):
+            return import_module(module)
+    raise InputError(f"{name} is HEIC, for which no decoder is installed. Add one: pip install pillow-heif")
+
+
 def _reader_for(start: bytes, name: str) -> type[ImageFile]:
     """By content, and among our formats only: `Image.open` would try dozens, some by other programs."""
     if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS and b"avif" not in start:
-        from pi_heif import HeifImageFile  # type: ignore[import-untyped]
-
-        return HeifImageFile  # type: ignore[no-any-return]
+        return heif_plugin(name).HeifImageFile  # type: ignore[no-any-return]
     for reader in _READERS:
         accepts = Image.OPEN[reader.format or ""][1]
         if accepts and accepts(start) is True:

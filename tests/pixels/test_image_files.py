@@ -1,5 +1,6 @@
 import io
 import struct
+import sys
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -7,7 +8,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pi_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,9 +16,9 @@ from PIL import Image, ImageCms, ImageFile
 from geomviz import InputError
 from geomviz.core.files import File
 from geomviz.pixels.decode import as_photo
-from geomviz.pixels.image_files import probe
+from geomviz.pixels.image_files import heif_plugin, probe
 
-pi_heif.register_heif_opener()
+heif_plugin("a test").register_heif_opener()
 
 # `noise` and the STORED pictures under their tags, encoded by pillow-heif: pi-heif only decodes.
 HEIC = Path(__file__).with_name("heic")
@@ -206,3 +206,10 @@ def test_damage_gives_a_picture_or_a_refusal(kind, position, junk):
     with suppress(InputError):
         photo = read(noise(kind)[:position] + junk + noise(kind)[position + len(junk) :])
         assert (photo.image().mode, photo.image().size) == ("RGB", photo.size)
+
+
+def test_heic_without_a_decoder_says_how_to_get_one(monkeypatch):
+    for module in ("pi_heif", "pillow_heif"):
+        monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(InputError, match=r"a\.heic is HEIC.*pip install pillow-heif"):
+        as_photo(File("a.heic", b"\0\0\0\x18ftypheic" + bytes(60)))
