@@ -172,6 +172,8 @@ class Budgets:
                 f"With {self.rows[self.advised].choice.name}, boxes {self.shown_words} are "
                 f"{state(self.advised)} an image; now they are {state(self.present)}."
             )
+        if self.total and self.target and self.cheapest is None and self.advised != self.present:
+            texts.append("Only settings near the present one are tried. Adopt the closest, and look again.")
         if self.total and not self.target:
             texts.append(
                 f"To mark the cheapest setting that will do, give {spelt('target', '5%')} or the like."
@@ -188,7 +190,7 @@ class Budgets:
         flags = (
             word for key, value in changes.items() for word in ("--set", f"{key}={as_text(value) or 'none'}")
         )
-        return f"For {self.rows[self.advised].choice.name}, run {self.result.model} with: {shlex.join(flags)}"
+        return f"To adopt {self.rows[self.advised].choice.name}, audit again with: {shlex.join(flags)}"
 
     def tables(self) -> list[Table]:
         whole = Table(BUDGETS, self.columns, uncut=True)

@@ -25,7 +25,7 @@ def named_boxes(annotations: Annotations, rows: Ints) -> str:
     for row in rows[:MOST_NAMED].tolist():
         image = annotations.image_names[annotations.image_of[row]]
         names.append(annotations.boxes.name_of(row) + (f" in {image}" if image else ""))
-    return first_few(names, len(rows))
+    return first_few([*dict.fromkeys(names)], len(rows))
 
 
 def texts(names: Sequence[str], indices: Ints) -> NDArray[Any]:

@@ -191,3 +191,14 @@ def test_no_floor_lies_above_the_budget(model, tmp_path):
     budget = {"glm-4.1v": 9633792, "qwen2.5-vl": 12845056}[model]
     floors = [int(row.choice.name.split("=")[1]) for row in rows if row.choice.kind == "floor"]
     assert max(floors) == budget
+
+
+def test_a_target_that_is_out_of_reach_says_how_to_go_on():
+    # A box of 6 px in 2,560 reaches 8 px at an input of 3,414: over four times 320, but not four times 1,280.
+    boxes = gv.Boxes.of([[0, 0, 6, 6], [20, 0, 40, 20]], "bolt")
+    dataset = replace(shapes(), annotations=Annotations.of(boxes, "a", (2560, 2560)))
+    first = gv.audit(dataset, model="yolo", settings={"imgsz": 320}, target="0%")
+    assert any("look again" in text for text in first.findings)
+    assert any(text.endswith(": bolt in a and 1 more.") for text in first.findings)
+    again = gv.audit(dataset, model="yolo", settings={"imgsz": 1280}, target="0%")
+    assert again.result.budgets.cheapest is not None
