@@ -38,3 +38,10 @@ def test_its_examples_run(page, tmp_path, monkeypatch, capsys):
 def test_its_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_its_links_to_sections_find_them(page):
+    for file, section in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8")):
+        titles = re.findall(r"(?m)^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8"))
+        assert section in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], file
