@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from geomviz.app.main import ROUTES, main
+from geomviz.app.main import MIDDLEWARE, ROUTES, main
 
-app = st.App(main, routes=ROUTES)
+app = st.App(main, routes=ROUTES, middleware=MIDDLEWARE)

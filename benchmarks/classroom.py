@@ -35,6 +35,7 @@ class User:
         self.url, self.http, self.socket = url, http, socket
         self.states: dict[str, WidgetState] = {}
         self.elements: list[Any] = []
+        self.scene: dict[str, Any] = {}
 
     def rerun(self) -> None:
         request = BackMsg()
@@ -44,6 +45,8 @@ class User:
         while (message := self._receive()).WhichOneof("type") != "script_finished":
             self.elements += [message.delta.new_element] if message.delta.HasField("new_element") else []
         assert not self.shown("exception"), self.shown("exception")
+        feed = json.loads(self.shown("bidi_component")[-1].json)
+        self.scene = self.http.get(f"{self.url}/{feed['url']}/0").json()
 
     def shown(self, kind: str) -> list[Any]:
         return [getattr(element, kind) for element in self.elements if element.HasField(kind)]
@@ -60,7 +63,7 @@ class User:
         self.http.post(f"{self.url}/geomviz-files", body, headers=headers).raise_for_status()
 
     def picture(self) -> Image.Image:
-        address = json.loads(self.shown("bidi_component")[-1].bytes)["cells"][0]["pictures"][0]["url"]
+        address = self.scene["cells"][0]["pictures"][0]["url"]
         return Image.open(io.BytesIO(self.http.get(f"{self.url}/{address}").content))
 
     def _receive(self) -> ForwardMsg:

@@ -5,9 +5,11 @@ from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.app.arrival import arrival, moved
+from geomviz.app.batching import in_bursts
 from geomviz.core import errors, registry
 from geomviz.core.result import Finding
 from geomviz.figures.html import STYLE
@@ -16,14 +18,15 @@ from geomviz.ui.bar import input_bar, shown_in_bar, undo_buttons
 from geomviz.ui.session import Session, current, history_of, opening
 from geomviz.ui.tab import uploads
 from geomviz.ui.tab.component import Earlier, tab_script
-from geomviz.ui.viewer import rasters
+from geomviz.ui.viewer import feed, rasters
 from geomviz.ui.widgets import say
 from geomviz.workspace.history import History
 from geomviz.workspace.links import Link, link_of
 from geomviz.workspace.state import GALLERY
 
 PAGES = (*registry.PAGES, GALLERY)
-ROUTES = [*rasters.ROUTES, *uploads.ROUTES, *downloads.ROUTES]
+ROUTES = [*feed.ROUTES, *rasters.ROUTES, *uploads.ROUTES, *downloads.ROUTES]
+MIDDLEWARE = [Middleware(in_bursts)]
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{STYLE}{selectors.filled((_HERE / 'app.css').read_text('utf-8'))}</style>"
 _GONE = Finding(

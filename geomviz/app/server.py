@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from geomviz.app.main import ROUTES, main
+from geomviz.app.main import MIDDLEWARE, ROUTES, main
 from geomviz.ui.exposure import is_loopback
 
 
@@ -40,7 +40,7 @@ def serve(host: str, port: int, open_browser: bool, host_names: Sequence[str], b
     else:
         # The names by which others reach this machine are not known here.
         del config["server.allowedHosts"]
-    st.App(main, routes=ROUTES, lifespan=lifespan).run(config=config)
+    st.App(main, routes=ROUTES, middleware=MIDDLEWARE, lifespan=lifespan).run(config=config)
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

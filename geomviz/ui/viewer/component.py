@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 import streamlit as st
 
-from geomviz.core.result import strict_json
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.scene import Scene
 from geomviz.geometry.boxes import Boxes, ordered, sides
 from geomviz.ui.session import current
+from geomviz.ui.viewer.feed import Feed
 from geomviz.ui.viewer.payload import payload
 from geomviz.ui.viewer.rasters import RasterCache
 
@@ -22,7 +22,7 @@ OnEdit = Callable[[Boxes], None]
 
 _HERE = Path(__file__).parent
 # The files share one module scope, in this order.
-_FILES = ("pictures", "editor", "panel", "player", "viewer")
+_FILES = ("pictures", "feed", "editor", "panel", "player", "viewer")
 _SCRIPT = "\n".join((_HERE / f"{name}.js").read_text("utf-8") for name in _FILES)
 _STYLE = (_HERE / "viewer.css").read_text("utf-8")
 _mount = st.components.v2.component("geomviz_viewer", css=_STYLE, js=_SCRIPT)
@@ -53,8 +53,9 @@ def viewer(scene: Scene, on_pick: OnPick | None = None, on_edit: OnEdit | None =
     def resize() -> None:
         session.screen_width = min(max(int(st.session_state["viewer"]["width"]), 240), SCREEN[0])
 
-    data = payload(scene, session.screen_width, session.kept("rasters", RasterCache))
-    _mount(key="viewer", data=strict_json(data), on_action_change=act, on_width_change=resize)
+    drawn = payload(scene, session.screen_width, session.kept("rasters", RasterCache))
+    data = session.kept("feed", Feed).publish(drawn)
+    _mount(key="viewer", data=data, on_action_change=act, on_width_change=resize)
 
 
 def _edited(boxes: Boxes, action: _Action) -> Boxes:

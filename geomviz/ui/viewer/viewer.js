@@ -8,6 +8,7 @@ class Viewer {
   constructor(parent) {
     this.panels = [];
     this.root = element(parent, "div", "viewer");
+    this.feed = new Feed(this);
     this.sheet = element(this.root, "div", "sheet");
     this.player = new Player(this.root, () => this.panels.forEach((p) => p.data.tracks.length && p.paintFrame()));
     this.legend = element(this.root, "div", "legend");
@@ -27,8 +28,8 @@ class Viewer {
     }).observe(this.root);
   }
 
-  update(data, trigger) {
-    Object.assign(this, { data, trigger });
+  update(data) {
+    this.data = data;
     const [width, height] = data.size;
     this.sheet.style.setProperty("--shape", width / height);
     this.root.classList.toggle("narrow", width < data.narrow);
@@ -39,6 +40,7 @@ class Viewer {
     this.draw.hidden = this.remove.hidden = !this.panels.some((panel) => panel.editor.enabled);
     this.showLegend(data.legend);
     this.showReadout("");
+    if (!this.root.dataset.updates) this.reportWidth();
     this.root.dataset.updates = Number(this.root.dataset.updates ?? 0) + 1;
   }
 
@@ -48,6 +50,7 @@ class Viewer {
 
   /** Python lays panels out for a desktop unless it hears that the screen is narrow. */
   reportWidth() {
+    if (!this.data) return;
     const width = this.width < this.data.narrow ? Math.round(this.width) : this.data.fullWidth;
     if (this.width && Math.abs(width - this.data.size[0]) > 30) this.trigger("width", width);
   }
@@ -84,5 +87,6 @@ class Viewer {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   parentElement.viewer ??= new Viewer(parentElement);
-  parentElement.viewer.update(JSON.parse(new TextDecoder().decode(data)), setTriggerValue);
+  parentElement.viewer.trigger = setTriggerValue;
+  parentElement.viewer.feed.follow(data);
 }

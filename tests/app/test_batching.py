@@ -1,0 +1,67 @@
+import asyncio
+
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from geomviz.app import batching
+from geomviz.ui.viewer.feed import Feed
+
+
+def frame(**fields):
+    return {"type": "websocket.send", "bytes": ForwardMsg(**fields).SerializeToString()}
+
+
+BEGUN, DELTA = frame(session_status_changed={"script_is_running": True}), frame(delta={"fragment_id": "a"})
+ENDED, CLOSE = frame(session_status_changed={}), {"type": "websocket.close"}
+
+
+def conversation(script):
+    """Runs `script(send, sent)` as the app. `sent` is what has reached the browser."""
+    sent = asyncio.Queue()
+    app = batching.in_bursts(lambda scope, receive, send: script(send, sent))
+    asyncio.run(asyncio.wait_for(app({"type": "websocket"}, None, sent.put), 30))
+
+
+def test_a_run_is_held_to_its_end_and_keeps_its_order(monkeypatch):
+    monkeypatch.setattr(batching, "LONGEST_HOLD", 1000)
+
+    async def script(send, sent):
+        await send(DELTA)
+        assert sent.get_nowait() == DELTA
+        for message in BEGUN, DELTA, ENDED:
+            await send(message)
+            assert sent.empty()
+        assert [await sent.get() for _ in range(3)] == [BEGUN, DELTA, ENDED]
+        await send(BEGUN)
+        await send(CLOSE)
+        assert [sent.get_nowait(), sent.get_nowait()] == [BEGUN, CLOSE]
+
+    conversation(script)
+
+
+def test_a_long_run_is_sent_as_it_goes(monkeypatch):
+    monkeypatch.setattr(batching, "LONGEST_HOLD", 0)
+
+    async def script(send, sent):
+        for message in BEGUN, DELTA, DELTA:
+            await send(message)
+            assert await sent.get() == message
+
+    conversation(script)
+
+
+def test_a_request_for_the_next_scene_waits_for_it():
+    async def script():
+        feed = Feed()
+        assert feed.publish({"a": 1})["number"] == 1
+        assert await feed.after(0) == b'{"a":1,"number":1}'
+        waiting = asyncio.create_task(feed.after(1))
+        await asyncio.sleep(0)
+        assert not waiting.done()
+        feed.publish({"a": 2})
+        assert await waiting == b'{"a":2,"number":2}'
+
+    asyncio.run(script())
+
+
+def test_each_feed_has_an_address_of_its_own():
+    assert Feed().publish({})["url"] != Feed().publish({})["url"]
