@@ -34,12 +34,12 @@ class Extents(NamedTuple):
     """False where the shapes must be looked at even then."""
 
     @classmethod
-    def of(cls, boxes: Boxes) -> "Extents":
+    def of(cls, boxes: Boxes, progress: Progress | None = None) -> "Extents":
         """A polygon need not fit the box that is written beside it, so each is read."""
         if not (boxes.shape_source and boxes.only_polygons):
             return cls(boxes.xyxy, np.full(len(boxes), not boxes.shape_source))
         xyxy, plain = boxes.xyxy.copy(), np.ones(len(boxes), dtype=np.bool_)
-        for start in range(0, len(boxes), SHAPE_CHUNK):
+        for start in steps("Reading polygons", len(boxes), SHAPE_CHUNK, progress):
             rows = np.arange(start, min(start + SHAPE_CHUNK, len(boxes)))
             shapes = boxes.shape_source(rows)
             solid, around = solid_hulls(shapes)

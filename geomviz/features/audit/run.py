@@ -30,7 +30,7 @@ def audit_dataset(
     progress: Progress | None = None,
 ) -> AuditResult:
     plan, plan_rows = plan_images(dataset, recipe, batch_size)
-    extents = Extents.of(dataset.annotations.boxes)
+    extents = Extents.of(dataset.annotations.boxes, progress)
     head = HEADS[head_name] if head_name else None
     flags, shorter_sides = check_boxes(
         dataset.annotations, plan, plan_rows, thresholds, extents, head, progress

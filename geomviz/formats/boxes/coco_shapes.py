@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from typing import TypeVar
 
 import msgspec
@@ -11,6 +10,8 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.limits import MAX_COORDINATE
+from geomviz.formats.boxes.numerals import are_valid
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.run_length import mask_box
 from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
@@ -29,7 +30,15 @@ class _Mask(msgspec.Struct):
     counts: str | list[int]
 
 
-_RINGS = msgspec.json.Decoder(list[list[list[float] | float] | _Unread | None], strict=False)
+_Segmentation = list[list[float] | float] | _Unread | None
+
+
+class _Segmented(msgspec.Struct, gc=False):
+    segmentation: _Segmentation = None
+
+
+_RINGS = msgspec.json.Decoder(list[_Segmentation], strict=False)
+_RECORDS = msgspec.json.Decoder(list[_Segmented], strict=False)
 _KEYPOINTS = msgspec.json.Decoder(list[list[float] | None], strict=False)
 
 
@@ -42,11 +51,13 @@ class CocoShapes:
     are_results: bool
 
     def __call__(self, rows: Ints) -> Shapes:
-        firsts = range(0, len(rows) or 1, _BATCH)
+        if len(rows) <= _BATCH:
+            return self._batch(rows.tolist())
+        firsts = range(0, len(rows), _BATCH)
         return Shapes.joined([self._batch(rows[first : first + _BATCH].tolist()) for first in firsts], firsts)
 
     def _batch(self, rows: list[int]) -> Shapes:
-        rings = _parts(list(map(_rings, _decoded(_RINGS, self.segmentations, rows))), ShapeKind.POLYGON, 2)
+        rings = _polygons(_decoded(_RINGS, self.segmentations, rows))
         if not self.keypoints:
             return rings
         values = _decoded(_KEYPOINTS, self.keypoints, rows)
@@ -71,6 +82,15 @@ class CocoShapes:
                 mask = msgspec.json.decode(self.segmentations[row], type=_Mask, strict=False)
                 corners[place] = mask_box(mask.size[0], mask.counts) or corners[place]
         return corners
+
+
+def polygons_in(records: bytes) -> Shapes:
+    """Straight from a list of records. It raises one of `NOT_JSON` if a segmentation is malformed."""
+    return _polygons([record.segmentation for record in _RECORDS.decode(records)])
+
+
+def _polygons(segmentations: Sequence[object]) -> Shapes:
+    return _parts(list(map(_rings, segmentations)), ShapeKind.POLYGON, 2)
 
 
 def _decoded(
@@ -101,10 +121,13 @@ def _rings(value: object) -> list[list[float]]:
 
 
 def _parts(by_row: list[list[list[float]]], kind: ShapeKind, numbers_each: int) -> Shapes:
-    flats = list(chain.from_iterable(by_row))
+    flats = flattened(by_row)
     starts = np.cumsum([0, *map(len, flats)])
-    numbers = np.fromiter(chain.from_iterable(flats), np.float64, starts[-1]).reshape(-1, numbers_each)
-    numbers = np.nan_to_num(numbers).clip(-MAX_COORDINATE, MAX_COORDINATE)
+    # MessagePack has a byte before each float, and gets them out of their lists five times as fast as numpy.
+    packed = msgspec.msgpack.encode(flattened(flats))
+    numbers = np.frombuffer(packed, "u1,>f8", offset=len(packed) - 9 * starts[-1])["f1"].astype(np.float64)
+    if not are_valid(numbers := numbers.reshape(-1, numbers_each)):
+        numbers = np.nan_to_num(numbers).clip(-MAX_COORDINATE, MAX_COORDINATE)
     rows = np.repeat(np.arange(len(by_row)), np.fromiter(map(len, by_row), np.int64))
     visibility = numbers[:, 2] if numbers_each == 3 else np.full(len(numbers), np.nan)
     return Shapes(rows, np.full(len(rows), int(kind)), starts // numbers_each, numbers[:, :2], visibility)

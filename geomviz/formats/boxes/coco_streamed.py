@@ -14,6 +14,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.signature import Progress
 from geomviz.formats.boxes import coco
+from geomviz.formats.boxes.coco_shapes import polygons_in
 from geomviz.formats.boxes.content import NOT_JSON, tell
 from geomviz.formats.boxes.on_disk import bytes_of, size_of
 from geomviz.formats.boxes.raw import Raw
@@ -42,17 +43,24 @@ class _Stretch:
     bounds: Ints
     """Where each record starts, or only the first; then one past the end of the last."""
     are_results: bool
+    has_keypoints: bool
 
     def __call__(self, rows: Ints) -> Shapes:
-        decode, bounds = _DECODERS[self.are_results].decode, self.bounds
-        if len(bounds) == 2:
-            records = decode(b"[%b]" % bytes_of(self.file, bounds[0], bounds[1] - 1))
-            wanted = [records[row] for row in rows.tolist()]
-        else:
-            text = bytes_of(self.file, first := bounds[rows.min()], bounds[rows.max() + 1] - 1)
-            spans = map(slice, (bounds[rows] - first).tolist(), (bounds[rows + 1] - first - 1).tolist())
-            wanted = decode(b"[%b]" % b",".join([text[span].rstrip(b", \t\r\n") for span in spans]))
-        return coco.shapes_of(wanted, self.are_results)(np.arange(len(rows)))
+        if len(self.bounds) == 2:
+            return self._shapes(b"[%b]" % bytes_of(self.file, self.bounds[0], self.bounds[1] - 1)).take(rows)
+        starts, ends = self.bounds[rows], self.bounds[rows + 1] - 1
+        text = bytes_of(self.file, first := starts.min(), ends.max())
+        breaks = np.flatnonzero(np.diff(rows) != 1)  # Records that follow each other are taken together.
+        starts, ends = starts[np.append(0, breaks + 1)] - first, ends[np.append(breaks, -1)] - first
+        runs = [text[span].rstrip(b", \t\r\n") for span in map(slice, starts.tolist(), ends.tolist())]
+        return self._shapes(b"[%b]" % b",".join(runs))
+
+    def _shapes(self, text: bytes) -> Shapes:
+        if not self.has_keypoints:
+            with suppress(*NOT_JSON):
+                return polygons_in(text)
+        records = _DECODERS[self.are_results].decode(text)
+        return coco.shapes_of(records, self.are_results)(np.arange(len(records)))
 
 
 def read_streamed(file: File, progress: Progress | None = None) -> Raw | None:
@@ -72,8 +80,10 @@ def _read(file: File, progress: Progress | None) -> Raw | None:
         part, end = coco.part_of(file.name, records, are_results), start + len(text)
         if part.fifths is not None:
             return None
-        shapes = part.shapes and _Stretch(file, start + _bounds(text, len(records)), are_results)
-        parts.append(part._replace(shapes=shapes))
+        if part.shapes:
+            bounds = start + _bounds(text, len(records))
+            part = part._replace(shapes=_Stretch(file, bounds, are_results, part.has_keypoints))
+        parts.append(part)
         tell(progress, file, end)
     # The stand-in must come out as the only record, or the list was another of that name.
     stand_in = msgspec.json.encode({"image_id": _STAND_IN, "category_id": 0})

@@ -96,7 +96,8 @@ def _stacked_shapes(sources: Sequence[ShapeSource | None], starts: Ints, rows: I
         if source := sources[part]:
             sets.append(source(ranked[cuts[part] : cuts[part + 1]] - starts[part]))
             firsts.append(cuts[part])
-    return Shapes.joined(sets, firsts).take(np.argsort(order))
+    shapes = Shapes.joined(sets, firsts)
+    return shapes if np.array_equal(ranked, rows) else shapes.take(np.argsort(order))
 
 
 def _angles(raws: Sequence[Raw]) -> Floats | None:

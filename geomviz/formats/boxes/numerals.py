@@ -90,7 +90,7 @@ def plain_numbers(cells: Sequence[Any]) -> Floats | None:
 
 def are_valid(values: Floats, optional: bool | Bools = False) -> bool:
     within = (values >= -MAX_COORDINATE) & (values <= MAX_COORDINATE)
-    return bool((within | (np.isnan(values) & optional)).all())
+    return bool(within.all() or (within | (np.isnan(values) & optional)).all())
 
 
 def parse_numbers(

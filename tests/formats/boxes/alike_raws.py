@@ -1,5 +1,7 @@
 """Compares what two ways of reading give."""
 
+import numpy as np
+
 from geomviz.core.errors import InputError
 
 
@@ -9,7 +11,8 @@ def outcome(read):
         raw = read()
     except InputError as error:
         return str(error)
-    boxes, shapes = raw.boxes, raw.boxes.shapes
+    boxes, rows = raw.boxes, np.arange(len(raw.boxes))
+    shapes = boxes.take(np.hstack([rows[::3], rows[::-1], rows])).shapes
     arrays = [boxes.xyxy, boxes.classes, boxes.scores, boxes.records, raw.image_of, raw.image_sizes]
     arrays += [
         shapes.rows,

@@ -83,6 +83,8 @@ ODDITIES = [
     {"segmentation": [[1, 2, 3, 4, 5, 6] * 90]},
     {"keypoints": [1, 2, 2, 0, 0, 0]},
     {"bbox": None},
+    {"segmentation": [[1, "2", "nan", 1e99, 5, 6], [1, 2, 3, 4]]},
+    {"segmentation": [["x"]]},
     {"image_id": "x"},
     {"image_id": 2**70},
     {"category_id": "6"},
