@@ -1,11 +1,12 @@
 """Records that differ only in their values, which are taken a column at a time.
 
 Each holds one box, or all the boxes of a named image. The first is walked, which settles what the keys say.
+A score, and keys that are not read, may be there or not.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
-from operator import itemgetter
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from geomviz.formats.boxes.enclosing import is_result
@@ -16,6 +17,10 @@ from geomviz.formats.boxes.packed import flattened
 _FEWEST = 5
 _NUMBERS = {int, float}
 _SCALARS = {int, float, str, bool}
+_NULL: set[type] = {type(None)}
+_MOST_KEYS = 64
+_TELLING = ("categoryid", "detectionid", "regionattributes", "data")
+"""Plain names of keys that change how the rest of a record is read."""
 
 _Columns = dict[str, list[Any]]
 
@@ -31,6 +36,8 @@ class Alike(NamedTuple):
     """The column of widths and that of heights, if any."""
     totals: Sequence[int] = ()
     """How many boxes each record holds, if they are images' records."""
+    unused: Sequence[str] = ()
+    """The keys that only some boxes have, and that are not read."""
 
 
 class _Unlike(Exception):
@@ -42,7 +49,7 @@ def alike(records: list[Any]) -> Alike | None:
     with suppress(_Unlike, KeyError):
         _require(len(records) >= _FEWEST)
         keys, columns = _columns(records)
-        if is_result(records[0], keys):
+        if is_result({name: column[0] for name, column in columns.items()}, keys):
             boxes, totals = _of_images(keys, columns)
         else:
             boxes, totals = _boxes(keys, columns), []
@@ -53,7 +60,8 @@ def alike(records: list[Any]) -> Alike | None:
             _require(set(images).isdisjoint(cell.strip() for cell in columns[name] if isinstance(cell, str)))
         walked = totals[0] if totals else 1
         numbers, labels, scores = boxes.numbers[4 * walked :], boxes.labels[walked:], boxes.scores[walked:]
-        return Alike(numbers, labels, scores, images[1:], [side[1:] for side in sizes], totals[1:])
+        sizes = [side[1:] for side in sizes]
+        return Alike(numbers, labels, scores, images[1:], sizes, totals[1:], boxes.unused)
     return None
 
 
@@ -73,14 +81,18 @@ def _texts(column: list[Any]) -> list[str]:
 
 
 def _columns(records: list[Any]) -> tuple[Keys, _Columns]:
-    """The keys must be the same, and no value may decide how a box is read or which key names the image."""
-    _require(_kinds(records) == {dict} and len(set(map(len, records))) == 1)
-    keys = keys_of(names := tuple(records[0]))
+    """None where a key is lacking. No value may decide how a box is read or which key names the image."""
+    _require(_kinds(records) == {dict} and len(given := set[str]().union(*records)) <= _MOST_KEYS)
+    columns = {name: list(map(dict.get, records, repeat(name))) for name in sorted(given)}
+    names = tuple(
+        name for name, column in columns.items() if column[0] is not None or _kinds(column) != _NULL
+    )
+    keys = keys_of(names)
     _require(len(keys.spelt) == len(names) and not any(map(IMAGE_FILE.search, names)))
     _require(not (keys.shapes or keys.via or keys.stated_form or keys.angle or "prefix" in names))
     _require(not (keys.box == "box" and "confidence" in keys.spelt) and keys.label != "tags")
     _require(not (keys.box or "").startswith("point") and not any(plain(n) in PLACE for n in keys.images[:1]))
-    return keys, {name: list(map(itemgetter(name), records)) for name in names}
+    return keys, {name: columns[name] for name in names}
 
 
 def _boxes(keys: Keys, columns: _Columns) -> Alike:
@@ -93,17 +105,42 @@ def _boxes(keys: Keys, columns: _Columns) -> Alike:
         _require(len(keys.numbers) == 4)
         numbers = flattened(zip(*(columns[name] for name in keys.numbers), strict=True))
     checked = (box, keys.label, *keys.size, *keys.images[:1])
-    _require_scalars(keys, {name: column for name, column in columns.items() if name not in checked})
+    kinds = {name: _kinds(column) for name, column in columns.items() if name not in checked}
+    optional = [name for name in kinds if kinds[name] >= _NULL]
+    nested = [name for name in kinds if not kinds[name] <= _SCALARS | _NULL]
+    for name in optional + nested:
+        _require(name in keys.others or (name == keys.score and name not in nested))
+        _require(plain(name) not in _TELLING and name not in (*keys.images, *keys.class_maps))
+    if keys.score in optional:  # Nothing may take its place, and Roboflow's boxes are told by it.
+        _require(not keys_of(tuple(name for name in columns if name != keys.score)).score)
+    _require(not (keys.numbers and keys.spelt.get("confidence") in optional))
+    for name in nested:
+        _require_no_boxes(columns[name])
+    _require_no_files(keys, {name: columns[name] for name in kinds})
     labels = _texts(columns[keys.label]) if keys.label else [""] * (len(numbers) // 4)
     _require(keys.label not in keys.files or not any(map(IMAGE_FILE.search, set(labels))))
-    return Alike(numbers, labels, columns[keys.score] if keys.score else ())
+    return Alike(
+        numbers, labels, columns[keys.score] if keys.score else (), unused=[*{*optional} - {keys.score}]
+    )
 
 
-def _require_scalars(keys: Keys, columns: _Columns) -> None:
-    """And none that names an image's file."""
-    for name, column in columns.items():
-        _require(_kinds(column) <= _SCALARS)
-        _require(name not in keys.files or not any(map(IMAGE_FILE.search, set(_texts(column)))))
+def _require_no_files(keys: Keys, columns: _Columns) -> None:
+    for name in columns.keys() & keys.files:
+        texts = _texts([cell for cell in columns[name] if cell is not None])
+        _require(not any(map(IMAGE_FILE.search, set(texts))))
+
+
+def _require_no_boxes(values: list[Any]) -> None:
+    """Nor anything about an image, at any depth."""
+    if lists := [value for value in values if type(value) is list]:
+        _require(_kinds(items := flattened(lists)) <= _SCALARS | _NULL | {dict})
+        _require_no_boxes(items)
+    if records := [value for value in values if type(value) is dict]:
+        keys, columns = _columns(records)
+        _require(not (keys.box or keys.numbers or keys.images or keys.size))
+        _require_no_files(keys, columns)
+        for column in columns.values():
+            _require_no_boxes(column if _kinds(column) - _SCALARS else [])
 
 
 def _of_images(keys: Keys, columns: _Columns) -> tuple[Alike, list[int]]:
@@ -111,7 +148,8 @@ def _of_images(keys: Keys, columns: _Columns) -> tuple[Alike, list[int]]:
     lists = {name: column for name, column in columns.items() if isinstance(column[0], list | dict)}
     rest = {name: column for name, column in columns.items() if name not in lists}
     _require(keys.images and not any("" in column for column in rest.values()))
-    _require_scalars(keys, rest)
+    _require(all(_kinds(column) <= _SCALARS for column in rest.values()))
+    _require_no_files(keys, rest)
     if not keys.box:
         _require(len(lists) == 1 and not (keys.label or keys.score))
         (held,) = lists.values()
@@ -123,4 +161,6 @@ def _of_images(keys: Keys, columns: _Columns) -> tuple[Alike, list[int]]:
     _require(keys.box and all(_kinds(column) == {list} for column in lists.values()))
     totals, *others = (list(map(len, column)) for column in lists.values())
     _require(all(other == totals for other in others))
-    return _boxes(keys, {name: flattened(one) for name, one in lists.items()}), totals
+    lists = {name: flattened(column) for name, column in lists.items()}
+    _require(all(_kinds(lists[name]) <= _SCALARS for name in lists.keys() - {keys.spelt[keys.box or ""]}))
+    return _boxes(keys, lists), totals

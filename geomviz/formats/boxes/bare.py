@@ -52,7 +52,7 @@ class BareRow(NamedTuple):
 def read_numbers(content: Content, reading: Reading) -> Raw:
     """Numbers, with any words before or after them as the label. A line may start with its image's file."""
     rows, bare = Rows(content.name), []
-    body = rows.body(content)
+    body = list(rows.body(content))
     for number, cells in body:
         where, image = f"line {number}", cells[0] if IMAGE_FILE.search(cells[0]) else ""
         if cells == [image]:

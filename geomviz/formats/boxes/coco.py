@@ -24,8 +24,9 @@ from geomviz.formats.boxes.content import Content, first_record
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.merge import stacked_source
-from geomviz.formats.boxes.numerals import parse_numbers, refusal
+from geomviz.formats.boxes.numerals import as_array, parse_numbers, refusal
 from geomviz.formats.boxes.original import Declared
+from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
@@ -276,7 +277,7 @@ def part_of(name: str, records: Sequence[Annotation | Result], are_results: bool
         cells = [bbox[4] if bbox and bbox[4:] else None for bbox in given]
         fifths = parse_numbers(name, cells, lambda at: (f"{where} {at + 1}", "bbox[4]"), optional=True)
         fours = [bbox[:4] for bbox in fours]
-    numbers: Floats = np.fromiter(chain.from_iterable(fours), np.float64, 4 * len(fours)).reshape(-1, 4)
+    numbers = as_array(flattened(fours)).reshape(-1, 4)
     if len(bad := np.flatnonzero(~(np.abs(numbers) <= MAX_COORDINATE).all(axis=1))):
         row = [row for row, bbox in enumerate(given) if bbox][bad[0]]
         parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {row + 1}", f"bbox[{at}]"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.limits import MAX_COORDINATE
-from geomviz.formats.boxes.numerals import are_valid
+from geomviz.formats.boxes.numerals import are_valid, as_array
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.run_length import mask_box
 from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
@@ -123,10 +123,7 @@ def _rings(value: object) -> list[list[float]]:
 def _parts(by_row: list[list[list[float]]], kind: ShapeKind, numbers_each: int) -> Shapes:
     flats = flattened(by_row)
     starts = np.cumsum([0, *map(len, flats)])
-    # MessagePack has a byte before each float, and gets them out of their lists five times as fast as numpy.
-    packed = msgspec.msgpack.encode(flattened(flats))
-    numbers = np.frombuffer(packed, "u1,>f8", offset=len(packed) - 9 * starts[-1])["f1"].astype(np.float64)
-    if not are_valid(numbers := numbers.reshape(-1, numbers_each)):
+    if not are_valid(numbers := as_array(flattened(flats)).reshape(-1, numbers_each)):
         numbers = np.nan_to_num(numbers).clip(-MAX_COORDINATE, MAX_COORDINATE)
     rows = np.repeat(np.arange(len(by_row)), np.fromiter(map(len, by_row), np.int64))
     visibility = numbers[:, 2] if numbers_each == 3 else np.full(len(numbers), np.nan)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, dropwhile, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import msgspec
@@ -28,6 +28,7 @@ NOT_JSON = (msgspec.MsgspecError, UnicodeError)
 _HEAD = 2**16
 _SAMPLE = 200
 _PIECE = 2**16
+_FEW_PIECES = 16 * _PIECE
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _KEY = re.compile(r"""["']([\w-]{1,40})["']\s*:""")
 _XML_ROOT = re.compile(
@@ -42,6 +43,7 @@ _EMPTY_CELL = re.compile(r"[,;] ?(?=[,;])")
 _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\s,]*)?")
 # A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
 _COMMENT = re.compile(r"^\s?(#(?!N/A|[A-Z/0]+[!?])|```|//).*|\s(#\s|//).*")
+_NOT_ONLY_SPACES = re.compile(r'[#/`,;|"−]')
 
 
 class Line(NamedTuple):
@@ -198,7 +200,15 @@ class Content:
 
     def has_record(self, *keys: str) -> bool:
         """Whether the value, or the first of its list, is a dictionary with these keys."""
-        return self.keys.issuperset(keys) and has_keys(first_record(self.value), *keys)
+        return self.keys.issuperset(keys) and has_keys(first_record(self.first_records), *keys)
+
+    @cached_property
+    def first_records(self) -> list[Any]:
+        """The value as a list; or only its first hundred items, if it is a long one in strict JSON."""
+        if len(self.file.data) > _FEW_PIECES:
+            with suppress(*NOT_JSON):
+                return list(islice(chain.from_iterable(self.json_batches(object)), 100))
+        return as_list(self.value)
 
     @cached_property
     def root_tag(self) -> str:
@@ -241,10 +251,29 @@ class Content:
             raise InputError(f"{problem}. Check that it is complete.") from error
         yield _with_plain_tags(above[0])
 
-    @cached_property
-    def lines(self) -> list[Line]:
+    def passages(self) -> Iterator[str]:
+        """The text in pieces of whole lines."""
+        if len(self.file.data) <= _PIECE:
+            yield self.text
+            return
+        begun = list[str]()
+        for piece in self._told():
+            if end := piece.rfind("\n") + 1:
+                yield "".join([*begun, piece[:end]])
+                begun.clear()
+            begun.append(piece[end:])
+        yield "".join(begun)
+
+    def written_lines(self) -> Iterator[str]:
+        return chain.from_iterable(map(str.splitlines, self.passages()))
+
+    def lines(self) -> Iterator[Line]:
         """The cells of each line, without blank lines and comments."""
-        return _split(self.text.splitlines())
+        first = 1
+        for passage in self.passages():
+            lines = passage.splitlines()
+            yield from _split(lines, first, _cells if _NOT_ONLY_SPACES.search(passage) else str.split)
+            first += len(lines)
 
     @cached_property
     def first_lines(self) -> list[str]:
@@ -256,7 +285,11 @@ class Content:
     @cached_property
     def sample(self) -> list[list[str]]:
         """The cells of the first lines below any titles; none for JSON or XML."""
-        return [] if self.keys else [line.cells for line in without_titles(_split(self.first_lines))]
+        return (
+            []
+            if self.keys
+            else [line.cells for line in dropwhile(is_title, _split(self.first_lines, 1, _cells))]
+        )
 
     def mostly(self, fits: Callable[[list[str]], object]) -> bool:
         """Whether half of the first lines fit, so that a faulty line is refused by its own format."""
@@ -320,17 +353,15 @@ def child_text(element: "Element", path: str) -> str:
     return (element.findtext(path) or "").strip()
 
 
-def without_titles(lines: list[Line]) -> list[Line]:
-    """The lines from the first that is all numbers or has several."""
-    for index, line in enumerate(lines):
-        numbers = [bool(NUMBER.fullmatch(cell)) for cell in line.cells[:100]]
-        if sum(numbers) >= 2 or all(numbers):
-            return lines[index:]
-    return []
+def is_title(line: Line) -> bool:
+    """Whether it would be one above the rows: it has words, and at most one number."""
+    return (
+        len(found := list(islice(filter(NUMBER.fullmatch, line.cells[:100]), 2))) < 2 and found != line.cells
+    )
 
 
-def _split(lines: list[str]) -> list[Line]:
-    return [Line(number, cells) for number, cells in enumerate(map(_cells, lines), 1) if cells]
+def _split(lines: list[str], first: int, cells_of: Callable[[str], list[str]]) -> list[Line]:
+    return [Line(number, cells) for number, cells in enumerate(map(cells_of, lines), first) if cells]
 
 
 def _cells(line: str) -> list[str]:

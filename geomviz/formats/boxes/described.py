@@ -97,7 +97,7 @@ def _cells(content: Content, width: int) -> tuple[str, list[Line]]:
         if len(cells) >= width - 1 and not any(re.fullmatch(r"[\d.]+ [-\d. ]*\d", cell) for cell in cells):
             rows = enumerate(split_cells(content.text.splitlines(), delimiter), 1)
             return delimiter, [Line(n, row) for n, row in rows if "".join(row).strip() and row[0][:1] != "#"]
-    return " ", content.lines
+    return " ", list(content.lines())
 
 
 def _lists(value: Any, width: int) -> Iterator[list[str]]:

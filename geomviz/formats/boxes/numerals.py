@@ -16,6 +16,7 @@ from geomviz.core.errors import InputError, quoted, spelt
 from geomviz.core.limits import MAX_COORDINATE
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+_PACKED = np.dtype("u1,>f8")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
 _TWO_MEANINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
@@ -76,16 +77,18 @@ def floats(cells: Sequence[str]) -> list[float]:
 
 def plain_numbers(cells: Sequence[Any]) -> Floats | None:
     """With NaN for None; or None, unless `float` reads every other cell."""
-    kinds = set(map(type, cells))
-    if str in kinds and kinds <= {int, float, str}:
-        with suppress(
-            msgspec.ValidationError, UnicodeError
-        ):  # four times as quick, for numbers as JSON has them
-            cells = msgspec.convert(cells, list[float], strict=False)
+    with suppress(msgspec.ValidationError, UnicodeError):  # four times as quick, for numbers as JSON has them
+        return as_array(msgspec.convert(cells, list[float], strict=False))
     with suppress(ValueError, OverflowError):
-        if kinds <= {int, float, str, type(None)}:
+        if set(map(type, cells)) <= {int, float, str, type(None)}:
             return np.fromiter(cells, np.float64, len(cells))
     return None
+
+
+def as_array(values: list[float]) -> Floats:
+    """Of floats only. MessagePack, with a byte before each, is several times as quick as numpy."""
+    packed = msgspec.msgpack.encode(values)
+    return np.frombuffer(packed, _PACKED, offset=len(packed) - 9 * len(values))["f1"].astype(np.float64)
 
 
 def are_valid(values: Floats, optional: bool | Bools = False) -> bool:

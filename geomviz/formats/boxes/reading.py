@@ -44,6 +44,12 @@ FULL_SCALE: dict[Units, int] = {"fractions": 1, "percent": 100, 999: 999, 1000: 
 """For relative units, the number that stands for the image's whole width or height."""
 
 _FORM_ALIASES = {title: form for form, title in FORM_TITLES.items()} | {"center-size": "centre-size"}
+_YOLO_LINES = {
+    "segment": "x, y of each vertex",
+    "obb": "x, y of four corners",
+    "pose-xy": "{}, then x, y of each keypoint,",
+    "pose-xyv": "{}, then x, y and visibility of each keypoint,",
+}
 _COLUMNS = {
     "corners": ("x1", "y1", "x2", "y2"),
     "corner-size": ("x", "y", "width", "height"),
@@ -107,7 +113,9 @@ class Reading(Settings):
         up = ", y from the bottom" * (self.y_from == "bottom")
         way = "clockwise" if self.angle_direction == "auto" else self.angle_direction
         turn = f", turned {way} by an angle in {self.angle}" * (self.angle in ("degrees", "radians"))
-        return f"{FORMAT_TITLES[self.format]}: {self.numbers()} {units}{origin}{up}{turn}{score}"
+        numbers = _YOLO_LINES.get(self.task, "{}") if self.format == "yolo" else "{}"
+        numbers = numbers.format(self.numbers())
+        return f"{FORMAT_TITLES[self.format]}: {numbers} {units}{origin}{up}{turn}{score}"
 
 
 class ReadKeys(TypedDict, total=False):

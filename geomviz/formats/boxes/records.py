@@ -164,6 +164,7 @@ class Records(RecordBoxes):
             self._image = rest.images[-1]
             self._entered += dict.fromkeys(rest.images)
         self._walked += len(rest.labels)
+        rows.unused.update(rest.unused)
         if not rest.totals:
             rows.extend(where, walked + 1, rest.numbers, rest.labels, fields, None, rest.scores, (), images)
             return

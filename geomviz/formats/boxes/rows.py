@@ -1,7 +1,7 @@
 """The collector into which readers put what they find. It packs that into arrays, a block at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.content import Content, Line, without_titles
+from geomviz.formats.boxes.content import Content, Line, is_title
 from geomviz.formats.boxes.numerals import parse_numbers, plain_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened
@@ -59,15 +59,17 @@ class Rows:
     def refusal(self, where: str, problem: str) -> InputError:
         return refusal(self.name, where, problem)
 
-    def body(self, content: Content) -> list[Line]:
+    def body(self, content: Content) -> Iterator[Line]:
         """The lines below any titles, which are counted as skipped."""
-        lines = content.lines
-        body = without_titles(lines)
-        if lines and not body:
-            raise unknown_layout(self.name, "no line holds numbers", " ".join(lines[0].cells))
-        for title in lines[: len(lines) - len(body)]:
-            self.skipped["heading line"] += not title.cells[0].startswith(("imagesource:", "gsd:"))
-        return body
+        lines, first = content.lines(), None
+        for line in lines:
+            if not is_title(line):
+                return chain([line], lines)
+            first = first or line
+            self.skipped["heading line"] += not line.cells[0].startswith(("imagesource:", "gsd:"))
+        if first:
+            raise unknown_layout(self.name, "no line holds numbers", " ".join(first.cells))
+        return lines
 
     def image(self, name: str, width: Any = None, height: Any = None) -> None:
         """The image to which the next rows belong."""

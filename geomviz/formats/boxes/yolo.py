@@ -61,7 +61,7 @@ def _read(contents: Iterable[Content]) -> Raw:
     rows, body, totals = Rows(""), list[Line](), []
     for content in contents:
         rows.name = content.name
-        body += (own := rows.body(content))
+        body += (own := list(rows.body(content)))
         totals.append(len(own))
     lines = [line.cells for line in body]
     lengths = np.fromiter(map(len, lines), np.int64, len(lines))

@@ -65,10 +65,10 @@ def _is_dota(cells: list[str]) -> bool:
 
 def _read_dota(content: Content, reading: Reading) -> Raw:
     """ICDAR writes the same with commas, and then the rest of the line is the text, whatever it holds."""
-    rows, written = Rows(content.name), content.text.splitlines()
+    rows, written = Rows(content.name), enumerate(content.written_lines(), 1)
     for line in rows.body(content):
         cells = line.cells
-        if text := _ICDAR.match(written[line.number - 1]):
+        if text := _ICDAR.match(next(one for number, one in written if number == line.number)):
             cells, label = text[0].split(","), text[1]
         elif len(cells) < 9:
             raise rows.refusal(
@@ -92,7 +92,7 @@ def _claims_keras(content: Content) -> bool:
 
 def _read_keras(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
-    for number, line in enumerate(content.text.splitlines(), 1):
+    for number, line in enumerate(content.written_lines(), 1):
         if not (words := line.split()) or words[0].startswith("#"):
             continue
         where, end = f"line {number}", next((n for n, word in enumerate(words) if IMAGE_FILE.search(word)), 0)

@@ -65,7 +65,7 @@ _USED = {"image", *flattened(kind.__struct_fields__ for kind in (_Value, _Region
 def _claims(content: Content) -> bool:
     keys = content.keys
     marked = ("data" in keys and keys & {"annotations", "predictions"}) or "original_width" in keys
-    return bool(marked and (content.parsed(_streams) or content.parsed(_tasks)))
+    return bool(marked and (content.parsed(_streams) or any(map(_is_task, content.first_records[:100]))))
 
 
 def _streams(content: Content) -> bool:
@@ -80,12 +80,13 @@ def _streamed(content: Content) -> Iterator[_Task]:
     return chain.from_iterable(content.json_batches(_Task))
 
 
-def _tasks(content: Content) -> list[_Task]:
-    """Of an export of any kind; empty if this is none."""
-    given = as_list(content.value)
-    if not any(_is_full(task) or any(_short_regions(task)) for task in given[:100]):
-        return []
+def _tasks(given: list[Any]) -> list[_Task]:
+    """Of an export of any kind."""
     return msgspec.convert([_in_full(task) for task in given], list[_Task], strict=False)
+
+
+def _is_task(task: Any) -> bool:
+    return _is_full(task) or any(_short_regions(task))
 
 
 def _is_full(task: Any) -> bool:
@@ -113,7 +114,9 @@ def _read(content: Content, reading: Reading) -> Raw:
     if content.parsed(_streams):
         with suppress(*NOT_JSON):
             return _raw(content, _streamed(content))
-    return _raw(content, content.parsed(_tasks))
+    with suppress(*NOT_JSON):
+        return _raw(content, chain.from_iterable(map(_tasks, content.json_batches(object))))
+    return _raw(content, _tasks(as_list(content.value)))
 
 
 def _raw(content: Content, tasks: Iterable[_Task]) -> Raw:

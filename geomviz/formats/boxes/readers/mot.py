@@ -1,5 +1,7 @@
 """MOTChallenge's ground truth, detections and results: a frame, a track id, then x, y, width and height."""
 
+from functools import lru_cache
+
 from geomviz.formats.boxes.content import Content, most
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.numerals import floats
@@ -52,11 +54,11 @@ def _read(content: Content, reading: Reading) -> Raw:
         question = f"The rows of {content.name} may start with MOT's frame and track id, or be plain boxes."
         raise Undecided(question, "format", ("mot", "numbers"))
     rows = Rows(content.name)
-    body = rows.body(content)
-    scored = any(floats(cells[6:7]) not in ([0], [1], [-1]) for _, cells in body if cells[6:])
-    flagged = not scored and any(cells[6:] for _, cells in body)
-    rows.unused.update(["track id", *["the flag to ignore a box"] * flagged])
-    for number, cells in body:
+    confidences = {cells[6] for _, cells in Rows(content.name).body(content) if cells[6:]}
+    scored = any(floats([cell]) not in ([0], [1], [-1]) for cell in confidences)
+    rows.unused.update(["track id", *["the flag to ignore a box"] * (bool(confidences) and not scored)])
+    del confidences
+    for number, cells in rows.body(content):
         where = f"line {number}"
         if len(cells) < 6:
             raise rows.refusal(
@@ -65,10 +67,12 @@ def _read(content: Content, reading: Reading) -> Raw:
         rows.image((_whole(cells[0]) or cells[0]).zfill(6))
         label = _whole(cells[7]) if cells[7:] else ""
         rows.add(where, cells[2:6], label, cells[6] if scored and cells[6:] else None, _SIDES, number - 1)
-    rows.unused.update(["visibility"] * any(len(cells) == 9 for _, cells in body))
+        if len(cells) == 9:
+            rows.unused.add("visibility")
     return rows.raw(stated("mot", "corner-size"))
 
 
+@lru_cache(maxsize=256)
 def _whole(cell: str) -> str:
     """A whole number from 0, which numpy saves as 1.2e+01; "" for anything else."""
     return next((f"{value:.0f}" for value in floats([cell]) if value >= 0 and value.is_integer()), "")

@@ -2,11 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
 
-from geomviz.formats.boxes.content import Content, as_list, has_keys
+from geomviz.formats.boxes.content import NOT_JSON, Content, as_list, has_keys
 from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.nesting import gathered
@@ -44,7 +47,7 @@ def _claims_wider(content: Content) -> bool:
 
 def _read_wider(content: Content, reading: Reading) -> Raw:
     rows, due = Rows(content.name), math.inf
-    for number, line in enumerate([*content.text.splitlines(), "the end"], 1):
+    for number, line in enumerate(chain(content.written_lines(), ["the end"]), 1):
         where, cells = f"line {number}", _cells(line)
         if not cells:
             continue
@@ -87,10 +90,16 @@ def _claims_crowd(content: Content) -> bool:
 
 
 def _read_crowd(content: Content, reading: Reading) -> Raw:
+    with suppress(*NOT_JSON):
+        return _crowd_rows(content, chain.from_iterable(content.json_batches(_Crowd)))
+    return _crowd_rows(content, msgspec.convert(as_list(content.value), list[_Crowd], strict=False))
+
+
+def _crowd_rows(content: Content, images: Iterable[_Crowd]) -> Raw:
     """The full box is used, not the head's or the visible part's."""
     rows, record = Rows(content.name), 0
     rows.unused.update(content.keys & {"hbox", "vbox", "extra", "head_attr"})
-    for line, image in enumerate(msgspec.convert(as_list(content.value), list[_Crowd], strict=False), 1):
+    for line, image in enumerate(images, 1):
         rows.image(str(image.name), image.width, image.height)
         rows.unused.update(["dtboxes"] * bool(image.dtboxes and image.gtboxes is not None))
         for person in image.dtboxes if image.gtboxes is None else image.gtboxes:

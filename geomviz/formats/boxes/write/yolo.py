@@ -141,7 +141,7 @@ class _Patch:
 
     def applied(self, edits: FileEdits) -> bytes:
         content = edits.content
-        cells, end = {line.number - 1: line.cells for line in content.lines}, line_end(content.text)
+        cells, end = {line.number - 1: line.cells for line in content.lines()}, line_end(content.text)
         lines = content.text.splitlines(keepends=True)
         for record, change in edits.changed.items():
             lines[record] = self._changed(lines[record], cells[record], change)
