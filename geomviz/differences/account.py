@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError
+from geomviz.differences.values import fill_levels
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view, route, size_before
 from geomviz.geometry.stages import Extension, PadOrCrop
@@ -94,12 +95,17 @@ class Account:
     def offset(self) -> Floats:
         return np.asarray(-np.divide(self.output.mean, self.output.std), np.float64)
 
+    @property
+    def level(self) -> float:
+        """What one step of an 8-bit pixel is worth in the tensor."""
+        return float(self.gain.max())
+
     def gives(self, photo: Photo, tensor: NDArray[Any]) -> bool:
         """Whether doing as it says makes this tensor of the photo, but for rounding and the pad value."""
         if self.own_packing or ("patch" not in self.output.packing and len(set(view_sizes(self.plan))) > 1):
             return False
         try:
-            made, level = tensor_of(photo, self.plan, self.output), float(self.gain.max())
+            made = tensor_of(photo, self.plan, self.output)
         except InputError:
             return False
         if made.size != tensor.size:
@@ -108,12 +114,11 @@ class Account:
         for view, one, other in zip(
             views(self.plan), self.views(made) or (), self.views(tensor) or (), strict=False
         ):
-            left, top, right, bottom = np.rint(view.content).astype(int).tolist()
-            inside = np.s_[top:bottom, left:right]
-            if gap(one[inside], other[inside], level, ROUNDING).beyond:
+            inside = view.inside
+            if gap(one[inside], other[inside], self.level, ROUNDING).beyond:
                 return False
             padding += one.size - one[inside].size
-        return gap(made, tensor, level, ROUNDING).beyond <= padding * self.output.frames
+        return gap(made, tensor, self.level, ROUNDING).beyond <= padding * self.output.frames
 
     def views(self, tensor: NDArray[Any]) -> list[NDArray[Any]] | None:
         """As rows, columns and planes. None if the tensor has not the length for that."""
@@ -133,11 +138,5 @@ def _pad_of(plan: Plan, output: Output) -> PadValue | None:
         if isinstance(window := stage.primitive, PadOrCrop):
             start = np.array(window.offset.at(0))
             if (start > 0).any() or (start + size_before(stage) < stage.size.at(0)).any():
-                fill = window.fill
-                levels = (
-                    np.divide(output.mean, output.rescale)
-                    if fill.when == "after"
-                    else fill.levels or fill.colour
-                )
-                return PadValue(tuple(map(float, levels)), fill.extension)
+                return PadValue(fill_levels(window.fill, output), window.fill.extension)
     return None

@@ -21,6 +21,7 @@ StepName = Literal[
 STEPS: tuple[StepName, ...] = get_args(StepName)
 """The earliest first."""
 MOVES_BOXES = STEPS[1:5]
+REORDERED = "The values are the reference's, in another order."
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,7 @@ class Difference:
     @property
     def title(self) -> str:
         return "Type" if self.step == "dtype" else self.step.replace("-", " ").capitalize()
+
+
+def shapes_text(wanted: tuple[int, ...], got: tuple[int, ...]) -> str:
+    return f"The shape is {list(got)}, where the reference's is {list(wanted)}."

@@ -5,52 +5,38 @@ The reference says what to look for, and each of its choices stands unless anoth
 the tensor's gives the values. Only samples are fitted: `proving` holds the account to every value.
 """
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import Floats, Ints
 from geomviz.differences.account import Account, PadValue
 from geomviz.differences.lines import EXACT, ROUNDED, Line, fit_line, settled
 from geomviz.differences.locating import located
+from geomviz.differences.readings import likeliest_reading
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.restaging import filled_with, resampled_by
 from geomviz.geometry.route import added_overview
 from geomviz.geometry.stages import (
     DistinctResampler,
     Extension,
     Fill,
-    PadOrCrop,
-    Primitive,
-    Resampler,
-    Resize,
-    Stage,
 )
-from geomviz.geometry.views import View, view_sizes, views
+from geomviz.geometry.views import view_sizes, views
 from geomviz.measuring.gaps import COARSE_TYPES, CONSTANTS, ROUNDING
+from geomviz.measuring.patterns import Size
 from geomviz.pixels import opencv
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.run import Run
-from geomviz.pixels.tensor import unpacked
 
-Size = tuple[int, int]
 _Places = tuple[int, Ints, Ints]
 """A view, and rows and columns in it."""
 _LOOSE = 12.0
 """Levels of root mean square error that another filter can explain."""
 _SAMPLES = 10_000
-
-
-class _Reading(NamedTuple):
-    output: Output
-    sizes: list[Size]
-
-    def views(self, tensor: NDArray[Any]) -> list[NDArray[Any]]:
-        return unpacked(tensor.reshape(self.output.shape(self.sizes)), self.sizes, self.output)
 
 
 class _Fit(NamedTuple):
@@ -102,52 +88,6 @@ def fitted(
     )
 
 
-def likeliest_reading(reference: Account, tensor: NDArray[Any]) -> _Reading | None:
-    """The packing and the view sizes that give the smoothest picture."""
-    return min(
-        readings_of(reference, tensor.shape), key=lambda one: _roughness(one.views(tensor)), default=None
-    )
-
-
-def readings_of(reference: Account, shape: tuple[int, ...]) -> Iterator[_Reading]:
-    """The packings and view sizes that a tensor of this shape may have, the reference's first."""
-    output, sizes, total = reference.output, view_sizes(reference.plan), math.prod(shape)
-    outputs = [replace(output, packing=packing) for packing in ("NCHW", "NHWC")]
-    if "patch" in output.packing:
-        outputs = [output, replace(output, merge=1), replace(output, frames=1), *outputs]
-        if output.frames > 1 and total == math.prod(output.shape(sizes)):
-            outputs = outputs[:2]  # an empty frame would pass for the smooth half of a larger picture
-    guesses = [sizes]
-    if len(sizes) > 1 or reference.plan.cut:
-        guesses.append(sizes[:1] * (total // (3 * math.prod(sizes[0]))))
-    for one in outputs:
-        one = one if math.prod(one.shape(sizes)) == total else replace(one, slots=0)
-        if "patch" in one.packing or len(shape) < 3:
-            own = [] if one.slots else [[size] for size in _sizes_like(sizes[0], one, total)]
-        else:
-            planes, height, width = shape[-3:] if one.packing == "NCHW" else (shape[-1], *shape[-3:-1])
-            own = [[(width, height)] * math.prod(shape[:-3])] if planes == 3 else []
-        for guess in (*guesses, *own):
-            if guess and math.prod(one.shape(guess)) == total:
-                yield _Reading(one, guess)
-
-
-def _sizes_like(size: Size, output: Output, total: int) -> Iterator[Size]:
-    """The sizes of one view with this many values, in about these proportions or on its side."""
-    step = output.patch * output.merge if "patch" in output.packing else 1
-    cells = total // math.prod(replace(output, slots=0).shape([(step, step)]))
-    for short in range(1, math.isqrt(cells) + 1):
-        if cells % short == 0 and cells / short**2 < 3 * max(size) / min(size):
-            yield from {(short * step, cells // short * step), (cells // short * step, short * step)}
-
-
-def _roughness(pictures: Sequence[NDArray[Any]]) -> float:
-    """A picture that is read rightly changes little from pixel to pixel."""
-    values = pictures[0].astype(np.float32)
-    steps = sum(float(np.abs(np.diff(values, axis=axis)).sum()) for axis in (0, 1))
-    return steps / values.size
-
-
 class _Search:
     def __init__(self, reference: Account, photo: Photo, pictures: Sequence[NDArray[Any]]) -> None:
         self.reference, self.photo, self.pictures = reference, photo, pictures
@@ -160,7 +100,7 @@ class _Search:
         if sizes == view_sizes(like) and not opencv.refusal(like):
             yield like
         for plan in located(np.asarray(self.photo.image()), self.pictures, like):
-            yield _resampled_by(plan, "float-linear" if "opencv" in usual and opencv.problem() else usual)
+            yield resampled_by(plan, "float-linear" if "opencv" in usual and opencv.problem() else usual)
 
     def best(self, plans: Iterable[Plan]) -> _Fit | None:
         fits = []
@@ -177,7 +117,7 @@ class _Search:
     def _filters(self, fit: _Fit) -> Iterator[_Fit]:
         yield fit
         places = _places_inside(fit.plan)
-        yield from filter(None, (self._fit(_resampled_by(fit.plan, one), places) for one in self.resamplers))
+        yield from filter(None, (self._fit(resampled_by(fit.plan, one), places) for one in self.resamplers))
 
     def _fit(self, plan: Plan, places: list[_Places] | None = None) -> _Fit | None:
         places = places or _places_inside(plan)
@@ -191,7 +131,7 @@ class _Search:
         """The plan with the tensor's own padding, and the values of that."""
         plan, line = fit
         parts = sorted(enumerate(views(plan)), key=lambda pair: pair[1].cell is None)
-        index, outside = next(((n, mask) for n, view in parts if (mask := padding_of(view)).any()), (0, None))
+        index, outside = next(((n, mask) for n, view in parts if (mask := view.padding).any()), (0, None))
         if outside is None:
             return plan, None
         values = self.pictures[index][outside].astype(np.float64)
@@ -205,9 +145,9 @@ class _Search:
                 and np.allclose(known.levels, (red, green, blue), 0, 0.6)
             ):
                 return plan, (usual, "constant")
-            return _filled_with(plan, Fill((red, green, blue))), (usual, "constant")
+            return filled_with(plan, Fill((red, green, blue))), (usual, "constant")
         for extension in get_args(Extension)[1:]:
-            extended = _filled_with(plan, Fill(extension=extension))
+            extended = filled_with(plan, Fill(extension=extension))
             if np.abs(self._levels(extended)[index][outside] - line.as_levels(values)).max() <= ROUNDING:
                 return extended, (usual, extension)
         return plan, None
@@ -227,7 +167,7 @@ class _Search:
         if error(plan) <= ROUNDED:
             return plan
         own = set(stage.lineage()) - set(plan.tiles.lineage())
-        best = min((_resampled_by(plan, one, own) for one in self.resamplers), key=error)
+        best = min((resampled_by(plan, one, own) for one in self.resamplers), key=error)
         return best if error(best) <= ROUNDED else plan
 
 
@@ -240,14 +180,6 @@ def _first_that_stands(fits: Iterable[_Fit]) -> _Fit | None:
             break
     best = min(tried, key=lambda fit: fit.line.error, default=None)
     return tried[0] if best and tried[0].line.stands_against(best.line) else best
-
-
-def padding_of(view: View) -> Bools:
-    """The pixels of a view that hold no picture."""
-    (left, top), (right, bottom) = np.floor(view.content[:2] + 1e-6), np.ceil(view.content[2:] - 1e-6)
-    outside = np.ones(view.size[::-1], np.bool_)
-    outside[int(top) : int(bottom), int(left) : int(right)] = False
-    return outside
 
 
 def _places_inside(plan: Plan) -> list[_Places]:
@@ -276,30 +208,3 @@ def _normalising(output: Output, gain: Floats, offset: Floats, order: str, doubt
         "std": std.round(decimals).clip(1e-9, 1e6).tolist(),
     }
     return Output.of({**vars(output), **settings, "channel_order": "BGR" if order == "BGR" else "RGB"})
-
-
-def _resampled_by(plan: Plan, resampler: Resampler, only: set[Stage] | None = None) -> Plan:
-    def changed(stage: Stage) -> Primitive | None:
-        step = stage.primitive
-        is_chosen = only is None or stage in only
-        return replace(step, resampler=resampler) if isinstance(step, Resize) and is_chosen else step
-
-    return _restaged(plan, changed)
-
-
-def _filled_with(plan: Plan, fill: Fill) -> Plan:
-    def changed(stage: Stage) -> Primitive | None:
-        step = stage.primitive
-        return replace(step, fill=fill) if isinstance(step, PadOrCrop) else step
-
-    return _restaged(plan, changed)
-
-
-def _restaged(plan: Plan, changed: Callable[[Stage], Primitive | None]) -> Plan:
-    made: dict[Stage, Stage] = {plan.source: plan.source}
-    for stage in plan.stages[1:]:
-        made[stage] = replace(stage, primitive=changed(stage), parent=stage.parent and made[stage.parent])
-    overview = plan.overview and replace(plan.overview, stage=made[plan.overview.stage])
-    return replace(
-        plan, stages=tuple(made.values()), canvas=made[plan.canvas], tiles=made[plan.tiles], overview=overview
-    )

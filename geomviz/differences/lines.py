@@ -60,7 +60,7 @@ def fit_line(levels: Floats, values: Floats, reference: Account) -> Line | None:
     related = np.nan_to_num(np.abs(np.corrcoef(values.T, levels.T)[:3, 3:]))
     closest = max(permutations(range(3)), key=lambda order: float(related[range(3), order].sum()))
     usual, best = (
-        Line.through(levels[:, channels], values, channels, float(reference.gain.max()))
+        Line.through(levels[:, channels], values, channels, reference.level)
         for channels in (_channels(reference), closest)
     )
     line = usual if usual.error <= 1.2 * best.error + EXACT else best

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.differences.matching import TURNS, WORST_MISFIT, Plane, find_placement
-from geomviz.geometry.placement import main_placement
+from geomviz.geometry.placement import resized_lengths
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Pair, Resampler
 from geomviz.measuring.axis import MeasuredAxis, Window
@@ -56,9 +56,7 @@ def _by_whole_profiles(
 ) -> tuple[float, Geometry | None]:
     profiles = [(_profile(picture, 0), _profile(picture, 1)) for picture in pictures]
     across, down = _means(image, 0), _means(image, 1)
-    hints = [
-        round(float(np.ravel(axis.length)[0])) for axis in (main_placement(like).x, main_placement(like).y)
-    ]
+    hints = [*map(round, resized_lengths(like))]
     height, width = pictures[0].shape[:2]
     best, found = _LEAST, None
     for turned, (overview, grid, by_column) in product((False, True), _arrangements(len(pictures), like)):

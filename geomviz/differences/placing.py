@@ -7,12 +7,12 @@ import numpy as np
 
 from geomviz.core.words import count, number, size_text
 from geomviz.differences.account import Account
-from geomviz.differences.aspects import overview_text
 from geomviz.differences.difference import StepName
+from geomviz.differences.moves import overview_text
 from geomviz.differences.resizing import resize_text
 from geomviz.differences.rounding import Elsewhere
 from geomviz.geometry.disagreement import Verdict, verdicts
-from geomviz.geometry.placement import Placement, main_placement
+from geomviz.geometry.placement import Placement, main_placement, on_first_row, resized_lengths
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import added_overview, main_view, route
 from geomviz.geometry.stages import PadOrCrop, Resize
@@ -57,7 +57,7 @@ def geometry_difference(
 ) -> tuple[StepName, str] | None:
     """A grid is chosen before the resize that fills it, so another grid is named first."""
     wanted, got = main_placement(reference.plan), main_placement(candidate.plan)
-    turns = [int(np.ravel(one.turned)[0]) for one in (wanted, got)]
+    turns = [int(on_first_row(one.turned)) for one in (wanted, got)]
     if turns[0] != turns[1]:
         return (
             "orientation",
@@ -74,9 +74,7 @@ def geometry_difference(
     right, found = _spans(wanted), _spans(got)
     gap = max(abs(one.length - other.length) for one, other in zip(right, found, strict=True))
     if gap > (_UNSURE if candidate.own_filter else 1e-6):
-        source = reference.size[::-1] if turns[0] >= 4 else reference.size
-        lengths = [(x.length, y.length) for x, y in (right, found)]
-        text = resize_text(reference.plan, source, lengths[0], lengths[1], elsewhere)
+        text = resize_text(reference.plan, resized_lengths(candidate.plan), elsewhere)
         return "resize", _order_text(reference.plan, candidate.plan) + text
     if wanted.differs(got, "size", "start", "low", "high")[0]:
         return "placement", _placement(right, found)
@@ -96,7 +94,7 @@ def _order_text(wanted: Plan, got: Plan) -> str:
 
 
 def _spans(placement: Placement) -> list[_Span]:
-    return [_Span(*(round(float(np.ravel(n)[0]), 6) for n in axis)) for axis in placement[:2]]
+    return [_Span(*map(on_first_row, axis)) for axis in placement[:2]]
 
 
 def _grid(placement: Placement) -> str:

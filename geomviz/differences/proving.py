@@ -12,9 +12,9 @@ from PIL import Image
 from geomviz.core.errors import InputError
 from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
-from geomviz.differences.difference import Difference, StepName
+from geomviz.differences.difference import REORDERED, Difference, StepName
 from geomviz.differences.filters import filter_difference
-from geomviz.differences.fitting import fitted, padding_of
+from geomviz.differences.fitting import fitted
 from geomviz.differences.lines import ROUNDED
 from geomviz.differences.narrowing import narrowing
 from geomviz.differences.review import review
@@ -48,7 +48,7 @@ class Proof:
 
 def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: float = 0) -> Proof:
     """`wanted` is the reference's tensor. `step` is the levels that the storage of `got` may have cost."""
-    level, alike = float(reference.gain.max()), wanted.size == got.size
+    level, alike = reference.level, wanted.size == got.size
 
     def named(name: StepName, text: str) -> Proof:
         return Proof("fault", [Difference(name, text, reference.size)])
@@ -80,7 +80,7 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
     if alike and gap(np.sort(wanted, None), np.sort(got, None), level, 0).worst <= CONSTANTS + step:
         if seen and seen.weight == Weight.SURE:
             return named(seen.step, seen.text)
-        return named("layout", "The values are the reference's, in another order.")
+        return named("layout", REORDERED)
     pictures = reference.views(got) if same_shape(got.shape, wanted.shape) else None
     # Differences that do not give every value are kept only if they take most of the error away.
     whole = (
@@ -133,7 +133,7 @@ def _misses(account: Account, photo: Photo, pictures: Sequence[Tensor], allowed:
         zip(views(account.plan), Run(photo, account.plan).views(), strict=True)
     ):
         got = ((pictures[index][..., planes] - account.offset) / (sign * account.gain)).astype(np.float32)
-        miss, outside = got - np.asarray(made), padding_of(view)
+        miss, outside = got - np.asarray(made), view.padding
         if account.pad and account.pad.extension == "constant":  # its value need not be an 8-bit colour
             own = got[outside] - account.pad.levels
             miss[outside] = np.where(np.abs(own) < np.abs(miss[outside]), own, miss[outside])

@@ -7,19 +7,15 @@ import numpy as np
 
 from geomviz.core.words import number, size_text
 from geomviz.differences.rounding import SIDES, Elsewhere, Lengths, rounding_text
+from geomviz.geometry.placement import resized_lengths, turned_source
 from geomviz.geometry.plan import Plan
 
 _LEAST_MULTIPLE = 4
 
 
-def resize_text(
-    reference: Plan,
-    source: tuple[int, int],
-    wanted: Lengths,
-    got: Lengths,
-    elsewhere: Sequence[Elsewhere] | None = (),
-) -> str:
-    """`wanted` and `got` are the whole picture's width and height after resizing."""
+def resize_text(reference: Plan, got: Lengths, elsewhere: Sequence[Elsewhere] | None) -> str:
+    """`got` is the whole picture's width and height after the candidate's resizing."""
+    source, wanted = turned_source(reference), resized_lengths(reference)
     gaps = np.abs(np.subtract(wanted, got))
     step, axis = float(gaps.max()), int(gaps.argmax())
     is_multiple = step >= _LEAST_MULTIPLE and not any(length % step for length in (*wanted, *got))

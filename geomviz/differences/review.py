@@ -9,10 +9,10 @@ from geomviz.core.arrays import Floats
 from geomviz.core.words import number
 from geomviz.differences import filters
 from geomviz.differences.account import Account, PadValue
-from geomviz.differences.aspects import channels_text, normalisation_text, value_order
-from geomviz.differences.difference import STEPS, Difference, StepName
+from geomviz.differences.difference import STEPS, Difference, StepName, shapes_text
 from geomviz.differences.placing import geometry_difference
 from geomviz.differences.rounding import Elsewhere
+from geomviz.differences.values import channels_text, normalisation_text, value_order
 from geomviz.geometry.stages import Fill
 from geomviz.geometry.views import view_sizes
 from geomviz.measuring.gaps import same_shape
@@ -75,7 +75,7 @@ def _pad_value(reference: Account, candidate: Account) -> str | None:
         if (
             wanted.extension != "constant"
             or np.allclose(wanted.levels, got.levels, 0, doubt)
-            or np.allclose(stored[0], stored[1], 0, doubt * reference.gain.max())
+            or np.allclose(stored[0], stored[1], 0, doubt * reference.level)
         ):
             return None
     found, right = _pad_text(candidate, got), _pad_text(reference, wanted)
@@ -113,7 +113,7 @@ def _normalisation(reference: Account, candidate: Account) -> str | None:
     ends, doubt = np.array([[0.0], [255.0]]), max(reference.doubt, candidate.doubt)
 
     def alike(one: Floats, other: Floats) -> bool:
-        return bool((np.abs(one - other) <= doubt * reference.gain.max()).all())
+        return bool((np.abs(one - other) <= doubt * reference.level).all())
 
     wanted, got = (ends * one.gain + one.offset for one in (reference, candidate))
     if alike(wanted, got) or alike(_stored(reference, ends), _stored(candidate, ends)):
@@ -149,7 +149,7 @@ def _tones(reference: Account, candidate: Account) -> str | None:
 
 def _layout(reference: Account, candidate: Account, shapes_follow: bool) -> str | None:
     """`shapes_follow` if the geometry is the same, so that the shapes must be too."""
-    shapes = f"The shape is {list(candidate.shape)}, where the reference's is {list(reference.shape)}."
+    shapes = shapes_text(reference.shape, candidate.shape)
     reshaped = shapes_follow and not same_shape(reference.shape, candidate.shape)
     wanted, got = _packing_text(reference), _packing_text(candidate)
     if wanted != got and "grey" not in (reference.order, candidate.order):

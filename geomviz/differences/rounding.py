@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geomviz.core.words import number
-from geomviz.geometry.placement import main_placement
+from geomviz.geometry.placement import resized_lengths, turned_source
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.route import main_view
 
@@ -99,11 +99,11 @@ def _only_halves(length: float) -> float | None:
 
 def _explains(way: _Way, step: float, elsewhere: Sequence[Elsewhere]) -> bool:
     """For both sides, or for one alone: the width, the height, the long one or the short one."""
-    verdicts, largest = [], max((math.prod(_lengths(one.plan)) for one in elsewhere), default=0)
+    verdicts, largest = [], max((math.prod(resized_lengths(one.plan)) for one in elsewhere), default=0)
     for plan, agrees, growth in elsewhere:
-        long = int(np.argmax(_source(plan)))
+        long = int(np.argmax(turned_source(plan)))
         exact = _nearest(plan, 0, step), _nearest(plan, 1, step)
-        if exact[0] is None or exact[1] is None or _lengths(plan) == _source(plan):
+        if exact[0] is None or exact[1] is None or resized_lengths(plan) == turned_source(plan):
             continue
         steps = way(exact[0] / step), way(exact[1] / step)
         if step > 1 and (steps[0] or 0) * (steps[1] or 0) * step**2 > largest:
@@ -120,7 +120,7 @@ def _explains(way: _Way, step: float, elsewhere: Sequence[Elsewhere]) -> bool:
 
 def _nearest(plan: Plan, axis: int, step: float) -> float | None:
     """The unrounded length. A whole one that a scale in floats can miss comes a little off."""
-    source, wanted = _source(plan), _lengths(plan)
+    source, wanted = turned_source(plan), resized_lengths(plan)
     exact = next((n for n in _unrounded(plan, axis, step) if abs(n - wanted[axis]) <= step), None)
     if exact is None or step > 1 or exact % 1:
         return exact
@@ -133,7 +133,7 @@ def _nearest(plan: Plan, axis: int, step: float) -> float | None:
 
 
 def _fits(steps: Sequence[float | None], step: float, plan: Plan, agrees: bool, growth: float) -> bool:
-    wanted = _lengths(plan)
+    wanted = resized_lengths(plan)
     got = [own if n is None or math.isnan(n) else n * step for own, n in zip(wanted, steps, strict=True)]
     if tuple(got) == wanted:
         return agrees or None in steps
@@ -141,19 +141,9 @@ def _fits(steps: Sequence[float | None], step: float, plan: Plan, agrees: bool, 
     return not agrees and (not fills_the_tensor or math.isclose(math.prod(got) / math.prod(wanted), growth))
 
 
-def _lengths(plan: Plan) -> Lengths:
-    x, y, _ = main_placement(plan)
-    return round(float(np.ravel(x.length)[0]), 6), round(float(np.ravel(y.length)[0]), 6)
-
-
-def _source(plan: Plan) -> tuple[int, int]:
-    width, height = plan.source.size.at(0)
-    return (height, width) if np.ravel(main_placement(plan).turned)[0] >= 4 else (width, height)
-
-
 def _unrounded(plan: Plan, axis: int, step: float) -> Iterator[float]:
     """What the length may have been before it was rounded: what a rule recorded, or else the proportion."""
-    source, wanted = _source(plan), _lengths(plan)
+    source, wanted = turned_source(plan), resized_lengths(plan)
     if step > 1:
         if np.abs(np.subtract(source, wanted)).max() <= step / 2:  # else a budget has moved them
             yield source[axis]

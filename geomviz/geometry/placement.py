@@ -17,6 +17,11 @@ Column = NDArray[Any] | int
 _AFTER_A_TURN = (5, 7, 4, 6, 1, 3, 0, 2)
 
 
+def on_first_row(column: Column) -> float:
+    """Without float error."""
+    return round(float(np.ravel(column)[0]), 6)
+
+
 class Axis(NamedTuple):
     """One axis of a view whose tiles lie side by side."""
 
@@ -111,3 +116,15 @@ def main_placement(plan: Plan) -> Placement:
     alone = Placement.of(plan.overview.stage)
     turned = np.where(plan.tiled, tiles.turned, alone.turned)
     return Placement(tiles.x.where(plan.tiled, alone.x), tiles.y.where(plan.tiled, alone.y), turned)
+
+
+def resized_lengths(plan: Plan) -> tuple[float, float]:
+    """The whole picture's width and height in the main view of the first row, cropped or not."""
+    x, y, _ = main_placement(plan)
+    return on_first_row(x.length), on_first_row(y.length)
+
+
+def turned_source(plan: Plan) -> tuple[int, int]:
+    """The first row's size, as it lies in the main view."""
+    width, height = plan.source.size.at(0)
+    return (height, width) if on_first_row(main_placement(plan).turned) >= 4 else (width, height)

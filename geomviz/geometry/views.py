@@ -1,10 +1,11 @@
 """The separate pictures that the model gets for one row of a plan: its tiles and its overview."""
 
+import builtins
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.boxes import clipped, frames, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
@@ -22,6 +23,20 @@ class View:
     """The rectangle of the view that holds picture, not padding."""
     slice: int | None = None
     """The slice that it comes from, from 0; None if it comes from the whole image."""
+
+    @property
+    def inside(self) -> tuple[builtins.slice, builtins.slice]:
+        """The rows and the columns of `content`, to the nearest pixel."""
+        left, top, right, bottom = np.rint(self.content).astype(int).tolist()
+        return slice(top, bottom), slice(left, right)
+
+    @property
+    def padding(self) -> Bools:
+        """The pixels that hold no picture at all."""
+        (left, top), (right, bottom) = np.floor(self.content[:2] + 1e-6), np.ceil(self.content[2:] - 1e-6)
+        outside = np.ones(self.size[::-1], np.bool_)
+        outside[int(top) : int(bottom), int(left) : int(right)] = False
+        return outside
 
 
 def tile_rectangles(plan: Plan, row: int = 0) -> Floats:

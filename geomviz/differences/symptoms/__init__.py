@@ -30,7 +30,7 @@ def symptom(
     reference: Account, tensors: Tensors, flats: Callable[[], Tensors | None] = lambda: None
 ) -> Symptom | None:
     """`tensors` are of an image with detail, and `flats` gives those of one colour, if it can."""
-    (wanted, got), level = tensors, float(reference.gain.max())
+    (wanted, got), level = tensors, reference.level
     with np.errstate(all="ignore"):
         if not same_shape(wanted.shape, got.shape):
             return orders.of_other_shape(reference, wanted, got)

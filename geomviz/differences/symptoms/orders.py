@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.words import count
 from geomviz.differences.account import Account
+from geomviz.differences.difference import REORDERED, shapes_text
 from geomviz.differences.symptoms.pictures import Pictures, Symptom, Weight, constant
 from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING
 
@@ -72,8 +73,8 @@ def _is_blank(view: Array) -> bool:
 
 
 def of_other_shape(reference: Account, wanted: Array, got: Array) -> Symptom | None:
-    allowed = ROUNDING * float(reference.gain.max())
-    shapes = f"The shape is {list(got.shape)}, where the reference's is {list(wanted.shape)}."
+    allowed = ROUNDING * reference.level
+    shapes = shapes_text(wanted.shape, got.shape)
     is_tiled = bool(reference.plan.cut) and "patch" not in reference.output.packing
     if is_tiled and wanted.ndim > 2 and wanted.shape[-3:] == got.shape[-3:]:
         one, other = (list(tensor.reshape(-1, *tensor.shape[-3:])) for tensor in (wanted, got))
@@ -117,7 +118,7 @@ def slid(view: Pictures, wanted: Array, got: Array, level: float) -> Symptom | N
 def permuted(wanted: Array, got: Array) -> Symptom | None:
     one, other = (np.sort(tensor, axis=None).astype(np.float32) for tensor in (wanted, got))
     if np.allclose(one, other, 0, 1e-4 * float(np.ptp(one))):
-        return Symptom("layout", "The values are the reference's, in another order.", Weight.HINT)
+        return Symptom("layout", REORDERED, Weight.HINT)
     return None
 
 
@@ -129,7 +130,7 @@ def of_patches(reference: Account, wanted: Array, got: Array) -> Symptom | None:
     one, other = (tensor.reshape(-1, wanted.shape[-1]) for tensor in (wanted, got))
     axes = {"channel": 3, "frame": output.frames, "y": output.patch, "x": output.patch}
     names = list(axes) if output.packing == "merged-patches" else ["y", "x", "channel"]
-    names, level = [name for name in names if axes[name] > 1], float(reference.gain.max())
+    names, level = [name for name in names if axes[name] > 1], reference.level
     split = one.reshape(-1, *(axes[name] for name in names))
     for order in permutations(range(len(names))):
         moved = split.transpose(0, *(n + 1 for n in order))

@@ -1,5 +1,6 @@
 """Two tensors as pairs of pictures, both read as the reference's model would read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools
+from geomviz.core.words import listed
 from geomviz.differences.account import Account
 from geomviz.differences.difference import StepName
 from geomviz.geometry.views import views
@@ -71,12 +73,15 @@ def pictures_of(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> 
         return []
     found = []
     for index, (view, one, other) in enumerate(zip(views(reference.plan), ours, theirs, strict=True)):
-        left, top, right, bottom = np.rint(view.content).astype(int).tolist()
-        inside, scales = (slice(top, bottom), slice(left, right)), np.abs(view.mapping.scale)
+        scales = np.abs(view.mapping.scale)
         scale, keeps_shape = float(scales.max()), bool(scales.min() > 0.98 * scales.max())
         levels = reference.levels(one), reference.levels(other)
-        found.append(Pictures(*levels, other, inside, scale, keeps_shape, index, view.cell is None))
+        found.append(Pictures(*levels, other, view.inside, scale, keeps_shape, index, view.cell is None))
     return found
+
+
+def planes_text(held: Sequence[str]) -> str:
+    return f"In place of red, green and blue, the tensor holds {listed(held)}"
 
 
 def constant(values: NDArray[Any]) -> str | None:

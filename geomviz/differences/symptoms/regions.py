@@ -40,7 +40,7 @@ def in_the_slots(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) ->
 
 
 def _bad(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Bools:
-    bad: Bools = ~(np.abs(wanted.ravel() - got.ravel()) <= ROUNDING * reference.gain.max())
+    bad: Bools = ~(np.abs(wanted.ravel() - got.ravel()) <= ROUNDING * reference.level)
     return bad
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.differences.symptoms.displacement import blocks_of, shift_of, way_text
-from geomviz.differences.symptoms.pictures import COLOURS, Levels, Pictures, Symptom, Weight
+from geomviz.differences.symptoms.pictures import COLOURS, Levels, Pictures, Symptom, Weight, planes_text
 
 _STILL, _MOVED = 0.04, 0.12
 """Pixels: a shift that is none, and one that is plain."""
@@ -48,7 +48,7 @@ def _out_of_step(order: list[int], shifts: Floats) -> Symptom | None:
         return None
     held, odd = [COLOURS[n] for n in order], int(np.abs(gaps[:, 0]).argmax())
     text = (
-        f"In place of red, green and blue, the tensor holds {held[0]}, {held[1]} and {held[2]}, and "
+        f"{planes_text(held)}, and "
         f"{held[odd]} lies about {way_text(round(float(gaps[odd, 0]), 1), 0)} than the others. "
         "Look for a buffer of pixels that is read from the wrong byte."
     )

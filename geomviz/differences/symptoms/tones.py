@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Floats
 from geomviz.core.words import number
 from geomviz.differences.account import Account
-from geomviz.differences.symptoms.pictures import COLOURS, Pictures, Symptom, Weight, constant
+from geomviz.differences.symptoms.pictures import COLOURS, Pictures, Symptom, Weight, constant, planes_text
 from geomviz.measuring.gaps import ROUNDING
 
 _SAMPLES = 30_000
@@ -29,7 +29,7 @@ def quantised(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Sy
     free = (stored > stored.min()) & (stored < stored.max()) & np.isfinite(real)  # the rest may be saturated
     if len(np.unique(real[free])) < _LEAST_BIN:
         return None
-    (steps, zero), level = np.polyfit(real[free], stored[free], 1), float(reference.gain.max())
+    (steps, zero), level = np.polyfit(real[free], stored[free], 1), reference.level
     misses = np.abs((real * steps + zero).clip(stored.min(), stored.max()) - stored)
     if not (steps * level * _COARSEST > 1 and misses.max() <= 1 + ROUNDING * level * steps):
         return None
@@ -69,7 +69,7 @@ def _mixed(wanted: Floats, got: Floats) -> Symptom | None:
             f"one level ({constant(got[:, [n]].round(1))})" if is_flat[n] else COLOURS[shares[n].argmax()]
             for n in range(3)
         ]
-        text = f"In place of red, green and blue, the tensor holds {held[0]}, {held[1]} and {held[2]}."
+        text = f"{planes_text(held)}."
         return Symptom("channel-order", text, Weight.LIKELY if set(held) == set(COLOURS) else Weight.SURE)
     if np.ptp(shares, axis=0).max() < 0.03:
         return Symptom("channel-order", "The picture is grey: its three channels hold the same mix.")

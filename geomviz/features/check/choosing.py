@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from geomviz.core.errors import InputError
-from geomviz.differences.aspects import verdicts_with_values
+from geomviz.differences.values import verdicts_with_values
 from geomviz.features.check.ties import float32_ties, float32_ties_of
 from geomviz.geometry.disagreement import Verdict
 from geomviz.geometry.views import view_sizes

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from geomviz.core.errors import InputError
 from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
-from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepName
+from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepName, shapes_text
 from geomviz.differences.fitting import fitted
 from geomviz.differences.narrowing import narrowing
 from geomviz.differences.review import review, token_difference
@@ -212,7 +212,7 @@ def _unnamed(bench: Bench, trial: Trial, reason: str) -> Iterator[Difference]:
             )
     elif trial.outcome == "shape":
         right, found = trial.shapes
-        text = f"The shape is {list(found)}, where the reference's is {list(right)}. {reason}"
+        text = f"{shapes_text(right, found)} {reason}"
         yield Difference(
             "layout" if sorted(right) == sorted(found) else _by_shape(right, found), text.strip(), size
         )

@@ -16,7 +16,7 @@ from geomviz.core.files import File, PathLike, writing
 from geomviz.core.limits import MAX_TENSOR_BYTES
 from geomviz.core.words import count, listed
 from geomviz.differences.account import Account
-from geomviz.differences.fitting import readings_of
+from geomviz.differences.readings import readings_of
 from geomviz.features.check.subjects import Answer, Model, Subject
 from geomviz.formats.dumps import read_dump
 from geomviz.formats.folders import Folder, Source, folder_at, is_zip, suffix_of, unzipped

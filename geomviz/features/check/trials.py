@@ -99,7 +99,7 @@ class Bench:
         """What one step of an 8-bit pixel is worth in the reference's tensor."""
         if not self._level:
             if isinstance(account := self.reference.account(case.size), Account):
-                self._level = float(account.gain.max())
+                self._level = account.level
             else:
                 finite = wanted[np.isfinite(wanted)].astype(np.float64)
                 self._level = (float(np.ptp(finite)) if finite.size else 0) / 255 or 1 / 255

@@ -7,17 +7,9 @@ from typing import Any
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
 from geomviz.core.words import first_sentence, listed, number, percent, size_text
-from geomviz.differences.aspects import (
-    REFUSAL,
-    Aspect,
-    Side,
-    aspects,
-    loading_aspects,
-    names_of,
-    sides_on,
-    verdicts_with_values,
-)
+from geomviz.differences.aspects import REFUSAL, Aspect, Side, aspects, loading_aspects, names_of, sides_on
 from geomviz.differences.shifts import Shifts
+from geomviz.differences.values import verdicts_with_values
 from geomviz.features.compare.pixels import PixelDifference, pixel_differences
 from geomviz.formats.inputs import Inputs
 from geomviz.geometry.boxes import Boxes

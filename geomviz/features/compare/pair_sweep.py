@@ -9,14 +9,8 @@ import numpy as np
 from geomviz.core.arrays import Bools, Bytes, Ints
 from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import listed, percent, size_text
-from geomviz.differences.aspects import (
-    Aspect,
-    aspects,
-    name_of,
-    names_of,
-    sides_of,
-    verdicts_with_values,
-)
+from geomviz.differences.aspects import Aspect, aspects, name_of, names_of, sides_of
+from geomviz.differences.values import verdicts_with_values
 from geomviz.features.compare.sizes import COMMON_SIZES, Size, SizeBounds, SizeRange, reach_for
 from geomviz.geometry.disagreement import Verdict
 from geomviz.recipes.recipe import Recipe

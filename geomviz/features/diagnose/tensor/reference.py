@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.differences.account import Account
-from geomviz.differences.fitting import likeliest_reading
+from geomviz.differences.readings import likeliest_reading
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.features.diagnose.tensor.storage.strided import DType
