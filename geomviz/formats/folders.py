@@ -118,11 +118,11 @@ def images_beside(labels: Path) -> tuple[Path, Folder]:
     return folder, with_suffix({path.name: str(path) for path in namesakes}, IMAGE_SUFFIXES)
 
 
-def as_file(name: str, source: Source) -> File:
+def as_file(name: str, source: Source, limit: int = MAX_ANNOTATION_BYTES) -> File:
     """The content, under its name in the folder."""
     if isinstance(source, Member):
-        return File(name, source.read(MAX_ANNOTATION_BYTES))
-    return File(name, (source if isinstance(source, File) else File.read(source, MAX_ANNOTATION_BYTES)).data)
+        return File(name, source.read(limit))
+    return File(name, (source if isinstance(source, File) else File.read(source, limit)).data)
 
 
 def as_image(name: str, source: Source) -> File | str:

@@ -14,8 +14,9 @@ from geomviz.core.result import Columns, Finding, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, count, listed, number, percent
 from geomviz.features.audit.audited import Audited
+from geomviz.features.audit.judging import BITS, Trial
 from geomviz.features.audit.limits import BY_SETTING, TROUBLE, Limit, limits_text
-from geomviz.features.audit.trials import BITS, Trial, Trials
+from geomviz.features.audit.trials import Trials
 
 BUDGETS = "Budgets"
 _WORDS = {

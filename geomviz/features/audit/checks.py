@@ -7,10 +7,11 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.signature import Progress
+from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes, clipped, frames, ordered, sides
 from geomviz.geometry.heads.head import Head
-from geomviz.geometry.outlines import Outlines, solid_hulls
+from geomviz.geometry.outlines import solid_hulls
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes
@@ -18,7 +19,6 @@ from geomviz.geometry.transformed_shapes import TransformedShapes
 
 CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 SHAPE_CHUNK = 1024
-_HASH_FACTOR = 6364136223846793005
 
 
 class Thresholds(NamedTuple):
@@ -223,34 +223,3 @@ def _check_chunk(
         "out-of-bounds": _overhang(upright, sizes) > thresholds.tolerance,
         "cropped": judged & ~transformed.lost & (transformed.surviving < 1 - 1e-6),
     }, shorter_sides
-
-
-def duplicates(annotations: Annotations) -> Ints:
-    """The boxes that repeat an earlier one's image, class, corners and outline, to a hundredth of a pixel."""
-
-    def keys(rows: slice | Ints) -> list[Ints]:
-        corners = (np.rint(100 * column).astype(np.int64) for column in annotations.boxes.xyxy[rows].T)
-        return [annotations.image_of[rows], annotations.boxes.classes[rows], *corners]
-
-    # Sorting one hash finds the few suspects; only those are compared in full.
-    hashes = np.zeros(len(annotations.boxes), dtype=np.int64)
-    for key in keys(slice(None)):
-        hashes = hashes * _HASH_FACTOR + key
-    ranked = np.sort(hashes)
-    repeated = ranked[1:][ranked[1:] == ranked[:-1]]
-    if not len(repeated):
-        return np.zeros(0, dtype=np.int64)
-    suspects = np.flatnonzero(repeated.take(np.searchsorted(repeated, hashes), mode="clip") == hashes)
-    columns = np.array([*keys(suspects), _outline_hashes(annotations.boxes.take(suspects))])
-    order = np.lexsort(columns)
-    is_copy: Bools = (columns[:, order[1:]] == columns[:, order[:-1]]).all(axis=0)
-    return np.sort(suspects[order[1:]][is_copy])
-
-
-def _outline_hashes(boxes: Boxes) -> Ints:
-    """The same for the same points, wherever a ring starts and whichever way it runs."""
-    outlines, hashes = Outlines.of(boxes), np.zeros(len(boxes), dtype=np.int64)
-    x, y = np.rint(100 * outlines.shapes.xy).astype(np.int64).T
-    mixed = (x * _HASH_FACTOR + y) * _HASH_FACTOR
-    np.add.at(hashes, outlines.rows[outlines.shapes.point_rows], (mixed ^ (mixed >> 29)) * _HASH_FACTOR)
-    return hashes

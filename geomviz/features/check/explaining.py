@@ -1,23 +1,23 @@
 """From failed trials to their causes. Only a few sizes are explained, as code must be measured at each."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from geomviz.core.errors import InputError
-from geomviz.core.words import number, percent
+from geomviz.core.words import number
 from geomviz.differences.account import Account
-from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference, StepName, shapes_text
+from geomviz.differences.difference import MOVES_BOXES, STEPS, Difference
 from geomviz.differences.fitting import fitted
 from geomviz.differences.narrowing import narrowing
-from geomviz.differences.review import review, token_difference
+from geomviz.differences.review import review
 from geomviz.differences.rounding import Elsewhere
 from geomviz.differences.symptoms import Symptom, Weight, symptom
 from geomviz.features.check.evidence import Evidence, with_pictures
 from geomviz.features.check.subjects import Answer, Model, known
 from geomviz.features.check.trials import Bench, Trial, types_differ
-from geomviz.measuring.gaps import FLOAT_ORDER, ROUNDING
+from geomviz.features.check.unexplained import of_trial, of_types
 from geomviz.measuring.patterns import FLATS, Case, Size
 from geomviz.measuring.recipe import MeasuredRecipe
 from geomviz.measuring.sizes import is_plain
@@ -119,12 +119,12 @@ def _explained(bench: Bench, trial: Trial, trials: Sequence[Trial]) -> tuple[lis
     if not bench.by_plans and not types_differ(trial.dtypes):
         named = [difference for difference in named if difference.step != "dtype"]
     if seen and (not named or (one and other and _overrules(bench, seen, named[0], one, other))):
-        named = [Difference(seen.step, seen.text, size), *_typed(trial)]
+        named = [Difference(seen.step, seen.text, size), *of_types(trial)]
         return [Slip(each.step, each.text, size, Evidence(detailed, one, None)) for each in named], False
     if seen and seen.weight and seen.step == named[0].step == "resampler":
-        named = [*named[:1], *_typed(trial)]
+        named = [*named[:1], *of_types(trial)]
     evidence = Evidence(Case(size) if named and case.pattern not in FLATS else case, one, other)
-    named = named or [*_typed(trial), *_unnamed(bench, trial, reason)]
+    named = named or [*of_types(trial), *of_trial(bench, trial, reason)]
     return [Slip(each.step, each.text, size, evidence) for each in named], True
 
 
@@ -194,54 +194,3 @@ def _fitted(bench: Bench, wanted: Account, has_flats: bool) -> Account | None:
             )
             return account and replace(account, tokens=first.tokens)
     return None
-
-
-def _typed(trial: Trial) -> list[Difference]:
-    text = types_differ(trial.dtypes)
-    return [Difference("dtype", text, trial.case.size)] if text else []
-
-
-def _unnamed(bench: Bench, trial: Trial, reason: str) -> Iterator[Difference]:
-    """What the trial alone shows."""
-    case, size = trial.case, trial.case.size
-    if trial.outcome == "tokens":
-        wanted, got = (subject.answer(case.photo()) for subject in (bench.reference, bench.candidate))
-        if isinstance(wanted, Answer) and isinstance(got, Answer):
-            yield Difference(
-                "tokens", token_difference(wanted.tokens, got.tokens) or "The count varies.", size
-            )
-    elif trial.outcome == "shape":
-        right, found = trial.shapes
-        text = f"{shapes_text(right, found)} {reason}"
-        yield Difference(
-            "layout" if sorted(right) == sorted(found) else _by_shape(right, found), text.strip(), size
-        )
-    elif trial.outcome == "values":
-        yield _values(bench, trial, reason)
-
-
-def _by_shape(wanted: tuple[int, ...], got: tuple[int, ...]) -> StepName:
-    one, other = ([n for n in shape if n != 1] for shape in (wanted, got))
-    if len(one) > 2 and one[-3:] == other[-3:]:
-        return "tiles"
-    return "resize" if len(one) == len(other) or len(got) == 1 else "layout"
-
-
-def _values(bench: Bench, trial: Trial, reason: str) -> Difference:
-    case, where = trial.case, f"at index {list(trial.place)}"
-    image = f"On the test image {case.name}"
-    if trial.worst == float("inf"):
-        text = f"{image}, only one tensor has NaN or infinity, first {where}."
-    elif bench.exact and trial.worst <= ROUNDING + FLOAT_ORDER and case.pattern == "plaid":
-        some = f"{percent(trial.share)} of the values differ, by up to {number(trial.worst)} levels of 255"
-        text = f"The filter is the same, and its rounding is not: {some}."
-        return Difference("resampler", text, case.size)
-    elif case.pattern == "edges":
-        text = (
-            f"At hard edges, values differ by up to {number(trial.worst, 0)} levels of 255, {where}. "
-            "Check that the filter's overshoot is clamped to 0 and 255."
-        )
-    else:
-        some = f"{percent(trial.share)} of the values" if trial.share else "the values"
-        text = f"{image}, {some} differ, by up to {number(trial.worst)} levels of 255, {where}."
-    return Difference("values", f"{text} {reason}".strip(), case.size)

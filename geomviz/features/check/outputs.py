@@ -19,8 +19,7 @@ from geomviz.differences.account import Account
 from geomviz.differences.readings import readings_of
 from geomviz.features.check.subjects import Answer, Model, Subject
 from geomviz.formats.dumps import read_dump
-from geomviz.formats.folders import Folder, Source, folder_at, is_zip, suffix_of, unzipped
-from geomviz.formats.zips import Member
+from geomviz.formats.folders import Folder, Source, as_file, folder_at, is_zip, suffix_of, unzipped
 from geomviz.geometry.views import view_sizes
 from geomviz.measuring.patterns import Case, Pattern, Size
 from geomviz.pixels.decode import IMAGE_SUFFIXES
@@ -95,10 +94,7 @@ class Outputs(Subject):
         return Answer(tensor, tensor.dtype.name)
 
     def _read(self, case: Case) -> File:
-        name, source = self._files[case.name]
-        if isinstance(source, Member):
-            return File(name, source.read(MAX_TENSOR_BYTES))
-        return File(name, (source if isinstance(source, File) else File.read(source, MAX_TENSOR_BYTES)).data)
+        return as_file(*self._files[case.name], MAX_TENSOR_BYTES)
 
     def _shape(self, case: Case) -> tuple[int, ...]:
         if case.size not in self._shapes:

@@ -40,12 +40,11 @@ def analyse_crops(
 ) -> Crops:
     photo, boxes = inputs.photo, inputs.boxes
     plan = recipe.plan_image(photo)
-    transformed = fates(plan, boxes)
+    transformed, shown = fates(plan, boxes), pass_plan(plan, in_slice)
     findings = [*plan.findings(), *_box_findings(photo, boxes, transformed), *_stretch(plan.per_pass)]
-    findings += [*_other_inputs(recipe, pass_plan(plan, in_slice)), *recipe.findings, *inputs.findings]
+    findings += [*_other_inputs(recipe, shown), *recipe.findings, *inputs.findings]
     findings += _letterbox_findings(plan.per_pass, transformed.mapped) if is_letterbox(recipe, plan) else []
     findings += label_findings(recipe, plan, boxes.xyxy)
-    shown = pass_plan(plan, in_slice)
     result = Crops(
         steps=tuple(plan.steps()),
         photo=photo,

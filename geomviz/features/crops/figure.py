@@ -66,36 +66,38 @@ def _cut(result: Crops) -> Fault:
     return Fault(result.fates.cut_by_seam, theme.BOX_CUT, legend)
 
 
-def _sliced_source(result: Crops) -> Panel:
-    plan, photo, boxes, slices = result.plan, result.photo, result.boxes, np.array(result.slices)
-    frame, kept, named = (
-        frame_of(photo.size),
-        result.fates.chain.kept[0],
-        numbered(len(slices), result.grid[1]),
-    )
-    shown = slices[result.in_slice - 1] if result.in_slice else np.array(frame)
-    marks = [
-        *photo_marks(photo),
-        Rects(outside(np.array(frame), kept), theme.SHADE, "Discarded"),
-        *lost_marks(result.fates, kept),
-        Rects(_shared(slices, photo.size), theme.OVERLAP, "Overlap of slices"),
-        Lines(seams(plan), theme.SLICE),
-        Rects(shown, theme.SLICE_SHOWN, "Slice shown" if result.in_slice else ""),
-        Labels((slices[named, :2] + slices[named, 2:]) / 2, [str(n + 1) for n in named], chip=theme.DARK),
-        *box_marks(boxes, fault=_cut(result), labels=~result.fates.lost),
-        *lost_signs(result.fates),
-    ]
-    readout = {"source": PointMap.of(), "model": result.shown.mapping()}
-    extent, subtitle = extent_around(frame, result.fates.reach), f"{size_text(photo.size)} px"
+def _under(result: Crops, kept: Floats) -> list[Mark]:
+    """The photo, with what is lost of it."""
+    discarded = outside(np.array(frame_of(result.photo.size)), kept)
+    shade = Rects(discarded, theme.SHADE, "Discarded")
+    return [*photo_marks(result.photo), shade, *lost_marks(result.fates, kept)]
+
+
+def _source_panel(result: Crops, marks: list[Mark]) -> Panel:
+    """With the boxes on top."""
+    boxes, size = result.boxes, result.photo.size
     return Panel(
         "Source",
-        extent,
-        marks,
-        subtitle,
-        readout=readout,
-        regions={"model": as_rect(shown)},
+        extent_around(frame_of(size), result.fates.reach),
+        [*marks, *box_marks(boxes, fault=_cut(result), labels=~result.fates.lost), *lost_signs(result.fates)],
+        f"{size_text(size)} px",
+        readout={"source": PointMap.of(), "model": result.shown.mapping()},
         boxes=boxes.xyxy,
     )
+
+
+def _sliced_source(result: Crops) -> Panel:
+    size, slices = result.photo.size, np.array(result.slices)
+    named = numbered(len(slices), result.grid[1])
+    shown = slices[result.in_slice - 1] if result.in_slice else np.array(frame_of(size))
+    marks = [
+        *_under(result, result.fates.chain.kept[0]),
+        Rects(_shared(slices, size), theme.OVERLAP, "Overlap of slices"),
+        Lines(seams(result.plan), theme.SLICE),
+        Rects(shown, theme.SLICE_SHOWN, "Slice shown" if result.in_slice else ""),
+        Labels((slices[named, :2] + slices[named, 2:]) / 2, [str(n + 1) for n in named], chip=theme.DARK),
+    ]
+    return replace(_source_panel(result, marks), regions={"model": as_rect(shown)})
 
 
 def _shared(slices: Floats, size: tuple[int, int]) -> Floats:
@@ -107,22 +109,14 @@ def _shared(slices: Floats, size: tuple[int, int]) -> Floats:
 
 
 def _source(result: Crops) -> Panel:
-    plan, photo, boxes = result.plan, result.photo, result.boxes
-    frame, kept = frame_of(photo.size), plan.kept()[0]
-    marks = [
-        *photo_marks(photo),
-        Rects(outside(np.array(frame), kept), theme.SHADE, "Discarded"),
-        *lost_marks(result.fates, kept),
-    ]
+    plan, kept = result.plan, result.plan.kept()[0]
+    marks = _under(result, kept)
     if 0 < plan.kept_share[0] < 1 - 1e-6:  # the shade alone does not show on a dark photo
         marks.append(Rects(kept, theme.TILE, "Edge of the crop"))
     if plan.split and len(result.views) > 1:
         on_source = clipped(plan.mapping(plan.uncut).inverse().boxes(seams(plan)), kept)
         marks.append(Lines(on_source, theme.TILE, "Tile seam"))
-    marks += [*box_marks(boxes, fault=_cut(result), labels=~result.fates.lost), *lost_signs(result.fates)]
-    extent = extent_around(frame, result.fates.reach)
-    readout = {"source": PointMap.of(), "model": plan.mapping()}
-    return Panel("Source", extent, marks, f"{size_text(photo.size)} px", readout=readout, boxes=boxes.xyxy)
+    return _source_panel(result, marks)
 
 
 def _canvas(result: Crops) -> Panel:
@@ -142,10 +136,7 @@ def _canvas(result: Crops) -> Panel:
     boxes, fault = result.boxes, _cut(result)
     if result.plan.slicing:
         met = ~fates(plan, boxes).lost
-        boxes, fault = (
-            boxes.take(met),
-            Fault(result.fates.cut_by_seam[met], theme.BOX_CUT, _cut(result).legend),
-        )
+        boxes, fault = boxes.take(met), fault._replace(rows=result.fates.cut_by_seam[met])
     marks += box_marks(boxes.mapped(plan.mapping()), within=plan.content(), fault=fault)
     readout = {"source": plan.mapping().inverse(), "model": PointMap.of()}
     return Panel(title, frame_of(size), marks, f"{size_text(size)} px{picture}", readout=readout)

@@ -11,6 +11,7 @@ import geomviz as gv
 from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.features.audit import checks
+from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes
 
@@ -99,7 +100,7 @@ def test_without_sizes_the_boxes_are_still_checked():
 def test_duplicates_are_the_later_copies(rows):
     columns = np.array(rows, dtype=np.int64).reshape(-1, 6)
     boxes = Boxes(columns[:, 2:] * 1.0, columns[:, 1], ("a", "b"), np.zeros(len(rows)))
-    found = checks.duplicates(Annotations(boxes, columns[:, 0], ("a", "b"), np.ones((2, 2), int)))
+    found = duplicates(Annotations(boxes, columns[:, 0], ("a", "b"), np.ones((2, 2), int)))
     assert found.tolist() == [n for n, row in enumerate(rows) if row in rows[:n]]
 
 

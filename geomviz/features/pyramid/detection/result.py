@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class FeaturePyramid(Result):
 
     def strides_of(self, row: int) -> list[int]:
         """Those of the levels that answer for a box."""
-        return [stride for stride, n in zip(self.head.strides, self.placed.counts[row], strict=True) if n]
+        return [*compress(self.head.strides, self.placed.counts[row])]
 
     def answer(self) -> str:
         many, missed = len(self.boxes), int((~self.placed.taken).sum())
@@ -86,7 +87,7 @@ class FeaturePyramid(Result):
                     "label": label,
                     "xyxy": xyxy,
                     "at_model": at_model,
-                    "strides": [stride for stride, n in zip(self.head.strides, counts, strict=True) if n],
+                    "strides": [*compress(self.head.strides, counts)],
                     "counts": counts,
                     "smallest_input": smallest if smallest > 0 else None,
                     **({"slice": slice} if self.recipe.slices.side else {}),
