@@ -30,6 +30,7 @@ _PILLOW = int(PIL.__version__.split(".")[0])
 _STRIP_PIXELS = 2**18
 _FEW_PIXELS = 2**19
 _SLIVER = 100
+_WIDEST_FILTER = 3
 _PLAIN_FILTERS = {"linear": linear, "cubic": cubic, "gaussian": gaussian}
 _SAMPLINGS = {"": centres, "corners": corners, "asymmetric": asymmetric}
 
@@ -83,15 +84,23 @@ def _with_pillow(image: Image.Image, size: Size, method: Image.Resampling, keep:
     left, top, right, bottom = keep
     passes = [(0, width, (left, right)), (1, height, (top, bottom))]
     vertical_first = _PILLOW == 13 and h - height > max(2 * (w - width), 0)
-    for axis, length, kept in reversed(passes) if vertical_first else passes:
-        image = _one_pass(image, axis, length, kept, method)
-    return image
+    first, second = reversed(passes) if vertical_first else passes
+    axis, length, kept = second
+    image = _one_pass(image, *first, method, _lines_read(image.size[axis], length, kept))
+    return _one_pass(image, *second, method, (0, image.size[1 - axis]))
+
+
+def _lines_read(before: int, length: int, kept: Size) -> Size:
+    """The range of an axis that goes into the range `kept` of it at `length`, under the widest filter."""
+    scale = before / length
+    reach = _WIDEST_FILTER * max(scale, 1) + 2
+    return max(int(kept[0] * scale - reach), 0), min(int(kept[1] * scale + reach), before)
 
 
 def _one_pass(
-    image: Image.Image, axis: int, length: int, kept: Size, method: Image.Resampling
+    image: Image.Image, axis: int, length: int, kept: Size, method: Image.Resampling, lines: Size
 ) -> Image.Image:
-    """Resize along `axis` to `length`, and keep a range of it."""
+    """Resize along `axis` to `length`, and keep a range of it. Only the range of `lines` is filled."""
     before, across = image.size[axis], image.size[1 - axis]
 
     def along(on_axis: int, on_other: int) -> Size:
@@ -103,9 +112,9 @@ def _one_pass(
     step = max(_STRIP_PIXELS // max(before, length), 128)
 
     def strip(start: int) -> None:
-        end = min(start + step, across)
+        end = min(start + step, lines[1])
         part = image.crop((*along(0, start), *along(before, end))).resize(along(length, end - start), method)
         result.paste(part, along(-kept[0], start))
 
-    side_by_side(strip, range(0, across, step))
+    side_by_side(strip, range(*lines, step))
     return result

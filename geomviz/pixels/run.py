@@ -28,9 +28,12 @@ class Run:
 
     def image(self, stage: Stage) -> Image.Image:
         if stage not in self._made:
-            opencv.require(self._plan, stage)
-            self._made[stage] = self._part(stage, (0, 0, *stage.size.at(0)))
+            self._made[stage] = self.part(stage, (0, 0, *stage.size.at(0)))
         return self._made[stage]
+
+    def part(self, stage: Stage, box: Box) -> Image.Image:
+        opencv.require(self._plan, stage)
+        return self._part(stage, box)
 
     def view_images(self) -> list[Image.Image]:
         return [eight_bit(view) if isinstance(view, np.ndarray) else view for view in self.views()]
@@ -89,7 +92,7 @@ class Run:
             case Resize():
                 return _resize(self.image(parent), stage, size, box)
             case PadOrCrop() as window:
-                return cropped(self._window(parent, size, window), box)
+                return self._window(parent, window, box)
             case Rotate90(rows) if rows[0]:
                 return cropped(self.image(parent).transpose(Image.Transpose.ROTATE_270), box)
             case Mirror(x, y):
@@ -97,13 +100,17 @@ class Run:
             case Rotate90() | Split() | None:
                 return cropped(self.image(parent), box)
 
-    def _window(self, parent: Stage, size: tuple[int, int], window: PadOrCrop) -> Image.Image:
-        (x, y), (w, h) = window.offset.at(0), parent.size.at(0)
+    def _window(self, parent: Stage, window: PadOrCrop, box: Box) -> Image.Image:
+        (x, y), (w, h), (left, top, right, bottom) = window.offset.at(0), parent.size.at(0), box
+        x, y, size = x - left, y - top, (right - left, bottom - top)
         if window.fill.extension != "constant":
             more = (max(y, 0), max(size[1] - y - h, 0)), (max(x, 0), max(size[0] - x - w, 0)), (0, 0)
             extended = np.pad(np.asarray(self.image(parent)), more, window.fill.extension)
             return Image.fromarray(extended[max(-y, 0) :, max(-x, 0) :][: size[1], : size[0]])
-        picture = self._part(parent, (max(-x, 0), max(-y, 0), min(size[0] - x, w), min(size[1] - y, h)))
+        kept = max(-x, 0), max(-y, 0), min(size[0] - x, w), min(size[1] - y, h)
+        if kept[0] >= kept[2] or kept[1] >= kept[3]:
+            return Image.new("RGB", size, window.fill.colour)
+        picture = self._part(parent, kept)
         if picture.size == size:
             return picture
         canvas = Image.new("RGB", size, window.fill.colour)

@@ -15,9 +15,9 @@ NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (900, 800, 3),
     ids=str,  # among them, both sides of where Pillow 13 changes the order of its passes
 )
 def test_strips_equal_pillows_own_resize(name, size):
-    keep = (7, 11, size[0] - 20, size[1] - 1)
-    want = NOISE.resize(size, Image.Resampling[name.upper()]).crop(keep)
-    assert resized(NOISE, size, f"pillow-{name}", keep).tobytes() == want.tobytes()
+    whole, (w, h) = NOISE.resize(size, Image.Resampling[name.upper()]), size
+    for keep in (7, 11, w - 20, h - 1), (w // 3, h // 3, w // 2, h // 2), (w - 1, 0, w, 1):
+        assert resized(NOISE, size, f"pillow-{name}", keep).tobytes() == whole.crop(keep).tobytes()
 
 
 @pytest.mark.parametrize(("name", "method"), [("linear", cv2.INTER_LINEAR), ("cubic", cv2.INTER_CUBIC)])

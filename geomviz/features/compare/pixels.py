@@ -14,6 +14,7 @@ from geomviz.geometry.boxes import clipped
 from geomviz.geometry.route import added_overview
 from geomviz.geometry.stages import Stage
 from geomviz.pixels import opencv
+from geomviz.pixels.loaders import as_loaded
 from geomviz.pixels.output import check_stage_sizes
 from geomviz.pixels.photo import Photo
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _QUICK_PIXELS = 2_500_000
+_KEPT_PARTS, _KEPT_PIXELS = 3, 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +65,24 @@ class PixelDifference:
         """For each pixel, the greatest difference among its channels."""
         from PIL import ImageChops
 
-        from geomviz.pixels.resample import cropped
-
         corners = self.overlap, self.overlap - np.tile(self.offset, 2)
-        one, other = (
-            cropped(side.recipe.stage_image(self.photo, side.plan, stage), tuple(part.tolist()))
-            for side, stage, part in zip(self.sides, self.stages, corners, strict=True)
-        )
+        one, other = map(self._part, self.sides, self.stages, corners)
         red, green, blue = ImageChops.difference(one, other).split()
         return ImageChops.lighter(ImageChops.lighter(red, green), blue)
+
+    def _part(self, side: Side, stage: Stage, box: Ints) -> "Image":
+        """The photo keeps the last few small ones, as a change leaves one of the sides as it was."""
+        from geomviz.pixels.run import Run
+
+        recent: dict[object, Image] = self.photo.once("compared parts", dict)
+        key = side.recipe.key, self.name, *box.tolist()
+        run = Run(as_loaded(self.photo, side.recipe.loader), side.plan)
+        image = recent.pop(key, None) or run.part(stage, tuple(box.tolist()))
+        if image.width * image.height <= _KEPT_PIXELS:
+            recent[key] = image
+        for old in list(recent)[:-_KEPT_PARTS]:
+            recent.pop(old, None)
+        return image
 
     @cached_property
     def histogram(self) -> Ints:
