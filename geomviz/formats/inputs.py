@@ -189,10 +189,9 @@ def load_annotations(boxes: BoxesLike, image: ImageLike | None = None) -> Annota
     return resolve(raw, reading, sizes=photo.size if photo else None, model=file.recipe())
 
 
-def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
-    """The numbers as written, of the photo's entry if there is a photo. `reading` has the user's choices."""
+def load_raw(boxes: BoxesLike) -> "Raw":
+    """The numbers as written. `reading` has the user's choices."""
     from geomviz.formats.boxes.decide import in_one_form, with_score_placed
-    from geomviz.formats.boxes.match import entry_for
 
     file = as_box_file(boxes)
     raw = file.raw()
@@ -203,8 +202,6 @@ def load_raw(boxes: BoxesLike, image: ImageLike | None = None) -> "Raw":
             raise
         assumed = Finding(f"{doubt.question} It is taken as the last.", "warning")
         raw = replace(raw, findings=(*raw.findings, assumed))
-    if image is not None:
-        raw = raw.only(entry_for(raw, as_photo(image), file.reading))
     return in_one_form(replace(raw, reading=file.reading.over(raw.reading)))
 
 

@@ -125,8 +125,8 @@ def first_of(names: Iterable[str], present: Container[str]) -> str | None:
     return next((name for name in names if name in present), None)
 
 
-def value_of(names: Iterable[str], record: Mapping[str, Any], default: Any = None) -> Any:
-    return next((record[name] for name in names if name in record), default)
+def value_of(names: Iterable[str], record: Mapping[str, Any]) -> Any:
+    return next((record[name] for name in names if name in record), None)
 
 
 @lru_cache(maxsize=64)
