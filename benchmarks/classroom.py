@@ -1,7 +1,8 @@
 """python -m benchmarks.classroom: thirty users at once on loopback, each with a 12 MP photo of their own.
 
-The users speak Streamlit's protocol, as thirty browsers on one machine would time the browsers. Each checks
-every answer against its own photo's size and colour. Memory is read from /proc, so this needs Linux.
+The users speak Streamlit's protocol, as thirty browsers on one machine would time the browsers. Each changes
+a setting, undoes that, reloads the tab and undoes again, and checks every answer against its own photo's size
+and colour. Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
@@ -11,13 +12,17 @@ import random
 import re
 import statistics
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import requests
 from PIL import Image
+from streamlit.components.v2.bidi_component.main import _make_trigger_id
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
@@ -31,22 +36,24 @@ BUDGETS = (6, 12, 4, 9, 2, 13, 5, 10)
 
 
 class User:
-    def __init__(self, url: str, http: requests.Session, socket: ClientConnection) -> None:
-        self.url, self.http, self.socket = url, http, socket
+    def __init__(self, url: str, link: str, http: requests.Session, socket: ClientConnection) -> None:
+        self.url, self.link, self.http, self.socket = url, link, http, socket
         self.states: dict[str, WidgetState] = {}
         self.elements: list[Any] = []
         self.scene: dict[str, Any] = {}
 
-    def rerun(self) -> None:
-        request = BackMsg()
-        request.rerun_script.widget_states.widgets.extend(self.states.values())
+    def rerun(self, *triggers: WidgetState) -> None:
+        request = BackMsg(rerun_script={"query_string": self.link})
+        request.rerun_script.widget_states.widgets.extend([*self.states.values(), *triggers])
         self.socket.send(request.SerializeToString())
         self.elements = []
         while (message := self._receive()).WhichOneof("type") != "script_finished":
             self.elements += [message.delta.new_element] if message.delta.HasField("new_element") else []
+            if message.HasField("page_info_changed"):
+                self.link = message.page_info_changed.query_string
         assert not self.shown("exception"), self.shown("exception")
-        feed = json.loads(self.shown("bidi_component")[-1].json)
-        self.scene = self.http.get(f"{self.url}/{feed['url']}/0").json()
+        if feed := json.loads(self.shown("bidi_component")[-1].json).get("url"):
+            self.scene = self.http.get(f"{self.url}/{feed}/0").json()
 
     def shown(self, kind: str) -> list[Any]:
         return [getattr(element, kind) for element in self.elements if element.HasField(kind)]
@@ -56,10 +63,24 @@ class User:
         widget = self.shown(kind)[0].id
         return self.states.setdefault(widget, WidgetState(id=widget))
 
+    @property
+    def key(self) -> str:
+        return json.loads(self.shown("bidi_component")[0].json)["now"]["key"]
+
+    def undo(self) -> None:
+        [button] = (button for button in self.shown("button") if button.label.startswith("Undo"))
+        self.states.clear()
+        self.rerun(WidgetState(id=button.id, trigger_value=True))
+
+    def resume(self, key: str) -> None:
+        """As the script of a reloaded tab does."""
+        tab, event = self.shown("bidi_component")[0].id, {"event": "earlier", "value": {"key": key}}
+        self.states[tab] = WidgetState(id=tab, json_value="{}")
+        self.rerun(WidgetState(id=_make_trigger_id(tab, "events"), json_trigger_value=json.dumps([event])))
+
     def upload(self, name: str, data: bytes) -> None:
-        key = json.loads(self.shown("bidi_component")[0].json)["now"]["key"]
         batch = json.dumps({"first": 0, "total": 1, "files": [[name, len(data)]]})
-        body, headers = f"{batch}\n".encode() + data, {"X-Geomviz-Key": key}
+        body, headers = f"{batch}\n".encode() + data, {"X-Geomviz-Key": self.key}
         self.http.post(f"{self.url}/geomviz-files", body, headers=headers).raise_for_status()
 
     def picture(self) -> Image.Image:
@@ -70,30 +91,49 @@ class User:
         return ForwardMsg.FromString(self.socket.recv(timeout=120, decode=False))
 
 
-def attend(url: str, seat: int, photo: bytes, pause: float) -> tuple[float, list[float]]:
-    """Seconds from upload to picture, and those of each change after it."""
-    http, (size, colour), waits = requests.Session(), _own(seat), []
+@contextmanager
+def _tab(url: str, link: str = "") -> Iterator[User]:
+    http = requests.Session()
     http.trust_env = False
     http.get(f"{url}/_stcore/health")
-    with connect(
-        f"ws{url[4:]}/_stcore/stream", subprotocols=["streamlit"], max_size=None, proxy=None
-    ) as socket:
-        user, thinking = User(url, http, socket), random.Random(seat)
+    address = f"ws{url[4:]}/_stcore/stream"
+    with http, connect(address, subprotocols=["streamlit"], max_size=None, proxy=None) as socket:
+        user = User(url, link, http, socket)
         user.rerun()
+        yield user
+
+
+def attend(url: str, seat: int, photo: bytes, pause: float) -> tuple[float, list[float]]:
+    """Seconds from upload to picture, and those of each change or undo after it."""
+    (size, colour), thinking, waits = _own(seat), random.Random(seat), []
+
+    def check_picture() -> None:
+        assert np.abs(np.subtract(user.picture().getpixel((9, 9)), colour)).max() <= 2, "another's picture"
+
+    def timed(action: Callable[[], None], budget: int) -> None:
+        time.sleep(thinking.uniform(0, 2 * pause))
+        start = time.perf_counter()
+        action()
+        waits.append(time.perf_counter() - start)
+        page = "".join(html.body for html in user.shown("html"))
+        tokens = gv.load_recipe("mlc-phi3v", num_crops=budget).plan([size]).tokens[0]
+        assert "{}×{}".format(*size) in page and f">{tokens:,}<" in page, "another's numbers"
+
+    with _tab(url) as user:
         start = time.perf_counter()
         user.upload("photo.jpg", photo)
         user.rerun()
-        picture, first = user.picture(), time.perf_counter() - start
-        assert np.abs(np.subtract(picture.getpixel((9, 9)), colour)).max() <= 2, "another user's picture"
+        check_picture()
+        first = time.perf_counter() - start
         for budget in BUDGETS:
-            time.sleep(thinking.uniform(0, 2 * pause))
-            start = time.perf_counter()
             user.state("number_input").double_value = budget
-            user.rerun()
-            waits.append(time.perf_counter() - start)
-            page = "".join(html.body for html in user.shown("html"))
-            tokens = gv.load_recipe("mlc-phi3v", num_crops=budget).plan([size]).tokens[0]
-            assert "{}×{}".format(*size) in page and f">{tokens:,}<" in page, "another user's numbers"
+            timed(user.rerun, budget)
+        timed(user.undo, BUDGETS[-2])
+        key, link = user.key, user.link
+    with _tab(url, link) as user:
+        timed(partial(user.resume, key), BUDGETS[-2])
+        timed(user.undo, BUDGETS[-3])
+        check_picture()
     return first, waits
 
 

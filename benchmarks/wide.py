@@ -29,15 +29,21 @@ COMMANDS = (
     "crops PHOTO --boxes BOXES --model llava-next -o out.pdf",
     "crops PHOTO --boxes BOXES --model llava-next -o out.gif",
     "crops PHOTO --model yolo --tensor out.npy",
+    "crops PHOTO --boxes BOXES --model yolo --slice 640 -o out.png",
+    "crops PHOTO --boxes BOXES --model py:own.py:transform",
     "pyramid PHOTO --boxes BOXES -o out.png",
+    "pyramid PHOTO --boxes BOXES --model yolo -o out.png",
+    "pyramid PHOTO --boxes BOXES --model retinanet",
     "boxes BOXES --image PHOTO -o out.png",
     "window PHOTO --boxes BOXES -o out.png",
     "layout 1,3,640,640 --image PHOTO -o out.png",
     "compare yolo-pt detr PHOTO --boxes BOXES",
     "diagnose boxes BOXES --image PHOTO",
+    "diagnose boxes BOXES --image PHOTO --truth BOXES",
     "diagnose tokens PHOTO --model internvl --got 1000",
     "diagnose tensor out.npy --image PHOTO --model yolo",
 )
+OWN_CODE = "import numpy\ndef transform(image): return numpy.asarray(image.resize((384, 288))) / 255\n"
 PAGES = ("Pyramid", "Boxes", "Window", "Layout", "Compare", "Diagnose", "Crops")
 _DRAWN = """() => [...document.querySelectorAll("*")].some(({ shadowRoot: root }) =>
     root?.querySelector(".overlay svg:not([data-seen])") && !root.querySelector('[aria-busy="true"]'))"""
@@ -84,6 +90,7 @@ def main() -> None:
         files = []
         for number, (size, count) in enumerate(INPUTS.values()):
             (home := Path(folder, str(number))).mkdir()
+            (home / "own.py").write_text(OWN_CODE)
             files.append(
                 (write_photo(home / "photo.jpg", size), write_boxes(home / "boxes.csv", size, count))
             )
