@@ -86,7 +86,7 @@ class Crops(Result):
     def _slices_alone(self) -> Recipe:
         return self.recipe.with_settings(**{"slices.whole": False})
 
-    @property
+    @cached_property
     def grid(self) -> tuple[int, int]:
         """Rows and columns of tiles."""
         rows, columns = self.plan.grid[0].tolist()
