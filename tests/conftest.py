@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from driver import HOW_TO_GET, App, find_chromium, launch, serving
+from driver import FRUGAL, HOW_TO_GET, App, find_chromium, launch, serving
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
@@ -14,7 +14,7 @@ def browser():
     with sync_playwright() as playwright:
         if not find_chromium(playwright):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(HOW_TO_GET)
-        yield launch(playwright)
+        yield launch(playwright, *FRUGAL)
 
 
 @pytest.fixture(scope="session")
@@ -37,6 +37,12 @@ def new_app(browser, url):
         user.context.close()
 
 
+@pytest.fixture(scope="session")
+def shared_tab(browser, url):
+    return App(browser, url)
+
+
 @pytest.fixture
-def app(new_app):
-    return new_app()
+def app(shared_tab):
+    yield shared_tab
+    shared_tab.forget()

@@ -18,7 +18,22 @@ from geomviz.ui import selectors
 
 SERVE = ("-m", "geomviz", "serve", "--no-browser", "--port")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-BUSY = f'{selectors.NOT_AT_REST}, [aria-busy="true"], {selectors.SKELETON}:visible'
+# Each window would load its address bar as a web page. This list replaces Playwright's own.
+FRUGAL = [
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,PaintHolding,HttpsUpgrades,"
+    "HttpsFirstBalancedModeAutoEnable,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,"
+    "PreconnectToSearch",
+    "--disable-software-rasterizer",
+    "--force-prefers-reduced-motion",
+]
+PATIENCE_MS = 60_000
+SIGNS = {
+    "busy": f'{selectors.NOT_AT_REST}, [aria-busy="true"]',
+    "placeholder": selectors.SKELETON,
+    "fault": selectors.EXCEPTION,
+    "patience": PATIENCE_MS,
+}
 HOW_TO_GET = "No Chromium found. Run `playwright install chromium`, or set CHROMIUM to the path of one."
 
 
@@ -28,8 +43,8 @@ def find_chromium(playwright):
     return next(filter(None, found), None)
 
 
-def launch(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=QUIET)
+def launch(playwright, *flags):
+    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=[*QUIET, *flags])
 
 
 @contextmanager
@@ -63,11 +78,28 @@ class App:
 
     def __init__(self, browser, url, width=1440, height=900, theme="light"):
         self.url = url
-        self.context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=theme)
+        self.viewport = {"width": width, "height": height}
+        self.context = browser.new_context(viewport=self.viewport, color_scheme=theme, reduced_motion="null")
+        self.context.add_init_script(path=Path(__file__).with_name("at_rest.js"))
+        self.context.set_default_timeout(PATIENCE_MS)
         self.page = self.context.new_page()
-        self.page.set_default_timeout(60_000)
         self.errors = []
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.context.on("weberror", lambda event: self.errors.append(str(event.error)))
+
+    def forget(self):
+        """Be a new user, with nothing of the last but the app's scripts, which are slow to load afresh."""
+        self.page, *others = self.context.pages
+        for page in others:
+            page.close()
+        self.page.unroute_all()
+        self.page.goto(f"{self.url}/_stcore/health")
+        self.page.evaluate("sessionStorage.clear(), localStorage.clear()")
+        self.page.set_viewport_size(self.viewport)
+        self.page.mouse.move(0, 0)
+        tools = self.context.new_cdp_session(self.page)
+        tools.send("Page.resetNavigationHistory")
+        tools.detach()
+        self.errors.clear()
 
     def open(self, path="/"):
         self.page.goto(path if path.startswith("http") else self.url + path)
@@ -82,15 +114,9 @@ class App:
         return self.settle()
 
     def settle(self):
-        """Wait until nothing has been running or loading for a few checks in a row."""
-        calm = 0
-        for _ in range(1500):
-            calm = 0 if self.page.locator(BUSY).count() else calm + 1
-            if calm == 6:
-                break
-            self.page.wait_for_timeout(50)
-        assert calm == 6, "the page never came to rest"
-        assert not self.page.locator(selectors.EXCEPTION).all_inner_texts()
+        """Wait until every run that was asked for has ended, and the page has drawn it."""
+        faults = self.page.evaluate("signs => atRest(signs)", SIGNS)
+        assert not faults, faults
         assert not self.errors
         return self
 

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from driver import App
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -37,19 +36,6 @@ ON_PAGE = {
 }
 
 
-@pytest.fixture(scope="module")
-def student(browser, url):
-    """One browser profile for all the links, so that the app's scripts are fetched once."""
-    user = App(browser, url)
-    yield user
-    user.context.close()
-
-
-def press(app, key):
-    app.page.keyboard.press(key)
-    return app.settle()
-
-
 def card(app):
     return app.page.locator(".st-key-lesson-card")
 
@@ -61,15 +47,15 @@ def page_shows(app, text):
 
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.slug)
-def test_its_link_opens_the_page_on_its_key_number(student, lesson):
+def test_its_link_opens_the_page_on_its_key_number(app, lesson):
     key, follow_up = ON_PAGE[lesson.slug]
-    app = student.open(f"{lesson.url}&utm_source=mail")
+    app.open(f"{lesson.url}&utm_source=mail")
     page_shows(app, key)
     expect(card(app)).to_contain_text(f"Answer: {lesson.script.answer}")
     picture = app.page.locator(".viewer .sheet").bounding_box()
     assert picture["y"] + picture["height"] <= 900
 
-    press(app, "t")
+    app.press("t")
     page_shows(app, follow_up)
     expect(card(app)).to_contain_text(lesson.script.outcome)
 
@@ -78,19 +64,19 @@ def test_a_class_runs_from_the_keyboard(app):
     app.open("/lessons")
     app.page.wait_for_function("document.querySelector('.gv-cover img')?.naturalWidth > 0")
     app.page.get_by_role("button", name="The portrait that MLC").focus()
-    press(app, "Enter")
+    app.press("Enter")
     expect(app.page.get_by_role("dialog")).to_contain_text("which grid does MLC LLM choose?")
-    press(app, "f").shows("✗ You said: 2×2. Answer: 2×1")
+    app.press("f").shows("✗ You said: 2×2. Answer: 2×1")
     assert app.metric("Tile grid") == "2×1"
 
-    press(app, "n")
+    app.press("n")
     expect(app.page.get_by_role("dialog")).to_contain_text("How many on 634×634?")
-    press(app, "f").shows("✓ Right: 1,280")
-    assert press(app, "t").metric("Tokens") == "256"
+    app.press("f").shows("✓ Right: 1,280")
+    assert app.press("t").metric("Tokens") == "256"
 
     app.open(app.page.url).shows("One tile, no overview")
-    assert press(app, "t").metric("Tokens") == "1,280"
-    expect(card(press(app, "x"))).to_have_count(0)
+    assert app.press("t").metric("Tokens") == "1,280"
+    expect(card(app.press("x"))).to_have_count(0)
     assert "lesson" not in app.page.url
 
 
@@ -98,8 +84,8 @@ def test_the_next_lesson_is_of_the_same_class(app):
     app.open("/lessons").click("Undoing a letterbox")
     for number, (key, answer) in enumerate([("a", "53"), ("f", "11"), ("f", "200"), ("s", "2 and 3")], 1):
         expect(app.page.get_by_role("dialog")).to_contain_text(answer)
-        press(app, key).shows(f"Padding, {number} of 4").shows(f"✓ Right: {answer}")
-        press(app, "n")
+        app.press(key).shows(f"Padding, {number} of 4").shows(f"✓ Right: {answer}")
+        app.press("n")
     app.shows("Each row is a class")
     expect(card(app)).to_have_count(0)
 
