@@ -38,9 +38,10 @@ def byte_size(n: int) -> str:
     return count(n, "byte")
 
 
-def listed(items: Sequence[str], most: int = 4) -> str:
-    """The first few items as a phrase: "a, b and 3 more"."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+def listed(items: Sequence[str], most: int = 4, total: int = 0) -> str:
+    """The first few items as a phrase: "a, b and 3 more". With a `total`, the rest need not be given."""
+    first, total = list(items[:most]), total or len(items)
+    shown = [*first, f"{total - len(first):,} more"] if total > len(first) else first
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 

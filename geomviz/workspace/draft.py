@@ -7,6 +7,7 @@ from geomviz.core.errors import InputError
 from geomviz.formats.pipelines import read_draft, write_draft
 from geomviz.geometry.rules.draft import Rule
 from geomviz.pixels.output import Output
+from geomviz.recipes.edits import as_same_model
 from geomviz.recipes.recipe import Recipe
 from geomviz.workspace.models import OwnModel
 from geomviz.workspace.state import Workspace
@@ -27,13 +28,7 @@ class PipelineDraft:
 
     def recipe(self, model: Recipe) -> Recipe:
         """For the same model. Refuses rules that can run on no image."""
-        return replace(
-            Recipe.of(self.rules, self.output),
-            processor=model.processor,
-            preset=model.preset,
-            base_family=model.base_family,
-            slices=model.slices,
-        )
+        return as_same_model(Recipe.of(self.rules, self.output), model)
 
     def problem(self, size: tuple[int, int] | None) -> str:
         """Why it cannot run, on an image of this size or else on any. Empty if it can."""

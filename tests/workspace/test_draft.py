@@ -38,3 +38,9 @@ def test_an_empty_pipeline_runs():
 def test_a_damaged_draft_is_refused(text):
     with pytest.raises(gv.InputError, match="unfinished pipeline"):
         PipelineDraft.unfinished(START.with_settings(GROUP, {"pipeline": text}))
+
+
+def test_an_edited_preset_is_still_unconfirmed():
+    donut = gv.load_recipe("donut")
+    edited = PipelineDraft(donut.rules[:-1], donut.output).put(START, donut).models["model"].recipe
+    assert donut.provenance and edited.provenance == donut.provenance

@@ -80,8 +80,7 @@ def _vanishing(result: PyramidResult) -> list[str]:
     for level in np.unique(result.vanish_levels[result.vanish_levels < len(result.levels)]):
         rows = np.flatnonzero(result.vanish_levels == level)
         names = [f"“{result.boxes.name_of(row)[:40]}”" for row in rows[:_MOST_NAMED]]
-        more = [f"{len(rows) - len(names):,} more"] if len(rows) > len(names) else []
-        parts.append(f"At level {level}: {listed([*names, *more], _MOST_NAMED + 1)}.")
+        parts.append(f"At level {level}: {listed(names, _MOST_NAMED, len(rows))}.")
     rule = f"A box vanishes once a side is under {number(result.settings.min_side)} px."
     return [" ".join([rule, *(parts or ["None does."])])]
 

@@ -43,9 +43,8 @@ class WindowResult(Result):
         if total := int(np.count_nonzero(missed)):
             worst = np.argsort(-missed, kind="stable")[: min(total, 3)].tolist()
             named = [f"{self.boxes.name_of(row)} ({percent(missed[row])})" for row in worst]
-            more = [f"{total - len(worst):,} more"] if total > len(worst) else []
             subject = count(total, "box covers", "boxes cover")
-            yield Finding(f"{subject} {missed_as}: {listed(named + more)}.", "warning")
+            yield Finding(f"{subject} {missed_as}: {listed(named, total=total)}.", "warning")
 
 
 def both_axes(value: N | tuple[N, N]) -> tuple[N, N]:

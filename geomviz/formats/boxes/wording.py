@@ -16,7 +16,7 @@ MOST_NAMED = 3
 def first_few(names: Sequence[str], total: int) -> str:
     """The first of `total` things as a phrase, without building the names of the rest."""
     shown = [name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}" for name in names[:MOST_NAMED]]
-    return listed([*shown, f"{total - len(shown):,} more"] if total > len(shown) else shown)
+    return listed(shown, total=total)
 
 
 def named_boxes(annotations: Annotations, rows: Ints) -> str:
