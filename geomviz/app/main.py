@@ -1,6 +1,8 @@
 """The frame around every page: navigation, the bar, messages and the address."""
 
 from dataclasses import dataclass
+from functools import partial
+from html import escape
 from importlib import import_module
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from geomviz.app.arrival import arrival, moved
 from geomviz.app.batching import in_bursts
 from geomviz.core import errors, registry
+from geomviz.core.progress import listening
 from geomviz.core.result import Finding
 from geomviz.figures.html import STYLE
 from geomviz.ui import downloads, selectors
@@ -102,7 +105,8 @@ def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
     if workspace.lesson or workspace.question:
         import_module("geomviz.app.lesson_card").lesson_card()
     notices, name = st.empty(), workspace.page
-    import_module("geomviz.app.gallery" if name == GALLERY else f"geomviz.features.{name}.page").page()
+    with listening(partial(_show_progress, notices)):
+        import_module("geomviz.app.gallery" if name == GALLERY else f"geomviz.features.{name}.page").page()
     with steps:
         undo_buttons()
     downloads.deliver()
@@ -112,6 +116,14 @@ def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
     session.notices.clear()
     if (link := link_of(session.workspace, opening())) != st.query_params.to_dict():
         st.query_params.from_dict(link)
+
+
+def _show_progress(place: DeltaGenerator, words: str, share: float | None) -> None:
+    if words:
+        pill = f'<div class="gv-status" role="status" style="--share: {share or 0:.3f}">{escape(words)}</div>'
+        place.html(pill)
+    else:
+        place.empty()
 
 
 def _nothing() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from geomviz.core.errors import InputError
-from geomviz.core.signature import Progress
+from geomviz.core.progress import tell
 from geomviz.measuring import TAKES, names_code
 
 takes_flag = click.option(
@@ -16,9 +16,7 @@ takes_flag = click.option(
 )
 
 
-def with_code(
-    models: Mapping[str, Any], takes: str | None, progress: Progress | None = None
-) -> dict[str, Any]:
+def with_code(models: Mapping[str, Any], takes: str | None) -> dict[str, Any]:
     """The typed models, with a recipe in place of each that names code."""
     named = {key: text for key, text in models.items() if names_code(text)}
     if takes is not None and not any(text.startswith("py:") for text in named.values()):
@@ -28,5 +26,5 @@ def with_code(
     from geomviz.measuring.naming import code_named
     from geomviz.measuring.recipe import MeasuredRecipe
 
-    recipes = {key: MeasuredRecipe.of_code(code_named(text, takes), progress) for key, text in named.items()}
+    recipes = {key: MeasuredRecipe.of_code(code_named(text, takes), tell) for key, text in named.items()}
     return {**models, **recipes}

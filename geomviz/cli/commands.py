@@ -2,18 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from geomviz.cli.code import takes_flag, with_code
-from geomviz.cli.printing import print_json, print_result, progress_bar
+from geomviz.cli.printing import print_json, printer_of, progress_bar
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import all_or_nothing
+from geomviz.core.progress import tell
 from geomviz.core.settings import Setting, as_text
 from geomviz.core.signature import Argument, signature_of
 from geomviz.figures.theme import Theme
-from geomviz.measuring import names_code
 
 if TYPE_CHECKING:
     from geomviz.figures.report import Report
@@ -46,17 +47,13 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
         given = {name: text for name, text in typed.items() if text is not None}
         given |= {name: pairs(given.get(name)) for name in signature.named("pairs")}
         models = {name: given[name] for name in signature.named("model") if name in given}
-        is_slow = bool(signature.named("progress")) or any(map(names_code, models.values()))
-        with all_or_nothing():
-            with progress_bar(is_slow) as progress:
-                given |= with_code(models, takes, progress)
-                report = function(**given, **dict.fromkeys(signature.named("progress"), progress))
+        with all_or_nothing(), progress_bar():
+            given |= with_code(models, takes)
+            report = function(**given, **dict.fromkeys(signature.named("progress"), tell))
             if output is not None:
                 report.save(output, theme=theme or "light", frame=frame)
-        if as_json:
-            print_json(report.result.to_json())
-        else:
-            print_result(report.result)
+            show = partial(print_json, report.result.to_json()) if as_json else printer_of(report.result)
+        show()
         return 0 if report.result.passed else 1
 
     return takes_flag(command) if signature.named("model") else command

@@ -12,7 +12,6 @@ from geomviz.core.result import Columns, strict_json
 from geomviz.core.settings import as_text
 from geomviz.features.crops.costs import cost_table, costs
 from geomviz.formats.models import load_recipe, save_recipe
-from geomviz.measuring import names_code
 from geomviz.pixels.decode import as_photo
 from geomviz.recipes.presets import PRESETS, Kind, presets_matching
 from geomviz.recipes.recipe import Recipe
@@ -65,8 +64,8 @@ def command(
         else:
             _list_costs(names, image, as_json)
         return
-    with progress_bar(names_code(model) and save is not None) as progress:
-        recipe = load_recipe(with_code({"model": model}, takes, progress)["model"], **pairs(overrides))
+    with progress_bar():
+        recipe = load_recipe(with_code({"model": model}, takes)["model"], **pairs(overrides))
         recipe = recipe if save is None else recipe.as_rules()
     if save is not None:
         save_recipe(recipe, save)

@@ -2,17 +2,17 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING
 
+from geomviz.core.progress import PATIENCE, listening
 from geomviz.core.result import ABOUT_MODEL, Columns, Result
 from geomviz.core.words import cell_text, count
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-    from geomviz.core.signature import Progress
+    from rich.console import Console, RenderableType
 
 _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×", "bold red")}
 _MOST_ROWS = 12
@@ -23,10 +23,32 @@ def print_json(encoded: bytes) -> None:
     sys.stdout.buffer.flush()
 
 
-def print_result(result: Result) -> None:
-    from rich.table import Table
+def printer_of(result: Result) -> Callable[[], None]:
+    """A result works much out only when asked. That is done here, so that the printing is quick."""
+    parts, postscript = list(_result_parts(result)), result.postscript()
 
+    def print_result() -> None:
+        _print(parts)
+        if postscript:
+            print(f"\n{printable(postscript)}")
+
+    return print_result
+
+
+def print_table(title: str, columns: Columns, most: int = _MOST_ROWS) -> None:
+    _print(_table_parts(title, columns, most))
+
+
+def _print(parts: "Iterable[RenderableType]") -> None:
     out = console()
+    for part in parts:
+        out.print(part)
+
+
+def _result_parts(result: Result) -> "Iterator[RenderableType]":
+    from rich.table import Table
+    from rich.text import Text
+
     grids = numbers, findings, about, steps = [Table.grid(padding=(0, 2, 0, 0)) for _ in range(4)]
     for grid, styles in zip(grids, (("", "bold", "dim"), ("", ""), ("", ""), ("bold", "")), strict=True):
         for style in styles:
@@ -36,25 +58,23 @@ def print_result(result: Result) -> None:
     for finding in (*result.further_findings(), *result.model_findings()):
         sign, style = _SIGNS[finding.level]
         grid = about if finding.about_model else findings
-        grid.add_row(out.render_str(sign, style=style), printable(finding.text))
+        grid.add_row(Text(sign, style), printable(finding.text))
     for step in result.steps:
         steps.add_row(printable(step.title), printable(step.formula))
     if answer := result.answer():
-        out.print(f"{printable(answer)}\n", style="bold")
-    out.print(numbers)
+        yield Text(f"{printable(answer)}\n", "bold")
+    yield numbers
     for title, grid in (("", findings), (f"\n{ABOUT_MODEL}", about), ("", steps)):
         if grid.row_count:
-            out.print(title, style="bold")
-            out.print(grid)
+            yield from (Text(title, "bold"), grid)
     for table in result.tables():
-        print_table(table.title, table.columns(), sys.maxsize if table.uncut else _MOST_ROWS)
-    if postscript := result.postscript():
-        print(f"\n{printable(postscript)}")
+        yield from _table_parts(table.title, table.columns(), sys.maxsize if table.uncut else _MOST_ROWS)
 
 
-def print_table(title: str, columns: Columns, most: int = _MOST_ROWS) -> None:
+def _table_parts(title: str, columns: Columns, most: int) -> "Iterator[RenderableType]":
     from rich import box
     from rich.table import Column, Table
+    from rich.text import Text
 
     total = max(map(len, columns.values()), default=0)
     if not total:
@@ -63,11 +83,9 @@ def print_table(title: str, columns: Columns, most: int = _MOST_ROWS) -> None:
     table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in zip(*(column[:most] for column in columns.values()), strict=True):
         table.add_row(*(printable(cell_text(value)) for value in row))
-    out = console()
-    out.print(f"\n{printable(title)}", style="bold")
-    out.print(table)
+    yield from (Text(f"\n{printable(title)}", "bold"), table)
     if total > most:
-        out.print(f"and {count(total - most, 'more row')}; see --json", style="dim")
+        yield Text(f"and {count(total - most, 'more row')}; see --json", "dim")
 
 
 def console() -> "Console":
@@ -83,20 +101,31 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def progress_bar(wanted: bool) -> "Iterator[Progress | None]":
-    """On standard error, and only if that is a terminal."""
-    if not (wanted and sys.stderr.isatty()):
-        yield None
+def progress_bar() -> Iterator[None]:
+    """Once the block has proved slow: on standard error, and only if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield
         return
-    from rich import progress
     from rich.console import Console
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+    from rich.text import Text
 
-    columns = (
-        progress.SpinnerColumn(),
-        "{task.description}",
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
+    start = monotonic()
+    latest: tuple[str, float | None] = "", None
+
+    def keep(words: str, share: float | None) -> None:
+        nonlocal latest
+        latest = words, share
+
+    def line() -> Table:
+        (words, share), seconds, row = latest, monotonic() - start, Table.grid(padding=(0, 2))
+        if seconds >= PATIENCE:
+            bar = ProgressBar(1, share or 0, width=24, pulse=share is None)
+            row.add_row(bar, f"{seconds:.0f} s", Text(words or "Working"))
+        return row
+
+    live = Live(console=Console(stderr=True), get_renderable=line, refresh_per_second=8, transient=True)
+    with live, listening(keep, patience=0):
+        yield

@@ -54,11 +54,10 @@ def command(
     if not host:
         raise InputError("--host is empty. Give an address, such as 127.0.0.1.")
     from geomviz.formats.models import load_recipe
-    from geomviz.ui.served_code import progress
     from geomviz.workspace.models import offer, served
     from geomviz.workspace.state import Workspace
 
-    offer(map(load_recipe, with_code({text: text for text in model}, takes, progress).values()))
+    offer(map(load_recipe, with_code({text: text for text in model}, takes).values()))
     workspace = _opening(image, boxes) if image else None
     if model:
         workspace = (workspace or Workspace()).with_model("model", next(iter(served)))

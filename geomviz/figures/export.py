@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from geomviz.core.errors import InputError, quoted
+from geomviz.core.progress import tracked
 from geomviz.figures.arrange import SCREEN, Cell
 from geomviz.figures.drawing import Drawing
 from geomviz.figures.scene import Mark, Picture, Scene
@@ -96,7 +97,7 @@ def _write_gif(scene: Scene, stream: io.BytesIO, theme: Theme) -> None:
     for n, sample in enumerate(samples):
         strip.paste(sample, (0, n * sample.height))
     palette = strip.quantize(255, Image.Quantize.FASTOCTREE)
-    images = frames(scene, range(count), _SLIDE, theme=theme)
+    images = frames(scene, tracked("Drawing frames", range(count), count), _SLIDE, theme=theme)
     indexed = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     duration = 1000 / scene.motion.frames_per_second
     next(indexed).save(stream, "gif", save_all=True, append_images=indexed, duration=duration, loop=0)

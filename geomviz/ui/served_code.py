@@ -1,8 +1,6 @@
 """What the pages add for the code that `geomviz serve --model` was given."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
@@ -13,20 +11,6 @@ from geomviz.ui.downloads import download
 from geomviz.ui.session import current
 from geomviz.ui.widgets import say
 from geomviz.workspace.models import PIPELINE_FILE, OwnModel, reload_code
-
-
-def progress(doing: str, done: int, total: int) -> None:
-    """Under the picker of the page that asks for the work. Its end takes the bar away."""
-    if get_script_run_ctx(suppress_warning=True):
-        for bar in _bar():
-            if done < total:
-                bar.progress(done / total, f"{doing}: {done:,} of {total:,}")
-            else:
-                bar.empty()
-
-
-def _bar() -> list[DeltaGenerator]:
-    return current().kept("progress of code", list)
 
 
 def reload_button(group: str, name: str) -> None:
@@ -46,7 +30,6 @@ def reload_button(group: str, name: str) -> None:
         say(Finding(f"{cause.strip()} The last version that worked is still shown.", "fault"))
         if trace:
             st.code(trace, None, wrap_lines=True)
-    _bar()[:] = [st.empty()]
 
 
 def inferred_rules(chosen: ChosenModel, code: MeasuredRecipe) -> None:
@@ -58,7 +41,6 @@ def inferred_rules(chosen: ChosenModel, code: MeasuredRecipe) -> None:
             if not st.button("Infer rules", type="primary"):
                 return
         offer.empty()
-    _bar()[:] = [st.empty()]
     try:
         rules = code.as_rules()
     except InputError as error:

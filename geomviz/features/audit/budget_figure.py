@@ -1,5 +1,6 @@
 """Budgets as a chart: each setting's cost against its trouble, and beside that the classes."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,23 @@ from geomviz.core.arrays import Floats
 from geomviz.core.words import class_name, count, number, percent
 from geomviz.features.audit.budgets import Budgets
 from geomviz.figures import theme
+from geomviz.figures.arrange import NARROW, SCREEN
 from geomviz.figures.charts import round_ticks
+from geomviz.figures.lettering import text_width
 from geomviz.figures.scene import Dots, Labels, Lines, Mark, Panel, Rects, Scene
 from geomviz.figures.theme import Style
 
 _WIDTH, _HEIGHT, _INSET, _REACH = 620.0, 460.0, 24.0, 16.0
 _OWN_COLOURS, _SLICE_COLOURS = (theme.BLUE, theme.GREY), (theme.PURPLE, "#ee88cc", "#bb6622")
 _MOST_CLASSES = 10
+_SIDES = np.array([(1, -1), (0, -1), (1, 0), (-1, -1), (-1, 0), (1, 1), (0, 1), (-1, 1)])
+_LETTERS, _SOLID = 12.0, 100
+"""A label's height in the chart's units on a desktop, and the weight of a dot against a piece of line."""
 
 
-def budgets_scene(budgets: Budgets) -> Scene:
-    panels = [_chart(budgets), _classes(budgets)] if budgets.total else [_chart(budgets)]
+def budgets_scene(budgets: Budgets, width: int = SCREEN[0]) -> Scene:
+    chart = _chart(budgets, _LETTERS * max(NARROW / width, 1))
+    panels = [chart, _classes(budgets)] if budgets.total else [chart]
     notes = [budgets.answer(), *budgets.trials.notes]
     return Scene([panels], f"Other settings of {budgets.result.model}", notes=notes)
 
@@ -77,26 +84,26 @@ def _axes(budgets: Budgets) -> list[Mark]:
     ]
 
 
-def _chart(budgets: Budgets) -> Panel:
+def _chart(budgets: Budgets, letters: float) -> Panel:
     xy, choices, marks = places(budgets), [row.choice for row in budgets.rows], _axes(budgets)
     if (target := _target(budgets)) is not None:
         y = float(_up(budgets, np.array(target)))
         marks.append(Lines([0, y, _WIDTH, y], Style(theme.TEAL, dash=(6, 4)), "Target"))
+    segments = []
     for colours, sliced in ((_OWN_COLOURS, False), (_SLICE_COLOURS, True)):
         names = sorted({one.series for one in choices if (one.kind == "slices") == sliced})
         for n, name in enumerate(names):
             own, colour = xy[[one.series == name for one in choices]], colours[n % len(colours)]
             line = Style(colour, dash=(5, 3) if sliced else None)
-            marks += [Lines(np.hstack([own[:-1], own[1:]]), line), Dots(own, Style(fill=colour), name, 4.5)]
+            segments.append(np.hstack([own[:-1], own[1:]]))
+            marks += [Lines(segments[-1], line), Dots(own, Style(fill=colour), name, 4.5)]
     marked = {budgets.present: "now"}
     marks.append(Dots(xy[[budgets.present]], Style(theme.ORANGE, width=2.5), "Now", 8))
     if (cheapest := budgets.cheapest) is not None:
         marked[cheapest] = "now, cheapest" if cheapest in marked else "cheapest"
         marks.append(Dots(xy[[cheapest]], Style(theme.TEAL, width=2.5), "Cheapest that meets the target", 11))
-    order = [*marked, *(n for n in range(len(xy)) if n not in marked)]
-    texts = [", ".join(filter(None, [choices[n].mark, marked.get(n)])) for n in order]
-    offsets = [(10, -8) if n in marked else (4, -3) for n in order]
-    marks.append(Labels(xy[order] + offsets, texts, (0, 1), size=11))
+    texts = [", ".join(filter(None, [one.mark, marked.get(n)])) for n, one in enumerate(choices)]
+    marks += dot_labels(xy, texts, [*marked], np.vstack(segments), letters)
     of = count(budgets.total, "box", "boxes") + f" of “{budgets.result.label}”" * (
         budgets.result.label is not None
     )
@@ -106,10 +113,34 @@ def _chart(budgets: Budgets) -> Panel:
     )
 
 
+def dot_labels(
+    xy: Floats, texts: Sequence[str], ringed: Sequence[int], segments: Floats, letters: float
+) -> Iterator[Labels]:
+    """Each beside its dot, where it covers no dot, line or label. Only the ringed dots must have one."""
+    along = np.linspace(0, 1, 60)[:, None, None]
+    lines = (segments[:, :2] + along * (segments[:, 2:] - segments[:, :2])).reshape(-1, 2)
+    radii = np.array([[13 if n in ringed else 6] for n in range(len(xy))])
+    taken = np.vstack([np.hstack([lines - 1, lines + 1]), np.hstack([xy - radii, xy + radii])])
+    weights = np.repeat([1, _SOLID], [len(lines), len(xy)])
+    for n in dict.fromkeys([*ringed, *range(len(xy))]):
+        size = np.array([text_width(texts[n], letters), letters])
+        anchors, aligns = xy[n] + (radii[n] + 1) * _SIDES, (1 - _SIDES) / 2
+        rects = np.hstack([anchors - aligns * size, anchors + (1 - aligns) * size])
+        meets = ((rects[:, None, :2] < taken[:, 2:]) & (rects[:, None, 2:] > taken[:, :2])).all(axis=2)
+        outside = ((rects[:, :2] < 0) | (rects[:, 2:] > (_WIDTH + _INSET, _HEIGHT))).any(axis=1)
+        covered = meets @ weights + 10 * _SOLID * outside
+        if not covered[best := covered.argmin()] or n in ringed:
+            taken, weights = np.vstack([taken, rects[best] + (-5, -1, 5, 1)]), np.append(weights, _SOLID)
+            yield Labels(anchors[[best]], [texts[n]], tuple(aligns[best]), size=11)
+
+
 def _classes(budgets: Budgets) -> Panel:
     width, axis, longest, pitch = 290.0, 104.0, 140.0, _HEIGHT / _MOST_CLASSES
-    classes, names = budgets.worst_classes[:_MOST_CLASSES], budgets.result.annotations.boxes.names
     compared = {budgets.advised: theme.TEAL} | {budgets.present: theme.ORANGE}
+    troubled = budgets.worst_classes[budgets.class_shares[[*compared]][:, budgets.worst_classes].any(axis=0)]
+    classes, names = troubled[:_MOST_CLASSES], budgets.result.annotations.boxes.names
+    if not len(classes):
+        return Panel("By class", (0, 0, width, _HEIGHT), [], "none is in trouble", margin=(4, 8, 4, 54))
     shares = budgets.class_shares[[*compared][::-1]][:, classes]
     middles = pitch * (np.arange(len(classes)) + 0.5)
     texts = [class_name(names[n]) or "no label" for n in classes]
@@ -123,7 +154,5 @@ def _classes(budgets: Budgets) -> Panel:
             Rects(np.column_stack([0 * y + axis, y - 7, ends, y + 7]), Style(fill=compared[at]), legend),
             replace(named, xy=np.column_stack([ends + 4, y]), texts=[*map(percent, own)], align=(0, 0.5)),
         ]
-    subtitle = (
-        f"the {len(classes)} worst now" if len(budgets.worst_classes) > len(classes) else "the worst first"
-    )
+    subtitle = f"the {len(classes)} worst now" if len(troubled) > len(classes) else "all that are in trouble"
     return Panel("By class", (0, 0, width, _HEIGHT), marks, subtitle, margin=(4, 8, 4, 54))

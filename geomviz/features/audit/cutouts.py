@@ -10,6 +10,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
+from geomviz.core.progress import tracked
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.checks import BOX_CHECKS, transformed_shapes
 from geomviz.figures.canvas import seams
@@ -103,7 +104,8 @@ def shown_boxes(result: Audited) -> list[ShownBox]:
     """One image is decoded at a time, and only the cutouts are kept."""
     rows, image_of = worst_boxes(result), result.annotations.image_of
     by_image = groupby(sorted(rows, key=lambda row: image_of[row]), lambda row: int(image_of[row]))
-    shown = {one.row: one for image, own in by_image for one in _of_image(result, image, np.array([*own]))}
+    images = tracked("Cutting out the worst boxes, by image", by_image, len({*image_of[rows]}))
+    shown = {one.row: one for image, own in images for one in _of_image(result, image, np.array([*own]))}
     return [shown[row] for row in rows]
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.core.progress import tell
 from geomviz.core.result import Columns, Finding
 from geomviz.core.signature import signature_of
 from geomviz.features.audit import AuditReport, audit
-from geomviz.features.audit.budget_figure import setting_at
+from geomviz.features.audit.budget_figure import budgets_scene, setting_at
 from geomviz.features.audit.budgets import BUDGETS, Budgets
 from geomviz.features.audit.feeding import batch_mates
 from geomviz.features.audit.limits import target_of
@@ -51,8 +51,10 @@ _MOST_CLASSES = 2000
 
 
 def page() -> None:
-    session, frame = current(), Frame(audit, "What a model does to a data set.")
-    drops, form = session.workspace.dataset, frame.form
+    session = current()
+    drops = session.workspace.dataset
+    frame = Frame(audit, f"What a model does to {'your data set' if drops else 'the example photos'}.")
+    form = frame.form
     with frame.top:
         view = _view_switch(form)
     with frame.controls:
@@ -67,10 +69,9 @@ def page() -> None:
     with frame.controls:
         slices_switch(_MODEL)
     frame.settings(name for name in form.declared if name not in (*SHORT_WAY, *_LOOKING))
-    waiting = frame.controls.empty()
 
     def dataset() -> Dataset:
-        return session.cached("audit data", (drops, reading), partial(_load, drops, reading, waiting))
+        return session.cached("audit data", (drops, reading), partial(_load, drops, reading))
 
     label = None
     if choosing:
@@ -107,7 +108,12 @@ def page() -> None:
             _adopt(result.budgets, row)
 
     if shown := frame.show(
-        call, report=report, tabs=lambda _: _tabs(report()), first_tab=WORST_CASES, on_pick=picked
+        call,
+        report=report,
+        scene=(lambda one, width: budgets_scene(one.result.budgets, width)) if view == "budgets" else None,
+        tabs=lambda _: _tabs(report()),
+        first_tab=BUDGETS if form["view"] == "budgets" else WORST_CASES,
+        on_pick=picked,
     ):
         if view == "boxes" and shown.result.shown_boxes:
             frame.caption(" ".join([*sheet_notes(shown.result), "A click opens the image on Crops."]))
@@ -125,7 +131,7 @@ def _view_switch(form: Form) -> str:
     def choose(view: str) -> None:
         form.set("view", view)
         if view == "budgets" or in_tab():
-            session.workspace = session.workspace.with_tab(BUDGETS if view == "budgets" else None)
+            session.workspace = session.workspace.with_tab(None)
 
     view: str = "budgets" if in_tab() else form["view"]
     st.segmented_control(
@@ -171,27 +177,21 @@ def _dataset_controls() -> Reading:
     workspace, form = current().workspace, Form("audit-read", Reading.declared())
     reading = Reading(**form.changed)
     door("Open a data set", "dataset", folder="Folder")
-    item_rows((item for item in in_use(workspace) if item.role == "Data set"), "audit")
     if not workspace.dataset:
-        st.caption("Until then, these are the example photos.")
         return reading
-    how = st.popover("How it was read", width="stretch", key="audit-how", on_change="rerun")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(gap="xsmall"):
+            item_rows((item for item in in_use(workspace) if item.role == "Data set"), "audit")
+        how = st.popover("How it was read", key="audit-how", on_change="rerun")
     if how.open:
         with how, st.container(horizontal=True, gap="xsmall", width=560, key="settings-more-audit-read"):
             reading_widgets(form.group, reading, form.set)
     return reading
 
 
-def _load(drops: Sequence[Drop], reading: Reading, waiting: DeltaGenerator) -> Dataset:
-    def progress(doing: str, done: int, total: int) -> None:
-        if done % (1 + total // 50) == 0:
-            waiting.progress(done / total, f"{doing}: {done:,} of {total:,}")
-
-    source, headers_only = _source(drops), any(drop.headers_only for drop in drops)
-    try:
-        return load_dataset(source, reading=reading, progress=progress, headers_only=headers_only)
-    finally:
-        waiting.empty()
+def _load(drops: Sequence[Drop], reading: Reading) -> Dataset:
+    headers_only = any(drop.headers_only for drop in drops)
+    return load_dataset(_source(drops), reading=reading, progress=tell, headers_only=headers_only)
 
 
 def _source(drops: Sequence[Drop]) -> list[File] | File | str:

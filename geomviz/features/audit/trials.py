@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
+from geomviz.core.progress import tracked
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.feeding import pixel_counts, plan_images
 from geomviz.features.audit.judging import Judge, Trial
@@ -35,7 +36,7 @@ def try_settings(result: Audited) -> Trials:
     present = sliced[0] if recipe.slices.side else own[0]
     rows = [judge.trial(present, {}, recipe, result.plan, result.plan_rows)]
     seen = {_outcome(result.plan)}
-    for choice in (*own, *sliced):
+    for choice in tracked("Trying settings", (*own, *sliced), len(own) + len(sliced)):
         wanted = {**UNSLICED, **choice.changes}
         now = recipe.settings | {"slices.side": recipe.slices.side, "slices.overlap": recipe.slices.overlap}
         changes = {key: value for key, value in wanted.items() if value != now[key]}

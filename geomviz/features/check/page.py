@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.core.files import zipped
+from geomviz.core.progress import tell
 from geomviz.core.words import size_text
 from geomviz.features.check import check
 from geomviz.features.check.figure import check_scene
@@ -17,7 +17,6 @@ from geomviz.features.check.run import Schedule
 from geomviz.figures.report import Report
 from geomviz.recipes.recipe import Recipe
 from geomviz.ui.bar import item_rows
-from geomviz.ui.call import Call
 from geomviz.ui.downloads import download
 from geomviz.ui.frame import Frame
 from geomviz.ui.session import current
@@ -37,28 +36,17 @@ def page() -> None:
         item_rows((item for item in in_use(session.workspace) if item.role == "Outputs"), "outputs")
         _from_a_device(reference, frame.form["limit"])
     frame.settings(["exact", "limit"])
-    choice, waiting = frame.controls.container(), frame.controls.empty()
+    choice = frame.controls.container()
     call = frame.call(candidate=candidate)
     key = reference, candidate, frame.form["exact"], frame.form["limit"]
 
     def report() -> Report[Check]:
-        found = session.cached("check", key, partial(_run, call, waiting))
+        found = session.cached("check", key, partial(call.run, progress=tell))
         return replace(found, scene=partial(check_scene, found.result, frame.form["show"]))
 
     if (shown := frame.show(call, report=report)) and len(shown.result.differences) > 1:
         with choice:
             _choose_difference(frame.form, shown.result)
-
-
-def _run(call: Call[Check], waiting: DeltaGenerator) -> Report[Check]:
-    def progress(doing: str, done: int, total: int) -> None:
-        if done % 4 == 3:
-            waiting.progress(done / total, f"{doing}: {done} of {total}")
-
-    try:
-        return call.run(progress=progress)
-    finally:
-        waiting.empty()
 
 
 def _from_a_device(reference: Recipe, limit: int) -> None:

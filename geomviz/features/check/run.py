@@ -74,7 +74,7 @@ def run_check(bench: Bench, schedule: Schedule, progress: Progress | None) -> Ch
             f"The reference refuses every test image, so nothing was compared. {trials[0].refusals[0]}"
         )
     if progress and not all(trial.passed for trial in trials):
-        progress("Looking for the cause", len(trials), len(trials))
+        progress("Looking for the cause", 0, 1)
     found, first = slips(bench, trials), trials[0].case
     account = None if found else known(bench.reference.account(first.size))
     models = (side for side in (bench.reference, bench.candidate) if isinstance(side, Model))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_SWEEP_SIZES, check_image_size
+from geomviz.core.progress import tracked
 from geomviz.core.words import size_text
 from geomviz.geometry.plan import Plan
 from geomviz.recipes.recipe import Recipe
@@ -96,8 +97,10 @@ class SizeRange:
         # Once it has freed a block this large, glibc keeps the chunks' arrays for reuse, where it would hand
         # each back to the system and fault it in again. That is up to half of a sweep's time.
         np.empty(30 * 2**20, dtype=np.uint8)
+        starts = range(0, len(self), _CHUNK)
         with ThreadPoolExecutor(_THREADS) as pool:
-            chunks = list(pool.map(lambda start: measure(self._chunk(start)), range(0, len(self), _CHUNK)))
+            measured = pool.map(lambda start: measure(self._chunk(start)), starts)
+            chunks = list(tracked("Trying every size, in batches", measured, len(starts)))
         return np.concatenate(chunks).reshape(len(self.heights), len(self.widths))
 
     def ordinary(self, marked: Bools) -> Size:

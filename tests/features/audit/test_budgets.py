@@ -11,8 +11,10 @@ import geomviz as gv
 from geomviz.cli.main import run
 from geomviz.core.files import File
 from geomviz.features.audit import trials
-from geomviz.features.audit.budget_figure import places, setting_at
+from geomviz.features.audit.budget_figure import budgets_scene, places, setting_at
 from geomviz.features.audit.sources import load_dataset
+from geomviz.figures.arrange import arrange
+from geomviz.figures.lettering import place_labels
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.recipes.presets import PRESETS
 
@@ -202,3 +204,15 @@ def test_a_target_that_is_out_of_reach_says_how_to_go_on():
     assert any(text.endswith(": bolt in a and 1 more.") for text in first.findings)
     again = gv.audit(dataset, model="yolo", settings={"imgsz": 1280}, target="0%")
     assert again.result.budgets.cheapest is not None
+
+
+@pytest.mark.parametrize("width", [1040, 376])
+def test_no_label_of_a_crowded_chart_covers_a_dot(width):
+    found = gv.audit(table(), model="phi-3.5-vision", budgets=True).result.budgets
+    cell = arrange(budgets_scene(found, width), (width, 600))[0][0]
+    labels = place_labels(cell.panel.marks, cell.to_stage, cell.stage)
+    others = np.array([label.rect for label in labels if "now" not in label.text])[:, None]
+    dots = cell.to_stage.points(places(found))
+    assert len(dots) > 10 and len(others) == len(labels) - 1
+    assert any("slice" in label.text for label in labels)
+    assert not ((others[..., :2] < dots) & (dots < others[..., 2:])).all(axis=2).any()

@@ -33,6 +33,7 @@ def test_a_click_adopts_a_budget_which_can_be_undone(app):
 def test_the_side_panel_ends_inside_the_window_and_a_cutout_opens_on_crops(app):
     app.page.set_viewport_size({"width": 1280, "height": 800})
     app.open("/audit?model=clip").click("Worst boxes", "radio")
+    app.click("Budgets", "radio").click("Undo").shows("A click opens the image on Crops")
     side = app.page.locator(".st-key-side").bounding_box()
     assert side["y"] + side["height"] <= 800
     assert "/audit" not in app.pick(50, 50).page.url
