@@ -55,11 +55,11 @@ class Frame(Generic[R]):
         with st.container(key="stage"):
             main, side = st.columns([3, 1], gap="medium")
         with main:
-            self.top = st.container(horizontal=True, vertical_alignment="center")
+            self.top = st.container(horizontal=True, vertical_alignment="center", key="top")
             self.top.html(f'<p class="gv-lead">{escape(sentence)}</p>', width="stretch")
             self._picture = st.container()
         with side.container(key="side"):
-            self._answer = st.container()
+            self._answer = st.container(key="answer")
             self.controls = st.container(gap="xsmall")
             self._summary = st.container()
         self._details = st.container()

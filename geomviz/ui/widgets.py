@@ -12,6 +12,7 @@ from geomviz.core.errors import InputError, unknown
 from geomviz.core.result import Finding
 from geomviz.core.settings import Setting, as_text
 from geomviz.figures.html import findings_html
+from geomviz.recipes.slices import SLICE_SETTINGS
 from geomviz.ui.session import current
 
 _MOST_IN_HALF_A_ROW = 17
@@ -142,7 +143,7 @@ def group_widgets(
         if not advanced:
             return
         edits = sum(setting.name in changed for setting in advanced)
-        word = "Model" if group.startswith("model") else "More"
+        word = "Model" if any(setting.name in SLICE_SETTINGS for setting in advanced) else "More"
         with st.container(key=f"counted-{group}", gap=None):
             # A popover with another label is another popover, and closed. So the count stands apart.
             more = st.popover(f"{word} settings", key=f"more-{group}", on_change="rerun", width="stretch")

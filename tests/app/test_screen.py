@@ -40,4 +40,5 @@ def test_on_a_phone_a_lesson_and_a_page_start_at_their_top(new_app):
     app.go("Audit")
     expect(app.page.locator(selectors.MENU_LINK).first).not_to_be_in_viewport()
     expect(app.page.locator(".st-key-input-bar")).to_be_in_viewport(ratio=1)
+    assert app.page.locator(".st-key-input-bar").bounding_box()["height"] < 110
     expect(app.page.get_by_role("button", name="Open a data set")).to_be_in_viewport()

@@ -81,7 +81,7 @@ def page() -> None:
         call,
         report=report,
         scene=lambda shown, width: diagnose_boxes_scene(
-            shown.result, chosen["index"], most=3 if width < NARROW else None
+            shown.result, chosen["index"], most=4 if width < NARROW else None
         ),
         tabs=lambda shown: {"Fix": partial(_fix, shown, chosen["index"])},
         on_pick=lambda name, x, y: chosen.update(index=int(name)),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geomviz.core.arrays import Bools
+from geomviz.core.arrays import Bools, Ints
 from geomviz.core.words import count, size_text
 from geomviz.features.pyramid.detection.result import FeaturePyramid, level_name
 from geomviz.figures import theme
@@ -59,12 +59,21 @@ def _level(result: FeaturePyramid, level: int, picture: list[Mark]) -> Panel:
         *picture,
         _grid(result, level, frame),
         *box_marks(boxes, style, within=frame, labels=False),
+        *_outlines(result, own[:_MOST_BOXES]),
         Rects(missed, _MISSED, "Taken by no level"),
         Rects(placed.xyxy[own[own == result.chosen]], _CHOSEN, "Chosen box"),
     ]
     subtitle = f"{size_text(result.sizes[level])} cells, {count(len(own), 'box', 'boxes')}"
     readout = {"source": result.plan.mapping().inverse()}
     return Panel(f"{level_name(stride)}: stride {stride}", frame, marks, subtitle, readout=readout, pick=PICK)
+
+
+def _outlines(result: FeaturePyramid, rows: Ints) -> list[Mark]:
+    """A head sees only the upright box around a shape. The shape shows which object that is."""
+    if not result.boxes.shape_source:
+        return []
+    shapes = result.boxes.take(rows).mapped(result.plan.mapping())
+    return box_marks(shapes, replace(theme.BOX, width=0.7), within=result.plan.content(), labels=False)
 
 
 def _close_up(result: FeaturePyramid, level: int, picture: list[Mark]) -> Panel:
