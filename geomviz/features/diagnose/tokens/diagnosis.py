@@ -140,7 +140,8 @@ def _verdict(
     """`before` is how many causes are listed ahead of these."""
     if not causes or causes[0].probability < 1 - sum(cause.probability for cause in causes):
         how = f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}"
-        what = f"the prompt has {how} placeholders" if message.sided else f"the count is {how} than expected"
+        spare = count(abs(gap), "placeholder") + (" too many" if gap > 0 else " too few")
+        what = f"the prompt has {spare}" if message.sided else f"the count is {how} than expected"
         rest = "Those listed are far-fetched. " * bool(causes) + "Check the model and the number of images."
         yield Finding(f"{lead}No likely cause was found for why {what}. {rest}", "warning")
         return

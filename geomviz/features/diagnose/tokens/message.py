@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Literal
 
 from geomviz.core.errors import InputError, quoted
@@ -20,10 +20,11 @@ Unit = Literal["image", "video", "audio", "sequence", "unexpanded"]
 _NUMBER = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?!\d)"
 _WORDINGS = (
     # transformers
-    r"tokens ?[:=] ?{prompt},? ?features ?[:=]? ?{features}",
+    r"tokens ?[:=] ?{prompt},? ?features ?[:=]? ?(?:{features}|torch\.Size\(\[{value}\])",
     r"tokens \({prompt}\)[^()]{{0,80}}\({features}\)",
     r"ids=\[(?P<ids>{list})\] and text=\[(?P<texts>{list})\]",
     r"number of image tokens is {prompt} while the number of images? given to the model is (?P<images>\d+)",
+    r"images in the text \[(?P<marks>{list})\] and images \[(?P<given>{list})\]",
     # vLLM: the total follows a sum or a product, as in "7 x 256 = 1792"
     r"(?:assign (?P<terms>{sum}) = )?{features} (?:multimodal|image) tokens to {prompt} placeholder",
     r"to (?P<images>\d{{1,9}}) \w+ items, but \w+ found {prompt} prompt",
@@ -139,12 +140,18 @@ def _read(parts: Mapping[str, str | None], text: str) -> Message:
     def sides(prompt: int, features: int, labels: str = "Placeholders Features") -> Message:
         return Message(tuple(map(Count, (prompt, features), labels.split())), text, sided=True)
 
-    if ids := parts.get("ids"):  # one count for each prompt of a batch, after tokenising and before
-        pairs = list(zip(_values(ids), _values(parts["texts"]), strict=False))
-        found = sides(*next((pair for pair in pairs if pair[0] != pair[1]), pairs[0]))
-        return replace(found, blames_length=True)
+    def first_unlike(ours: str, theirs: str) -> tuple[int, int]:
+        """Of lists with a count for each prompt of a batch."""
+        pairs = list(zip_longest(_values(parts[ours]), _values(parts[theirs]), fillvalue=0))
+        return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
+
+    if parts.get("ids"):  # after tokenising and before
+        return replace(sides(*first_unlike("ids", "texts")), blames_length=True)
+    if parts.get("marks"):
+        return replace(sides(*first_unlike("marks", "given"), "Placeholders Images"), unit="unexpanded")
     if parts.get("value"):
-        value, target = _values(parts["value"]), _values(parts["target"])
+        value = _values(parts["value"])
+        target = _values(parts.get("target")) or [_value(parts["prompt"]), value[-1]]
         if value[:-1] == target[:-1] and value[-1] != target[-1]:  # positions, with a row for each axis
             return replace(sides(target[-1], value[-1], "Prompt Positions"), unit="sequence")
         found = sides(math.prod(target[:-1]), math.prod(value[:-1]))

@@ -54,6 +54,7 @@ def prompt_causes(counts: Counts, message: Message) -> Iterator[Cause]:
     else:
         yield from _whole_images(counts) if message.unit == "image" else ()
         yield from _cut(counts, message) if counts.gap < 0 else _stray(counts, noun)
+        yield from _expanded_twice(counts)
 
 
 def unexpanded_cause(placeholders: int, images: int, each: int | None) -> Cause:
@@ -105,6 +106,16 @@ def _stray(counts: Counts, noun: str) -> Iterator[Cause]:
     )
     if counts.gap < counts.features:
         yield counts.cause(text, 0.06 / counts.gap**1.5)
+
+
+def _expanded_twice(counts: Counts) -> Iterator[Cause]:
+    """A second pass expands either the first placeholder of each image, or every one."""
+    images = counts.images or (counts.features,)
+    firsts = counts.features - counts.gap == len(images)
+    if counts.gap > 1 and (firsts or counts.placeholders == sum(n * n for n in images)):
+        how = "one placeholder of each image" if firsts else "every placeholder"
+        text = f"The prompt was expanded twice: {how} became a whole image's again. Pass the prompt as it was"
+        yield counts.cause(f"{text} before the processor, with one placeholder for each image.", 0.03)
 
 
 def _whole_images(counts: Counts) -> Iterator[Cause]:

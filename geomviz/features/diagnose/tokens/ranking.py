@@ -18,6 +18,8 @@ _WORTH_LISTING = 0.03
 """Of the likeliest change's weight."""
 _UNKNOWN = 0.15
 """How often the cause is none that is tried here."""
+_A_CHANGE, _STEEPER = 0.01, 1.5
+"""How often a change of weight 1 is the cause, and the power of its weight within one processor."""
 _THIS_IMAGE_ALONE = 0.05
 """How often a change leaves the counts of the other images that a message lists as they were."""
 _TOLD_APART = 0.03
@@ -62,8 +64,9 @@ def ranked(
     scale = given * (1 if message.sided else _TOLD_APART)
     found = [replace(cause, probability=cause.probability * scale) for cause in found]
     if ours and prompt.tokens and encoder.tokens:
-        found += _searched(ours, encoder, prompt.tokens, message, "prompt")
-        found += _searched(ours, prompt, encoder.tokens, message, "encoder") if message.sided else ()
+        rival = max((cause.probability for cause in found), default=0)
+        found += _searched(ours, encoder, prompt.tokens, message, "prompt", rival)
+        found += _searched(ours, prompt, encoder.tokens, message, "encoder", rival) if message.sided else ()
     if prompt.copies and not encoder.copies and counts.gap < 0 and message.sided:
         text = (
             f"The encoder has {-counts.gap:,} features beyond those of this image, which the prompt has "
@@ -77,12 +80,15 @@ def ranked(
     return [replace(cause, probability=cause.probability / total) for cause in found[:_MOST_CAUSES]]
 
 
-def _searched(ours: Variant, right: Side, wrong: int, message: Message, whose: str) -> Iterator[Cause]:
-    """What would turn the count of the side that is right into the other."""
+def _searched(
+    ours: Variant, right: Side, wrong: int, message: Message, whose: str, rival: float
+) -> Iterator[Cause]:
+    """What would turn the count of the side that is right into the other, and could matter beside `rival`."""
     wanted, spare = divmod(wrong - sum(right.others), right.copies or 1)
     if not right.copies or spare or wanted <= 0:
         return
-    matches = search(ours, wanted)
+    least = _WORTH_LISTING * rival / (right.often * _A_CHANGE)
+    matches = search(ours, wanted, least ** (1 / _STEEPER) if message.sided else least)
     lead = f"for each of {right.copies} images, " if right.copies > 1 else ""
     for match in matches[:_MOST_CAUSES]:
         if match.variant.weight >= _WORTH_LISTING * matches[0].variant.weight:
@@ -98,14 +104,14 @@ def _often(match: CountMatch, ours: Variant, whose: str) -> float:
     """
     other, weight = match.variant.recipe, match.variant.weight
     if not whose:
-        return 0.01 * weight
+        return _A_CHANGE * weight
     before = ours.recipe.settings
     keys = {key for key in other.overrides if key in before and before[key] != other.settings.get(key)}
     if keys and keys <= {*other.config.processor_keys} and whose == "prompt":
         is_rare = all(other.declared[key].advanced for key in keys)
         is_class_token = abs(match.tokens - ours.tokens) == len(ours.sizes)
         return (0.1 if is_class_token else 0.01) * min(weight / (ADVANCED if is_rare else 1), 1) ** 3
-    return (0.004 if keys else 0.01) * math.pow(min(weight, 1), 1.5)
+    return _A_CHANGE * (0.4 if keys else 1) * math.pow(min(weight, 1), _STEEPER)
 
 
 def _view(ours: Variant) -> int:

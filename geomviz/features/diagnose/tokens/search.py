@@ -30,6 +30,8 @@ class Variant:
     changes: tuple[str, ...] = ()
     weight: float = 1.0
     _tried: dict[str, int | None] = field(default_factory=dict, init=False, repr=False)
+    _built: dict[str, Recipe] = field(default_factory=dict, repr=False)
+    """Its recipe with other settings. Variants of one recipe share these, which cost more than a plan."""
 
     @cached_property
     def plan(self) -> Plan:
@@ -50,20 +52,26 @@ class Variant:
 
     def changed(self, text: str, weight: float, **fields: Any) -> "Variant":
         weight *= self.weight * (_SECOND_CHANGE if self.changes else 1)
-        return replace(self, changes=(*self.changes, text), weight=weight, **fields)
+        built = {} if "recipe" in fields else self._built
+        return replace(self, changes=(*self.changes, text), weight=weight, _built=built, **fields)
+
+    def _with(self, settings: Mapping[str, Any]) -> Recipe:
+        if (key := repr(settings)) not in self._built:
+            self._built[key] = self.recipe.with_settings(**settings)
+        return self._built[key]
 
     def tokens_with(self, settings: Mapping[str, Any]) -> int | None:
         """None where upstream refuses the settings or the size."""
         key = repr(settings)
         if key not in self._tried:
             try:
-                self._tried[key] = replace(self, recipe=self.recipe.with_settings(**settings)).tokens or None
+                self._tried[key] = Variant(self._with(settings), self.sizes).tokens or None
             except InputError:
                 self._tried[key] = None
         return self._tried[key]
 
     def set_to(self, other: Alternative) -> "Variant":
-        return self.changed(other.text, other.weight, recipe=self.recipe.with_settings(**other.settings))
+        return self.changed(other.text, other.weight, recipe=self._with(other.settings))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +87,19 @@ class CountMatch:
         return sum(breakdown.tokens for breakdown in self.breakdowns)
 
 
-def search(ours: Variant, wanted: int) -> list[CountMatch]:
-    """The likeliest first."""
+def search(ours: Variant, wanted: int, least: float) -> list[CountMatch]:
+    """The likeliest first. Changes that cannot reach a weight of `least` are not looked for."""
+    if least > 1:
+        return []
     text = f"width and height are swapped (the count is for {size_text(ours.size[::-1])})"
     swapped = ours.changed(text, 0.8, sizes=tuple(size[::-1] for size in ours.sizes))
     others = [*_siblings(ours), swapped, *_resized(ours), *_switched(ours)]
     others = [other for other in others if other.tokens]
     found = [*_recounted(ours, wanted), *_solved(ours, wanted), *_matching(others, wanted)]
-    if not any(match.variant.weight >= LIKELY for match in found):
+    best = max((match.variant.weight for match in found), default=0)
+    if best < LIKELY and least <= _SECOND_CHANGE:
         found += _combined(ours, [other for other in others if other.tokens != wanted], wanted)
-    if swapped.tokens not in (0, wanted):
+    if swapped.tokens not in (0, wanted) and least <= _SECOND_CHANGE:
         with_a_setting = [*_solved(swapped, wanted), *_matching(_switched(swapped), wanted)]
         found += (m for m in with_a_setting if replace(m.variant, sizes=ours.sizes).tokens != wanted)
     return sorted(found, key=lambda match: -match.variant.weight)

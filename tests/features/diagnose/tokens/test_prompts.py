@@ -33,6 +33,21 @@ NEXT = llava(640, 480).tokens
         (None, "internvl", vllm("13 x 256", 3328, 1018), "was cut"),
         ("3000x4000", "smolvlm", transformers(64, 832), "1 view of 64, while 13 views"),
         (None, "qwen2-vl", transformers(1, 391), "never expanded"),
+        (None, "qwen2-vl", vllm("36 + 36 + 81", 153, 71 + 71 + 161), "expanded twice: one placeholder"),
+        (None, "llava-1.5", transformers(576 + 575, 576), "expanded twice: one placeholder"),
+        (None, "qwen2-vl", transformers(391 * 391, 391), "expanded twice: every placeholder"),
+        (
+            None,
+            "smolvlm",
+            "number of images in the text [1, 1] and images [1, 3] should",
+            "1 image placeholder for 3",
+        ),
+        (
+            None,
+            "qwen2-vl",
+            "do not match, tokens: 1010, features: torch.Size([1369, 3584])",
+            "1,010 of 1,369",
+        ),
         (None, "qwen2-vl", transformers(391, 0), "No image was passed"),
         (None, "llava-1.5", transformers(0, 576 * 4096), "no image placeholder"),
         ("640x480", "llava-next", transformers(NEXT - 1, NEXT * 4096), "num_additional_image_tokens is 0"),
@@ -93,7 +108,9 @@ def test_a_cut_that_nothing_corroborates_is_not_sure():
 
 def test_counts_that_nothing_explains_get_no_cause():
     report = gv.diagnose_tokens(model="qwen3-vl", got=transformers(3001, 1298))
-    assert report.result.answer().startswith("No likely cause was found for why the prompt has 1,703 more")
+    assert report.result.answer().startswith(
+        "No likely cause was found for why the prompt has 1,703 placeholders too many"
+    )
     assert report.to_dict()["tokens"] is None
     assert len(report.scene().panels) == 1
 
