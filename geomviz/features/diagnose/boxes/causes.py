@@ -116,6 +116,8 @@ class Cause:
     free: tuple[Free, ...] = ()
     remark: str = ""
     relative: bool = False
+    has_units: bool = False
+    """Whether `name` says what the units are."""
     plain: bool = False
     """Whether it is the image itself."""
     turns: Mapping[int, float] | None = None
@@ -239,11 +241,11 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
         return Cause(weight, name, (f"xy = {line}",), free, remark, unit or full in free)
 
     yield cause(0.06, "a {copy} copy", "xy / ratio", _RATIO, remark="{factor}")
-    yield cause(0.014, "the image resized to {copy}", "xy / canvas * size", _CANVAS, remark="{factor}")
+    yield cause(0.014, "a {copy} copy", "xy / canvas * size", _CANVAS, remark="{factor}")
     yield cause(0.04, "{crop}", "xy + corner", _CORNER)
     yield cause(0.012, "{crop}", "xy / ratio + corner", _RATIO, _CORNER, remark="{factor}")
     zoom = Free("zoom", 0.9, axes=(0, 1))
-    yield cause(0.008, "the image resized to {copy}", "xy / zoom", zoom, remark="{factor}")
+    yield cause(0.008, "a {copy} copy", "xy / zoom", zoom, remark="{factor}")
     yield cause(0.004, "{crop}", "xy / zoom + corner", zoom, _CORNER, remark="{factor}")
     crop = replace(_ANY_CANVAS, power=1)
     yield cause(
@@ -293,7 +295,10 @@ def _others(full: Free, size: Size) -> Iterator[Cause]:
     on_paper = dpis[(np.abs(dpis[:, None] / 72 * _PAPERS - sorted(size)).max(axis=1) < 3) & (dpis > 72)]
     dpi = Free("dpi", 150.0, usual | {n: 10.0 if n in usual else 3.0 for n in on_paper}, 0.1, 1)
     pdf = cause(0.004, "PDF points of a {copy} page, rendered at {dpi} dpi", "xy * dpi / 72", dpi)
-    yield replace(pdf, turns={1: 1.0, 4: 1.0})
+    yield replace(pdf, turns={1: 1.0, 4: 1.0}, has_units=True)
+    yield replace(cause(0.001, "inches of a page rendered at {dpi} dpi", "xy * dpi", dpi), has_units=True)
+    device = cause(0.002, "normalised to −1 to 1 on the image", "(xy + 1) / 2 * size", unit=True)
+    yield replace(device, turns={1: 1.0, 4: 1.0}, has_units=True)
 
 
 def _of_model(model: Recipe, name: str, weight: float, size: Size, full: Free) -> list[Cause]:

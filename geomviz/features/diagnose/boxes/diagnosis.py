@@ -12,6 +12,7 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Table
 from geomviz.core.words import count, first_sentence, listed, number, percent
 from geomviz.features.diagnose.boxes import likelihood
 from geomviz.features.diagnose.boxes.fix import fix_code, opening_for, run_fix
+from geomviz.features.diagnose.boxes.pieces import in_own_boxes, on_tiles
 from geomviz.features.diagnose.boxes.ranking import Ranked, ranked
 from geomviz.features.diagnose.boxes.truth import Case
 from geomviz.formats.boxes.raw import Raw
@@ -96,7 +97,7 @@ class BoxDiagnosis(Result):
         return f"# The fix for reading 1\n{best.fix.rstrip()}" if best.fits and best.fix else ""
 
     def answer(self) -> str:
-        return first_sentence(next(_findings(self)).text)
+        return first_sentence(self.findings[0].text)
 
     def headline(self) -> Sequence[Metric]:
         best = self.readings[0]
@@ -147,15 +148,14 @@ def diagnose(file: BoxFile, raw: Raw, case: Case, model: Recipe | None, box: int
             Finding(f"Left out: {others}. Boxes and points are diagnosed apart; `box` chooses which.")
         )
     if part := _part_astray(result):
+        whole, best = result, result.readings[0]
         shapes, case = written(raw, part), _of_part(case, part)
-        if result.readings[0].fits and not numbers.outlined:
-            boxes = result.readings[0].choice.described()
-            notes.append(
-                Finding(f"This is about the {part}. Their boxes differ: those are {boxes}.", "warning")
-            )
-        result = _diagnosed(
-            file, raw, shapes, case, model, int((shapes.image_of == case.shown).argmax()), top
-        )
+        first = int((shapes.image_of == case.shown).argmax())
+        own_boxes = part == "keypoints" and in_own_boxes(whole.written, best.boxes.xyxy, whole.truth)
+        result = _diagnosed(file, raw, shapes, case, model, first, top, own_boxes or "")
+        if best.fits and not numbers.outlined:
+            text = f"This is about the {part}. Their boxes differ: those are {best.choice.described()}."
+            notes.append(Finding(text, "warning"))
     notes += (*model.findings, *model.provenance) if model else ()
     return replace(
         result, findings=(*result.findings, *notes, *case.photo.findings, *raw.findings, *case.findings)
@@ -184,8 +184,16 @@ def _part_astray(result: BoxDiagnosis) -> Part | None:
 
 
 def _diagnosed(
-    file: BoxFile, raw: Raw, numbers: Written, case: Case, model: Recipe | None, row: int, top: int
+    file: BoxFile,
+    raw: Raw,
+    numbers: Written,
+    case: Case,
+    model: Recipe | None,
+    row: int,
+    top: int,
+    pieces: str = "",
 ) -> BoxDiagnosis:
+    """`pieces` is the cause if no reading fits, as each box has a map of its own."""
     numbers = replace(numbers, declared=tuple(raw.image_sizes[case.shown].tolist()))
     ranking, opening = ranked(numbers, case, model, row, top), opening_for(file, raw, numbers)
     own, size = numbers.image_of == case.shown, case.photo.size
@@ -216,6 +224,12 @@ def _diagnosed(
         none=ranking.none,
         tried=ranking.tried,
     )
+    best, pieces = result.readings[0], pieces * (result.none > 0.5)
+    if case.name and numbers.part == "boxes" and result.none > 0.1:
+        pieces = on_tiles(shown.xyxy, result.truth.xyxy, best.boxes.xyxy)
+    if pieces:
+        readings = tuple(replace(one, fits=False) for one in result.readings)
+        return replace(result, readings=readings, findings=(Finding(pieces, "fault"),))
     return replace(result, findings=(*_findings(result), *_pair_findings(result, numbers, case)))
 
 

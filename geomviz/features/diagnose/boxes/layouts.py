@@ -24,6 +24,8 @@ _ORDERS = dict.fromkeys(permutations(_XY), 0.0003) | {
     _XY: 0.75, _YX: 0.25, (0, 2, 1, 3): 0.02, (1, 2, 3, 0): 0.02, (1, 3, 0, 2): 0.008, (0, 3, 2, 1): 0.01,
     (2, 1, 0, 3): 0.005,
 }  # fmt: skip
+_SIZE_ORDERS = {(0, 1, 3, 2): 0.02, (1, 0, 2, 3): 0.01, (2, 3, 0, 1): 0.004}
+"""Of the forms that hold a width and a height, beside x first and y first."""
 _FORMS: Mapping[Form, float] = {"corners": 0.5, "corner-size": 0.27, "centre-size": 0.23}
 _NAMES = {"corners": "x1 y1 x2 y2", "corner-size": "x y w h", "centre-size": "cx cy w h"}
 _MISTAKEN = {
@@ -76,10 +78,11 @@ class Layout:
     @property
     def title(self) -> str:
         """Such as "xywh", or with y first "yxhw"."""
-        if self.points or self.outlined or self.columns not in (_XY, _YX):
-            return "points" if self.points else "shapes" if self.outlined else "edges"
-        title = FORM_TITLES[self.form]
-        return title.translate(str.maketrans("xywh", "yxhw")) if self.order == "yx" else title
+        if self.points or self.outlined:
+            return "points" if self.points else "shapes"
+        if self.form == "corners" and self.columns not in (_XY, _YX):
+            return "edges"
+        return "".join(_NAMES[self.form].split()[n].rstrip("12") for n in self.columns)
 
     def described(self) -> str:
         if self.points or self.outlined:
@@ -119,10 +122,15 @@ def layouts(written: Written, doubt: float) -> list[Layout]:
         for columns, form in product(orders, forms)
         if form == "corners" or columns in (_XY, _YX)
     ]
+    found += [
+        _plain(weight * forms[form], columns, form)
+        for (columns, weight), form in product(_SIZE_ORDERS.items(), forms)
+        if form != "corners"
+    ]
     usual = [layout for layout in found if layout.columns == _XY]
     turned = [one for layout in usual for one in _rotated(layout, says)] if written.turned else []
     found += [one for layout in usual for one in (*_converted(layout), *_by_the_wrong_side(layout))]
-    odd = [one for one in found if one.remark or one.title == "edges"]
+    odd = [one for one in found if one.remark or one.columns not in (_XY, _YX)]
     upright = 1 - written.turned
     shares = (
         ([one for one in found if one not in odd], upright),

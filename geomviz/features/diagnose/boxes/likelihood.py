@@ -137,6 +137,10 @@ class Target:
         each: Floats = np.nansum(np.logaddexp(near + np.log(2), np.log(0.01)), axis=-1)
         return each
 
+    def askew(self, tilts: Floats) -> int:
+        """How many rotated boxes lean otherwise than the truth's."""
+        return int((np.abs(tilts - self.tilts) > 0.3).sum())
+
     def near(self, boxes: Floats) -> bool:
         """Whether a hand could have missed by this much."""
         allowed = np.maximum(0.3 * self._reach, np.maximum(0.05, 3 / self.sizes))

@@ -100,7 +100,8 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
             )
             boxes, aim = solver.boxes(fit, np.array(pairing.rows))[0], target.take(np.array(pairing.truths))
             error, near = aim.error(boxes), aim.near(boxes)
-            odds = _odds_against(pairing, fits.solved, aim, boxes)
+            askew = aim.askew(solver.tilts(fit.ways, np.array(pairing.rows))[0])
+            odds = _odds_against(pairing.astray, askew, fits.solved, aim, boxes)
         return Ranked(best, twin, float(shares[group].sum() / (1 + odds)), fits.solved, pairs, error, near)
 
     groups = sorted(_alike(looks, order), key=lambda group: -shares[group].sum())[: max(top, 12)]
@@ -156,14 +157,14 @@ def _matched(solver: Solver, target: Target, matcher: Matcher) -> dict[Pairing, 
     return searches
 
 
-def _odds_against(pairing: Pairing, solved: int, target: Target, boxes: Floats) -> float:
+def _odds_against(astray: int, askew: int, solved: int, target: Target, boxes: Floats) -> float:
     """That the fault is one which we do not model, and which only resembles the reading.
 
     It may hold for just some boxes, or leave a distortion. Around few boxes, any looks like a shift.
     """
-    astray = pairing.astray / (pairing.astray + len(boxes))
+    missed = min((astray + 2 * askew) / (astray + len(boxes)), 1)
     return float(
-        0.003 * np.exp(9 * astray) + 0.25 * target.warp(boxes) + 0.45 * solved / target.misses(boxes).size
+        0.003 * np.exp(9 * missed) + 0.25 * target.warp(boxes) + 0.45 * solved / target.misses(boxes).size
     )
 
 

@@ -1,5 +1,6 @@
 """One reading of the numbers: its boxes, and its name in the simplest words that are true."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -25,6 +26,7 @@ _TURNS = {
     7: "mirrored along its other diagonal",
     8: "before a quarter turn anticlockwise",
 }
+_BEFORE_EIGHT = re.compile(r"\ba(?= 8)")
 _COUNTS = ("", "one", "two", "three", "four", "five")
 _PARTS = {2: "half", 3: "third", 4: "quarter", 5: "fifth"}
 
@@ -76,7 +78,7 @@ class Choice:
     def measure(self) -> str:
         """Such as "pixels of a 640×640 letterbox, padded by 140 px on top"."""
         name, remark = self.picture()
-        if "dpi" not in self.values:
+        if not self.cause.has_units:
             name = f"{UNIT_TITLES[self.units]} {'on' if self.cause.relative else 'of'} {name}"
         return ", ".join(filter(None, [name, remark]))
 
@@ -89,7 +91,8 @@ class Choice:
             [self.cause.remark.format_map(facts), turn, self.layout.remark], key=lambda r: r[:4] == "but "
         )
         first, but, others = ", ".join(filter(None, remarks)).partition("but ")
-        return self.cause.name.format_map(facts), first + but + others.replace(", but ", ", and ")
+        name, remark = self.cause.name.format_map(facts), first + but + others.replace(", but ", ", and ")
+        return _BEFORE_EIGHT.sub("an", name), _BEFORE_EIGHT.sub("an", remark)
 
     def _suits_any_side(self) -> bool:
         larger = replace(self, values={**self.values, "side": self.values.get("side", np.zeros(1)) * 1.7})

@@ -74,9 +74,11 @@ class Reference:
         """The dump in the model's shape, if it has the length for that."""
         itemsize, spare = divmod(dump.data.size, self.tensor.size)
         dtype = dump.dtype or np.dtype(_TYPES.get(itemsize, "uint8"))
-        return (
-            None if spare or dtype.itemsize != itemsize else dump.data.view(dtype).reshape(self.tensor.shape)
-        )
+        if spare or dtype.itemsize != itemsize:
+            return None
+        values = dump.data.view(dtype).reshape(self.tensor.shape)
+        # Half as many float32 have the length of float16, but some of their low halves are no numbers.
+        return values if dump.dtype or dtype == self.tensor.dtype or np.isfinite(values).all() else None
 
     def own_storage(self, dump: Dump) -> Storage | None:
         """The model's, if nearly all values are right when read so. No search is needed then."""

@@ -69,7 +69,10 @@ def oddities(reading: TensorReading) -> Iterator[Finding]:
         text = "The channels are in BGR order: red and blue are swapped for a model of RGB."
         yield Finding(text, "warning")
     if known and known.mistake:
-        yield Finding(f"The scale is off: the values are {known.name}.", "fault")
+        how = (
+            "divided by 255 twice" if known.std.min() > 255 else "not divided by 255 before the mean and std"
+        )
+        yield Finding(f"The pixels were {how}.", "fault")
 
 
 def storage_oddities(reading: TensorReading) -> Iterator[tuple[StepName, Finding]]:

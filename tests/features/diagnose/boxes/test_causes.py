@@ -96,3 +96,18 @@ def test_a_share_is_left_for_none_of_these():
     for answer in (exact, rough):
         assert sum(one["probability"] for one in answer["readings"]) + answer["none"] <= 1 + 1e-9
     assert 0 < exact["none"] < 0.01 and rough["none"] > 0.05
+
+
+@pytest.mark.parametrize(
+    ("numbers", "says"),
+    [
+        ([410, 233, 422, 292], "xyhw: x, y, height, width in pixels of the image."),
+        ([292, 422, 410, 233], "whxy: width, height, x, y in pixels of the image."),
+        ([-0.4306, -0.213, -0.025, 0.5685], "−1 to 1 on the image, with y counted from the bottom."),
+        ([2.05, 1.165, 3.51, 3.275], "in inches of a page rendered at 200 dpi."),
+        ([246, 247.8, 421.2, 501], "of an 864×864 letterbox"),
+    ],
+)
+def test_other_orders_and_units(numbers, says):
+    best = gv.diagnose_boxes([numbers], image="1440x1080", truth=(410, 233, 702, 655)).result.readings[0]
+    assert says in best.text and best.fix

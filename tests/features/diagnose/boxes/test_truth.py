@@ -107,6 +107,36 @@ def test_keypoints_that_are_off_in_a_box_that_is_right():
     assert any("This is about the keypoints" in finding.text for finding in result.findings)
 
 
+@pytest.mark.parametrize(
+    ("on_crop", "says"),
+    [
+        (lambda xy, corner, wh: xy - corner, "from the corner of their own box"),
+        (lambda xy, corner, wh: (xy - corner) / wh, "normalised to 0–1 on their own box."),
+        (lambda xy, corner, wh: (xy - corner) / wh * (192, 256), "a 192×256 crop of their own box."),
+        (
+            lambda xy, corner, wh: (xy - corner - wh / 2) / max(1.25 * wh / (288, 384)) + (144, 192),
+            "[288, 384]), use centre + (xy - crop / 2) * max(wh / crop) * 1.25.",
+        ),
+    ],
+)
+def test_keypoints_on_a_crop_of_each_person(on_crop, says):
+    numbers, truth = [], []
+    for n, box in enumerate(BOXES[:3]):
+        xy = np.random.default_rng(n).uniform(box[:2], box[2:], (5, 2))
+        for records, points in ((truth, xy), (numbers, on_crop(xy, box[:2], box[2:] - box[:2]))):
+            records.append({"xyxy": box.tolist(), "keypoints": np.c_[points, [2] * 5].ravel().tolist()})
+    result = diagnosed(numbers, truth[::-1])
+    assert says in result.findings[0].text and not result.readings[0].fits
+
+
+def test_boxes_of_tiles_with_an_offset_each():
+    corners = np.tile([(0, 0), (800, 0), (0, 600), (800, 600)], 2)
+    numbers = np.vstack([BOXES, BOXES * 0.6])
+    truth = numbers + np.vstack([corners, corners[::-1]])
+    text = diagnosed(numbers, truth[::-1], "1600x1200", truth_read={"form": "xyxy"}).findings[0].text
+    assert "8 of the 8" in text and "(0, 0), (0, 600), (800, 0) and (800, 600)" in text
+
+
 def test_left_and_right_exchanged_by_a_mirror():
     exchanged = [0, *(n + 1 if n % 2 else n - 1 for n in range(1, 17))]
     result = diagnosed(person((POSE * (-1, 1) + (800, 0))[exchanged]), person(POSE))
@@ -178,6 +208,11 @@ def test_angle_conventions(numbers, says):
         best.boxes.shapes.xy.reshape(-1, 4, 2), truth.shapes.xy.reshape(-1, 4, 2), strict=True
     ):
         assert np.abs(ours[:, None] - theirs).max(axis=2).min(axis=0).max() < 0.1
+
+
+def test_boxes_in_place_whose_angles_have_no_convention_are_not_sure():
+    numbers = np.column_stack([ROTATED[:, :4], [-0.5, -0.9, 1.2]])
+    assert diagnosed(numbers, gv.Boxes.of(rotated=ROTATED)).readings[0].probability < 0.9
 
 
 def test_an_upright_truth_cannot_tell_which_way_a_box_turns():
