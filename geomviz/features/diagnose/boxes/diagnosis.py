@@ -115,15 +115,19 @@ class BoxDiagnosis(Result):
         return [Table("Readings", self._columns)]
 
     def _columns(self) -> Columns:
-        places = [reading.boxes.xyxy[self.row, : 2 if self.points else 4] for reading in self.readings]
-        errors = {"Error, px": [number(r.error, 1) for r in self.readings if r.error is not None]}
+        """Without the last readings, if they are a thousand times less likely than the first."""
+        least = self.readings[0].probability / 1000
+        last = max(n for n, one in enumerate(self.readings, 1) if one.probability >= least)
+        readings = self.readings[:last]
+        places = [reading.boxes.xyxy[self.row, : 2 if self.points else 4] for reading in readings]
+        errors = {"Error, px": [number(r.error, 1) for r in readings if r.error is not None]}
         return {
-            "No.": range(1, len(self.readings) + 1),
-            "Numbers": [reading.choice.layout.described() for reading in self.readings],
-            "Measured in": [reading.choice.measure() for reading in self.readings],
+            "No.": range(1, last + 1),
+            "Numbers": [reading.choice.layout.described() for reading in readings],
+            "Measured in": [reading.choice.measure() for reading in readings],
             f"Place of {self.subject}": [", ".join(number(n, 1) for n in place) for place in places],
             **(errors if self.compared else {}),
-            "Probability": [percent(r.probability) if r.fits else "no fit" for r in self.readings],
+            "Probability": [percent(r.probability) if r.fits else "no fit" for r in readings],
         }
 
 
@@ -228,8 +232,7 @@ def _diagnosed(
     if case.name and numbers.part == "boxes" and result.none > 0.1:
         pieces = on_tiles(shown.xyxy, result.truth.xyxy, best.boxes.xyxy)
     if pieces:
-        readings = tuple(replace(one, fits=False) for one in result.readings)
-        return replace(result, readings=readings, findings=(Finding(pieces, "fault"),))
+        return replace(result, readings=(replace(best, fits=False),), findings=(Finding(pieces, "fault"),))
     return replace(result, findings=(*_findings(result), *_pair_findings(result, numbers, case)))
 
 

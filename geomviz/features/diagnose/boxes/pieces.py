@@ -21,7 +21,7 @@ def on_tiles(written: Floats, truth: Floats, placed: Floats) -> str:
     truth = truth[:_MOST]
     slack = 1.5 + 0.04 * sides(truth)
     near = np.abs(placed - truth[:, None]) <= 5 * np.tile(slack, 2)[:, None]
-    least = max(4, 0.6 * len(truth), 1.25 * near.all(axis=-1).any(axis=1).sum())
+    least = max(4, 0.6 * len(truth), 1.25 * np.any(near.all(axis=-1), axis=1).sum())
     for form, title in FORM_TITLES.items():
         boxes = as_corners(written, "xy", form)
         own, rows = np.nonzero((np.abs(sides(boxes) - sides(truth)[:, None]) <= slack[:, None]).all(axis=-1))
@@ -61,19 +61,21 @@ def in_own_boxes(written: Boxes, boxes: Floats, truth: Boxes) -> str:
     lead, proof = "The keypoints are", f"That puts {count(len(xy), 'keypoint')} on the ground truth."
     if proves(box[:, :2] + xy):
         return f"{lead} in pixels from the corner of their own box. Add its x1, y1 to them. {proof}"
-    for scale, kept in (("wh / crop", lambda by: by), ("max(wh / crop)", lambda by: by.max(1)[:, None])):
+    for scale, axes in (("wh / crop", ()), ("max(wh / crop)", (1,))):
         crop = 2 * xy.mean(axis=0)
         for _ in range(6):  # The scale depends on the crop's shape, so the fit is repeated.
-            away = (true - centre) / kept(extent / crop)
+            away = (true - centre) / (extent / crop).max(axes, keepdims=True)
             slope = ((xy - xy.mean(axis=0)) * away).mean(axis=0) / xy.var(axis=0)
             crop = 2 * (xy.mean(axis=0) - away.mean(axis=0) / slope)
-        crop, grown = crop.round(0 if crop.min() > 8 else 1), round(float(slope.mean()), 2)
-        if proves(centre + (xy - crop / 2) * kept(extent / crop) * grown):
-            on = "normalised to 0–1 on" if (crop == 1).all() else f"in pixels of a {size_text(crop)} crop of"
+        for step, grain in ((16, 0.05), (1, 0.01), (0.1, 0.01)):  # the roundest numbers that will do
+            size, grown = (crop / step).round() * step, round(round(slope.mean() / grain, 0) * grain, 2)
+            if not proves(centre + (xy - size / 2) * (extent / size).max(axes, keepdims=True) * grown):
+                continue
+            on = "normalised to 0–1 on" if (size == 1).all() else f"in pixels of a {size_text(size)} crop of"
             larger, times = (f", enlarged {grown:g} times", f" * {grown:g}") if grown != 1 else ("", "")
             return (
                 f"{lead} {on} their own box{larger}. With the box's centre and its size wh, and crop = "
-                f"np.array([{crop[0]:g}, {crop[1]:g}]), use centre + (xy - crop / 2) * {scale}{times}. "
+                f"np.array([{size[0]:g}, {size[1]:g}]), use centre + (xy - crop / 2) * {scale}{times}. "
                 + proof
             )
     return ""

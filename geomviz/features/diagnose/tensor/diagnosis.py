@@ -30,8 +30,8 @@ from geomviz.recipes.recipe import Recipe
 
 MOST_READINGS = 4
 _WORTH_LISTING = 10
-_TIE = 1.5
-"""Both in points behind the first reading."""
+_TIE, _BLIND_TIE = 1.5, 3.5
+"""All in points behind the first reading. With no source to bear it out, its lead must be greater."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,7 +59,8 @@ class TensorDiagnosis(Result):
         """The other readings that fit about as well as the first. None do, if every value bears it out."""
         if self.comparison and self.comparison.explained:
             return 0
-        return sum(other.points > self.readings[0].points - _TIE for other in self.readings[1:])
+        best, *others = self.readings
+        return sum(other.points > best.points - (_TIE if best.match else _BLIND_TIE) for other in others)
 
     @property
     def sure(self) -> bool:

@@ -11,7 +11,7 @@ from geomviz.differences.account import Account
 from geomviz.differences.readings import likeliest_reading
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.storage.search import Storage
-from geomviz.features.diagnose.tensor.storage.strided import DType
+from geomviz.features.diagnose.tensor.storage.strided import DType, usual_type
 from geomviz.formats.dumps import Dump
 from geomviz.geometry.layout import Layout, Order, Shape
 from geomviz.geometry.views import view_sizes
@@ -19,8 +19,6 @@ from geomviz.measuring.gaps import ROUNDING, gap
 from geomviz.pixels.output import Output
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
-
-_TYPES = {4: "float32", 2: "float16", 8: "float64", 1: "uint8"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +71,7 @@ class Reference:
     def as_many_values(self, dump: Dump) -> NDArray[Any] | None:
         """The dump in the model's shape, if it has the length for that."""
         itemsize, spare = divmod(dump.data.size, self.tensor.size)
-        dtype = dump.dtype or np.dtype(_TYPES.get(itemsize, "uint8"))
+        dtype = dump.dtype or np.dtype(usual_type(itemsize))
         if spare or dtype.itemsize != itemsize:
             return None
         values = dump.data.view(dtype).reshape(self.tensor.shape)

@@ -35,6 +35,10 @@ class TokenDiagnosis(Result):
         lead = self.findings[0]
         return f"{'Likeliest cause: ' * (lead.level == 'fault')}{first_sentence(lead.text)}"
 
+    def postscript(self) -> str:
+        best = self.causes[0] if self.findings[0].level == "fault" else None
+        return f"# Cause 1, as a program\n{best.fix().rstrip()}" if best and best.settings else ""
+
     def headline(self) -> Sequence[Metric]:
         base = self.ours.tokens if self.ours and not self.message.sided else self.counts[-1].tokens
         gaps = ((c, f"{c.tokens - base:+,}".replace("-", "−") * (c.tokens != base)) for c in self.counts)

@@ -206,3 +206,11 @@ def test_another_filter_is_named_beside_another_size():
     dump = planes(cv2.resize(np.asarray(PHOTO), (200, 160))) * 2 - 1
     verdict, text = compared(dump, "vit")
     assert verdict == "fault" and "200×160" in text and "The antialiasing is missing" in text
+
+
+def test_raw_patches_of_one_frame_are_not_taken_for_float16():
+    small = PHOTO.resize((168, 112))
+    frame = gv.load_recipe("qwen2-vl").tensor(small).reshape(-1, 3, 2, 196)[:, :, 0]
+    answer = gv.diagnose_tensor(frame.tobytes(), image=small, model="qwen2-vl").to_dict()
+    assert answer["readings"][0]["dtype"] == "float32"
+    assert "in one frame" in answer["comparison"]["differences"][0]

@@ -330,3 +330,7 @@ def test_any_bytes_and_settings_give_an_answer_or_a_refusal(pattern, repeats, op
         return
     assert report.findings and report.to_dict()
     assert all(panel.marks[0].raster.render() for panel in report.scene().panels)
+
+
+def test_sixteen_bit_colours_are_not_surely_yuv():
+    assert not gv.diagnose_tensor((pixels(256, 160) * np.uint16(200)).tobytes()).result.sure

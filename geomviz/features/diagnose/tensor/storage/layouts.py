@@ -12,7 +12,8 @@ from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.storage.strided import Levels, StridedView, bits, is_noise
 from geomviz.geometry.layout import YUV_420, YUV_422, Layout
 
-_PERIODS = (1, 2, 3, 4, 8, 16, 32)
+_PERIODS = (1, 2, 3, 4, 6, 8, 16, 32)
+"""Elements to a pixel. No layout has 6: it is the rival that the bytes of 16-bit colours give."""
 _COMMON_ASPECTS = np.array([4 / 3, 3 / 2, 16 / 9, 3 / 4, 2 / 3, 9 / 16])
 _LETTERBOX_GREYS = (114, 127, 128)
 _MAX_ALIGNMENT = 256

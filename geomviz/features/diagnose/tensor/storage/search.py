@@ -18,7 +18,7 @@ from geomviz.features.diagnose.tensor.storage.layouts import (
     structure_evidence,
     width_evidence,
 )
-from geomviz.features.diagnose.tensor.storage.strided import UINT8, DType, StridedView
+from geomviz.features.diagnose.tensor.storage.strided import UINT8, DType, StridedView, usual_type
 from geomviz.features.diagnose.tensor.storage.strides import Autocorrelation, smooth_strides, stride_evidence
 from geomviz.features.diagnose.tensor.storage.wrapping import Wrap, find_wrap
 from geomviz.geometry.layout import AXES, YUV_420, YUV_422, Layout, Order, Shape
@@ -103,8 +103,7 @@ def declared_storage(size: int, hints: Hints) -> Storage | None:
     """The storage that is claimed, if that many bytes can hold it."""
     if hints.claim is None:
         return None
-    elements = math.prod(hints.claim.sizes.values())
-    implied = {2: "float16", 4: "float32", 8: "float64"}.get(size // elements, "uint8")
+    implied = usual_type(size // math.prod(hints.claim.sizes.values()))
     dtype = np.dtype(hints.chosen.dtype or hints.claimed_dtype or implied)
     layout = replace(hints.claim, itemsize=dtype.itemsize)
     return Storage(layout, dtype) if layout.nbytes - layout.row_padding <= size else None

@@ -18,6 +18,10 @@ _SAMPLE = 2**18
 _WIDEST = 2**18
 
 
+def usual_type(itemsize: int) -> str:
+    return {2: "float16", 4: "float32", 8: "float64"}.get(itemsize, "uint8")
+
+
 def bits(differences: Levels) -> NDArray[np.float32]:
     """About what each difference costs to write down: low inside a picture, 5 to 6 in noise."""
     return _BITS[np.abs(differences)]
