@@ -12,6 +12,7 @@ import msgspec
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.core.files import reading as reading_file
 from geomviz.core.signature import Progress
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
@@ -21,14 +22,15 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
 from geomviz.formats.class_names import ClassNames
-from geomviz.formats.folders import Folder, as_file, folder_of, suffix_of
+from geomviz.formats.folders import Folder, Source, as_file, folder_of, suffix_of
 from geomviz.formats.inventory import Inventory, is_read_me
 from geomviz.formats.pairing import ImageIndex
 
 T = TypeVar("T")
 
 _FILES_THAT_VOTE = 25
-_TOGETHER = 64
+_TOGETHER = 256
+_SHORT = 2**15
 _TWO_NUMBERS = re.compile(rb"(?<![\w.])\.?\d[\d.]*[ \t,;]+-?\.?\d[\d.]*(?![\w.])")
 _NUMBER = re.compile(rb"\d[\d.]*")
 _TOOLS_OWN = re.compile(r"labelmap\.txt|label_colors\.txt|(notes|dataset_meta|captions_\w+)\.json")
@@ -60,7 +62,7 @@ def read_labels(
 
     def kind(item: tuple[str, File | Outcome]) -> tuple[Format, str]:
         name, file = item
-        is_labels = isinstance(file, File) and (index.has_namesake(name) or not _as_other_file(file))
+        is_labels = isinstance(file, File) and (not _as_other_file(file) or index.has_namesake(name))
         return formats.get(suffix_of(name), "auto") if is_labels else "auto", folder_of(name)
 
     def alone(file: File) -> Raw | Outcome:
@@ -90,9 +92,17 @@ def counted(task: str, files: Mapping[str, T], progress: Progress | None) -> Ite
 def _loaded(files: Folder, progress: Progress | None) -> Iterator[tuple[str, File | Outcome]]:
     for name, source in counted("Reading labels", files, progress):
         try:
-            yield name, left_on_disk(name, source) or as_file(name, source)
+            yield name, _load(name, source)
         except InputError as error:
             yield name, account.unreadable(error)
+
+
+def _load(name: str, source: Source) -> File:
+    if isinstance(source, str):
+        with reading_file(source) as stream:  # Most are so short that asking their size costs most.
+            if len(data := stream.read(_SHORT)) < _SHORT:
+                return File(name, data)
+    return left_on_disk(name, source) or as_file(name, source)
 
 
 def _read_run(

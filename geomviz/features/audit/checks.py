@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.collector import collector_paused
 from geomviz.core.signature import Progress
 from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
@@ -34,6 +35,7 @@ class Extents(NamedTuple):
     """False where the shapes must be looked at even then."""
 
     @classmethod
+    @collector_paused()
     def of(cls, boxes: Boxes, progress: Progress | None = None) -> "Extents":
         """A polygon need not fit the box that is written beside it, so each is read."""
         if not (boxes.shape_source and boxes.only_polygons):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from geomviz.core.collector import collector_paused
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
@@ -26,6 +27,7 @@ DatasetLike: TypeAlias = Dataset | BoxFile | PathLike | File | Sequence[File]
 EXAMPLE = f"{examples.PREFIX}photos"
 
 
+@collector_paused()
 def load_dataset(
     source: DatasetLike,
     images: PathLike | None = None,
@@ -82,7 +84,8 @@ def _add_images(files: Inventory, source: object, images: PathLike | None) -> No
             raise InputError(f"There are no images in {images}. Check the path.")
     elif not files.images and isinstance(source, str | os.PathLike) and os.path.exists(source):  # noqa: PTH110
         place, beside = folders.images_beside(Path(source))
-        files.take_images_from(beside, place.name)
+        if beside:
+            files.take_images_from(beside, place.name)
 
 
 def _example() -> Dataset:

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, dropwhile, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -23,12 +23,13 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 T = TypeVar("T")
+Batch = Callable[[Any], list[Any]]
+"""Decodes some items, each as the type that it is given."""
 
 NOT_JSON = (msgspec.MsgspecError, UnicodeError)
 _HEAD = 2**16
 _SAMPLE = 200
 _PIECE = 2**16
-_FEW_PIECES = 16 * _PIECE
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _KEY = re.compile(r"""["']([\w-]{1,40})["']\s*:""")
 _XML_ROOT = re.compile(
@@ -155,7 +156,11 @@ class Content:
         """The value of strict JSON or JSON Lines; None for any other text."""
         return as_json(self.text) if self.head.lstrip().startswith(("[", "{")) else None
 
-    def json_batches(self, kind: type[T]) -> Iterator[list[T]]:
+    def json_items(self, kind: type[T]) -> Iterator[T]:
+        """As `json_batches` has them."""
+        return chain.from_iterable(decode(kind) for decode in self.json_batches())
+
+    def json_batches(self) -> Iterator[Batch]:
         """The items of a strict JSON list, or the lines of JSON Lines, a few at a time.
 
         Anything else raises one of `NOT_JSON`, perhaps after some batches.
@@ -164,20 +169,19 @@ class Content:
             raise msgspec.DecodeError("no JSON in UTF-8")
         if self.head.lstrip().startswith("["):
             items = msgspec.json.decode(data, type=list[msgspec.Raw])
-            decoder = msgspec.json.Decoder(list[kind], strict=False)  # type: ignore[valid-type]
             step = 1 + _PIECE * len(items) // len(data)
             for start in range(0, len(items), step):
                 tell(self._progress, self.file, start * len(data) // len(items))
-                yield decoder.decode(b"[%b]" % b",".join(items[start : start + step]))
+                yield partial(_decoded_list, b"[%b]" % b",".join(items[start : start + step]))
             return
-        lines, whole = msgspec.json.Decoder(kind, strict=False), self.file.data
+        whole = self.file.data
         start = len(whole) - len(data)
         if b"\n{" not in whole:
             raise msgspec.DecodeError("one value")
         while start < len(whole):
             end = whole.find(b"\n{", start + _PIECE) + 1 or len(whole)
             tell(self._progress, self.file, start)
-            yield lines.decode_lines(memoryview(whole)[start:end])
+            yield partial(_decoded_lines, memoryview(whole)[start:end])
             start = end
 
     @cached_property
@@ -205,9 +209,9 @@ class Content:
     @cached_property
     def first_records(self) -> list[Any]:
         """The value as a list; or only its first hundred items, if it is a long one in strict JSON."""
-        if len(self.file.data) > _FEW_PIECES:
+        if len(self.file.data) > 16 * _PIECE:
             with suppress(*NOT_JSON):
-                return list(islice(chain.from_iterable(self.json_batches(object)), 100))
+                return list(islice(self.json_items(object), 100))
         return as_list(self.value)
 
     @cached_property
@@ -302,6 +306,14 @@ def tell(progress: Progress | None, file: File, done: int) -> None:
         progress(f"Reading {file.name} (MB)", min(done // 10**6, total), total)
 
 
+def _decoded_list(text: bytes, kind: Any) -> list[Any]:
+    return msgspec.json.decode(text, type=list[kind], strict=False)
+
+
+def _decoded_lines(text: memoryview, kind: Any) -> list[Any]:
+    return msgspec.json.Decoder(kind, strict=False).decode_lines(text)
+
+
 def _decoded(data: bytes) -> Iterator[str]:
     return codecs.iterdecode((data[at : at + _PIECE] for at in range(0, len(data), _PIECE)), "utf-8-sig")
 
@@ -355,9 +367,10 @@ def child_text(element: "Element", path: str) -> str:
 
 def is_title(line: Line) -> bool:
     """Whether it would be one above the rows: it has words, and at most one number."""
-    return (
-        len(found := list(islice(filter(NUMBER.fullmatch, line.cells[:100]), 2))) < 2 and found != line.cells
-    )
+    cells = line.cells
+    if cells[1:] and NUMBER.fullmatch(cells[0]) and NUMBER.fullmatch(cells[1]):
+        return False
+    return sum(map(bool, map(NUMBER.fullmatch, cells[:100]))) < min(2, len(cells))
 
 
 def _split(lines: list[str], first: int, cells_of: Callable[[str], list[str]]) -> list[Line]:

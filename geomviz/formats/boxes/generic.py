@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
@@ -32,7 +31,7 @@ def _streamed(content: Content, reading: Reading) -> Raw | None:
         return None
     records = Records(content.name, reading)
     with suppress(*NOT_JSON):
-        if records.walk_batches(content.json_batches(dict[str, Any])):
+        if records.walk_batches(content.json_batches()):
             return records.raw()
     return None
 

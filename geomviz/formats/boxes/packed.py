@@ -1,6 +1,7 @@
 """What `Rows` has collected, in arrays. Where each row stood is kept too, for a refusal."""
 
 import pickle
+import struct
 from array import array
 from bisect import bisect
 from collections.abc import Iterable, Sequence
@@ -61,7 +62,7 @@ class PackedRows:
         offsets = np.repeat(np.array(records) - np.cumsum(totals) + totals, totals)
         self.records.frombytes((offsets + np.arange(len(offsets), dtype=np.int64)).tobytes())
         self.outlined.frombytes(np.repeat([four is FROM_SHAPE for four in numbers], totals).tobytes())
-        self.images.fromlist(flattened(images))
+        self.images.frombytes(struct.pack(f"{len(offsets)}q", *flattened(images)))
 
     def add_parts(self, parts: Sequence[tuple[Any, ...]]) -> None:
         wheres, rows, kinds, flats, flags = zip(*parts, strict=True)

@@ -8,8 +8,9 @@ from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
-from geomviz.formats.boxes.alike import Alike, alike
+from geomviz.formats.boxes.alike import Alike, ColumnDecoder, alike
 from geomviz.formats.boxes.bare import BareRow, add_bare
+from geomviz.formats.boxes.content import Batch
 from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
 from geomviz.formats.boxes.keys import Keys, keys_of
@@ -97,11 +98,22 @@ class Records(RecordBoxes):
         elif isinstance(value, list):
             self._list(value, where, key, label, score)
 
-    def walk_batches(self, batches: Iterable[list[dict[str, Any]]]) -> bool:
-        """A list of records, as `walk` takes it. False if it is too short to be sure that it is one."""
-        self._walked, first, waiting = 1, 1, list[dict[str, Any]]()
+    def walk_batches(self, batches: Iterable[Batch]) -> bool:
+        """A list of records, as `walk` takes it. False if it holds other things, or is too short to tell."""
+        self._walked, first, waiting = 1, 1, list[Any]()
+        decoder = None if self._roles else ColumnDecoder(())
         for batch in batches:
-            waiting += batch
+            if decoder and first > 1 and (columns := decoder.columns(batch)):
+                if (rest := alike(columns)) and not rest.totals:
+                    self.walk_item({name: column[0] for name, column in columns.items()}, f"item {first}")
+                    self._add_alike(rest, "item ", first)
+                    first += 1 + len(rest.labels)
+                    continue
+                decoder = None
+            waiting += (records := batch(object))
+            if set(map(type, records)) - {dict}:
+                return False
+            decoder = decoder and ColumnDecoder(decoder.names.union(*records))
             if len(waiting) > _LONGEST_TUPLE or (waiting and first > 1):
                 self._items(waiting, "item ", first)
                 first, waiting = first + len(waiting), []

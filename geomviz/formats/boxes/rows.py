@@ -1,7 +1,7 @@
 """The collector into which readers put what they find. It packs that into arrays, a block at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
@@ -21,7 +21,7 @@ from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.shapes import ShapeKind, hulls
 
 _VALUES = ("value 1", "value 2", "value 3", "value 4")
-_BLOCK = 1024
+_BLOCK = 256
 
 
 class Rows:
@@ -79,10 +79,15 @@ class Rows:
 
     def images(self, names: Sequence[str], *sides: Sequence[Any]) -> list[int]:
         """`image` for each name, with any columns of widths and heights. It gives the images' numbers."""
-        numbers: list[int] = indices(names, self._images).tolist()
-        if names and sides:
-            sized: Iterable[Any] = zip(names, zip(*sides, strict=True), strict=True)
-            self._sizes.update(sized if all(map(all, sides)) else (one for one in sized if all(one[1])))
+        index, last = self._images, dict(zip(names, range(len(names)), strict=True))
+        for name in last:
+            index.setdefault(name, len(index))
+        if sides:
+            (widths, heights), whole = sides, all(map(all, sides))
+            for name, at in last.items() if whole else zip(names, range(len(names)), strict=True):
+                if widths[at] and heights[at]:
+                    self._sizes[name] = widths[at], heights[at]
+        numbers = list(map(index.__getitem__, names))
         self._image = numbers[-1] if numbers else self._image
         return numbers
 

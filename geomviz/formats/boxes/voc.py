@@ -92,7 +92,7 @@ def _read(content: Content, reading: Reading) -> Raw:
 def _read_together(contents: Iterable[Content]) -> Raw:
     rows, names, unused, databases = Rows(""), [], list[str](), set()
     for content in contents:
-        if b"{" in content.file.data:
+        if ord("{") in content.file.data:
             raise InputError(f"{content.name} may be claimed by another format too.")
         if (split := tags_and_texts(content)) and (layout := _layout(split[0])):
             name, database, own = layout.add(rows, split[1], content.name)
@@ -144,14 +144,13 @@ class _Layout(NamedTuple):
 
     def add(self, rows: Rows, texts: list[str], key: str) -> tuple[str, str, set[str]]:
         """As `_add_file`."""
-        name, width, height, database, *rest = map(str.strip, self.pick(texts))
-        total, unused = self.total, set(self.nested)
+        picked, total, unused = self.pick(texts), self.total, set(self.nested)
+        name, width, height, database, *labels = map(str.strip, picked[: 4 + total])
         rows.image(key, width, height)
-        rows.extend("object ", 1, rest[total : 5 * total], rest[:total], _CORNERS, 0)
-        if not _SAYS_NOTHING.issuperset(rest := rest[5 * total :]):
-            unused.update(
-                tag for tag, text in zip(self.others, rest, strict=True) if text not in _SAYS_NOTHING
-            )
+        rows.extend("object ", 1, picked[4 + total : 4 + 5 * total], labels, _CORNERS, 0)
+        if not _SAYS_NOTHING.issuperset(rest := picked[4 + 5 * total :]):
+            said = zip(self.others, map(str.strip, rest), strict=True)
+            unused.update(tag for tag, text in said if text not in _SAYS_NOTHING)
         return name, database, unused
 
 

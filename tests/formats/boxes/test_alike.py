@@ -6,7 +6,7 @@ import random
 import pytest
 
 from geomviz.core.files import File
-from geomviz.formats.boxes import records
+from geomviz.formats.boxes import content, generic, records
 from geomviz.formats.boxes.read import read_raw
 from tests.formats.boxes.alike_raws import outcome
 
@@ -50,14 +50,14 @@ TELLING = [
 ]
 
 
-def drawn(seed):
+def drawn(seed, total=24):
     draw = random.Random(seed)
     box, extras = draw.choice(BOXES), [{}, *draw.sample(HARMLESS, 2), *draw.sample(TELLING, seed % 3)]
-    own = [box(n) | {"label": draw.choice(["1", "cup"])} | draw.choice(extras) for n in range(24)]
+    own = [box(n) | {"label": draw.choice(["1", "cup"])} | draw.choice(extras) for n in range(total)]
     if (layout := draw.randrange(3)) == 0:
         return [{"image": f"{n // 3}.jpg"} | record for n, record in enumerate(own)]
     if layout == 1:
-        return [{"image": f"{n}.jpg", "objects": own[n : n + 3]} for n in range(0, 24, 3)]
+        return [{"image": f"{n}.jpg", "objects": own[n : n + 3]} for n in range(0, total, 3)]
     return {"predictions": own}
 
 
@@ -70,3 +70,15 @@ def test_they_agree(first, monkeypatch):
     monkeypatch.setattr(records, "alike", lambda _: None)
     assert quick == [outcome(lambda file=file: read_raw(file)) for file in files]
     assert sum(map(bool, taken)) >= 15
+
+
+@pytest.mark.parametrize("first", range(0, 120, 20))
+def test_batches_of_lines_agree_with_the_whole_list(first, monkeypatch):
+    lists = [one for seed in range(first, first + 20) if isinstance(one := drawn(seed, 60), list)]
+    files = [File("a.jsonl", "\n".join(map(json.dumps, one)).encode()) for one in lists]
+    with monkeypatch.context() as patch:
+        patch.setattr(records, "alike", lambda _: None)
+        slow = [outcome(lambda file=file: read_raw(file)) for file in files]
+    monkeypatch.setattr(generic, "_LONG", 1)
+    monkeypatch.setattr(content, "_PIECE", 700)
+    assert [outcome(lambda file=file: read_raw(file)) for file in files] == slow

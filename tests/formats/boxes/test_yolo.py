@@ -91,3 +91,8 @@ def test_a_folder_decides_together():
 
     assert kinds(FISH, "0 0.1 0.1 0.9 0.1 0.5 0.9\n") == {ShapeKind.POLYGON}
     assert kinds(*[FISH] * 6) == {ShapeKind.KEYPOINTS}
+
+
+def test_the_first_finding_says_what_a_polygons_line_holds():
+    said = read("0 0.1 0.1 0.5 0.1 0.3 0.6\n", task="segment").findings[0].text
+    assert said == "a.txt was read as YOLO: x, y of each vertex normalised to 0–1."

@@ -72,12 +72,8 @@ def _streams(content: Content) -> bool:
     """Whether it opens as a full export in strict JSON, which is decoded straight from its bytes."""
     if content.keys >= {"result", "value"} and content.head.lstrip().startswith("["):
         with suppress(*NOT_JSON):
-            return any(task.annotations or task.predictions for task in _streamed(content))
+            return any(task.annotations or task.predictions for task in content.json_items(_Task))
     return False
-
-
-def _streamed(content: Content) -> Iterator[_Task]:
-    return chain.from_iterable(content.json_batches(_Task))
 
 
 def _tasks(given: list[Any]) -> list[_Task]:
@@ -113,9 +109,9 @@ def _in_full(task: Any) -> Any:
 def _read(content: Content, reading: Reading) -> Raw:
     if content.parsed(_streams):
         with suppress(*NOT_JSON):
-            return _raw(content, _streamed(content))
+            return _raw(content, content.json_items(_Task))
     with suppress(*NOT_JSON):
-        return _raw(content, chain.from_iterable(map(_tasks, content.json_batches(object))))
+        return _raw(content, (task for batch in content.json_batches() for task in _tasks(batch(object))))
     return _raw(content, _tasks(as_list(content.value)))
 
 

@@ -91,7 +91,7 @@ def _claims_crowd(content: Content) -> bool:
 
 def _read_crowd(content: Content, reading: Reading) -> Raw:
     with suppress(*NOT_JSON):
-        return _crowd_rows(content, chain.from_iterable(content.json_batches(_Crowd)))
+        return _crowd_rows(content, content.json_items(_Crowd))
     return _crowd_rows(content, msgspec.convert(as_list(content.value), list[_Crowd], strict=False))
 
 
