@@ -334,3 +334,11 @@ def test_any_bytes_and_settings_give_an_answer_or_a_refusal(pattern, repeats, op
 
 def test_sixteen_bit_colours_are_not_surely_yuv():
     assert not gv.diagnose_tensor((pixels(256, 160) * np.uint16(200)).tobytes()).result.sure
+
+
+def test_white_is_unwrapped_in_a_channel_that_lacks_127():
+    rgb = pixels().copy()
+    rgb[..., 2][rgb[..., 2] == 127] = 126
+    rgb[:9] = 255
+    result = gv.diagnose_tensor(rgb.view(np.int8).astype(np.float32)).result
+    assert (result.readings[0].storage.picture(result.dump.data) == rgb).all()

@@ -30,8 +30,12 @@ def find_wrap(picture: NDArray[Any]) -> Wrap | None:
         return None
     # A channel that stays below 128 has at most half the range of one that wraps.
     least = 0.6 * np.ptp(planes[np.argmax(far - halfway)])
-    periods = (256 * _step(plane) if np.ptp(plane) > least else 0.0 for plane in planes)
-    return Wrap(tuple(float(plane.min() + plane.max()) / 2 for plane in planes), tuple(periods))
+    periods = [256 * _step(plane) if np.ptp(plane) > least else 0.0 for plane in planes]
+    cuts = [float(plane.min() + plane.max()) / 2 for plane in planes]
+    # A channel that lacks its very least or greatest byte misses the cut, which the widest one may share.
+    widest = int(np.ptp(planes, axis=(1, 2)).argmax())
+    cuts = [cuts[widest] if abs(cut - cuts[widest]) < periods[widest] / 200 else cut for cut in cuts]
+    return Wrap(tuple(cuts), tuple(periods))
 
 
 def _jumps(plane: NDArray[np.float64]) -> tuple[int, int]:
