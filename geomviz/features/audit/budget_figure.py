@@ -25,7 +25,7 @@ _LETTERS, _SOLID = 12.0, 100
 
 def budgets_scene(budgets: Budgets, width: int = SCREEN[0]) -> Scene:
     chart = _chart(budgets, _LETTERS * max(NARROW / width, 1))
-    panels = [chart, _classes(budgets)] if budgets.total else [chart]
+    panels = [chart, _classes(budgets, width < NARROW)] if budgets.total else [chart]
     notes = [budgets.answer(), *budgets.trials.notes]
     return Scene([panels], f"Other settings of {budgets.result.model}", notes=notes)
 
@@ -134,13 +134,14 @@ def dot_labels(
             yield Labels(anchors[[best]], [texts[n]], tuple(aligns[best]), size=11)
 
 
-def _classes(budgets: Budgets) -> Panel:
+def _classes(budgets: Budgets, stacked: bool) -> Panel:
     width, axis, longest, pitch = 290.0, 104.0, 140.0, _HEIGHT / _MOST_CLASSES
     compared = {budgets.advised: theme.TEAL} | {budgets.present: theme.ORANGE}
     troubled = budgets.worst_classes[budgets.class_shares[[*compared]][:, budgets.worst_classes].any(axis=0)]
     classes, names = troubled[:_MOST_CLASSES], budgets.result.annotations.boxes.names
+    extent = 0, 0, width, pitch * max(len(classes), 1) if stacked else _HEIGHT
     if not len(classes):
-        return Panel("By class", (0, 0, width, _HEIGHT), [], "none is in trouble", margin=(4, 8, 4, 54))
+        return Panel("By class", extent, [], "none is in trouble", margin=(4, 8, 4, 54))
     shares = budgets.class_shares[[*compared][::-1]][:, classes]
     middles = pitch * (np.arange(len(classes)) + 0.5)
     texts = [class_name(names[n]) or "no label" for n in classes]
@@ -155,4 +156,4 @@ def _classes(budgets: Budgets) -> Panel:
             replace(named, xy=np.column_stack([ends + 4, y]), texts=[*map(percent, own)], align=(0, 0.5)),
         ]
     subtitle = f"the {len(classes)} worst now" if len(troubled) > len(classes) else "all that are in trouble"
-    return Panel("By class", (0, 0, width, _HEIGHT), marks, subtitle, margin=(4, 8, 4, 54))
+    return Panel("By class", extent, marks, subtitle, margin=(4, 8, 4, 54))

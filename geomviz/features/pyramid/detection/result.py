@@ -59,7 +59,7 @@ class FeaturePyramid(Result):
         if not many:
             return f"{self.head.title} has levels {levels}, the finest of {size_text(self.sizes[0])} cells."
         if missed:
-            return f"No level of {self.head.title} takes {missed:,} of {count(many, 'box', 'boxes')}."
+            return f"{self.head.title} has no level for {missed:,} of {count(many, 'box', 'boxes')}."
         weak = int(self.placed.weak.sum())
         every = {1: "the box", 2: "both boxes"}.get(many, f"all {many:,} boxes")
         return f"Levels {levels} take {every}{f', {weak:,} of them only just' * bool(weak)}."
