@@ -18,7 +18,7 @@ from geomviz.figures.theme import Style
 _WIDTH, _HEIGHT, _INSET, _REACH = 620.0, 460.0, 24.0, 16.0
 _OWN_COLOURS, _SLICE_COLOURS = (theme.BLUE, theme.GREY), (theme.PURPLE, "#ee88cc", "#bb6622")
 _MOST_CLASSES = 10
-_SIDES = np.array([(1, -1), (0, -1), (1, 0), (-1, -1), (-1, 0), (1, 1), (0, 1), (-1, 1)])
+_SIDES = np.array([(0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _LETTERS, _SOLID = 12.0, 100
 """A label's height in the chart's units on a desktop, and the weight of a dot against a piece of line."""
 
