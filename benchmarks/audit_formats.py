@@ -1,7 +1,7 @@
 """`gv.audit` of formats other than COCO, against what people run merely to load them.
 
 Both sides run in this process, so neither pays for its imports.
-`python -m benchmarks.audit_formats 137000` prints the command's time and memory for so many images.
+`python -m benchmarks.audit_formats 118000` prints the command's time and memory for so many images.
 """
 
 import json
@@ -138,8 +138,12 @@ def _check_agreement(path: Path, parsed: Parsed) -> None:
 if __name__ == "__main__":
     for size in map(int, sys.argv[1:]):
         total = sum(len(image.boxes) for image in label_sets.labelled(size))
-        for title, (write, _) in TEXT_FORMATS.items():
+        writers = {title: write for title, (write, _) in TEXT_FORMATS.items()}
+        for title, write in (writers | {"CSV": label_sets.write_csv, "YOLO": label_sets.write_yolo}).items():
             with tempfile.TemporaryDirectory() as scratch:
                 taken, peak = measured(audit_command(write(Path(scratch), size)), total)
-                written = sum(file.stat().st_size for file in Path(scratch).rglob("*.*")) / 1e6
+                written = (
+                    sum(file.stat().st_size for file in Path(scratch).rglob("*.*") if file.suffix != ".jpg")
+                    / 1e6
+                )
                 print(f"{title}, {total:,} boxes in {written:,.0f} MB: {taken:.2f} s, {peak:,.0f} MB")

@@ -111,6 +111,15 @@ def write_label_studio(folder: Path, images: int) -> Path:
     return path
 
 
+def write_csv(folder: Path, images: int) -> Path:
+    with (path := folder / "boxes.csv").open("w") as stream:
+        stream.write("filename,width,height,class,xmin,ymin,xmax,ymax\n")
+        for name, width, height, boxes in labelled(images):
+            for c, x1, y1, x2, y2 in boxes:
+                stream.write(f"{name},{width},{height},{CLASSES[c]},{x1},{y1},{x2},{y2}\n")
+    return path
+
+
 def write_json_lines(folder: Path, images: int) -> Path:
     """A line for each box."""
     with (path := folder / "boxes.jsonl").open("w") as stream:

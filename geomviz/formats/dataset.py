@@ -99,13 +99,14 @@ def read_dataset(
         labels = [LabelFile(names.applied(label.raw)) for label in labels]
     entries = index.entries([label.raw for label in labels])
     claimed = {entry.file for own in entries.values() for entry in own}
+    # Those whose label file is there but unreadable are not unlabelled: that has its own finding.
+    spoilt = set(index.paired([[name] for name in faults(outcomes)]))
+    del index
     reader = _Reader(files, outcomes | files.settled, reading, model)
     reader.read_headers([name for name in files.images if only is None or name in claimed], progress)
     sets = reader.resolved(labels, entries)
     unlabelled = {name: header for name, header in reader.headers.items() if name not in claimed}
     if labels:
-        # Not those whose label file is there but unreadable: that has its own finding.
-        spoilt = set(index.paired([[name] for name in faults(outcomes)]))
         reader.noted["unlabelled"] = [name for name in unlabelled if name not in spoilt]
     whole = concatenated([*sets, _without_boxes(unlabelled)])
     if not (len(whole.boxes) or whole.image_sizes.any()):
@@ -134,15 +135,16 @@ class _Reader:
             return
         from geomviz.pixels.image_files import probe
 
+        distinct: dict[Header, Header] = {}
         for name, source in counted(
             "Reading image headers", {n: self._files.images[n] for n in names}, progress
         ):
             try:
-                header = self.headers[name] = probe(as_image(name, source))
+                header = probe(as_image(name, source))
             except InputError as error:
                 self.account[name] = account.unreadable(error)
                 continue
-            self.account[name] = account.IMAGE
+            self.account[name], self.headers[name] = account.IMAGE, distinct.setdefault(header, header)
             if header.truncated and self._files.headers_only:
                 self.noted["in part"].append(name)
             elif header.truncated:

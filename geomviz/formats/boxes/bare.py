@@ -1,7 +1,8 @@
 """Rows of numbers with no field names: which of them are the box, the score, the class and the angle."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -52,8 +53,9 @@ class BareRow(NamedTuple):
 def read_numbers(content: Content, reading: Reading) -> Raw:
     """Numbers, with any words before or after them as the label. A line may start with its image's file."""
     rows, bare = Rows(content.name), []
-    body = list(rows.body(content))
-    for number, cells in body:
+    first, intern = "", lru_cache(maxsize=4096)(str)  # Cells that recur are held once.
+    for number, cells in rows.body(content):
+        first = first or " ".join(cells)
         where, image = f"line {number}", cells[0] if IMAGE_FILE.search(cells[0]) else ""
         if cells == [image]:
             rows.image(image)
@@ -66,8 +68,11 @@ def read_numbers(content: Content, reading: Reading) -> Raw:
                 values = values[: words[0]] + after
         if not values:
             raise rows.refusal(where, f"{quoted(label)} has no numbers")
-        bare.append(BareRow(where, values, label.rstrip(":="), None, image, number - 1))
-    first = " ".join(body[0].cells) if body else ""
+        bare.append(
+            BareRow(
+                where, (*map(intern, values),), intern(label.rstrip(":=")), None, intern(image), number - 1
+            )
+        )
     if bare and not any(all(map(NUMBER.fullmatch, row.values)) for row in bare[:20]):
         raise unknown_layout(rows.name, "words stand among the numbers", first)
     return rows.raw(add_bare(rows, bare, reading, first))
@@ -88,7 +93,7 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: objec
         groups[len(row.values), bool(row.label)].append(index)
     if sum(len(group) for (width, _), group in groups.items() if width == 2) > _MOST_POINTS:
         raise InputError(f"{rows.name} holds over {_MOST_POINTS:,} points. A box is 4 numbers; give boxes.")
-    placed: dict[int, tuple[str, list[float]]] = {}
+    placed: dict[tuple[int, bool], tuple[str, Iterator[Floats]]] = {}
     for (width, labelled), group in groups.items():
         alike = [bare[index] for index in group]
         table = _table(rows.name, alike) if width in _WIDTHS else np.empty((0, width))
@@ -105,9 +110,10 @@ def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: objec
             doubt = " If the last is an angle, choose angle degrees." * may_turn
             rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}.{doubt}"))
         rows.unused.update(["track id"] * ("t" in layout))
-        placed.update(zip(group, ((layout, values) for values in table.tolist()), strict=True))
-    for index, row in enumerate(bare):
-        layout, values = placed[index]
+        placed[width, labelled] = layout, iter(table)
+    for row in bare:
+        layout, following = placed[len(row.values), bool(row.label)]
+        values = next(following).tolist()
         named = dict(zip(layout, values, strict=True))
         label, score = label_text(named.get("c", row.label)), named.get("s", row.score)
         rows.image(row.image)

@@ -45,6 +45,7 @@ _DECIMAL_COMMAS = re.compile(r"(?:[^\s,]+(?:,\d[^\s,]*)?\s+){3,}[^\s,]+(?:,\d[^\
 # A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
 _COMMENT = re.compile(r"^\s?(#(?!N/A|[A-Z/0]+[!?])|```|//).*|\s(#\s|//).*")
 _NOT_ONLY_SPACES = re.compile(r'[#/`,;|"−]')
+_NOT_ONLY_COMMAS = re.compile(r"[^-\w.,\r\n]")
 
 
 class Line(NamedTuple):
@@ -275,6 +276,8 @@ class Content:
         """The cells of each line, without blank lines and comments."""
         first = 1
         for passage in self.passages():
+            if not (_NOT_ONLY_COMMAS.search(passage) or ",," in passage):
+                passage = passage.replace(",", " ")
             lines = passage.splitlines()
             yield from _split(lines, first, _cells if _NOT_ONLY_SPACES.search(passage) else str.split)
             first += len(lines)

@@ -34,6 +34,8 @@ def resolve(
     preferred, other = (given, raw.image_sizes) if given.ndim == 2 else (raw.image_sizes, given)
     known = np.where(preferred > 0, preferred, other)
     annotations = in_pixels(decide(raw, reading, known, model), known, model)
+    # A save tells what was edited by the numbers as written, so the two must not be one array.
+    annotations = replace(annotations, boxes=annotations.boxes.moved_to(annotations.boxes.xyxy.copy()))
     borrowed = int((raw.image_sizes[:, 0] == 0).sum()) if given.ndim == 1 else 0
     if borrowed > 1 and annotations.reading.units != "pixels":
         images, size = count(borrowed, "image"), size_text(given.tolist())
@@ -78,7 +80,9 @@ def _as_xyxy(raw: Raw, reading: Reading) -> Boxes:
     if reading.origin == 1:
         xyxy = xyxy - (1, 1, 0, 0) if reading.form == "corners" else xyxy - 1
     if not raw.boxes.shape_source or (reading.order == "xy" and reading.origin == 0):
-        return raw.boxes.moved_to(np.where(raw.outlined[:, None], numbers, xyxy))
+        return raw.boxes.moved_to(
+            np.where(raw.outlined[:, None], numbers, xyxy) if raw.outlined.any() else xyxy
+        )
     moved = raw.boxes.mapped(mapping)
     return moved.moved_to(np.where(raw.outlined[:, None], moved.xyxy, xyxy))
 

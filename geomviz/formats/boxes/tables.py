@@ -2,9 +2,11 @@
 
 import csv
 import io
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -77,27 +79,27 @@ def read_table(
     box = fields.box_fields(frozenset(names))
     if box and len(box[0]) == 4 and not _has_shapes(names, text):
         return _Columns(name, header, Numerals.of(text, header.delimiter), *box).read(batches)
-    records, cells_by_line = Records(name, reading), {}
+    records, found = Records(name, reading), array("d")
     whole = next((place for place, title in enumerate(names) if title in _WHOLE_BOXES), 0)
     for lines, rows in batches:
         for line, row in zip(lines, rows, strict=True):
             cells = {title: _cell_value(name, cell) for title, cell in zip(header.titles, row, strict=True)}
             records.add_table_row(cells, f"line {line}")
-            cells_by_line[line] = row[whole][:200]
-    raw = _located(records.raw(may_be_empty=True), header, whole, cells_by_line)
+            if len(four := NUMBER_IN_CELL.findall(row[whole][:200])) == 4:
+                found.extend((line, *map(float, four)))
+    raw = _located(records.raw(may_be_empty=True), header, whole, np.asarray(found).reshape(-1, 5))
     return replace(raw, reading=_TABLE.over(raw.reading)) if raw.reading.format == "records" else raw
 
 
-def _located(raw: Raw, header: TableHeader, column: int, cells: Mapping[int, str]) -> Raw:
-    """With its layout, for a save, if each box is just the four numbers in a cell of this column."""
-    found = {line: four for line, cell in cells.items() if len(four := NUMBER_IN_CELL.findall(cell)) == 4}
-    if not np.array_equal(np.array(list(found.values()), dtype=np.float64), raw.boxes.xyxy):
+def _located(raw: Raw, header: TableHeader, column: int, found: Floats) -> Raw:
+    """With its layout, for a save, if the boxes are those `found` in this column, each after its line."""
+    if not (len(found) and np.array_equal(found[:, 1:], raw.boxes.xyxy)):
         return raw
     names = header.names
     size = tuple(map(names.index, fields.size_fields(frozenset(names))))
     others = (_column_of(choices, names) for choices in (fields.LABEL, fields.SCORE, fields.IMAGE))
     layout = TableLayout(header.delimiter, ".", header.line, len(names), (column,), size, *others)
-    boxes = replace(raw.boxes, records=np.subtract(list(found), header.line + 1))
+    boxes = replace(raw.boxes, records=found[:, 0].astype(np.int64) - header.line - 1)
     return replace(raw, boxes=boxes, image_ids=raw.image_names, table=layout)
 
 
@@ -190,16 +192,19 @@ class _Columns:
     def read(self, batches: Iterable[Batch]) -> Raw:
         labels: dict[str, int] = {}
         images: dict[str, int] = {}
-        parts = [(np.empty((0, 9)), np.empty(0, np.int64), np.empty(0, np.int64))]
+        packed: list[array[Any]] = [array(code) for code in "dqq"]
         for lines, rows in map(self._data_rows, batches):
             if rows:
                 columns = list(zip(*rows, strict=True))
                 label, image = (
                     [""] * len(rows) if i is None else columns[i] for i in (self.label, self.image)
                 )
-                parts.append((self._numbers(lines, columns), indices(label, labels), indices(image, images)))
-        numbers, classes, image_of = (np.concatenate(part) for part in zip(*parts, strict=True))
-        del parts
+                found = self._numbers(lines, columns), indices(label, labels), indices(image, images)
+                for whole, part in zip(packed, found, strict=True):
+                    whole.frombytes(part.tobytes())
+        numbers, classes, image_of = map(np.asarray, packed)
+        numbers = numbers.reshape(-1, 9)
+        del packed
         if _has_totals(numbers[:, :4], [*labels, *images]):
             numbers[-1, :-1] = np.nan
         image_names: dict[str, int] = {}
@@ -212,9 +217,10 @@ class _Columns:
         used = {*self.box, *self.size, self.label, self.score, self.image, self.angle}
         unused = (title.strip() for place, title in enumerate(self.header.titles) if place not in used)
         boxed = ~np.isnan(numbers[:, 0])
+        kept = slice(None) if boxed.all() else boxed  # A slice copies nothing.
         return Raw(
-            relabelled(boxes, (unguarded(label.strip()) for label in labels)).take(boxed),
-            image_of[boxed],
+            relabelled(boxes, (unguarded(label.strip()) for label in labels)).take(kept),
+            image_of[kept],
             tuple(image_names),
             declared_sizes(sizes),
             replace(_TABLE, order="xy", form=self.form, units=self._units(), angle=self._angle()),

@@ -1,6 +1,7 @@
 """Files long enough to be read in batches, and folders long enough to be read many files at a time."""
 
 import json
+import random
 import tracemalloc
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
+from geomviz.formats.boxes import content
 from geomviz.formats.boxes.read import read_raw
 
 IMAGES, EACH = 900, 3
@@ -138,3 +140,20 @@ def test_a_faulty_voc_file_costs_only_itself(old, new):
     dataset = load_dataset([File(f"{n:03}.xml", text.encode()) for n, text in enumerate(texts)])
     assert list(dataset.unreadable) == ["040.xml"]
     assert dataset.annotations.boxes.xyxy[:, 0].tolist() == [n for n in range(100) if n != 40]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_lines_are_split_alike_whatever_surrounds_them(seed, monkeypatch):
+    draw = random.Random(seed)
+    marks = draw.choice([[" "], [","], [",", " ", ",,", ";", " # ", "\t", '"']])
+    cells = ([draw.choice(["1", "-2.5", "é", ""]) for _ in range(5)] for _ in range(60))
+    text = "".join(draw.choice(marks).join(row) + draw.choice(["\n", "\r\n", "\r"]) for row in cells)
+    each = [(number, content._cells(line)) for number, line in enumerate(text.splitlines(), 1)]
+    monkeypatch.setattr(content, "_PIECE", 37)
+    assert list(content.Content(File("a.txt", text.encode())).lines()) == [one for one in each if one[1]]
+
+
+def test_a_long_file_reports_its_progress():
+    told, text = [], cvat(range(IMAGES)).replace("</image>", "</image>" + " " * 3000)
+    load_dataset(File("a.xml", text.encode()), progress=lambda *step: told.append(step))
+    assert list(dict.fromkeys(told)) == [("Reading a.xml (MB)", done, 2) for done in range(3)]

@@ -46,7 +46,7 @@ def _claims_tesseract(content: Content) -> bool:
 
 def _read_tesseract(content: Content, reading: Reading) -> Raw:
     rows, found = Rows(content.name), {}
-    for number, line in enumerate(content.text.splitlines(), 1):
+    for number, line in enumerate(content.written_lines(), 1):
         if match := _SYMBOL.fullmatch(line[:2000]):
             found[number] = match
         elif line.strip():
@@ -73,7 +73,7 @@ class _Text(msgspec.Struct, gc=False):
 def _read_paddle(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
     rows.unused.update(content.keys - set(_Text.__struct_fields__))
-    for number, line in enumerate(content.text.splitlines(), 1):
+    for number, line in enumerate(content.written_lines(), 1):
         where, start = f"line {number}", line.find("[", line.find("\t") + 1)
         if not line.strip():
             continue
