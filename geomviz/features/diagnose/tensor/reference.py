@@ -79,12 +79,16 @@ class Reference:
         return values if dump.dtype or dtype == self.tensor.dtype or np.isfinite(values).all() else None
 
     def own_storage(self, dump: Dump) -> Storage | None:
-        """The model's, if nearly all values are right when read so. No search is needed then."""
+        """The model's, if nearly all values are right when read so, or if they are only 0 and 1.
+
+        No search is needed then. Nor could one tell such floats, which are mostly zero bytes, from uint8.
+        """
         if (values := self.as_many_values(dump)) is None:
             return None
         far = gap(self.tensor, values, float(self.account.gain.max()), ROUNDING).beyond
         layout = Layout(self.order, self.shape, values.itemsize)
-        return Storage(layout, values.dtype) if far < 0.02 * values.size else None
+        is_bits = not dump.dims and values.dtype == self.tensor.dtype and np.isin(values, (0, 1)).all()
+        return Storage(layout, values.dtype) if is_bits or far < 0.02 * values.size else None
 
     def unpatched(self, dump: Dump) -> tuple[Dump, NDArray[Any] | None]:
         """If the dump is patches, on any grid: its first view in NCHW, and all its values."""

@@ -214,3 +214,11 @@ def test_raw_patches_of_one_frame_are_not_taken_for_float16():
     answer = gv.diagnose_tensor(frame.tobytes(), image=small, model="qwen2-vl").to_dict()
     assert answer["readings"][0]["dtype"] == "float32"
     assert "in one frame" in answer["comparison"]["differences"][0]
+
+
+def test_raw_floats_after_an_integer_division_keep_the_models_storage():
+    answer = gv.diagnose_tensor(
+        planes(letterbox() // 255 * 255).tobytes(), image=PHOTO, model="yolo"
+    ).to_dict()
+    assert (answer["readings"][0]["dtype"], answer["readings"][0]["width"]) == ("float32", 640)
+    assert answer["comparison"]["verdict"] == "fault"
