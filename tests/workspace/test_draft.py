@@ -43,4 +43,4 @@ def test_a_damaged_draft_is_refused(text):
 def test_an_edited_preset_is_still_unconfirmed():
     donut = gv.load_recipe("donut")
     edited = PipelineDraft(donut.rules[:-1], donut.output).put(START, donut).models["model"].recipe
-    assert donut.provenance and edited.provenance == donut.provenance
+    assert "unconfirmed" in str(donut.notes).lower() and edited.notes == donut.notes
