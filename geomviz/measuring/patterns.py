@@ -1,6 +1,6 @@
 """The test images. They are made of whole numbers alone, so every machine makes the same ones."""
 
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -38,25 +38,44 @@ class Case(NamedTuple):
 
         if self.pattern in FLATS:
             return Image.new("RGB", self.size, FLATS[self.pattern])
-        make = {"plaid": _plaid, "tones": _tones, "edges": _edges}[self.pattern]
-        return Image.fromarray(make(*self.size).astype(np.uint8, copy=False))
+        if self.pattern == "plaid":
+            return _plaid(*self.size)
+        make = _tones if self.pattern == "tones" else _edges
+        return Image.fromarray(make(*self.size).astype(np.uint8))
 
     def photo(self) -> Photo:
         return Photo(f"{self.name}.png", self.size, partial(Case.image, self), key=f"check {self.name}")
 
 
-def _plaid(width: int, height: int) -> NDArray[Any]:
+def _plaid(width: int, height: int) -> "Image":
     """Colours that tell corners and channels apart, stripes that show a shift, and grain that shows a filter.
 
     It keeps clear of black and white, where libraries clip a filter's overshoot at different points.
     """
+    from PIL import Image
+
     across = 61 + _stripes(width, 1)[:, None] + _ramp(width, 24)[:, None] * [1, -1, 0]
     down = 67 + _stripes(height, 2)[:, None] + _ramp(height, 16)[:, None] * [-1, -1, 2]
-    repeats = (-(-height // _GRAIN_BLOCK[0]), -(-width // _GRAIN_BLOCK[1]), 1)
-    grain = _noise(int(np.prod(_GRAIN_BLOCK)), _GRAIN, 0).astype(np.uint8).reshape(_GRAIN_BLOCK)
-    pixels = np.tile(grain, repeats)[:height, :width] + across.astype(np.uint8)
-    pixels += down.astype(np.uint8)[:, None]  # each term wraps round, and their sum does not
-    return np.asarray(pixels.clip(24, 231))
+    band = _grain()[:height].take(np.arange(width) % _GRAIN_BLOCK[1], axis=1) + _words(across)
+    image = Image.new("RGB", (width, height), None)
+    for top in range(0, height, len(band)):
+        words = (band[: height - top] + _words(down[top : top + len(band), None])).astype("<u4", copy=False)
+        levels = words.view(np.uint8)
+        levels.clip(np.uint8(24), np.uint8(231), out=levels)
+        words |= 0xFF000000
+        image.paste(Image.frombytes("RGB", words.shape[::-1], levels.data, "raw", "RGBX"), (0, top))
+    return image
+
+
+def _words(colours: NDArray[Any]) -> NDArray[Any]:
+    """Each as one number, as Pillow stores it. Terms may wrap round, if each channel's sum fits its byte."""
+    words: NDArray[Any] = colours @ [1, 2**8, 2**16]
+    return words.astype(np.uint32)
+
+
+@cache
+def _grain() -> NDArray[Any]:
+    return _words(_noise(int(np.prod(_GRAIN_BLOCK)), _GRAIN, 0).reshape(_GRAIN_BLOCK))
 
 
 def _ramp(length: int, reach: int) -> NDArray[Any]:

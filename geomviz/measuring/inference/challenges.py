@@ -101,7 +101,9 @@ class Challenges:
 def _ties(target: int) -> Ints:
     """Every size up to `_TIE_SIDE` whose height is whole or a half once its width is scaled to `target`."""
     sides = np.arange(1, _TIE_SIDE + 1)
-    return np.argwhere(2 * target * sides % sides[:, None] == 0) + 1
+    steps = sides // np.gcd(sides, 2 * target)
+    heights = [np.arange(step, _TIE_SIDE + 1, step) for step in steps]
+    return np.stack([sides.repeat(_TIE_SIDE // steps), np.concatenate(heights)], axis=1)
 
 
 def _telling(side: Ints, other: Ints, target: int) -> set[int]:
