@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.measuring.replay import TOLERANCE
-
-ROUNDING = TOLERANCE
+ROUNDING = 3.0
 """Libraries that share a filter differ by up to this, as they round in different places."""
 FLOAT_ORDER = 0.002
 """The same float32 arithmetic in another order differs by less."""

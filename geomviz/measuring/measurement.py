@@ -15,11 +15,12 @@ from geomviz.core.words import listed, number, size_text
 from geomviz.measuring.axis import picks_pixels
 from geomviz.measuring.failures import CodeRaised, Unmeasurable
 from geomviz.measuring.fitting import ResamplerFit
-from geomviz.measuring.gaps import COARSE_TYPES
+from geomviz.measuring.gaps import COARSE_TYPES, ROUNDING
 from geomviz.measuring.outputs import output_of
 from geomviz.measuring.packing import Packed, unpack
-from geomviz.measuring.probes import Size, Subject, replay_image
-from geomviz.measuring.replay import TOLERANCE, replay
+from geomviz.measuring.patterns import Size
+from geomviz.measuring.probes import Subject, replay_image
+from geomviz.measuring.replay import replay
 from geomviz.measuring.returned import Returned
 from geomviz.measuring.scan import Planes, Scan, Values
 from geomviz.measuring.tiling import Arrangement, Geometry, arrange
@@ -167,18 +168,18 @@ class _Trial:
                     geometry, least = other, error
                 if least < _NONE:
                     break
-        smooth: tuple[Subject, ...] = ("pale",) if least <= TOLERANCE else ("pale", "dark")
+        smooth: tuple[Subject, ...] = ("pale",) if least <= ROUNDING else ("pale", "dark")
         for image in (replay_image(self.size, subject, grey) for subject in smooth):
             error = replay(
                 scan, geometry, found.views, packed.copies, image, self.answer(image.copy()), slack=1
             )
-            if error > TOLERANCE:
+            if error > ROUNDING:
                 raise Unmeasurable(
                     f"The plan that fits the test patterns misses another image by {min(error, 255):.0f} of "
                     "255 levels. So it depends on the picture's content, or does more than resize, pad, "
                     "crop, tile and normalise, such as a change of contrast, a blur or a cut-out"
                 )
-        return geometry, least if least <= TOLERANCE else None
+        return geometry, least if least <= ROUNDING else None
 
     def _findings(
         self,

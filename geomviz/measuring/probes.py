@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from geomviz.core.arrays import Bytes, Floats
+from geomviz.measuring.patterns import Size
 
-Size = tuple[int, int]
 Along = Literal[0, 1]
 """0 is x, and 1 is y."""
 Subject = Literal["grainy", "dark", "pale"]

@@ -23,6 +23,7 @@ from geomviz.measuring import Takes
 from geomviz.measuring.code import Code
 from geomviz.measuring.failures import CodeRaised, NoRules, Unmeasurable
 from geomviz.measuring.measurement import Measurement, measure_size
+from geomviz.measuring.patterns import Size
 from geomviz.measuring.plans import plan_of, unchanged
 from geomviz.measuring.returned import Returned
 from geomviz.pixels.decode import ImageLike, as_photo
@@ -44,8 +45,6 @@ _SLIVER = 16
 """An image with a side under this may show too little. Among other sizes, it then counts as refused."""
 _ONE_USER = RLock()
 """The app has a thread for each user. Code may keep state, or fill one buffer again and again."""
-
-Size = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,6 @@ from geomviz.measuring.tiling import Geometry, ViewChain
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.run import Run
 
-TOLERANCE = 3.0
-"""Levels. Libraries that share a filter differ by up to this, as they round in different places."""
 _MOST_PIXELS = 2**19
 """Of larger tensors, evenly spaced rows are compared."""
 

@@ -17,7 +17,8 @@ from PIL import Image
 from geomviz.core.arrays import Floats, Ints
 from geomviz.measuring import probes
 from geomviz.measuring.failures import Unmeasurable
-from geomviz.measuring.probes import Along, Signals, Size
+from geomviz.measuring.patterns import Size
+from geomviz.measuring.probes import Along, Signals
 from geomviz.measuring.tones import Tones, tones_of
 
 Values = NDArray[Any]

@@ -18,7 +18,7 @@ from geomviz.measuring.inference.evidence import Misfit, Observations
 from geomviz.measuring.inference.judge import Draw, Judge
 from geomviz.measuring.inference.search import NEAR_TYPES, candidates
 from geomviz.measuring.measurement import Measurement
-from geomviz.measuring.probes import Size
+from geomviz.measuring.patterns import Size
 from geomviz.recipes.origins import ANY_KEY, Note
 from geomviz.recipes.recipe import Recipe
 

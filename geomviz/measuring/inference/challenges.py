@@ -11,7 +11,7 @@ from geomviz.core.errors import InputError
 from geomviz.geometry.disagreement import Verdict, verdicts
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.stages import Pair, Resize
-from geomviz.measuring.probes import Size
+from geomviz.measuring.patterns import Size
 from geomviz.measuring.sizes import choose, costs, pool
 from geomviz.recipes.recipe import Recipe
 
@@ -22,6 +22,8 @@ _MOST_CLIFFS = 80
 _MOST_STAGE_PIXELS = 2**26
 """Sizes are left out at which the rules make more, as when a thin image is enlarged before its crop."""
 _STEPS = (1, 16, 256)
+_BATCH = 2**14
+"""Sizes that are planned together. Their columns stay in the cache."""
 
 
 class Challenges:
@@ -37,8 +39,12 @@ class Challenges:
         return self.recipe.plan(self._pool)
 
     @cached_property
-    def _cost(self) -> np.ndarray:
-        return np.where(_too_large(self._plan), np.inf, costs(self._plan)[0])
+    def _batches(self) -> list[tuple[Ints, Plan]]:
+        """The pool's sizes that can be tried, and their plans: the cheapest first."""
+        cost = np.where(_too_large(self._plan), np.inf, costs(self._plan)[0])
+        sizes = self._pool[np.argsort(cost, kind="stable")[: np.isfinite(cost).sum()]]
+        parts = np.split(sizes, range(_BATCH, len(sizes), _BATCH))
+        return [(part, self.recipe.plan(part)) for part in parts]
 
     def own(self) -> list[Size]:
         """Ties, cliffs, extremes and sizes at random, the cheapest first."""
@@ -58,7 +64,7 @@ class Challenges:
             if len(sizes) != len(tried):
                 own = self.recipe.plan(sizes := [*tried])
             if not _differ(own, rival.plan(sizes)).any():
-                yield from self._cheapest(_differ(self._plan, rival.plan(self._pool)))
+                yield from self._cheapest(rival)
 
     def neighbours(self) -> list[Recipe]:
         """With one number a little off. The code's own may be one that was not thought of."""
@@ -72,10 +78,11 @@ class Challenges:
                         continue
         return found
 
-    def _cheapest(self, rows: Bools) -> Iterator[Size]:
-        cost = np.where(rows, self._cost, np.inf)
-        if np.isfinite(cost.min()):
-            yield self._plan.source.size.at(int(cost.argmin()))
+    def _cheapest(self, rival: Recipe) -> Iterator[Size]:
+        for sizes, own in self._batches:
+            if (rows := _differ(own, rival.plan(sizes))).any():
+                yield own.source.size.at(int(rows.argmax()))
+                return
 
     def _float_orders(self) -> Iterator[Size]:
         """Where side × target / other is whole or a half, and two ways to write it round differently."""

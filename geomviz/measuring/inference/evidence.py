@@ -13,8 +13,8 @@ from geomviz.geometry.plan import Plan
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Pair, Stage
 from geomviz.measuring.measurement import Measurement
+from geomviz.measuring.patterns import Size
 from geomviz.measuring.plans import plan_of
-from geomviz.measuring.probes import Size
 from geomviz.recipes.presets import PRESETS, preset
 
 R = TypeVar("R", bound=Rule)

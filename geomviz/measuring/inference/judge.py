@@ -11,8 +11,7 @@ from geomviz.geometry.plan import Plan
 from geomviz.measuring.failures import CodeRaised
 from geomviz.measuring.gaps import COARSE_TYPES, ROUNDING, gap
 from geomviz.measuring.inference.search import NEAR_TYPES
-from geomviz.measuring.patterns import Case
-from geomviz.measuring.probes import Size
+from geomviz.measuring.patterns import Case, Size
 from geomviz.measuring.returned import Returned
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.tensor import tensor
