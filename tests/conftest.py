@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,8 +6,14 @@ from driver import FRUGAL, HOW_TO_GET, App, find_chromium, launch, serving
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
+# For workers and their subprocesses. Idle BLAS threads spin, and take the other worker's core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all the tests and their cases
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from sweeps import slow_but
 
 from geomviz.cli.main import run
 
@@ -20,7 +21,10 @@ def examples(text):
     return re.findall(r"^```(python|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", {repr(examples(text)): name for name, text in TEXTS.items()}.values())
+DISTINCT = {repr(examples(text)): name for name, text in reversed(TEXTS.items())}.values()
+
+
+@pytest.mark.parametrize("page", slow_but(DISTINCT, *(name for name in DISTINCT if (ROOT / name).exists())))
 def test_its_examples_run(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "assets", tmp_path / "assets")
     monkeypatch.chdir(tmp_path)

@@ -12,6 +12,7 @@ from typing import get_args, get_overloads, get_type_hints
 
 import numpy as np
 import pytest
+from sweeps import sampled
 
 import geomviz as gv
 from geomviz.core.registry import FEATURES
@@ -85,6 +86,7 @@ def test_lists_that_are_spelt_out_for_readers_are_whole():
     assert all(check in signature_of(gv.audit).arguments["fail_on"].help for check in CHECKS)
 
 
+@pytest.mark.slow
 def test_mypy_reads_the_library(tmp_path):
     pytest.importorskip("mypy")
     lines = {
@@ -137,7 +139,7 @@ def test_every_feature_has_a_call_to_pickle():
     assert {name for name, _ in CALLS} == set(FEATURES)
 
 
-@pytest.mark.parametrize(("name", "arguments"), CALLS)
+@pytest.mark.parametrize(("name", "arguments"), sampled(CALLS, 3))
 def test_a_report_can_be_pickled_before_and_after_it_is_drawn(name, arguments):
     report = getattr(gv, name)(**arguments)
     before = pickle.loads(pickle.dumps(report))

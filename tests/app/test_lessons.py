@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from sweeps import sampled
 
 from geomviz.lessons.course import LESSONS
 from geomviz.ui import selectors
@@ -29,7 +30,8 @@ ON_PAGE = {
     "channel-order": ("135,300 elements", "NHWC index 19"),
     "row-stride": ("slip 1 px each", "slip 2.33 px each"),
     "sideways-labels": ("EXIF orientation 6", "EXIF orientation 8"),
-    "point-units": ("1136.64", "906.24"),
+    "slices": ("so the step is 400", "so the step is 320"),
+    "point-units": ("1136.6, 509.8", "906.2, 639.4"),
     "token-mismatch": ("34 rows", "Expected 1,933"),
     "crossed-means": ("Channels BGR", "NHWC order"),
     "right-on-every-photo": ("is not enlarged", "Check passed"),
@@ -46,7 +48,7 @@ def page_shows(app, text):
     assert not app.page.locator(".st-key-notices .gv-finding, .st-key-refusal").count()
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.slug)
+@pytest.mark.parametrize("lesson", sampled(LESSONS, len(LESSONS)), ids=lambda lesson: lesson.slug)
 def test_its_link_opens_the_page_on_its_key_number(app, lesson):
     key, follow_up = ON_PAGE[lesson.slug]
     app.open(f"{lesson.url}&utm_source=mail")
@@ -80,6 +82,7 @@ def test_a_class_runs_from_the_keyboard(app):
     assert "lesson" not in app.page.url
 
 
+@pytest.mark.slow
 def test_the_next_lesson_is_of_the_same_class(app):
     app.open("/lessons").click("Undoing a letterbox")
     for number, (key, answer) in enumerate([("a", "53"), ("f", "11"), ("f", "200"), ("s", "2 and 3")], 1):
@@ -90,6 +93,7 @@ def test_the_next_lesson_is_of_the_same_class(app):
     expect(card(app)).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_users_photo_boxes_and_settings_come_back(app, tmp_path):
     Image.new("RGB", (700, 500), "teal").save(tmp_path / "first.png")
     Image.new("RGB", (800, 500), "navy").save(tmp_path / "second.png")
@@ -105,13 +109,15 @@ def test_the_users_photo_boxes_and_settings_come_back(app, tmp_path):
     expect(card(app)).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_links_to_a_question_and_to_no_lesson(app):
     app.open("/lessons?lesson=odd-size").click("154").shows("✓ Right: 154")
-    app.open("/pyramid?lesson=<b>odd").shows("Unknown lesson '<b>odd'")
+    app.open("/pyramid?pyramid.mode=image&lesson=<b>odd").shows("Unknown lesson '<b>odd'")
     assert app.metric("Levels") == "5"
     assert "lesson" not in app.page.url
 
 
+@pytest.mark.slow
 def test_a_reload_keeps_the_question_and_back_finds_the_last_lesson(app):
     app.open("/?model=detr").go("Lessons").click("Undoing a letterbox").reload()
     expect(app.page.get_by_role("dialog")).to_contain_text("53")

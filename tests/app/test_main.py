@@ -8,6 +8,7 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from PIL import Image
+from sweeps import sampled
 
 from geomviz.cli.main import run
 from geomviz.pixels import examples
@@ -73,6 +74,7 @@ def test_drawing_resizing_and_deleting_by_mouse_and_keyboard(app):
     assert corners(app.settle()) == [[80, 40, 120, 60]]
 
 
+@pytest.mark.slow
 def test_back_leaves_the_page_and_keeps_the_settings(app):
     app.open("/?image=640x480").fill("num_crops", 9).go("Pyramid").fill("Levels", 3).fill("Levels", 4)
     app.page.go_back()
@@ -81,6 +83,7 @@ def test_back_leaves_the_page_and_keeps_the_settings(app):
     assert len(numbers(app.shows("Levels").settle())["levels"]) == 4
 
 
+@pytest.mark.slow
 def test_a_refused_photo_leaves_the_uploaded_one(app, files, tmp_path):
     (tmp_path / "notes.jpg").write_text("not a photo")
     app.open().upload(files[0])
@@ -88,6 +91,7 @@ def test_a_refused_photo_leaves_the_uploaded_one(app, files, tmp_path):
     assert app.metric("Tokens") == "757"
 
 
+@pytest.mark.slow
 def test_pixels_that_fail_to_arrive_are_asked_for_again(app):
     app.page.route("**/geomviz-pixels/*", lambda route: route.abort(), times=1)
     canvas = app.open("/boxes").page.locator(".stage canvas").first
@@ -95,6 +99,7 @@ def test_pixels_that_fail_to_arrive_are_asked_for_again(app):
     assert canvas.evaluate(middle) == 255
 
 
+@pytest.mark.slow
 def test_a_narrow_screen_downloads_the_same_figure(new_app):
     wide, narrow = (
         new_app(width=width).open("/pyramid?pyramid.mode=image").download("PNG") for width in (1440, 400)
@@ -102,6 +107,7 @@ def test_a_narrow_screen_downloads_the_same_figure(new_app):
     assert wide == narrow
 
 
+@pytest.mark.slow
 def test_zooming_in_reads_out_and_shows_true_pixels(app, tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (1000, 2000, 3), dtype=np.uint8)
     Image.fromarray(noise).save(tmp_path / "noise.png")
@@ -140,6 +146,7 @@ def test_bad_input_gets_a_message_and_changes_nothing(app, tmp_path):
     assert app.metric("Tokens") == "757"
 
 
+@pytest.mark.slow
 def test_settings_survive_a_change_of_page_and_a_reload(app, new_app, files):
     app.open().upload(files[0]).upload(files[1])
     app.choose("Model", "phi-3.5-vision").fill("num_crops", 16).go("Pyramid").fill("Levels", 3)
@@ -163,7 +170,7 @@ VIEWS = [
 ]
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", sampled(VIEWS, len(VIEWS)))
 def test_link_command_python_and_test_all_give_the_pages_numbers(view, app, capsys):
     shown = numbers(app.open(view))
     assert not app.page.locator(".st-key-notices .fault").count()
@@ -184,6 +191,7 @@ def test_link_command_python_and_test_all_give_the_pages_numbers(view, app, caps
     assert names["EXPECTED"]
 
 
+@pytest.mark.slow
 def test_the_command_reads_files_with_awkward_names_and_many_boxes(app, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     photo = tmp_path / "-it's $(a) *b* 猫.png"
@@ -198,6 +206,7 @@ def test_the_command_reads_files_with_awkward_names_and_many_boxes(app, tmp_path
     assert json.loads(capsys.readouterr().out)["boxes"] == numbers(app)["boxes"]
 
 
+@pytest.mark.slow
 def test_motion_plays_in_the_browser(app):
     app.open("/?crops.view=motion")
     slider = app.page.get_by_role("slider", name="Frame")

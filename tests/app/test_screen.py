@@ -1,10 +1,12 @@
 """What is in view, and what stays open."""
 
+import pytest
 from playwright.sync_api import expect
 
 from geomviz.ui import selectors
 
 
+@pytest.mark.slow
 def test_the_first_screen_has_an_answer_and_no_red(new_app):
     app = new_app(width=1280, height=800).open()
     expect(app.page.locator(".gv-answer")).to_be_in_viewport(ratio=1)
@@ -14,6 +16,7 @@ def test_the_first_screen_has_an_answer_and_no_red(new_app):
     expect(app.page.get_by_text("pad kernel")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_no_finding_is_cut_off(new_app):
     boxes = "[[-9,9,50,50],[900,9,950,50],[50,50,9,9],[300,100,301,101],[9,9,90,300]]"
     app = new_app(width=1280, height=800).open(f"/?model=clip&image=600x400&boxes={boxes}")
@@ -22,6 +25,7 @@ def test_no_finding_is_cut_off(new_app):
     assert findings.evaluate("e => e.scrollHeight <= e.clientHeight + 1")
 
 
+@pytest.mark.slow
 def test_more_settings_stays_open_when_its_count_changes(app):
     app.open("/audit").click("More settings").fill("Tolerance", "2").shows("1 changed")
     expect(app.page.locator(selectors.POPOVER)).to_be_visible()
@@ -30,6 +34,7 @@ def test_more_settings_stays_open_when_its_count_changes(app):
     expect(app.page.locator(".gv-changed")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_on_a_phone_a_lesson_and_a_page_start_at_their_top(new_app):
     app = new_app(width=400, height=800).open("/lessons")
     app.page.locator('[class*="st-key-lesson-tile-"] button').last.click()

@@ -83,6 +83,7 @@ def test_users_of_code_that_fills_one_buffer_do_not_get_each_others_values():
     assert [plan.canvas.size.at(0) for plan in plans] == [(32, 24)] * 3
 
 
+@pytest.mark.slow
 def test_the_picture_follows_an_edit_of_the_served_code(browser, project):
     command = (*SERVE[:-1], "--model", "py:train.py:transform", "--model", "yolo", "--port")
     with serving(command, cwd=project) as (url, _):

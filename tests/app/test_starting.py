@@ -36,6 +36,7 @@ def test_streamlit_run_starts_the_app_and_it_calls_no_other_host(browser):
     assert [request for request in requests if url not in request] == []
 
 
+@pytest.mark.slow
 def test_serve_opens_on_the_image_and_boxes_given(browser):
     boxes = '[{"xyxy": [1, 2, 30, 40], "label": "given"}]'
     with serving(serve("333x222", "--boxes", boxes)) as (url, _):
@@ -44,6 +45,7 @@ def test_serve_opens_on_the_image_and_boxes_given(browser):
         app.context.close()
 
 
+@pytest.mark.slow
 def test_a_reload_keeps_the_served_photo_and_all_its_boxes(browser, tmp_path):
     Image.new("RGB", (333, 222)).save(tmp_path / "mine.png")
     boxes = json.dumps([{"xyxy": [n, 2, n + 30, 40]} for n in range(70)])
@@ -54,6 +56,7 @@ def test_a_reload_keeps_the_served_photo_and_all_its_boxes(browser, tmp_path):
         app.context.close()
 
 
+@pytest.mark.slow
 def test_it_answers_under_a_base_path_and_only_to_allowed_names(browser):
     command = serve("--allow-host", "lab.localhost", "--base-path", "/tools/gv/")
     with serving(command, base="/tools/gv") as (url, _):
@@ -70,6 +73,7 @@ def test_it_answers_under_a_base_path_and_only_to_allowed_names(browser):
         app.context.close()
 
 
+@pytest.mark.slow
 @pytest.mark.packaging
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_runs_outside_the_checkout(source, browser, tmp_path):

@@ -37,6 +37,7 @@ def test_undo_and_redo_by_buttons_and_keys_but_not_while_typing(app, on_disk):
     assert json.loads(app.download("JSON"))["boxes"][0]["xyxy"] == pytest.approx([26, 12, 58, 36], abs=0.5)
 
 
+@pytest.mark.slow
 def test_a_reload_keeps_all_and_a_link_or_a_duplicated_tab_takes_nothing_away(app, on_disk):
     app.open().upload(*on_disk(given.PHOTO, given.LABELS, given.NAMES)).tab("Code")
     app.reload().shows("mine.png · mine.txt · classes.txt").shows("/image-input/mine.png")
@@ -66,6 +67,7 @@ def test_opening_a_saved_workspace_is_one_step_of_that_name(app, on_disk):
     app.click("Undo opening demo.geomviz").shows("600×400 px · 5 boxes")
 
 
+@pytest.mark.slow
 def test_a_table_that_was_scrolled_under_the_pointer_takes_a_click(app):
     cells = app.open("/audit").page.locator(f".st-key-audit-worst {selectors.TABLE_CELLS}")
     place = cells.bounding_box()
@@ -76,12 +78,14 @@ def test_a_table_that_was_scrolled_under_the_pointer_takes_a_click(app):
     expect(app.page).to_have_title("Crops · geomviz", timeout=30_000)
 
 
+@pytest.mark.slow
 def test_refused_text_outlasts_its_popover(app):
     app.open().click("Config").fill("Hugging Face model id", "not an id").shows("is not a Hub id")
     app.press("Escape").click("Config")
     expect(app.page.get_by_role("textbox", name="Hugging Face model id")).to_have_value("not an id")
 
 
+@pytest.mark.slow
 def test_a_saved_workspace_is_served_and_a_restart_is_not_hidden(browser, url, on_disk, tmp_path):
     app = App(browser, url).open("/pyramid?pyramid.levels=3").upload(*on_disk(given.PHOTO, given.LABELS))
     (tmp_path / "demo.geomviz").write_bytes(app.click("Share").download("Save workspace"))
@@ -96,6 +100,7 @@ def test_a_saved_workspace_is_served_and_a_restart_is_not_hidden(browser, url, o
         app.context.close()
 
 
+@pytest.mark.slow
 def test_a_folder_arrives_whole_and_one_too_large_as_headers(app, on_disk, tmp_path):
     on_disk(*given.yolo_folder("set", "kettle", images=1100))
     app.open("/?model=clip").upload(tmp_path / "set").shows("Worst cases")

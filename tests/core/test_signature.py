@@ -38,6 +38,7 @@ def test_it_gets_a_command(grown):
     assert run("100x50", "--side", "0").stderr == "geomviz: side is 0. It must be from 1 to 4,096.\n"
 
 
+@pytest.mark.slow
 def test_it_gets_a_page_a_link_and_code(grown, browser):
     with serving(**grown) as (url, _):
         app = App(browser, url).open("/cells?image=100x50&cells.side=10")

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from sweeps import sampled
 
 import geomviz as gv
 from geomviz.core.files import File
@@ -110,7 +111,7 @@ def answers(recipe):
     return [*told, gv.crops("1275x850", recipe, boxes=[[10, 20, 300, 400]]).to_dict()]
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", sampled(MODELS, 5))
 def test_a_model_answers_alike_after_a_save_a_link_and_a_pickle(model):
     recipe = gv.load_recipe(MODELS[model])
     wanted = answers(recipe)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import small_ports as ports
 from PIL import Image, ImageOps
+from sweeps import sampled, slow_but
 
 import geomviz as gv
 from geomviz.cli.main import run
@@ -90,7 +91,7 @@ def model(name):
     return gv.measure(CASES[name][0])
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", slow_but(CASES, "rounded", "truncated", "crop", "anyres"))
 def test_the_saved_rules_give_the_functions_tensors(name, tmp_path):
     function, rules = CASES[name]
     gv.save_recipe(model(name), tmp_path / "own.json")
@@ -110,21 +111,26 @@ def refusing(image):
 
 @pytest.mark.parametrize(
     ("function", "said"),
-    [
-        (lambda i: ports.letterbox(i, whole=int if max(i.size) > 3000 else round), "a picture of"),
-        (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "a picture of"),
-        (partial(ports.centre_crop, half=lambda n: (n + 1) // 2), "with the picture at"),
-        (partial(ports.smart_resize, most=29_777), "a picture of"),
-        (lambda i: ports.centre_crop(i.transpose(0) if random.random() < 0.1 else i), "random"),
-        (lambda i: np.asarray(i.convert("L").resize((64, 64))), "grey"),
-        (
-            lambda i: np.pad(np.float32(i.resize((56, 56))), ((4, 4), (4, 4), (0, 0)), constant_values=-1),
-            "no colour",
-        ),
-        (lambda i: (np.asarray(i.resize((64, 64))) / 255) ** 1.02, "gamma of 1.02"),
-        (lambda i: bounded(i, left=True), "(bounded-edges, pad-to-multiple) give a canvas of 160×96"),
-        (refusing, "too wide"),
-    ],
+    sampled(
+        [
+            (lambda i: ports.letterbox(i, whole=int if max(i.size) > 3000 else round), "a picture of"),
+            (lambda i: ports.centre_crop(i.reduce(2) if min(i.size) > 2500 else i), "a picture of"),
+            (partial(ports.centre_crop, half=lambda n: (n + 1) // 2), "with the picture at"),
+            (partial(ports.smart_resize, most=29_777), "a picture of"),
+            (lambda i: ports.centre_crop(i.transpose(0) if random.random() < 0.1 else i), "random"),
+            (lambda i: np.asarray(i.convert("L").resize((64, 64))), "grey"),
+            (
+                lambda i: np.pad(
+                    np.float32(i.resize((56, 56))), ((4, 4), (4, 4), (0, 0)), constant_values=-1
+                ),
+                "no colour",
+            ),
+            (lambda i: (np.asarray(i.resize((64, 64))) / 255) ** 1.02, "gamma of 1.02"),
+            (lambda i: bounded(i, left=True), "(bounded-edges, pad-to-multiple) give a canvas of 160×96"),
+            (refusing, "too wide"),
+        ],
+        4,
+    ),
 )
 def test_code_just_outside_the_rules_is_refused_with_a_size(function, said, tmp_path):
     with pytest.raises(gv.InputError, match=r"No rules of geomviz equal .*: at \d+×\d+ ") as refusal:
@@ -151,6 +157,7 @@ def test_many_sizes_are_answered_by_the_rules_and_say_so():
     assert (model("rounded").plan(sizes).resized.stacked() == np.rint(sizes * scale)).all()
 
 
+@pytest.mark.slow
 def test_a_map_of_code_with_tokens_shows_them():
     def counted(image):
         pixels = ports.dynamic_tiles(image)

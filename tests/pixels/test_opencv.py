@@ -84,6 +84,7 @@ def test_a_dump_is_read_but_not_compared(absent):
     assert INSTALL in said(report)
 
 
+@pytest.mark.slow
 def test_every_page_works(browser, tmp_path):
     (tmp_path / "cv2.py").write_text("raise ModuleNotFoundError('blocked', name='cv2')")
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])

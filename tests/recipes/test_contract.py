@@ -101,6 +101,7 @@ any_rule = st.one_of(*map(instances, RULES.values()))
 TILING = [RULES[name] for name in ("grid-by-scale", "fit-to-grid", "pad-to-grid", "tile", "overview")]
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.lists(any_rule, max_size=2),

@@ -7,6 +7,7 @@ import numpy as np
 import PIL
 import pytest
 from PIL import Image
+from sweeps import sampled
 
 import geomviz as gv
 from benchmarks.fidelity import vectors
@@ -16,14 +17,13 @@ from geomviz.formats.pipelines import write_pipeline
 from geomviz.geometry.views import views
 
 RECORDED = {row["name"]: row for row in map(json.loads, vectors.PATH.read_text().splitlines())}
-every_class = pytest.mark.parametrize("name", RECORDED)
 
 
 def loaded(stem, **values):
     return vectors.loaded({"image_processor_type": f"{stem}ImageProcessor", **values})
 
 
-@every_class
+@pytest.mark.parametrize("name", sampled(RECORDED, 5))
 def test_it_equals_the_real_processor(name):
     for case in RECORDED[name]["cases"]:
         recipe = vectors.loaded(RECORDED[name]["config"] | case["change"])
@@ -40,7 +40,7 @@ def test_it_equals_the_real_processor(name):
                 np.testing.assert_allclose(got[:values], digest[0][:values], 1e-4, atol, err_msg=str(where))
 
 
-@every_class
+@pytest.mark.parametrize("name", RECORDED)
 def test_its_defaults_are_the_real_ones_and_it_can_be_saved(name):
     config = RECORDED[name]["config"]
     recipe = vectors.loaded(config)

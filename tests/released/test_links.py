@@ -1,6 +1,7 @@
 """Links that version 0.1.0 wrote into the address bar."""
 
 import pytest
+from sweeps import sampled
 
 LINKS = {
     # 2 × 200 + 3 × 20 + 4
@@ -26,7 +27,7 @@ LINKS = {
 }
 
 
-@pytest.mark.parametrize(("link", "expected"), LINKS.items())
+@pytest.mark.parametrize(("link", "expected"), sampled(LINKS.items(), len(LINKS)))
 def test_it_opens_whole(app, link, expected):
     app.open(link)
     assert not app.page.locator(".st-key-notices").count()

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from geomviz.ui import selectors
@@ -24,6 +25,7 @@ def test_a_file_is_read_asked_about_and_read_another_way(app):
     carries(app, '[84.5,8,201.5,151.5,"cup"]')
 
 
+@pytest.mark.slow
 def test_boxes_are_pasted_and_edited_and_survive_bad_input(app):
     app.open().click("Edit boxes").tab("Paste").fill("Numbers, a printout", "10 20 110 220 <b>cup</b>")
     carries(app, '[[10,20,110,220,"<b>cup</b>"]]')

@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 
+@pytest.mark.slow
 def test_a_download_is_the_view_on_screen_or_says_why_not(app):
     app.open("/window?image=20x10&window.mode=convolution").choose("Theme of downloads", "dark")
     app.page.get_by_label("Kernel", exact=True).fill("5")  # and no Enter

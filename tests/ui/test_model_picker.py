@@ -8,12 +8,14 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+import pytest
 from onnx_files import onnx_model
 
 import geomviz as gv
 from geomviz.ui import selectors
 
 
+@pytest.mark.slow
 def test_a_config_with_no_class_asks_and_then_travels_in_the_link(app, new_app, tmp_path):
     (tmp_path / "preprocessor_config.json").write_text('{"size": 300, "do_resize": true}')
     app.open().click("Config").upload(tmp_path / "preprocessor_config.json", button="Open config").press(
@@ -29,6 +31,7 @@ def test_a_config_with_no_class_asks_and_then_travels_in_the_link(app, new_app, 
     assert other.fill("size", "300").metric("Canvas") == "300×300"
 
 
+@pytest.mark.slow
 def test_a_link_of_the_first_release_opens(app):
     link = (Path(__file__).parents[1] / "formats" / "fixtures" / "released" / "clip.link").read_text()
     assert app.open("/?" + urlencode({"model": link, "image": "640x480"})).metric("Canvas") == "336×336"
@@ -43,6 +46,7 @@ def test_a_pipeline_built_in_the_page_saves_and_gives_its_tensor(app, tmp_path):
     np.testing.assert_array_equal(tensor, gv.load_recipe(tmp_path / "saved.json").tensor("640x320"))
 
 
+@pytest.mark.slow
 def test_costs_and_both_ways(app):
     app.open("/?model=internvl&image=633x633").tab("All models").shows("from 256 to")
     app.open("/?model=yolo&image=1920x1080").tab("Both ways").fill("To source", "320, 320").shows("960, 540")
@@ -54,6 +58,7 @@ def run_the_code_shown(app, folder):
     subprocess.run([sys.executable, "-c", f"{code}\ntest_crops()"], cwd=folder, check=True)
 
 
+@pytest.mark.slow
 def test_the_code_for_a_pasted_config_and_an_edited_pipeline_runs(app, tmp_path):
     app.open().click("Config").fill("Or paste a config", "imgsz: 320")
     app.page.keyboard.press("Escape")
@@ -69,11 +74,13 @@ def test_the_code_for_a_pasted_config_and_an_edited_pipeline_runs(app, tmp_path)
     run_the_code_shown(app, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_preset_is_found_by_its_library(app):
     app.open("/?image=1280x720").page.locator(".st-key-search-model button:visible").first.click()
     assert app.settle().fill("presets", "ultralytics .pt").click("yolo-pt").metric("Canvas") == "640×384"
 
 
+@pytest.mark.slow
 def test_an_onnx_file_leaves_its_weights_behind_and_is_asked_its_size(app, tmp_path):
     (tmp_path / "net.onnx").write_bytes(onnx_model(["n", 3, "h", "w"], weight_bytes=2**22))
     sent = []

@@ -8,6 +8,7 @@ def boxes_of(app):
     return [box[:4] for box in json.loads(parse_qs(urlparse(app.page.url).query)["boxes"][0])]
 
 
+@pytest.mark.slow
 def test_slips_of_the_mouse(app):
     app.open("/?model=yolo&image=400x300&boxes=[[100,100,200,200]]")
     mouse, (x, y) = app.page.mouse, app.at(300, 50)

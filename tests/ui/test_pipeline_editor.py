@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_a_rule_is_added_and_then_set(app):
     app.open("/?model=yolo").tab("Pipeline").choose("Add a rule", ": tile").shows("last one that ran")
     card = app.page.locator(".st-key-card-2")

@@ -1,6 +1,9 @@
 """Slices on the Crops page."""
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_point_maps_back_from_the_slice_shown(app):
     app.open("/?model=yolo&image=1920x1080&crops.slice=640")
     assert "model.slices.side=640" in app.page.url

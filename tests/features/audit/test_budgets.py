@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from sweeps import sampled
 
 import geomviz as gv
 from geomviz.cli.main import run
@@ -94,7 +95,7 @@ def test_a_box_between_the_points_of_fcos_is_on_no_level():
     assert [by_name[f"input size {side}"]["counts"]["no-level"] for side in (800, 1600)] == [1, 0]
 
 
-@pytest.mark.parametrize("model", PRESETS)
+@pytest.mark.parametrize("model", sampled(PRESETS, 4))
 def test_every_preset_has_settings_of_its_own_and_slices(model):
     found, _ = budgets("a.jpg,3000,2000,x,0,0,20,20\nb.jpg,900,1600,x,0,0,20,20\n", model)
     kinds = [one["kind"] for one in found["settings"]]

@@ -1,3 +1,4 @@
+import pytest
 from PIL import Image
 
 
@@ -16,6 +17,7 @@ def test_an_uploaded_folder_is_audited_and_its_worst_case_opens_on_crops(app, tm
     assert "/audit" not in app.page.url
 
 
+@pytest.mark.slow
 def test_a_file_of_many_images_in_the_input_bar_is_audited(app, tmp_path):
     rows = "".join(f"{name}.jpg,99,99,cup,10,10,40,40\n" for name in "abc")
     (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
@@ -23,6 +25,7 @@ def test_a_file_of_many_images_in_the_input_bar_is_audited(app, tmp_path):
     assert app.metric("Images") == "3"
 
 
+@pytest.mark.slow
 def test_a_click_adopts_a_budget_which_can_be_undone(app):
     app.open("/audit?model=yolo").tab("Budgets").fill("Target", "0%").shows("is input size 800")
     app.pick_first_row("audit-budgets")
@@ -30,6 +33,7 @@ def test_a_click_adopts_a_budget_which_can_be_undone(app):
     assert "imgsz" not in app.click("Undo").page.url
 
 
+@pytest.mark.slow
 def test_the_side_panel_ends_inside_the_window_and_a_cutout_opens_on_crops(app):
     app.page.set_viewport_size({"width": 1280, "height": 800})
     app.open("/audit?model=clip").click("Worst boxes", "radio")

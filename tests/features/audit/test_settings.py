@@ -14,5 +14,6 @@ def test_the_json_and_the_report_state_the_settings(tmp_path):
     assert settings["model"]["imgsz"] == 320
     assert (settings["min_side"], settings["tolerance"], settings["fail_on"]) == (3.5, 2, ["small"])
     assert [(one["format"], one["form"]) for one in settings["readings"]] == [("coco", "corners")]
+    html = report.html().decode()
     for words in ("imgsz</td><td>320", "3.5 px at the model", "<td>2 px", "x1, y1, x2, y2 in pixels"):
-        assert words in report.html().decode()
+        assert words in html

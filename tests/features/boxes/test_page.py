@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.datasets import coco
 
 
@@ -17,6 +19,7 @@ def test_im_info_a_batch_and_the_download(app):
     ]
 
 
+@pytest.mark.slow
 def test_a_file_of_many_images_is_a_batch(app, tmp_path):
     rows = "a.jpg,640,428,cup,0,0,700,99\n" + "b.jpg,482,640,dog,0,0,400,700\n" * 2
     (path := tmp_path / "set.csv").write_text(f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}")
@@ -27,6 +30,7 @@ def test_a_file_of_many_images_is_a_batch(app, tmp_path):
     assert [row.split(",")[:3] for row in saved[1:3]] == [["a.jpg", "640", "428"], ["b.jpg", "482", "640"]]
 
 
+@pytest.mark.slow
 def test_the_download_of_one_images_file_keeps_its_other_fields(app, tmp_path):
     given = json.loads(coco("a.jpg"))
     given["annotations"][0] |= {"id": 77, "iscrowd": 1, "bbox": [-5, 2, 10, 4]}
@@ -37,6 +41,7 @@ def test_the_download_of_one_images_file_keeps_its_other_fields(app, tmp_path):
     assert json.loads(app.settle().download("Download clipped boxes")) == given
 
 
+@pytest.mark.slow
 def test_what_a_format_leaves_out_stands_beside_the_download(app, tmp_path):
     given = json.loads(coco("a.jpg"))
     given["annotations"][0] |= {"iscrowd": 1, "segmentation": [[1, 1, 9, 1, 9, 9]]}
@@ -46,6 +51,7 @@ def test_what_a_format_leaves_out_stands_beside_the_download(app, tmp_path):
     app.settle().shows("Left out of the saved CSV: 1 polygon")
 
 
+@pytest.mark.slow
 def test_no_image_need_be_picked_where_the_whole_file_is_clipped(app, tmp_path):
     (path := tmp_path / "set.csv").write_text("filename,xmin,ymin,xmax,ymax\na.jpg,0,0,7,9\nb.jpg,0,0,4,7\n")
     question = app.open("/boxes").upload(path).shows("All 2 images").page.locator(".st-key-box-question")
@@ -54,6 +60,7 @@ def test_no_image_need_be_picked_where_the_whole_file_is_clipped(app, tmp_path):
     question.wait_for()
 
 
+@pytest.mark.slow
 def test_the_download_keeps_the_other_fields_after_a_drag(app, tmp_path):
     given = json.loads(coco("a.jpg"))
     given["annotations"][0] |= {"id": 77, "iscrowd": 1, "bbox": [4, 4, 12, 10]}
@@ -63,6 +70,7 @@ def test_the_download_keeps_the_other_fields_after_a_drag(app, tmp_path):
     assert (saved["id"], saved["iscrowd"], [round(n) for n in saved["bbox"]]) == (77, 1, [4, 4, 22, 14])
 
 
+@pytest.mark.slow
 def test_a_file_of_unknown_format_is_read_once_its_columns_are_named(app, tmp_path):
     (path := tmp_path / "mine.json").write_text('[{"area": [5, 5, 99, 9], "kind": "cup"}]')
     app.open("/boxes?image=40x20").upload(path).click("How it was read")

@@ -16,6 +16,7 @@ def test_two_models_and_each_of_their_differences(app):
     assert app.choose("Candidate", "yolo-pt").choose("Reference", "yolo-pt").metric("Check") == "passed"
 
 
+@pytest.mark.slow
 def test_images_go_out_as_a_zip_and_outputs_come_back_as_one(app, tmp_path):
     app.open("/check?reference.imgsz=128&check.limit=3").page.get_by_text("A port on a phone").click()
     images = zipfile.ZipFile(io.BytesIO(app.download("Download the test images")))
@@ -32,6 +33,7 @@ def test_images_go_out_as_a_zip_and_outputs_come_back_as_one(app, tmp_path):
     app.click("Remove").shows("yolo-pt against yolo")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", ["reference", "candidate"])
 def test_a_link_cannot_name_code(app, group, tmp_path):
     (tmp_path / "port.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\nport = abs\n")

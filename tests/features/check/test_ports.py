@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from PIL import Image
+from sweeps import sampled
 
 import geomviz as gv
 from benchmarks.ports import models
@@ -30,30 +31,43 @@ def checked(reference, port, **options):
 
 @pytest.mark.parametrize(
     ("reference", "port", "step", "words"),
-    [
-        (YOLO, partial(letterbox, whole=int), "resize", "is truncated"),
-        (YOLO, partial(letterbox, whole=models.half_up), "resize", "A half is rounded up"),
-        (YOLO, partial(letterbox, before=lambda spare: -(-spare // 2)), "placement", "odd pixel of padding"),
-        (YOLO, partial(letterbox, grey=115), "pad-value", "grey 115"),
-        (YOLO, partial(letterbox, values=lambda p: p / np.float32(256)), "normalisation", "divided by 256"),
-        (YOLO, partial(letterbox, pack=lambda v: nchw(v[..., ::-1])), "channel-order", "are BGR"),
-        (YOLO, partial(letterbox, pack=lambda v: nchw(v[:, :, ::-1])), "orientation", "left to right"),
-        (YOLO, partial(letterbox, pack=lambda v: v), "layout", "channels last"),
-        (YOLO, partial(letterbox, pack=lambda v: nchw(v).astype(np.float16)), "dtype", "float16"),
-        (CLIP, partial(crop, resize=opencv(cv2.INTER_CUBIC)), "resampler", "antialiasing is missing"),
-        (CLIP, partial(crop, resize=pillow(BILINEAR)), "resampler", "is bilinear with"),
-        (CLIP, partial(crop, start=lambda spare: round(spare / 2)), "placement", "offset is rounded up"),
-        (
-            CLIP,
-            partial(crop, values=normalise(np.flip(models.OPENAI, 1))),
-            "normalisation",
-            "reverse channel",
-        ),
-        (QWEN, partial(qwen, nearest=models.half_up), "resize", "multiple of 28"),
-        (QWEN, partial(qwen, order=(1, 2, 4, 5, 7, 0, 3, 6)), "layout", "row by row"),
-        (QWEN, partial(qwen, order=(1, 4, 5, 2, 7, 0, 3, 6)), "layout", "another order"),
-        (TILES, partial(tiles, overview="first"), "tiles", "overview comes first"),
-    ],
+    sampled(
+        [
+            (YOLO, partial(letterbox, whole=int), "resize", "is truncated"),
+            (YOLO, partial(letterbox, whole=models.half_up), "resize", "A half is rounded up"),
+            (
+                YOLO,
+                partial(letterbox, before=lambda spare: -(-spare // 2)),
+                "placement",
+                "odd pixel of padding",
+            ),
+            (YOLO, partial(letterbox, grey=115), "pad-value", "grey 115"),
+            (
+                YOLO,
+                partial(letterbox, values=lambda p: p / np.float32(256)),
+                "normalisation",
+                "divided by 256",
+            ),
+            (YOLO, partial(letterbox, pack=lambda v: nchw(v[..., ::-1])), "channel-order", "are BGR"),
+            (YOLO, partial(letterbox, pack=lambda v: nchw(v[:, :, ::-1])), "orientation", "left to right"),
+            (YOLO, partial(letterbox, pack=lambda v: v), "layout", "channels last"),
+            (YOLO, partial(letterbox, pack=lambda v: nchw(v).astype(np.float16)), "dtype", "float16"),
+            (CLIP, partial(crop, resize=opencv(cv2.INTER_CUBIC)), "resampler", "antialiasing is missing"),
+            (CLIP, partial(crop, resize=pillow(BILINEAR)), "resampler", "is bilinear with"),
+            (CLIP, partial(crop, start=lambda spare: round(spare / 2)), "placement", "offset is rounded up"),
+            (
+                CLIP,
+                partial(crop, values=normalise(np.flip(models.OPENAI, 1))),
+                "normalisation",
+                "reverse channel",
+            ),
+            (QWEN, partial(qwen, nearest=models.half_up), "resize", "multiple of 28"),
+            (QWEN, partial(qwen, order=(1, 2, 4, 5, 7, 0, 3, 6)), "layout", "row by row"),
+            (QWEN, partial(qwen, order=(1, 4, 5, 2, 7, 0, 3, 6)), "layout", "another order"),
+            (TILES, partial(tiles, overview="first"), "tiles", "overview comes first"),
+        ],
+        2,
+    ),
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_slip_is_named_first(reference, port, step, words):
@@ -67,7 +81,7 @@ def test_a_slip_is_named_first(reference, port, step, words):
 
 
 @pytest.mark.parametrize(
-    ("reference", "port"), [(YOLO, letterbox), (CLIP, crop), (QWEN, qwen), (TILES, tiles)]
+    ("reference", "port"), sampled([(YOLO, letterbox), (CLIP, crop), (QWEN, qwen), (TILES, tiles)], 2)
 )
 def test_a_right_port_passes_at_every_size_even_exactly(reference, port):
     result = checked(reference, port, exact=True, limit=200)
@@ -103,6 +117,7 @@ def test_several_slips_come_in_the_order_of_their_steps():
     assert slips[1].effect == "It moves no box."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [28 * 28 * 60 - 400, 28 * 28 * 60 + 400])
 def test_a_pixel_budget_that_is_off_by_under_one_patch_fails(budget):
     assert checked(QWEN, partial(qwen, most=budget), limit=200).differences[0].step == "resize"
@@ -124,6 +139,7 @@ def test_signed_bytes_are_not_taken_for_another_normalisation():
     assert [slip.step for slip in checked(YOLO, port, limit=2).differences] == ["values"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reference", "port"),
     [
@@ -200,6 +216,7 @@ def test_nothing_passes_if_nothing_was_compared():
         gv.check(lambda image: 1 / 0, lambda image: 1 / 0, limit=3)
 
 
+@pytest.mark.slow
 def test_the_reference_may_be_code():
     assert checked(letterbox, YOLO).passed
     assert checked(letterbox, partial(letterbox, whole=models.half_up)).differences[0].step == "resize"

@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_from_the_map_to_one_size_and_back_to_the_photo(app):
     app.open("/compare?compare.max_width=800&compare.max_height=600")
     assert app.metric("First difference") == "Padding"
@@ -11,6 +14,7 @@ def test_from_the_map_to_one_size_and_back_to_the_photo(app):
     app.click("Undo opening").shows("600×400")
 
 
+@pytest.mark.slow
 def test_a_click_on_one_models_map_opens_it_in_crops(app):
     app.open("/compare?compare.view=alone&model_a=internvl&model_a.max_patches=6&compare.max_width=2000")
     assert app.metric("Tokens") == "256 to 1,792"
@@ -19,6 +23,7 @@ def test_a_click_on_one_models_map_opens_it_in_crops(app):
     assert "model.max_patches=6" in app.page.url
 
 
+@pytest.mark.slow
 def test_only_a_single_click_on_the_map_opens_a_size_and_a_label_opens_its_own(app):
     app.open("/compare?compare.view=sizes&compare.max_width=800&compare.max_height=600")
     app.page.mouse.dblclick(*app.at(300, 300))

@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_settings_and_a_drawn_box_change_the_pyramid(app):
     app.open("/pyramid?pyramid.mode=image")
     assert app.metric("Last level") == "38×25"

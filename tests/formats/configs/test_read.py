@@ -222,6 +222,7 @@ def loads_or_refuses(*contents):
         assert recipe.plan_one((640, 480)).tokens >= 0
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.sampled_from(CLASSES), st.data())
 def test_any_values_load_or_are_refused(name, data):

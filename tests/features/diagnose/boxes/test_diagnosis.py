@@ -180,6 +180,7 @@ def test_the_figure_has_the_truth_to_edit_and_a_thumbnail_for_each_reading():
     assert thumbnails[0].subtitle == "xyxy, 0–1"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("group", "cases", "least"), [("common", 30, 28), ("one_box", 20, 17), ("file", 8, 8)]
 )

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 
@@ -12,6 +13,7 @@ def test_a_drawn_truth_picks_the_reading_and_a_click_adopts_it(app):
     app.tab("Fix").shows("xy = xy / full * size")
 
 
+@pytest.mark.slow
 def test_truth_first_then_a_long_paste_and_the_fix_outlasts_its_use(app):
     app.open("/diagnose?image=600x400").drag((90, 100), (210, 300)).shows("0 boxes").shows(
         "no boxes to diagnose"
@@ -21,6 +23,7 @@ def test_truth_first_then_a_long_paste_and_the_fix_outlasts_its_use(app):
     app.tab("Fix").reload().shows("xy = xy / full * size")
 
 
+@pytest.mark.slow
 def test_the_examples_cause_outlasts_its_use(app):
     app.open("/diagnose").click("Use reading 1").shows("read as y1, x1, y2, x2 (y first) normalised")
     app.shows("3 boxes").shows("The numbers are yxyx")
@@ -29,6 +32,7 @@ def test_the_examples_cause_outlasts_its_use(app):
     )
 
 
+@pytest.mark.slow
 def test_a_file_of_ground_truth_is_asked_about_and_outlasts_a_reload(app, tmp_path):
     (path := tmp_path / "right.json").write_text(
         '[{"bbox": [200, 100, 250, 180]}, {"bbox": [90, 60, 120, 150]}]'
@@ -39,5 +43,6 @@ def test_a_file_of_ground_truth_is_asked_about_and_outlasts_a_reload(app, tmp_pa
     app.reload().shows("2 of the 2 compared").click("Remove").shows("plausibility alone")
 
 
+@pytest.mark.slow
 def test_a_link_cannot_name_a_file_as_the_truth(app):
     app.open("/diagnose?diagnose_boxes.truth=README.md").shows("truth is 'README.md'")

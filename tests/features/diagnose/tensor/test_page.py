@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from geomviz.pixels import examples
@@ -20,6 +21,7 @@ def test_the_example_and_then_an_uploaded_dump_are_diagnosed(app, tmp_path):
     assert app.upload(tmp_path / "second.npy").shows("/dump-input/second.npy").metric("Size") == "120×100"
 
 
+@pytest.mark.slow
 def test_an_attribute_line_fills_in_the_fields(app):
     app.open("/diagnose?diagnose.symptom=tensor&diagnose_tensor.dump=example:blocks").shows("NC1HWC2")
     line = app.page.get_by_role("textbox", name="RKNN attribute line")

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from sweeps import sampled
 
 import geomviz as gv
 from benchmarks.accuracy.dumps import make_fault
@@ -74,6 +75,7 @@ def test_a_feature_map_is_read_as_its_attribute_line_says():
     assert (*storage(reading), reading["channels"]) == ("float16", "NC1HWC2", 30, 20, 480, 32)
 
 
+@pytest.mark.slow
 def test_most_generated_faults_get_their_cause_first():
     photos = [examples.photo(f"example:{name}").image() for name in ("cat", "coffee", "rocket", "portrait")]
     wrong = {seed: read(make_fault(photos[seed % 4], seed)).note for seed in range(5000, 5020)}
@@ -101,7 +103,7 @@ STORED = {
 }
 
 
-@pytest.mark.parametrize("header", [False, True])
+@pytest.mark.parametrize("header", sampled([False, True], 2))
 @pytest.mark.parametrize("kind", STORED)
 def test_the_code_of_a_reading_gives_the_image_back(kind, header, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -298,7 +300,7 @@ def test_values_that_are_not_finite_are_reported():
     assert "2% of the values are NaN or infinite." in gv.diagnose_tensor(values, image=PHOTO).findings
 
 
-@pytest.mark.parametrize("photo", [examples.photo("example:portrait"), Photo.of_size(1280, 720)])
+@pytest.mark.parametrize("photo", sampled([examples.photo("example:portrait"), Photo.of_size(1280, 720)], 2))
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_example_is_diagnosed_and_drawn(name, photo):
     report = gv.diagnose_tensor(EXAMPLES[name][1](photo), image=photo)

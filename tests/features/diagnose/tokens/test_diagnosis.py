@@ -156,6 +156,7 @@ def test_a_tally_adds_up_to_the_plans_count(size):
             assert TokenBreakdown.of(plan).tokens == plan.tokens[0], name
 
 
+@pytest.mark.slow
 def test_generated_faults():
     row = faults.measure(seed=11, cases=20)["all modelled"]
     assert row["three"] >= 0.85 * row["tried"]

@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_pasted_error_gets_its_cause(app):
     app.open("/diagnose?diagnose.symptom=tokens&image=960x540").shows("max_pixels is")
     app.choose("Model", "pixtral")
@@ -8,6 +11,7 @@ def test_a_pasted_error_gets_its_cause(app):
     assert app.metric("Features") == "2,074"
 
 
+@pytest.mark.slow
 def test_a_long_log_is_kept_whole_and_needs_no_size(app):
     app.open("/diagnose?diagnose.symptom=tokens").shows("max_pixels is")
     log = "cutoff_len: 3000\n" + "INFO loading shard\n" * 300 + "do not match, tokens: 2985, features: 7001"
