@@ -45,7 +45,7 @@ class Cells:
     ) -> Floats:
         """As `parse_numbers` gives them. It takes no more cells afterwards."""
         values = np.frombuffer(self._values)
-        values = np.append(values, np.full(self._missing, np.nan)) if self._missing else values
+        values = np.pad(values, (0, self._missing), constant_values=np.nan) if self._missing else values
         if not (self.is_plain and are_valid(values, optional)):
             values = parse_numbers(
                 name, list(chain.from_iterable(map(_unpacked, self._cells))), place, optional

@@ -2,6 +2,7 @@
 
 import pickle
 import struct
+import zlib
 from array import array
 from bisect import bisect
 from collections.abc import Iterable, Sequence
@@ -37,10 +38,11 @@ class _Places:
         self._blocks: list[tuple[int, bytes]] = []
 
     def extend(self, places: Sequence[tuple[Any, ...]]) -> None:
-        self._blocks.append((places[0][0], pickle.dumps(places)))
+        self._blocks.append((places[0][0], zlib.compress(pickle.dumps(places), 1)))
 
     def last_up_to(self, count: int) -> Any:
-        places = pickle.loads(self._blocks[bisect(self._blocks, count, key=itemgetter(0)) - 1][1])
+        _, block = self._blocks[bisect(self._blocks, count, key=itemgetter(0)) - 1]
+        places = pickle.loads(zlib.decompress(block))
         return places[bisect(places, count, key=itemgetter(0)) - 1]
 
 

@@ -18,7 +18,7 @@ from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flatten
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import ShapeKind, hulls
+from geomviz.geometry.shapes import ShapeKind
 
 _VALUES = ("value 1", "value 2", "value 3", "value 4")
 _BLOCK = 256
@@ -227,10 +227,13 @@ class Rows:
         outlined = np.array(packed.outlined, dtype=np.bool_)
         if packed.kinds:
             shapes = packed.shapes(self.name)
-            corners = np.where(outlined[:, None], hulls(shapes.xy, shapes.point_rows, len(boxes)), boxes.xyxy)
+            corners, firsts = boxes.xyxy, np.flatnonzero(np.diff(shapes.rows, prepend=-1))
+            around = outlined[owners := shapes.rows[firsts]]
+            for side, edge in ((slice(2), np.fmin), (slice(2, 4), np.fmax)):
+                corners[owners[around], side] = edge.reduceat(shapes.xy, shapes.starts[firsts])[around]
             if (lost := np.isnan(corners).any(axis=1)).any():
                 raise self.refusal(packed.where(int(lost.argmax())), "no keypoint has a position")
-            boxes = replace(boxes, xyxy=corners, shape_source=shapes.take)
+            boxes = replace(boxes, shape_source=shapes.take)
         turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
         return Raw(
             relabelled(boxes, map(str.strip, boxes.names)),

@@ -155,7 +155,7 @@ def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
 
 def _fitted(name: str, line: int, row: list[str], header: TableHeader) -> list[str]:
     width = len(header.titles)
-    if not row or row[0].startswith("#"):
+    if not row or row[0].startswith(("#", "```")):
         return [""] * width
     if header.delimiter == " " and len(row) > width and row[0] == str(line - header.line - 1):
         # As pandas prints: a row number under no heading, and spaces inside the last cell.

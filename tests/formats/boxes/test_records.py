@@ -7,6 +7,7 @@ import pytest
 
 from geomviz import BoxFile, InputError
 from geomviz.core.files import File, zipped
+from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Undecided
 from geomviz.formats.boxes.write import WRITERS
 from geomviz.formats.inputs import load_annotations
@@ -173,3 +174,8 @@ def test_tags_mean_thousandths_and_a_bare_list_pixels(text):
 
 def test_an_untagged_reply_above_1000_is_pixels():
     assert read("cup[[20, 30, 1200, 80]]").boxes.xyxy.tolist() == [[20, 30, 1200, 80]]
+
+
+def test_a_code_fence_under_a_table_is_no_image():
+    raw = read_raw(File("a.csv", b'```\nimage,label,xyxy\na.jpg,cup,"[1, 2, 3, 4]"\n```\n'))
+    assert (raw.image_names, raw.skipped) == (("a.jpg",), {})
