@@ -17,8 +17,8 @@ _CAT_SHAPE = "1,3,300,451"
     "odd-size",
     "Down, and back up",
     "A skip connection fails with a shape mismatch, but only for some input sizes.",
-    on(pyramid, "153x153"),
-    on(pyramid, "160x160"),
+    on(pyramid, "153x153", mode="image"),
+    on(pyramid, "160x160", mode="image"),
 )
 def odd_size(odd: PyramidResult, safe: PyramidResult) -> Script:
     (side, _), (half, _) = odd.sizes[:2]

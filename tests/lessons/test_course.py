@@ -8,6 +8,8 @@ from geomviz.app.main import PAGES
 from geomviz.cli.main import run
 from geomviz.lessons.course import LESSONS, lesson_named
 from geomviz.lessons.cover import SIZE, cover
+from geomviz.pixels import examples
+from geomviz.workspace.links import follow, link_of
 
 # For each lesson: its answer, then what its explanation and its follow-up must say.
 # The values were recorded from upstream, or are derived in the comments.
@@ -84,3 +86,10 @@ def test_the_command_lists_titles_and_links(capsys):
     assert run(["lessons"]) == 0
     printed = capsys.readouterr().out
     assert all(url in printed for url in urls.values())
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.slug)
+def test_a_views_link_comes_back_as_it_was(lesson):
+    """The card knows by the link which view is showing, and so what its button offers."""
+    for view in (lesson.view, lesson.follow_up):
+        assert {"image": examples.DEFAULT} | link_of(follow(view.link, view.page)[0]) == view.link
