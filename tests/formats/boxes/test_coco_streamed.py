@@ -70,7 +70,7 @@ def test_polygons_are_not_taken_from_a_file_that_has_changed(path):
 
 
 def test_a_folder_leaves_its_large_file_on_disk_too(path):
-    path.write_text(json.dumps({"annotations": RECORDS} | CATALOGUE))
+    path.write_text(json.dumps({"annotations": RECORDS} | CATALOGUE) + " " * 40_000)
     boxes = load_dataset(path.parent).annotations.boxes
     path.write_text("{}")
     with pytest.raises(InputError, match="has changed"):
