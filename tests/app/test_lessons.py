@@ -62,6 +62,7 @@ def test_its_link_opens_the_page_on_its_key_number(app, lesson):
     expect(card(app)).to_contain_text(lesson.script.outcome)
 
 
+@pytest.mark.slow
 def test_a_class_runs_from_the_keyboard(app):
     app.open("/lessons")
     app.page.wait_for_function("document.querySelector('.gv-cover img')?.naturalWidth > 0")
@@ -109,7 +110,6 @@ def test_the_users_photo_boxes_and_settings_come_back(app, tmp_path):
     expect(card(app)).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_links_to_a_question_and_to_no_lesson(app):
     app.open("/lessons?lesson=odd-size").click("154").shows("✓ Right: 154")
     app.open("/pyramid?pyramid.mode=image&lesson=<b>odd").shows("Unknown lesson '<b>odd'")

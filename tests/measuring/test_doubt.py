@@ -125,6 +125,7 @@ def test_a_curve_on_grey_is_told_and_a_coarse_type_is_no_curve():
         assert "curve" not in said(plan_of(function))
 
 
+@pytest.mark.slow
 def test_check_names_a_slight_gamma():
     differences = gv.check(resized, lambda image: resized(image) ** 1.02).result.differences
     assert [one.step for one in differences] == ["values"]

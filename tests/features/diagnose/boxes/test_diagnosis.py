@@ -189,6 +189,7 @@ def test_generated_faults(group, cases, least):
     assert counts["right"] >= least and not counts["sure_wrong"]
 
 
+@pytest.mark.slow
 def test_unrelated_numbers_are_never_sure():
     counts = faults.measure("unrelated", 11, 12)["all"]
     assert counts["refused"] >= 6 and not counts["sure_wrong"]

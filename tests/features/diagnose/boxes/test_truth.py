@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from sweeps import sampled
 
 import geomviz as gv
 from geomviz.cli.main import run
@@ -109,15 +110,18 @@ def test_keypoints_that_are_off_in_a_box_that_is_right():
 
 @pytest.mark.parametrize(
     ("on_crop", "says"),
-    [
-        (lambda xy, corner, wh: xy - corner, "from the corner of their own box"),
-        (lambda xy, corner, wh: (xy - corner) / wh, "normalised to 0–1 on their own box."),
-        (lambda xy, corner, wh: (xy - corner) / wh * (192, 256), "a 192×256 crop of their own box."),
-        (
-            lambda xy, corner, wh: (xy - corner - wh / 2) / max(1.25 * wh / (288, 384)) + (144, 192),
-            "[288, 384]), use centre + (xy - crop / 2) * max(wh / crop) * 1.25.",
-        ),
-    ],
+    sampled(
+        [
+            (lambda xy, corner, wh: xy - corner, "from the corner of their own box"),
+            (lambda xy, corner, wh: (xy - corner) / wh, "normalised to 0–1 on their own box."),
+            (lambda xy, corner, wh: (xy - corner) / wh * (192, 256), "a 192×256 crop of their own box."),
+            (
+                lambda xy, corner, wh: (xy - corner - wh / 2) / max(1.25 * wh / (288, 384)) + (144, 192),
+                "[288, 384]), use centre + (xy - crop / 2) * max(wh / crop) * 1.25.",
+            ),
+        ],
+        4,
+    ),
 )
 def test_keypoints_on_a_crop_of_each_person(on_crop, says):
     numbers, truth = [], []

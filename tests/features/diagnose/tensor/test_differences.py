@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
+from sweeps import sampled
 
 import geomviz as gv
 from benchmarks.ports import models
@@ -47,27 +48,34 @@ def one_value_off():
 
 @pytest.mark.parametrize(
     ("make", "verdict", "words"),
-    [
-        (lambda: planes(letterbox()), "identical", "Every value equals"),
-        (
-            lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.BILINEAR))),
-            "noise",
-            "other rounding",
-        ),
-        (lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.NEAREST))), "fault", "nearest"),
-        (lambda: planes(letterbox()).astype(np.float16), "fault", "The values are float16"),
-        (lambda: planes(letterbox()).astype(">f4"), "fault", "big-endian"),
-        (lambda: planes(letterbox().view(np.int8)), "fault", "signed bytes"),
-        (lambda: letterbox(), "fault", "only if the runtime converts them. Nothing else differs"),
-        (lambda: planes(one_row_short()), "fault", "The height is truncated: 426"),
-        (lambda: planes(letterbox(top=107)), "fault", "odd pixel of padding"),
-        (lambda: planes(letterbox(pad=115)), "fault", "The padding is grey 115"),
-        (lambda: planes(letterbox()[..., ::-1]), "fault", "exchanged. Nothing else differs"),
-        (lambda: planes(letterbox()) * np.float32(255 / 256), "fault", "divided by 256"),
-        (lambda: planes(letterbox()) ** 2.2, "fault", "gamma"),
-        (lambda: planes(letterbox()[96:544]), "fault", "640×448"),
-        (lambda: planes(one_value_off()), "fault", "They lie in row 401 and column 333."),
-    ],
+    sampled(
+        [
+            (lambda: planes(letterbox()), "identical", "Every value equals"),
+            (
+                lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.BILINEAR))),
+                "noise",
+                "other rounding",
+            ),
+            (
+                lambda: planes(letterbox(PHOTO.resize((640, 427), Image.Resampling.NEAREST))),
+                "fault",
+                "nearest",
+            ),
+            (lambda: planes(letterbox()).astype(np.float16), "fault", "The values are float16"),
+            (lambda: planes(letterbox()).astype(">f4"), "fault", "big-endian"),
+            (lambda: planes(letterbox().view(np.int8)), "fault", "signed bytes"),
+            (lambda: letterbox(), "fault", "only if the runtime converts them. Nothing else differs"),
+            (lambda: planes(one_row_short()), "fault", "The height is truncated: 426"),
+            (lambda: planes(letterbox(top=107)), "fault", "odd pixel of padding"),
+            (lambda: planes(letterbox(pad=115)), "fault", "The padding is grey 115"),
+            (lambda: planes(letterbox()[..., ::-1]), "fault", "exchanged. Nothing else differs"),
+            (lambda: planes(letterbox()) * np.float32(255 / 256), "fault", "divided by 256"),
+            (lambda: planes(letterbox()) ** 2.2, "fault", "gamma"),
+            (lambda: planes(letterbox()[96:544]), "fault", "640×448"),
+            (lambda: planes(one_value_off()), "fault", "They lie in row 401 and column 333."),
+        ],
+        2,
+    ),
 )
 def test_noise_is_told_from_faults(make, verdict, words):
     found, differences = compared(make().tobytes())
