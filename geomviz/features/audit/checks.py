@@ -1,10 +1,12 @@
 """What an audit looks for, and the array expressions that find it."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from geomviz.core import forks
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.collector import collector_paused
 from geomviz.core.signature import Progress
@@ -20,6 +22,7 @@ from geomviz.geometry.transformed_shapes import TransformedShapes
 
 CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 SHAPE_CHUNK = 1024
+_WORTH_A_FORK = 20_000
 
 
 class Thresholds(NamedTuple):
@@ -40,13 +43,24 @@ class Extents(NamedTuple):
         """A polygon need not fit the box that is written beside it, so each is read."""
         if not (boxes.shape_source and boxes.only_polygons):
             return cls(boxes.xyxy, np.full(len(boxes), not boxes.shape_source))
-        xyxy, plain = boxes.xyxy.copy(), np.ones(len(boxes), dtype=np.bool_)
-        for start in steps("Reading polygons", len(boxes), SHAPE_CHUNK, progress):
-            rows = np.arange(start, min(start + SHAPE_CHUNK, len(boxes)))
-            shapes = boxes.shape_source(rows)
-            solid, around = solid_hulls(shapes)
-            plain[rows[shapes.rows]] = False
-            xyxy[rows[solid]], plain[rows[solid]] = around, True
+        source, total = boxes.shape_source, len(boxes)
+        shares = forks.workers() if total > _WORTH_A_FORK else 1
+
+        def read(share: int) -> list[tuple[Ints, Ints, Floats]]:
+            """Of each chunk that falls to it: the rows with shapes, the solid ones, and their extents."""
+            found = []
+            for start in islice(steps("Reading polygons", total, SHAPE_CHUNK, progress), share, None, shares):
+                shapes = source(np.arange(start, min(start + SHAPE_CHUNK, total)))
+                solid, around = solid_hulls(shapes)
+                found.append((start + shapes.rows, start + solid, around))
+            return found
+
+        xyxy, plain = boxes.xyxy.copy(), np.ones(total, dtype=np.bool_)
+        for chunks in forks.in_copies(read, range(shares)):
+            for shaped, solid, around in chunks:
+                plain[shaped] = False
+                xyxy[solid], plain[solid] = around, True
+            chunks.clear()
         return cls(xyxy, plain)
 
 

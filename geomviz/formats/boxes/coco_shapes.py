@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -89,7 +89,13 @@ def polygons_in(records: bytes) -> Shapes:
     return _polygons([record.segmentation for record in _RECORDS.decode(records)])
 
 
-def _polygons(segmentations: Sequence[object]) -> Shapes:
+def _polygons(segmentations: Sequence[Any]) -> Shapes:
+    if set(map(type, segmentations)) == {list} and set(map(type, rings := flattened(segmentations))) == {
+        list
+    }:
+        lengths = set(map(len, rings))
+        if min(lengths) > 2 and not any(length % 2 for length in lengths):  # as in nearly every stretch
+            return _parts(segmentations, ShapeKind.POLYGON, 2)
     return _parts(list(map(_rings, segmentations)), ShapeKind.POLYGON, 2)
 
 
@@ -120,7 +126,7 @@ def _rings(value: object) -> list[list[float]]:
     return list(filter(None, value)) if whole else []
 
 
-def _parts(by_row: list[list[list[float]]], kind: ShapeKind, numbers_each: int) -> Shapes:
+def _parts(by_row: Sequence[list[list[float]]], kind: ShapeKind, numbers_each: int) -> Shapes:
     flats = flattened(by_row)
     starts = np.cumsum([0, *map(len, flats)])
     if not are_valid(numbers := as_array(flattened(flats)).reshape(-1, numbers_each)):

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from geomviz.core import forks
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
@@ -16,7 +17,7 @@ from geomviz.core.signature import Progress
 from geomviz.formats.boxes import coco
 from geomviz.formats.boxes.coco_shapes import polygons_in
 from geomviz.formats.boxes.content import NOT_JSON, tell
-from geomviz.formats.boxes.on_disk import bytes_of, size_of
+from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of
 from geomviz.formats.boxes.raw import Raw
 from geomviz.geometry.shapes import Shapes
 
@@ -75,16 +76,30 @@ def _read(file: File, progress: Progress | None) -> Raw | None:
     opening = _OPENING.match(bytes_of(file, 0, 2**16))
     if not opening or not (first := opening.end() if opening[1] else _start_of_list(file)):
         return None
-    are_results, parts, end = bool(opening[1]), list[coco.Part](), first
-    for start, text, records in _stretches(file, first, are_results):
-        part, end = coco.part_of(file.name, records, are_results), start + len(text)
-        if part.fifths is not None:
-            return None
-        if part.shapes:
-            bounds = start + _bounds(text, len(records))
-            part = part._replace(shapes=_Stretch(file, bounds, are_results, part.has_keypoints))
-        parts.append(part)
-        tell(progress, file, end)
+    are_results, parts, starts = bool(opening[1]), list[coco.Part](), _starts_of_shares(file, first)
+
+    def read(start: int) -> tuple[list[coco.Part], int]:
+        """Up to the start of the next share, or else to the end of the list."""
+        own, end, stop = list[coco.Part](), start, min((n for n in starts if n > start), default=0)
+        for at, text, records in _stretches(file, start, are_results, stop):
+            part, end = coco.part_of(file.name, records, are_results), at + len(text)
+            if part.shapes:
+                bounds = at + _bounds(text, len(records))
+                part = part._replace(shapes=_Stretch(file, bounds, are_results, part.has_keypoints))
+            own.append(part)
+            tell(progress, file, first + (end - start) * len(starts))
+            if part.fifths is not None:
+                raise InputError("Rotated boxes are read whole.")
+        return own, end
+
+    # A share counts only if the one before it ended just there. Otherwise its start was a wrong guess.
+    with closing(forks.in_copies(read, starts)) as shares:
+        for following in [*starts[1:], 0]:
+            own, end = next(shares)
+            parts += own
+            own.clear()
+            if end + 1 != following:
+                break
     # The stand-in must come out as the only record, or the list was another of that name.
     stand_in = msgspec.json.encode({"image_id": _STAND_IN, "category_id": 0})
     rest = coco.DECODER.decode(
@@ -105,15 +120,32 @@ def _start_of_list(file: File) -> int:
     return 0
 
 
-def _stretches(file: File, start: int, are_results: bool) -> Iterator[tuple[int, memoryview, list[Any]]]:
+def _starts_of_shares(file: File, first: int) -> list[int]:
+    """Guesses at where records start, at even steps through a file that is worth several workers."""
+    shares, starts = forks.workers() if isinstance(file, OnDisk) else 1, {first}
+    for share in range(1, shares):
+        at = first + (size_of(file) - first) * share // shares
+        if between := _BETWEEN.search(bytes_of(file, at, at + STRETCH)):
+            starts.add(at + between.end(1))
+    return sorted(starts)
+
+
+def _stretches(
+    file: File, start: int, are_results: bool, stop: int
+) -> Iterator[tuple[int, memoryview, list[Any]]]:
     """Of the list whose first record is at `start`: where each stretch starts, its text and its records.
 
-    A cut is guessed, and is right if what precedes it decodes. The last ends at the closing bracket.
+    A cut is guessed, and is right if what precedes it decodes. The last ends at the closing bracket, or
+    before `stop` if a record starts there.
     """
     decode, reach, guesses, past = _DECODERS[are_results].decode, STRETCH + STRETCH // 8, 0, STRETCH
     while guesses < _MOST_GUESSES:
+        if start == stop:
+            return
         text = bytes_of(file, start, start + reach)
         between = _BETWEEN.search(text, past)
+        if not guesses and start < stop < start + (between.end() if between else len(text)):
+            between = next((one for one in _BETWEEN.finditer(text) if start + one.end(1) == stop), between)
         if not between and len(text) == reach:  # a long record
             reach, guesses = 2 * reach, guesses + _MOST_GUESSES // 8
             continue

@@ -1,12 +1,14 @@
 """CLIP keeps x from 112 to 336 of a 448x224 image, and enlarges it by half."""
 
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import geomviz as gv
+from geomviz.features.audit import checks
 from geomviz.features.audit.checks import Extents, Thresholds, check_boxes
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.shapes import Part, ShapeKind, Shapes
@@ -101,3 +103,13 @@ def test_coco_names_its_keypoints_and_is_read_whole_only_if_it_has_some(tmp_path
     result = gv.audit(tmp_path / "a.json", model="clip").result
     assert result.annotations.boxes.only_polygons == (not keypoints)
     assert result.lost_keypoints == ({0: ["tail"]} if keypoints else {})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the process forked")
+def test_extents_are_the_same_from_several_workers(monkeypatch):
+    monkeypatch.setattr(checks.forks, "workers", lambda: 3)
+    monkeypatch.setattr(checks, "_WORTH_A_FORK", 0)
+    monkeypatch.setattr(checks, "SHAPE_CHUNK", 4)
+    rings = [[(n, 0), (n + 5, 0), (n, 7)] for n in range(30)]
+    boxes = replace(gv.Boxes.of([[0, 0, 1, 1]] * 30, polygons=rings), only_polygons=True)
+    assert Extents.of(boxes).xyxy.tolist() == [[n, 0, n + 5, 7] for n in range(30)]

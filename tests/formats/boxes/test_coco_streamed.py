@@ -1,10 +1,12 @@
 import json
 import pickle
 import random
+import sys
 
 import pytest
 
 from geomviz import BoxFile
+from geomviz.core import forks
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
@@ -110,3 +112,19 @@ def test_stretches_give_what_the_whole_file_does(seed, monkeypatch):
     monkeypatch.setattr(coco_streamed, "STRETCH", draw.randrange(200, 500))
     assert outcome(lambda: read_raw(file)) == whole
     assert coco_streamed.read_streamed(file) or not seed % 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the process forked")
+@pytest.mark.parametrize("workers", [2, 3, 7])
+@pytest.mark.parametrize("decoys", [False, True])
+@pytest.mark.parametrize("images", [3, 300])
+def test_shares_of_a_file_give_every_box_once(path, monkeypatch, workers, decoys, images):
+    monkeypatch.setattr(forks, "workers", lambda: workers)
+    records = [record | {"parts": record["parts"] * decoys} for record in RECORDS]
+    # What follows the list may look like more of it.
+    path.write_text(
+        json.dumps({"annotations": records, "more": records[:images] * (images // 100)} | CATALOGUE)
+    )
+    raw = coco_streamed.read_streamed(on_disk.OnDisk(path.name, path))
+    assert raw.boxes.xyxy.tolist() == [record["bbox"] for record in RECORDS]
+    assert raw.boxes.shapes.xy.ravel().tolist() == [n for one in RECORDS[21:] for n in one["segmentation"][0]]
