@@ -38,6 +38,7 @@ def main() -> None:
             stream.flush()
         except OSError:  # A full disk. `run` has said so, and Python would at exit, with a status of its own.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    gc.freeze()  # or the interpreter would search all objects once more as it ends
     sys.exit(status)
 
 
