@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Self, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
@@ -110,10 +110,6 @@ class Setting(Option):
             choice for kind in self.kinds if get_origin(kind) is Literal for choice in get_args(kind)
         )
 
-    @cached_property
-    def parsed_default(self) -> Any:
-        return self.parse(self.default)
-
     def parse(self, given: Any) -> Any:
         """The checked value, from a Python value or from text as it is typed in a flag or a URL."""
         value = [*map(_plain, given)] if isinstance(given, list | tuple) else _plain(given)
@@ -170,9 +166,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():
-            value = getattr(self, name)
-            parsed = declared.parsed_default if value is declared.default else declared.parse(value)
-            object.__setattr__(self, name, parsed)
+            object.__setattr__(self, name, declared.parse(getattr(self, name)))
 
     @classmethod
     def declared(cls) -> Mapping[str, Setting]:
