@@ -14,7 +14,7 @@ from geomviz.core.files import File
 
 Array = np.ndarray[Any, Any]
 
-LAYOUTS = {"NCHW": 8, "NHWC": 8, "NC1HWC2": 4, "NV12": 2, "I420": 2, "YUYV": 1, "UYVY": 1}
+LAYOUTS = {"NCHW": 8, "NHWC": 8, "NC1HWC2": 4, "NV12": 2, "I420": 2, "I422": 1, "YUYV": 1, "UYVY": 1}
 """With how often each comes."""
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 CLIP = ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711))
@@ -48,17 +48,16 @@ def make_fault(photo: Image.Image, seed: int) -> Fault:
         rows = np.vstack([_rows(image, layout, random, noise) for image in values])
         rows = rows.byteswap() if twist == "big-endian" else rows
     filler = random.choice(["none", "none", "none", "zero", "zero", "bytes", "values", "constant", "stale"])
-    padded = _padded(rows, filler, random, noise, even=layout == "I420")
+    padded = _padded(rows, filler, random, noise, even=layout in ("I420", "I422"))
     truth = {"dtype": dtype, "layout": layout, "batch": batch, "width": width, "height": height}
     truth["row_stride_bytes"] = padded.shape[1]
     truth["byte_order"] = "big" if twist == "big-endian" else "little"
     truth["signed_wrap"] = twist == "signed wrap" and bool(pixels.max() > 127)
     data, header = padded.tobytes(), "no header"
-    if layout == "I420":  # The rows of U and V are half as long, and so is their padding.
-        spare = (
-            padded[height:, width:].reshape(height, -1) if filler != "none" else np.zeros((height, 0), "u1")
-        )
-        data = padded[:height].tobytes() + np.hstack([rows[height:].reshape(height, -1), spare]).tobytes()
+    if layout in ("I420", "I422"):  # The rows of U and V are half as long, and so is their padding.
+        chroma = rows[height:].reshape(-1, width // 2)
+        spare = padded[height:, width:].reshape(len(chroma), (padded.shape[1] - width) // 2)
+        data = padded[:height].tobytes() + np.hstack([chroma, spare]).tobytes()
     elif filler == "none" and layout in ("NCHW", "NHWC") and batch == 1 and random.random() < 0.4:
         data, header = _npy(rows, width, height, random)
     elif filler != "none" and random.random() < 0.1:
@@ -165,10 +164,12 @@ def _coded(pixels: Array, dtype: str, twist: str, random: Random) -> tuple[Array
 
 def _yuv(pixels: Array, layout: str) -> Array:
     height, width, _ = pixels.shape
-    code = getattr(cv2, f"COLOR_RGB2YUV_{layout.replace('NV12', 'I420')}")
+    code = getattr(cv2, f"COLOR_RGB2YUV_{layout.replace('NV12', 'I420').replace('I422', 'YUYV')}")
     rows: Array = cv2.cvtColor(np.ascontiguousarray(pixels), code)
     if layout == "NV12":
         return np.vstack([rows[:height], rows[height:].reshape(2, -1).T.reshape(-1, width)])
+    if layout == "I422":
+        return np.vstack([rows[..., 0], *(rows[:, n::2, 1].reshape(-1, width) for n in (0, 1))])
     return rows.reshape(len(rows), -1)
 
 

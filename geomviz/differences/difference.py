@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from geomviz.core.words import number
+
 StepName = Literal[
     "error",
     "orientation",
@@ -34,6 +36,11 @@ class Difference:
     @property
     def title(self) -> str:
         return "Type" if self.step == "dtype" else self.step.replace("-", " ").capitalize()
+
+
+def levels_text(levels: float, decimals: int = 1) -> str:
+    shown = number(levels, decimals)
+    return f"{shown} level{'s' * (shown != '1')}"
 
 
 def shapes_text(wanted: tuple[int, ...], got: tuple[int, ...]) -> str:

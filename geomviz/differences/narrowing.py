@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.words import number
-from geomviz.differences.difference import Difference
+from geomviz.differences.difference import Difference, levels_text
 from geomviz.measuring.gaps import COARSE_TYPES, ROUNDING
 from geomviz.measuring.patterns import Size
 from geomviz.pixels.output import to_bfloat16
@@ -39,7 +38,7 @@ def narrowing(wanted: NDArray[Any], got: NDArray[Any], level: float, size: Size)
     step, is_8_bit = _step(got), len(np.unique(wanted)) <= 3 * 256
     is_coarser = step > max(1.01 * _step(wanted), 0 if is_8_bit else 1.5 * level)
     if is_coarser and np.abs(got - wanted).max() <= 1.01 * step:
-        steps = f"steps of {step:.4g}, which is {number(step / level, 1)} levels of 255"
+        steps = f"steps of {step:.4g}, which is {levels_text(step / level)} of 255"
         return Difference("dtype", f"The values are quantised, in {steps}.", size)
     return None
 

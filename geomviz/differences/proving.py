@@ -1,5 +1,6 @@
 """The verdict on one tensor of one photo. An account is fitted, run on the photo, and held to every value."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,13 +13,13 @@ from PIL import Image
 from geomviz.core.errors import InputError
 from geomviz.core.words import number, percent
 from geomviz.differences.account import Account
-from geomviz.differences.difference import REORDERED, Difference, StepName
+from geomviz.differences.difference import REORDERED, Difference, StepName, levels_text
 from geomviz.differences.filters import filter_difference
 from geomviz.differences.fitting import fitted
 from geomviz.differences.lines import ROUNDED
 from geomviz.differences.narrowing import narrowing
 from geomviz.differences.review import review
-from geomviz.differences.symptoms import Weight, symptom
+from geomviz.differences.symptoms import Symptom, Weight, symptom
 from geomviz.geometry.route import main_view, route
 from geomviz.geometry.stages import Resize
 from geomviz.geometry.views import view_sizes, views
@@ -30,6 +31,8 @@ Verdict = Literal["identical", "noise", "fault"]
 Tensor = NDArray[Any]
 
 _MOST_LEFT = 0.3
+_MOST_STRAYS = 0.02
+"""The share of the values that the right filter may miss."""
 _CELL, _CELL_BIAS = 16, 1.25
 """Rounding leaves no cell of this many pixels a side off by that many levels on average."""
 
@@ -57,11 +60,11 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
     if worst <= FLOAT_ORDER + step:
         return Proof("identical", account=reference)
     if broken := got.size - np.count_nonzero(np.isfinite(got)):
-        return Proof("fault", unexplained=f"{percent(broken / got.size)} of the values are NaN or infinite.")
+        shown = _shown(reference, _seen(reference, wanted, got))
+        return Proof("fault", shown, f"{percent(broken / got.size)} of the values are NaN or infinite.")
     if got.min() == got.max() and wanted.min() != wanted.max():
-        return Proof(
-            "fault", unexplained=f"Every value is {got.min():.4g}: the buffer may not have been filled."
-        )
+        blank = named("values", f"Every value is {got.min():.4g}: the buffer may not have been filled.")
+        return replace(blank, unexplained="It holds no picture to compare.")
     step = max(step, COARSE_TYPES.get(reference.dtype, 0))
     narrowed = narrowing(wanted, got, level, reference.size) if alike and not step else None
     if narrowed and worst <= 1 / level + ROUNDING:
@@ -76,7 +79,7 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
     may_be_noise = alike and (worst <= ROUNDING + step or not reference.own_filter)
     if proof and not proof.unexplained and (proof.differences or may_be_noise):
         return proof
-    seen = symptom(reference, (wanted, got.reshape(wanted.shape) if got.ndim == 1 and alike else got))
+    seen = _seen(reference, wanted, got)
     if alike and gap(np.sort(wanted, None), np.sort(got, None), level, 0).worst <= CONSTANTS + step:
         if seen and seen.weight == Weight.SURE:
             return named(seen.step, seen.text)
@@ -86,25 +89,53 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
     whole = (
         float(np.abs(got.ravel() - wanted.ravel().astype(np.float32)).mean()) / level if pictures else np.inf
     )
-    shown = [Difference(seen.step, seen.text, reference.size)] if seen and seen.weight == Weight.SURE else []
-    if proof and proof.differences and not shown and (proof.account or proof.left < _MOST_LEFT * whole):
+    is_close = proof and proof.differences and (proof.account or proof.left < _MOST_LEFT * whole)
+    if proof and is_close and not (seen and _overrules(seen, proof.differences)):
         return proof
     if pictures is None:
-        return Proof("fault", shown, "The picture in it is not one that geomviz can make of this image.")
+        shown = _shown(reference, seen)
+        unknown = "The picture in it is not one that geomviz can make of this image."
+        return Proof("fault", shown, "It is not the reference's length or shape." if shown else unknown)
     pairs = zip(pictures, reference.views(wanted) or (), strict=True)
     misses = [reference.levels(one) - reference.levels(right) for one, right in pairs]
     far = gap(wanted, got, level, ROUNDING + step)
     text = _misses_text(misses, far.worst, far.beyond / got.size, ROUNDING + step)
-    return Proof("fault", shown, f"{text} {seen.text}" if seen and seen.weight == Weight.LIKELY else text)
+    # What a hint points at, another photo could cause too. Tiles that are all right rule that out.
+    tiles = [miss for miss, view in zip(misses, views(reference.plan), strict=True) if view.cell]
+    is_same_photo = bool(tiles) and all(np.abs(miss).max() <= ROUNDING + step for miss in tiles)
+    return Proof("fault", _shown(reference, seen, Weight.HINT if is_same_photo else Weight.LIKELY), text)
+
+
+def _seen(reference: Account, wanted: Tensor, got: Tensor) -> Symptom | None:
+    """Values with no shape take the reference's, however many of its outermost parts they make."""
+    inner = wanted.shape[int(np.argmax(np.greater(wanted.shape, 1))) + 1 :]
+    if got.ndim == 1 and got.size % math.prod(inner) == 0:
+        got = got.reshape(*wanted.shape[: -len(inner) - 1], -1, *inner)
+    return symptom(reference, (wanted, got))
+
+
+def _shown(reference: Account, seen: Symptom | None, least: Weight = Weight.LIKELY) -> list[Difference]:
+    if seen is None or seen.weight < least:
+        return []
+    doubt = {Weight.HINT: "Possibly", Weight.LIKELY: "Likely"}.get(seen.weight)
+    text = f"{doubt}: {seen.text[0].lower()}{seen.text[1:]}" if doubt else seen.text
+    return [Difference(seen.step, text, reference.size)]
+
+
+def _overrules(seen: Symptom, differences: Sequence[Difference]) -> bool:
+    """Those of an account that does not give every value. Where both name a step, the account says more."""
+    is_new = all(one.step != seen.step for one in differences)
+    return seen.weight == Weight.SURE or (seen.weight == Weight.LIKELY and is_new)
 
 
 def _replayed(reference: Account, account: Account, photo: Photo, got: Tensor, step: float) -> Proof:
     differences = review(reference, account)
-    # A filter that only comes nearest is no finding: the error may have any cause.
-    differences = [one for one in differences if not (account.own_filter and one.step == "resampler")]
     allowed, pictures = ROUNDING + step, account.views(got) or []
     misses = list(_misses(account, photo, pictures, allowed))
     beyond = sum(np.count_nonzero(np.abs(miss) > allowed) for miss in misses) / sum(m.size for m in misses)
+    if account.own_filter or beyond > _MOST_STRAYS:
+        # A filter that only comes nearest is no finding: the error may have any cause.
+        differences = [one for one in differences if one.step != "resampler"]
     worst = max(float(np.abs(miss).max()) for miss in misses)
     is_resized = any(isinstance(stage.primitive, Resize) for stage in route(main_view(account.plan)))
     is_rounding = is_resized and not beyond and all(_cancels_out(miss, step) for miss in misses)
@@ -181,7 +212,7 @@ def _outside_the_views(account: Account, got: Tensor) -> Iterator[tuple[str, boo
 
 
 def _misses_text(misses: Sequence[Tensor], worst: float, share: float, allowed: float) -> str:
-    most = f"by up to {number(worst, 1)} levels of 255"
+    most = f"by up to {levels_text(worst)} of 255"
     if not share:
         return f"The values are off {most}, which is not how rounding leaves them."
     text = f"{percent(share)} of the values are off by more than rounding, {most}."

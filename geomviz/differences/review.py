@@ -6,10 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.words import number
 from geomviz.differences import filters
 from geomviz.differences.account import Account, PadValue
-from geomviz.differences.difference import STEPS, Difference, StepName, shapes_text
+from geomviz.differences.difference import STEPS, Difference, StepName, levels_text, shapes_text
 from geomviz.differences.placing import geometry_difference
 from geomviz.differences.rounding import Elsewhere
 from geomviz.differences.values import channels_text, normalisation_text, value_order
@@ -136,8 +135,8 @@ def _normalisation(reference: Account, candidate: Account) -> str | None:
         return f"The mean differs. {formulas}"
     if alike(-reference.offset / reference.gain * candidate.gain, -candidate.offset):
         return f"The standard deviation differs. {formulas}"
-    off = number(float((np.abs(wanted - got) / reference.gain).max()), 1)
-    return f"{formulas} They are up to {off} levels of 255 apart."
+    off = levels_text(float((np.abs(wanted - got) / reference.gain).max()))
+    return f"{formulas} They are up to {off} of 255 apart."
 
 
 def _tones(reference: Account, candidate: Account) -> str | None:

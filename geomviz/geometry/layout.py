@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from geomviz.core.arrays import Bytes, Ints
 from geomviz.core.errors import InputError, quoted
 
-Order = Literal["NCHW", "NHWC", "NC1HWC2", "NV12", "I420", "YUYV", "UYVY"]
+Order = Literal["NCHW", "NHWC", "NC1HWC2", "NV12", "I420", "I422", "YUYV", "UYVY"]
 Index = TypeVar("Index", int, Ints)
 
 AXES: dict[Order, tuple[str, ...]] = {
@@ -20,15 +20,19 @@ AXES: dict[Order, tuple[str, ...]] = {
     "NC1HWC2": ("n", "c1", "h", "w", "c2"),
     "NV12": ("n", "h", "w"),
     "I420": ("n", "h", "w"),
+    "I422": ("n", "h", "w"),
     "YUYV": ("n", "h", "w", "pair"),
     "UYVY": ("n", "h", "w", "pair"),
 }
-"""Outermost first. In 4:2:0, `h` runs through the Y plane and on through the rows of U and V.
+"""Outermost first. Where Y has a plane, `h` runs through that and on through the rows of U and V.
 
-NV12 has those in pairs, and I420 in two planes of half the stride. A `pair` is a Y, and a U or a V by turns.
+NV12 has those in pairs; I420 and I422 in two planes of half the stride.
+A `pair` is a Y, and a U or a V by turns.
 """
-YUV_420: tuple[Order, ...] = ("NV12", "I420")
-YUV_422: tuple[Order, ...] = ("YUYV", "UYVY")
+Y_PLANE: dict[Order, int] = {"NV12": 2, "I420": 2, "I422": 1}
+"""With the rows of Y that share a row of U and V."""
+PLANAR_YUV: tuple[Order, ...] = ("I420", "I422")
+PACKED_YUV: tuple[Order, ...] = ("YUYV", "UYVY")
 
 
 class Shape(NamedTuple):
@@ -64,13 +68,13 @@ class Layout:
 
     @property
     def is_yuv(self) -> bool:
-        return self.order in YUV_420 + YUV_422
+        return self.order in (*Y_PLANE, *PACKED_YUV)
 
     @property
     def sizes(self) -> dict[str, int]:
         """The length of each axis, outermost first."""
         n, c, h, w = self.shape
-        h, w = h + (h + 1) // 2 * (self.order in YUV_420), w + w % 2 * self.is_yuv
+        h, w = h + chroma_rows(self.order, h), w + w % 2 * self.is_yuv
         size = {"n": n, "c": c, "h": h, "w": w, "c1": -(-c // self.block), "c2": self.block, "pair": 2}
         return {axis: size[axis] for axis in AXES[self.order]}
 
@@ -98,8 +102,9 @@ class Layout:
     def offset(self, n: Index, c: Index, h: Index, w: Index) -> Index:
         """The byte at which an element starts. Arrays of indices broadcast."""
         chroma, height = c > 0, self.shape.height
-        if self.order == "I420":
-            half_row, start = (c - 1) * ((height + 1) // 2) + h // 2, height * self.row_stride
+        if self.order in PLANAR_YUV:
+            half_row = (c - 1) * chroma_rows(self.order, height) + h // Y_PLANE[self.order]
+            start = height * self.row_stride
             in_chroma = start + (half_row * (self.row_stride // self.itemsize // 2) + w // 2) * self.itemsize
             in_luma = h * self.row_stride + w * self.itemsize
             return n * self.strides["n"] + in_luma + chroma * (in_chroma - in_luma)
@@ -135,6 +140,11 @@ class Layout:
         blocks = image[None] if self.order == "NHWC" else image[..., None] if self.order == "NCHW" else image
         pixels: NDArray[Any] = blocks[:, ::step, ::step].transpose(1, 2, 0, 3)
         return pixels.reshape(*pixels.shape[:2], -1)[..., :channels]
+
+
+def chroma_rows(order: Order, height: int) -> int:
+    """The rows of memory that follow a Y plane of this height."""
+    return -(-height // Y_PLANE[order]) if order in Y_PLANE else 0
 
 
 def likely_order(dims: Sequence[int]) -> Order:

@@ -32,7 +32,8 @@ def test_nv12_shares_a_pair_among_four_pixels():
 
 
 @pytest.mark.parametrize(
-    ("order", "offsets"), [("I420", [29, 38, 46]), ("YUYV", [52, 51, 53]), ("UYVY", [53, 50, 52])]
+    ("order", "offsets"),
+    [("I420", [29, 38, 46]), ("I422", [29, 46, 62]), ("YUYV", [52, 51, 53]), ("UYVY", [53, 50, 52])],
 )
 def test_planar_and_packed_chroma(order, offsets):
     layout = Layout(order, Shape(1, 3, 4, 6), row_padding=2)

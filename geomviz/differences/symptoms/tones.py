@@ -14,6 +14,8 @@ from geomviz.measuring.gaps import ROUNDING
 _SAMPLES = 30_000
 _TIGHT = 0.1
 """Of a channel's spread: what a function may leave unexplained."""
+_MOST_LEFT = 0.5
+"""Of the difference: what a mix of channels may leave."""
 _LEAST_BIN = 10
 _COARSEST = 8
 """Levels to a step, of integers that still hold a picture."""
@@ -60,6 +62,8 @@ def _mixed(wanted: Floats, got: Floats) -> Symptom | None:
     matrix = np.linalg.lstsq(one, other)[0].T
     if ((other - one @ matrix.T).std(axis=0) > _TIGHT * other.std(axis=0) + 1e-3).any():
         return None
+    if (other - one @ matrix.T).std() > _MOST_LEFT * (other - one).std() + 1:
+        return None  # a blur, too, is a little nearer to some mix than to none
     shares = np.nan_to_num(np.abs(matrix) / np.abs(matrix).sum(axis=1, keepdims=True))
     is_flat = np.ptp(got, axis=0) == 0
     if is_flat.all() or (not is_flat.any() and (shares.diagonal() > 0.97).all()):

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.core.result import Finding
 from geomviz.core.words import count, number, size_text
-from geomviz.differences.difference import STEPS, StepName
+from geomviz.differences.difference import REORDERED, STEPS, StepName, levels_text
 from geomviz.differences.proving import Proof, Verdict, prove
+from geomviz.differences.symptoms.orders import permuted
 from geomviz.features.diagnose.tensor import wording
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
 from geomviz.features.diagnose.tensor.reference import Reference
+from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.geometry.views import views
 from geomviz.measuring.gaps import COARSE_TYPES, gap
 from geomviz.pixels.loaders import as_loaded
@@ -61,6 +63,9 @@ def compare(
         proof = prove(
             reference.account, reference.tensor, as_loaded(photo, reference.recipe.loader), got, step
         )
+    elif _is_reordered(data, reading.storage, reference):
+        text = f"{REORDERED.replace('reference', 'model')} Look at the order of the axes."
+        return TensorComparison(reference, "fault", (Finding(text, "fault"),), ("layout",), False), reading
     named = [
         (one.step, one.text.replace("reference", "model").replace("candidate", "dump"))
         for one in proof.differences
@@ -120,6 +125,14 @@ def _as_the_model_takes(
     return np.ascontiguousarray(values.transpose(0, 3, 1, 2) if reference.order == "NCHW" else values), step
 
 
+def _is_reordered(data: Bytes, storage: Storage, reference: Reference) -> bool:
+    """Planes that are out of place pass for grey pictures."""
+    if data.size != reference.tensor.size * storage.dtype.itemsize:
+        return False
+    with np.errstate(all="ignore"):
+        return permuted(reference.tensor, data.view(storage.dtype)) is not None
+
+
 def _is_colourful(reading: TensorReading) -> bool:
     return bool(reading.match and np.ptp(reading.match.placement.source.values[::8, ::8], axis=2).mean() > 1)
 
@@ -143,7 +156,7 @@ def _storage(
         images = count(layout.shape.batch, "image")
         first = " Only the first is compared." * (not is_tiled)
         yield (
-            "tiles",
+            "tiles" if is_tiled else "layout",
             f"The dump has {images}, where the model takes {wanted.batch:,}.{first}",
         )
     if layout.shape.channels != 3:
@@ -197,7 +210,7 @@ def _closing(proof: Proof, is_named: bool, mean: float, most: float) -> Finding:
         return Finding("Nothing else differs: with that allowed for, every value is right up to rounding.")
     if proof.verdict == "identical":
         return Finding("Every value equals the model's" + (", to float32's last digits." if most else "."))
-    sizes = f"{number(mean)} levels of 255 on average, and {number(most, 1)} at most"
+    sizes = f"{levels_text(mean, 2)} of 255 on average, and {number(most, 1)} at most"
     return Finding(
         f"The filter is the model's, with other rounding: noise, not a fault. Values differ by {sizes}."
     )

@@ -1,7 +1,7 @@
 """Readings of a dump: a storage and, given the source image, how the image got there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,8 @@ _SAMPLE_VALUES = 3 * 1500**2
 _SOURCE_SIDE = 1024
 _MISFITS, _MATCH_POINTS = (0.0005, 0.02, WORST_MISFIT), (22, 18, 8)
 """What a match with the source earns, from a perfect one to the worst that counts."""
+_ECHO = 0.25
+"""The correlation of edges that lie far apart, past which they are the same edges."""
 _NONE_OF_THESE = 3
 """The points of "none of these", which is always a candidate."""
 
@@ -59,6 +61,8 @@ class TensorReading:
     match: SourceMatch | None = None
     guess: PixelEncoding | None = None
     """What the values alone suggest, where there is no match."""
+    garbled: bool = False
+    """Whether the picture has the marks of a format that was misread, and the source has not."""
 
     @property
     def encoding(self) -> PixelEncoding | None:
@@ -86,6 +90,8 @@ class TensorReading:
 
 def is_convincing(reading: TensorReading, has_source: bool) -> bool:
     """Whether it beats "none of these". A source that was given must be found, and closely."""
+    if reading.garbled:
+        return False
     if (match := reading.match) is None:
         return not has_source and reading.storage.points > _NONE_OF_THESE
     is_usual = match.encoding.points > -3 and (
@@ -105,6 +111,27 @@ def is_picture(storage: Storage, data: Bytes) -> bool:
     some, others = values[rows], (values[rows + 1], values[(rows + len(values) // 3) % len(values)])
     down, far = (np.abs(some - other).mean() for other in others)
     return bool(down < 0.9 * far and down < 7 * np.abs(np.diff(some, axis=1)).mean())
+
+
+def _is_garbled(picture: Plane) -> bool:
+    """Whether parts that belong together were read as pixels of their own, woven in or side by side.
+
+    A pixel is then less like its neighbour than like one a few further on, or no more like it than like any;
+    or each edge shows several times.
+    """
+    plane = picture.values[..., 0]
+    if min(plane.shape) < 16:
+        return False
+    for lines in (plane, plane.T):
+        some = lines[:: 1 + len(lines) // 128].astype(np.float32)
+        next_to, *further = (np.abs(some[:, lag:] - some[:, :-lag]).mean() for lag in range(1, 5))
+        if min(further) < 0.9 * next_to or next_to > some.std():
+            return True
+    rows = np.arange(0, len(plane) - 1, 1 + len(plane) // 128)
+    edges = np.sign(plane[rows + 1].astype(np.float32) - plane[rows])
+    edges -= edges.mean(axis=1, keepdims=True)  # stripes and a letterbox's border run the whole way
+    lags = (round(plane.shape[1] / copies) for copies in (2, 3, 4))
+    return any((edges[:, lag:] * edges[:, :-lag]).mean() > _ECHO * np.square(edges).mean() for lag in lags)
 
 
 def sample_step(layout: Layout) -> int:
@@ -136,7 +163,9 @@ def find_readings(
             placement = find_placement(tensor, source, thorough=rank < 2)
             encodings = find_encodings(placement, storage, hints.quantisation)[:2]
             matches = [match for one in encodings if (match := SourceMatch(placement, one)).believable]
-        readings += [TensorReading(storage, match) for match in matches] or [_guessed(tensor, storage, hints)]
+        found = [TensorReading(storage, match) for match in matches] or [_guessed(tensor, storage, hints)]
+        garbled = _is_garbled(tensor) and not (source and _is_garbled(source))
+        readings += [replace(reading, garbled=garbled) for reading in found]
     return sorted(readings, key=lambda reading: -reading.points)
 
 

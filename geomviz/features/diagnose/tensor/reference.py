@@ -100,6 +100,9 @@ class Reference:
         if values is None or values.dtype.kind != "f":
             return dump, None
         values = values.reshape(dump.dims if math.prod(dump.dims) == values.size else -1)
+        start = values.ravel()[: self.tensor.size]
+        if values.size > start.size and not gap(self.tensor, start, self.account.level, ROUNDING).beyond:
+            return _first_view(dump, values.dtype, self.account.output, self.size), values
         with np.errstate(all="ignore"):
             reading = likeliest_reading(self.account, values)
         is_declared = len(dump.dims) > 1 and dump.dims[-1] == self.tensor.shape[-1]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.words import number
+from geomviz.differences.difference import levels_text
 from geomviz.differences.matching import TURNS
 from geomviz.features.diagnose.tensor.comparison import TensorComparison
 from geomviz.features.diagnose.tensor.encoding import YUV_TO_RGB, PixelEncoding, rgb_places
@@ -17,6 +17,7 @@ from geomviz.features.diagnose.tensor.reference import Reference
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.features.diagnose.tensor.wording import per_channel
 from geomviz.formats.dumps import Dump
+from geomviz.geometry.layout import PLANAR_YUV
 from geomviz.measuring.gaps import CONSTANTS, gap
 
 
@@ -44,7 +45,7 @@ def _to_values(storage: Storage) -> Iterator[str]:
     yield f"stored = np.ndarray({shape}, {str(storage.dtype)!r}, raw, strides={strides})  # {layout.order}"
     if layout.is_yuv:
         yield f"y, x = np.ogrid[:{height}, :{width}]"
-    if layout.order == "I420":
+    if layout.order in PLANAR_YUV:
         chroma = (2, shape[1] - height, shape[2] // 2)
         half = layout.row_stride // layout.itemsize // 2 * layout.itemsize
         steps = (chroma[1] * half, half, layout.itemsize)
@@ -56,6 +57,7 @@ def _to_values(storage: Storage) -> Iterator[str]:
         "NC1HWC2": f"stored[0].transpose(1, 2, 0, 3).reshape({height}, {width}, -1)[..., :{channels}]",
         "NV12": f"np.dstack([stored[0, y, x], *(stored[0, {height} + y // 2, x & ~1 | c] for c in (0, 1))])",
         "I420": "np.dstack([stored[0, y, x], u[y // 2, x // 2], v[y // 2, x // 2]])",
+        "I422": "np.dstack([stored[0, y, x], u[y, x // 2], v[y, x // 2]])",
     }
     packed = f"np.dstack([stored[0, y, x, {luma}], *(stored[0, y, x & ~1 | c, {1 - luma}] for c in (0, 1))])"
     yield f"values = {values.get(layout.order, packed)}  # height, width, channel"
@@ -101,5 +103,5 @@ def _outcome(reading: TensorReading, dump: Dump, reference: Reference) -> str:
     worst = gap(right, rgb, 1, 0).worst
     if worst <= CONSTANTS:
         return "the model's values"
-    left = f"up to {number(worst, 1)} levels off" if np.isfinite(worst) else "not all finite"
+    left = f"up to {levels_text(worst)} off" if np.isfinite(worst) else "not all finite"
     return f"colours only, as nothing is resized: still {left}"

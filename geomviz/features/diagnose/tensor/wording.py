@@ -14,7 +14,7 @@ from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
 from geomviz.features.diagnose.tensor.storage.search import Storage
 from geomviz.geometry.boxes import sides
-from geomviz.geometry.layout import YUV_422, Layout
+from geomviz.geometry.layout import PACKED_YUV, Layout
 
 _ORDER_WORDS = {
     "Y": "grey",
@@ -23,7 +23,7 @@ _ORDER_WORDS = {
     "G": "green alone",
     "B": "blue alone",
 }
-_V_FIRST = {"NV12": "NV21", "I420": "YV12", "YUYV": "YVYU", "UYVY": "VYUY"}
+_V_FIRST = {"NV12": "NV21", "I420": "YV12", "I422": "YV16", "YUYV": "YVYU", "UYVY": "VYUY"}
 
 
 def description(reading: TensorReading) -> str:
@@ -122,7 +122,8 @@ def storage_words(storage: Storage) -> str:
     layout = storage.layout
     details = {
         "planar YUV 4:2:0": layout.order == "I420",
-        "packed YUV 4:2:2": layout.order in YUV_422,
+        "planar YUV 4:2:2": layout.order == "I422",
+        "packed YUV 4:2:2": layout.order in PACKED_YUV,
         f"C2 = {layout.block}": layout.order == "NC1HWC2",
         count(layout.shape.channels, "channel"): layout.shape.channels != 3,
         f"{layout.shape.batch:,} images": layout.shape.batch > 1,

@@ -6,6 +6,7 @@ from sweeps import sampled
 
 import geomviz as gv
 from benchmarks.ports import models
+from geomviz.differences.difference import levels_text
 from geomviz.pixels import examples
 
 PHOTO = examples.photo("example:coffee").image()
@@ -126,13 +127,47 @@ def test_the_reading_takes_the_numbers_that_were_proven():
         {"photo": PHOTO.filter(ImageFilter.GaussianBlur(6))},
         {"photo": examples.photo("example:cat").image()},
         {"values": lambda pixels: np.random.default_rng(0).random(pixels.shape, np.float32)},
-        {"values": np.zeros_like},
     ],
 )
 def test_what_no_step_gives_has_no_explanation(options):
     comparison = small_vit(**options)["comparison"]
     assert (comparison["verdict"], comparison["steps"], comparison["explained"]) == ("fault", [], False)
     assert "no explanation" in comparison["differences"][0]
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        (np.zeros_like, "Every value is 0"),
+        (
+            lambda pixels: pixels.clip(60, 180) / 127.5 - 1,
+            "Likely: the picture is in place, and its values are clamped",
+        ),
+        (
+            lambda pixels: 2 * (pixels / 255) ** 2.2 - 1,
+            "Likely: the picture is in place, and its tones follow a curve",
+        ),
+    ],
+)
+def test_a_symptom_comes_first_and_is_not_called_explained(values, words):
+    comparison = small_vit(values=values)["comparison"]
+    assert (comparison["steps"], comparison["explained"]) == (["values"], False)
+    assert comparison["differences"][0].startswith(words)
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_spare_patches_are_not_taken_for_a_larger_picture(raw):
+    dump = np.pad(models.qwen(PHOTO, most=40_000), [(0, 12), (0, 0)])
+    answer = gv.diagnose_tensor(
+        dump.tobytes() if raw else dump, image=PHOTO, model="qwen2-vl", settings={"max_pixels": 40_000}
+    ).to_dict()
+    assert answer["comparison"]["steps"] == ["layout"]
+    assert "12 more at its end" in answer["comparison"]["differences"][0]
+    assert (answer["readings"][0]["width"], answer["readings"][0]["height"]) == (224, 140)
+
+
+def test_one_level_is_singular():
+    assert [levels_text(n) for n in (0.98, 1.5, 2)] == ["1 level", "1.5 levels", "2 levels"]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +233,7 @@ def test_empty_slots_do_not_hide_the_grid():
 def test_a_batch_is_not_called_explained_by_its_first_image():
     model = gv.load_recipe("yolo", imgsz=96)
     answer = gv.diagnose_tensor(np.concatenate([model.tensor(PHOTO)] * 4), image=PHOTO, model=model).to_dict()
-    assert (answer["comparison"]["steps"], answer["comparison"]["explained"]) == (["tiles"], False)
+    assert (answer["comparison"]["steps"], answer["comparison"]["explained"]) == (["layout"], False)
 
 
 def test_patches_of_another_grid_are_put_together():

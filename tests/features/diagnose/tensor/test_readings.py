@@ -25,6 +25,13 @@ def pixels(width=150, height=97):
     return np.asarray(PHOTO.resize((width, height)))
 
 
+def i422(image):
+    packed = cv2.cvtColor(image, cv2.COLOR_RGB2YUV_YUYV)
+    return np.concatenate([packed[..., 0], packed[:, ::2, 1], packed[:, 1::2, 1]], axis=None).reshape(
+        -1, image.shape[1]
+    )
+
+
 def first(dump, **options):
     return gv.diagnose_tensor(dump, **options).to_dict()["readings"][0]
 
@@ -96,6 +103,7 @@ STORED = {
     "nv12": nv12,
     "i420": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_I420),
     "yv12": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_YV12),
+    "i422": i422,
     "yuyv": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_YUYV).reshape(96, -1),
     "uyvy": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YUV_UYVY).reshape(96, -1),
     "big-endian": lambda p: (p / 255).astype(">f4"),
@@ -113,7 +121,7 @@ def test_the_code_of_a_reading_gives_the_image_back(kind, header, tmp_path, monk
     scope = {}
     exec(first(name, image=PHOTO)["code"], scope)
     assert np.abs(scope["rgb"][:, :150] - image).mean() < (
-        4 if kind in ("nv12", "i420", "yv12", "yuyv", "uyvy") else 0.1
+        4 if kind in ("nv12", "i420", "yv12", "i422", "yuyv", "uyvy") else 0.1
     )
 
 
@@ -344,3 +352,20 @@ def test_white_is_unwrapped_in_a_channel_that_lacks_127():
     rgb[:9] = 255
     result = gv.diagnose_tensor(rgb.view(np.int8).astype(np.float32)).result
     assert (result.readings[0].storage.picture(result.dump.data) == rgb).all()
+
+
+def test_planar_422_is_not_two_grey_images():
+    reading = first(i422(pixels(150, 96)).tobytes())
+    assert [reading[key] for key in ("layout", "batch", "width", "height")] == ["I422", 1, 150, 96]
+
+
+def test_planar_444_is_told_by_the_source():
+    reading = first(
+        np.asarray(Image.fromarray(pixels()).convert("YCbCr")).transpose(2, 0, 1).tobytes(), image=PHOTO
+    )
+    assert (reading["layout"], reading["channel_order"]) == ("NCHW", "YUV")
+
+
+@pytest.mark.parametrize("size", [(144, 96), (192, 192), (240, 128)])
+def test_planes_that_take_turns_row_by_row_are_only_a_guess(size):
+    assert not gv.diagnose_tensor(pixels(*size).swapaxes(1, 2).tobytes()).to_dict()["sure"]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.storage.strided import Levels, StridedView, bits, is_noise
-from geomviz.geometry.layout import YUV_420, YUV_422, Layout
+from geomviz.geometry.layout import PACKED_YUV, Y_PLANE, Layout
 
 _PERIODS = (1, 2, 3, 4, 6, 8, 16, 32)
 """Elements to a pixel. No layout has 6: it is the rival that the bytes of 16-bit colours give."""
@@ -24,7 +24,7 @@ def structure_evidence(view: StridedView, layout: Layout) -> float:
     """For everything about the layout except its width."""
     period = layout.strides["w"] // layout.itemsize
     pixels = (
-        max(_pixels(view, period), _pixels(view, 4)) if layout.order in YUV_422 else _pixels(view, period)
+        max(_pixels(view, period), _pixels(view, 4)) if layout.order in PACKED_YUV else _pixels(view, period)
     )
     points = pixels + _lanes(view, layout, period)
     return (
@@ -91,7 +91,7 @@ def _likeness(edges: Levels, others: Levels) -> Floats:
 
 def _chroma(view: StridedView, layout: Layout) -> float:
     """U and V stay near 128. In pairs, each is more like itself than like the other. Planes are half rows."""
-    if layout.order not in YUV_420:
+    if layout.order not in Y_PLANE:
         return 0
     rows = view.spread(layout.shape.height, layout.sizes["h"], 48)
     whole, half = view.levels(rows), view.columns // 2
@@ -104,12 +104,16 @@ def _chroma(view: StridedView, layout: Layout) -> float:
         return 9 if colour < 6 or (alternating and colour < 70) else -9
     left, right = whole[:, : half // 2 + 1], whole[:, half : half + half // 2 + 1]
     halved = bits(right - left).mean() < 0.95 * bits(view.levels(rows + 1)[:, : half // 2 + 1] - left).mean()
-    return 10 if halved and not alternating and colour < 70 else 8 if colour < 6 else -9
+    # Where the Y plane ends is what tells 4:2:0 from 4:2:2.
+    around = view.left(view.levels((layout.shape.height + np.arange(-2, 2)).clip(0)))
+    before, across, after = bits(np.diff(around, axis=0)).mean(axis=1)
+    seam = 0 if across > max(before, after) + 0.5 else -8
+    return 10 + seam if halved and not alternating and colour < 70 else 8 + seam if colour < 6 else -9
 
 
 def _packed_chroma(view: StridedView, layout: Layout) -> float:
     """Of four bytes, the two Ys are neighbours. U and V stay near 128, and change less than Y does."""
-    if layout.order not in YUV_422:
+    if layout.order not in PACKED_YUV:
         return 0
     fours, first = view.top[:, : view.top.shape[1] // 4 * 4], int(layout.order == "UYVY")
     if not fours.shape[1] > 4:
@@ -180,7 +184,7 @@ def _column_evidence(view: StridedView, layout: Layout) -> Floats:
     """What the columns say, for each width that the stride allows."""
     period = layout.strides["w"] // layout.itemsize
     widest = view.columns // period
-    rows = view.spread(0, layout.shape.height - 1 if layout.order in YUV_420 else view.rows - 1)
+    rows = view.spread(0, layout.shape.height - 1 if layout.order in Y_PLANE else view.rows - 1)
 
     def pixels(levels: Levels) -> Levels:
         return levels[:, : widest * period].reshape(len(rows), -1, period)[..., : layout.shape.channels]

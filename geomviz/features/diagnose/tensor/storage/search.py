@@ -21,7 +21,7 @@ from geomviz.features.diagnose.tensor.storage.layouts import (
 from geomviz.features.diagnose.tensor.storage.strided import UINT8, DType, StridedView, usual_type
 from geomviz.features.diagnose.tensor.storage.strides import Autocorrelation, smooth_strides, stride_evidence
 from geomviz.features.diagnose.tensor.storage.wrapping import Wrap, find_wrap
-from geomviz.geometry.layout import AXES, YUV_420, YUV_422, Layout, Order, Shape
+from geomviz.geometry.layout import AXES, PACKED_YUV, Y_PLANE, Layout, Order, Shape, chroma_rows
 
 _FIRST_ROUND, _FINALISTS, _WIDTHS_EACH = 120, 6, 3
 _HOPELESS = 25
@@ -57,17 +57,15 @@ class Kind:
 
     @property
     def is_yuv(self) -> bool:
-        return self.order in YUV_420 + YUV_422
+        return self.order in (*Y_PLANE, *PACKED_YUV)
 
     def sized(self, itemsize: int, height: int, width: int) -> Layout:
         return Layout(self.order, Shape(self.batch, self.channels, height, width), itemsize, block=self.block)
 
     def rows(self, height: int) -> int:
         """The rows of memory that pictures of this height take."""
-        if self.order in YUV_420:
-            return self.batch * (height + (height + 1) // 2)
         planes = {"NCHW": self.channels, "NC1HWC2": -(-self.channels // self.block)}.get(self.order, 1)
-        return self.batch * planes * height
+        return self.batch * (planes * height + chroma_rows(self.order, height))
 
     def fillings(self, view: StridedView, chosen: TensorSettings) -> Iterator[Layout]:
         """The largest layout of this kind in the view's whole rows, and that with a last row cut short."""
