@@ -81,7 +81,7 @@ def prove(reference: Account, wanted: Tensor, photo: Photo, got: Tensor, step: f
         return proof
     seen = _seen(reference, wanted, got)
     if alike and gap(np.sort(wanted, None), np.sort(got, None), level, 0).worst <= CONSTANTS + step:
-        if seen and seen.weight == Weight.SURE:
+        if seen and (seen.weight == Weight.SURE or seen.step == "orientation"):
             return named(seen.step, seen.text)
         return named("layout", REORDERED)
     pictures = reference.views(got) if same_shape(got.shape, wanted.shape) else None

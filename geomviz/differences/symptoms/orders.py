@@ -28,13 +28,15 @@ _FEW_STEPS = 16
 
 
 def of_views(views: Sequence[Pictures]) -> Symptom | None:
-    """Of several views, each of which is whole and right in itself, or blank."""
-    if len(views) < 2:
-        return None
+    """Of views that are each whole and right in itself, or blank."""
     for name, turn in _TURNS.items():
         if all(_alike(turn(view.wanted), view.got, ROUNDING) for view in views):
+            if len(views) == 1:
+                return Symptom("orientation", f"The finished picture is {name}.")
             text = f"The views come in the right order, and each by itself is {name}."
             return Symptom("orientation", text, Weight.SURE)
+    if len(views) == 1:
+        return None
     return _matched([view.wanted for view in views], [view.got for view in views], ROUNDING)
 
 

@@ -48,12 +48,24 @@ def quantised(reference: Account, wanted: NDArray[Any], got: NDArray[Any]) -> Sy
 def related(view: Pictures) -> Symptom | None:
     if not view.bad[view.inside].any():
         return None
+    if wrapped := _wrapped(view):
+        return wrapped
     random, (rows, columns) = np.random.default_rng(0), view.inside
     places = tuple(random.integers(part.start, part.stop, _SAMPLES) for part in (rows, columns))
     wanted, got = (levels[places].astype(np.float64) for levels in (view.wanted, view.got))
     if not (np.isfinite(wanted).all() and np.isfinite(got).all()) or wanted.std(axis=0).min() < 2:
         return None
     return _mixed(wanted, got) or _curved(wanted, got) or _in_chroma(got - wanted)
+
+
+def _wrapped(view: Pictures) -> Symptom | None:
+    """Nearly all that is wrong lies where the reference is black or white, and is at the other end."""
+    wanted, gaps = view.wanted[view.bad], np.abs(view.got - view.wanted)[view.bad]
+    flipped = (np.abs(wanted - 127.5) > 127.5 - ROUNDING) & (gaps > 192)
+    if flipped.sum() < max(0.8 * np.count_nonzero(gaps > 64), _LEAST_BIN) or view.bad.mean() > 0.2:
+        return None
+    text = "Some of the darkest or brightest values are at the other end of the range."
+    return Symptom("values", f"{text} Look for a filter's overshoot that is cast to a byte, and not clipped.")
 
 
 def _mixed(wanted: Floats, got: Floats) -> Symptom | None:

@@ -161,7 +161,7 @@ def _storage(
         )
     if layout.shape.channels != 3:
         yield (
-            "channel-order",
+            "channel-order" if layout.shape.channels == 1 else "layout",
             f"The dump has {count(layout.shape.channels, 'channel')}, where the model takes 3.",
         )
     elif (

@@ -265,3 +265,14 @@ def test_raw_floats_after_an_integer_division_keep_the_models_storage():
     ).to_dict()
     assert (answer["readings"][0]["dtype"], answer["readings"][0]["width"]) == ("float32", 640)
     assert answer["comparison"]["verdict"] == "fault"
+
+
+def test_a_crop_that_is_stored_column_by_column_is_called_transposed():
+    dump = gv.load_recipe("clip").tensor(PHOTO).swapaxes(-1, -2).copy()
+    assert "transposed" in compared(dump, "clip")[1]
+
+
+def test_overshoot_that_wraps_round_is_named():
+    pixels = letterbox()
+    pixels[pixels == 0] = 254
+    assert compared(planes(pixels))[1].startswith("Likely: some of the darkest or brightest values")
