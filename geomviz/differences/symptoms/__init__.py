@@ -53,6 +53,9 @@ def symptom(
         found = found or registration.misregistered(worst) or tones.related(worst)
         found = found or displacement.displaced(worst, lambda: _flat(reference, flats(), worst.index))
         found = found or orders.permuted(wanted, got) or displacement.lost(worst)
+    right = [view for view in views if not view.bad.any()]
+    if found and found.step == "placement" and [view.is_overview for view in right] == [True]:
+        return replace(found, text=f"Every tile differs, and the overview does not. {found.text}")
     return _in_some_views(found, differing) if found and len(differing) < len(views) else found
 
 

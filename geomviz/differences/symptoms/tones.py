@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.words import number
 from geomviz.differences.account import Account
 from geomviz.differences.symptoms.pictures import COLOURS, Pictures, Symptom, Weight, constant, planes_text
@@ -55,7 +55,22 @@ def related(view: Pictures) -> Symptom | None:
     wanted, got = (levels[places].astype(np.float64) for levels in (view.wanted, view.got))
     if not (np.isfinite(wanted).all() and np.isfinite(got).all()) or wanted.std(axis=0).min() < 2:
         return None
-    return _mixed(wanted, got) or _curved(wanted, got) or _in_chroma(got - wanted)
+    turns = (places[0] * view.bad.shape[1] + places[1]) % 3
+    found = _mixed(wanted, got) or _curved(wanted, got)
+    return found or _by_turns(wanted, got, turns) or _in_chroma(got - wanted)
+
+
+def _by_turns(wanted: Floats, got: Floats, turns: Ints) -> Symptom | None:
+    """No one line gives a channel, but one for each of three places does."""
+
+    def left(some: Bools) -> float:
+        x, y = wanted[some, 0], got[some, 0]
+        return float((np.polyval(np.polyfit(x, y, 1), x) - y).std()) if some.any() and np.ptp(x) else np.inf
+
+    if not left(turns >= 0) > max(1, *(3 * left(turns == n) for n in range(3))):
+        return None
+    text = "The picture is in place, but within a channel three normalisations take turns."
+    return Symptom("normalisation", f"{text} Look at how the mean and the deviation are indexed.")
 
 
 def _wrapped(view: Pictures) -> Symptom | None:

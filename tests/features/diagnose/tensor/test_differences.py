@@ -276,3 +276,9 @@ def test_overshoot_that_wraps_round_is_named():
     pixels = letterbox()
     pixels[pixels == 0] = 254
     assert compared(planes(pixels))[1].startswith("Likely: some of the darkest or brightest values")
+
+
+def test_constants_that_are_indexed_by_place_are_named():
+    dump = planes(letterbox())
+    dump = (dump.reshape(-1, 3) - np.float32([0.485, 0.456, 0.406])).reshape(dump.shape)
+    assert "three normalisations take turns" in compared(dump)[1]
