@@ -90,9 +90,10 @@ def probe(source: PathLike | File) -> Header:
     name = source.name if isinstance(source, File) else str(source)
     content = io.BytesIO(source.data) if isinstance(source, File) else reading(source)
     with content as stream:
-        if size := plain_jpeg_size(stream):
+        if plain := plain_jpeg_size(stream):
+            size, orientation = plain
             check_image_size(*size, name)
-            return Header("JPEG", size, 1, _is_truncated("JPEG", stream))
+            return Header("JPEG", turned_size(size, orientation), orientation, _is_truncated("JPEG", stream))
         stream.seek(0)
         with _opened(stream, name) as image:
             truncated = _is_truncated(image.format, stream)
