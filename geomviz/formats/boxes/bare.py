@@ -1,9 +1,10 @@
 """Rows of numbers with no field names: which of them are the box, the score, the class and the angle."""
 
-from collections import defaultdict
+import pickle
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +12,16 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
+from geomviz.formats.boxes.cells import Cells
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import IMAGE_FILE, label_text
-from geomviz.formats.boxes.numerals import NUMBER, parse_numbers
+from geomviz.formats.boxes.numerals import NUMBER
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import ORDERED_BY_CHANCE, Reading, Undecided, unknown_layout
 from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
-_PARTS = {"b": "box", "p": "point", "c": "class", "s": "score", "a": "angle", "t": "track id"}
+_PARTS = {"b": "box", "p": "point", "c": "class", "s": "score", "a": "angle", "t": "track id", "i": "image"}
 # One letter a number. A lone fifth number is put down as a score; `decide` may yet make it the angle.
 _UPRIGHT = (
     "pp",
@@ -35,9 +37,13 @@ _UPRIGHT = (
     "bbbbtsc",
 )
 _ROTATED = ("bbbba", "cbbbba", "bbbbas", "bbbbac", "bbbbasc", "cbbbbas", "bbbbatsc")
+_BATCHED = ("icsbbbb", "ibbbbcs")
+"""SSD's DetectionOutput, as in OpenVINO and OpenCV; and YOLOv7's end-to-end output. Both hold corners."""
 _WIDTHS = frozenset(map(len, (*_UPRIGHT, *_ROTATED)))
 _MOST_POINTS = 10_000
+_BLOCK = 1024
 _NUMBERS = Reading(format="numbers")
+_CORNERS = Reading(format="numbers", form="corners")
 _FIFTH_UNNAMED = Reading(format="numbers", score_column="last")
 
 
@@ -50,10 +56,66 @@ class BareRow(NamedTuple):
     record: int | None = None
 
 
+_Kind = tuple[int, bool]
+"""How many numbers a row has, and whether it has a label."""
+
+
+class BareRows:
+    """Rows that wait until all are known, packed a block at a time."""
+
+    def __init__(self) -> None:
+        self.totals = Counter[_Kind]()
+        self.first: list[BareRow] = []
+        """The first few."""
+        self.last_image: str | None = None
+        self._cells = defaultdict[_Kind, Cells](Cells)
+        self._waiting: list[BareRow] = []
+        self._blocks: list[bytes] = []
+
+    def __len__(self) -> int:
+        return self.totals.total()
+
+    def append(self, row: BareRow) -> None:
+        self.totals[len(row.values), bool(row.label)] += 1
+        self.last_image = row.image
+        self._waiting.append(row)
+        if len(self.first) < 20:
+            self.first.append(row)
+        if len(self._waiting) == _BLOCK:
+            self._pack()
+
+    def _pack(self) -> None:
+        cells, rest = defaultdict[_Kind, list[Any]](list), []
+        for where, values, label, *others in self._waiting:
+            cells[kind := (len(values), bool(label))] += values
+            rest.append((kind, where, label, *others))
+        for kind, own in cells.items():
+            self._cells[kind].extend(own)
+        self._blocks.append(zlib.compress(pickle.dumps(rest), 1))
+        self._waiting = []
+
+    def without_values(self) -> Iterator[tuple[_Kind, str, str, Any, str, int | None]]:
+        """Each row's kind, and its other fields."""
+        for block in self._blocks:
+            yield from pickle.loads(zlib.decompress(block))
+
+    def where(self, kind: _Kind, row: int) -> str:
+        return next(islice((one[1] for one in self.without_values() if one[0] == kind), row, None))
+
+    def table(self, name: str, kind: _Kind) -> Floats:
+        """The numbers of the rows of one kind, once; none if no layout is so wide."""
+        if self._waiting:
+            self._pack()
+        if (width := kind[0]) not in _WIDTHS:
+            return np.empty((0, width))
+        cells = self._cells.pop(kind)
+        numbers = cells.numbers(name, lambda at: (self.where(kind, at // width), f"value {at % width + 1}"))
+        return numbers.reshape(-1, width)
+
+
 def read_numbers(content: Content, reading: Reading) -> Raw:
     """Numbers, with any words before or after them as the label. A line may start with its image's file."""
-    rows, bare = Rows(content.name), []
-    first, intern = "", lru_cache(maxsize=4096)(str)  # Cells that recur are held once.
+    rows, bare, first = Rows(content.name), BareRows(), ""
     for number, cells in rows.body(content):
         first = first or " ".join(cells)
         where, image = f"line {number}", cells[0] if IMAGE_FILE.search(cells[0]) else ""
@@ -68,12 +130,8 @@ def read_numbers(content: Content, reading: Reading) -> Raw:
                 values = values[: words[0]] + after
         if not values:
             raise rows.refusal(where, f"{quoted(label)} has no numbers")
-        bare.append(
-            BareRow(
-                where, (*map(intern, values),), intern(label.rstrip(":=")), None, intern(image), number - 1
-            )
-        )
-    if bare and not any(all(map(NUMBER.fullmatch, row.values)) for row in bare[:20]):
+        bare.append(BareRow(where, values, label.rstrip(":="), None, image, number - 1))
+    if bare and not any(all(map(NUMBER.fullmatch, row.values)) for row in bare.first):
         raise unknown_layout(rows.name, "words stand among the numbers", first)
     return rows.raw(add_bare(rows, bare, reading, first))
 
@@ -83,52 +141,102 @@ def label_first(cells: list[str]) -> tuple[str, list[str]]:
     return " ".join(cells[:start]), cells[start:]
 
 
-def add_bare(rows: Rows, bare: Sequence[BareRow], reading: Reading, first: object = None) -> Reading:
+def add_bare(rows: Rows, bare: BareRows, reading: Reading, first: object = None) -> Reading:
     """Add the rows, and give what is known of them. Those of one length share a layout.
 
     `first` is the first row as written.
     """
-    groups = defaultdict(list)
-    for index, row in enumerate(bare):
-        groups[len(row.values), bool(row.label)].append(index)
-    if sum(len(group) for (width, _), group in groups.items() if width == 2) > _MOST_POINTS:
+    if bare.totals[2, False] + bare.totals[2, True] > _MOST_POINTS:
         raise InputError(f"{rows.name} holds over {_MOST_POINTS:,} points. A box is 4 numbers; give boxes.")
-    placed: dict[tuple[int, bool], tuple[str, Iterator[Floats]]] = {}
-    for (width, labelled), group in groups.items():
-        alike = [bare[index] for index in group]
-        table = _table(rows.name, alike) if width in _WIDTHS else np.empty((0, width))
-        if (layout := _layout(rows.name, table, labelled, reading)) is None:
+    placed: dict[_Kind, tuple[str, Iterator[Floats]]] = {}
+    batches = set[_Kind]()
+    for kind, total in bare.totals.items():
+        (width, labelled), table = kind, bare.table(rows.name, kind)
+        layout = _batched_layout(rows.name, table, reading) if width == 7 and not labelled else None
+        if layout and table[:, 0].max() > 0:
+            batches.add(kind)
+        if (layout := layout or _layout(rows.name, table, labelled, reading)) is None:
             problem = f"nothing tells which of the {width:,} numbers are the box"
             problem = problem if width > 1 else "a row holds just one number"
-            if group[0] and 2 * len(group) <= len(bare):
-                raise rows.refusal(alike[0].where, f"unlike in the rows before, {problem}")
-            raise unknown_layout(rows.name, problem, first or list(bare[0].values))
+            if placed and 2 * total <= len(bare):
+                raise rows.refusal(bare.where(kind, 0), f"unlike in the rows before, {problem}")
+            raise unknown_layout(rows.name, problem, first or list(bare.first[0].values))
         if width != 4:
-            order = ", ".join(_PARTS[letter] for letter in dict.fromkeys(layout))
-            order = order.replace("score", "score or angle") if layout == "bbbbs" else order
+            order = _in_words(layout) + " or angle" * (layout == "bbbbs")
             may_turn = layout == "bbbbc" and reading.angle == "auto"
             doubt = " If the last is an angle, choose angle degrees." * may_turn
             rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}.{doubt}"))
         rows.unused.update(["track id"] * ("t" in layout))
-        placed[width, labelled] = layout, iter(table)
-    for row in bare:
-        layout, following = placed[len(row.values), bool(row.label)]
+        placed[kind] = layout, iter(table)
+    for kind, where, label, score, image, record in bare.without_values():
+        layout, following = placed[kind]
         values = next(following).tolist()
+        if "i" in layout and not any(values[1:]):  # An output of fixed length is filled up with these.
+            continue
         named = dict(zip(layout, values, strict=True))
-        label, score = label_text(named.get("c", row.label)), named.get("s", row.score)
-        rows.image(row.image)
+        label, score = label_text(named.get("c", label)), named.get("s", score)
+        rows.image(f"{image} image {named['i']:.0f}".lstrip() if kind in batches else image)
         if layout == "pp":
-            rows.add_shape(row.where, ShapeKind.POINT, values, label, score, row.record)
+            rows.add_shape(where, ShapeKind.POINT, values, label, score, record)
         else:
             box = values[layout.index("b") :][:4]
-            rows.add(row.where, box, label, score, record=row.record, angle=named.get("a"))
-    return _FIFTH_UNNAMED if {layout for layout, _ in placed.values()} == {"bbbbs"} else _NUMBERS
+            rows.add(where, box, label, score, record=record, angle=named.get("a"))
+    layouts = {layout for layout, _ in placed.values()}
+    if layouts and layouts <= set(_BATCHED):
+        return _CORNERS
+    return _FIFTH_UNNAMED if layouts == {"bbbbs"} else _NUMBERS
 
 
-def _table(name: str, alike: Sequence[BareRow]) -> Floats:
-    width, cells = len(alike[0].values), list(chain.from_iterable(row.values for row in alike))
-    numbers = parse_numbers(name, cells, lambda at: (alike[at // width].where, f"value {at % width + 1}"))
-    return numbers.reshape(-1, width)
+def batched_layouts(table: Floats) -> list[str]:
+    """Those that rows of seven numbers bear out: a score has decimals, and corners are in order."""
+    table = table[table[:, 1:].any(axis=1)]
+    whole, unit = _whole(table), _unit(table)
+
+    def fits(layout: str) -> bool:
+        score, box = layout.index("s"), _box(table, layout)
+        in_order = (box[:, 2:] >= box[:, :2]).all() and (box[:, 2:] > box[:, :2]).any(axis=0).all()
+        return bool(whole[0] and whole[layout.index("c")] and unit[score] and not whole[score] and in_order)
+
+    return list(filter(fits, _BATCHED))
+
+
+def _batched_layout(name: str, table: Floats, reading: Reading) -> str | None:
+    if reading.angle in ("degrees", "radians") or reading.form not in ("auto", "corners"):
+        return None
+    layouts = [one for one in batched_layouts(table) if reading.score_column in ("auto", _score_side(one))]
+    if len(layouts) > 1:
+        orders = " (second), or ".join(map(_in_words, layouts))
+        raise Undecided(f"The rows of {name} may be {orders} (last).", "score_column", ("second", "last"))
+    # A few rotated boxes may look like corners by chance. A batch starts at image 0.
+    is_open = reading.angle == reading.form == "auto" and len(table) <= ORDERED_BY_CHANCE
+    if layouts == ["ibbbbcs"] and is_open and (table[0, 0] or _are_like_angles(table[:, 5])):
+        raise _turned_or_not(name, "cbbbbas")
+    return next(iter(layouts), None)
+
+
+def _whole(table: Floats) -> list[bool]:
+    return [bool(((column >= 0) & (column % 1 == 0)).all()) for column in table.T]
+
+
+def _unit(table: Floats) -> list[bool]:
+    return [bool(((column >= 0) & (column <= 1)).all()) for column in table.T]
+
+
+def _box(table: Floats, layout: str) -> Floats:
+    return table[:, layout.index("b") :][:, :4]
+
+
+def _score_side(layout: str) -> str:
+    return "last" if layout.find("s") > layout.find("b") else "second"
+
+
+def _in_words(layout: str) -> str:
+    return ", ".join(_PARTS[letter] for letter in dict.fromkeys(layout))
+
+
+def _turned_or_not(name: str, rotated: str) -> Undecided:
+    question = f"The rows of {name} may be rotated boxes ({_in_words(rotated)}), or upright ones (none)."
+    return Undecided(question, "angle", ("degrees", "radians", "none"))
 
 
 def _are_like_angles(values: Floats) -> bool:
@@ -141,19 +249,14 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
     width = table.shape[1]
     if width <= 4 or not len(table):
         return {2: "pp", 4: "bbbb"}.get(width)
-    whole = ((table >= 0) & (table % 1 == 0)).all(axis=0).tolist()
-    unit = ((table >= 0) & (table <= 1)).all(axis=0).tolist()
+    whole, unit = _whole(table), _unit(table)
     suits = {"c": whole, "t": whole, "s": unit, "a": (np.abs(table) <= 360).all(axis=0).tolist()}
 
-    def box(layout: str) -> Floats:
-        return table[:, layout.index("b") :][:, :4]
-
     def fits(layout: str) -> bool:
-        side = "last" if layout.find("s") > layout.find("b") else "second"
         return (
             len(layout) == width
             and all(suits[letter][place] for place, letter in enumerate(layout) if letter != "b")
-            and ("s" not in layout or reading.score_column in ("auto", side))
+            and ("s" not in layout or reading.score_column in ("auto", _score_side(layout)))
         )
 
     def merit(layout: str) -> tuple[bool, ...]:
@@ -161,13 +264,13 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
         return (
             "s" in layout and not whole[layout.index("s")],
             labelled != ("c" in layout),
-            bool((box(layout)[:, 2:] > 0).all()),
-            bool((box(layout)[:, 2:] > box(layout)[:, :2]).all()),
+            bool((_box(table, layout)[:, 2:] > 0).all()),
+            bool((_box(table, layout)[:, 2:] > _box(table, layout)[:, :2]).all()),
         )
 
     def is_centred(layout: str) -> bool:
         """Whether each centre leaves room for its box, however that is turned."""
-        centres, sides = box(layout)[:, :2].min(axis=1), box(layout)[:, 2:].min(axis=1)
+        centres, sides = _box(table, layout)[:, :2].min(axis=1), _box(table, layout)[:, 2:].min(axis=1)
         return bool((sides > 0).all() and (4 * centres >= sides).all())
 
     turned = [layout for layout in _ROTATED if fits(layout)]
@@ -195,6 +298,4 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
         return rotated
     if reading.angle == "none":
         return None
-    order = ", ".join(_PARTS[letter] for letter in dict.fromkeys(rotated))
-    question = f"The rows of {name} may be rotated boxes ({order}), or upright ones (none)."
-    raise Undecided(question, "angle", ("degrees", "radians", "none"))
+    raise _turned_or_not(name, rotated)

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.files import File
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
@@ -215,6 +215,8 @@ class Part(NamedTuple):
     scores: Floats
     category_ids: NDArray[Any]
     image_ids: NDArray[Any]
+    outlined: Bools
+    """The records whose shapes stand in for a `bbox`. Their numbers are corners."""
     fifths: Floats | None
     """Each `bbox`'s fifth number, if any has one."""
     shapes: ShapeSource | None
@@ -234,7 +236,9 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     named = {key: label for part in parts for key, label in part.names.items()}
     shapes = stacked_source([part.shapes for part in parts], [len(part.scores) for part in parts])
     fifths, only_polygons = parts[0].fifths, not any(part.has_keypoints for part in parts)
-    numbers, scores, classes, image_of = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
+    numbers, scores, classes, image_of, outlined = map(
+        np.concatenate, zip(*(part[:5] for part in parts), strict=True)
+    )
     parts.clear()
     (category_ids, classes), (image_ids, image_of) = _distinct(classes), _distinct(image_of)
     total, joints = len(numbers), catalogue.keypoint_names() if catalogue else {}
@@ -244,7 +248,7 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     index = {key: row for row, key in enumerate(entries)}
     image_of = indices(image_ids, index)[image_of]
     if not (boxed := ~np.isnan(boxes.xyxy[:, 0])).all():
-        boxes, image_of = boxes.take(boxed), image_of[boxed]
+        boxes, image_of, outlined = boxes.take(boxed), image_of[boxed], outlined[boxed]
         fifths = None if fifths is None else fifths[boxed]
     images = [entries.get(key, (key, 0, 0)) for key in index] or [("", 0, 0)]
     unlisted = len(index) - len(entries) if entries else 0
@@ -258,7 +262,7 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
         findings=(Finding(warning, "warning"),) if unlisted else (),
         declared=declared,
         name=name,
-        outlined=np.zeros(len(boxes), dtype=np.bool_),
+        outlined=outlined,
         skipped={"annotation": total - len(boxes)} if total > len(boxes) else {},
         angles=fifths,
         image_ids=tuple(index) or ("",),
@@ -281,9 +285,13 @@ def part_of(name: str, records: Sequence[Annotation | Result], are_results: bool
     if len(bad := np.flatnonzero(~(np.abs(numbers) <= MAX_COORDINATE).all(axis=1))):
         row = [row for row, bbox in enumerate(given) if bbox][bad[0]]
         parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {row + 1}", f"bbox[{at}]"))
+    outlined = np.zeros(len(given), dtype=np.bool_)
     if len(fours) < len(given):
         has_box, boxed, numbers = np.array(list(map(bool, given))), numbers, np.empty((len(given), 4))
         numbers[has_box], numbers[~has_box] = boxed, shapes.boxes(np.flatnonzero(~has_box))
+        if shapes.keypoints:
+            outlined = ~has_box & np.array([len(points) > len(ABSENT) for points in shapes.keypoints])
+            numbers[outlined, 2:] += numbers[outlined, :2]
     values = list(map(attrgetter("score"), records))
     scores = (
         np.full(len(values), np.nan) if values.count(None) == len(values) else np.array(values, np.float64)
@@ -292,7 +300,7 @@ def part_of(name: str, records: Sequence[Annotation | Result], are_results: bool
     named = (one for one in records if isinstance(one, Result)) if are_results else ()
     names = {str(one.category_id): one.category_name for one in named if one.category_name}
     ids = _ids(records, "category_id"), _ids(records, "image_id")
-    return Part(numbers, scores, *ids, fifths, source, bool(shapes.keypoints), names)
+    return Part(numbers, scores, *ids, outlined, fifths, source, bool(shapes.keypoints), names)
 
 
 def shapes_of(records: Sequence[Annotation | Result], are_results: bool) -> CocoShapes:

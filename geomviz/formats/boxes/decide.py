@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.angles import with_angles_placed
@@ -54,9 +54,14 @@ def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
 
 def in_one_form(raw: Raw) -> Raw:
     """With the boxes around shapes, which are held as corners, in the form of the file's other rows."""
-    numbers, rows = raw.boxes.xyxy, raw.outlined & ~raw.is_point
-    if raw.reading.form not in SIZE_FORMS or not rows.any() or raw.outlined.all():
+    return raw if raw.outlined.all() else in_stated_form(raw, raw.outlined & ~raw.is_point)
+
+
+def in_stated_form(raw: Raw, rows: Bools) -> Raw:
+    """With these outlined rows as if the file had written their boxes."""
+    if raw.reading.form not in SIZE_FORMS or not rows.any():
         return raw
+    numbers = raw.boxes.xyxy
     first, second = numbers[:, :2], numbers[:, 2:]
     sized = np.hstack([first if raw.reading.form == "corner-size" else (first + second) / 2, second - first])
     boxes = raw.boxes.moved_to(np.where(rows[:, None], sized, numbers))

@@ -9,7 +9,7 @@ from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.alike import Alike, ColumnDecoder, alike
-from geomviz.formats.boxes.bare import BareRow, add_bare
+from geomviz.formats.boxes.bare import BareRow, BareRows, add_bare
 from geomviz.formats.boxes.content import Batch
 from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
@@ -44,7 +44,7 @@ class Records(RecordBoxes):
         """Whether the boxes that come next belong to an image that was named."""
         self.like_reply = False
         """Whether a label stands right against its boxes, as in InternVL's `cup[[1, 2, 3, 4]]`."""
-        self._bare: list[BareRow] = []
+        self._bare = BareRows()
         self._walked = 0
 
     def raw(self, may_be_empty: bool = False) -> Raw:
@@ -141,7 +141,7 @@ class Records(RecordBoxes):
 
     def _leave_numbered(self) -> None:
         """A result needs no number if the images are named, or numbered, further in."""
-        if self._in_numbered and not (self._bare and self._bare[-1].image == self._image):
+        if self._in_numbered and self._bare.last_image != self._image:
             self._numbered -= self.rows.forget_image()
         self._in_numbered = False
 

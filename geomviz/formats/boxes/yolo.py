@@ -15,6 +15,7 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError, quoted, spelt
 from geomviz.core.result import Finding
 from geomviz.core.words import count
+from geomviz.formats.boxes.bare import batched_layouts
 from geomviz.formats.boxes.content import Content, Line
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.numerals import NUMBER, are_valid, floats, parse_numbers, plain_numbers
@@ -116,7 +117,21 @@ def _claims(content: Content) -> bool:
     return content.mostly(_is_yolo) and (content.head[0].isdigit() or not find_header(content.head))
 
 
-YOLO = Reader(_claims, lambda content, _: _read([content]), _read)
+def _read_alone(content: Content, reading: Reading) -> Raw:
+    """SSD's rows for the classes 0 and 1 are also triangles that each start at the image's edge."""
+    raw, sample = _read([content]), content.sample
+    if reading.format == reading.task == "auto" and set(map(len, sample)) == {7}:
+        numbers = plain_numbers(list(chain.from_iterable(sample)))
+        if numbers is not None and batched_layouts(numbers.reshape(-1, 7)):
+            question = (
+                f"The lines of {content.name} may be a detector's image, class, score and box (numbers), "
+                "or YOLO's triangles."
+            )
+            raise Undecided(question, "format", ("numbers", "yolo"))
+    return raw
+
+
+YOLO = Reader(_claims, _read_alone, _read)
 
 
 def laid_out(raw: Raw, chosen: Reading) -> Raw:

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from geomviz.core.files import File
+from geomviz.formats.boxes.read import read_raw
+from geomviz.formats.boxes.resolve import resolve
 from geomviz.formats.boxes.run_length import mask_box
 from geomviz.formats.inputs import load_annotations
 from geomviz.geometry.shapes import ShapeKind
@@ -61,3 +63,10 @@ def test_one_nan_score_spoils_nothing_else():
 )
 def test_the_box_of_a_compressed_mask_is_that_of_pycocotools(counts, box):
     assert mask_box(40, counts) == box
+
+
+def test_keypoints_without_a_bbox_are_outlined():
+    pose = {"image_id": 1, "category_id": 1, "keypoints": [10, 20, 2, 40, 70, 2], "score": 0.5}
+    raw = read_raw(File("poses.json", json.dumps([pose, pose | {"bbox": [5, 6, 50, 80]}]).encode()))
+    assert raw.outlined.tolist() == [True, False]
+    assert resolve(raw).boxes.xyxy.tolist() == [[10, 20, 40, 70], [5, 6, 55, 86]]

@@ -14,6 +14,7 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.decide import in_stated_form
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.formats.boxes.reading import FULL_SCALE, Reading
 from geomviz.formats.boxes.write.export import stems
@@ -117,6 +118,8 @@ def edits_of(annotations: Annotations, reading: Reading) -> Edits | None:
         return None
     if raw.angles is not None and reading.format != "csv":
         return None
+    if reading.format == "coco":  # A record may be given the bbox that it lacks.
+        raw = in_stated_form(raw, raw.outlined)
     images = len(annotations.image_names)
     if len(raw.image_names) != images or len(raw.files) not in (1, images) or raw.boxes.records is None:
         return None
