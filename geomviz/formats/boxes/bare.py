@@ -250,7 +250,8 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
     if width <= 4 or not len(table):
         return {2: "pp", 4: "bbbb"}.get(width)
     whole, unit = _whole(table), _unit(table)
-    suits = {"c": whole, "t": whole, "s": unit, "a": (np.abs(table) <= 360).all(axis=0).tolist()}
+    turns = [bool((np.abs(column) <= 360).all()) for column in table.T]
+    suits = {"c": whole, "t": whole, "s": unit, "a": turns}
 
     def fits(layout: str) -> bool:
         return (
