@@ -11,8 +11,8 @@ import numpy as np
 
 from geomviz.core.arrays import Bools
 from geomviz.core.errors import InputError
+from geomviz.core.progress import tracked
 from geomviz.core.result import Finding
-from geomviz.core.signature import Progress
 from geomviz.core.words import count, listed, size_text
 from geomviz.formats import account
 from geomviz.formats.account import Account, account_findings, faults
@@ -26,7 +26,7 @@ from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
 from geomviz.formats.folders import Folder, as_image
 from geomviz.formats.inventory import Inventory
-from geomviz.formats.label_files import LabelFile, counted, read_labels
+from geomviz.formats.label_files import LabelFile, read_labels
 from geomviz.formats.pairing import Entry, ImageIndex
 from geomviz.geometry.boxes import Boxes
 
@@ -88,13 +88,10 @@ def read_dataset(
     names: Names | None = None,
     model: "Recipe | None" = None,
     only: Raw | None = None,
-    progress: Progress | None = None,
 ) -> Dataset:
     """An image that no label file mentions has no objects. If the labels are `only` these, it is left out."""
     index = ImageIndex(files.images)
-    labels, outcomes = (
-        ([LabelFile(only)], {}) if only else read_labels(files, index, reading, names, progress)
-    )
+    labels, outcomes = ([LabelFile(only)], {}) if only else read_labels(files, index, reading, names)
     if names and names.images:  # they name the images of COCO results, so they come before the pairing
         labels = [LabelFile(names.applied(label.raw)) for label in labels]
     entries = index.entries([label.raw for label in labels])
@@ -103,7 +100,7 @@ def read_dataset(
     spoilt = set(index.paired([[name] for name in faults(outcomes)]))
     del index
     reader = _Reader(files, outcomes | files.settled, reading, model)
-    reader.read_headers([name for name in files.images if only is None or name in claimed], progress)
+    reader.read_headers([name for name in files.images if only is None or name in claimed])
     sets = reader.resolved(labels, entries)
     unlabelled = {name: header for name, header in reader.headers.items() if name not in claimed}
     if labels:
@@ -130,17 +127,15 @@ class _Reader:
         self._fileless: set[str] = set()
         self._doubt: InputError | None = None
 
-    def read_headers(self, names: Sequence[str], progress: Progress | None) -> None:
+    def read_headers(self, names: Sequence[str]) -> None:
         if not names:
             return
         from geomviz.pixels.image_files import probe
 
         distinct: dict[Header, Header] = {}
-        for name, source in counted(
-            "Reading image headers", {n: self._files.images[n] for n in names}, progress
-        ):
+        for name in tracked("Reading image headers", names, len(names)):
             try:
-                header = probe(as_image(name, source))
+                header = probe(as_image(name, self._files.images[name]))
             except InputError as error:
                 self.account[name] = account.unreadable(error)
                 continue

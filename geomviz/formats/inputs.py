@@ -25,7 +25,6 @@ from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:
     from geomviz.core.arrays import Floats
-    from geomviz.core.signature import Progress
     from geomviz.formats.boxes.raw import Raw
     from geomviz.formats.boxes.written import Part
     from geomviz.formats.models import ModelLike
@@ -113,7 +112,7 @@ class Inputs:
     """How the image and the boxes were read. A result lists these after its own."""
 
 
-def raw_of(given: BoxFile, *, stream: bool = False, progress: "Progress | None" = None) -> "Raw":
+def raw_of(given: BoxFile, *, stream: bool = False) -> "Raw":
     """`stream` leaves the polygons of a large COCO file on disk, where it must then stay as it is."""
     from geomviz.formats.boxes.names import find_names, read_names
     from geomviz.formats.boxes.on_disk import left_on_disk
@@ -128,11 +127,11 @@ def raw_of(given: BoxFile, *, stream: bool = False, progress: "Progress | None" 
         raw = Raw.of(source)
     elif isinstance(source, str | os.PathLike) and not _is_inline(source):
         large = left_on_disk(os.path.basename(source), source) if stream else None  # noqa: PTH119
-        raw = read_raw(large or _as_file(source), given.reading, progress)
+        raw = read_raw(large or _as_file(source), given.reading)
         if names is None and raw.reading.format == "yolo" and not raw.declared.names:
             names = find_names(source, given.reading.encoding)
     else:
-        raw = read_raw(_content(source), given.reading, progress)
+        raw = read_raw(_content(source), given.reading)
     return names.applied(raw) if names else raw
 
 

@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.files import reading as reading_file
-from geomviz.core.signature import Progress
+from geomviz.core.progress import tracked
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.names import Names, find_names
@@ -25,8 +25,6 @@ from geomviz.formats.class_names import ClassNames
 from geomviz.formats.folders import Folder, Source, as_file, folder_of, suffix_of
 from geomviz.formats.inventory import Inventory, is_read_me
 from geomviz.formats.pairing import ImageIndex
-
-T = TypeVar("T")
 
 _FILES_THAT_VOTE = 25
 _TOGETHER = 256
@@ -44,7 +42,7 @@ class LabelFile(NamedTuple):
 
 
 def read_labels(
-    files: Inventory, index: ImageIndex, reading: Reading, names: Names | None, progress: Progress | None
+    files: Inventory, index: ImageIndex, reading: Reading, names: Names | None
 ) -> tuple[list[LabelFile], dict[str, Outcome]]:
     """The files that hold labels; and the outcome of those that do not, and of the files of class names."""
     texts = {name: source for name, source in files.labels.items() if suffix_of(name) == ".txt"}
@@ -67,12 +65,12 @@ def read_labels(
 
     def alone(file: File) -> Raw | Outcome:
         try:
-            return _labels_in(file, index, reading, common if file.name in texts else reading, progress)
+            return _labels_in(file, index, reading, common if file.name in texts else reading)
         except InputError as error:
             return account.unreadable(error)
 
     found, outcomes = [], {}
-    for (format, folder), run in groupby(_loaded(files.labels, progress), kind):
+    for (format, folder), run in groupby(_loaded(files.labels), kind):
         for name, read in _read_run(run, format, reading.encoding, alone):
             if isinstance(read, Outcome):
                 outcomes[name] = read
@@ -82,15 +80,8 @@ def read_labels(
     return found, outcomes | classes.outcomes()
 
 
-def counted(task: str, files: Mapping[str, T], progress: Progress | None) -> Iterator[tuple[str, T]]:
-    for done, item in enumerate(files.items()):
-        if progress:
-            progress(task, done, len(files))
-        yield item
-
-
-def _loaded(files: Folder, progress: Progress | None) -> Iterator[tuple[str, File | Outcome]]:
-    for name, source in counted("Reading labels", files, progress):
+def _loaded(files: Folder) -> Iterator[tuple[str, File | Outcome]]:
+    for name, source in tracked("Reading labels", files.items(), len(files)):
         try:
             yield name, _load(name, source)
         except InputError as error:
@@ -125,14 +116,12 @@ def _read_run(
             yield raw.name, raw
 
 
-def _labels_in(
-    file: File, index: ImageIndex, reading: Reading, common: Reading, progress: Progress | None
-) -> Raw | Outcome:
+def _labels_in(file: File, index: ImageIndex, reading: Reading, common: Reading) -> Raw | Outcome:
     """A file that is named after an image is a label file, whatever else its name or content suggests."""
     outcome = _as_other_file(file)
     if outcome is None or index.has_namesake(file.name):
         try:
-            return _read(file, reading, common, progress)
+            return _read(file, reading, common)
         except InputError:
             if _is_json_without_numbers(file) and not index.has_namesake(file.name):
                 return account.NO_BOXES
@@ -164,10 +153,10 @@ def _is_json_without_numbers(file: File) -> bool:
     return True
 
 
-def _read(file: File, reading: Reading, common: Reading, progress: Progress | None) -> Raw:
+def _read(file: File, reading: Reading, common: Reading) -> Raw:
     """As the common format; failing that, as another that the file clearly is."""
     try:
-        return read_raw(file, common, progress)
+        return read_raw(file, common)
     except InputError:
         if reading.format == "auto" and suffix_of(file.name) == ".txt":
             with suppress(InputError):

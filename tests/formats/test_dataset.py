@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geomviz import InputError
+from geomviz.core import progress
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
 from tests.datasets import CENTRED, as_bytes, contents, jpeg, said, voc, written
@@ -146,12 +147,14 @@ def test_a_table_in_each_split(folder):
     assert read.image_sizes[read.image_of, 0].tolist() == [40, 40, 80, 80]
 
 
-def test_images_alone_need_only_their_headers_and_report_progress(folder):
+def test_images_alone_need_only_their_headers_and_report_progress(folder, monkeypatch):
     calls = []
+    monkeypatch.setattr(progress, "_EVERY", 0)
     root = folder({"a.jpg": jpeg(400, 200), "b.jpg": jpeg(8, 8)})
     (root / "loop").symlink_to(root)
-    dataset = load_dataset(root, progress=lambda *call: calls.append(call[1:]))
-    assert (dataset.annotations.image_sizes.tolist(), calls) == ([[400, 200], [8, 8]], [(0, 2), (1, 2)])
+    with progress.listening(lambda _, share: calls.append(share), patience=0):
+        dataset = load_dataset(root)
+    assert (dataset.annotations.image_sizes.tolist(), calls) == ([[400, 200], [8, 8]], [0, 0.5, None])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from geomviz.core.files import PathLike, writing
 from geomviz.core.settings import Option, as_text
-from geomviz.core.signature import FileIn, FileOut, Input, Pairs, Progress, feature
+from geomviz.core.signature import FileIn, FileOut, Input, Pairs, feature
 from geomviz.features.audit.checks import Thresholds
 from geomviz.features.audit.limits import gate_of, target_of
 from geomviz.features.audit.report import AuditReport, View, report_of
@@ -44,7 +44,6 @@ def audit(
     csv: FileOut = None,
     images_csv: FileOut = None,
     html: FileOut = None,
-    progress: Progress | None = None,
 ) -> AuditReport:
     """What a model's preprocessing does to a whole data set.
 
@@ -77,7 +76,6 @@ def audit(
         csv: Write the flagged boxes to this file.
         images_csv: Write a row for each image to this file.
         html: Write a self-contained report to this file.
-        progress: Called with what is being done, how much of it is done, and how much there is.
 
     Example:
         >>> gv.audit("example:photos", model="clip", fail_on="inverted,cropped-away").result.failed
@@ -88,10 +86,8 @@ def audit(
     head = head or head_of(recipe)
     limits = gate_of(fail_on, bool(head))
     target_of(target, bool(head))  # refused before the data set is read
-    dataset = load_dataset(annotations, images, names, Reading.of(read or {}), progress)
-    result = audit_dataset(
-        dataset, recipe, Thresholds(min_side, tolerance), limits, batch_size, head, progress
-    )
+    dataset = load_dataset(annotations, images, names, Reading.of(read or {}))
+    result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), limits, batch_size, head)
     report = report_of(result, view, budgets, target, label)
     for path, make in ((csv, report.boxes_csv), (images_csv, report.images_csv), (html, report.html)):
         if path is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from geomviz.core import forks
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.collector import collector_paused
-from geomviz.core.signature import Progress
+from geomviz.core.progress import tell
 from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes, clipped, frames, ordered, sides
@@ -39,7 +39,7 @@ class Extents(NamedTuple):
 
     @classmethod
     @collector_paused()
-    def of(cls, boxes: Boxes, progress: Progress | None = None) -> "Extents":
+    def of(cls, boxes: Boxes) -> "Extents":
         """A polygon need not fit the box that is written beside it, so each is read."""
         if not (boxes.shape_source and boxes.only_polygons):
             return cls(boxes.xyxy, np.full(len(boxes), not boxes.shape_source))
@@ -49,7 +49,7 @@ class Extents(NamedTuple):
         def read(share: int) -> list[tuple[Ints, Ints, Floats]]:
             """Of each chunk that falls to it: the rows with shapes, the solid ones, and their extents."""
             found = []
-            for start in islice(steps("Reading polygons", total, SHAPE_CHUNK, progress), share, None, shares):
+            for start in islice(steps("Reading polygons", total, SHAPE_CHUNK), share, None, shares):
                 shapes = source(np.arange(start, min(start + SHAPE_CHUNK, total)))
                 solid, around = solid_hulls(shapes)
                 found.append((start + shapes.rows, start + solid, around))
@@ -100,7 +100,6 @@ def check_boxes(
     thresholds: Thresholds,
     extents: Extents,
     head: Head | None = None,
-    progress: Progress | None = None,
 ) -> tuple[Mapping[str, Bools], Floats]:
     """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
 
@@ -112,7 +111,7 @@ def check_boxes(
     x1, y1, x2, y2 = annotations.boxes.xyxy.T
     flags["inverted"] = (x2 < x1) | (y2 < y1)
     shorter_sides, chain = np.empty(total), TransformChain(plan)
-    for start in steps("Checking boxes", total, CHUNK, progress):
+    for start in steps("Checking boxes", total, CHUNK):
         part = slice(start, start + CHUNK)
         images = annotations.image_of[part]
         xyxy = np.asfortranarray(extents.xyxy[part])
@@ -121,7 +120,7 @@ def check_boxes(
         for name, failing in found.items():
             flags[name][part] = failing
     doubtful = unsettled(annotations, chain, plan_rows, extents)
-    for start in steps("Checking outlines", len(doubtful), SHAPE_CHUNK, progress):
+    for start in steps("Checking outlines", len(doubtful), SHAPE_CHUNK):
         rows = doubtful[start : start + SHAPE_CHUNK]
         transformed = transformed_shapes(annotations, chain, plan_rows, rows)
         shaped = np.flatnonzero(np.bincount(transformed.boxes.shapes.rows))
@@ -133,11 +132,11 @@ def check_boxes(
     return flags, shorter_sides
 
 
-def steps(task: str, total: int, step: int, progress: Progress | None) -> Iterator[int]:
+def steps(task: str, total: int, step: int) -> Iterator[int]:
     for start in range(0, total, step):
-        if progress and total > step:
-            progress(task, start, total)
+        tell(task, start, total)
         yield start
+    tell(task, total, total)
 
 
 def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: Ints) -> dict[int, list[str]]:

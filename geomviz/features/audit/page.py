@@ -9,7 +9,6 @@ import streamlit as st
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.core.progress import tell
 from geomviz.core.result import Columns, Finding
 from geomviz.core.signature import signature_of
 from geomviz.features.audit import AuditReport, audit
@@ -191,7 +190,7 @@ def _dataset_controls() -> Reading:
 
 def _load(drops: Sequence[Drop], reading: Reading) -> Dataset:
     headers_only = any(drop.headers_only for drop in drops)
-    return load_dataset(_source(drops), reading=reading, progress=tell, headers_only=headers_only)
+    return load_dataset(_source(drops), reading=reading, headers_only=headers_only)
 
 
 def _source(drops: Sequence[Drop]) -> list[File] | File | str:

@@ -8,7 +8,6 @@ import numpy as np
 
 from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding
-from geomviz.core.signature import Progress
 from geomviz.core.words import count, listed, number, percent
 from geomviz.features.audit.checks import BOX_CHECKS, Extents, Thresholds, check_boxes
 from geomviz.features.audit.feeding import batch_findings, loader_findings, plan_images
@@ -27,14 +26,11 @@ def audit_dataset(
     limits: Mapping[str, Limit],
     batch_size: int,
     head_name: HeadName | None,
-    progress: Progress | None = None,
 ) -> AuditResult:
     plan, plan_rows = plan_images(dataset, recipe, batch_size)
-    extents = Extents.of(dataset.annotations.boxes, progress)
+    extents = Extents.of(dataset.annotations.boxes)
     head = HEADS[head_name] if head_name else None
-    flags, shorter_sides = check_boxes(
-        dataset.annotations, plan, plan_rows, thresholds, extents, head, progress
-    )
+    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, extents, head)
     result = AuditResult(
         dataset=dataset,
         recipe=recipe,

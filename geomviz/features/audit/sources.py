@@ -9,7 +9,6 @@ from geomviz.core.collector import collector_paused
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
-from geomviz.core.signature import Progress
 from geomviz.formats import account, folders
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.match import entry_named
@@ -33,7 +32,6 @@ def load_dataset(
     images: PathLike | None = None,
     names: File | PathLike | None = None,
     reading: Reading = AUTO,
-    progress: Progress | None = None,
     headers_only: bool = False,
 ) -> Dataset:
     """`names` and `reading` go over what a `BoxFile` says. `headers_only` is as for `Inventory`."""
@@ -45,7 +43,7 @@ def load_dataset(
     names, reading = names or given.names, reading.over(given.reading)
     files, only, classes = _collection(given.source), None, None
     if files is None:
-        only = raw_of(BoxFile(given.source, names, **reading.changed()), stream=True, progress=progress)
+        only = raw_of(BoxFile(given.source, names, **reading.changed()), stream=True)
         only = only.only(entry_named(only, reading.entry)) if reading.entry else only
         file = (
             os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")
@@ -56,7 +54,7 @@ def load_dataset(
         classes = read_names(listed, reading.encoding)
     files.headers_only = headers_only
     _add_images(files, given.source, images)
-    return read_dataset(files, reading, names=classes, model=given.recipe(), only=only, progress=progress)
+    return read_dataset(files, reading, names=classes, model=given.recipe(), only=only)
 
 
 def _collection(source: object) -> Inventory | None:

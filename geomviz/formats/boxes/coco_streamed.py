@@ -13,10 +13,9 @@ from geomviz.core import forks
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
-from geomviz.core.signature import Progress
 from geomviz.formats.boxes import coco
 from geomviz.formats.boxes.coco_shapes import polygons_in
-from geomviz.formats.boxes.content import NOT_JSON, tell
+from geomviz.formats.boxes.content import NOT_JSON, tell_read
 from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of
 from geomviz.formats.boxes.raw import Raw
 from geomviz.geometry.shapes import Shapes
@@ -64,15 +63,15 @@ class _Stretch:
         return coco.shapes_of(records, self.are_results)(np.arange(len(records)))
 
 
-def read_streamed(file: File, progress: Progress | None = None) -> Raw | None:
+def read_streamed(file: File) -> Raw | None:
     """None for a short file, or one that is not flawless COCO with upright boxes: that is read whole."""
     if size_of(file) >= _FEWEST_STRETCHES * STRETCH:
         with suppress(*NOT_JSON, InputError, RecursionError):
-            return _read(file, progress)
+            return _read(file)
     return None
 
 
-def _read(file: File, progress: Progress | None) -> Raw | None:
+def _read(file: File) -> Raw | None:
     opening = _OPENING.match(bytes_of(file, 0, 2**16))
     if not opening or not (first := opening.end() if opening[1] else _start_of_list(file)):
         return None
@@ -87,7 +86,7 @@ def _read(file: File, progress: Progress | None) -> Raw | None:
                 bounds = at + _bounds(text, len(records))
                 part = part._replace(shapes=_Stretch(file, bounds, are_results, part.has_keypoints))
             own.append(part)
-            tell(progress, file, first + (end - start) * len(starts))
+            tell_read(file, first + (end - start) * len(starts))
             if part.fifths is not None:
                 raise InputError("Rotated boxes are read whole.")
         return own, end

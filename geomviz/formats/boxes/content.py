@@ -12,8 +12,8 @@ import msgspec
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import NOT_WESTERN, File, UnknownEncoding
+from geomviz.core.progress import tell
 from geomviz.core.result import Finding
-from geomviz.core.signature import Progress
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, Literal, literals
 from geomviz.formats.boxes.numerals import NUMBER
 from geomviz.formats.boxes.on_disk import size_of
@@ -59,12 +59,11 @@ class Line(NamedTuple):
 
 
 class Content:
-    def __init__(self, file: File, encoding: str = "", progress: Progress | None = None) -> None:
+    def __init__(self, file: File, encoding: str = "") -> None:
         declared = _DECLARED.match(file.data)
         named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else ""
         self.file, self.name, self.encoding = file, file.name, encoding or named
         self._parsed: dict[object, Any] = {}
-        self._progress = progress
 
     def parsed(self, parse: Callable[["Content"], T]) -> T:
         """A format's own view, kept from its claim for its reading."""
@@ -101,7 +100,7 @@ class Content:
     def _told(self) -> Iterator[str]:
         """The pieces, with progress."""
         for number, piece in enumerate(self._pieces()):
-            tell(self._progress, self.file, number * _PIECE)
+            tell_read(self.file, number * _PIECE)
             yield piece
 
     def _which_encoding(self) -> Undecided:
@@ -172,7 +171,7 @@ class Content:
             items = msgspec.json.decode(data, type=list[msgspec.Raw])
             step = 1 + _PIECE * len(items) // len(data)
             for start in range(0, len(items), step):
-                tell(self._progress, self.file, start * len(data) // len(items))
+                tell_read(self.file, start * len(data) // len(items))
                 yield partial(_decoded_list, b"[%b]" % b",".join(items[start : start + step]))
             return
         whole = self.file.data
@@ -181,7 +180,7 @@ class Content:
             raise msgspec.DecodeError("one value")
         while start < len(whole):
             end = whole.find(b"\n{", start + _PIECE) + 1 or len(whole)
-            tell(self._progress, self.file, start)
+            tell_read(self.file, start)
             yield partial(_decoded_lines, memoryview(whole)[start:end])
             start = end
 
@@ -303,10 +302,14 @@ class Content:
         return most(fits, self.sample)
 
 
-def tell(progress: Progress | None, file: File, done: int) -> None:
+def tell_read(file: File, done: int) -> None:
     """That so many bytes have been read."""
-    if progress and (total := size_of(file) // 10**6):
-        progress(f"Reading {file.name} (MB)", min(done // 10**6, total), total)
+    tell_megabytes(file.name, done, size_of(file))
+
+
+def tell_megabytes(name: str, done: int, total: int) -> None:
+    if total >= 10**6:
+        tell(f"Reading {name} (MB)", done // 10**6, total // 10**6)
 
 
 def _decoded_list(text: bytes, kind: Any) -> list[Any]:

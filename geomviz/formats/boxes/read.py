@@ -8,7 +8,6 @@ import numpy as np
 
 from geomviz.core.errors import InputError, spelt
 from geomviz.core.files import File
-from geomviz.core.signature import Progress
 from geomviz.core.words import listed
 from geomviz.formats.boxes.coco_streamed import read_streamed
 from geomviz.formats.boxes.content import Content
@@ -20,10 +19,10 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Format, Reading, Undecided
 
 
-def read_raw(file: File, reading: Reading = AUTO, progress: Progress | None = None) -> Raw:
+def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     """The file's numbers as written."""
     may_be_coco = reading.format in ("auto", "coco") and not reading.columns
-    if may_be_coco and (streamed := read_streamed(file, progress)):
+    if may_be_coco and (streamed := read_streamed(file)):
         return streamed
     if isinstance(file, OnDisk):
         file = File(file.name, file.data)
@@ -32,7 +31,7 @@ def read_raw(file: File, reading: Reading = AUTO, progress: Progress | None = No
 
         return read_archive(file, reading, read_raw)
     try:
-        raw = _read(content := Content(file, reading.encoding, progress), reading)
+        raw = _read(content := Content(file, reading.encoding), reading)
     except msgspec.ValidationError as error:
         raise InputError(
             f"{file.name} has a faulty field: {error}. Mend it. If the file only resembles a known format, "

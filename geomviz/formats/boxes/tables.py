@@ -12,7 +12,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.formats.boxes import fields
-from geomviz.formats.boxes.content import as_json
+from geomviz.formats.boxes.content import as_json, tell_megabytes
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
 from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
@@ -128,18 +128,19 @@ def split_cells(lines: Iterable[str], delimiter: str, quoted: bool = True) -> It
     )
 
 
-def _lines(text: str) -> Iterator[str]:
+def _lines(name: str, text: str) -> Iterator[str]:
     """A piece at a time, since a `StringIO` takes four bytes for each character."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + _PIECE) + 1 or len(text)
+        tell_megabytes(name, start, len(text))
         yield from io.StringIO(text[start:end], newline=None)
         start = end
 
 
 def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
     """Line numbers and rows, each as wide as the header."""
-    stream, line, width = _lines(text), header.line + 1, len(header.titles)
+    stream, line, width = _lines(name, text), header.line + 1, len(header.titles)
     # The blank line at the end is a row of its own, unless a quotation mark is still open.
     reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter, header.quoted)
     following = list(islice(reader, _BATCH))

@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from geomviz.core import progress
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
@@ -153,7 +154,11 @@ def test_lines_are_split_alike_whatever_surrounds_them(seed, monkeypatch):
     assert list(content.Content(File("a.txt", text.encode())).lines()) == [one for one in each if one[1]]
 
 
-def test_a_long_file_reports_its_progress():
+@pytest.mark.parametrize("name", ["a.xml", "a.csv"])
+def test_a_long_file_reports_its_progress(name, monkeypatch):
     told, text = [], cvat(range(IMAGES)).replace("</image>", "</image>" + " " * 3000)
-    load_dataset(File("a.xml", text.encode()), progress=lambda *step: told.append(step))
-    assert list(dict.fromkeys(told)) == [("Reading a.xml (MB)", done, 2) for done in range(3)]
+    text = text if name == "a.xml" else "label,xmin,ymin,xmax,ymax\n" + ("a" * 1000 + ",1,2,30,40\n") * 2200
+    monkeypatch.setattr(progress, "_EVERY", 0)
+    with progress.listening(lambda words, _: told.append(words), patience=0):
+        load_dataset(File(name, text.encode()))
+    assert list(dict.fromkeys(told))[:2] == [f"Reading {name} (MB): {done} of 2" for done in range(2)]
