@@ -33,11 +33,13 @@ CHANGES = [
     ("Diagnose", "Ground truth", [f"{n}00,400,900,1200" for n in range(1, 8)]),
 ]
 
-# Times from the Enter key until the frame after the one that shows the whole new picture.
-STOPWATCH = """(imageSelector) => {
+# Times from the Enter key until the frame after the one that shows the whole new picture, or the new numbers.
+STOPWATCH = """([imageSelector, ofNumbers]) => {
     const viewer = [...document.querySelectorAll("*")].find((e) => e.shadowRoot?.viewer)?.shadowRoot;
     const image = () => document.querySelector(imageSelector);
-    const version = () => (viewer ? viewer.querySelector(".viewer").dataset.updates : image()?.src);
+    const picture = () => (viewer ? viewer.querySelector(".viewer").dataset.updates : image()?.src);
+    const numbers = () => [...document.querySelectorAll(".gv-metric")].map((e) => e.textContent).join();
+    const version = ofNumbers ? numbers : picture;
     const loaded = () => (viewer ? !viewer.querySelector('[aria-busy="true"]') : image()?.complete);
     const frame = () => new Promise(requestAnimationFrame);
     const before = version();
@@ -74,19 +76,22 @@ def redraw_worst() -> Row:
 
 def _crops_row(name: str, count: int, must: float, aim: float) -> Row:
     with _ours(count) as app:
-        ours, tokens = _median_ms(app.page, "num_crops", BUDGETS), app.metric("Tokens")
+        ours, tokens = _median_ms(app.page, "num_crops", BUDGETS), app.settle().metric("Tokens")
+        numbers = _median_ms(app.page, "num_crops", BUDGETS, of_numbers=True)
     baseline, its_tokens = _baseline(count)
     assert tokens.replace(",", "") == its_tokens, "the two pages disagree"
-    return Row(name, baseline / ours, must, aim, f"{ours:.0f} ms against {baseline:.0f} ms")
+    return Row(
+        name, baseline / ours, must, aim, f"{ours:.0f} ms (numbers {numbers:.0f}) against {baseline:.0f} ms"
+    )
 
 
-def _median_ms(page: Page, label: str, values: Iterable[object]) -> float:
+def _median_ms(page: Page, label: str, values: Iterable[object], of_numbers: bool = False) -> float:
     field, times = page.locator("input").and_(page.get_by_label(label)).first, []
     for value in values:
         field.click()
         field.fill(str(value))
         page.wait_for_timeout(600)
-        page.evaluate(STOPWATCH, selectors.IMAGE)
+        page.evaluate(STOPWATCH, [selectors.IMAGE, of_numbers])
         field.press("Enter")
         times.append(page.evaluate("window.elapsed"))
     return statistics.median(times[2:])
