@@ -77,7 +77,7 @@ def redraw_worst() -> Row:
 def _crops_row(name: str, count: int, must: float, aim: float) -> Row:
     with _ours(count) as app:
         ours, tokens = _median_ms(app.page, "num_crops", BUDGETS), app.settle().metric("Tokens")
-        numbers = _median_ms(app.page, "num_crops", BUDGETS, of_numbers=True)
+        numbers = _median_ms(app.page, "num_crops", BUDGETS[1:], of_numbers=True)
     baseline, its_tokens = _baseline(count)
     assert tokens.replace(",", "") == its_tokens, "the two pages disagree"
     return Row(
