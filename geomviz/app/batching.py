@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-LONGEST_HOLD = 0.15
+LONGEST_HOLD = 0.22
 """Seconds. A longer run is still seen to be under way, and can show its progress."""
 HEAD_START = 0.02
 """Seconds after a run's end: a frame, in which the viewer draws the scene that it has fetched."""

@@ -166,7 +166,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():
-            object.__setattr__(self, name, declared.parse(getattr(self, name)))
+            is_default = (value := getattr(self, name)) is declared.default
+            parsed = _parsed_default(cast(type, type(self)), name) if is_default else declared.parse(value)
+            object.__setattr__(self, name, parsed)
 
     @classmethod
     def declared(cls) -> Mapping[str, Setting]:
@@ -202,6 +204,12 @@ def _declared(cls: type) -> dict[str, Setting]:
     types = get_type_hints(cls)
     marked = {field.name: field.metadata["setting"] for field in dataclasses.fields(cls) if field.metadata}
     return {name: Setting.of(name, types[name], *declared) for name, declared in marked.items()}
+
+
+@cache
+def _parsed_default(cls: type, name: str) -> Any:
+    declared = _declared(cls)[name]
+    return declared.parse(declared.default)
 
 
 def _plain(value: Any) -> Any:

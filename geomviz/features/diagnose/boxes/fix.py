@@ -6,7 +6,7 @@ It is made of our own lines and of numbers. Nothing that the user wrote goes int
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ class Opening:
     """The column at which a row's numbers begin."""
     read: dict[str, Any] | None = None
     rows: Floats | None = None
-    """What the lines gave, for a file too large to read again for each reading."""
+    """What the lines gave, if they call geomviz's readers, which are too slow to run for each reading."""
 
 
 def opening_for(file: BoxFile, raw: Raw, written: Written) -> Opening:
@@ -56,11 +56,8 @@ def opening_for(file: BoxFile, raw: Raw, written: Written) -> Opening:
     read = file.reading.changed()
     part = "" if written.part == "boxes" else f'"{written.part}"'
     line = f"rows = gv.BoxFile(numbers{', **read' * bool(read)}).numbers({part})  # a path, text or records"
-    opening = Opening("geomviz as gv", (line,), source, read=read)
-    if sum(len(one.data) for one in raw.files) <= _LONGEST_TEXT:
-        return opening
-    code = _function(opening.module, "numbers, **read", [line, "return rows"])
-    return replace(opening, rows=_defined(code)(source, **read))
+    code = _function("geomviz as gv", "numbers, **read", [line, "return rows"])
+    return Opening("geomviz as gv", (line,), source, read=read, rows=_defined(code)(source, **read))
 
 
 def _plain_openings() -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -102,7 +99,7 @@ def fix_code(choice: Choice, opening: Opening, sizes: Sequence[Size], has_shapes
 def run_fix(code: str, opening: Opening, choice: Choice) -> Floats:
     """The upright boxes that the code makes of the user's input."""
     if opening.rows is None:
-        rows = _defined(code)(opening.given, **(opening.read or {}))
+        rows = _defined(code)(opening.given)
     else:
         rows = _defined(code.replace(opening.lines[0], "rows = numbers.copy()"))(opening.rows)
     start, width = (0, 8) if choice.layout.rotated else (opening.start, len(choice.layout.columns))
