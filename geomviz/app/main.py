@@ -8,6 +8,9 @@ from pathlib import Path
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 from streamlit.delta_generator import DeltaGenerator
 
 from geomviz.app.arrival import arrival, moved
@@ -28,7 +31,20 @@ from geomviz.workspace.links import Link, link_of
 from geomviz.workspace.state import GALLERY
 
 PAGES = (*registry.PAGES, GALLERY)
-ROUTES = [*feed.ROUTES, *rasters.ROUTES, *uploads.ROUTES, *downloads.ROUTES]
+
+
+async def _to_first_page(request: Request) -> RedirectResponse:
+    """Streamlit serves the first page at the root only, and says that its name is not found."""
+    return RedirectResponse(f"./?{request.url.query}".removesuffix("?"))
+
+
+ROUTES = [
+    *feed.ROUTES,
+    *rasters.ROUTES,
+    *uploads.ROUTES,
+    *downloads.ROUTES,
+    *(Route(f"{base}/{PAGES[0]}", _to_first_page) for base in ("", "/{base:path}")),
+]
 MIDDLEWARE = [Middleware(in_bursts)]
 _HERE = Path(__file__).parent
 _STYLE = f"<style>{STYLE}{selectors.filled((_HERE / 'app.css').read_text('utf-8'))}</style>"

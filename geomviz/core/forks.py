@@ -56,5 +56,6 @@ def _forked(work: Callable[[T], R], item: T) -> Iterator[Callable[[], R]]:
             yield result
         finally:
             if child > 0:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+                with suppress(ProcessLookupError, ChildProcessError):  # if our caller ignores SIGCHLD
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)

@@ -11,6 +11,8 @@ PAGE = '[data-testid="stMainBlockContainer"]'
 STACK = '[data-testid="stVerticalBlock"]'
 ROW = '[data-testid="stHorizontalBlock"]'
 COLUMN = '[data-testid="stColumn"]'
+ELEMENT = ".stElementContainer"
+WRAPPER = '[data-testid="stLayoutWrapper"]'
 POPOVER = '[data-testid="stPopoverBody"]'
 POPOVER_BUTTON = '[data-testid="stPopoverButton"]'
 MENU_LINK = '[data-testid="stSidebarNavLink"]'

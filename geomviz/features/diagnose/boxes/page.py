@@ -34,7 +34,7 @@ _OWN = ("with_model", "truth", "truth_read")
 
 
 def page() -> None:
-    sentence = "Drag on the left picture where the first box belongs. Click a thumbnail to see its reading."
+    sentence = "Drag on the first picture to show where box 1 belongs. Click a thumbnail to see its reading."
     session, frame = current(), Frame(diagnose_boxes, sentence, own=_OWN)
     with frame.controls:
         source, example_truth = _numbers(session, frame.form)
