@@ -23,7 +23,7 @@ from geomviz.geometry.shapes import Shapes
 STRETCH = 2**19
 _FEWEST_STRETCHES = 8
 _MOST_GUESSES = 64
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\[)|\{(?!.*\n\{))", re.DOTALL)
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\[)|\{(?!.*\}\s*\n\{))", re.DOTALL)
 """Not that of JSON Lines."""
 _LIST = re.compile(rb'"annotations"\s*:\s*\[')
 _BETWEEN = re.compile(rb"\}\s*(,)\s*\{")

@@ -38,7 +38,7 @@ def path(tmp_path, monkeypatch):
     return tmp_path / "instances.json"
 
 
-@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("indent", [None, 0, 1])
 @pytest.mark.parametrize(
     "document", [{"annotations": RECORDS} | CATALOGUE, CATALOGUE | {"annotations": RECORDS}, RECORDS]
 )
