@@ -130,8 +130,16 @@ def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
         with notices.container(key="notices"):
             say(*dict.fromkeys(session.notices))
     session.notices.clear()
-    if (link := link_of(session.workspace, opening())) != st.query_params.to_dict():
+    _write_address(session, name)
+
+
+def _write_address(session: Session, page: str) -> None:
+    """`st.query_params` is out of date in a run that was asked for before the last one's address arrived."""
+    link, last = link_of(session.workspace, opening()), session.kept("last address", dict[str, Link])
+    if link != st.query_params.to_dict() or link != last.get(page, link):
         st.query_params.from_dict(link)
+    last.clear()
+    last[page] = link
 
 
 def _show_progress(place: DeltaGenerator, words: str, share: float | None) -> None:

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -14,11 +15,17 @@ BEGUN, DELTA = frame(session_status_changed={"script_is_running": True}), frame(
 ENDED, CLOSE = frame(session_status_changed={}), {"type": "websocket.close"}
 
 
+def run(coroutine):
+    """In a thread of its own: after a browser test, Playwright's loop runs in this one."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, coroutine).result()
+
+
 def conversation(script):
     """Runs `script(send, sent)` as the app. `sent` is what has reached the browser."""
     sent = asyncio.Queue()
     app = batching.in_bursts(lambda scope, receive, send: script(send, sent))
-    asyncio.run(asyncio.wait_for(app({"type": "websocket"}, None, sent.put), 30))
+    run(asyncio.wait_for(app({"type": "websocket"}, None, sent.put), 30))
 
 
 def test_a_run_is_held_to_its_end_and_keeps_its_order(monkeypatch):
@@ -60,7 +67,7 @@ def test_a_request_for_the_next_scene_waits_for_it():
         feed.publish({"a": 2})
         assert await waiting == b'{"a":2,"number":2}'
 
-    asyncio.run(script())
+    run(script())
 
 
 def test_each_feed_has_an_address_of_its_own():

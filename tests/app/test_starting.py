@@ -62,7 +62,8 @@ def test_it_answers_under_a_base_path_and_only_to_allowed_names(browser):
     with serving(command, base="/tools/gv") as (url, _):
         app, requests = App(browser, url.replace("127.0.0.1", "lab.localhost")), []
         app.page.on("request", lambda request: requests.append(request.url))
-        assert app.open("?image=640x480").metric("Tokens") == "757"
+        assert app.open("/crops?image=640x480").metric("Tokens") == "757"
+        assert app.page.url == f"{app.url}/?image=640x480"
         assert app.go("Pyramid").download("PNG").startswith(b"\x89PNG")
         assert any("geomviz-pixels" in request for request in requests)
         assert [request for request in requests if not request.startswith((app.url, "blob:"))] == []

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -26,6 +27,14 @@ def test_an_error_in_a_copy_is_raised_in_its_turn():
 def test_the_work_of_a_copy_that_died_is_done_again():
     home = os.getpid()
     assert list(forks.in_copies(lambda n: n if os.getpid() == home else os._exit(9), [1, 2])) == [1, 2]
+
+
+def test_a_caller_may_ignore_the_ends_of_children():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert list(forks.in_copies(abs, [-1, -2])) == [1, 2]
+    finally:
+        signal.signal(signal.SIGCHLD, before)
 
 
 @pytest.mark.parametrize("interface", ["python", "page"])

@@ -22,7 +22,7 @@ OnEdit = Callable[[Boxes], None]
 
 _HERE = Path(__file__).parent
 # The files share one module scope, in this order.
-_FILES = ("pictures", "feed", "editor", "panel", "player", "viewer")
+_FILES = ("pictures", "feed", "edits", "editor", "panel", "player", "viewer")
 _SCRIPT = "\n".join((_HERE / f"{name}.js").read_text("utf-8") for name in _FILES)
 _STYLE = (_HERE / "viewer.css").read_text("utf-8")
 _mount = st.components.v2.component("geomviz_viewer", css=_STYLE, js=_SCRIPT)

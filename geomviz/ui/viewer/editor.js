@@ -20,6 +20,7 @@ class Editor {
   }
 
   update(packed) {
+    if (packed !== null && this.enabled && this.panel.viewer.edits.waiting.length) return; // it is ahead of this scene
     if (packed?.length < this.packed?.length || packed === null) this.selected = -1;
     this.packed = packed;
     this.table = null;
@@ -80,7 +81,10 @@ class Editor {
     const isThin = (n) => Math.abs(point[n] - start[n]) * this.panel.scale < THINNEST || round(from[n]) === round(to[n]);
     if (grabbed) this.change(grabbed.moves.map((moves, n) => moves * round(to[n % 2] - from[n % 2])));
     else if (isThin(0) || isThin(1)) this.discard(null);
-    else this.panel.send({ kind: "add", numbers: [...from, ...to].map(round) });
+    else {
+      this.panel.send({ kind: "add", numbers: [...from, ...to].map(round) });
+      this.table = Float32Array.from([...this.boxes, ...start, ...point]); // as in `remove`
+    }
   }
 
   discard(grabbed) {

@@ -20,8 +20,10 @@ class Feed {
   }
 
   catchUp() {
-    this.viewer.root.ariaBusy = this.shown < this.wanted;
+    const { root, edits } = this.viewer;
     if (this.shown < this.wanted) this.pull();
+    else edits.reached(this.wanted);
+    root.ariaBusy = this.shown < this.wanted || edits.sentAfter !== null;
   }
 
   async pull() {

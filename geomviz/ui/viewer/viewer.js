@@ -9,6 +9,7 @@ class Viewer {
     this.panels = [];
     this.root = element(parent, "div", "viewer");
     this.feed = new Feed(this);
+    this.edits = new Edits(this);
     this.sheet = element(this.root, "div", "sheet");
     this.player = new Player(this.root, () => this.panels.forEach((p) => p.data.tracks.length && p.paintFrame()));
     this.legend = element(this.root, "div", "legend");
@@ -45,7 +46,8 @@ class Viewer {
   }
 
   send(action) {
-    this.trigger("action", action);
+    if (action.kind === "pick") this.trigger("action", action);
+    else this.edits.add(action);
   }
 
   /** Python lays panels out for a desktop unless it hears that the screen is narrow. */
