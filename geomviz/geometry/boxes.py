@@ -146,7 +146,9 @@ class Boxes:
             ['cup']
         """
         source = self._source()
-        source = source and partial(_taken, source, np.arange(len(self))[rows])
+        are_places = isinstance(rows, np.ndarray) and rows.dtype == np.int64 and rows.min(initial=0) >= 0
+        if source:  # Counting up to all the boxes would be most of the cost of taking a few.
+            source = partial(_taken, source, np.array(rows) if are_places else np.arange(len(self))[rows])
         records = None if self.records is None else self.records[rows]
         xyxy, classes, scores = self.xyxy[rows], self.classes[rows], self.scores[rows]
         return replace(self, xyxy=xyxy, classes=classes, scores=scores, shape_source=source, records=records)
