@@ -101,9 +101,9 @@ def read_dataset(
     del index
     reader = _Reader(files, outcomes | files.settled, reading, model)
     reader.read_headers([name for name in files.images if only is None or name in claimed])
-    sets = reader.resolved(labels, entries)
+    has_labels, sets = bool(labels), reader.resolved(labels, entries)
     unlabelled = {name: header for name, header in reader.headers.items() if name not in claimed}
-    if labels:
+    if has_labels:
         reader.noted["unlabelled"] = [name for name in unlabelled if name not in spoilt]
     whole = concatenated([*sets, _without_boxes(unlabelled)])
     if not (len(whole.boxes) or whole.image_sizes.any()):
@@ -147,21 +147,23 @@ class _Reader:
             if header.orientation > 1:
                 self.noted["turned"].append(name)
 
-    def resolved(self, labels: Sequence[LabelFile], entries: Mapping[str, list[Entry]]) -> list[Annotations]:
-        """Files whose numbers and class ids mean the same are decided together."""
+    def resolved(self, labels: list[LabelFile], entries: Mapping[str, list[Entry]]) -> list[Annotations]:
+        """Files that mean the same by their numbers and ids are decided together. It empties `labels`."""
         groups = defaultdict[tuple[Reading, int], list[tuple[LabelFile, list[Entry]]]](list)
         for label in labels:
             if used := self._used(label, entries[label.raw.name]):
                 groups[label.raw.reading, id(label.names)].append(used)
+        labels.clear()
         sets = []
         for group in groups.values():
             raw, names = joined([label.raw for label, _ in group]), group[0][0].names
             own = [entry for _, some in group for entry in some]
+            files = [name for label, _ in group for name in (label.raw.name, *label.raw.label_files)]
+            group.clear()  # Their arrays have been copied.
             try:
                 sets.append(self._in_pixels(names.applied(raw) if names else raw, own))
             except InputError as error:
                 self._doubt = self._doubt or error
-                files = (name for label, _ in group for name in (label.raw.name, *label.raw.label_files))
                 self.account.update(dict.fromkeys(files, account.unreadable(error)))
         if self._doubt and not sets:
             raise self._doubt

@@ -48,12 +48,7 @@ class ImageIndex:
         """By name. Of several label files for one image, the first by `_ranked` with a box for it wins."""
         if not self._by_ending:
             return {raw.name: _entries(raw, repeat(None)) for raw in raws}
-        wanted = []
-        for raw in raws:
-            stated = zip(raw.label_files, zip(raw.image_names), strict=True)
-            for label_file, names in stated if raw.read_together else [(raw.name, raw.image_names)]:
-                wanted += self._aliases(label_file, names)
-        found = iter(self.paired(wanted))
+        found = iter(self.paired(names for raw in raws for names in self._wanted(raw)))
         entries = {raw.name: _entries(raw, found) for raw in raws}
         files = [entry.file for own in entries.values() for entry in own if entry.file]
         if len(set(files)) == len(files):
@@ -67,6 +62,11 @@ class ImageIndex:
             for name, own in entries.items()
         }
 
+    def _wanted(self, raw: Raw) -> Iterator[list[str]]:
+        stated = zip(raw.label_files, zip(raw.image_names), strict=True)
+        for label_file, names in stated if raw.read_together else [(raw.name, raw.image_names)]:
+            yield from self._aliases(label_file, names)
+
     def _aliases(self, label_file: str, stated: Sequence[str]) -> list[list[str]]:
         """For each image that a label file states, the paths to look for."""
         folder = folder_of(label_file)
@@ -77,11 +77,11 @@ class ImageIndex:
         own = [label_file] if len(stated) == 1 else []
         return [[*own, folder + name] for name in stated]
 
-    def paired(self, wanted: Sequence[Sequence[str]]) -> list[str | None]:
+    def paired(self, wanted: Iterable[Sequence[str]]) -> list[str | None]:
         """For each label, given the names it may go by, its image; None if none fits, or several do."""
         known = self._by_ending
         if not known:
-            return [None] * len(wanted)
+            return [None for _ in wanted]
         shared = [next((e for name in names for e in _endings(name) if e in known), "") for names in wanted]
         # A label of one split, whose image is missing, must not take the image of its namesake in another.
         closest: dict[str | None, int] = {}

@@ -1,5 +1,7 @@
 """The boxes of a data set that repeat another."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from geomviz.core.arrays import Bools, Ints
@@ -13,9 +15,9 @@ _HASH_FACTOR = 6364136223846793005
 def duplicates(annotations: Annotations) -> Ints:
     """The boxes that repeat an earlier one's image, class, corners and outline, to a hundredth of a pixel."""
 
-    def keys(rows: slice | Ints) -> list[Ints]:
-        corners = (np.rint(100 * column).astype(np.int64) for column in annotations.boxes.xyxy[rows].T)
-        return [annotations.image_of[rows], annotations.boxes.classes[rows], *corners]
+    def keys(rows: slice | Ints) -> Iterator[Ints]:
+        yield from (annotations.image_of[rows], annotations.boxes.classes[rows])
+        yield from (np.rint(100 * column).astype(np.int64) for column in annotations.boxes.xyxy[rows].T)
 
     # Sorting one hash finds the few suspects; only those are compared in full.
     hashes = np.zeros(len(annotations.boxes), dtype=np.int64)

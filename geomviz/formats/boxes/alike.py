@@ -145,7 +145,7 @@ def _boxes(keys: Keys, columns: _Columns) -> Alike:
         _require(not keys_of(tuple(name for name in columns if name != keys.score)).score)
     _require(not (keys.numbers and keys.spelt.get("confidence") in optional))
     for name in nested:
-        _require_no_boxes(columns[name])
+        _require_no_boxes(columns[name], kinds[name])
     _require_no_files(keys, {name: columns[name] for name in kinds})
     labels = _texts(columns[keys.label]) if keys.label else [""] * (len(numbers) // 4)
     _require(keys.label not in keys.files or not any(map(IMAGE_FILE.search, set(labels))))
@@ -160,17 +160,18 @@ def _require_no_files(keys: Keys, columns: _Columns) -> None:
         _require(not any(map(IMAGE_FILE.search, set(texts))))
 
 
-def _require_no_boxes(values: list[Any]) -> None:
-    """Nor anything about an image, at any depth."""
-    if lists := [value for value in values if type(value) is list]:
-        _require(_kinds(items := flattened(lists)) <= _SCALARS | _NULL | {dict})
-        _require_no_boxes(items)
-    if records := [value for value in values if type(value) is dict]:
-        keys, columns = _columns(records)
+def _require_no_boxes(values: list[Any], kinds: set[type]) -> None:
+    """Nor anything about an image, at any depth. `kinds` are the types of the values."""
+    if list in kinds:
+        items = flattened(values if len(kinds) == 1 else [one for one in values if type(one) is list])
+        _require((inner := _kinds(items)) <= _SCALARS | _NULL | {dict})
+        _require_no_boxes(items, inner)
+    if dict in kinds:
+        keys, columns = _columns(values if len(kinds) == 1 else [one for one in values if type(one) is dict])
         _require(not (keys.box or keys.numbers or keys.images or keys.size))
         _require_no_files(keys, columns)
         for column in columns.values():
-            _require_no_boxes(column if _kinds(column) - _SCALARS else [])
+            _require_no_boxes(column, _kinds(column))
 
 
 def _of_images(keys: Keys, columns: _Columns) -> tuple[Alike, list[int]]:

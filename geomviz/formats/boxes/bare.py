@@ -68,7 +68,7 @@ class BareRows:
         self.first: list[BareRow] = []
         """The first few."""
         self.last_image: str | None = None
-        self._cells = defaultdict[_Kind, Cells](Cells)
+        self._cells = defaultdict[_Kind, Cells](lambda: Cells(compressed=True))
         self._waiting: list[BareRow] = []
         self._blocks: list[bytes] = []
 

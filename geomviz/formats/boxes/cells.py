@@ -1,6 +1,7 @@
 """A column of a file's numbers, held in a few bytes each while the rest of the file is read."""
 
 import marshal
+import zlib
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -15,13 +16,19 @@ from geomviz.formats.boxes.numerals import are_valid, parse_numbers, plain_numbe
 class Cells:
     """The cells are kept too, packed: a later one such as 1,5 changes what an earlier 1.234 means."""
 
-    def __init__(self) -> None:
+    def __init__(self, compressed: bool = False) -> None:
+        """`compressed` is for a column that is long for the size of its file. It is slower."""
+        self._level = int(compressed)
         self._values, self._missing = array("d"), 0
         """The last cells that have no value are only counted."""
         self._cells: list[list[Any] | bytes | int] = []
         """As given; or packed; or, if all are None, their number."""
         self.is_plain = True
         """Whether each cell means the same whatever the others are."""
+
+    @property
+    def is_blank(self) -> bool:
+        return self.is_plain and not self._values
 
     def extend(self, cells: list[Any]) -> None:
         if (values := plain_numbers(cells)) is None:
@@ -30,7 +37,7 @@ class Cells:
             return
         self._values.frombytes(np.full(self._missing, np.nan).tobytes() + values.tobytes())
         self._missing = 0
-        self._cells.append(marshal.dumps(cells, 2))
+        self._cells.append(zlib.compress(marshal.dumps(cells, 2), self._level))
 
     def extend_runs(self, runs: Sequence[Sequence[Any] | None], totals: Sequence[int]) -> None:
         """A run that is empty stands for its total of cells without a value."""
@@ -57,4 +64,4 @@ class Cells:
 def _unpacked(cells: Sequence[Any] | bytes | int) -> Sequence[Any]:
     if isinstance(cells, int):
         return [None] * cells
-    return marshal.loads(cells) if isinstance(cells, bytes) else cells
+    return marshal.loads(zlib.decompress(cells)) if isinstance(cells, bytes) else cells

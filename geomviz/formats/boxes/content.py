@@ -30,6 +30,7 @@ NOT_JSON = (msgspec.MsgspecError, UnicodeError)
 _HEAD = 2**16
 _SAMPLE = 200
 _PIECE = 2**16
+_JSON_BATCH = 2**17
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _KEY = re.compile(r"""["']([\w-]{1,40})["']\s*:""")
 _XML_ROOT = re.compile(
@@ -169,7 +170,7 @@ class Content:
             raise msgspec.DecodeError("no JSON in UTF-8")
         if self.head.lstrip().startswith("["):
             items = msgspec.json.decode(data, type=list[msgspec.Raw])
-            step = 1 + _PIECE * len(items) // len(data)
+            step = 1 + _JSON_BATCH * len(items) // len(data)
             for start in range(0, len(items), step):
                 tell_read(self.file, start * len(data) // len(items))
                 yield partial(_decoded_list, b"[%b]" % b",".join(items[start : start + step]))
@@ -179,7 +180,7 @@ class Content:
         if b"\n{" not in whole:
             raise msgspec.DecodeError("one value")
         while start < len(whole):
-            end = whole.find(b"\n{", start + _PIECE) + 1 or len(whole)
+            end = whole.find(b"\n{", start + _JSON_BATCH) + 1 or len(whole)
             tell_read(self.file, start)
             yield partial(_decoded_lines, memoryview(whole)[start:end])
             start = end

@@ -48,7 +48,7 @@ class _Places:
 
 class PackedRows:
     def __init__(self) -> None:
-        self.columns = [Cells() for _ in range(5)]
+        self.columns = [Cells(), Cells(), Cells(), Cells(compressed=True), Cells()]
         self.boxes, self.scores, self.angles, self._xy, self._flags = self.columns
         self.records, self.images, self.outlined = array("q"), array("q"), array("b")
         self.kinds, self._owners, self._starts = array("q"), array("q"), array("q", [0])
@@ -92,7 +92,11 @@ class PackedRows:
             start, where = self._part_places.last_up_to(cell // 2)
             return where, f"{'xy'[cell % 2]}{cell // 2 - start + 1}"
 
-        kinds, starts = np.array(self.kinds), np.array(self._starts)
+        kinds, starts = np.asarray(self.kinds), np.asarray(self._starts)
         xy = self._xy.numbers(name, place, np.repeat(kinds == ShapeKind.KEYPOINTS, 2 * np.diff(starts)))
-        visibility = self._flags.numbers(name, lambda at: (place(2 * at)[0], "visibility"), optional=True)
-        return Shapes(np.array(self._owners), kinds, starts, xy.reshape(-1, 2), visibility)
+        visibility = (
+            np.broadcast_to(np.nan, len(xy) // 2)
+            if self._flags.is_blank
+            else self._flags.numbers(name, lambda at: (place(2 * at)[0], "visibility"), optional=True)
+        )
+        return Shapes(np.asarray(self._owners), kinds, starts, xy.reshape(-1, 2), visibility)

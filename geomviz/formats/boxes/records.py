@@ -135,6 +135,7 @@ class Records(RecordBoxes):
 
     def _enter(self, image: str, *size: Any, named: bool = True) -> None:
         self._leave_numbered()
+        image = self._image if image == self._image else image  # A name on each row is held once.
         self._image, self._in_named, self._in_numbered = image, named, not named
         self._entered.append(image)
         self.rows.image(image, *size)

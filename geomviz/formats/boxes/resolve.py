@@ -103,7 +103,9 @@ def _sizes_needed(raw: Raw, reading: Reading, sizes: Ints) -> Ints:
 
 def _scaled(boxes: Boxes, full: int, sizes: Ints) -> Boxes:
     # Multiplying first keeps whole numbers whole.
-    return boxes.mapped(PointMap.of(sizes / full)).moved_to(boxes.xyxy * np.tile(sizes, 2) / full)
+    xyxy = (boxes.xyxy.reshape(-1, 2, 2) * sizes[:, None]).reshape(-1, 4)
+    xyxy /= full
+    return (boxes.mapped(PointMap.of(sizes / full)) if boxes.shape_source else boxes).moved_to(xyxy)
 
 
 def _from_model(boxes: Boxes, name: str, sizes: Ints, model: "Recipe | None") -> Boxes:

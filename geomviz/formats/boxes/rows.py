@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, count, filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -79,12 +79,11 @@ class Rows:
 
     def images(self, names: Sequence[str], *sides: Sequence[Any]) -> list[int]:
         """`image` for each name, with any columns of widths and heights. It gives the images' numbers."""
-        index, last = self._images, dict(zip(names, range(len(names)), strict=True))
-        for name in last:
-            index.setdefault(name, len(index))
+        index, last = self._images, dict(zip(names, count()))
+        index.update(zip(filterfalse(index.__contains__, last), count(len(index))))
         if sides:
             (widths, heights), whole = sides, all(map(all, sides))
-            for name, at in last.items() if whole else zip(names, range(len(names)), strict=True):
+            for name, at in last.items() if whole else zip(names, count()):
                 if widths[at] and heights[at]:
                     self._sizes[name] = widths[at], heights[at]
         numbers = list(map(index.__getitem__, names))
