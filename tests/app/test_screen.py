@@ -47,3 +47,11 @@ def test_on_a_phone_a_lesson_and_a_page_start_at_their_top(new_app):
     expect(app.page.locator(".st-key-input-bar")).to_be_in_viewport(ratio=1)
     assert app.page.locator(".st-key-input-bar").bounding_box()["height"] < 110
     expect(app.page.get_by_role("button", name="Open a data set")).to_be_in_viewport()
+
+
+@pytest.mark.slow
+def test_a_phone_keeps_its_image_under_a_bare_address(new_app):
+    app = new_app(width=390).open("/?image=640x480")
+    for page in "compare", "boxes", "pyramid":
+        app.open(f"/{page}").shows("640×480 px")
+        assert app.page.locator(".viewer.narrow").count() == 1

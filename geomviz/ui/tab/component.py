@@ -31,6 +31,7 @@ _FIXED = {
     "menuClose": selectors.MENU_CLOSE,
     "tableCells": selectors.TABLE_CELLS,
     "disconnected": selectors.DISCONNECTED,
+    "running": selectors.NOT_AT_REST,
 }
 
 

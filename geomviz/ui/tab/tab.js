@@ -50,6 +50,11 @@ class Tab {
     }
   }
 
+  /** A run that is asked for sooner takes the widgets' outgoing values for the user's choice. */
+  isAtRest() {
+    return document.body.classList.contains("gv-settled") && !document.querySelector(this.data.running);
+  }
+
   wake() {
     this.trigger("wake", ++this.wakes);
   }

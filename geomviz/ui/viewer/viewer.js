@@ -24,8 +24,7 @@ class Viewer {
     this.readout = element(bar, "span", "readout");
     new ResizeObserver(([{ contentRect }]) => {
       this.width = contentRect.width;
-      clearTimeout(this.timer);
-      this.timer = setTimeout(() => this.reportWidth(), 100);
+      this.reportWidthSoon();
     }).observe(this.root);
   }
 
@@ -52,9 +51,16 @@ class Viewer {
 
   /** Python lays panels out for a desktop unless it hears that the screen is narrow. */
   reportWidth() {
-    if (!this.data) return;
+    if (!this.data || !this.root.isConnected) return;
     const width = this.width < this.data.narrow ? Math.round(this.width) : this.data.fullWidth;
-    if (this.width && Math.abs(width - this.data.size[0]) > 30) this.trigger("width", width);
+    if (!this.width || Math.abs(width - this.data.size[0]) <= 30) return;
+    if (window.geomvizTab?.isAtRest()) this.trigger("width", width);
+    else this.reportWidthSoon();
+  }
+
+  reportWidthSoon() {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.reportWidth(), 100);
   }
 
   isScrolling() {
