@@ -157,7 +157,7 @@ def _claims(content: Content) -> bool:
         return True
     if not content.keys & {"images", "categories", "category_id"}:
         return False
-    if isinstance(value := content.value, dict):
+    if isinstance(value := content.members or content.value, dict):
         return "annotations" in value and ("images" in value or "categories" in value)
     first = first_record(value)
     return (

@@ -31,6 +31,8 @@ _HEAD = 2**16
 _SAMPLE = 200
 _PIECE = 2**16
 _JSON_BATCH = 2**17
+LONG_JSON = 2**20
+"""The bytes from which an object is decoded a member at a time."""
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[\[{]")
 _KEY = re.compile(r"""["']([\w-]{1,40})["']\s*:""")
 _XML_ROOT = re.compile(
@@ -91,6 +93,11 @@ class Content:
             return data.isascii() or (not self.encoding and sum(map(len, _decoded(data))) > 0)
         except UnicodeError:
             return False
+
+    def forget_text(self) -> None:
+        """For a reader that goes on by lines, if those can be had from the bytes."""
+        if self._is_utf8:
+            vars(self).pop("text", None)
 
     def _pieces(self) -> Iterator[str]:
         """The text in pieces. A large file is not decoded whole for them."""
@@ -157,6 +164,18 @@ class Content:
         """The value of strict JSON or JSON Lines; None for any other text."""
         return as_json(self.text) if self.head.lstrip().startswith(("[", "{")) else None
 
+    @property
+    def _utf8_json(self) -> memoryview | None:
+        return None if self.encoding and not self._is_utf8 else self.json_bytes
+
+    @cached_property
+    def members(self) -> dict[str, msgspec.Raw]:
+        """Those of a long object in strict JSON, not yet decoded; none for any other text."""
+        if (data := self._utf8_json) and len(data) > LONG_JSON:
+            with suppress(*NOT_JSON):
+                return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        return {}
+
     def json_items(self, kind: type[T]) -> Iterator[T]:
         """As `json_batches` has them."""
         return chain.from_iterable(decode(kind) for decode in self.json_batches())
@@ -166,14 +185,13 @@ class Content:
 
         Anything else raises one of `NOT_JSON`, perhaps after some batches.
         """
-        if (data := self.json_bytes) is None or (self.encoding and not self._is_utf8):
+        if (data := self._utf8_json) is None:
             raise msgspec.DecodeError("no JSON in UTF-8")
         if self.head.lstrip().startswith("["):
             items = msgspec.json.decode(data, type=list[msgspec.Raw])
-            step = 1 + _JSON_BATCH * len(items) // len(data)
-            for start in range(0, len(items), step):
+            for start, batch in in_batches(items, len(data)):
                 tell_read(self.file, start * len(data) // len(items))
-                yield partial(_decoded_list, b"[%b]" % b",".join(items[start : start + step]))
+                yield batch
             return
         whole = self.file.data
         start = len(whole) - len(data)
@@ -311,6 +329,13 @@ def tell_read(file: File, done: int) -> None:
 def tell_megabytes(name: str, done: int, total: int) -> None:
     if total >= 10**6:
         tell(f"Reading {name} (MB)", done // 10**6, total // 10**6)
+
+
+def in_batches(items: list[msgspec.Raw], size: int) -> Iterator[tuple[int, Batch]]:
+    """Each with the place of its first item. `size` is that of them all, in bytes."""
+    step = 1 + _JSON_BATCH * len(items) // size
+    for start in range(0, len(items), step):
+        yield start, partial(_decoded_list, b"[%b]" % b",".join(items[start : start + step]))
 
 
 def _decoded_list(text: bytes, kind: Any) -> list[Any]:

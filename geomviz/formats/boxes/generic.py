@@ -10,6 +10,7 @@ from geomviz.core.result import Finding
 from geomviz.formats.boxes import prose, tokens
 from geomviz.formats.boxes.bare import read_numbers
 from geomviz.formats.boxes.content import NOT_JSON, Content, as_json, as_record
+from geomviz.formats.boxes.deferred import opened
 from geomviz.formats.boxes.fields import IMAGE, IMAGE_SUFFIX, plain
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.raw import Raw
@@ -26,10 +27,15 @@ _BRACKETED = re.compile(r"^[^#\n]*?(\{|\[\s*[\[(\]]|[\[(]\s*[-+\d.e]+(\)?[\s,;]+
 
 
 def _streamed(content: Content, reading: Reading) -> Raw | None:
-    """A long list of records in strict JSON or JSON Lines, which is never held whole."""
+    """A long list or object of records in strict JSON or JSON Lines, which is never held whole."""
     if len(content.file.data) < _LONG or prose.REPLY_KEY.search(content.head) or "┆" in content.head:
         return None
     records = Records(content.name, reading)
+    if content.members:
+        with suppress(*NOT_JSON, InputError):  # A refusal quotes the whole value, so it is left to that.
+            records.walk(opened(content.members), "")
+            return records.raw()
+        return None
     with suppress(*NOT_JSON):
         if records.walk_batches(content.json_batches()):
             return records.raw()
@@ -41,7 +47,7 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         return streamed
     name, text, head = content.name, content.text, content.head
     records = Records(name, reading)
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(
             f"{name} is empty. If it is YOLO's mark for an image without objects, choose format yolo."
         )
@@ -89,4 +95,6 @@ def read_generic(content: Content, reading: Reading) -> Raw:
     if head.lstrip().startswith("[") or _BRACKETED.search(head):
         prose.add_literals(records, content.literals)
         return records.raw()
+    del text
+    content.forget_text()
     return read_numbers(content, reading)

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.alike import Alike, ColumnDecoder, alike
 from geomviz.formats.boxes.bare import BareRow, BareRows, add_bare
-from geomviz.formats.boxes.content import Batch
+from geomviz.formats.boxes.content import LONG_JSON, Batch, in_batches
+from geomviz.formats.boxes.deferred import opened
 from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
 from geomviz.formats.boxes.keys import Keys, keys_of
@@ -82,6 +85,9 @@ class Records(RecordBoxes):
 
     def walk(self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None) -> None:
         """`key` is the one under which the value was found; `label` and `score` stand above it."""
+        if isinstance(value, msgspec.Raw):
+            self._walk_deferred(value, where, key, label, score)
+            return
         self._walked += 1
         if self._walked > _MOST_WITHOUT_BOXES and not self.has_boxes():
             raise self._unknown(f"it holds no boxes in its first {_MOST_WITHOUT_BOXES:,} values")
@@ -97,6 +103,19 @@ class Records(RecordBoxes):
                 self.add_row(BareRow(where or "the list", [one for one in value if not is_word(one)], words))
         elif isinstance(value, list):
             self._list(value, where, key, label, score)
+
+    def _walk_deferred(self, text: msgspec.Raw, where: str, key: str, label: Any, score: Any) -> None:
+        """A long list of records is taken a batch at a time, and a long object a member at a time."""
+        kind = dict[str, msgspec.Raw] | list[msgspec.Raw]
+        parts = msgspec.json.decode(text, type=kind) if len(text) > LONG_JSON else []
+        if isinstance(parts, dict):
+            self.walk(opened(parts), where, key, label, score)
+        elif len(parts) > _LONGEST_TUPLE and all(memoryview(part)[0] == ord("{") for part in parts):
+            self._walked += 1
+            for start, batch in in_batches(parts, len(text)):
+                self._items(batch(object), f"{where}, item ", start + 1, key, label, score)
+        else:
+            self.walk(msgspec.json.decode(text), where, key, label, score)
 
     def walk_batches(self, batches: Iterable[Batch]) -> bool:
         """A list of records, as `walk` takes it. False if it holds other things, or is too short to tell."""
@@ -222,7 +241,7 @@ class Records(RecordBoxes):
             inner = [name for name in inner if fields.plain(name) not in BOX_KEYS]
             label = score = None
         else:
-            inner = [name for name, value in record.items() if isinstance(value, dict | list)]
+            inner = [name for name, value in record.items() if isinstance(value, dict | list | msgspec.Raw)]
             # What the outermost record, or one of an image, is called says nothing of each box.
             if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
                 label = score = None

@@ -162,3 +162,37 @@ def test_a_long_file_reports_its_progress(name, monkeypatch):
     with progress.listening(lambda words, _: told.append(words), patience=0):
         load_dataset(File(name, text.encode()))
     assert list(dict.fromkeys(told))[:2] == [f"Reading {name} (MB): {done} of 2" for done in range(2)]
+
+
+def _labelled(number):
+    objects = [{"label": f"c{at}", "xyxy": [at, number, at + 5, number + 7]} for at in range(3)]
+    return {"file_name": f"{number}.jpg", "width": 640, "height": 480, "objects": objects}
+
+
+def _via(number):
+    shapes = ({"name": "rect", "x": at, "y": number, "width": 5, "height": 7} for at in range(3))
+    regions = [{"shape_attributes": one, "region_attributes": {"kind": f"c{one['x']}"}} for one in shapes]
+    return {"filename": f"{number}.jpg", "size": 9, "regions": regions, "file_attributes": {}}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"version": 1, "none": None, "empty": [], "images": [*map(_labelled, range(40))]},
+        {"data": {"train": [*map(_labelled, range(40))], "notes": ["a"]}},
+        {f"{n}.jpg9": _via(n) for n in range(40)},
+        {"_via_settings": {"ui": {}}, "_via_img_metadata": {f"{n}.jpg9": _via(n) for n in range(40)}},
+    ],
+)
+def test_a_long_object_is_read_in_parts_as_it_is_whole(value, monkeypatch):
+    file = File("a.json", json.dumps(value).encode() + b" " * 2**16)
+    whole = read_raw(file)
+    for place in ("content.LONG_JSON", "records.LONG_JSON", "content._JSON_BATCH"):
+        monkeypatch.setattr(f"geomviz.formats.boxes.{place}", 2000)
+    monkeypatch.delattr("geomviz.formats.boxes.content.Content.json")
+    parts = read_raw(file)
+    assert parts.boxes.xyxy[:, :2].tolist() == [[at, n] for n in range(40) for at in range(3)]
+    assert parts.boxes.labels == ["c0", "c1", "c2"] * 40
+    assert parts.image_names == tuple(f"{n}.jpg" for n in range(40))
+    assert parts.image_sizes.tolist() == whole.image_sizes.tolist()
+    assert (parts.unused, parts.skipped, parts.findings) == (whole.unused, whole.skipped, whole.findings)
