@@ -26,7 +26,8 @@ NOT_WESTERN = re.compile(
     rb"|(?<![A-Za-z\x80-\xff])[\xe1-\xe4\xe6\xe7\xea-\xf6\xf9-\xff](?![A-Za-z\x80-\xff])"
 )
 """What Windows-1252 text does not have: words without a plain letter, signs inside words, or rare bytes."""
-_inputs: ContextVar[set[tuple[int, int]]] = ContextVar("inputs")
+_inputs: ContextVar[bytearray] = ContextVar("inputs")
+"""The `_identity` of each file read, end to end: a set would take ten times the memory."""
 
 
 class UnknownEncoding(InputError):
@@ -89,7 +90,7 @@ def zipped(files: Iterable[File]) -> bytes:
 @contextmanager
 def sparing_inputs() -> Iterator[None]:
     """Within this block, `writing` refuses to replace any file that has been read, by whatever name."""
-    token = _inputs.set(_inputs.get(set()))
+    token = _inputs.set(_inputs.get(bytearray()))
     try:
         yield
     finally:
@@ -101,7 +102,7 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
     _check_name(path)
     try:
         with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as stream:  # noqa: PTH123 (twice as quick)
-            _inputs.get(set()).add(_identity(os.fstat(stream.fileno())))
+            _inputs.get(bytearray()).extend(_identity(os.fstat(stream.fileno())))
             yield stream
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
@@ -186,7 +187,7 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
     with all_or_nothing() as outputs, _refusing(path):
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not an ordinary file. Give a file name.")
-        if target.exists() and _identity(target.stat()) in _inputs.get(set()):
+        if target.exists() and _identity(target.stat()) in _inputs.get(bytearray()):
             raise InputError(f"{path} is one of the inputs. Choose another name for the output.")
         with outputs.staged(path, target, target.parent).open("wb") as stream:
             yield stream
@@ -223,5 +224,5 @@ def _check_name(path: PathLike) -> None:
         raise InputError(f"{quoted(os.fspath(path))} holds a NUL, which no file name can. Check the path.")
 
 
-def _identity(status: os.stat_result) -> tuple[int, int]:
-    return status.st_dev, status.st_ino
+def _identity(status: os.stat_result) -> bytes:
+    return b"<%x:%x>" % (status.st_dev, status.st_ino)

@@ -24,7 +24,7 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_together
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
-from geomviz.formats.folders import Folder, as_image
+from geomviz.formats.folders import Folder, as_file, as_image
 from geomviz.formats.inventory import Inventory
 from geomviz.formats.label_files import LabelFile, read_labels
 from geomviz.formats.pairing import Entry, ImageIndex
@@ -63,7 +63,7 @@ class Gaps(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Dataset:
     annotations: Annotations
-    """Every image, with boxes or without. Its findings say how the set was read."""
+    """Every image, with boxes or without. Its findings say how the set was read. It keeps no `original`."""
     images: Folder = field(default_factory=dict)
     """The files of those images that have one, by their names in `annotations`."""
     account: Account = field(default_factory=dict)
@@ -95,14 +95,14 @@ def read_dataset(
     if names and names.images:  # they name the images of COCO results, so they come before the pairing
         labels = [LabelFile(names.applied(label.raw)) for label in labels]
     entries = index.entries([label.raw for label in labels])
-    claimed = {entry.file for own in entries.values() for entry in own}
     # Those whose label file is there but unreadable are not unlabelled: that has its own finding.
     spoilt = set(index.paired([[name] for name in faults(outcomes)]))
     del index
+    unclaimed = {*files.images.keys() - (entry.file for own in entries.values() for entry in own)}
     reader = _Reader(files, outcomes | files.settled, reading, model)
-    reader.read_headers([name for name in files.images if only is None or name in claimed])
+    reader.read_headers([name for name in files.images if only is None or name not in unclaimed])
     has_labels, sets = bool(labels), reader.resolved(labels, entries)
-    unlabelled = {name: header for name, header in reader.headers.items() if name not in claimed}
+    unlabelled = {name: header for name, header in reader.headers.items() if name in unclaimed}
     if has_labels:
         reader.noted["unlabelled"] = [name for name in unlabelled if name not in spoilt]
     whole = concatenated([*sets, _without_boxes(unlabelled)])
@@ -179,7 +179,8 @@ class _Reader:
         self.account.update((one.label_file, _label_outcome(one.chosen, one.has_boxes)) for one in entries)
         chosen = [entry.chosen for entry in entries]
         if any(chosen) and not all(chosen):
-            raw = read_together([*compress(raw.files, chosen)], raw.reading.format, self._reading.encoding)
+            files = [as_file(name, self._files.labels[name]) for name in compress(raw.read_together, chosen)]
+            raw = read_together(files, raw.reading.format, self._reading.encoding)
         return (LabelFile(raw, label.names), [*compress(entries, chosen)]) if any(chosen) else None
 
     def _in_pixels(self, raw: Raw, entries: Sequence[Entry]) -> Annotations:
@@ -200,7 +201,7 @@ class _Reader:
         placeable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
         kept = placeable & np.array([entry.chosen for entry in entries], dtype=np.bool_)
         rows = decision.raw if kept.all() else decision.raw.take(kept[decision.raw.image_of])
-        read = in_pixels(replace(decision, raw=rows), sizes, self._model)
+        read = replace(in_pixels(replace(decision, raw=rows), sizes, self._model), original=None)
         self._account_for(names, entries, kept)
         self._skipped_records += sum(total for kind, total in raw.skipped.items() if kind not in _NO_LABELS)
         self.noted["labelled as stored"] += [names[image] for image in orientations]

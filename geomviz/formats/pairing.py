@@ -1,7 +1,7 @@
 """Which image file a label belongs to."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, repeat
@@ -33,16 +33,19 @@ class ImageIndex:
     """The longest shared end of two paths decides, not counting folders such as "images" and "labels"."""
 
     def __init__(self, images: Iterable[str]) -> None:
-        self._by_ending: dict[str, str | None] = {}
+        self._by_ending = defaultdict[str, dict[str, str | None]](dict)
+        """By an ending's folders, then by the rest of it, so that its strings are shared."""
         folders = set()
         for name in images:
             folders.add(folder_of(name))
-            for ending in _endings(name):
-                self._by_ending[ending] = name if self._by_ending.get(ending, name) == name else None
+            for prefix, lasts in _endings(name):
+                known = self._by_ending[prefix]
+                for last in lasts:
+                    known[last] = name if known.get(last, name) == name else None
         self._folder_names = {part for folder in folders for part in folder.lower().split("/")}
 
     def has_namesake(self, label_file: str) -> bool:
-        return bool(self._by_ending) and not self._by_ending.keys().isdisjoint(_endings(label_file))
+        return bool(self._by_ending) and self._closest([label_file]) is not None
 
     def entries(self, raws: Sequence[Raw]) -> dict[str, list[Entry]]:
         """By name. Of several label files for one image, the first by `_ranked` with a box for it wins."""
@@ -79,16 +82,24 @@ class ImageIndex:
 
     def paired(self, wanted: Iterable[Sequence[str]]) -> list[str | None]:
         """For each label, given the names it may go by, its image; None if none fits, or several do."""
-        known = self._by_ending
-        if not known:
+        if not self._by_ending:
             return [None for _ in wanted]
-        shared = [next((e for name in names for e in _endings(name) if e in known), "") for names in wanted]
+        found = [self._closest(names) or (None, 0) for names in wanted]
         # A label of one split, whose image is missing, must not take the image of its namesake in another.
         closest: dict[str | None, int] = {}
-        for ending in shared:
-            image = known.get(ending)
-            closest[image] = max(closest.get(image, 0), ending.count("/"))
-        return [known.get(e) if e.count("/") == closest[known.get(e)] else None for e in shared]
+        for image, depth in found:
+            closest[image] = max(closest.get(image, 0), depth)
+        return [image if depth == closest[image] else None for image, depth in found]
+
+    def _closest(self, names: Sequence[str]) -> tuple[str | None, int] | None:
+        """The image with the first known ending, unless several have it; and the depth of that ending."""
+        for name in names:
+            for prefix, lasts in _endings(name):
+                if known := self._by_ending.get(prefix):
+                    for last in lasts:
+                        if last in known:
+                            return known[last], prefix.count("/")
+        return None
 
 
 def _entries(raw: Raw, files: Iterator[str | None]) -> list[Entry]:
@@ -110,15 +121,14 @@ def _ranked(raws: Sequence[Raw], entries: Mapping[str, list[Entry]]) -> list[Ent
     )
 
 
-def _endings(name: str) -> Iterator[str]:
+def _endings(name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The whole path, then its ends, with and without the suffix; last, the COCO id that it spells."""
     folder, slash, file = name.replace("\\", "/").lower().rpartition("/")
     stem = file[: file.rfind(".")] if suffix_of(file) in _KNOWN_SUFFIXES else file
     for prefix in _prefixes(folder + slash):
-        yield prefix + file
-        yield prefix + stem
+        yield prefix, (file, stem)
     if number := _COCO_ID.fullmatch(stem):
-        yield f"#{number[1]}"
+        yield "", (f"#{number[1]}",)
 
 
 @lru_cache(maxsize=256)

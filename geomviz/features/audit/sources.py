@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -43,7 +44,7 @@ def load_dataset(
     names, reading = names or given.names, reading.over(given.reading)
     files, only, classes = _collection(given.source), None, None
     if files is None:
-        only = raw_of(BoxFile(given.source, names, **reading.changed()), stream=True)
+        only = replace(raw_of(BoxFile(given.source, names, **reading.changed()), stream=True), files=())
         only = only.only(entry_named(only, reading.entry)) if reading.entry else only
         file = (
             os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")

@@ -12,6 +12,9 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats
 from geomviz.formats.boxes.numerals import are_valid, parse_numbers, plain_numbers
 
+_Block = list[Any] | bytes | int | tuple[type, int, int]
+"""Cells as given; or packed; or, if all are None, their number; or their one type and their values' span."""
+
 
 class Cells:
     """The cells are kept too, packed: a later one such as 1,5 changes what an earlier 1.234 means."""
@@ -21,8 +24,7 @@ class Cells:
         self._level = int(compressed)
         self._values, self._missing = array("d"), 0
         """The last cells that have no value are only counted."""
-        self._cells: list[list[Any] | bytes | int] = []
-        """As given; or packed; or, if all are None, their number."""
+        self._cells: list[_Block] = []
         self.is_plain = True
         """Whether each cell means the same whatever the others are."""
 
@@ -37,7 +39,11 @@ class Cells:
             return
         self._values.frombytes(np.full(self._missing, np.nan).tobytes() + values.tobytes())
         self._missing = 0
-        self._cells.append(zlib.compress(marshal.dumps(cells, 2), self._level))
+        kind = type(cells[0]) if cells else None
+        if kind in (int, float) and set(map(type, cells)) == {kind} and are_valid(values):
+            self._cells.append((kind, len(self._values) - len(cells), len(self._values)))
+        else:
+            self._cells.append(zlib.compress(marshal.dumps(cells, 2), self._level))
 
     def extend_runs(self, runs: Sequence[Sequence[Any] | None], totals: Sequence[int]) -> None:
         """A run that is empty stands for its total of cells without a value."""
@@ -55,13 +61,15 @@ class Cells:
         values = np.pad(values, (0, self._missing), constant_values=np.nan) if self._missing else values
         if not (self.is_plain and are_valid(values, optional)):
             values = parse_numbers(
-                name, list(chain.from_iterable(map(_unpacked, self._cells))), place, optional
+                name, list(chain.from_iterable(map(self._unpacked, self._cells))), place, optional
             )
         self._cells.clear()
         return values
 
-
-def _unpacked(cells: Sequence[Any] | bytes | int) -> Sequence[Any]:
-    if isinstance(cells, int):
-        return [None] * cells
-    return marshal.loads(zlib.decompress(cells)) if isinstance(cells, bytes) else cells
+    def _unpacked(self, cells: _Block) -> Sequence[Any]:
+        if isinstance(cells, int):
+            return [None] * cells
+        if isinstance(cells, tuple):
+            kind, start, end = cells
+            return list(map(kind, self._values[start:end]))
+        return marshal.loads(zlib.decompress(cells)) if isinstance(cells, bytes) else cells

@@ -47,9 +47,15 @@ def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
     """Rows of four numbers as x1, y1, x2, y2, in the same units. Nothing is sorted."""
     numbers = numbers[:, [1, 0, 3, 2]] if order == "yx" else numbers
     first, second = numbers[:, :2], numbers[:, 2:]
-    if form == "corner-size":
-        return np.hstack([first, first + second])
-    return np.hstack([first - second / 2, first + second / 2]) if form == "centre-size" else numbers
+    if form not in SIZE_FORMS:
+        return numbers
+    corners = np.hstack([first, first], dtype=np.float64)
+    for axis in (0, 1):  # A column at a time takes the least memory.
+        reach = second[:, axis] / (2 if form == "centre-size" else 1)
+        corners[:, axis + 2] += reach
+        if form == "centre-size":
+            corners[:, axis] -= reach
+    return corners
 
 
 def in_one_form(raw: Raw) -> Raw:
@@ -208,6 +214,8 @@ def _limits(raw: Raw, reading: Reading, sizes: Ints) -> Floats:
 
 def _misfits(xyxy: Floats, limits: Floats) -> int:
     """How many boxes are inverted or leave the image by more than rounding would."""
-    slack = np.where(np.isfinite(limits), limits * 0.002, 1.0)
-    first, second = xyxy[:, :2], xyxy[:, 2:]
-    return int(((first < -slack) | (second > limits + slack) | (second < first)).any(axis=1).sum())
+    misfit = np.zeros(len(xyxy), dtype=np.bool_)
+    for first, second, limit in zip(xyxy.T[:2], xyxy.T[2:], limits.T, strict=True):
+        slack = np.where(np.isfinite(limit), limit * 0.002, 1.0)
+        misfit |= (first < -slack) | (second > limit + slack) | (second < first)
+    return int(misfit.sum())

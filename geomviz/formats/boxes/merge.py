@@ -24,13 +24,13 @@ def joined(raws: Sequence[Raw]) -> Raw:
     names = tuple(
         name or file for raw in raws for name, file in zip(raw.image_names, raw.label_files, strict=True)
     )
-    total = sum(len(raw.files) if raw.read_together else 1 for raw in raws)
+    total = sum(len(raw.read_together) or 1 for raw in raws)
     if total == 1:
-        return replace(raws[0], image_names=names, read_together=False)
+        return replace(raws[0], image_names=names, read_together=())
     skipped: Counter[str] = Counter()
     for raw in raws:
         skipped.update(raw.skipped)
-    one_each = all(raw.read_together or len(raw.files) == len(raw.image_names) == 1 for raw in raws)
+    one_each = all(len(raw.files) == len(raw.image_names) == 1 for raw in raws)
     return Raw(
         _stacked([raw.boxes for raw in raws]),
         _renumbered_images(raws),
@@ -132,6 +132,8 @@ def _renumbered_images(parts: Sequence[Annotations]) -> Ints:
 
 def only_images(annotations: Annotations, kept: Bools) -> Annotations:
     """Without the other images, which must have no boxes."""
+    if kept.all():
+        return annotations
     return replace(
         annotations,
         image_of=(np.cumsum(kept) - 1)[annotations.image_of],

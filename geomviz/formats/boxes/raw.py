@@ -40,8 +40,8 @@ class Raw(Annotations):
     """How many records of each kind give no row."""
     files: tuple[File, ...] = ()
     """The one that was read, or one for each image."""
-    read_together: bool = False
-    """Whether it holds many of a data set's label files, one for each image, under the name of the first."""
+    read_together: tuple[str, ...] = ()
+    """The names of a data set's label files, if it holds one for each image. Its own is the first."""
     image_ids: tuple[str, ...] = ()
     """What COCO's records or a table's rows call each image."""
     is_excerpt: bool = False
@@ -61,9 +61,7 @@ class Raw(Annotations):
     @property
     def label_files(self) -> list[str]:
         """For each image, the name of the file that labels it."""
-        return (
-            [file.name for file in self.files] if self.read_together else [self.name] * len(self.image_names)
-        )
+        return list(self.read_together) or [self.name] * len(self.image_names)
 
     @property
     def is_point(self) -> Bools:

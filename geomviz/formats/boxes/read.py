@@ -49,7 +49,7 @@ def read_raw(file: File, reading: Reading = AUTO) -> Raw:
 
 
 def read_together(files: Sequence[File], format: Format, encoding: str = "") -> Raw:
-    """Files of one image each. `InputError` means that they are to be read one by one."""
+    """Files of one image each, which are not kept. `InputError` means that they are to be read one by one."""
     if not ((reader := reader_of(format)) and reader.read_together):
         raise InputError(f"Files of {FORMAT_TITLES[format]} are read one by one.")
 
@@ -59,7 +59,8 @@ def read_together(files: Sequence[File], format: Format, encoding: str = "") -> 
             if content.assumptions():
                 raise InputError(f"{file.name} has findings of its own.")
 
-    return replace(reader.read_together(contents()), name=files[0].name, files=(*files,), read_together=True)
+    names = tuple(file.name for file in files)
+    return replace(reader.read_together(contents()), name=names[0], read_together=names)
 
 
 def _read(content: Content, reading: Reading) -> Raw:

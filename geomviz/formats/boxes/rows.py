@@ -228,8 +228,10 @@ class Rows:
             shapes = packed.shapes(self.name)
             corners, firsts = boxes.xyxy, np.flatnonzero(np.diff(shapes.rows, prepend=-1))
             around = outlined[owners := shapes.rows[firsts]]
-            for side, edge in ((slice(2), np.fmin), (slice(2, 4), np.fmax)):
-                corners[owners[around], side] = edge.reduceat(shapes.xy, shapes.starts[firsts])[around]
+            owners, firsts = owners[around], shapes.starts[firsts]
+            for side, edge in enumerate((np.fmin, np.fmin, np.fmax, np.fmax)):
+                corners[owners, side] = edge.reduceat(shapes.xy[:, side % 2], firsts)[around]
+            del owners, firsts
             if (lost := np.isnan(corners).any(axis=1)).any():
                 raise self.refusal(packed.where(int(lost.argmax())), "no keypoint has a position")
             boxes = replace(boxes, shape_source=shapes.take)
