@@ -25,6 +25,7 @@ from geomviz.formats.boxes.read import read_together
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
 from geomviz.formats.folders import Folder, as_file, as_image
+from geomviz.formats.heap import release_freed
 from geomviz.formats.inventory import Inventory
 from geomviz.formats.label_files import LabelFile, read_labels
 from geomviz.formats.pairing import Entry, ImageIndex
@@ -98,6 +99,7 @@ def read_dataset(
     # Those whose label file is there but unreadable are not unlabelled: that has its own finding.
     spoilt = set(index.paired([[name] for name in faults(outcomes)]))
     del index
+    release_freed(sum(len(label.raw.boxes) for label in labels))
     unclaimed = {*files.images.keys() - (entry.file for own in entries.values() for entry in own)}
     reader = _Reader(files, outcomes | files.settled, reading, model)
     reader.read_headers([name for name in files.images if only is None or name not in unclaimed])
@@ -160,6 +162,7 @@ class _Reader:
             own = [entry for _, some in group for entry in some]
             files = [name for label, _ in group for name in (label.raw.name, *label.raw.label_files)]
             group.clear()  # Their arrays have been copied.
+            release_freed(len(raw.boxes))
             try:
                 sets.append(self._in_pixels(names.applied(raw) if names else raw, own))
             except InputError as error:

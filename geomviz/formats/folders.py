@@ -97,7 +97,7 @@ def on_disk(root: Path) -> dict[str, Source]:
         found.update((prefix + name, f"{parent}{os.sep}{name}") for name in names)
     for error in unlistable[:1]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-    return dict(sorted(found.items()))
+    return {name: found[name] for name in sorted(found)}
 
 
 def folder_at(path: PathLike) -> dict[str, Source]:

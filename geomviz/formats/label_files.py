@@ -76,7 +76,7 @@ def read_labels(
                 outcomes[name] = read
             else:
                 near = (classes.of(folder) or above) if name in texts and not names else None
-                found.append(LabelFile(replace(read, files=()), names or near))
+                found.append(LabelFile(read.unsaved(), names or near))
     return found, outcomes | classes.outcomes()
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,6 +17,7 @@ from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.data_yaml import listed_in_yaml
 from geomviz.formats.dataset import Dataset, read_dataset
+from geomviz.formats.heap import release_freed
 from geomviz.formats.inputs import BoxFile, raw_of
 from geomviz.formats.inventory import Inventory
 from geomviz.pixels import examples
@@ -44,7 +44,7 @@ def load_dataset(
     names, reading = names or given.names, reading.over(given.reading)
     files, only, classes = _collection(given.source), None, None
     if files is None:
-        only = replace(raw_of(BoxFile(given.source, names, **reading.changed()), stream=True), files=())
+        only = raw_of(BoxFile(given.source, names, **reading.changed()), stream=True).unsaved()
         only = only.only(entry_named(only, reading.entry)) if reading.entry else only
         file = (
             os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")
@@ -55,7 +55,10 @@ def load_dataset(
         classes = read_names(listed, reading.encoding)
     files.headers_only = headers_only
     _add_images(files, given.source, images)
-    return read_dataset(files, reading, names=classes, model=given.recipe(), only=only)
+    dataset = read_dataset(files, reading, names=classes, model=given.recipe(), only=only)
+    del files, only
+    release_freed(len(dataset.annotations.boxes))
+    return dataset
 
 
 def _collection(source: object) -> Inventory | None:

@@ -323,12 +323,8 @@ class Content:
 
 def tell_read(file: File, done: int) -> None:
     """That so many bytes have been read."""
-    tell_megabytes(file.name, done, size_of(file))
-
-
-def tell_megabytes(name: str, done: int, total: int) -> None:
-    if total >= 10**6:
-        tell(f"Reading {name} (MB)", done // 10**6, total // 10**6)
+    if (total := size_of(file)) >= 10**6:
+        tell(f"Reading {file.name} (MB)", done // 10**6, total // 10**6)
 
 
 def in_batches(items: list[msgspec.Raw], size: int) -> Iterator[tuple[int, Batch]]:

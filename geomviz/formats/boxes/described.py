@@ -55,7 +55,7 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
     roles = {fields.plain(key): role for key, role in given.items()}
     value = yaml_records(content) if is_yaml(content) else content.json
     if value is None and not content.is_xml_document and (header := find_header(content.text, roles)):
-        return read_table(content.name, content.text, header, reading)
+        return read_table(content, header, reading)
     records = Records(content.name, reading, roles)
     if content.is_xml_document:
         records.walk(as_record(content.xml), "")
@@ -80,7 +80,7 @@ def _by_place(content: Content, reading: Reading, roles: list[str]) -> Raw:
             "xyxy=KEY,label=KEY."
         )
     batch = [line.number for line in body], [_fitted(content.name, line, roles) for line in body]
-    raw = read_table(content.name, content.text, TableHeader(0, delimiter, tuple(roles)), reading, [batch])
+    raw = read_table(content, TableHeader(0, delimiter, tuple(roles)), reading, [batch])
     skipped = {**raw.skipped, "heading line": headings} if headings > 1 else raw.skipped
     # It is no table of our own, so a save writes it afresh.
     return replace(raw, reading=replace(raw.reading, format="numbers"), skipped=skipped, table=None)

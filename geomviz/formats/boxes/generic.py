@@ -89,7 +89,8 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         prose.add_named_numbers(records, text, names)
         return records.raw()
     if header := find_header(text):
-        return read_table(name, text, header, reading)
+        del text  # so that the reader can free it
+        return read_table(content, header, reading)
     if tokens.has_box_tags(head):
         return tokens.read_box_tags(name, text)
     if head.lstrip().startswith("[") or _BRACKETED.search(head):

@@ -73,9 +73,9 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     classes = np.concatenate([indices(part.names, index)[part.classes] for part in parts])
     xyxy, scores = np.vstack([part.xyxy for part in parts]), np.hstack([part.scores for part in parts])
     shapes = stacked_source([part.shape_source for part in parts], list(map(len, parts)))
-    records = [np.full(len(part), -1) if part.records is None else part.records for part in parts]
+    records = (np.full(len(part), -1) if part.records is None else part.records for part in parts)
     read = any(part.records is not None for part in parts)
-    places = np.concatenate(records) if read else None
+    places = np.concatenate([*records]) if read else None
     keypoint_names = {label: names for part in parts for label, names in part.keypoint_names.items()}
     only_polygons = all(part.only_polygons for part in parts if part.shape_source)
     return Boxes(xyxy, classes, tuple(index), scores, shapes, places, keypoint_names, only_polygons)

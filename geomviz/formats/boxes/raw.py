@@ -91,6 +91,10 @@ class Raw(Annotations):
             is_excerpt=self.is_excerpt or len(self.files) < len(self.image_names),
         )
 
+    def unsaved(self) -> "Raw":
+        """Without what only a save needs."""
+        return replace(self, files=(), boxes=replace(self.boxes, records=None))
+
     def resolved(self, **changes: Any) -> Annotations:
         """With `changes` that bring it to source pixels. Every other column is passed on."""
         return Annotations(**{one.name: getattr(self, one.name) for one in fields(Annotations)} | changes)

@@ -49,6 +49,8 @@ def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annota
     boxes = _as_xyxy(raw, reading)
     # A turn keeps its angle only in pixels, the image's or the model's.
     if reading.units in FULL_SCALE and len(boxes):
+        if np.may_share_memory(boxes.xyxy, raw.boxes.xyxy):
+            boxes = boxes.moved_to(boxes.xyxy.copy())
         boxes = _scaled(boxes, FULL_SCALE[reading.units], _sizes_needed(raw, reading, sizes))
     if raw.angles is not None:
         boxes = turned(boxes, raw.angles, reading)
@@ -102,8 +104,10 @@ def _sizes_needed(raw: Raw, reading: Reading, sizes: Ints) -> Ints:
 
 
 def _scaled(boxes: Boxes, full: int, sizes: Ints) -> Boxes:
-    # Multiplying first keeps whole numbers whole.
-    xyxy = (boxes.xyxy.reshape(-1, 2, 2) * sizes[:, None]).reshape(-1, 4)
+    """It overwrites the corners that it is given. Multiplying first keeps whole numbers whole."""
+    xyxy = boxes.xyxy
+    xyxy[:, :2] *= sizes
+    xyxy[:, 2:] *= sizes
     xyxy /= full
     return (boxes.mapped(PointMap.of(sizes / full)) if boxes.shape_source else boxes).moved_to(xyxy)
 

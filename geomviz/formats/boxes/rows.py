@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count, filterfalse, repeat
+from sys import intern
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,8 @@ class Rows:
         """The image to which the next rows belong."""
         self._image = self._images.setdefault(name, len(self._images))
         if width and height:
-            self._sizes[name] = width, height
+            as_text = type(width) is type(height) is str  # Many images have the same sides.
+            self._sizes[name] = (intern(width), intern(height)) if as_text else (width, height)
 
     def images(self, names: Sequence[str], *sides: Sequence[Any]) -> list[int]:
         """`image` for each name, with any columns of widths and heights. It gives the images' numbers."""

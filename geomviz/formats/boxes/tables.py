@@ -12,7 +12,7 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.formats.boxes import fields
-from geomviz.formats.boxes.content import as_json, tell_megabytes
+from geomviz.formats.boxes.content import Content, as_json
 from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
 from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
@@ -24,7 +24,6 @@ from geomviz.geometry.boxes import Boxes
 
 DELIMITERS = ",\t;| "
 _HEADER_WITHIN = 30
-_PIECE = 2**16
 _BATCH = 512
 _TABLE = Reading(format="csv")
 _WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES, *fields.SHAPE_KEYS} - {"points"}
@@ -72,13 +71,16 @@ Batch = tuple[Sequence[int], list[list[str]]]
 
 
 def read_table(
-    name: str, text: str, header: TableHeader, reading: Reading, batches: Iterable[Batch] | None = None
+    content: Content, header: TableHeader, reading: Reading, batches: Iterable[Batch] | None = None
 ) -> Raw:
     """`batches` are the rows, if they are not those of the text under its header."""
-    names, batches = header.names, batches or _batches(name, text, header)
+    name, names, batches = content.name, header.names, batches or _batches(content, header)
     box = fields.box_fields(frozenset(names))
-    if box and len(box[0]) == 4 and not _has_shapes(names, text):
-        return _Columns(name, header, Numerals.of(text, header.delimiter), *box).read(batches)
+    if box and len(box[0]) == 4 and not _has_shapes(names, content.text):
+        numerals = Numerals.of(content.text, header.delimiter)
+        content.forget_text()
+        return _Columns(name, header, numerals, *box).read(batches)
+    content.forget_text()
     records, found = Records(name, reading), array("d")
     whole = next((place for place, title in enumerate(names) if title in _WHOLE_BOXES), 0)
     for lines, rows in batches:
@@ -128,19 +130,10 @@ def split_cells(lines: Iterable[str], delimiter: str, quoted: bool = True) -> It
     )
 
 
-def _lines(name: str, text: str) -> Iterator[str]:
-    """A piece at a time, since a `StringIO` takes four bytes for each character."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _PIECE) + 1 or len(text)
-        tell_megabytes(name, start, len(text))
-        yield from io.StringIO(text[start:end], newline=None)
-        start = end
-
-
-def _batches(name: str, text: str, header: TableHeader) -> Iterator[Batch]:
+def _batches(content: Content, header: TableHeader) -> Iterator[Batch]:
     """Line numbers and rows, each as wide as the header."""
-    stream, line, width = _lines(name, text), header.line + 1, len(header.titles)
+    stream = chain.from_iterable(io.StringIO(passage, newline=None) for passage in content.passages())
+    name, line, width = content.name, header.line + 1, len(header.titles)
     # The blank line at the end is a row of its own, unless a quotation mark is still open.
     reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter, header.quoted)
     following = list(islice(reader, _BATCH))

@@ -196,3 +196,10 @@ def test_a_long_object_is_read_in_parts_as_it_is_whole(value, monkeypatch):
     assert parts.image_names == tuple(f"{n}.jpg" for n in range(40))
     assert parts.image_sizes.tolist() == whole.image_sizes.tolist()
     assert (parts.unused, parts.skipped, parts.findings) == (whole.unused, whole.skipped, whole.findings)
+
+
+def test_numbers_keep_their_values_when_a_later_cell_needs_parsing():
+    boxes = [[n, 1, n + 5, 9] for n in range(600)] + [[0.125, 1.5, 8.25, 9.5]] * 600
+    records = [{"xyxy": box, f"k{n % 70}": 0} for n, box in enumerate([*boxes, ["−1", 2, 3, 4]])]
+    raw = read_raw(File("a.json", json.dumps(records).encode()))
+    assert raw.boxes.xyxy.tolist() == [*boxes, [-1, 2, 3, 4]]
