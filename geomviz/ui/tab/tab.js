@@ -4,9 +4,18 @@ const STORED = "geomviz";
 const TYPING = "textarea, [contenteditable=true], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
 
 // Streamlit adds a history entry for each change of a setting. Keep one for each page, so that Back leaves it.
+// It may write a new page's query before it has moved to that page: the entry left behind then gets its own back.
+const MOVE_MS = 300;
+let overwritten = null;
 history.pushState = (state, title, url) => {
-  const samePage = new URL(url, location.href).pathname === location.pathname;
-  History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
+  if (new URL(url, location.href).pathname === location.pathname) {
+    if (!overwritten) setTimeout(() => (overwritten = null), MOVE_MS);
+    overwritten ??= location.href;
+    return history.replaceState(state, title, url);
+  }
+  if (overwritten && new URL(overwritten).pathname === location.pathname) history.replaceState(state, title, overwritten);
+  overwritten = null;
+  History.prototype.pushState.call(history, state, title, url);
 };
 
 class Tab {
