@@ -113,7 +113,7 @@ class Shapes:
         """Those of these boxes, which are numbered afresh in the order given."""
         first, past = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
         parts = _ranges(first, past - first)
-        lengths = self.lengths[parts]
+        lengths = self.starts[parts + 1] - self.starts[parts]
         points = _ranges(self.starts[parts], lengths)
         owners, starts = np.repeat(np.arange(len(rows)), past - first), np.cumsum(np.append(0, lengths))
         return Shapes(owners, self.kinds[parts], starts, self.xy[points], self.visibility[points])
