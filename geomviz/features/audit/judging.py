@@ -1,7 +1,7 @@
 """A data set at one setting of its model: what that costs, and which boxes it fails."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,11 +17,14 @@ from geomviz.features.audit.options import Choice
 from geomviz.geometry.boxes import area, ordered, sides
 from geomviz.geometry.outlines import Remains
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.shapes import Shapes, hulls
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes
+from geomviz.geometry.transformed_shapes import TransformedShapes
 from geomviz.recipes.recipe import Recipe
 
 BITS = {name: 1 << place for place, name in enumerate((*BY_SETTING, "refused"))}
+_LEAST_TURN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +118,32 @@ class Judge:
         cut[self._rotated] |= (short * least <= min_side * most) & (min_side * least <= (short + 1e-5) * most)
         doubtful = np.flatnonzero(judged & (cut | np.isnan(self._thinness) & crops))
         for some in _chunks(doubtful):
-            shapes = transformed_shapes(annotations, chain, plan_rows, some)
-            sized = np.where(np.isnan(self._thinness[some]), np.nan, 1)
-            verdicts[some] = _packed(at_the_model(shapes, judged[some], min_side, result.head, sized)[0])
+            own = annotations.boxes.take(some)
+            own = replace(own, shape_source=own.shapes.take)  # to read them once
+            if own.only_polygons and not (chain.each or result.head):
+                # What is left of a polygon lies between its corners in the crop and its box in the crop.
+                inner = _around_corners_within(own.shapes, chain.kept[rows[some]])
+                least = TransformedBoxes(chain, inner, rows[some])
+                agree = _packed(at_the_model(least, judged[some], min_side, None)[0]) == verdicts[some]
+                left = ~(agree & (area(inner) > 0) & (self._thinness[some] == 1))
+                some, own = some[left], own.take(left)
+            if len(some):
+                shapes = TransformedShapes(chain, own.xyxy, rows[some], own)
+                sized = np.where(np.isnan(self._thinness[some]), np.nan, 1)
+                verdicts[some] = _packed(at_the_model(shapes, judged[some], min_side, result.head, sized)[0])
         return verdicts
+
+
+def _around_corners_within(shapes: Shapes, bounds: Floats) -> Floats:
+    """For each box, the hull of its rings' true corners inside its bounds. Zeros if there are none."""
+    rings = shapes.only(shapes.lengths > 2)
+    (x, y), owners, parts = rings.xy.T, rings.point_rows, rings.point_parts
+    left, top, right, bottom = (edge[owners] for edge in bounds.T)
+    chosen = (left < x) & (x < right) & (top < y) & (y < bottom)
+    dx, dy, turns = np.diff(x), np.diff(y), np.zeros(len(x), dtype=np.bool_)
+    turns[1:-1] = (np.abs(dx[:-1] * dy[1:] - dy[:-1] * dx[1:]) > _LEAST_TURN) & (parts[:-2] == parts[2:])
+    chosen &= turns
+    return np.nan_to_num(hulls(rings.xy[chosen], owners[chosen], len(bounds)))
 
 
 def _packed(flags: Mapping[str, Bools]) -> NDArray[np.uint8]:

@@ -217,3 +217,16 @@ def test_no_label_of_a_crowded_chart_covers_a_dot(width):
     assert len(dots) > 10 and len(others) == len(labels) - 1
     assert any("slice" in label.text for label in labels)
     assert not ((others[..., :2] < dots) & (dots < others[..., 2:])).all(axis=2).any()
+
+
+def test_cropped_polygons_count_as_in_an_audit_at_that_setting():
+    random = np.random.default_rng(5)
+    rings = random.uniform((100, 20), (180, 300), (300, 1, 2)) + random.uniform(-20, 20, (300, 5, 2))
+    boxes = replace(gv.Boxes.of(polygons=rings.tolist()), only_polygons=True)
+    dataset = replace(shapes(), annotations=Annotations.of(boxes, "a", (600, 320)))
+    settings = gv.audit(dataset, model="clip", budgets=True).to_dict()["budgets"]["settings"]
+    assert len({one["counts"]["small"] for one in settings}) > 3
+    for one in settings:
+        adopted = gv.audit(dataset, model="clip", settings=one["set"]).result
+        del one["counts"]["trouble"]
+        assert one["counts"] == {name: adopted.counts[name] for name in one["counts"]}, one["name"]
