@@ -3,7 +3,6 @@
 `python -m benchmarks.audit 860000 8600000` prints the command's time and memory at other sizes.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -84,8 +83,7 @@ def audit_command(path: Path) -> list[str]:
 def measured(arguments: list[str], boxes: int) -> tuple[float, float]:
     """Seconds and peak megabytes of a Python process, which must print the right number of boxes."""
     command = [sys.executable, "-c", _MEASURE, sys.executable, *arguments]
-    compiled = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package is
-    done = subprocess.run(command, capture_output=True, check=True, env=compiled)
+    done = subprocess.run(command, capture_output=True, check=True)
     *printed, seconds, peak = done.stdout.split()
     if f"{boxes:,}".encode() not in printed:
         raise AssertionError(f"{arguments[:2]} did not count {boxes:,} boxes")

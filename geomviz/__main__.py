@@ -20,7 +20,7 @@ def main() -> None:
             signal.signal(signal.SIGINT, interrupt)
         # There is little linear algebra, and starting BLAS's threads is a tenth of a quick command's time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        gc.set_threshold(50_000)  # Searching for cycles among the imports' objects is another tenth.
+        gc.set_threshold(200_000)  # Searching for cycles among the imports' objects is another tenth.
         from geomviz.cli import streams
 
         streams.prepare()

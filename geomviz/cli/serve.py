@@ -1,5 +1,6 @@
 """`geomviz serve`."""
 
+import gc
 import re
 import socket
 from typing import TYPE_CHECKING
@@ -66,6 +67,7 @@ def command(
     from geomviz.app import server
     from geomviz.ui import session
 
+    gc.set_threshold(50_000)  # sooner than in a command, as cycles may hold users' pixels
     session.open_on(workspace)
     server.serve(host, port, browser, allow_host, base_path.strip("/"))
 

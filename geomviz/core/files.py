@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -123,7 +122,7 @@ class _Outputs:
         if target in self.targets:
             raise InputError(f"Two outputs are both called {path}. Give each a name of its own.")
         self.targets.add(target)
-        self.stages.append(stage := home / f".{secrets.token_hex(6)}.partial")
+        self.stages.append(stage := home / f".{os.urandom(6).hex()}.partial")
         stage.mkdir()
         return stage / target.relative_to(home)
 
@@ -151,7 +150,7 @@ class _Outputs:
                 self._move_content(entry, target, is_last)
                 continue
             if target.is_file() and not is_last:
-                self.replaced.append(home / f".{secrets.token_hex(6)}.old")
+                self.replaced.append(home / f".{os.urandom(6).hex()}.old")
                 self._move(target, self.replaced[-1])
             self._move(entry, target)
 

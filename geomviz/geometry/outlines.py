@@ -11,7 +11,7 @@ from geomviz.geometry.boxes import Boxes, area, clipped, ordered
 from geomviz.geometry.keypoints import labelled
 from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
-_DUST = 1e-9
+DUST = 1e-9
 _ALL = slice(None)
 _NUDGE = 1e-7 * np.array([1, 1, -1, -1])
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
@@ -119,7 +119,7 @@ class Outlines:
     def flat(self) -> Bools:
         """Those that enclose nothing: all of a part's points lie on one line."""
         swept = self._total(np.abs(self._fan(self._edges.reshape(-1, 2, 2))))
-        flat: Bools = swept <= _DUST * area(self.hulls)
+        flat: Bools = swept <= DUST * area(self.hulls)
         return flat
 
     def within(self, bounds: Floats) -> Remains:
@@ -186,14 +186,14 @@ class Outlines:
         swept[bent] = self._fan(clamped(edges[bent], limits[bent]), bent)
         whole, left = self._areas(self._fan(ends)), self._areas(swept)
         # The loops of a ring that crosses itself can cancel. Then its length is all there is to go by.
-        by_area = self.closed & (whole > _DUST * area(self.hulls)) & (left <= whole * (1 + _DUST))
+        by_area = self.closed & (whole > DUST * area(self.hulls)) & (left <= whole * (1 + DUST))
         with np.errstate(divide="ignore", invalid="ignore"):
             shares = np.select(
                 [by_area, self._total(length) > 0],
                 [left / whole, self._total(length_left * inside) / self._total(length)],
                 self._total(inside) / self._total(np.ones(len(edges))),
             )
-        return np.where(shares > _DUST, shares.clip(max=1), 0)
+        return np.where(shares > DUST, shares.clip(max=1), 0)
 
     def _corners(self, bounds: Floats, parts: Floats, inside: Bools) -> tuple[Floats, Ints]:
         """The corners of what lies in `bounds`, and the outline of each."""
@@ -212,21 +212,6 @@ class Outlines:
         covered = bounds[shapes.rows[ring, None], _CORNERS[corner]]
         owners = np.concatenate([self._owners[inside].repeat(2), shapes.rows[ring]])
         return np.vstack([parts[inside].reshape(-1, 2), covered]), owners
-
-
-def solid_hulls(rings: Shapes) -> tuple[Ints, Floats]:
-    """Of boxes whose parts are all rings: those that plainly enclose something, and the box around each.
-
-    It is several times quicker than `Outlines`, as one triangle of each ring shows that it is not flat.
-    """
-    if not (rings := rings.only(rings.lengths > 2)):
-        return rings.rows, np.empty((0, 4))
-    starts, middles = rings.starts[:-1], rings.starts[:-1] + rings.lengths // 2
-    firsts = np.flatnonzero(np.diff(rings.rows, prepend=-1))
-    around = np.hstack([edge.reduceat(rings.xy, starts[firsts]) for edge in (np.minimum, np.maximum)])
-    (x1, y1), (x2, y2) = ((rings.xy[at] - rings.xy[starts]).T for at in (middles, middles + 1))
-    solid = np.add.reduceat(np.abs(x1 * y2 - x2 * y1) / 2, firsts) > _DUST * area(around)
-    return rings.rows[firsts[solid]], around[solid]
 
 
 def sizeless(boxes: Boxes, outlines: Outlines) -> Bools:

@@ -1,12 +1,10 @@
 """What an audit looks for, and the array expressions that find it."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from geomviz.core import forks
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.collector import collector_paused
 from geomviz.core.progress import tell
@@ -14,15 +12,15 @@ from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes, clipped, frames, ordered, sides
 from geomviz.geometry.heads.head import Head
-from geomviz.geometry.outlines import solid_hulls
+from geomviz.geometry.hulls import Hulls, WithHulls
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.shapes import ShapeSource
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.geometry.transformed_shapes import TransformedShapes
 
 CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 SHAPE_CHUNK = 1024
-_WORTH_A_FORK = 20_000
 
 
 class Thresholds(NamedTuple):
@@ -43,25 +41,18 @@ class Extents(NamedTuple):
         """A polygon need not fit the box that is written beside it, so each is read."""
         if not (boxes.shape_source and boxes.only_polygons):
             return cls(boxes.xyxy, np.full(len(boxes), not boxes.shape_source))
-        source, total = boxes.shape_source, len(boxes)
-        shares = forks.workers() if total > _WORTH_A_FORK else 1
-
-        def read(share: int) -> list[tuple[Ints, Ints, Floats]]:
-            """Of each chunk that falls to it: the rows with shapes, the solid ones, and their extents."""
-            found = []
-            for start in islice(steps("Reading polygons", total, SHAPE_CHUNK), share, None, shares):
-                shapes = source(np.arange(start, min(start + SHAPE_CHUNK, total)))
-                solid, around = solid_hulls(shapes)
-                found.append((start + shapes.rows, start + solid, around))
-            return found
-
-        xyxy, plain = boxes.xyxy.copy(), np.ones(total, dtype=np.bool_)
-        for chunks in forks.in_copies(read, range(shares)):
-            for shaped, solid, around in chunks:
-                plain[shaped] = False
-                xyxy[solid], plain[solid] = around, True
-            chunks.clear()
+        source = boxes.shape_source
+        xyxy, plain, start = boxes.xyxy.copy(), np.empty(len(boxes), dtype=np.bool_), 0
+        for hulls in source.hulls if isinstance(source, WithHulls) else _hulls(source, len(boxes)):
+            part = slice(start, start := start + len(hulls.solid))
+            xyxy[part][hulls.solid], plain[part] = hulls.xyxy, hulls.solid | ~hulls.shaped
         return cls(xyxy, plain)
+
+
+def _hulls(source: ShapeSource, total: int) -> Iterator[Hulls]:
+    for start in steps("Reading polygons", total, SHAPE_CHUNK):
+        rows = np.arange(start, min(start + SHAPE_CHUNK, total))
+        yield Hulls.of(source(rows), len(rows))
 
 
 class BoxCheck(NamedTuple):

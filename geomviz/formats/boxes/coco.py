@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, islice
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -42,11 +42,14 @@ _WRITTEN_AFRESH = {"image_id", "category_id", "category_name", "score", "area", 
 _SAYS_NOTHING = re.compile(rb'0|null|false|""|\[\s*\]|\{\s*\}')
 
 
-class Annotation(msgspec.Struct, gc=False):
+class Record(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id | None = None
     bbox: tuple[float, ...] | None = None
     score: float | None = None
+
+
+class Annotation(Record):
     segmentation: msgspec.Raw = ABSENT
     keypoints: msgspec.Raw = ABSENT
 
@@ -227,8 +230,9 @@ class Part(NamedTuple):
 
 def _raw(name: str, document: _Instances | list[Result]) -> Raw:
     if isinstance(document, list):
-        return catalogued(name, None, [part_of(name, document, True)])
-    return catalogued(name, document, [part_of(name, document.annotations, False)])
+        return catalogued(name, None, [part_of(name, document, shapes_of(document, True))])
+    records = document.annotations
+    return catalogued(name, document, [part_of(name, records, shapes_of(records, False))])
 
 
 def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw:
@@ -245,19 +249,20 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     boxes = Boxes(numbers, classes, (*category_ids,), scores, shapes, np.arange(total), joints, only_polygons)
     entries = catalogue.entries() if catalogue else {}
     declared = catalogue.declared() if catalogue else Declared(named, "some")
-    index = {key: row for row, key in enumerate(entries)}
+    index = dict(zip(entries, range(len(entries)), strict=True))
     image_of = indices(image_ids, index)[image_of]
     if not (boxed := ~np.isnan(boxes.xyxy[:, 0])).all():
         boxes, image_of, outlined = boxes.take(boxed), image_of[boxed], outlined[boxed]
         fifths = None if fifths is None else fifths[boxed]
-    images = [entries.get(key, (key, 0, 0)) for key in index] or [("", 0, 0)]
+    images = [*entries.values(), *((key, 0, 0) for key in islice(index, len(entries), None))] or [("", 0, 0)]
+    image_names, *sides = (tuple(map(itemgetter(column), images)) for column in range(3))
     unlisted = len(index) - len(entries) if entries else 0
     warning = f"{name} has boxes for {count(unlisted, 'image id')} missing from its list of images."
     return Raw(
         relabelled(boxes, (declared.names.get(key, key) for key in boxes.names), declared.names.values()),
         image_of,
-        tuple(image[0] for image in images),
-        declared_sizes([image[1:] for image in images]),
+        image_names,
+        declared_sizes(np.column_stack(sides)),
         COCO_TERMS,
         findings=(Finding(warning, "warning"),) if unlisted else (),
         declared=declared,
@@ -269,8 +274,9 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     )
 
 
-def part_of(name: str, records: Sequence[Annotation | Result], are_results: bool) -> Part:
-    shapes, where = shapes_of(records, are_results), "item" if are_results else "annotation"
+def part_of(name: str, records: Sequence[Record | Result], shapes: CocoShapes) -> Part:
+    are_results = shapes.are_results
+    where = "item" if are_results else "annotation"
     given = list(map(attrgetter("bbox"), records))
     fours = list(filter(None, given))
     lengths, fifths = set(map(len, fours)), None
@@ -313,7 +319,7 @@ def _column(records: Sequence[Annotation | Result], field: str) -> list[msgspec.
     return column if any(map(len(ABSENT).__lt__, map(len, column))) else []
 
 
-def _ids(records: Sequence[Annotation | Result], field: str) -> NDArray[Any]:
+def _ids(records: Sequence[Record | Result], field: str) -> NDArray[Any]:
     ids = list(map(attrgetter(field), records))
     if set(map(type, ids)) == {int}:
         with suppress(OverflowError):
@@ -324,7 +330,12 @@ def _ids(records: Sequence[Annotation | Result], field: str) -> NDArray[Any]:
 def _distinct(ids: NDArray[Any]) -> tuple[list[str], Ints]:
     """The different ids, as text, and each one's place among them."""
     if ids.dtype == np.int64:
-        numbers, places = np.unique(ids, return_inverse=True)
+        if len(ids) and 0 <= ids.min() <= ids.max() < 8 * len(ids):  # Counting is quicker than sorting.
+            used = np.zeros(ids.max() + 1, dtype=np.bool_)
+            used[ids] = True
+            numbers, places = np.flatnonzero(used), (np.cumsum(used) - 1)[ids]
+        else:
+            numbers, places = np.unique(ids, return_inverse=True)
         return list(map(str, numbers.tolist())), places
     index: dict[Id | None, int] = {}
     places = indices(ids.tolist(), index)

@@ -30,14 +30,14 @@ class _Mask(msgspec.Struct):
     counts: str | list[int]
 
 
-_Segmentation = list[list[float] | float] | _Unread | None
+Segmentation = list[list[float] | float] | _Unread | None
 
 
 class _Segmented(msgspec.Struct, gc=False):
-    segmentation: _Segmentation = None
+    segmentation: Segmentation = None
 
 
-_RINGS = msgspec.json.Decoder(list[_Segmentation], strict=False)
+_RINGS = msgspec.json.Decoder(list[Segmentation], strict=False)
 _RECORDS = msgspec.json.Decoder(list[_Segmented], strict=False)
 _KEYPOINTS = msgspec.json.Decoder(list[list[float] | None], strict=False)
 
@@ -57,7 +57,7 @@ class CocoShapes:
         return Shapes.joined([self._batch(rows[first : first + _BATCH].tolist()) for first in firsts], firsts)
 
     def _batch(self, rows: list[int]) -> Shapes:
-        rings = _polygons(_decoded(_RINGS, self.segmentations, rows))
+        rings = polygons_of(_decoded(_RINGS, self.segmentations, rows))
         if not self.keypoints:
             return rings
         values = _decoded(_KEYPOINTS, self.keypoints, rows)
@@ -86,10 +86,10 @@ class CocoShapes:
 
 def polygons_in(records: bytes) -> Shapes:
     """Straight from a list of records. It raises one of `NOT_JSON` if a segmentation is malformed."""
-    return _polygons([record.segmentation for record in _RECORDS.decode(records)])
+    return polygons_of([record.segmentation for record in _RECORDS.decode(records)])
 
 
-def _polygons(segmentations: Sequence[Any]) -> Shapes:
+def polygons_of(segmentations: Sequence[Any]) -> Shapes:
     if set(map(type, segmentations)) == {list} and set(map(type, rings := flattened(segmentations))) == {
         list
     }:

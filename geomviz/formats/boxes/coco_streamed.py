@@ -1,9 +1,13 @@
-"""A long COCO file, read a stretch at a time. Its polygons stay in the file until they are asked for."""
+"""A long COCO file, read a stretch at a time. Its polygons stay in the file until they are asked for.
+
+Only an audit leaves a file on disk. It needs every polygon's hull, so those are found in the same pass.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -14,10 +18,11 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes import coco
-from geomviz.formats.boxes.coco_shapes import polygons_in
+from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
 from geomviz.formats.boxes.content import NOT_JSON, tell_read
 from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of
 from geomviz.formats.boxes.raw import Raw
+from geomviz.geometry.hulls import Hulls, WithHulls
 from geomviz.geometry.shapes import Shapes
 
 STRETCH = 2**19
@@ -33,6 +38,13 @@ _DECODERS: dict[bool, "msgspec.json.Decoder[list[Any]]"] = {
     False: msgspec.json.Decoder(list[coco.Annotation], strict=False),
     True: msgspec.json.Decoder(list[coco.Result], strict=False),
 }
+
+
+class _Outlined(coco.Record):
+    segmentation: Segmentation = None
+
+
+_OUTLINED = msgspec.json.Decoder(list[_Outlined], strict=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +87,19 @@ def _read(file: File) -> Raw | None:
     opening = _OPENING.match(bytes_of(file, 0, 2**16))
     if not opening or not (first := opening.end() if opening[1] else _start_of_list(file)):
         return None
+    # Once it has freed a block this large, glibc stops giving each stretch's memory back to the system.
+    bytes(8 * STRETCH)
     are_results, parts, starts = bool(opening[1]), list[coco.Part](), _starts_of_shares(file, first)
 
     def read(start: int) -> tuple[list[coco.Part], int]:
         """Up to the start of the next share, or else to the end of the list."""
         own, end, stop = list[coco.Part](), start, min((n for n in starts if n > start), default=0)
-        for at, text, records in _stretches(file, start, are_results, stop):
-            part, end = coco.part_of(file.name, records, are_results), at + len(text)
-            if part.shapes:
-                bounds = at + _bounds(text, len(records))
-                part = part._replace(shapes=_Stretch(file, bounds, are_results, part.has_keypoints))
-            own.append(part)
+        decode = (
+            _with_polygons if isinstance(file, OnDisk) and not are_results else _DECODERS[are_results].decode
+        )
+        for at, text, records in _stretches(file, start, decode, stop):
+            own.append(part := _part(file, at, text, records, are_results))
+            end = at + len(text)
             tell_read(file, first + (end - start) * len(starts))
             if part.fifths is not None:
                 raise InputError("Rotated boxes are read whole.")
@@ -110,6 +124,31 @@ def _read(file: File) -> Raw | None:
     return replace(raw, files=(file,)) if len(raw.boxes) else None
 
 
+def _with_polygons(text: bytes) -> list[Any]:
+    """Or with them left as text, if one is malformed, or there are keypoints, or a `bbox` is missing."""
+    if b'"keypoints"' not in text:
+        with suppress(msgspec.ValidationError):
+            if all(map(attrgetter("bbox"), records := _OUTLINED.decode(text))):
+                return records
+    return _DECODERS[False].decode(text)
+
+
+def _part(file: File, at: int, text: memoryview, records: list[Any], are_results: bool) -> coco.Part:
+    if records and isinstance(records[0], _Outlined):
+        part = coco.part_of(file.name, records, CocoShapes((), (), are_results))
+        rings = polygons_of(list(map(attrgetter("segmentation"), records))) or None
+    else:
+        part, rings = coco.part_of(file.name, records, coco.shapes_of(records, are_results)), None
+        if part.shapes and not part.has_keypoints and isinstance(file, OnDisk):
+            rings = part.shapes(np.arange(len(records)))
+    if rings is None and not part.shapes:
+        return part
+    source = _Stretch(file, at + _bounds(text, len(records)), are_results, part.has_keypoints)
+    return part._replace(
+        shapes=source if rings is None else WithHulls(source, [Hulls.of(rings, len(records))])
+    )
+
+
 def _start_of_list(file: File) -> int:
     """0 if there is none."""
     for start in range(0, size_of(file), STRETCH):
@@ -130,14 +169,14 @@ def _starts_of_shares(file: File, first: int) -> list[int]:
 
 
 def _stretches(
-    file: File, start: int, are_results: bool, stop: int
+    file: File, start: int, decode: Callable[[bytes], list[Any]], stop: int
 ) -> Iterator[tuple[int, memoryview, list[Any]]]:
     """Of the list whose first record is at `start`: where each stretch starts, its text and its records.
 
     A cut is guessed, and is right if what precedes it decodes. The last ends at the closing bracket, or
     before `stop` if a record starts there.
     """
-    decode, reach, guesses, past = _DECODERS[are_results].decode, STRETCH + STRETCH // 8, 0, STRETCH
+    reach, guesses, past = STRETCH + STRETCH // 8, 0, STRETCH
     while guesses < _MOST_GUESSES:
         if start == stop:
             return

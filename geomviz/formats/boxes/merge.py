@@ -15,6 +15,7 @@ from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.hulls import with_hulls_of
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.shapes import Shapes, ShapeSource
 
@@ -83,7 +84,8 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
 
 def stacked_source(sources: Sequence[ShapeSource | None], totals: Sequence[int]) -> ShapeSource | None:
     """Of parts that follow each other, and have so many rows each."""
-    return partial(_stacked_shapes, sources, np.cumsum([0, *totals])) if any(sources) else None
+    whole = partial(_stacked_shapes, sources, np.cumsum([0, *totals]))
+    return with_hulls_of(whole, sources, totals) if any(sources) else None
 
 
 def _stacked_shapes(sources: Sequence[ShapeSource | None], starts: Ints, rows: Ints) -> Shapes:

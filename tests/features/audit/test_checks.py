@@ -1,7 +1,6 @@
 """CLIP keeps x from 112 to 336 of a 448x224 image, and enlarges it by half."""
 
 import json
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -105,10 +104,7 @@ def test_coco_names_its_keypoints_and_is_read_whole_only_if_it_has_some(tmp_path
     assert result.lost_keypoints == ({0: ["tail"]} if keypoints else {})
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only there is the process forked")
-def test_extents_are_the_same_from_several_workers(monkeypatch):
-    monkeypatch.setattr(checks.forks, "workers", lambda: 3)
-    monkeypatch.setattr(checks, "_WORTH_A_FORK", 0)
+def test_extents_are_found_a_chunk_at_a_time(monkeypatch):
     monkeypatch.setattr(checks, "SHAPE_CHUNK", 4)
     rings = [[(n, 0), (n + 5, 0), (n, 7)] for n in range(30)]
     boxes = replace(gv.Boxes.of([[0, 0, 1, 1]] * 30, polygons=rings), only_polygons=True)

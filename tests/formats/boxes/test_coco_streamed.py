@@ -9,10 +9,13 @@ from geomviz import BoxFile
 from geomviz.core import forks
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.features.audit.checks import Extents
 from geomviz.features.audit.sources import load_dataset
 from geomviz.formats.boxes import coco_streamed, on_disk
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.inputs import raw_of
+from geomviz.geometry.hulls import WithHulls
+from geomviz.geometry.mapping import PointMap
 from tests.formats.boxes.alike_raws import outcome
 
 RECORDS = [
@@ -112,6 +115,28 @@ def test_stretches_give_what_the_whole_file_does(seed, monkeypatch):
     monkeypatch.setattr(coco_streamed, "STRETCH", draw.randrange(200, 500))
     assert outcome(lambda: read_raw(file)) == whole
     assert coco_streamed.read_streamed(file) or not seed % 4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_hulls_from_the_first_pass_are_those_of_the_polygons(path, seed):
+    draw = random.Random(seed)
+    odd = [*draw.sample([one for one in ODDITIES if "keypoints" not in one], 3), *[{}] * 30]
+    records = [one | {"bbox": [0, 0, 1, 1]} | draw.choice(odd) for one in RECORDS]
+    path.write_text(json.dumps(draw.choice([records, CATALOGUE | {"annotations": records}])))
+    quick, whole = (raw_of(BoxFile(path), stream=stream).boxes for stream in (True, False))
+    assert isinstance(quick.shape_source, WithHulls) == (len(quick) == len(records))
+    for ours, theirs in zip(Extents.of(quick), Extents.of(whole), strict=True):
+        assert ours.tolist() == theirs.tolist()
+
+
+def test_hulls_outlast_a_folder_of_several_files_but_not_a_move(path):
+    for name in ("a.json", "b.json"):
+        path.with_name(name).write_text(json.dumps({"annotations": RECORDS} | CATALOGUE) + " " * 40_000)
+    boxes = load_dataset(path.parent).annotations.boxes
+    assert isinstance(boxes.shape_source, WithHulls)
+    around = [[n, 1, n + 4, 6] for n in range(60)] * 2
+    assert Extents.of(boxes).xyxy.tolist() == around
+    assert (Extents.of(boxes.mapped(PointMap.of(2))).xyxy / 2).tolist() == around
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is the process forked")
