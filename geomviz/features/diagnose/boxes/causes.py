@@ -7,7 +7,7 @@ free for `solve` to find. The search runs the lines that the fix shows. Weights 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import product
 from types import SimpleNamespace
 from typing import Any
@@ -36,6 +36,10 @@ _PAPERS = np.array(
 )
 """In points: letter, A4, legal, A3, A5 and tabloid."""
 _preset = cache(preset)
+_PER_IMAGE = {
+    "max": partial(np.maximum.reduce, axis=-1, keepdims=True),
+    "min": partial(np.minimum.reduce, axis=-1, keepdims=True),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +60,7 @@ class Free:
     spread: float = 0.45
     least: float = 0.0
 
+    @cached_property
     def start(self) -> Floats:
         neutral = float(bool(self.usual))
         return (
@@ -130,10 +135,7 @@ class Cause:
         self, xy: Floats, size: Floats, values: Mapping[str, Any], smooth: bool = False
     ) -> dict[str, Any]:
         """The names after its lines. Arrays have any leading axes. `smooth` leaves rounding out."""
-        per_image = {
-            name: partial(f, axis=-1, keepdims=True) for name, f in (("max", np.max), ("min", np.min))
-        }
-        return run(self.lines, np=_SMOOTH if smooth else np, xy=xy, size=size, **per_image, **values)
+        return run(self.lines, np=_SMOOTH if smooth else np, xy=xy, size=size, **_PER_IMAGE, **values)
 
 
 def causes(written: Written, size: Size, model: Recipe | None, doubt: float) -> list[Cause]:
@@ -143,16 +145,12 @@ def causes(written: Written, size: Size, model: Recipe | None, doubt: float) -> 
     is_trained = says == "auto" and known in FULL_SCALE
     units = dict(stated_first(_UNITS, known if known and is_trained else says))
     units["pixels"] *= doubt if is_trained else 1
-    full = Free("full", 1000.0, {FULL_SCALE[u]: units[u] / 0.55 for u in FULL_SCALE}, 0.0)
+    full = _full(*(units[name] / 0.55 for name in FULL_SCALE))
     found = [
         Cause(0.2, "the image", plain=True),
         Cause(0.25, "the image", ("xy = xy / full * size",), (full,), relative=True, plain=True),
     ]
-    guesses = [
-        (doubt * (0.1 if model else 1), _canvases(full, written.is_reply)),
-        (doubt, _others(full, size)),
-    ]
-    found += [replace(cause, weight=cause.weight * share) for share, group in guesses for cause in group]
+    found += _guesses(full, size, written.is_reply, doubt, doubt * (0.1 if model else 1))
     if model:
         found += _of_model(model, model.name, 0.04 if is_trained else 0.45, size, full)
     if all(written.declared) and sorted(written.declared) != sorted(size):
@@ -166,6 +164,18 @@ def causes(written: Written, size: Size, model: Recipe | None, doubt: float) -> 
         return cause if has_full else replace(cause, weight=cause.weight * units[own] / _UNITS[own])
 
     return list(map(in_units, found))
+
+
+@lru_cache(maxsize=32)
+def _full(*weights: float) -> Free:
+    return Free("full", 1000.0, dict(zip(FULL_SCALE.values(), weights, strict=True)), 0.0)
+
+
+@lru_cache(maxsize=32)
+def _guesses(full: Free, size: Size, is_reply: bool, doubt: float, of_canvases: float) -> tuple[Cause, ...]:
+    """They are kept, as the numbers and the truth change more often than the image's size."""
+    groups = (of_canvases, _canvases(full, is_reply)), (doubt, _others(full, size))
+    return tuple(replace(cause, weight=cause.weight * share) for share, group in groups for cause in group)
 
 
 def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
@@ -198,7 +208,7 @@ def _canvases(full: Free, is_reply: bool) -> Iterator[Cause]:
         {0: 0.01, 1280: 0.014} | dict.fromkeys((256, 512, 768, 1024, 2048), 0.002)
     ).items():
         overrides = {"max_pixels": budget * 28**2} if budget else {}
-        planned = partial(_planned, _preset(name, **overrides), 1)
+        planned = lru_cache(maxsize=64)(partial(_planned, _preset(name, **overrides), 1))
         title = "{input}" + "".join(f" at {key}={value}" for key, value in overrides.items())
         weight *= 5 if is_reply else 1
         yield Cause(weight, title, ("xy = xy / scale",), model=name, planned=planned)

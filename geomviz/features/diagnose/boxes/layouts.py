@@ -6,7 +6,7 @@ A layout is the lines of numpy that make points `xy` of a row. The search runs t
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import permutations, product
+from itertools import compress, permutations, product
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -130,11 +130,11 @@ def layouts(written: Written, doubt: float) -> list[Layout]:
     usual = [layout for layout in found if layout.columns == _XY]
     turned = [one for layout in usual for one in _rotated(layout, says)] if written.turned else []
     found += [one for layout in usual for one in (*_converted(layout), *_by_the_wrong_side(layout))]
-    odd = [one for one in found if one.remark or one.columns not in (_XY, _YX)]
+    is_odd = [bool(one.remark) or one.columns not in (_XY, _YX) for one in found]
     upright = 1 - written.turned
     shares = (
-        ([one for one in found if one not in odd], upright),
-        (odd, upright * doubt**2),
+        ([one for one, odd in zip(found, is_odd, strict=True) if not odd], upright),
+        ([*compress(found, is_odd)], upright * doubt**2),
         (turned, written.turned),
     )
     return [replace(one, weight=one.weight * share) for group, share in shares for one in group]

@@ -37,7 +37,9 @@ _INVERTED = 8.0
 
 def overshoot(boxes: Floats) -> Floats:
     """How far each box reaches out of the image."""
-    beyond: Floats = np.maximum(np.abs(boxes - 0.5).max(axis=-1) - 0.5, 0)
+    # Reducing so short an axis is slow, unless it comes first.
+    farthest = np.abs(np.subtract(np.moveaxis(boxes, -1, 0), 0.5, order="C")).max(axis=0)
+    beyond: Floats = np.maximum(farthest - 0.5, 0)
     return beyond
 
 
@@ -112,13 +114,12 @@ class Target:
 
     def evidence(self, squares: Floats) -> Floats:
         """How much likelier the truth is than by chance, from weighted squared misses at each precision."""
-        chance = _box_density(self.boxes).sum(axis=-1)[..., None] if self._by_edges else 0
-        scale = np.log(self._precisions[:, 0]) + np.log(self.weights / (2 * np.pi)).sum(axis=-1) / 2
-        each: Floats = scale - chance - squares / 2
+        each: Floats = self._at_no_miss - squares / 2
         return each
 
     def agreement(self, boxes: Floats) -> Floats:
-        squares = (np.square(self.misses(boxes))[..., None, :] @ self.weights.swapaxes(-1, -2))[..., 0, :]
+        squares, weights = np.square(self.misses(boxes)), self.weights.swapaxes(-1, -2)
+        squares = squares @ weights if weights.ndim == 2 else (squares[..., None, :] @ weights)[..., 0, :]
         return total(self.evidence(squares), -1)
 
     def warp(self, boxes: Floats) -> float:
@@ -150,6 +151,12 @@ class Target:
         """The worst coordinate's distance from the truth, in pixels."""
         return float(np.abs(self.misses(boxes).reshape(len(boxes), -1, 2) * self.sizes[:, None]).max())
 
+    @cached_property
+    def _at_no_miss(self) -> Floats:
+        chance = _box_density(self.boxes).sum(axis=-1)[..., None] if self._by_edges else 0
+        scale: Floats = np.log(self._precisions[:, 0]) + np.log(self.weights / (2 * np.pi)).sum(axis=-1) / 2
+        return scale - chance
+
     @property
     def _precisions(self) -> Floats:
         return _LOOSE if self.loose else _PRECISIONS
@@ -176,6 +183,6 @@ def total(scores: Floats, axis: int | None = None) -> Floats:
 
 def _box_density(boxes: Floats) -> Floats:
     """Small boxes are commoner than large ones, and a box may be anywhere that it has room."""
-    extent = np.minimum(np.abs(sides(boxes)), 1)
-    density: Floats = -np.log(3 * (extent + 0.05) * (1.1 - extent)).sum(axis=-1)
+    width, height = (np.minimum(np.abs(boxes[..., axis + 2] - boxes[..., axis]), 1) for axis in (0, 1))
+    density: Floats = -np.log(9 * (width + 0.05) * (1.1 - width) * (height + 0.05) * (1.1 - height))
     return density

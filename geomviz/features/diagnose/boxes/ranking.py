@@ -73,9 +73,13 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
     found = [(pairing, fits) for pairing, (every, _) in searches.items() for fits in every]
     scores = np.concatenate([fits.scores + pairing.price for pairing, fits in found])
     shares = np.exp(scores - total(np.append(scores, solver.unexplained())))
-    places = [(pairing, fits, n) for pairing, fits in found for n in range(len(fits.ways))]
     order = np.argsort(-scores, kind="stable")[:_CONTENDERS]
-    looks = np.concatenate([_look(solver, fits) for _, fits in found])
+    starts = np.cumsum([0, *(len(fits.ways) for _, fits in found)])
+    among = np.searchsorted(starts, order, side="right") - 1
+    places = {
+        index: (*found[at], n)
+        for index, at, n in np.column_stack([order, among, order - starts[among]]).tolist()
+    }
 
     def choice(index: int) -> Choice:
         _, fits, n = places[index]
@@ -104,7 +108,10 @@ def ranked(written: Written, case: Case, model: Recipe | None, row: int, top: in
             odds = _odds_against(pairing.astray, askew, fits.solved, aim, boxes)
         return Ranked(best, twin, float(shares[group].sum() / (1 + odds)), fits.solved, pairs, error, near)
 
-    groups = sorted(_alike(looks, order), key=lambda group: -shares[group].sum())[: max(top, 12)]
+    groups = sorted(
+        _alike(_looks(solver, [fits for _, fits in found], order), order),
+        key=lambda group: -shares[group].sum(),
+    )[: max(top, 12)]
     tried = sum(tried for _, tried in searches.values())
     readings = sorted(map(reading, groups), key=lambda one: -one.probability)
     doubted = sum(shares[group].sum() for group in groups) - sum(one.probability for one in readings)
@@ -168,18 +175,20 @@ def _odds_against(astray: int, askew: int, solved: int, target: Target, boxes: F
     )
 
 
-def _look(solver: Solver, fits: Fits) -> Floats:
-    """What tells readings apart to the eye."""
-    boxes = solver.boxes(fits, solver.sample).reshape(len(fits.ways), -1)
-    return np.hstack([boxes, solver.tilts(fits.ways, solver.sample) / 20])
+def _looks(solver: Solver, found: list[Fits], order: Ints) -> Floats:
+    """What tells readings apart to the eye, a row for each of `order`."""
+    boxes = np.concatenate([fits.sample for fits in found])[order].reshape(len(order), -1)
+    tilts = solver.tilts(np.concatenate([fits.ways for fits in found])[order], solver.sample)
+    return np.hstack([boxes, tilts / 20])
 
 
 def _alike(looks: Floats, order: Ints) -> Iterator[Ints]:
     """The contenders in groups around the best of each."""
-    while len(order):
-        same = np.abs(looks[order] - looks[order[0]]).max(axis=1) <= _SAME
+    left = np.ones(len(order), dtype=np.bool_)
+    while left[best := left.argmax()]:
+        near = np.flatnonzero(left & (np.abs(looks[:, 0] - looks[best, 0]) <= _SAME))
+        left[same := near[np.abs(looks[near] - looks[best]).max(axis=1) <= _SAME]] = False
         yield order[same]
-        order = order[~same]
 
 
 def _tidy(name: str, value: Floats) -> Floats:

@@ -7,9 +7,10 @@ logarithms of probabilities, on one scale with that of "none of these".
 Arrays of boxes have the axes: way (a layout and a turn), alternative, box.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
@@ -25,6 +26,8 @@ from geomviz.geometry.mapping import PointMap
 TURNS = {1: 1.0, 2: 0.03, 3: 0.015, 4: 0.03, 5: 0.0005, 6: 0.025, 7: 0.0005, 8: 0.025}
 """The weights of the EXIF orientations, for a photo that has none."""
 _UPRIGHT = PointMap.stacked([upright_map(turn, (1, 1)) for turn in range(9)])
+_ENDS = np.array([[0.0], [1.0]])
+_NO_ROWS = np.zeros(0, dtype=np.int64)
 _NONE = 0.05
 """The weight of "none of these"."""
 _NEGLIGIBLE = 2e-7
@@ -44,18 +47,20 @@ class Fits:
     scores: Floats
     solved: int = 0
     """How many of their numbers are not round ones."""
+    sample: Floats = field(default_factory=lambda: np.empty(0))
+    """Where each puts the solver's sample of the boxes, once they were weighed for plausibility."""
 
     @classmethod
     def best(
         cls, cause: Cause, ways: Ints, values: Values, scores: Floats, most: int, solved: int = 0
     ) -> "Fits":
         """Out of a table of ways by alternatives."""
-        order = np.argsort(-scores, axis=None)[:most]
-        at = np.unravel_index(order[np.isfinite(scores.flat[order])], scores.shape)
-        kept = {
-            name: np.broadcast_to(v, (*scores.shape, v.shape[-1]))[at][:, None] for name, v in values.items()
-        }
-        return cls(cause, ways[at[0]], kept, scores[at], solved)
+        losses = -scores.ravel()
+        order = np.argpartition(losses, most)[:most] if len(losses) > most else np.arange(len(losses))
+        order = order[np.lexsort((order, losses[order]))]
+        way, other = np.divmod(order[np.isfinite(losses[order])], scores.shape[1])
+        kept = {name: v[way % v.shape[0], other % v.shape[1], None] for name, v in values.items()}
+        return cls(cause, ways[way], kept, scores[way, other], solved)
 
     def take(self, rows: Ints | list[int]) -> "Fits":
         values = {name: value[rows] for name, value in self.values.items()}
@@ -86,6 +91,9 @@ class Solver:
         corners = np.reshape(hulls, (len(layouts), -1, 4))[..., np.abs(columns).astype(int) - 1]
         self._corners = corners.swapaxes(1, 2).reshape(len(self.turn), -1, 4)
         """For each way and row, in the order that the turn puts them in."""
+        self._swapped = _UPRIGHT.swapped[self.turn].astype(np.int64)
+        self._signs = np.tile(np.sign(_UPRIGHT.scale[self.turn]), 2)[:, None, None]
+        self._sizes = np.stack([sizes, sizes[:, ::-1]])[:, :, None]
         self._one_size = bool((sizes == sizes[0]).all())
         self.priors = cache(self._priors)
         self._tilts = np.array([tilt(xy) if turned else np.zeros(len(rows)) for xy, turned in shapes])
@@ -102,7 +110,7 @@ class Solver:
         # Two oddities at once are rarer than each suggests. y first with a turn is a mirror in other words.
         turns = turns * np.where(turns < 0.1, (1 - 0.7 * y_first) * (1 if cause.plain else 0.6), 1)
         barred = (in_pixels if cause.relative else relative) + plain_only * (not cause.plain)
-        barred = barred + (plain_only + relative) * _UPRIGHT.swapped[self.turn]
+        barred = barred + (plain_only + relative) * self._swapped
         priors: Floats = cause.weight * weight * turns * (barred == 0)
         return priors
 
@@ -110,22 +118,25 @@ class Solver:
         self, cause: Cause, ways: Ints, values: Values, rows: Ints, smooth: bool = False
     ) -> tuple[Floats, Floats]:
         """The factors and offsets that bring `_corners` to shares of the upright image."""
-        turns, at = self.turn[ways], np.arange(len(ways))
-        if all(len(value) == 1 for value in values.values()):
-            turns, at = np.unique(turns, return_inverse=True)
+        swapped = self._swapped[ways]
+        # With the same values, ways differ only in whether they exchange the image's sides.
+        shared = all(len(value) == 1 for value in values.values())
+        sides = np.arange(1 + swapped.any()) if shared else swapped
         rows = rows[:1, :1] if self._one_size else rows
-        turn = turns[:, None, None, None, None]
-        swapped, mirrored = _UPRIGHT.swapped[turn], _UPRIGHT.scale[turn[..., 0]] < 0
-        size = self.sizes[rows][..., None, :]
-        size = np.where(swapped, size[..., ::-1], size)
+        size = self._sizes[sides[:, None, None], rows]
         given = {name: value[:, :, None, None] for name, value in values.items()}
         if cause.planned:
-            table = self._planned(cause)[swapped[..., 0, 0].astype(int), rows]
+            table = self._planned(cause)[sides[:, None, None], rows]
             given |= {name: table[..., [n], :] for n, name in enumerate(("scale", "pad", "canvas"))}
-        ends = cause.run(np.array([[0.0], [1.0]]), size, given, smooth)["xy"] / size
-        ends = np.where(swapped, ends[..., ::-1], ends)
-        ends = np.tile(np.where(mirrored, 1 - ends, ends), 2)
-        return (ends[..., 1, :] - ends[..., 0, :])[at], ends[..., 0, :][at]
+        ends = cause.run(_ENDS, size, given, smooth)["xy"] / size
+        if sides.any():
+            ends = np.where(sides[:, None, None, None, None], ends[..., ::-1], ends)
+        ends = np.concatenate([ends, ends], axis=-1)
+        factor, offset = ends[..., 1, :] - ends[..., 0, :], ends[..., 0, :]
+        if shared:
+            factor, offset = factor[swapped], offset[swapped]
+        sign = self._signs[ways]
+        return factor * sign, offset * sign + (sign < 0)
 
     def place(self, cause: Cause, ways: Ints, values: Values, rows: Ints, smooth: bool = False) -> Floats:
         """The boxes, in shares of the upright image. `rows` has the axes alternative and box."""
@@ -143,7 +154,7 @@ class Solver:
 
     def fit(self, cause: Cause, ways: Ints, rows: Ints, target: Target) -> tuple[Values, Floats, int]:
         """The free numbers that bring `rows` nearest the target, the evidence, and how many were solved."""
-        start = {free.name: free.start()[None, None] for free in cause.free}
+        start = {free.name: free.start[None, None] for free in cause.free}
         unknown = [(free, axis) for free in cause.free if free.power for axis in free.axes or (0,)]
         base = self.place(cause, ways, start, rows, smooth=True)
         if not unknown:
@@ -151,7 +162,7 @@ class Solver:
 
         def moved(steps: Floats) -> dict[str, Floats]:
             """The boxes move in proportion to the steps."""
-            values = {name: np.tile(value, (*steps.shape[:2], 1)) for name, value in start.items()}
+            values = {name: value + np.zeros((*steps.shape[:2], 1)) for name, value in start.items()}
             for (free, axis), step in zip(unknown, np.moveaxis(steps, -1, 0), strict=True):
                 values[free.name][..., axis] = free.usual * (1 + step) ** free.power if free.usual else step
             return values
@@ -162,10 +173,10 @@ class Solver:
         weighted = (slopes[:, :, None] * target.weights[..., None]).swapaxes(-1, -2)
         normal = np.nan_to_num(weighted @ slopes[:, :, None])
         normal += unit * (1e-10 * normal + 1e-30)
-        steps = -np.linalg.solve(normal, weighted @ misses[:, :, None, :, None])
+        steps, log_determinant = _solved(normal, -weighted @ misses[:, :, None, :, None])
         left = misses[:, :, None] + (slopes[:, :, None] @ steps)[..., 0]
         each = target.evidence((np.square(left) * target.weights).sum(axis=-1))
-        volume = (len(unknown) * np.log(2 * np.pi) - np.linalg.slogdet(normal)[1]) / 2
+        volume = (len(unknown) * np.log(2 * np.pi) - log_determinant) / 2
         best = np.nan_to_num(each + volume, nan=-np.inf).argmax(axis=-1)[..., None, None]
         values = moved(np.take_along_axis(steps[..., 0], best, axis=2)[:, :, 0].astype(np.float64))
         for free, axis in unknown:
@@ -178,41 +189,57 @@ class Solver:
 
     def search(self, rows: Ints, target: Target | None) -> tuple[list[Fits], int]:
         """The contenders, and how many readings were weighed. `rows` belong to the target's boxes."""
-        loose = target and replace(target, loose=True)  # for a first look at the many round values
-        found, tried, every = list[Fits](), 0, np.arange(len(self.turn))
-        leaning = target.leaning(self.tilts(every, rows)) if target else np.zeros(len(every))
-        promise = np.log(self.priors(self.causes[0]) + self.priors(self.causes[1]))
+        every = np.arange(len(self.turn))
         if target:
-            promise, compared = np.full(len(every), -np.inf), target.measured(target.boxes).size
-            for cause in self.causes:
-                ways = np.flatnonzero((priors := self.priors(cause)) > _NEGLIGIBLE)
-                if not len(ways):
-                    continue
+            leaning = target.leaning(self.tilts(every, rows))
+            fitted, tried = self._fitted(rows, target, leaning)
+            promise = np.full(len(every), -np.inf)
+        else:
+            leaning, fitted, tried = np.zeros(len(every)), [], 0
+            promise = np.log(self.priors(self.causes[0]) + self.priors(self.causes[1]))
+        found = []
+        for fits in fitted:
+            np.maximum.at(promise, fits.ways, fits.scores)
+            if fits.solved and (share := math.prod(f.other * bool(f.power) for f in fits.cause.free)):
+                found.append(replace(fits, scores=fits.scores + np.log(share)))
+        ways = np.argsort(-promise)[: _NAMED_WAYS if target else 60]
+        named, more = self._named(ways[promise[ways] >= promise.max() - 25], rows, target, leaning)
+        return found + named, tried + more
+
+    def _fitted(self, rows: Ints, target: Target, leaning: Floats) -> tuple[list[Fits], int]:
+        """The best ways of each cause, with its numbers free."""
+        found, tried, compared = [], 0, target.measured(target.boxes).size
+        for cause in self.causes:
+            if len(ways := np.flatnonzero((priors := self.priors(cause)) > _NEGLIGIBLE)):
                 values, scores, solved = self.fit(cause, ways, rows[None], target)
-                scores = scores + (np.log(priors) + leaning)[ways, None]
                 if solved >= compared and any(free.other for free in cause.free):
                     continue  # As many unknowns as numbers fit anything.
-                fits, tried = (
-                    self._plausible(Fits.best(cause, ways, values, scores, 24, solved)),
-                    tried + len(ways),
-                )
-                np.maximum.at(promise, fits.ways, fits.scores)
-                if solved and (share := np.prod([free.other * bool(free.power) for free in cause.free])):
-                    found.append(Fits(cause, fits.ways, fits.values, fits.scores + np.log(share), solved))
-        ways = np.argsort(-promise)[: _NAMED_WAYS if target else 60]
-        ways = ways[promise[ways] >= promise.max() - 25]
+                scores = scores + (np.log(priors[ways]) + leaning[ways])[:, None]
+                found.append(Fits.best(cause, ways, values, scores, 24, solved))
+                tried += len(ways)
+        return self._weighed(found), tried
+
+    def _named(
+        self, ways: Ints, rows: Ints, target: Target | None, leaning: Floats
+    ) -> tuple[list[Fits], int]:
+        """The best round values of each cause."""
+        loose = target and replace(target, loose=True)  # for a first look at the many
+        found, tried = [], 0
         for cause in self.causes:
             values, weights = _round_values(cause.free)
-            scores = (np.log(self.priors(cause)) + leaning)[ways, None] + np.log(weights)
+            priors = np.log(self.priors(cause)[ways]) + leaning[ways]
+            own = ways[allowed := np.isfinite(priors)]
+            if not (scores := priors[allowed, None] + np.log(weights)).size:
+                continue
             tried += int(np.isfinite(scores).sum())
-            if loose and len(weights):
-                scores = scores + loose.agreement(self.place(cause, ways, values, rows[None]))
-            fits = Fits.best(cause, ways, values, scores, 60 if target else 200)
-            if target and loose and len(fits.ways):
-                boxes = self.boxes(fits, rows)
-                fits = replace(fits, scores=fits.scores - loose.agreement(boxes) + target.agreement(boxes))
-            found.append(self._plausible(fits))
-        return [fits for fits in found if len(fits.ways)], tried
+            if loose:
+                scores += loose.agreement(self.place(cause, own, values, rows[None]))
+            found.append(Fits.best(cause, own, values, scores, 60 if target else 200))
+
+        def closer_look(boxes: Floats) -> Floats | float:
+            return target.agreement(boxes) - loose.agreement(boxes) if target and loose else 0
+
+        return self._weighed(found, rows.astype(np.int64), closer_look), tried
 
     def unexplained(self) -> float:
         """The score of "none of these": the numbers are boxes on some picture, and the truth is any box."""
@@ -225,19 +252,31 @@ class Solver:
         for cause in self.causes[:2]:
             values, shares = _round_values(cause.free)
             priors = np.log(np.outer(self.priors(cause), shares))
-            scores += [*self._plausible(Fits.best(cause, np.arange(len(priors)), values, priors, 40)).scores]
+            for fits in self._weighed([Fits.best(cause, np.arange(len(priors)), values, priors, 40)]):
+                scores += [*fits.scores]
         return float(np.log(_NONE) + total(np.nan_to_num(np.array(scores), nan=-np.inf)))
 
-    def _plausible(self, fits: Fits) -> Fits:
-        if not len(fits.ways):
-            return fits
-        factor, offset = self._maps(fits.cause, fits.ways, fits.values, self.sample[None])
-        boxes = (self._corners[fits.ways[:, None, None], self.sample] * factor + offset)[:, 0]
-        stretch = np.abs(factor[:, 0, :, 0] * factor[:, 0, :, 1]) + 1e-60
-        scores = fits.scores + plausibility(boxes, stretch, self.layouts[0].points)
-        return Fits(fits.cause, fits.ways, fits.values, scores, fits.solved).take(
-            np.flatnonzero(np.isfinite(scores))
+    def _weighed(
+        self, found: list[Fits], rows: Ints = _NO_ROWS, more: Callable[[Floats], Floats | float] = lambda _: 0
+    ) -> list[Fits]:
+        """With their plausibility, and `more` of where they put `rows`. All causes at once is quicker."""
+        if not (found := [fits for fits in found if len(fits.ways)]):
+            return []
+        looked_at, n = np.append(self.sample, rows), len(self.sample)
+        maps = [self._maps(fits.cause, fits.ways, fits.values, looked_at[None]) for fits in found]
+        factor, offset = (np.concatenate(part)[:, 0] for part in zip(*maps, strict=True))
+        ways, scores = (
+            np.concatenate(part) for part in zip(*((f.ways, f.scores) for f in found), strict=True)
         )
+        boxes = self._corners[:, looked_at][ways] * factor + offset
+        stretch = np.abs(factor[:, :n, 0] * factor[:, :n, 1]) + 1e-60
+        scores += more(boxes[:, n:]) + plausibility(boxes[:, :n], stretch, self.layouts[0].points)
+        weighed, ends = [], np.cumsum([len(fits.ways) for fits in found]).tolist()
+        for fits, start, end in zip(found, [0, *ends], ends, strict=False):
+            if len(kept := np.flatnonzero(np.isfinite(scores[start:end]))):
+                fits = fits if len(kept) == end - start else fits.take(kept)
+                weighed.append(replace(fits, scores=scores[start + kept], sample=boxes[start + kept, :n]))
+        return weighed
 
     def _planned(self, cause: Cause) -> Floats:
         """For each row as it is and with its sides exchanged, what the cause's model does."""
@@ -249,7 +288,15 @@ class Solver:
         return self._tables[cause.planned]
 
 
-def _round_values(free: Sequence[Free]) -> tuple[Values, Floats]:
+def _solved(normal: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """The solutions, and the logarithms of the determinants. Most causes have one unknown."""
+    if normal.shape[-1] == 1:
+        return right / normal, np.log(normal[..., 0, 0])
+    return np.linalg.solve(normal, right).astype(np.float64, copy=False), np.linalg.slogdet(normal)[1]
+
+
+@lru_cache(maxsize=512)
+def _round_values(free: tuple[Free, ...]) -> tuple[Values, Floats]:
     """Every combination of round values, as alternatives, and the weight of each."""
     chosen: list[tuple[Any, ...]] = [*product(*(one.rounds for one in free))]
     weights = (
@@ -258,6 +305,6 @@ def _round_values(free: Sequence[Free]) -> tuple[Values, Floats]:
 
     def columns() -> Iterator[tuple[str, Floats]]:
         for n, one in enumerate(free):
-            yield one.name, np.array([row[n] for row in chosen], np.float64).reshape(1, -1, len(one.start()))
+            yield one.name, np.array([row[n] for row in chosen], np.float64).reshape(1, -1, len(one.start))
 
     return dict(columns()), weights
