@@ -15,6 +15,8 @@ LONGEST_HOLD = 0.22
 """Seconds. A longer run is still seen to be under way, and can show its progress."""
 HEAD_START = 0.02
 """Seconds after a run's end: a frame, in which the viewer draws the scene that it has fetched."""
+LONGEST_PAINTING = 0.15
+"""Seconds more, if the viewer says that it is still waiting for that scene's pixels."""
 
 
 def in_bursts(app: ASGIApp) -> ASGIApp:
@@ -22,8 +24,14 @@ def in_bursts(app: ASGIApp) -> ASGIApp:
         if scope["type"] != "websocket":
             return await app(scope, receive, send)
         sender = _Sender(send)
+
+        async def for_streamlit() -> Message:
+            while (word := (message := await receive()).get("text")) in ("painting", "painted"):
+                (sender.painted.set if word == "painted" else sender.painted.clear)()
+            return message
+
         try:
-            await app(scope, receive, sender)
+            await app(scope, for_streamlit, sender)
         finally:
             sender.stop()
 
@@ -37,6 +45,8 @@ class _Sender:
         self._is_running = False
         self._timer: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
+        self.painted = asyncio.Event()
+        self.painted.set()
 
     async def __call__(self, message: Message) -> None:
         self._held.append(message)
@@ -58,6 +68,9 @@ class _Sender:
 
     async def _flush_after(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.painted.wait(), LONGEST_PAINTING)
+        self.painted.set()
         self._timer = None
         with suppress(OSError, RuntimeError, WebSocketDisconnect):  # the tab has gone, as Streamlit will find
             await self._flush()

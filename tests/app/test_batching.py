@@ -1,6 +1,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from geomviz.app import batching
@@ -54,6 +55,30 @@ def test_a_long_run_is_sent_as_it_goes(monkeypatch):
             assert await sent.get() == message
 
     conversation(script)
+
+
+@pytest.mark.parametrize("finishes", [True, False])
+def test_a_run_waits_for_the_viewer_to_paint_but_not_for_ever(monkeypatch, finishes):
+    monkeypatch.setattr(batching, "HEAD_START", 0)
+    monkeypatch.setattr(batching, "LONGEST_PAINTING", 1000 if finishes else 0.01)
+    sent, said, rerun = asyncio.Queue(), asyncio.Queue(), {"type": "websocket.receive", "bytes": b"Z"}
+
+    async def app(scope, receive, send):
+        async def hear(word):
+            said.put_nowait({"type": "websocket.receive", "text": word})
+            said.put_nowait(rerun)
+            assert await receive() == rerun, "Streamlit closes a socket that brings it text"
+
+        await hear("painting")
+        for message in BEGUN, ENDED:
+            await send(message)
+        if finishes:
+            await asyncio.sleep(0.02)
+            assert sent.empty()
+            await hear("painted")
+        assert [await sent.get(), await sent.get()] == [BEGUN, ENDED]
+
+    run(asyncio.wait_for(batching.in_bursts(app)({"type": "websocket"}, said.get, sent.put), 30))
 
 
 def test_a_request_for_the_next_scene_waits_for_it():

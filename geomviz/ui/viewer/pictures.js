@@ -4,6 +4,7 @@ const MOST_IMAGES = 160;
 const MOST_TILES = 16;
 const RETRY_MS = [300, 1500];
 const images = new Map();
+const arriving = new Set();
 
 /** The image at `url` if it has arrived. Otherwise, if `onLoad` is given, fetch it and call that. */
 function imageAt(url, onLoad) {
@@ -11,11 +12,13 @@ function imageAt(url, onLoad) {
   if (!entry && !onLoad) return null;
   if (!entry) {
     entry = { image: null, waiting: new Set() };
-    fetchImage(url)
+    const arrival = fetchImage(url)
       .then(withHalves)
       .then((image) => (entry.image = image))
       .catch(() => images.delete(url))
-      .then(() => entry.waiting.forEach((notify) => notify(Boolean(entry.image))));
+      .then(() => entry.waiting.forEach((notify) => notify(Boolean(entry.image))))
+      .finally(() => arriving.delete(arrival));
+    arriving.add(arrival);
   }
   images.delete(url);
   images.set(url, entry);
