@@ -7,7 +7,6 @@ from typing import Literal
 
 from geomviz.core.errors import unknown
 from geomviz.core.result import Finding
-from geomviz.features.audit.figure import audit_scene
 from geomviz.features.audit.limits import target_of
 from geomviz.features.audit.result import AuditResult
 from geomviz.features.audit.tables import box_columns, image_columns, settings_columns
@@ -100,4 +99,6 @@ def _scene(result: AuditResult, view: View) -> Scene:
         from geomviz.features.audit.budget_figure import budgets_scene
 
         return budgets_scene(result.budgets)
+    from geomviz.features.audit.figure import audit_scene
+
     return audit_scene(result)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import compress, product
 
 import msgspec
 import numpy as np
@@ -15,10 +16,7 @@ from geomviz.features.audit.checks import BOX_CHECKS, box_checks
 from geomviz.features.audit.limits import limits_text
 from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
 
-_FAILED = [
-    tuple(name for name, bit in zip(BOX_CHECKS, f"{bits:0{len(BOX_CHECKS)}b}", strict=True) if bit == "1")
-    for bits in range(2 ** len(BOX_CHECKS))
-]
+_FAILED = [tuple(compress(BOX_CHECKS, bits)) for bits in product((0, 1), repeat=len(BOX_CHECKS))]
 """The names of the checks that each value of `severity` stands for."""
 
 
