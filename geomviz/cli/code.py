@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from geomviz.core.errors import InputError
-from geomviz.core.progress import tell
 from geomviz.measuring import TAKES, names_code
 
 takes_flag = click.option(
@@ -26,5 +25,5 @@ def with_code(models: Mapping[str, Any], takes: str | None) -> dict[str, Any]:
     from geomviz.measuring.naming import code_named
     from geomviz.measuring.recipe import MeasuredRecipe
 
-    recipes = {key: MeasuredRecipe.of_code(code_named(text, takes), tell) for key, text in named.items()}
+    recipes = {key: MeasuredRecipe.of_code(code_named(text, takes)) for key, text in named.items()}
     return {**models, **recipes}

@@ -11,7 +11,6 @@ from geomviz.cli.code import takes_flag, with_code
 from geomviz.cli.printing import print_json, printer_of, progress_bar
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import all_or_nothing
-from geomviz.core.progress import tell
 from geomviz.core.settings import Setting, as_text
 from geomviz.core.signature import Argument, signature_of
 from geomviz.figures.theme import Theme
@@ -25,7 +24,7 @@ _FIGURE = "Write the figure as .png, .svg or .pdf; its motion as .gif."
 
 def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
     signature = signature_of(function)
-    own = [_parameter(argument) for argument in signature.arguments.values() if argument.kind != "progress"]
+    own = [_parameter(argument) for argument in signature.arguments.values()]
 
     @click.command(params=own, help=(inspect.getdoc(function) or "").partition("\n\nArgs:")[0])
     @json_flag
@@ -49,7 +48,7 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
         models = {name: given[name] for name in signature.named("model") if name in given}
         with all_or_nothing(), progress_bar():
             given |= with_code(models, takes)
-            report = function(**given, **dict.fromkeys(signature.named("progress"), tell))
+            report = function(**given)
             if output is not None:
                 report.save(output, theme=theme or "light", frame=frame)
             show = partial(print_json, report.result.to_json()) if as_json else printer_of(report.result)

@@ -50,7 +50,7 @@ def listening(display: Display, patience: float = PATIENCE) -> Iterator[None]:
 
 
 def tell(doing: str, done: int, total: int) -> None:
-    """For work that is no plain loop. It also serves as the `progress` argument of `check` and `measure`."""
+    """For work that is no plain loop."""
     if listener := _listener.get():
         listener.tell(doing, done, total)
 

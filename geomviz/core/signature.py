@@ -27,7 +27,7 @@ T = TypeVar("T")
 class Input:
     """Marks what is not a plain value. A page gives it an object of its own, and never text from a link."""
 
-    kind: Literal["image", "boxes", "model", "pairs", "words", "file", "progress"]
+    kind: Literal["image", "boxes", "model", "pairs", "words", "file"]
     metavar: str = "FILE"
     written: bool = False
 
@@ -35,8 +35,6 @@ class Input:
 Pairs: TypeAlias = Annotated[Mapping[str, Any] | None, Input("pairs", "KEY=VALUE")]
 FileIn: TypeAlias = Annotated[File | PathLike | None, Input("file")]
 FileOut: TypeAlias = Annotated[PathLike | None, Input("file", written=True)]
-Progress: TypeAlias = Annotated[Callable[[str, int, int], None], Input("progress")]
-"""Is told what is being done, how much of it is done, and how much there is."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias
 from geomviz.core import errors
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.core.files import File, PathLike, writing
-from geomviz.core.signature import Input, Progress
+from geomviz.core.signature import Input
 from geomviz.measuring import Takes, names_code
 from geomviz.recipes.presets import PRESETS, preset
 from geomviz.recipes.recipe import Recipe
@@ -51,9 +51,7 @@ def load_recipe(model: ModelLike, /, **overrides: Any) -> Recipe:
     return read_configs(files, overrides)
 
 
-def measure(
-    function: Any, /, takes: Takes | None = None, progress: Progress | None = None, **settings: Any
-) -> Recipe:
+def measure(function: Any, /, takes: Takes | None = None, **settings: Any) -> Recipe:
     """Your own preprocessing as a model. It is run on test images to find out what it does.
 
     Args:
@@ -61,7 +59,6 @@ def measure(
             Ultralytics; "py:FILE_OR_MODULE:NAME"; or "cmd:PROGRAM {image} {tensor}".
         takes: What the function is given: "pillow", an "rgb" or "bgr" array, or the "path" of a PNG. By
             default a Pillow image, or what the object's library expects.
-        progress: Is told what is being done, how many sizes are done and how many there are.
         **settings: `seed`, which chooses the draw of random code, and `timeout`, the seconds for one call.
 
     Example:
@@ -83,7 +80,7 @@ def measure(
         raise InputError(
             f"{quoted(function)} names code. Only the command line, or a Python program, can do that."
         )
-    return MeasuredRecipe.of_code(code, progress).with_settings(**settings).loaded()
+    return MeasuredRecipe.of_code(code).with_settings(**settings).loaded()
 
 
 def optional_recipe(model: ModelLike | None, settings: Mapping[str, Any] | None) -> Recipe | None:

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, unknown
+from geomviz.core.progress import tracked
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
-from geomviz.core.signature import Progress
 from geomviz.geometry.plan import Plan, Remark
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Formula
@@ -65,7 +65,6 @@ class MeasuredRecipe(Recipe):
     """`gv.measure` makes one. It has no rules: `plan` runs the code on test images of each size."""
 
     code: Code = field(kw_only=True, repr=False)
-    progress: Progress | None = field(default=None, kw_only=True, repr=False)
     _known: OrderedDict[Size, Measurement | str] = field(default_factory=OrderedDict, init=False, repr=False)
     """Each size's measurement, or why the code refuses it."""
     _inference: Recipe | str | None = field(default=None, init=False, repr=False)
@@ -75,15 +74,12 @@ class MeasuredRecipe(Recipe):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     @classmethod
-    def of_code(cls, code: Code, progress: Progress | None = None) -> "MeasuredRecipe":
-        return cls(code.name, Measured(), code=code, progress=progress)
+    def of_code(cls, code: Code) -> "MeasuredRecipe":
+        return cls(code.name, Measured(), code=code)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "base_family", self.family)
         object.__setattr__(self, "rules", ())
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "progress": None}
 
     def __repr__(self) -> str:
         return f"MeasuredRecipe({self.name!r})"
@@ -201,17 +197,14 @@ class MeasuredRecipe(Recipe):
         possible = set(rows[~given.refused].tolist())
         distinct = [divmod(code, 1 << 32) for code in codes.tolist()]
         found: list[Measurement | str] = []
-        for done, size in enumerate(distinct):
-            if self.progress and len(distinct) > 1:
-                self.progress("Measuring sizes", done, len(distinct))
+        sizes_told = tracked("Measuring sizes", distinct, len(distinct)) if len(distinct) > 1 else distinct
+        for done, size in enumerate(sizes_told):
             try:
                 found.append(self._measured(size) if done in possible else "")
             except Unmeasurable as error:
                 if len(distinct) == 1 or min(size) >= _SLIVER:
                     raise
                 found.append(str(error))
-        if self.progress and len(distinct) > 1:
-            self.progress("Measuring sizes", len(distinct), len(distinct))
         geometries = [
             unchanged(size) if isinstance(one, str) else one.geometry
             for size, one in zip(distinct, found, strict=True)
@@ -232,7 +225,7 @@ class MeasuredRecipe(Recipe):
                 from geomviz.measuring.inference import infer
 
                 try:
-                    found: Recipe | str = infer(self.name, self.measurement, self.run, self.progress)
+                    found: Recipe | str = infer(self.name, self.measurement, self.run)
                 except NoRules as error:
                     found = str(error)
                 object.__setattr__(self, "_inference", found)

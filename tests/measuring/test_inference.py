@@ -10,6 +10,7 @@ from sweeps import sampled, slow_but
 
 import geomviz as gv
 from geomviz.cli.main import run
+from geomviz.core import progress
 from geomviz.measuring.inference import challenges
 from geomviz.rules import (
     AddOverview,
@@ -169,12 +170,14 @@ def test_a_map_of_code_with_tokens_shows_them():
     assert jump.new == 16 * len(ports.dynamic_tiles(Image.new("RGB", jump.size)))
 
 
-def test_without_rules_sizes_are_measured_one_by_one_up_to_the_limit():
+def test_without_rules_sizes_are_measured_one_by_one_up_to_the_limit(monkeypatch):
+    monkeypatch.setattr(progress, "_EVERY", 0)
     told = []
-    code = gv.measure(lambda i: np.asarray(i)[3:, 5:], progress=lambda *state: told.append(state))
+    code = gv.measure(lambda i: np.asarray(i)[3:, 5:])
     sizes = [(40 + n, 30) for n in range(17)]
-    assert code.plan(sizes).canvas.size.x.tolist() == [35 + n for n in range(17)]
-    assert ("Measuring sizes", 16, 17) in told
+    with progress.listening(lambda words, _: told.append(words), patience=0):
+        assert code.plan(sizes).canvas.size.x.tolist() == [35 + n for n in range(17)]
+    assert "Measuring sizes: 16 of 17" in told
     assert "No rules of geomviz equal" in code.provenance[0].text
     with pytest.raises(gv.InputError, match=r"at \d+×\d+ .* limit of 1,000"):
         gv.compare(code, "yolo")

@@ -11,6 +11,7 @@ from PIL import Image, ImageChops, ImageEnhance, ImageFilter, ImageOps
 from preprocessing import centre_crop, letterbox, normalised, qwen, tiler
 
 import geomviz as gv
+from geomviz.core import progress
 from geomviz.rules import Flip, QuarterTurn
 
 SIZE = (211, 137)
@@ -106,7 +107,7 @@ def _cat():
     return examples.photo("example:cat").image()
 
 
-def test_audit_measures_each_size_once(tmp_path):
+def test_audit_measures_each_size_once(tmp_path, monkeypatch):
     sizes = [(200, 100), (100, 200), (200, 100)]
     images = [{"id": n, "file_name": f"{n}.jpg", "width": w, "height": h} for n, (w, h) in enumerate(sizes)]
     boxes = [
@@ -116,10 +117,12 @@ def test_audit_measures_each_size_once(tmp_path):
     file.write_text(
         json.dumps({"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "a"}]})
     )
+    monkeypatch.setattr(progress, "_EVERY", 0)
     function, told = counted(centre_crop), []
-    result = gv.audit(file, model=gv.measure(function, progress=lambda *state: told.append(state[1:]))).result
+    with progress.listening(lambda words, _: told.append(words), patience=0):
+        result = gv.audit(file, model=gv.measure(function)).result
     assert result.flags["cropped-away"].tolist() == [True, False, True] and says_measured(result)
-    assert told == [(0, 2), (1, 2), (2, 2)] and function.calls <= 2 * 12
+    assert "Measuring sizes: 0 of 2" in told and function.calls <= 2 * 12
 
 
 def test_sizes_with_other_grids_and_a_refusal_share_a_plan():

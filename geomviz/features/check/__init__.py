@@ -9,7 +9,7 @@ from geomviz.core.errors import InputError, spelt
 from geomviz.core.files import PathLike
 from geomviz.core.result import Finding
 from geomviz.core.settings import Option
-from geomviz.core.signature import FileOut, Input, Pairs, Progress, feature
+from geomviz.core.signature import FileOut, Input, Pairs, feature
 from geomviz.features.check.figure import check_scene, source_scene
 from geomviz.features.check.outputs import Outputs, folder_of_outputs, save_images
 from geomviz.features.check.result import Check, WrittenImages
@@ -31,7 +31,6 @@ class _Checking(_Options, total=False):
     set_candidate: Pairs
     exact: bool
     show: int
-    progress: Progress | None
 
 
 @overload
@@ -51,7 +50,6 @@ def check(
     limit: Annotated[int, Option(low=1, high=2000, label="Most sizes", advanced=True)] = 200,
     show: Annotated[int, Option(low=1, high=13, label="Difference to draw")] = 1,
     write_images: Annotated[FileOut, Input("file", "FOLDER")] = None,
-    progress: Progress | None = None,
 ) -> Report[Check | WrittenImages]:
     """Whether a port gives the same tensor as its reference, at every size that matters.
 
@@ -64,7 +62,6 @@ def check(
         limit: The most sizes to try. The most telling come first.
         show: Which difference the figure shows.
         write_images: Write the test images to this folder, for a candidate that runs elsewhere.
-        progress: Is told what is being done, how many test images are done and how many there are.
 
     Example:
         >>> result = gv.check("yolo", "yolo", set_candidate={"padding_value": 0}).result
@@ -83,7 +80,7 @@ def check(
     if write_images is not None:
         return _written(schedule, write_images)
     subject: Subject = Outputs(*outputs, model, schedule.cases) if outputs else Model(second or first)
-    result = run_check(Bench(model, subject, exact), schedule, progress)
+    result = run_check(Bench(model, subject, exact), schedule)
     return Report(result, partial(check_scene, result, show))
 
 

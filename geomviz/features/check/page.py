@@ -7,7 +7,6 @@ from typing import Any
 import streamlit as st
 
 from geomviz.core.files import zipped
-from geomviz.core.progress import tell
 from geomviz.core.words import size_text
 from geomviz.features.check import check
 from geomviz.features.check.figure import check_scene
@@ -41,7 +40,7 @@ def page() -> None:
     key = reference, candidate, frame.form["exact"], frame.form["limit"]
 
     def report() -> Report[Check]:
-        found = session.cached("check", key, partial(call.run, progress=tell))
+        found = session.cached("check", key, call.run)
         return replace(found, scene=partial(check_scene, found.result, frame.form["show"]))
 
     if (shown := frame.show(call, report=report)) and len(shown.result.differences) > 1:

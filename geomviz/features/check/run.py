@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from geomviz.core.errors import InputError, spelt
+from geomviz.core.progress import tell
 from geomviz.core.result import Finding
-from geomviz.core.signature import Progress
 from geomviz.core.words import count, listed, size_text
 from geomviz.features.check.choosing import sizes_for
 from geomviz.features.check.evidence import Evidence
@@ -67,14 +67,14 @@ def _takes(reference: Recipe, choice: ChosenSize) -> bool:
     return not isinstance(found, str)
 
 
-def run_check(bench: Bench, schedule: Schedule, progress: Progress | None) -> Check:
-    trials = list(_trials(bench, schedule, progress))
+def run_check(bench: Bench, schedule: Schedule) -> Check:
+    trials = list(_trials(bench, schedule))
     if all(trial.refusals[0] for trial in trials):
         raise InputError(
             f"The reference refuses every test image, so nothing was compared. {trials[0].refusals[0]}"
         )
-    if progress and not all(trial.passed for trial in trials):
-        progress("Looking for the cause", 0, 1)
+    if not all(trial.passed for trial in trials):
+        tell("Looking for the cause", 0, 1)
     found, first = slips(bench, trials), trials[0].case
     account = None if found else known(bench.reference.account(first.size))
     models = (side for side in (bench.reference, bench.candidate) if isinstance(side, Model))
@@ -90,14 +90,13 @@ def run_check(bench: Bench, schedule: Schedule, progress: Progress | None) -> Ch
     )
 
 
-def _trials(bench: Bench, schedule: Schedule, progress: Progress | None) -> Iterator[Trial]:
+def _trials(bench: Bench, schedule: Schedule) -> Iterator[Trial]:
     values = {choice.size: max(choice.values, choice.size[0] * choice.size[1]) for choice in schedule.choices}
     cases = [case for case in schedule.cases if case.pattern == "plaid" or not bench.by_plans]
     cliffs = {choice.size for choice in schedule.choices if choice.why == "cliff"}
     failed = 0
     for done, case in enumerate(cases):
-        if progress:
-            progress("Trying test images", done, len(cases))
+        tell("Trying test images", done, len(cases))
         is_costly = values[case.size] > max(_COSTLY, 2 * values[cases[0].size])
         is_needless = (failed and is_costly) or (failed >= _ENOUGH and case.size in cliffs)
         if bench.by_plans or not is_needless:

@@ -8,8 +8,8 @@ weeds out the others. If none is left, that size is measured as well, and the se
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from geomviz.core.progress import tell
 from geomviz.core.result import Finding
-from geomviz.core.signature import Progress
 from geomviz.core.words import number, size_text
 from geomviz.measuring.failures import CodeError, CodeRaised, NoRules, Unmeasurable
 from geomviz.measuring.gaps import CONSTANTS
@@ -27,9 +27,9 @@ _MOST_SEARCHES = 12
 _MOST_LEADERS = 60
 
 
-def infer(name: str, measure: Callable[[Size], Measurement], draw: Draw, progress: Progress | None) -> Recipe:
+def infer(name: str, measure: Callable[[Size], Measurement], draw: Draw) -> Recipe:
     """Rules with a note of how they were tested, or `NoRules`."""
-    inference = _Inference(measure, Judge(draw), progress or (lambda *_: None))
+    inference = _Inference(measure, Judge(draw))
     try:
         return inference.recipe()
     except Misfit as misfit:
@@ -40,12 +40,12 @@ def infer(name: str, measure: Callable[[Size], Measurement], draw: Draw, progres
     except (Unmeasurable, CodeError) as error:
         raise NoRules(f"No rules of geomviz equal {name}. {error}") from error
     finally:
-        inference.progress("Inferring rules", 1, 1)
+        tell("Inferring rules", 1, 1)
 
 
 class _Inference:
-    def __init__(self, measure: Callable[[Size], Measurement], judge: Judge, progress: Progress) -> None:
-        self.measure, self.judge, self.progress = measure, judge, progress
+    def __init__(self, measure: Callable[[Size], Measurement], judge: Judge) -> None:
+        self.measure, self.judge = measure, judge
         self.measured: dict[Size, Measurement] = {}
         self.failed: list[Size] = []
         """The sizes that some candidate has failed, which the next is tried on first."""
@@ -71,7 +71,7 @@ class _Inference:
     def _measure_first(self) -> None:
         errors: list[Exception] = []
         for done, size in enumerate(_FIRST):
-            self.progress("Inferring rules: measuring", done, len(_FIRST))
+            tell("Inferring rules: measuring", done, len(_FIRST))
             try:
                 self.measured[size] = self.measure(size)
             except (CodeRaised, Unmeasurable) as error:
@@ -115,7 +115,7 @@ class _Inference:
         challenges = Challenges(leader)
         sizes = challenges.own()
         for done, size in enumerate(sizes):
-            self.progress("Inferring rules: testing", done, len(sizes))
+            tell("Inferring rules: testing", done, len(sizes))
             yield size
         others = [one for one in rivals if one.output == leader.output]
         yield from challenges.against([*others, *challenges.neighbours()], passed)
