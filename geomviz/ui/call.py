@@ -29,8 +29,8 @@ class Call(Generic[R]):
             name: values[name] for name in self._signature.arguments if values.get(name) is not None
         }
 
-    def run(self) -> Report[R]:
-        return self._function(**self.values)
+    def run(self, **instead: Any) -> Report[R]:
+        return self._function(**self.values | instead)
 
     def with_values(self, **instead: Any) -> "Call[R]":
         return Call(self._function, **self.values | instead)
