@@ -1,7 +1,8 @@
 """`gv.audit` of formats other than COCO, against what people run merely to load them.
 
 Both sides run in this process, so neither pays for its imports.
-`python -m benchmarks.audit_formats 118000` prints the command's time and memory for so many images.
+`python -m benchmarks.audit_formats 118000 [SET]...` prints the command's time and memory for so many images,
+in each of `format_sets.SETS`, and fails if one takes more memory than it may.
 """
 
 import json
@@ -19,6 +20,7 @@ import numpy as np
 import geomviz as gv
 from benchmarks import label_sets
 from benchmarks.audit import audit_command, measured
+from benchmarks.format_sets import SETS
 from benchmarks.row import Row, median_seconds
 
 Parsed = list[tuple[str, float, float, float, float]]
@@ -135,15 +137,21 @@ def _check_agreement(path: Path, parsed: Parsed) -> None:
     np.testing.assert_allclose(boxes.xyxy, [box[1:] for box in parsed], atol=1e-3)
 
 
+def _memory(name: str, images: int, boxes: int) -> bool:
+    """Whether the command keeps to twice the labels, unzipped, plus 200 MB."""
+    write, read = SETS[name]
+    with tempfile.TemporaryDirectory() as scratch:
+        command = audit_command(write(Path(scratch), images)) + ["--read", read] * bool(read)
+        files = (file for file in Path(scratch).rglob("*.*") if file.suffix not in (".jpg", ".zip"))
+        size = sum(file.stat().st_size for file in files) / 1e6
+        taken, peak = measured(command, boxes)
+    limit = 2 * size + 200
+    print(f"{name}, {boxes:,} boxes in {size:,.0f} MB: {taken:.2f} s, {peak:,.0f} MB of {limit:,.0f}")
+    return peak <= limit
+
+
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:]):
-        total = sum(len(image.boxes) for image in label_sets.labelled(size))
-        writers = {title: write for title, (write, _) in TEXT_FORMATS.items()}
-        for title, write in (writers | {"CSV": label_sets.write_csv, "YOLO": label_sets.write_yolo}).items():
-            with tempfile.TemporaryDirectory() as scratch:
-                taken, peak = measured(audit_command(write(Path(scratch), size)), total)
-                written = (
-                    sum(file.stat().st_size for file in Path(scratch).rglob("*.*") if file.suffix != ".jpg")
-                    / 1e6
-                )
-                print(f"{title}, {total:,} boxes in {written:,.0f} MB: {taken:.2f} s, {peak:,.0f} MB")
+    size, names = int(sys.argv[1]), sys.argv[2:] or list(SETS)
+    total = sum(len(image.boxes) for image in label_sets.labelled(size))
+    if over := [name for name in names if not _memory(name, size, total)]:
+        sys.exit(f"Over the limit: {', '.join(over)}")

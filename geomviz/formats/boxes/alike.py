@@ -8,15 +8,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import repeat
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
-from geomviz.formats.boxes.content import Batch
 from geomviz.formats.boxes.enclosing import is_result
 from geomviz.formats.boxes.fields import IMAGE_FILE, PLACE, label_text, plain
 from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.long_json import Batch
 from geomviz.formats.boxes.packed import flattened
 
 _FEWEST = 5
@@ -64,8 +63,10 @@ class ColumnDecoder:
     def columns(self, batch: Batch) -> _Columns:
         """Empty if the records have other keys, or if msgspec cannot spell one."""
         with suppress(msgspec.ValidationError, ValueError):
-            if 0 < len(self.names) <= _MOST_KEYS and len(records := batch(self._kind)) >= _FEWEST:
-                return {name: list(map(attrgetter(field), records)) for field, name in self._fields.items()}
+            if 0 < len(self.names) <= _MOST_KEYS and batch.total >= _FEWEST:
+                records = batch.decoded(self._kind)
+                columns = zip(*map(msgspec.structs.astuple, records), strict=True)
+                return dict(zip(self._fields.values(), map(list, columns), strict=True))
         return {}
 
 

@@ -20,10 +20,12 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
-from geomviz.formats.boxes.content import Content, first_record
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.long_json import whole
 from geomviz.formats.boxes.merge import stacked_source
+from geomviz.formats.boxes.nesting import first_record
 from geomviz.formats.boxes.numerals import as_array, parse_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.packed import flattened
@@ -160,7 +162,7 @@ def _claims(content: Content) -> bool:
         return True
     if not content.keys & {"images", "categories", "category_id"}:
         return False
-    if isinstance(value := content.members or content.value, dict):
+    if isinstance(value := content.value, dict):
         return "annotations" in value and ("images" in value or "categories" in value)
     first = first_record(value)
     return (
@@ -174,7 +176,7 @@ def _read(content: Content, reading: Reading) -> Raw:
     if document := content.parsed(_decoded):
         return with_fifths(_raw(content.name, document), content.file, reading)
     # JSON Lines, a printed list or another encoding: a save starts from the same values as plain JSON.
-    file = File(content.name, json.dumps(content.value).encode())
+    file = File(content.name, json.dumps(whole(content.value)).encode())
     return with_fifths(replace(_raw(content.name, _document(file.data)), files=(file,)), file, reading)
 
 

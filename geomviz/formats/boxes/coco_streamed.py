@@ -19,8 +19,8 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes import coco
 from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
-from geomviz.formats.boxes.content import NOT_JSON, tell_read
-from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of
+from geomviz.formats.boxes.long_json import NOT_JSON
+from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of, tell_read
 from geomviz.formats.boxes.raw import Raw
 from geomviz.geometry.hulls import Hulls, WithHulls
 from geomviz.geometry.shapes import Shapes

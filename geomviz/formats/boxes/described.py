@@ -3,17 +3,28 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import msgspec
 
 from geomviz.core.errors import InputError, quoted, unknown
 from geomviz.formats.boxes import fields, prose
-from geomviz.formats.boxes.content import Content, Line, as_record
+from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.line_cells import Line
+from geomviz.formats.boxes.long_json import whole
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.records import Records
-from geomviz.formats.boxes.tables import DELIMITERS, TableHeader, find_header, read_table, split_cells
+from geomviz.formats.boxes.tables import (
+    BATCH,
+    DELIMITERS,
+    Batch,
+    TableHeader,
+    find_header,
+    read_table,
+    split_cells,
+)
 from geomviz.formats.boxes.yaml_records import is_yaml, yaml_records
 
 _USUAL = (
@@ -50,7 +61,7 @@ def _role(name: str) -> str:
 
 
 def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
-    if absent := next((key for key in given if key.lower() not in content.text.lower()), None):
+    if absent := next((key for key in given if not _mentions(content, key)), None):
         raise InputError(f"{content.name} has no key or heading {quoted(absent)}. Check columns.")
     roles = {fields.plain(key): role for key, role in given.items()}
     value = yaml_records(content) if is_yaml(content) else content.json
@@ -58,7 +69,7 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
         return read_table(content, header, reading)
     records = Records(content.name, reading, roles)
     if content.is_xml_document:
-        records.walk(as_record(content.xml), "")
+        records.walk(content.xml_record(), "")
     elif value is None:
         prose.add_literals(records, content.literals)
     else:
@@ -66,42 +77,51 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
     return records.raw()
 
 
+def _mentions(content: Content, key: str) -> bool:
+    neighbours = pairwise(chain(content.pieces(), [""]))
+    return any(key.lower() in (piece + following).lower() for piece, following in neighbours)
+
+
 def _by_place(content: Content, reading: Reading, roles: list[str]) -> Raw:
     delimiter, lines = _cells(content, len(roles))
     box = fields.box_fields(frozenset(roles))
     place = next(at for at, role in enumerate(roles) if role in (box[0] if box else {"x", *_WHOLE}))
     # Titles and a header of the file's own have no number where the box is.
-    starts = (at for at, line in enumerate(lines) if _NUMERIC.search("".join(line.cells[place : place + 1])))
-    headings = next(starts, len(lines))
-    body = lines[headings:]
-    if not body:
+    starts = (one for one in enumerate(lines) if _NUMERIC.search("".join(one[1].cells[place : place + 1])))
+    headings, first = next(starts, (0, None))
+    if first is None:
         raise InputError(
             f"{content.name} has no numbers in column {place + 1}. Check columns; for keys, write "
             "xyxy=KEY,label=KEY."
         )
-    batch = [line.number for line in body], [_fitted(content.name, line, roles) for line in body]
-    raw = read_table(content, TableHeader(0, delimiter, tuple(roles)), reading, [batch])
+    batches = _batches(content.name, chain([first], lines), roles)
+    raw = read_table(content, TableHeader(0, delimiter, tuple(roles)), reading, batches)
     skipped = {**raw.skipped, "heading line": headings} if headings > 1 else raw.skipped
     # It is no table of our own, so a save writes it afresh.
     return replace(raw, reading=replace(raw.reading, format="numbers"), skipped=skipped, table=None)
 
 
-def _cells(content: Content, width: int) -> tuple[str, list[Line]]:
+def _batches(name: str, lines: Iterator[Line], roles: list[str]) -> Iterator[Batch]:
+    while some := list(islice(lines, BATCH)):
+        yield [line.number for line in some], [_fitted(name, line, roles) for line in some]
+
+
+def _cells(content: Content, width: int) -> tuple[str, Iterator[Line]]:
     """The delimiter, and the rows: the innermost lists of JSON or a printout, or else the lines."""
     if content.head.lstrip().startswith(("[", "{", "tensor(", "array(")):
         values = [one.value for one in content.literals] if content.json is None else content.json
-        return ",", [Line(number, cells) for number, cells in enumerate(_lists(values, width), 1)]
+        return ",", (Line(number, cells) for number, cells in enumerate(_lists(values, width), 1))
     last = content.first_lines[-1:]
     for delimiter in sorted(DELIMITERS[:-1], key=lambda mark: mark == ","):
         cells = next(split_cells(last, delimiter), [])
         if len(cells) >= width - 1 and not any(re.fullmatch(r"[\d.]+ [-\d. ]*\d", cell) for cell in cells):
-            rows = enumerate(split_cells(content.text.splitlines(), delimiter), 1)
-            return delimiter, [Line(n, row) for n, row in rows if "".join(row).strip() and row[0][:1] != "#"]
-    return " ", list(content.lines())
+            rows = enumerate(split_cells(content.written_lines(), delimiter), 1)
+            return delimiter, (Line(n, row) for n, row in rows if "".join(row).strip() and row[0][:1] != "#")
+    return " ", content.lines()
 
 
 def _lists(value: Any, width: int) -> Iterator[list[str]]:
-    items = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
     if isinstance(value, list) and not all(isinstance(item, list | dict) for item in value):
         if len(value) >= width - 1:
             yield [item if isinstance(item, str) else _text(item) for item in value]
@@ -111,7 +131,11 @@ def _lists(value: Any, width: int) -> Iterator[list[str]]:
 
 
 def _text(value: Any) -> str:
-    return msgspec.json.encode(value).decode() if isinstance(value, list | dict) else fields.label_text(value)
+    return (
+        msgspec.json.encode(whole(value)).decode()
+        if isinstance(value, list | dict)
+        else fields.label_text(value)
+    )
 
 
 def _fitted(name: str, line: Line, roles: list[str]) -> list[str]:

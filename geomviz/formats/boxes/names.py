@@ -15,8 +15,8 @@ from geomviz.core.files import File, PathLike
 from geomviz.core.result import Finding
 from geomviz.core.words import listed
 from geomviz.formats.boxes.coco import Catalogue
-from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
+from geomviz.formats.boxes.file_text import FileText
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
 from geomviz.formats.boxes.reading import Task, Undecided
@@ -35,6 +35,8 @@ class Names:
     declared: Declared
     images: Mapping[str, tuple[str, float, float]] = field(default_factory=dict)
     """From a COCO file: name, width and height by image id."""
+    findings: tuple[Finding, ...] = ()
+    """What was taken for granted to read the file."""
 
     @property
     def classes(self) -> Mapping[str, str]:
@@ -52,7 +54,9 @@ class Names:
             findings.append(Finding(text, "warning"))
         named = (self.classes.get(label) or label for label in labels)
         boxes = relabelled(raw.boxes, named, first=filter(None, self.classes.values()))
-        raw = replace(raw, boxes=boxes, declared=self.declared, findings=(*raw.findings, *findings))
+        raw = replace(
+            raw, boxes=boxes, declared=self.declared, findings=(*raw.findings, *findings, *self.findings)
+        )
         if not self.images:
             return raw
         images = [self.images.get(name, (name, 0, 0)) for name in raw.image_names]
@@ -67,26 +71,34 @@ def read_names(file: File, encoding: str = "") -> Names:
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
                 return Names(file.name, coco.declared(), coco.entries())
-    text = as_typed(file, encoding)
-    is_yaml = file.name.lower().endswith((".yaml", ".yml"))
+    given = FileText(file, encoding)
+    return replace(_in_text(file.name, _uncopied(given.text)), findings=given.assumptions())
+
+
+def _in_text(name: str, text: str) -> Names:
+    is_yaml = name.lower().endswith((".yaml", ".yml"))
     if (
         is_yaml
         or text.lstrip().startswith(("{", "["))
         or re.search(r"^(names|nc|train|path|kpt_shape) *:", text, re.MULTILINE)
     ):
-        return _structured(file.name, text)
+        return _structured(name, text)
     lines = [line.strip() for line in text.strip().splitlines()]
     if not lines or any(_NO_NAME.search(line[:200]) for line in lines):
-        raise _not_names(file.name)
+        raise _not_names(name)
     numbered = [re.fullmatch(r"(\d{1,9})[\s:,.]+(\S.*)", line) for line in lines if line]
     if all(numbered) and numbered[0] and int(numbered[0][1]) == 0:
-        return Names(file.name, Declared({str(int(match[1])): match[2] for match in numbered if match}))
-    return Names(file.name, Declared({str(number): line for number, line in enumerate(filter(None, lines))}))
+        return Names(name, Declared({str(int(match[1])): match[2] for match in numbered if match}))
+    return Names(name, Declared({str(number): line for number, line in enumerate(filter(None, lines))}))
 
 
-def as_typed(file: File, encoding: str = "") -> str:
-    """Its text, without what copying from a web page or a chat adds."""
-    return re.sub(r"^```.*", "", Content(file, encoding).text.replace("\xa0", " "), flags=re.MULTILINE)
+def as_typed(file: File) -> str:
+    return _uncopied(FileText(file).text)
+
+
+def _uncopied(text: str) -> str:
+    """Without what copying from a web page or a chat adds."""
+    return re.sub(r"^```.*", "", text.replace("\xa0", " "), flags=re.MULTILINE)
 
 
 def yaml_value(name: str, text: str) -> Any:

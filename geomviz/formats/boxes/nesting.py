@@ -25,3 +25,15 @@ def gathered(
         batch = len(value) > 1 and not image and all(isinstance(item, list) for item in value)
         for number, item in enumerate(value, 1):
             yield from gathered(item, is_wanted, f"image {number}" if batch else image)
+
+
+def has_keys(value: Any, *keys: str) -> bool:
+    return isinstance(value, dict) and value.keys() >= set(keys)
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def first_record(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and value else value

@@ -6,6 +6,7 @@ from contextlib import suppress
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike, reading
 from geomviz.core.limits import MAX_ANNOTATION_BYTES
+from geomviz.core.progress import tell
 
 LEFT_ON_DISK = 64 * 10**6
 
@@ -49,6 +50,12 @@ def size_of(file: File) -> int:
 
 def bytes_of(file: File, start: int, end: int) -> bytes:
     return file.part(start, end) if isinstance(file, OnDisk) else file.data[start:end]
+
+
+def tell_read(file: File, done: int) -> None:
+    """That so many bytes have been read."""
+    if (total := size_of(file)) >= 10**6:
+        tell(f"Reading {file.name} (MB)", done // 10**6, total // 10**6)
 
 
 def _stamp(descriptor: int) -> tuple[int, int]:

@@ -1,14 +1,14 @@
 """Boxes in free text: a model's reply, bracketed values with words around them, and named numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.bare import BareRow
-from geomviz.formats.boxes.content import first_record
 from geomviz.formats.boxes.literals import Literal
+from geomviz.formats.boxes.nesting import first_record
 from geomviz.formats.boxes.outlines import is_row
 from geomviz.formats.boxes.records import Records
 
@@ -42,8 +42,8 @@ def box_names(head: str) -> tuple[str, ...]:
     return next((names for names, _ in filter(None, found)), ())
 
 
-def add_named_numbers(records: Records, text: str, names: Sequence[str]) -> None:
-    for number, line in enumerate(text.splitlines(), 1):
+def add_named_numbers(records: Records, lines: Iterable[str], names: Sequence[str]) -> None:
+    for number, line in enumerate(lines, 1):
         where, named = f"line {number}", _named(line)
         missing = [name for name in names if name not in named]
         if len(missing) == len(names):

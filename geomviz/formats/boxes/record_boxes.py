@@ -53,10 +53,11 @@ class RecordBoxes:
         )
 
     def _keyed(self, record: dict[str, Any]) -> tuple[dict[str, Any], Keys]:
-        if None in record.values():
-            record = {name: value for name, value in record.items() if value is not None}
+        """The values are moved as they are held, so a `LongObject` is not decoded."""
+        if None in dict.values(record):
+            record = type(record)({name: value for name, value in dict.items(record) if value is not None})
         if self._roles:
-            record = dict(zip(fields.renamed(record, self._roles), record.values(), strict=True))
+            record = type(record)(zip(fields.renamed(record, self._roles), dict.values(record), strict=True))
             record.pop("skip", None)
         return record, keys_of(tuple(record))
 
@@ -101,11 +102,12 @@ class RecordBoxes:
         if is_pairs(boxes) and not (keys.box or "").startswith("point"):
             boxes, record = [boxes], {name: [value] for name, value in record.items()}
         labels, scores = (self._column(where, column, len(boxes)) for column in (label, score))
+        shapes = {name: record[name] for name, _ in keys.shapes}
         for number, box in enumerate(boxes):
             place, before = f"{where}, box {number + 1}", len(self.rows)
             self._add_under(_telling_key(keys, record), box, place, labels[number], scores[number])
-            own = {name: _item(record[name], number, len(boxes)) for name, _ in keys.shapes}
-            self.rows.unused.update(name for name in own if own[name] is None and record[name])
+            own = {name: _item(column, number, len(boxes)) for name, column in shapes.items()}
+            self.rows.unused.update(name for name in own if own[name] is None and shapes[name])
             self._attach(place, self._outlines(own, keys, len(self.rows) == before + 1))
         return True
 

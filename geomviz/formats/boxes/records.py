@@ -1,10 +1,8 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
-
-import msgspec
+from typing import Any, NamedTuple
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
@@ -12,11 +10,10 @@ from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.alike import Alike, ColumnDecoder, alike
 from geomviz.formats.boxes.bare import BareRow, BareRows, add_bare
-from geomviz.formats.boxes.content import LONG_JSON, Batch, in_batches
-from geomviz.formats.boxes.deferred import opened
 from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
 from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.long_json import LongList
 from geomviz.formats.boxes.outlines import is_pairs, is_row, is_word
 from geomviz.formats.boxes.packed import Groups, flattened
 from geomviz.formats.boxes.raw import Raw
@@ -28,6 +25,15 @@ _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data",
 _OF_AN_OBJECT = {"label", "class", "category", "score"}
 _LONGEST_TUPLE = 4
 _MOST_WITHOUT_BOXES = 50_000
+
+
+class _Above(NamedTuple):
+    """What holds for each item of a list, as `walk_item` takes it."""
+
+    key: str
+    label: Any
+    score: Any
+    batch: bool
 
 
 class Records(RecordBoxes):
@@ -85,9 +91,6 @@ class Records(RecordBoxes):
 
     def walk(self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None) -> None:
         """`key` is the one under which the value was found; `label` and `score` stand above it."""
-        if isinstance(value, msgspec.Raw):
-            self._walk_deferred(value, where, key, label, score)
-            return
         self._walked += 1
         if self._walked > _MOST_WITHOUT_BOXES and not self.has_boxes():
             raise self._unknown(f"it holds no boxes in its first {_MOST_WITHOUT_BOXES:,} values")
@@ -103,40 +106,6 @@ class Records(RecordBoxes):
                 self.add_row(BareRow(where or "the list", [one for one in value if not is_word(one)], words))
         elif isinstance(value, list):
             self._list(value, where, key, label, score)
-
-    def _walk_deferred(self, text: msgspec.Raw, where: str, key: str, label: Any, score: Any) -> None:
-        """A long list of records is taken a batch at a time, and a long object a member at a time."""
-        kind = dict[str, msgspec.Raw] | list[msgspec.Raw]
-        parts = msgspec.json.decode(text, type=kind) if len(text) > LONG_JSON else []
-        if isinstance(parts, dict):
-            self.walk(opened(parts), where, key, label, score)
-        elif len(parts) > _LONGEST_TUPLE and all(memoryview(part)[0] == ord("{") for part in parts):
-            self._walked += 1
-            for start, batch in in_batches(parts, len(text)):
-                self._items(batch(object), f"{where}, item ", start + 1, key, label, score)
-        else:
-            self.walk(msgspec.json.decode(text), where, key, label, score)
-
-    def walk_batches(self, batches: Iterable[Batch]) -> bool:
-        """A list of records, as `walk` takes it. False if it holds other things, or is too short to tell."""
-        self._walked, first, waiting = 1, 1, list[Any]()
-        decoder = None if self._roles else ColumnDecoder(())
-        for batch in batches:
-            if decoder and first > 1 and (columns := decoder.columns(batch)):
-                if (rest := alike(columns)) and not rest.totals:
-                    self.walk_item({name: column[0] for name, column in columns.items()}, f"item {first}")
-                    self._add_alike(rest, "item ", first)
-                    first += 1 + len(rest.labels)
-                    continue
-                decoder = None
-            waiting += (records := batch(object))
-            if set(map(type, records)) - {dict}:
-                return False
-            decoder = decoder and ColumnDecoder(decoder.names.union(*records))
-            if len(waiting) > _LONGEST_TUPLE or (waiting and first > 1):
-                self._items(waiting, "item ", first)
-                first, waiting = first + len(waiting), []
-        return first > 1
 
     def walk_item(
         self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None, batch: bool = False
@@ -166,22 +135,44 @@ class Records(RecordBoxes):
         self._in_numbered = False
 
     def _list(self, value: list[Any], where: str, key: str, label: Any, score: Any) -> None:
-        if "..." in value and not self._within_box:
-            raise self.rows.refusal(where or "the list", "rows were left out of the printout at '...'")
-        if key in _LISTS_OF_ROWS and len(value) <= _LONGEST_TUPLE and self._add_tuple(value, where, key):
+        if key in _LISTS_OF_ROWS and len(value) <= _LONGEST_TUPLE:
+            self._check_complete(value := list(value), where)
+            if self._add_tuple(value, where, key):
+                return
+        above = _Above(key, label, score, key in _LISTS_OF_ROWS and is_batch(value))
+        if not isinstance(value, LongList):
+            self._items(value, where, 1, above)
             return
-        self._items(value, f"{where}, item " if where else "item ", 1, key, label, score)
+        first, decoder = 1, ColumnDecoder(()) if self._may_be_alike(above) else None
+        for batch in value.batches:
+            columns = decoder.columns(batch) if decoder else {}
+            if columns and (rest := alike(columns)) and not rest.totals:
+                record = {name: column[0] for name, column in columns.items()}
+                self.walk_item(record, f"{_item_of(where)}{first}", *above)
+                self._add_alike(rest, _item_of(where), first)
+            else:
+                self._items(items := batch.decoded(object), where, first, above)
+                is_hopeful = not columns and set(map(type, items)) == {dict}
+                decoder = ColumnDecoder(decoder.names.union(*items)) if decoder and is_hopeful else None
+                del items
+            first += batch.total
 
-    def _items(
-        self, items: list[Any], where: str, first: int, key: str = "", label: Any = None, score: Any = None
-    ) -> None:
+    def _check_complete(self, items: list[Any], where: str) -> None:
+        if "..." in items and not self._within_box:
+            raise self.rows.refusal(where or "the list", "rows were left out of the printout at '...'")
+
+    def _may_be_alike(self, above: _Above) -> bool:
+        return above.label is above.score is None and not (self._roles or self._within_box)
+
+    def _items(self, items: list[Any], where: str, first: int, above: _Above) -> None:
+        """Those of a list from the one numbered `first`."""
+        self._check_complete(items, where)
         if self._walked <= 4 and first == 1 and isinstance(items[0], dict):
             self._first = items[0]
-        batch = key in _LISTS_OF_ROWS and is_batch(items)
-        may_be_alike = label is score is None and not (self._roles or self._within_box)
+        where, may_be_alike = _item_of(where), self._may_be_alike(above)
         for at, item in enumerate(items):
             before, was_named = len(self.rows), self._in_named
-            self.walk_item(item, f"{where}{first + at}", key, label, score, batch)
+            self.walk_item(item, f"{where}{first + at}", *above)
             if may_be_alike and len(self.rows) > before:
                 if (rest := alike(items[at:])) and not (rest.totals and was_named):
                     self._add_alike(rest, where, first + at)
@@ -241,7 +232,7 @@ class Records(RecordBoxes):
             inner = [name for name in inner if fields.plain(name) not in BOX_KEYS]
             label = score = None
         else:
-            inner = [name for name, value in record.items() if isinstance(value, dict | list | msgspec.Raw)]
+            inner = [name for name, value in record.items() if isinstance(value, dict | list)]
             # What the outermost record, or one of an image, is called says nothing of each box.
             if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
                 label = score = None
@@ -315,6 +306,10 @@ class Records(RecordBoxes):
         if name := next(filter(None, map(label_text, names)), ""):
             self._enter(name.strip(), *map(record.get, keys.size))
         return name
+
+
+def _item_of(where: str) -> str:
+    return f"{where}, item " if where else "item "
 
 
 def _is_rectangle(value: list[Any]) -> bool:

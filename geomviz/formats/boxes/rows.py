@@ -12,7 +12,8 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.content import Content, Line, is_title
+from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.line_cells import Line, is_title
 from geomviz.formats.boxes.numerals import parse_numbers, plain_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened

@@ -12,8 +12,9 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.formats.boxes import fields
-from geomviz.formats.boxes.content import Content, as_json
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.long_json import as_json
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
 from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
@@ -24,7 +25,7 @@ from geomviz.geometry.boxes import Boxes
 
 DELIMITERS = ",\t;| "
 _HEADER_WITHIN = 30
-_BATCH = 512
+BATCH = 512
 _TABLE = Reading(format="csv")
 _WHOLE_BOXES = {*fields.BOX_KEYS, *fields.VIA_SHAPES, *fields.SHAPE_KEYS} - {"points"}
 _BESIDE_BOXES = {*fields.LABEL, *fields.IMAGE}
@@ -136,9 +137,9 @@ def _batches(content: Content, header: TableHeader) -> Iterator[Batch]:
     name, line, width = content.name, header.line + 1, len(header.titles)
     # The blank line at the end is a row of its own, unless a quotation mark is still open.
     reader = split_cells(chain(islice(stream, header.line, None), ["\n"]), header.delimiter, header.quoted)
-    following = list(islice(reader, _BATCH))
+    following = list(islice(reader, BATCH))
     while rows := following:
-        if not (following := list(islice(reader, _BATCH))) and rows.pop():
+        if not (following := list(islice(reader, BATCH))) and rows.pop():
             raise refusal(name, f"line {line + len(rows)}", "a quotation mark is never closed")
         lines: Sequence[int] = range(line, line + len(rows))
         line += len(rows)

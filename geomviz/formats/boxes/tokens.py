@@ -1,6 +1,7 @@
 """Boxes written as special tokens: PaliGemma's `<loc0123>`, Qwen2-VL's `<box>`, DeepSeek's `<|det|>`."""
 
 import re
+from collections.abc import Iterable
 
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
@@ -25,9 +26,9 @@ def has_box_tags(text: str) -> bool:
     return bool(BOX_TAGS.search(text) or _AFTER_REF.search(text))
 
 
-def read_paligemma(name: str, text: str) -> Raw:
+def read_paligemma(name: str, lines: Iterable[str]) -> Raw:
     rows = Rows(name)
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(lines, 1):
         add_locations(rows, line, f"line {number}")
     return rows.raw(PALIGEMMA)
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.content import Content, child_text
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.markup import numbered_tree, tags_and_texts
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.xml_views import child_text
 from geomviz.geometry.shapes import ShapeKind
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.content import Content
+from geomviz.formats.boxes.long_json import whole
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, stated
 from geomviz.formats.boxes.rows import Rows
@@ -95,7 +96,7 @@ def as_outlines(raw: Raw) -> Raw:
 
 def _table(content: Content) -> Floats:
     try:
-        return np.array(content.json, dtype=np.float64, ndmin=2)
+        return np.array(whole(content.json), dtype=np.float64, ndmin=2)
     except (TypeError, ValueError, OverflowError):
         return np.empty((0, 0))
 

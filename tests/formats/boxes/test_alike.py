@@ -6,7 +6,7 @@ import random
 import pytest
 
 from geomviz.core.files import File
-from geomviz.formats.boxes import content, generic, records
+from geomviz.formats.boxes import long_json, records
 from geomviz.formats.boxes.read import read_raw
 from tests.formats.boxes.alike_raws import outcome
 
@@ -79,6 +79,5 @@ def test_batches_of_lines_agree_with_the_whole_list(first, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(records, "alike", lambda _: None)
         slow = [outcome(lambda file=file: read_raw(file)) for file in files]
-    monkeypatch.setattr(generic, "_LONG", 1)
-    monkeypatch.setattr(content, "_PIECE", 700)
+    monkeypatch.setattr(long_json, "LONG", 700)
     assert [outcome(lambda file=file: read_raw(file)) for file in files] == slow

@@ -11,7 +11,8 @@ from geomviz.core import progress
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
-from geomviz.formats.boxes import content
+from geomviz.formats.boxes import content, file_text, long_json
+from geomviz.formats.boxes.line_cells import cells_of
 from geomviz.formats.boxes.read import read_raw
 
 IMAGES, EACH = 900, 3
@@ -149,8 +150,8 @@ def test_lines_are_split_alike_whatever_surrounds_them(seed, monkeypatch):
     marks = draw.choice([[" "], [","], [",", " ", ",,", ";", " # ", "\t", '"']])
     cells = ([draw.choice(["1", "-2.5", "é", ""]) for _ in range(5)] for _ in range(60))
     text = "".join(draw.choice(marks).join(row) + draw.choice(["\n", "\r\n", "\r"]) for row in cells)
-    each = [(number, content._cells(line)) for number, line in enumerate(text.splitlines(), 1)]
-    monkeypatch.setattr(content, "_PIECE", 37)
+    each = [(number, cells_of(line)) for number, line in enumerate(text.splitlines(), 1)]
+    monkeypatch.setattr(file_text, "PIECE", 37)
     assert list(content.Content(File("a.txt", text.encode())).lines()) == [one for one in each if one[1]]
 
 
@@ -185,11 +186,9 @@ def _via(number):
     ],
 )
 def test_a_long_object_is_read_in_parts_as_it_is_whole(value, monkeypatch):
-    file = File("a.json", json.dumps(value).encode() + b" " * 2**16)
+    file = File("a.json", json.dumps(value).encode())
     whole = read_raw(file)
-    for place in ("content.LONG_JSON", "records.LONG_JSON", "content._JSON_BATCH"):
-        monkeypatch.setattr(f"geomviz.formats.boxes.{place}", 2000)
-    monkeypatch.delattr("geomviz.formats.boxes.content.Content.json")
+    monkeypatch.setattr(long_json, "LONG", 2000)
     parts = read_raw(file)
     assert parts.boxes.xyxy[:, :2].tolist() == [[at, n] for n in range(40) for at in range(3)]
     assert parts.boxes.labels == ["c0", "c1", "c2"] * 40

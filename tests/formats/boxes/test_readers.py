@@ -486,6 +486,22 @@ def test_western_text_is_read_and_the_guess_is_stated():
         read("größe 1 2 3 4".encode("cp1252"), encoding="klingon")
 
 
+def test_czech_that_passes_for_western_shows_each_letter_as_it_was_read():
+    labels = ["kráva", "tráva", "bába", "káva", "máma", "žába", "kočka", "pes"]
+    data = "\n".join(f"{label} 1 2 3 4" for label in labels).encode("cp1250")
+    assert "gives 'kráva', 'žába' and 'koèka'. If a letter is wrong, choose encoding" in said(read(data))
+    chosen = read(data, encoding="cp1250")
+    assert (chosen.boxes.labels, "1252" in said(chosen)) == (labels, False)
+
+
+def test_class_names_that_pass_for_western_are_shown_too():
+    names = File("classes.txt", "kočka\npes".encode("cp1250"))
+    assert "classes.txt is not UTF-8, and was read as Windows-1252, which gives 'koèka'" in said(
+        read("0 .5 .5 .2 .2", names=names)
+    )
+    assert read("0 .5 .5 .2 .2", names=names, encoding="cp1250").boxes.labels == ["kočka"]
+
+
 @pytest.mark.parametrize("saved_as", ["gbk", "utf-8"])
 def test_xml_declares_its_encoding(saved_as):
     text = '<?xml version="1.0" encoding="GBK"?>' + cvat('<points label="汽车" points="1,2"/>')

@@ -4,9 +4,10 @@ import re
 
 from geomviz.core.errors import quoted
 from geomviz.formats.boxes.bare import label_first
-from geomviz.formats.boxes.content import Content, most
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.line_cells import most
 from geomviz.formats.boxes.numerals import NUMBER, floats
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated

@@ -5,12 +5,13 @@ from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from geomviz.core.errors import quoted
-from geomviz.formats.boxes.content import Content, child_text
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.packed import Groups, flattened
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading, stated
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.xml_views import child_text
 from geomviz.geometry.shapes import ShapeKind
 
 if TYPE_CHECKING:

@@ -2,22 +2,27 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
 
 from geomviz.core.errors import InputError, quoted
-from geomviz.formats.boxes.content import Content, as_json, as_list, first_record, has_keys, most
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.line_cells import most
 from geomviz.formats.boxes.literals import literals
-from geomviz.formats.boxes.nesting import gathered
+from geomviz.formats.boxes.long_json import as_json, converted, whole
+from geomviz.formats.boxes.nesting import as_list, first_record, gathered, has_keys
+from geomviz.formats.boxes.numerals import refusal
 from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, stated
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.unused_fields import unused_in
 from geomviz.geometry.shapes import ShapeKind
 
 _SYMBOL = re.compile(r"(\S*|\s)[ \t]+" + r"(-?\d+)[ \t]+" * 4 + r"(\d+)(?: #(.*)|\s*)")
@@ -25,6 +30,10 @@ _TESSERACT_SIDES = ("left", "bottom", "right", "top")
 _PADDLE_LINE = re.compile(r"([^\t\[{]+?)\s+(\[\s*[{\[\]].*)")
 _PADDLE_POINTS = re.compile(r"\.\w{3,4}\t\[\[\[[-\d.]+, ?[-\d.]+\]")
 _LAYOUT_CORNERS = ("x_1", "y_1", "x_2", "y_2")
+_LAYOUT_USED = {*_LAYOUT_CORNERS, "block_type", "block_attr", "points", "type", "score"}
+_LAYOUT_USED |= {"page_data", "file_name", "width", "height"}
+_DOCLING_USED = {"schema_name", "label", "type", "prov", "page_no", "page", "bbox", *"ltrb", "coord_origin"}
+_DOCLING_USED |= {"pages", "page-dimensions", "size", "width", "height"}
 
 
 def _is_symbol(text: str) -> bool:
@@ -44,18 +53,23 @@ def _claims_tesseract(content: Content) -> bool:
     return symbols and in_order and pages[0] == 0 and pages == sorted(pages)
 
 
-def _read_tesseract(content: Content, reading: Reading) -> Raw:
-    rows, found = Rows(content.name), {}
+def _symbols(content: Content) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each with the number of its line."""
     for number, line in enumerate(content.written_lines(), 1):
         if match := _SYMBOL.fullmatch(line[:2000]):
-            found[number] = match
+            yield number, match
         elif line.strip():
-            raise rows.refusal(f"line {number}", f"{quoted(line)} is not a symbol, four edges and a page")
-    if reading.format == "auto" and all(match[1].isdigit() for match in found.values()):
+            problem = f"{quoted(line)} is not a symbol, four edges and a page"
+            raise refusal(content.name, f"line {number}", problem)
+
+
+def _read_tesseract(content: Content, reading: Reading) -> Raw:
+    kinds = {(match[6], match[1].isdigit()) for _, match in _symbols(content)}
+    if reading.format == "auto" and all(is_digit for _, is_digit in kinds):
         question = f"{content.name} may be Tesseract's boxes of digits, or a class before each box."
         raise Undecided(question, "format", ("tesseract", "numbers"))
-    several = len({match[6] for match in found.values()}) > 1
-    for number, match in found.items():
+    rows, several = Rows(content.name), len({page for page, _ in kinds}) > 1
+    for number, match in _symbols(content):
         rows.image(f"page {match[6]}" if several else "")
         if symbol := (match[7] or match[1]).strip():
             rows.add(f"line {number}", match.groups()[1:5], symbol, None, _TESSERACT_SIDES, number - 1)
@@ -72,7 +86,6 @@ class _Text(msgspec.Struct, gc=False):
 
 def _read_paddle(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
-    rows.unused.update(content.keys - set(_Text.__struct_fields__))
     for number, line in enumerate(content.written_lines(), 1):
         where, start = f"line {number}", line.find("[", line.find("\t") + 1)
         if not line.strip():
@@ -85,6 +98,8 @@ def _read_paddle(content: Content, reading: Reading) -> Raw:
         texts = [{"points": text} if isinstance(text, list) else text for text in as_list(value)]
         for text in msgspec.convert(texts, list[_Text], strict=False):
             rows.add_outline(where, flattened(text.points), label_text(text.transcription), text.score)
+        rows.unused.update(*texts)
+    rows.unused.difference_update(_Text.__struct_fields__)
     return rows.raw(stated("paddleocr"))
 
 
@@ -121,6 +136,10 @@ def _is_docling(record: dict[str, Any]) -> bool:
     return (named and "pages" in record) or has_keys(record, "main-text", "page-dimensions")
 
 
+def _is_placed(record: dict[str, Any]) -> bool:
+    return "prov" in record
+
+
 def _documents(content: Content) -> list[dict[str, Any]]:
     """Docling's server wraps the document in its reply."""
     marked = content.keys & {"schema_name", "prov", "page-dimensions"}
@@ -137,22 +156,25 @@ class _OldItem(msgspec.Struct):
     prov: list[_OldPlace] | None = None
 
 
-def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
+def _pages(document: dict[str, Any]) -> dict[int, _Page]:
+    if "page-dimensions" in document:
+        sizes = msgspec.convert(whole(document["page-dimensions"]), list[dict[str, float]])
+        document = {"pages": {label_text(size.get("page")): {"size": size} for size in sizes}}
+    return msgspec.convert(whole(document["pages"]), dict[int, _Page], strict=False)
+
+
+def _items(listed: list[Any], is_old: bool) -> Iterator[_Item]:
     """Docling 1 lists left, bottom, right and top, from the bottom. Its main text refers to the tables."""
-    sizes = msgspec.convert(old["page-dimensions"], list[dict[str, float]])
-    document: dict[str, Any] = {"pages": {label_text(size.get("page")): {"size": size} for size in sizes}}
-    for kind, listed in old.items():
-        if isinstance(listed, list) and (items := [item for item in listed if has_keys(item, "prov")]):
-            document[kind] = [
-                {"label": item.type, "prov": list(map(_upgraded_place, item.prov or ()))}
-                for item in msgspec.convert(items, list[_OldItem])
-            ]
-    return document
+    if is_old:
+        for item in converted((item for item in listed if has_keys(item, "prov")), _OldItem):
+            yield _Item(item.type, list(map(_upgraded, item.prov or ())))
+    elif has_keys(first_record(listed), "prov"):
+        yield from converted(listed, _Item)
 
 
-def _upgraded_place(place: _OldPlace) -> dict[str, Any]:
-    box = dict(zip("lbrt", place.bbox, strict=True))
-    return {"page_no": place.page, "bbox": box | {"coord_origin": "BOTTOMLEFT"}}
+def _upgraded(place: _OldPlace) -> _Place:
+    left, bottom, right, top = place.bbox
+    return _Place(place.page, _Rectangle(left, top, right, bottom, "BOTTOMLEFT"))
 
 
 def _read_docling(content: Content, reading: Reading) -> Raw:
@@ -160,15 +182,12 @@ def _read_docling(content: Content, reading: Reading) -> Raw:
     rows, (document, *others) = Rows(content.name), content.parsed(_documents)
     if others:
         raise InputError(f"{content.name} holds several Docling documents. Give each in a file of its own.")
-    document = _upgraded(document) if "page-dimensions" in document else document
-    rows.unused.update(content.keys & {"text", "table_cells", "captions", "children"})
-    pages = msgspec.convert(document["pages"], dict[int, _Page], strict=False)
+    rows.unused = unused_in(content.value, lambda key: key in _DOCLING_USED or key.isdigit(), _is_placed)
+    pages, is_old = _pages(document), "page-dimensions" in document
     for number, page in pages.items():
         rows.image(f"page {number}", page.size.get("width"), page.size.get("height"))
     for kind, listed in document.items():
-        if not (isinstance(listed, list) and has_keys(first_record(listed), "prov")):
-            continue
-        for number, item in enumerate(msgspec.convert(listed, list[_Item], strict=False), 1):
+        for number, item in enumerate(_items(listed, is_old) if isinstance(listed, list) else (), 1):
             where = f"{kind[:30]}, item {number}"
             rows.skipped["item on no page"] += not item.prov
             for place in item.prov:
@@ -196,7 +215,7 @@ def _blocks(content: Content) -> list[Any]:
 
 def _read_layout(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
-    rows.unused.update(content.keys & {"text", "id", "parent", "next"})
+    rows.unused = unused_in(content.value, _LAYOUT_USED.__contains__, lambda record: "block_type" in record)
     page = content.value.get("page_data") if isinstance(content.value, dict) else None
     if isinstance(page, dict):
         rows.image(label_text(page.get("file_name")), page.get("width"), page.get("height"))

@@ -9,12 +9,15 @@ from typing import Any, Literal
 import msgspec
 
 from geomviz.core.result import Finding
-from geomviz.formats.boxes.content import NOT_JSON, Content, as_list, has_keys
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.long_json import converted, whole
+from geomviz.formats.boxes.nesting import as_list, has_keys
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw, rotated
 from geomviz.formats.boxes.reading import Reading, stated
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.unused_fields import converted_noting
 from geomviz.geometry.shapes import ShapeKind
 
 _SEVERAL = Finding("Some images were annotated more than once. The boxes of every annotation are kept.")
@@ -65,20 +68,15 @@ _USED = {"image", *flattened(kind.__struct_fields__ for kind in (_Value, _Region
 def _claims(content: Content) -> bool:
     keys = content.keys
     marked = ("data" in keys and keys & {"annotations", "predictions"}) or "original_width" in keys
-    return bool(marked and (content.parsed(_streams) or any(map(_is_task, content.first_records[:100]))))
+    return bool(marked and (content.parsed(_streams) or any(map(_is_task, as_list(content.value)[:100]))))
 
 
 def _streams(content: Content) -> bool:
     """Whether it opens as a full export in strict JSON, which is decoded straight from its bytes."""
-    if content.keys >= {"result", "value"} and content.head.lstrip().startswith("["):
-        with suppress(*NOT_JSON):
-            return any(task.annotations or task.predictions for task in content.json_items(_Task))
+    if content.keys >= {"result", "value"} and content.head.lstrip().startswith("[") and content.json:
+        with suppress(msgspec.ValidationError):
+            return any(task.annotations or task.predictions for task in converted(content.json, _Task))
     return False
-
-
-def _tasks(given: list[Any]) -> list[_Task]:
-    """Of an export of any kind."""
-    return msgspec.convert([_in_full(task) for task in given], list[_Task], strict=False)
 
 
 def _is_task(task: Any) -> bool:
@@ -108,20 +106,19 @@ def _in_full(task: Any) -> Any:
 
 def _read(content: Content, reading: Reading) -> Raw:
     if content.parsed(_streams):
-        with suppress(*NOT_JSON):
-            return _raw(content, content.json_items(_Task))
-    with suppress(*NOT_JSON):
-        return _raw(content, (task for batch in content.json_batches() for task in _tasks(batch(object))))
-    return _raw(content, _tasks(as_list(content.value)))
+        with suppress(msgspec.ValidationError):
+            return _raw(content, content.json)
+    return _raw(content, (_in_full(whole(task)) for task in as_list(content.value)))
 
 
-def _raw(content: Content, tasks: Iterable[_Task]) -> Raw:
+def _raw(content: Content, tasks: Iterable[Any]) -> Raw:
     rows, record = Rows(content.name), 0
-    rows.unused.update(content.keys - _USED)
-    for number, task in enumerate(tasks, 1):
+    for number, task in enumerate(converted_noting(tasks, _Task, rows.unused), 1):
         texts = [text for text in (task.data.get("image"), *task.data.values()) if isinstance(text, str)]
         image = texts[0].split("?d=")[-1].split("?")[0].rpartition("/")[2] if texts else f"task {number}"
         rows.image(image)
+        if len(task.data) > bool(texts):
+            rows.unused.update(_beside_image(task.data, texts[:1]))
         made = [one for one in task.annotations or () if not one.was_cancelled]
         cancelled = [one for one in task.annotations or () if one.was_cancelled]
         predicted = [one for one in task.predictions or () if isinstance(one, _Labelling)]
@@ -136,7 +133,13 @@ def _raw(content: Content, tasks: Iterable[_Task]) -> Raw:
                     rows.image(image, region.original_width, region.original_height)
             _add_regions(rows, where, regions, record)
             record += len(regions)
+    rows.unused -= _USED
     return rows.raw(stated("label-studio", "corner-size", "percent"))
+
+
+def _beside_image(data: dict[str, Any], image: list[str]) -> Iterator[str]:
+    """In JSON-MIN, the regions stand there too."""
+    return (key for key, item in data.items() if item not in image and not any(_short_regions({key: item})))
 
 
 def _merged(regions: list[_Region]) -> list[_Region]:

@@ -2,9 +2,11 @@
 
 import msgspec
 
-from geomviz.formats.boxes.content import Content, first_record, has_keys
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text, plain
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.long_json import whole
+from geomviz.formats.boxes.nesting import first_record, has_keys
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
@@ -54,7 +56,7 @@ def _claims(content: Content) -> bool:
 
 
 def _read(content: Content, reading: Reading) -> Raw:
-    document, rows = msgspec.convert(content.value, _Document, strict=False), Rows(content.name)
+    document, rows = msgspec.convert(whole(content.value), _Document, strict=False), Rows(content.name)
     rows.image(document.image_path or "", document.image_width, document.image_height)
     for record in (content.value, *content.value["shapes"]):
         rows.unused.update(key for key in record.keys() - _USED if record[key] not in (None, "", {}, []))

@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
-from geomviz.formats.boxes.content import Content, most
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.line_cells import most
 from geomviz.formats.boxes.numerals import floats
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, stated

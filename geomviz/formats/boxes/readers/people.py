@@ -2,22 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 import msgspec
 
-from geomviz.formats.boxes.content import NOT_JSON, Content, as_list, has_keys
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import IMAGE_FILE
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.nesting import gathered
+from geomviz.formats.boxes.long_json import whole
+from geomviz.formats.boxes.nesting import as_list, gathered, has_keys
 from geomviz.formats.boxes.numerals import NUMBER
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.unused_fields import converted_noting, unused_in
 from geomviz.geometry.shapes import ShapeKind
 
 _SIDES = ("x", "y", "width", "height")
@@ -90,16 +91,9 @@ def _claims_crowd(content: Content) -> bool:
 
 
 def _read_crowd(content: Content, reading: Reading) -> Raw:
-    with suppress(*NOT_JSON):
-        return _crowd_rows(content, content.json_items(_Crowd))
-    return _crowd_rows(content, msgspec.convert(as_list(content.value), list[_Crowd], strict=False))
-
-
-def _crowd_rows(content: Content, images: Iterable[_Crowd]) -> Raw:
     """The full box is used, not the head's or the visible part's."""
     rows, record = Rows(content.name), 0
-    rows.unused.update(content.keys & {"hbox", "vbox", "extra", "head_attr"})
-    for line, image in enumerate(images, 1):
+    for line, image in enumerate(converted_noting(as_list(content.value), _Crowd, rows.unused), 1):
         rows.image(str(image.name), image.width, image.height)
         rows.unused.update(["dtboxes"] * bool(image.dtboxes and image.gtboxes is not None))
         for person in image.dtboxes if image.gtboxes is None else image.gtboxes:
@@ -117,12 +111,14 @@ class _Face(msgspec.Struct):
     confidence: float | None = None
 
 
-def _faces(content: Content) -> list[tuple[str, dict[str, Any]]]:
+def _values(content: Content) -> list[Any]:
+    return [content.json] if content.json else [one.value for one in content.literals]
+
+
+def _faces(content: Content) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each with its image."""
-    if not content.keys.issuperset(("box", *_FACE)):
-        return []
-    values = [content.json] if content.json else [one.value for one in content.literals]
-    return [face for value in values for face in gathered(value, _is_mtcnn)]
+    for value in _values(content) if content.keys.issuperset(("box", *_FACE)) else ():
+        yield from gathered(value, _is_mtcnn)
 
 
 def _is_mtcnn(record: dict[str, Any]) -> bool:
@@ -131,8 +127,9 @@ def _is_mtcnn(record: dict[str, Any]) -> bool:
 
 def _read_mtcnn(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
-    for number, (image, record) in enumerate(content.parsed(_faces), 1):
-        face = msgspec.convert(record, _Face, strict=False)
+    rows.unused = unused_in(_values(content), {*_Face.__struct_fields__, *_FACE}.__contains__, _is_mtcnn)
+    for number, (image, record) in enumerate(_faces(content), 1):
+        face = msgspec.convert(whole(record), _Face, strict=False)
         rows.image(image)
         rows.add(f"face {number}", face.box, "face", face.confidence, _SIDES)
         points = flattened(face.keypoints.get(name, (None, None)) for name in _FACE)
@@ -142,4 +139,4 @@ def _read_mtcnn(content: Content, reading: Reading) -> Raw:
 
 WIDER_FACE = Reader(_claims_wider, _read_wider)
 CROWDHUMAN = Reader(_claims_crowd, _read_crowd)
-MTCNN = Reader(lambda content: bool(content.parsed(_faces)), _read_mtcnn)
+MTCNN = Reader(lambda content: any(_faces(content)), _read_mtcnn)

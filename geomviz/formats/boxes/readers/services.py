@@ -1,16 +1,18 @@
 """The replies of cloud services: Google Vision, and Amazon's Rekognition and Textract."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
-from geomviz.formats.boxes.content import Content, as_list, has_keys
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text, plain
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.nesting import gathered
+from geomviz.formats.boxes.nesting import as_list, gathered, has_keys
 from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, Undecided, Units, stated
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.unused_fields import unused_in
 from geomviz.geometry.shapes import ShapeKind
 
 _GOOGLE_KINDS = {
@@ -23,10 +25,14 @@ _GOOGLE_KINDS = {
 }
 _GOOGLE_MARKS = {*_GOOGLE_KINDS, "boundingpoly", "crophintsannotation", "fulltextannotation"}
 _GOOGLE_UNITS: dict[str, Units] = {"vertices": "pixels", "normalizedvertices": "fractions"}
-_GOOGLE_UNUSED = ("blocks", "paragraphs", "symbols", "labelannotations")
+_GOOGLE_USED = {*_GOOGLE_MARKS, *_GOOGLE_UNITS, "x", "y", "landmarks", "position", "name", "description"}
+_GOOGLE_USED |= {"score", "confidence", "detectionconfidence", "context", "uri", "pagenumber", "pages"}
 _AWS_REPLIES = {"Labels", "CustomLabels", "FaceDetails", "CelebrityFaces", "TextDetections", "Blocks"}
 _AWS_LABELS = ("Text", "DetectedText", "Name", "BlockType", "Type")
 _AWS_SIDES = ("Left", "Top", "Width", "Height")
+_AWS_BOXES = {"BoundingBox", "SearchedFaceBoundingBox"}
+_AWS_USED = {*_AWS_BOXES, *_AWS_SIDES, *_AWS_LABELS, "Polygon", "Landmarks", "X", "Y"}
+_AWS_USED |= {"Confidence", "Page", "PageNumber", "Timestamp"}
 
 
 def _plain_keys(value: Any) -> dict[str, Any]:
@@ -43,9 +49,9 @@ def _claims_google(content: Content) -> bool:
 
 def _google_items(content: Content) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Each annotation, with its image and its kind."""
-    responses = list(gathered(content.value, _is_google))
-    several = sum("boundingpoly" not in _plain_keys(response) for _, response in responses) > 1
-    for number, (file, given) in enumerate(responses, 1):
+    full = (one for _, one in gathered(content.value, _is_google) if "boundingpoly" not in _plain_keys(one))
+    several = len(list(islice(full, 2))) > 1
+    for number, (file, given) in enumerate(gathered(content.value, _is_google), 1):
         if "boundingpoly" in (response := _plain_keys(given)):
             kind = "faceannotations" * ("detectionconfidence" in response)
             yield file * (file != response.get("description")), kind, response
@@ -74,17 +80,18 @@ def _words(document: Any) -> Iterator[dict[str, Any]]:
 
 def _read_google(content: Content, reading: Reading) -> Raw:
     """Objects are normalised and all else is in pixels, so a reply that has both is read one at a time."""
-    rows, items = Rows(content.name), list(_google_items(content))
-    polygons = [_plain_keys(item.get("boundingpoly")) for _, _, item in items]
+    rows = Rows(content.name)
+    polygons = {frozenset(_plain_keys(item.get("boundingpoly"))) for _, _, item in _google_items(content)}
     present = {units: key for key, units in _GOOGLE_UNITS.items() if any(key in one for one in polygons)}
     complete = [units for units, key in present.items() if all(key in one for one in polygons if one)]
     units = reading.units if reading.units in present else next(iter(complete or present), "pixels")
     if present and not complete and reading.units not in present:
         question = f"{content.name} has objects, normalised to 0–1, and text or faces, in pixels. Read which?"
         raise Undecided(question, "units", list(present))
-    rows.unused.update(key for key in content.keys if plain(key) in _GOOGLE_UNUSED)
-    for place, ((image, kind, item), polygon) in enumerate(zip(items, polygons, strict=True)):
+    rows.unused = unused_in(content.value, lambda key: plain(key) in _GOOGLE_USED, _is_google)
+    for place, (image, kind, item) in enumerate(_google_items(content)):
         rows.image(image)
+        polygon = _plain_keys(item.get("boundingpoly"))
         where, vertices = f"annotation {place + 1}", as_list(polygon.get(present.get(units, ""), []))
         if not vertices:
             rows.skipped["annotation in other units" if polygon else "annotation"] += 1
@@ -103,19 +110,20 @@ def _google_points(points: list[Any]) -> list[Any]:
 
 
 def _claims_aws(content: Content) -> bool:
-    marked = content.keys & {"BoundingBox", "SearchedFaceBoundingBox"} and content.keys >= set(_AWS_SIDES)
+    marked = content.keys & _AWS_BOXES and content.keys >= set(_AWS_SIDES)
     return bool(marked) and content.value is not None
 
 
 def _read_aws(content: Content, reading: Reading) -> Raw:
     rows = Rows(content.name)
-    rows.unused.update(content.keys & {"Id", "Relationships", "Parents", "Categories", "Pose", "Emotions"})
-    replies = list(gathered(content.value, lambda record: record.keys() & _AWS_REPLIES))
+    rows.unused = unused_in(content.value, _AWS_USED.__contains__, lambda record: record.keys() & _AWS_BOXES)
+    following = gathered(content.value, lambda record: record.keys() & _AWS_REPLIES)
+    replies = list(islice(following, 2))
+    # The replies of one job number their pages or moments themselves.
+    numbered = len(replies) > 1 and not content.keys & {"NextToken", "JobStatus"}
     if len(replies) < 2:
         replies = [(replies[0][0] if replies else "", content.value)]
-    for number, (file, reply) in enumerate(replies, 1):
-        # The replies of one job number their pages or moments themselves.
-        numbered = len(replies) > 1 and not content.keys & {"NextToken", "JobStatus"}
+    for number, (file, reply) in enumerate(chain(replies, following), 1):
         _walk_aws(rows, reply, file or f"response {number}" * numbered, "", None)
     return rows.raw(Reading(format="aws", order="xy", form="corner-size", origin=0))
 

@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 from geomviz.core.errors import InputError
-from geomviz.formats.boxes.content import Content, as_list
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.literals import literals
+from geomviz.formats.boxes.nesting import as_list
 from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated

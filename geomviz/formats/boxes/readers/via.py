@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from geomviz.formats.boxes.content import has_keys
 from geomviz.formats.boxes.fields import label_text
+from geomviz.formats.boxes.nesting import has_keys
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind

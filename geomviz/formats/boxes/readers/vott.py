@@ -1,23 +1,29 @@
 """The JSON of Microsoft's VoTT: one asset, the export of a project, or the frames of VoTT 1."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from geomviz.core.errors import quoted
-from geomviz.formats.boxes.content import Content, as_list, first_record, has_keys
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.long_json import converted, whole
+from geomviz.formats.boxes.nesting import as_list, has_keys
 from geomviz.formats.boxes.outlines import outlines
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading, stated
 from geomviz.formats.boxes.rows import Rows
+from geomviz.formats.boxes.unused_fields import unused_in
 from geomviz.geometry.shapes import ShapeKind
 
 _KINDS = {"POLYGON": ShapeKind.POLYGON, "POLYLINE": ShapeKind.POLYLINE, "POINT": ShapeKind.POINT}
 _SIDES = ("left", "top", "width", "height")
 _ON_CANVAS = ("x1", "y1", "x2", "y2", "width", "height")
+_USED = {"asset", "name", "size", "regions", "type", "tags", "boundingBox", *_SIDES, "points", "x", "y"}
+_USED_IN_FRAMES = {"frames", "inputTags", "type", "tags", *_ON_CANVAS, "points", "x", "y"}
 
 
 class _Size(msgspec.Struct):
@@ -47,13 +53,15 @@ class _Entry(msgspec.Struct):
     regions: list[_Region]
 
 
-def _entries(content: Content) -> list[Any]:
-    if not content.keys >= {"asset", "regions"}:
-        return []
-    value = content.value
-    exported = has_keys(value, "assets") and isinstance(value["assets"], dict)
-    entries = list(value["assets"].values()) if exported else as_list(value)
-    return entries if has_keys(first_record(entries), "asset", "regions") else []
+def _entries(content: Content) -> Iterable[Any]:
+    exported = has_keys(value := content.value, "assets") and isinstance(value["assets"], dict)
+    entries: Iterable[Any] = value["assets"].values() if exported else as_list(value)
+    return entries
+
+
+def _has_entries(content: Content) -> bool:
+    marked = content.keys >= {"asset", "regions"}
+    return marked and has_keys(next(iter(_entries(content)), None), "asset", "regions")
 
 
 def _has_frames(content: Content) -> bool:
@@ -64,9 +72,13 @@ def _has_frames(content: Content) -> bool:
 def _read_frames(content: Content) -> Raw:
     """A region is measured on the canvas that showed the image, and carries that canvas's size."""
     rows = Rows(content.name)
-    rows.unused.update(content.keys & {"id", "UID", "name"})
+    frames = content.value["frames"]
+    rows.unused = unused_in(
+        content.value, lambda key: key in _USED_IN_FRAMES or key in frames, lambda record: False
+    )
     rows.classes += filter(None, label_text(content.value.get("inputTags")).split(","))
-    for frame, regions in msgspec.convert(content.value["frames"], dict[str, list[dict[str, Any]]]).items():
+    for frame, given in frames.items():
+        (regions,) = msgspec.convert({frame: whole(given)}, dict[str, list[dict[str, Any]]]).values()
         rows.image(frame)
         for number, region in enumerate(regions, 1):
             where = f"{quoted(frame)}, region {number}"
@@ -89,10 +101,10 @@ def _read(content: Content, reading: Reading) -> Raw:
     if _has_frames(content):
         return _read_frames(content)
     rows = Rows(content.name)
-    rows.unused.update(content.keys & {"id", "path", "state", "timestamp"})
+    rows.unused = unused_in(content.value, _USED.__contains__, lambda record: "asset" in record)
     if has_keys(content.value, "tags"):
         rows.classes += map(label_text, as_list(content.value["tags"]))
-    for entry in msgspec.convert(_entries(content), list[_Entry], strict=False):
+    for entry in converted(_entries(content), _Entry):
         rows.image(unquote(entry.asset.name), entry.asset.size.width, entry.asset.size.height)
         for number, region in enumerate(entry.regions, 1):
             where, label = f"{quoted(entry.asset.name)}, region {number}", ", ".join(region.tags)
@@ -105,4 +117,4 @@ def _read(content: Content, reading: Reading) -> Raw:
     return rows.raw(stated("vott", "corner-size"))
 
 
-VOTT = Reader(lambda content: bool(_entries(content)) or _has_frames(content), _read)
+VOTT = Reader(lambda content: _has_entries(content) or _has_frames(content), _read)

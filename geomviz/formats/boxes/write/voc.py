@@ -15,11 +15,11 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count, number
 from geomviz.formats.boxes import voc
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.content import child_text
 from geomviz.formats.boxes.numerals import parse_numbers
 from geomviz.formats.boxes.write.edits import SKEW, Change, FileEdits, Row, edits_of, rows_of, same
 from geomviz.formats.boxes.write.export import DECIMALS, Export, left_out, saved_names, stems, text_file
 from geomviz.formats.boxes.write.text import Splice, encoded_like, line_end, respelt, spliced
+from geomviz.formats.boxes.xml_views import child_text
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
