@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +26,34 @@ IMAGES_FOR = {"labels": "images", "annotations": "jpegimages", "label_2": "image
 """The folder of images that lies beside each folder of labels."""
 
 
+class _Paths(Folder):
+    """Files under one folder on disk. Their paths are made when asked for, being longer than the names."""
+
+    def __init__(self, root: str, names: Iterable[str]) -> None:
+        self.root, self._names = root, dict.fromkeys(names)
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self._names:
+            raise KeyError(name)
+        return self.root + name
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+def some_of(folder: Folder, names: Iterable[str]) -> Folder:
+    """These of its files, in this order."""
+    return (
+        _Paths(folder.root, names) if isinstance(folder, _Paths) else {name: folder[name] for name in names}
+    )
+
+
 def suffix_of(name: str) -> str:
     return name[name.rfind(".") :].lower()
 
@@ -35,9 +63,9 @@ def folder_of(name: str) -> str:
     return name[: name.rfind("/") + 1]
 
 
-def with_suffix(folder: Folder, suffixes: Iterable[str]) -> dict[str, Source]:
+def with_suffix(folder: Folder, suffixes: Iterable[str]) -> Folder:
     wanted = frozenset(suffixes)
-    return {name: source for name, source in folder.items() if suffix_of(name) in wanted}
+    return some_of(folder, (name for name in folder if suffix_of(name) in wanted))
 
 
 def is_zip(name: PathLike) -> bool:
@@ -74,14 +102,14 @@ def _named_apart(files: Iterable[tuple[str, S]]) -> dict[str, S]:
     return dict(sorted(found.items()))
 
 
-def on_disk(root: Path) -> dict[str, Source]:
+def on_disk(root: Path) -> Folder:
     """Every file under `root`, in order of name. Links to folders are followed.
 
     A folder that is hidden, or was seen before, is not entered: it is listed with a slash at its end.
     """
     if not os.path.isdir(root):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
         raise InputError(f"{root} is not a folder. Check the path.")
-    found: dict[str, Source] = {}
+    found: list[str] = []
     seen = {os.path.realpath(root)}
     unlistable: list[OSError] = []
     for parent, folders, names in os.walk(root, onerror=unlistable.append, followlinks=True):
@@ -94,13 +122,13 @@ def on_disk(root: Path) -> dict[str, Source]:
                 entered.append(name)
         folders[:] = entered
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(root).parts)
-        found.update((prefix + name, f"{parent}{os.sep}{name}") for name in names)
+        found += (prefix + name for name in names)
     for error in unlistable[:1]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-    return {name: found[name] for name in sorted(found)}
+    return _Paths(f"{root}{os.sep}", sorted(found))
 
 
-def folder_at(path: PathLike) -> dict[str, Source]:
+def folder_at(path: PathLike) -> Folder:
     """The files of a folder or a zip on disk."""
     return unzipped(path) if is_zip(path) and not os.path.isdir(path) else on_disk(Path(path))  # noqa: PTH112
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.names import USUAL_NAME
-from geomviz.formats.folders import LABEL_SUFFIXES, Folder, Source, suffix_of
+from geomviz.formats.folders import LABEL_SUFFIXES, Folder, Source, some_of, suffix_of
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
@@ -28,8 +28,8 @@ _OTHER_TASK = re.compile(r"(?:captions|person_keypoints|panoptic|stuff)(_[^/]+\.
 class Inventory:
     files: Folder
     """Each of them is in one of the other fields."""
-    images: dict[str, Source] = field(default_factory=dict)
-    labels: dict[str, Source] = field(default_factory=dict)
+    images: Folder = field(default_factory=dict)
+    labels: Folder = field(default_factory=dict)
     """Files that may hold labels. Their content decides."""
     class_names: dict[str, Source] = field(default_factory=dict)
     settled: dict[str, Outcome] = field(default_factory=dict)
@@ -39,24 +39,24 @@ class Inventory:
     @classmethod
     def of(cls, files: Folder, root: str = "") -> "Inventory":
         """`root` is the data set's own folder, if names start with it. It may be a hidden one."""
-        found = cls(files)
-        for name, source in files.items():
+        found, images, labels = cls(files), list[str](), list[str]()
+        for name in files:
             suffix = suffix_of(name)
             if outcome := _by_path(name.removeprefix(root)) or _beside_instances(name, files):
                 found.settled[name] = outcome
             elif suffix in IMAGE_SUFFIXES:
-                found.images[name] = source
+                images.append(name)
             elif _is_names_file(name):
-                found.class_names[name] = source
+                found.class_names[name] = files[name]
             elif suffix in LABEL_SUFFIXES:
-                found.labels[name] = source
+                labels.append(name)
             elif suffix in _ARCHIVE_SUFFIXES:
                 found.settled[name] = account.ARCHIVE
             else:
                 found.settled[name] = account.READ_ME if is_read_me(name) else account.UNKNOWN_SUFFIX
-        for name in _masks(found.images):
-            del found.images[name]
-            found.settled[name] = account.MASK
+        found.settled |= dict.fromkeys(_masks(images), account.MASK)
+        found.images = some_of(files, (name for name in images if name not in found.settled))
+        found.labels = some_of(files, labels)
         return found
 
     def take_images_from(self, folder: Folder, title: str) -> None:
@@ -96,7 +96,7 @@ def _is_names_file(name: str) -> bool:
     return bool(USUAL_NAME.fullmatch(base)) or base == "_classes.txt"
 
 
-def _masks(images: Folder) -> list[str]:
+def _masks(images: list[str]) -> list[str]:
     """Those in masks/, or called NAME_mask.png, whose image is there too. A class may be called "masks"."""
     suspects = {
         name: match[1] or match[2]

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -29,19 +29,49 @@ class Entry(NamedTuple):
     """False if the image takes its labels from another file."""
 
 
+class _Namesakes:
+    """The images of some folders, by what a label may call them; None for a name that several have.
+
+    Each table is made when it is first needed, and as a rule one finds every image.
+    """
+
+    def __init__(self, folders: list[list[str]]) -> None:
+        self._folders = folders
+
+    @cached_property
+    def by_name(self) -> dict[str, str | None]:
+        return self._by(lambda file: (file, _stem(file)))
+
+    @cached_property
+    def by_id(self) -> dict[str, str | None]:
+        return self._by(lambda file: _coco_ids(_stem(file)))
+
+    def _by(self, keys: Callable[[str], Iterable[str]]) -> dict[str, str | None]:
+        known: dict[str, str | None] = {}
+        for name in chain.from_iterable(self._folders):
+            for key in keys(_split(name)[1]):
+                known[key] = name if known.get(key, name) == name else None
+        return known
+
+
 class ImageIndex:
     """The longest shared end of two paths decides, not counting folders such as "images" and "labels"."""
 
     def __init__(self, images: Iterable[str]) -> None:
-        self._by_ending = defaultdict[str, dict[str, str | None]](dict)
-        """By an ending's folders, then by the rest of it, so that its strings are shared."""
-        folders = set()
+        by_folder, folders = defaultdict[str, list[str]](list), set[str]()
         for name in images:
+            by_folder[_split(name)[0]].append(name)
             folders.add(folder_of(name))
-            for prefix, lasts in _endings(name):
-                known = self._by_ending[prefix]
-                for last in lasts:
-                    known[last] = name if known.get(last, name) == name else None
+        under = defaultdict[str, list[str]](list)
+        for folder in by_folder:
+            for prefix in _prefixes(folder):
+                under[prefix].append(folder)
+        shared: dict[tuple[str, ...], _Namesakes] = {}
+        self._by_ending = {
+            prefix: shared.setdefault(tuple(own), _Namesakes([by_folder[one] for one in own]))
+            for prefix, own in under.items()
+        }
+        """By an ending's folders. Those that the same images have are one."""
         self._folder_names = {part for folder in folders for part in folder.lower().split("/")}
 
     def has_namesake(self, label_file: str) -> bool:
@@ -92,13 +122,21 @@ class ImageIndex:
         return [image if depth == closest[image] else None for image, depth in found]
 
     def _closest(self, names: Sequence[str]) -> tuple[str | None, int] | None:
-        """The image with the first known ending, unless several have it; and the depth of that ending."""
+        """The image with the first known ending, unless several have it; and the depth of that ending.
+
+        The whole path is tried, then its ends, with and without the suffix; last, the COCO id that it spells.
+        """
         for name in names:
-            for prefix, lasts in _endings(name):
-                if known := self._by_ending.get(prefix):
-                    for last in lasts:
-                        if last in known:
-                            return known[last], prefix.count("/")
+            folder, file = _split(name)
+            stem = _stem(file)
+            for prefix in _prefixes(folder):
+                if namesakes := self._by_ending.get(prefix):
+                    for last in (file, stem):
+                        if last in namesakes.by_name:
+                            return namesakes.by_name[last], prefix.count("/")
+            for number in _coco_ids(stem):
+                if number in (known := self._by_ending[""].by_id):
+                    return known[number], 0
         return None
 
 
@@ -121,14 +159,18 @@ def _ranked(raws: Sequence[Raw], entries: Mapping[str, list[Entry]]) -> list[Ent
     )
 
 
-def _endings(name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The whole path, then its ends, with and without the suffix; last, the COCO id that it spells."""
+def _split(name: str) -> tuple[str, str]:
     folder, slash, file = name.replace("\\", "/").lower().rpartition("/")
-    stem = file[: file.rfind(".")] if suffix_of(file) in _KNOWN_SUFFIXES else file
-    for prefix in _prefixes(folder + slash):
-        yield prefix, (file, stem)
-    if number := _COCO_ID.fullmatch(stem):
-        yield "", (f"#{number[1]}",)
+    return folder + slash, file
+
+
+def _stem(file: str) -> str:
+    return file[: file.rfind(".")] if suffix_of(file) in _KNOWN_SUFFIXES else file
+
+
+def _coco_ids(stem: str) -> tuple[str, ...]:
+    """The one that it spells, if any."""
+    return number.groups() if (number := _COCO_ID.fullmatch(stem)) else ()
 
 
 @lru_cache(maxsize=256)
