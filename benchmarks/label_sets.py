@@ -2,12 +2,13 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from geomviz.core.arrays import Floats
 from geomviz.pixels import examples
 
 BOXES_PER_IMAGE = 7.3  # as in COCO's training set
@@ -34,23 +35,53 @@ def labelled(images: int) -> Iterator[Labelled]:
         yield Labelled(f"{number:012}.jpg", *size.tolist(), list(map(tuple, rows.astype(int).tolist())))
 
 
-def write_yolo(folder: Path, images: int) -> Path:
-    photo, jpegs = examples.photo("coffee").image(), {}
-    for kind in ("images", "labels"):
-        (folder / kind / "train").mkdir(parents=True)
+def _ring(box: Floats, points: int, random: np.random.Generator) -> Floats:
+    """Around the box's centre, and within the box."""
+    turns = 2 * np.pi * (np.arange(points) + random.random()) / points
+    reach = random.uniform(0.35, 0.5, (points, 1)) * box[2:]
+    return (box[:2] + reach * np.column_stack([np.cos(turns), np.sin(turns)])).ravel()
+
+
+def _oriented(box: Floats, random: np.random.Generator) -> Floats:
+    """Four corners, one on each side of the box."""
+    along = random.uniform(-0.5, 0.5)
+    return (box[:2] + box[2:] * [(along, -0.5), (0.5, along), (-along, 0.5), (-0.5, -along)]).ravel()
+
+
+def _pose(box: Floats, random: np.random.Generator) -> Floats:
+    """COCO's 17 keypoints, of which a third are not labelled."""
+    flags = random.integers(3, size=(17, 1))
+    xy = box[:2] + box[2:] * random.uniform(-0.5, 0.5, (17, 2))
+    return np.append(box, np.hstack([xy * (flags > 0), flags]))
+
+
+YOLO_LINES: dict[str, Callable[[Floats, np.random.Generator], Floats]] = {
+    "boxes": lambda box, _: box,
+    "oriented boxes": _oriented,
+    "poses": _pose,
+    "polygons of 5 points": lambda box, random: _ring(box, 5, random),
+    "polygons of 20 to 40 points": lambda box, random: _ring(box, int(random.integers(20, 41)), random),
+}
+"""What a line has after its class, given its box's centre and size."""
+
+
+def write_yolo(folder: Path, images: int, kind: str = "boxes", ending: str = "") -> Path:
+    """`kind` is one of `YOLO_LINES`. `ending` follows on each line, and may hold {score} and {track}."""
+    photo, jpegs, random = examples.photo("coffee").image(), {}, np.random.default_rng(1)
+    for role in ("images", "labels"):
+        (folder / role / "train").mkdir(parents=True)
     (folder / "data.yaml").write_text(f"train: images/train\nval: images/train\nnames: {CLASSES}\n")
     for name, w, h, boxes in labelled(images):
         if (w, h) not in jpegs:
             photo.resize((w, h)).save(stream := io.BytesIO(), "JPEG", quality=40)
             jpegs[w, h] = stream.getvalue()
         (folder / "images/train" / name).write_bytes(jpegs[w, h])
-        (folder / "labels/train" / name).with_suffix(".txt").write_text(
-            "".join(
-                f"{c} {(x1 + x2) / 2 / w:.6f} {(y1 + y2) / 2 / h:.6f} "
-                f"{(x2 - x1) / w:.6f} {(y2 - y1) / h:.6f}\n"
-                for c, x1, y1, x2, y2 in boxes
-            )
-        )
+        with (folder / "labels/train" / name).with_suffix(".txt").open("w") as stream:
+            for track, (c, x1, y1, x2, y2) in enumerate(boxes, 1):
+                box = np.array([(x1 + x2) / 2 / w, (y1 + y2) / 2 / h, (x2 - x1) / w, (y2 - y1) / h])
+                numbers = YOLO_LINES[kind](box, random).tolist()
+                end = ending.format(score=f"{random.uniform(0.25, 1):.6f}", track=track)
+                stream.write(f"{c}{' %.6f' * len(numbers) % tuple(numbers)}{end}\n")
     return folder
 
 

@@ -24,7 +24,7 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_together
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
-from geomviz.formats.folders import Folder, as_file, as_image
+from geomviz.formats.folders import Folder, as_file, as_image, some_of
 from geomviz.formats.heap import release_freed
 from geomviz.formats.inventory import Inventory
 from geomviz.formats.label_files import LabelFile, read_labels
@@ -111,7 +111,7 @@ def read_dataset(
     if not (len(whole.boxes) or whole.image_sizes.any()):
         raise reader.refusal()
     whole = replace(whole, findings=(*reader.findings(), *whole.findings))
-    images = {name: files.images[name] for name in reader.headers}
+    images = some_of(files.images, reader.headers)
     readings = tuple(dict.fromkeys(one.reading for one in sets))
     return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps(), readings, reader.headers)
 
@@ -158,13 +158,10 @@ class _Reader:
         labels.clear()
         sets = []
         for group in groups.values():
-            raw, names = joined([label.raw for label, _ in group]), group[0][0].names
             own = [entry for _, some in group for entry in some]
             files = [name for label, _ in group for name in (label.raw.name, *label.raw.label_files)]
-            group.clear()  # Their arrays have been copied.
-            release_freed(len(raw.boxes))
             try:
-                sets.append(self._in_pixels(names.applied(raw) if names else raw, own))
+                sets.append(self._in_pixels(_as_one(group), own))
             except InputError as error:
                 self._doubt = self._doubt or error
                 self.account.update(dict.fromkeys(files, account.unreadable(error)))
@@ -201,9 +198,10 @@ class _Reader:
                 self.noted["resized"].append(f"{entry.file} ({sides})")
             sizes[image] = header.size
         decision = decide(replace(raw, image_names=names), self._reading, sizes, self._model)
+        raw = decision.raw  # The arrays that it has replaced are freed.
         placeable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
         kept = placeable & np.array([entry.chosen for entry in entries], dtype=np.bool_)
-        rows = decision.raw if kept.all() else decision.raw.take(kept[decision.raw.image_of])
+        rows = raw if kept.all() else raw.take(kept[raw.image_of])
         read = replace(in_pixels(replace(decision, raw=rows), sizes, self._model), original=None)
         self._account_for(names, entries, kept)
         self._skipped_records += sum(total for kind, total in raw.skipped.items() if kind not in _NO_LABELS)
@@ -278,6 +276,14 @@ class _Reader:
         told = [finding.text for finding in account_findings(self.account)]
         remedy = "Give an annotation file, or a folder that holds some."
         return InputError(" ".join(["No labels and no images were found.", *told, remedy]))
+
+
+def _as_one(group: list[tuple[LabelFile, list[Entry]]]) -> Raw:
+    """With their class names. It empties `group`, whose arrays it has copied."""
+    raw, names = joined([label.raw for label, _ in group]), group[0][0].names
+    group.clear()
+    release_freed(len(raw.boxes))
+    return names.applied(raw) if names else raw
 
 
 def _label_outcome(used: bool, has_boxes: bool) -> account.Outcome:

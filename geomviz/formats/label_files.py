@@ -17,17 +17,18 @@ from geomviz.core.progress import tracked
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.names import Names, find_names
-from geomviz.formats.boxes.on_disk import left_on_disk
+from geomviz.formats.boxes.on_disk import left_on_disk, size_of
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
 from geomviz.formats.class_names import ClassNames
-from geomviz.formats.folders import Folder, Source, as_file, folder_of, suffix_of
+from geomviz.formats.folders import Folder, Source, as_file, folder_of, suffix_of, with_suffix
 from geomviz.formats.inventory import Inventory, is_read_me
 from geomviz.formats.pairing import ImageIndex
 
 _FILES_THAT_VOTE = 25
 _TOGETHER = 256
+_BYTES_TOGETHER = 2**19
 _SHORT = 2**15
 _TWO_NUMBERS = re.compile(rb"(?<![\w.])\.?\d[\d.]*[ \t,;]+-?\.?\d[\d.]*(?![\w.])")
 _NUMBER = re.compile(rb"\d[\d.]*")
@@ -45,7 +46,7 @@ def read_labels(
     files: Inventory, index: ImageIndex, reading: Reading, names: Names | None
 ) -> tuple[list[LabelFile], dict[str, Outcome]]:
     """The files that hold labels; and the outcome of those that do not, and of the files of class names."""
-    texts = {name: source for name, source in files.labels.items() if suffix_of(name) == ".txt"}
+    texts = with_suffix(files.labels, [".txt"])
     classes = ClassNames(files.class_names, set(map(folder_of, texts)), reading.encoding)
     if names is None and not classes and isinstance(first := next(iter(texts.values()), None), str):
         above = find_names(first, reading.encoding)
@@ -107,13 +108,23 @@ def _read_run(
     if format == "auto" or most <= 1:
         yield from ((name, alone(file) if isinstance(file, File) else file) for name, file in run)
         return
-    while some := list(islice(run, most)):
+    while some := list(_batch(run, most)):
         try:
             raw = read_together([file for _, file in some if isinstance(file, File)], format, encoding)
         except InputError:
             yield from _read_run(iter(some), format, encoding, alone, min(most, len(some)) // 8)
         else:
             yield raw.name, raw
+
+
+def _batch(run: Iterator[tuple[str, File | Outcome]], most: int) -> Iterator[tuple[str, File | Outcome]]:
+    """Fewer if they are long, as their cells take ten times their bytes until they are numbers."""
+    size = 0
+    for name, file in islice(run, most):
+        yield name, file
+        size += size_of(file) if isinstance(file, File) else 0
+        if size >= _BYTES_TOGETHER:
+            return
 
 
 def _labels_in(file: File, index: ImageIndex, reading: Reading, common: Reading) -> Raw | Outcome:

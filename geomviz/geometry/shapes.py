@@ -112,9 +112,9 @@ class Shapes:
     def take(self, rows: Ints) -> "Shapes":
         """Those of these boxes, which are numbered afresh in the order given."""
         first, past = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
-        parts = _ranges(first, past - first)
+        parts = ranges(first, past - first)
         lengths = self.starts[parts + 1] - self.starts[parts]
-        points = _ranges(self.starts[parts], lengths)
+        points = ranges(self.starts[parts], lengths)
         owners, starts = np.repeat(np.arange(len(rows)), past - first), np.cumsum(np.append(0, lengths))
         return Shapes(owners, self.kinds[parts], starts, self.xy[points], self.visibility[points])
 
@@ -138,6 +138,6 @@ def hulls(xy: Floats, rows: Ints, total: int) -> Floats:
     return found
 
 
-def _ranges(starts: Ints, lengths: Ints) -> Ints:
+def ranges(starts: Ints, lengths: Ints) -> Ints:
     """start, start + 1, ... for each start and length, end to end."""
     return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)

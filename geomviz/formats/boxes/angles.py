@@ -48,7 +48,7 @@ def with_angles_placed(
     if unnamed:
         raw = replace(raw, boxes=replace(raw.boxes, scores=np.where(raw.outlined, scores, np.nan)))
         if raw.long_lines is not None:  # A whole angle is no track id.
-            raw = replace(raw, long_lines=np.where(np.isnan(scores), raw.long_lines, np.array(None)))
+            raw = replace(raw, long_lines=raw.long_lines.only(np.isnan(scores)))
     if says.form == "auto":
         raw = replace(raw, reading=replace(says, form="centre-size"), forms=())
     angles = np.where(raw.outlined, np.nan, values)
@@ -77,4 +77,4 @@ def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
     shapes = Shapes(rows, kinds, starts, xy.reshape(-1, 2), np.full(4 * len(rows), np.nan))
     if boxes.shape_source:
         shapes = Shapes.of([*shapes.parts(), *boxes.shapes.parts()])
-    return replace(boxes, xyxy=xyxy, shape_source=shapes.take)
+    return replace(boxes, xyxy=xyxy, shape_source=shapes.take, only_polygons=False)

@@ -7,10 +7,10 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, indices
@@ -78,7 +78,7 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     read = any(part.records is not None for part in parts)
     places = np.concatenate([*records]) if read else None
     keypoint_names = {label: names for part in parts for label, names in part.keypoint_names.items()}
-    only_polygons = all(part.only_polygons for part in parts if part.shape_source)
+    only_polygons = bool(shapes) and all(part.only_polygons for part in parts if part.shape_source)
     return Boxes(xyxy, classes, tuple(index), scores, shapes, places, keypoint_names, only_polygons)
 
 
@@ -108,12 +108,10 @@ def _angles(raws: Sequence[Raw]) -> Floats | None:
     return np.hstack([np.full(len(raw.boxes), np.nan) if raw.angles is None else raw.angles for raw in raws])
 
 
-def _long_lines(raws: Sequence[Raw]) -> NDArray[np.object_] | None:
+def _long_lines(raws: Sequence[Raw]) -> LongLines | None:
     if all(raw.long_lines is None for raw in raws):
         return None
-    return np.hstack(
-        [np.full(len(raw.boxes), None) if raw.long_lines is None else raw.long_lines for raw in raws]
-    )
+    return LongLines.joined([raw.long_lines or LongLines.none(len(raw.boxes)) for raw in raws])
 
 
 def _declared(parts: Sequence[Annotations]) -> Declared:

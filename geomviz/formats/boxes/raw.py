@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.files import File
 from geomviz.core.limits import MAX_IMAGE_PIXELS
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.original import TableLayout
 from geomviz.formats.boxes.reading import Form
 from geomviz.geometry.boxes import Boxes
@@ -49,8 +49,8 @@ class Raw(Annotations):
     like_reply: bool = False
     """Whether it is worded as by a model that answers in 0–1000, with no tag to prove it."""
     table: TableLayout | None = None
-    long_lines: NDArray[np.object_] | None = None
-    """For each row of YOLO that `yolo.laid_out` is yet to take apart, its `LongLine`."""
+    long_lines: LongLines | None = None
+    """The lines of YOLO that `yolo.laid_out` is yet to take apart."""
 
     @classmethod
     def of(cls, boxes: Boxes, name: str = "", size: tuple[int, int] = (0, 0)) -> "Raw":

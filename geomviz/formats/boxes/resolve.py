@@ -1,12 +1,13 @@
 """From a file's numbers to source pixels: the one step that all formats share."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, size_text
@@ -18,6 +19,7 @@ from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FULL_SCALE, UNIT_TITLES, Reading
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.shapes import Shapes, ShapeSource
 
 if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
@@ -51,7 +53,8 @@ def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annota
     if reading.units in FULL_SCALE and len(boxes):
         if np.may_share_memory(boxes.xyxy, raw.boxes.xyxy):
             boxes = boxes.moved_to(boxes.xyxy.copy())
-        boxes = _scaled(boxes, FULL_SCALE[reading.units], _sizes_needed(raw, reading, sizes))
+        _require_sizes(raw, reading, sizes)
+        boxes = _scaled(boxes, FULL_SCALE[reading.units], sizes, raw.image_of)
     if raw.angles is not None:
         boxes = turned(boxes, raw.angles, reading)
     if reading.units == "model" and len(boxes):
@@ -82,34 +85,41 @@ def _as_xyxy(raw: Raw, reading: Reading) -> Boxes:
     if reading.origin == 1:
         xyxy = xyxy - (1, 1, 0, 0) if reading.form == "corners" else xyxy - 1
     if not raw.boxes.shape_source or (reading.order == "xy" and reading.origin == 0):
-        return raw.boxes.moved_to(
-            np.where(raw.outlined[:, None], numbers, xyxy) if raw.outlined.any() else xyxy
-        )
+        if xyxy is not numbers and raw.outlined.any():
+            np.copyto(xyxy, numbers, where=raw.outlined[:, None])
+        return raw.boxes.moved_to(xyxy)
     moved = raw.boxes.mapped(mapping)
     return moved.moved_to(np.where(raw.outlined[:, None], moved.xyxy, xyxy))
 
 
 def _sizes_needed(raw: Raw, reading: Reading, sizes: Ints) -> Ints:
     """For each box, its image's size."""
-    sizes = sizes[raw.image_of]
-    if not sizes.all():
-        image = raw.image_names[raw.image_of[sizes[:, 0].argmin()]]
+    _require_sizes(raw, reading, sizes)
+    return sizes[raw.image_of]
+
+
+def _require_sizes(raw: Raw, reading: Reading, sizes: Ints) -> None:
+    if not sizes.all() and not sizes[raw.image_of].all():
+        image = raw.image_names[raw.image_of[sizes[raw.image_of, 0].argmin()]]
         units = "in " * (reading.units not in FULL_SCALE) + UNIT_TITLES[reading.units]
         cause = "counts y from the bottom" if reading.units == "pixels" else f"is {units}"
         raise InputError(
             f"{raw.name} {cause} and gives no size for {quoted(image) if image else 'it'}. "
             "Give the image, or its size such as 640x480."
         )
-    return sizes
 
 
-def _scaled(boxes: Boxes, full: int, sizes: Ints) -> Boxes:
+def _scaled(boxes: Boxes, full: int, sizes: Ints, image_of: Ints) -> Boxes:
     """It overwrites the corners that it is given. Multiplying first keeps whole numbers whole."""
-    xyxy = boxes.xyxy
-    xyxy[:, :2] *= sizes
-    xyxy[:, 2:] *= sizes
+    xyxy, source = boxes.xyxy, boxes.shape_source
+    for axis in (0, 1):
+        xyxy[:, axis::2] *= sizes[image_of, axis, None]
     xyxy /= full
-    return (boxes.mapped(PointMap.of(sizes / full)) if boxes.shape_source else boxes).moved_to(xyxy)
+    return replace(boxes, shape_source=source and partial(_scaled_shapes, source, sizes / full, image_of))
+
+
+def _scaled_shapes(source: ShapeSource, scales: Floats, image_of: Ints, rows: Ints) -> Shapes:
+    return source(rows).mapped(PointMap.of(scales[image_of[rows]]))
 
 
 def _from_model(boxes: Boxes, name: str, sizes: Ints, model: "Recipe | None") -> Boxes:

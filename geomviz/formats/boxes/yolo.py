@@ -4,10 +4,10 @@ A line is a class; a box, a polygon, four corners, or a box and keypoints; perha
 id. Reading keeps long lines whole, and `laid_out` takes them apart once the whole file or folder is known.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, compress
-from typing import NamedTuple, TypeVar
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from geomviz.core.words import count
 from geomviz.formats.boxes.bare import batched_layouts
 from geomviz.formats.boxes.content import Content, Line
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.numerals import NUMBER, are_valid, floats, parse_numbers, plain_numbers
 from geomviz.formats.boxes.raw import Raw, indices
 from geomviz.formats.boxes.reading import Reading, Task, Undecided
@@ -26,8 +27,6 @@ from geomviz.formats.boxes.tables import find_header
 from geomviz.formats.boxes.yolo_tasks import NUMBERS_A_KEYPOINT, ends_in_track_id, has_flags, possible_tasks
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.shapes import ShapeKind, Shapes
-
-T = TypeVar("T")
 
 YOLO_TERMS = Reading(format="yolo", order="xy", form="centre-size", units="fractions", origin=0)
 _FIELDS = ("class", "centre x", "centre y", "width", "height")
@@ -40,13 +39,6 @@ _TASK_TITLES = {
     "pose-xy": "poses, with x and y for each keypoint",
     "pose-xyv": "poses, with x, y and visibility for each keypoint",
 }
-
-
-class LongLine(NamedTuple):
-    numbers: Floats
-    """All but the class."""
-    ends_whole: bool
-    """Whether the last is written as a track id is."""
 
 
 def _is_yolo(cells: list[str]) -> bool:
@@ -77,20 +69,15 @@ def _read(contents: Iterable[Content]) -> Raw:
         raise InputError("Each file shows by itself what its commas and points mean.")
     if numbers is None or not are_valid(numbers):
         numbers = parse_numbers(rows.name, cells, place)
-    labels, long_lines = numbers[starts], np.empty(len(body), dtype=object)
+    labels = numbers[starts]
     is_class = (labels >= 0) & (labels % 1 == 0)
-    for row in np.flatnonzero(~is_class | (lengths != 5)).tolist():
+    for row in np.flatnonzero(~is_class | (lengths < 5) | (lengths > _MOST_ON_A_LINE))[:1].tolist():
         total, line = len(lines[row]), body[row]
         if not is_class[row]:
             raise rows.refusal(line.where, f"class is {quoted(line.cells[0])}, not a whole number from 0")
         if total < 5:
             raise rows.refusal(line.where, f"{_FIELDS[total]} is missing")
-        if total > _MOST_ON_A_LINE:
-            raise rows.refusal(
-                line.where, f"there are over {_MOST_ON_A_LINE:,} numbers, too many for one shape"
-            )
-        if total > 6 or line.cells[-1].isdigit():
-            long_lines[row] = LongLine(numbers[starts[row] + 1 :][: total - 1], line.cells[-1].isdigit())
+        raise rows.refusal(line.where, f"there are over {_MOST_ON_A_LINE:,} numbers, too many for one shape")
     index: dict[float, int] = {}
     boxes = Boxes(
         numbers[starts[:, None] + (1, 2, 3, 4)],
@@ -108,8 +95,19 @@ def _read(contents: Iterable[Content]) -> Raw:
         name=rows.name,
         outlined=np.zeros(len(body), dtype=np.bool_),
         skipped=dict(+rows.skipped),
-        long_lines=long_lines if any(long_lines) else None,
+        long_lines=_long_lines(lines, numbers, starts, lengths),
     )
+
+
+def _long_lines(lines: list[list[str]], numbers: Floats, starts: Ints, lengths: Ints) -> LongLines | None:
+    """Those with more than a box and a score, or whose score may be a track id."""
+    if not (lengths > 5).any():
+        return None
+    ends_whole = (lengths > 5) & np.array([cells[-1].isdigit() for cells in lines])
+    is_long = ends_whole | (lengths > 6)
+    kept = np.repeat(is_long, lengths)
+    kept[starts] = False
+    return LongLines.of(numbers[kept], (lengths - 1) * is_long, ends_whole) if is_long.any() else None
 
 
 def _claims(content: Content) -> bool:
@@ -136,61 +134,60 @@ YOLO = Reader(_claims, _read_alone, _read)
 
 def laid_out(raw: Raw, chosen: Reading) -> Raw:
     """The rows with their shapes and scores, and without their track ids."""
-    if raw.long_lines is None:
+    if (lines := raw.long_lines) is None:
         return raw
-    rows = np.flatnonzero(list(map(bool, raw.long_lines)))
-    lines: list[LongLine] = raw.long_lines[rows].tolist()
-    tracked = _tracked(raw, rows, lines, chosen)
-    numbers = [line.numbers[: -1 if cut else None] for line, cut in zip(lines, tracked.tolist(), strict=True)]
-    scores, is_long = raw.boxes.scores.copy(), np.array([len(row) > 5 for row in numbers])
-    scores[rows] = [row[4] if len(row) == 5 else np.nan for row in numbers]
-    raw = replace(raw, boxes=replace(raw.boxes, scores=scores), long_lines=None)
-    if tracked.any():
+    raw = replace(raw, long_lines=None)
+    if (tracked := _tracked(raw, lines, chosen)).any():
         note = Finding("The last number of a line is taken as its track id.")
         reading = replace(raw.reading, track_ids="yes", score_column="last")
         raw = replace(raw, reading=reading, findings=(*raw.findings, note), unused=(*raw.unused, "track id"))
-    if not (numbers := list(compress(numbers, is_long))):
+        lines = lines.cut_to(lines.lengths - tracked)
+        scores = np.where(tracked, lines.from_end(1, tracked & (lines.lengths == 5)), raw.boxes.scores)
+        raw = replace(raw, boxes=replace(raw.boxes, scores=scores))
+    if not (is_long := lines.lengths > 5).any():
         return raw
-    task = chosen.task if chosen.task != "auto" else _task(raw, numbers)
+    lines = lines.only(is_long)
+    task = chosen.task if chosen.task != "auto" else _task(raw, _sample(lines))
     note = Finding(f"The long lines of {raw.name} are taken as {_TASK_TITLES[task]}.")
     reading = replace(raw.reading, task=task, score_column="last")
-    raw, rows = replace(raw, reading=reading, findings=(*raw.findings, note)), rows[is_long]
+    raw = replace(raw, reading=reading, findings=(*raw.findings, note))
     if task == "detect":
         return replace(raw, unused=(*raw.unused, "numbers after the box"))
-    return (_with_keypoints if task in NUMBERS_A_KEYPOINT else _with_outlines)(raw, rows, numbers)
+    return (_with_keypoints if task in NUMBERS_A_KEYPOINT else _with_outlines)(raw, lines)
 
 
-def _tracked(raw: Raw, rows: Ints, lines: Sequence[LongLine], chosen: Reading) -> Bools:
+def _tracked(raw: Raw, lines: LongLines, chosen: Reading) -> Bools:
     """Ultralytics counts tracks from 1, and gives no id in a frame where it has no track."""
-    whole: Bools = np.array([line.ends_whole for line in lines])
-    never, declared = np.zeros_like(whole), raw.declared
+    whole, declared = lines.ends_whole, raw.declared
+    never = np.zeros_like(whole)
     if chosen.track_ids != "auto" or not whole.any():
         return whole if chosen.track_ids == "yes" else never
-    before, last = np.array([line.numbers[-2:] for line in lines]).T
     if declared.keypoints and chosen.task in ("auto", declared.task):
-        length = 4 + declared.keypoints * NUMBERS_A_KEYPOINT[declared.task]
-        return np.where([len(line.numbers) != length for line in lines], whole, never)
-    sample = _sample([line.numbers for line in lines])
+        return np.where(
+            lines.lengths != 4 + declared.keypoints * NUMBERS_A_KEYPOINT[declared.task], whole, never
+        )
+    sample = _sample(lines)
     is_pose = has_flags(sample) if chosen.task == "auto" else chosen.task == "pose-xyv"
     if is_pose and 2 * sum(len(row) % 3 == 1 for row in sample) > len(sample):
         return never
-    whole &= before <= 2  # or else the line is in pixels
-    surely: Bools = whole & (last > 1)
+    whole = lines.from_end(2, whole) <= 2  # or else the line is in pixels
+    last = lines.from_end(1, whole)
+    surely: Bools = last > 1
     if 2 * whole.sum() < len(raw.boxes):
         return surely
     if surely.any():
         return whole
-    if (last[whole] == 0).any() or np.bincount(raw.image_of[rows[whole]]).max() > 1:
+    if (last == 0).any() or np.bincount(raw.image_of[whole]).max() > 1:
         return never
-    votes = {ends_in_track_id(line.numbers) for line in list(compress(lines, whole))[:20]} - {None}
+    votes = set(map(ends_in_track_id, lines[np.flatnonzero(whole)[:20]].apart())) - {None}
     if len(votes) != 1:
         question = f"In {raw.name} a line ends in 1, which may be a track id or a coordinate."
         raise Undecided(question, "track_ids", ("no", "yes"))
     return whole if votes.pop() else never
 
 
-def _task(raw: Raw, numbers: Sequence[Floats]) -> Task:
-    declared, sample = raw.declared, _sample(numbers)
+def _task(raw: Raw, sample: list[Floats]) -> Task:
+    declared = raw.declared
     if declared.task == "auto":
         tasks = possible_tasks(sample)
         doubt = (
@@ -208,46 +205,66 @@ def _task(raw: Raw, numbers: Sequence[Floats]) -> Task:
     return tasks[0]
 
 
-def _sample(rows: Sequence[T]) -> Sequence[T]:
-    return rows[:: len(rows) // _SAMPLE + 1]
+def _sample(lines: LongLines) -> list[Floats]:
+    rows = np.flatnonzero(lines.lengths)
+    return lines[rows[:: len(rows) // _SAMPLE + 1]].apart()
 
 
-def _with_outlines(raw: Raw, rows: Ints, numbers: Sequence[Floats]) -> Raw:
-    xyxy, scores, outlined = raw.boxes.xyxy.copy(), raw.boxes.scores.copy(), raw.outlined.copy()
-    scores[rows], outlined[rows] = [row[-1] if len(row) % 2 else np.nan for row in numbers], True
-    lengths = np.array([len(row) // 2 for row in numbers])
-    xy = np.concatenate([row[: len(row) // 2 * 2] for row in numbers]).reshape(-1, 2)
-    starts = np.cumsum(np.append(0, lengths))
-    kinds = np.where((lengths == 4) & (raw.reading.task == "obb"), ShapeKind.ROTATED, ShapeKind.POLYGON)
-    xyxy[rows] = np.hstack([edge.reduceat(xy, starts[:-1]) for edge in (np.minimum, np.maximum)])
-    shapes = Shapes(rows, kinds, starts, xy, np.full(len(xy), np.nan))
-    return replace(
-        raw, boxes=replace(raw.boxes, xyxy=xyxy, scores=scores, shape_source=shapes.take), outlined=outlined
-    )
+def _with_scores(boxes: Boxes, lines: LongLines, scored: Bools) -> Boxes:
+    """The last number of these rows is their score."""
+    if not scored.any():
+        return boxes
+    return replace(boxes, scores=np.where(scored, lines.from_end(1, scored), boxes.scores))
 
 
-def _with_keypoints(raw: Raw, rows: Ints, numbers: Sequence[Floats]) -> Raw:
+def _with_outlines(raw: Raw, lines: LongLines) -> Raw:
+    boxes = _with_scores(raw.boxes, lines, lines.lengths % 2 == 1)
+    lines, xyxy = lines.cut_to(lines.lengths // 2 * 2), boxes.xyxy.copy()
+    source = partial(_outlines, lines, oriented := raw.reading.task == "obb")
+    for rows in lines.in_steps():
+        shapes = source(rows)
+        xyxy[rows] = np.hstack(
+            [edge.reduceat(shapes.xy, shapes.starts[:-1]) for edge in (np.minimum, np.maximum)]
+        )
+    boxes = replace(boxes, xyxy=xyxy, shape_source=source, only_polygons=not oriented)
+    return replace(raw, boxes=boxes, outlined=raw.outlined | (lines.lengths > 0))
+
+
+def _outlines(lines: LongLines, oriented: bool, rows: Ints) -> Shapes:
+    own = lines[rows]
+    xy, shaped = own.numbers().reshape(-1, 2), np.flatnonzero(own.lengths)
+    lengths = own.lengths[shaped] // 2
+    kinds = np.where((lengths == 4) & oriented, ShapeKind.ROTATED, ShapeKind.POLYGON)
+    return Shapes(shaped, kinds, np.cumsum(np.append(0, lengths)), xy, np.full(len(xy), np.nan))
+
+
+def _with_keypoints(raw: Raw, lines: LongLines) -> Raw:
     """A line with another number of keypoints than the rest gives only its box."""
-    each, lengths = NUMBERS_A_KEYPOINT[raw.reading.task], np.array([len(row) - 4 for row in numbers])
+    each, is_long = NUMBERS_A_KEYPOINT[raw.reading.task], lines.lengths > 0
     declared = raw.declared.keypoints if raw.declared.task == raw.reading.task else 0
-    total = declared or int(np.bincount(lengths // each).argmax())
-    fit = np.isin(lengths - total * each, (0, 1)) & (total > 0)
-    if misfits := int((~fit).sum()):
-        lines = count(misfits, "line of", "lines of")
-        text = f"{lines} {raw.name} lacked the {total} keypoints of a pose, and gave only a box."
+    total = declared or int(np.bincount((lines.lengths[is_long] - 4) // each).argmax())
+    beyond = lines.lengths - (4 + total * each)
+    fit = ((beyond == 0) | (beyond == 1)) & (total > 0)
+    if misfits := int((is_long & ~fit).sum()):
+        subject = count(misfits, "line of", "lines of")
+        text = f"{subject} {raw.name} lacked the {total} keypoints of a pose, and gave only a box."
         raw = replace(
             raw, findings=(*raw.findings, Finding(f"{text} Check {spelt('read', key='task')}.", "warning"))
         )
-    rows, numbers, scores = rows[fit], list(compress(numbers, fit)), raw.boxes.scores.copy()
-    scores[rows] = [row[-1] if (len(row) - 4) % each else np.nan for row in numbers]
-    points = np.array([row[4 : 4 + total * each] for row in numbers]).reshape(-1, each)
+    boxes = _with_scores(raw.boxes, lines, fit & (beyond == 1))
+    source = partial(_keypoints, lines.cut_to((lines.lengths - beyond) * fit), total, each)
+    return replace(raw, boxes=replace(boxes, shape_source=source))
+
+
+def _keypoints(lines: LongLines, total: int, each: int, rows: Ints) -> Shapes:
+    own = lines[rows]
+    points = own.numbers().reshape(-1, 4 + total * each)[:, 4:].reshape(-1, each)
     xy, visibility = points[:, :2], points[:, 2] if each == 3 else np.full(len(points), np.nan)
     unlabelled = (
         (visibility == 0)
         | ((xy < 0).any(axis=1) & (each == 2))
         | ((xy == 0).all(axis=1) & ~(visibility >= 1))
     )
-    xy = np.where(unlabelled[:, None], np.nan, xy)
-    kinds = np.full(len(rows), int(ShapeKind.KEYPOINTS))
-    shapes = Shapes(rows, kinds, total * np.arange(len(rows) + 1), xy, visibility)
-    return replace(raw, boxes=replace(raw.boxes, scores=scores, shape_source=shapes.take))
+    xy, posed = np.where(unlabelled[:, None], np.nan, xy), np.flatnonzero(own.lengths)
+    kinds = np.full(len(posed), int(ShapeKind.KEYPOINTS))
+    return Shapes(posed, kinds, total * np.arange(len(posed) + 1), xy, visibility)

@@ -1,14 +1,19 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
 import geomviz as gv
 from geomviz.core.files import File
+from geomviz.features.audit.sources import load_dataset
+from geomviz.formats import label_files
 from geomviz.formats.boxes.merge import joined
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Undecided
 from geomviz.formats.boxes.resolve import resolve
 from geomviz.formats.inputs import load_annotations
 from geomviz.geometry.shapes import ShapeKind
+from tests.datasets import as_files, jpeg
 
 LEVELS = [0.06, 0.08, 0.22, 0.38, 0.52, 0.54, 0.74, 0.94]
 SKELETON = np.array([(0.5, 0.08), *((0.5 + side * (0.1 + y / 4), y) for y in LEVELS for side in (1, -1))])
@@ -96,3 +101,58 @@ def test_a_folder_decides_together():
 def test_the_first_finding_says_what_a_polygons_line_holds():
     said = read("0 0.1 0.1 0.5 0.1 0.3 0.6\n", task="segment").findings[0].text
     assert said == "a.txt was read as YOLO: x, y of each vertex normalised to 0–1."
+
+
+def folder_of(texts, size=(100, 100)):
+    image = jpeg(*size)
+    labels = {f"labels/{n:03}.txt": text for n, text in enumerate(texts)}
+    return as_files(labels | {f"images/{n:03}.jpg": image for n in range(len(texts))})
+
+
+@pytest.mark.parametrize("images", [1, 2])
+@pytest.mark.parametrize(
+    ("text", "reading", "side"),
+    [
+        ("0 0.1 0.1 0.5 0.4 0.47 0.44 0.07 0.14\n", {}, 5),  # Its sides are 40, 30 and -3, 4.
+        ("0 0.5 0.5 0.2 0.3 0.45 0.45 2 0.55 0.45 2 0.5 0.55 2\n", {}, 20),
+        ("0 0.5 0.5 0.4 0.05 45\n", {"angle": "degrees"}, 5),
+        ("0 0.1 0.1 0.9 0.1 0.5 0.9\n0 0.5 0.5 0.4 0.05 45\n", {"angle": "degrees", "task": "segment"}, 5),
+    ],
+)
+def test_an_audit_takes_no_rotated_box_or_pose_for_a_polygon(text, reading, side, images):
+    result = gv.audit(folder_of([text] * images), model="yolo", read=reading).result
+    assert result.shorter_sides[-1] == pytest.approx(side * 640 / 100)
+
+
+def test_polygons_keep_their_images_across_batches_of_files(monkeypatch):
+    monkeypatch.setattr(label_files, "_BYTES_TOGETHER", 40)
+    triangle = "0 0.1 0.2 0.5 0.2 0.3 {}\n".format
+    texts = [triangle(0.4), "", "0 0.5 0.5 0.2 0.2\n", triangle(0.61234567891) + triangle(0.7), triangle(0.8)]
+    texts[-1] = texts[-1].replace(".", ",")
+    read = load_dataset(folder_of(texts, (200, 100))).annotations
+    for image, tips in enumerate([[40], [], [], [61.234567891, 70], [80]]):
+        points = [point for tip in tips for point in (20, 20, 100, 20, 60, tip)]
+        assert read.boxes_of(image).shapes.xy.ravel().tolist() == pytest.approx(points, rel=1e-12)
+    assert read.boxes_of(2).xyxy.ravel().tolist() == pytest.approx([80, 40, 120, 60])
+
+
+@pytest.mark.parametrize("task", ["segment", "obb", "pose-xyv"])
+def test_a_further_line_takes_less_than_twice_its_bytes(task, monkeypatch):
+    monkeypatch.setattr(label_files, "_BYTES_TOGETHER", 2**12)
+    monkeypatch.setattr("geomviz.formats.boxes.long_lines._NUMBERS_AT_A_TIME", 2**10)
+    numbers, *_ = one_object(np.random.default_rng(0), task)
+    line = "0" + "".join(f" {value:.6f}" for value in numbers) + "\n"
+    text = line * (4000 // len(line))
+
+    def kept(images):
+        files = folder_of([text] * images)
+        tracemalloc.start()
+        try:
+            dataset = load_dataset(files)
+            assert len(dataset.annotations.boxes) == images * text.count("\n")
+            return tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+
+    kept(1)  # for the imports
+    assert kept(30) - kept(10) < 2 * 20 * len(text)
