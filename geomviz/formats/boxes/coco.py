@@ -1,31 +1,23 @@
 """COCO instances and results. Typed decoding skips the polygons, and no Python code runs for each box."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.core.files import File
 from geomviz.core.limits import MAX_COORDINATE
 from geomviz.core.result import Finding
 from geomviz.core.words import count
-from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
-from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.long_json import whole
 from geomviz.formats.boxes.merge import stacked_source
-from geomviz.formats.boxes.nesting import first_record
 from geomviz.formats.boxes.numerals import as_array, parse_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.packed import flattened
@@ -37,10 +29,11 @@ from geomviz.geometry.shapes import ShapeSource
 COCO_TERMS = Reading(format="coco", order="xy", form="corner-size", units="pixels", origin=0)
 
 Id = int | str
+T = TypeVar("T")
 
 _UP_TO_NAN = re.compile(rb'((?:[^"NI]++|"(?:[^"\\]++|\\.)*+")*+)(NaN|Infinity|.|\Z)', re.DOTALL)
-_GEOMETRY = {"bbox", "segmentation", "keypoints"}
-_WRITTEN_AFRESH = {"image_id", "category_id", "category_name", "score", "area", "num_keypoints", *_GEOMETRY}
+GEOMETRY = {"bbox", "segmentation", "keypoints"}
+_WRITTEN_AFRESH = {"image_id", "category_id", "category_name", "score", "area", "num_keypoints", *GEOMETRY}
 _SAYS_NOTHING = re.compile(rb'0|null|false|""|\[\s*\]|\{\s*\}')
 
 
@@ -109,7 +102,8 @@ class _Instances(Catalogue):
     annotations: list[Annotation]
 
 
-DECODER = msgspec.json.Decoder(_Instances | list[Result], strict=False)
+Document = _Instances | list[Result]
+_DECODER = msgspec.json.Decoder(Document, strict=False)
 
 
 def without_nan(data: bytes, instead: Callable[[bytes], bytes] = lambda _: b"null") -> bytes:
@@ -126,61 +120,20 @@ def without_nan(data: bytes, instead: Callable[[bytes], bytes] = lambda _: b"nul
     return _UP_TO_NAN.sub(mended, data)
 
 
-def _document(data: bytes | memoryview) -> _Instances | list[Result]:
+def despite_nan(decode: Callable[[bytes], T], data: bytes | memoryview) -> T:
+    """A `DecodeError` counts the bytes as they are given."""
     try:
-        return DECODER.decode(data)
+        return decode(cast(bytes, data))
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:
-        return DECODER.decode(without_nan(bytes(data)))
+        data = bytes(data)
+        msgspec.json.decode(without_nan(data, lambda word: b"0".ljust(len(word))), type=msgspec.Raw)
+        return decode(without_nan(data))
 
 
-def _decoded(content: Content) -> _Instances | list[Result] | None:
-    """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
-    if content.json_bytes is None:
-        return None
-    try:
-        document = _document(content.json_bytes)
-    except msgspec.ValidationError as error:
-        # Once one annotation has been read, the file is COCO and the fault is its own.
-        if re.search(r"`\$(\.annotations)?\[[1-9]", str(error)):
-            raise
-        return None
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return None
-    if isinstance(document, list):
-        return (
-            document
-            if any(one.bbox or one.segmentation != ABSENT or one.keypoints != ABSENT for one in document)
-            else None
-        )
-    return document if document.annotations or document.images else None
-
-
-def _claims(content: Content) -> bool:
-    if content.parsed(_decoded):
-        return True
-    if not content.keys & {"images", "categories", "category_id"}:
-        return False
-    if isinstance(value := content.value, dict):
-        return "annotations" in value and ("images" in value or "categories" in value)
-    first = first_record(value)
-    return (
-        isinstance(first, dict)
-        and first.keys() >= {"image_id", "category_id"}
-        and bool(first.keys() & _GEOMETRY)
-    )
-
-
-def _read(content: Content, reading: Reading) -> Raw:
-    if document := content.parsed(_decoded):
-        return with_fifths(_raw(content.name, document), content.file, reading)
-    # JSON Lines, a printed list or another encoding: a save starts from the same values as plain JSON.
-    file = File(content.name, json.dumps(whole(content.value)).encode())
-    return with_fifths(replace(_raw(content.name, _document(file.data)), files=(file,)), file, reading)
-
-
-COCO = Reader(_claims, _read)
+def document_of(data: bytes | memoryview) -> Document:
+    return despite_nan(_DECODER.decode, data)
 
 
 def other_fields(text: str) -> list[str]:
@@ -230,7 +183,7 @@ class Part(NamedTuple):
     """What results call their classes."""
 
 
-def _raw(name: str, document: _Instances | list[Result]) -> Raw:
+def raw_of(name: str, document: Document) -> Raw:
     if isinstance(document, list):
         return catalogued(name, None, [part_of(name, document, shapes_of(document, True))])
     records = document.annotations
@@ -241,7 +194,7 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     """With the classes and images named. Results have no catalogue. It empties `parts`, to save memory."""
     named = {key: label for part in parts for key, label in part.names.items()}
     shapes = stacked_source([part.shapes for part in parts], [len(part.scores) for part in parts])
-    fifths, only_polygons = parts[0].fifths, not any(part.has_keypoints for part in parts)
+    fifths, only_polygons = _fifths(parts), not any(part.has_keypoints for part in parts)
     numbers, scores, classes, image_of, outlined = map(
         np.concatenate, zip(*(part[:5] for part in parts), strict=True)
     )
@@ -273,6 +226,14 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
         skipped={"annotation": total - len(boxes)} if total > len(boxes) else {},
         angles=fifths,
         image_ids=tuple(index) or ("",),
+    )
+
+
+def _fifths(parts: list[Part]) -> Floats | None:
+    if all(part.fifths is None for part in parts):
+        return None
+    return np.hstack(
+        [np.full(len(one.scores), np.nan) if one.fifths is None else one.fifths for one in parts]
     )
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -18,10 +19,12 @@ from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes import coco
+from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
 from geomviz.formats.boxes.long_json import NOT_JSON
 from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of, tell_read
 from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.geometry.hulls import Hulls, WithHulls
 from geomviz.geometry.shapes import Shapes
 
@@ -68,6 +71,9 @@ class _Stretch:
         return self._shapes(b"[%b]" % b",".join(runs))
 
     def _shapes(self, text: bytes) -> Shapes:
+        return coco.despite_nan(self._shapes_in, text)
+
+    def _shapes_in(self, text: bytes) -> Shapes:
         if not self.has_keypoints:
             with suppress(*NOT_JSON):
                 return polygons_in(text)
@@ -75,12 +81,13 @@ class _Stretch:
         return coco.shapes_of(records, self.are_results)(np.arange(len(records)))
 
 
-def read_streamed(file: File) -> Raw | None:
-    """None for a short file, or one that is not flawless COCO with upright boxes: that is read whole."""
+def read_streamed(file: File, reading: Reading = AUTO) -> Raw | None:
+    """None for a short file, or one that is not flawless COCO: that is read whole."""
+    raw = None
     if size_of(file) >= _FEWEST_STRETCHES * STRETCH:
         with suppress(*NOT_JSON, InputError, RecursionError):
-            return _read(file)
-    return None
+            raw = _read(file)
+    return raw and with_fifths(raw, file, reading)
 
 
 def _read(file: File) -> Raw | None:
@@ -97,12 +104,10 @@ def _read(file: File) -> Raw | None:
         decode = (
             _with_polygons if isinstance(file, OnDisk) and not are_results else _DECODERS[are_results].decode
         )
-        for at, text, records in _stretches(file, start, decode, stop):
-            own.append(part := _part(file, at, text, records, are_results))
+        for at, text, records in _stretches(file, start, partial(coco.despite_nan, decode), stop):
+            own.append(_part(file, at, text, records, are_results))
             end = at + len(text)
             tell_read(file, first + (end - start) * len(starts))
-            if part.fifths is not None:
-                raise InputError("Rotated boxes are read whole.")
         return own, end
 
     # A share counts only if the one before it ended just there. Otherwise its start was a wrong guess.
@@ -115,7 +120,7 @@ def _read(file: File) -> Raw | None:
                 break
     # The stand-in must come out as the only record, or the list was another of that name.
     stand_in = msgspec.json.encode({"image_id": _STAND_IN, "category_id": 0})
-    rest = coco.DECODER.decode(
+    rest = coco.document_of(
         bytes_of(file, 0, first).removeprefix(b"\xef\xbb\xbf") + stand_in + bytes_of(file, end, size_of(file))
     )
     if [one.image_id for one in (rest if isinstance(rest, list) else rest.annotations)] != [_STAND_IN]:

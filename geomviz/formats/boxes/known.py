@@ -31,7 +31,7 @@ class KnownFormat(NamedTuple):
 
 
 FORMATS = {
-    "coco": KnownFormat("COCO", "coco:COCO"),
+    "coco": KnownFormat("COCO", "readers.coco:COCO"),
     "yolo": KnownFormat("YOLO", "yolo:YOLO", unmarked=True),
     "voc": KnownFormat("Pascal VOC", "voc:VOC"),
     "labelme": KnownFormat("LabelMe", "readers.labelme:LABELME"),

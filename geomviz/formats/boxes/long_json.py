@@ -4,6 +4,8 @@ They are a `list` and a `dict` to Python code, so a reader is written once for f
 only not keep all their items. Compiled code sees the undecoded parts: give it `whole` or `converted` values.
 """
 
+import io
+import json
 import re
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
@@ -122,6 +124,27 @@ def whole(value: Any) -> Any:
     if isinstance(value, LongObject):
         return {key: whole(item) for key, item in value.items()}
     return list(map(whole, value)) if isinstance(value, LongList) else value
+
+
+def dumped(value: Any) -> bytes:
+    """As `json.dumps` would write the whole of it."""
+    stream = io.BytesIO()
+    stream.writelines(map(str.encode, _written(value)))
+    return stream.getvalue()
+
+
+def _written(value: Any) -> Iterator[str]:
+    if isinstance(value, LongObject) and value:
+        for place, (key, item) in enumerate(value.items()):
+            yield f"{', ' if place else '{'}{json.dumps(key)}: "
+            yield from _written(item)
+        yield "}"
+    elif isinstance(value, LongList):
+        for place, batch in enumerate(value.batches):
+            yield (", " if place else "[") + json.dumps(list(map(whole, batch.decoded(object))))[1:-1]
+        yield "]"
+    else:
+        yield json.dumps(value)
 
 
 def converted(items: Iterable[Any], kind: type[T]) -> Iterator[T]:

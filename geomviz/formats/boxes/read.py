@@ -22,7 +22,7 @@ from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Format, Reading, 
 def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     """The file's numbers as written."""
     may_be_coco = reading.format in ("auto", "coco") and not reading.columns
-    if may_be_coco and (streamed := read_streamed(file)):
+    if may_be_coco and (streamed := read_streamed(file, reading)):
         return streamed
     if isinstance(file, OnDisk):
         file = File(file.name, file.data)

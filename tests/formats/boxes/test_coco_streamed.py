@@ -3,6 +3,7 @@ import pickle
 import random
 import sys
 
+import numpy as np
 import pytest
 
 from geomviz import BoxFile
@@ -11,7 +12,7 @@ from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.features.audit.checks import Extents
 from geomviz.features.audit.sources import load_dataset
-from geomviz.formats.boxes import coco_streamed, on_disk
+from geomviz.formats.boxes import coco_streamed, long_json, on_disk
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.inputs import raw_of
 from geomviz.geometry.hulls import WithHulls
@@ -55,6 +56,23 @@ def test_it_gives_every_box_and_polygon(path, document, indent):
     assert raw.files[0].data == path.read_bytes()
 
 
+def test_nan_and_a_late_fifth_number_are_read_in_stretches(path):
+    records = [record | {"area": float("nan")} for record in RECORDS]
+    records[50] |= {"bbox": [50, 1, 4, 5, 30], "bbox_mode": 4}
+    path.write_text(json.dumps({"annotations": records, "info": float("nan")} | CATALOGUE))
+    raw = coco_streamed.read_streamed(on_disk.OnDisk(path.name, path))
+    assert raw.boxes.xyxy.tolist() == [[n, 1, 4, 5] if n == 50 else [n + 2, 3.5, 4, 5] for n in range(60)]
+    assert np.nan_to_num(raw.angles).tolist() == [30 * (n == 50) for n in range(60)]
+    assert raw.boxes.shapes.xy.ravel().tolist() == [n for one in RECORDS[21:] for n in one["segmentation"][0]]
+
+
+def test_long_json_lines_are_kept_as_the_list_that_they_say(path, monkeypatch):
+    monkeypatch.setattr(long_json, "LONG", 700)
+    raw = read_raw(File("a.jsonl", "\n".join(map(json.dumps, RECORDS)).encode()))
+    assert raw.boxes.xyxy.tolist() == [record["bbox"] for record in RECORDS]
+    assert raw.files[0].data == json.dumps(RECORDS).encode()
+
+
 def test_a_list_of_that_name_further_in_is_not_taken_for_it(path):
     path.write_text(json.dumps({"info": {"annotations": RECORDS[:1]}, "annotations": RECORDS} | CATALOGUE))
     assert len(raw_of(BoxFile(path), stream=True).boxes) == 60
@@ -96,8 +114,15 @@ ODDITIES = [
     {"category_name": "cup", "score": 0.5},
     {"note": "a: { }, {"},
     {"parts": [{}, {"a": {}}]},
+    {"score": float("nan"), "area": float("-inf"), "note": "NaN"},
+    {"segmentation": [[1, 1, 5, float("nan"), 5, 5]]},
 ]
-FAULTS = [{"bbox": [1, 2, 3]}, {"bbox": [1, 2, 3, 4, 5]}, {"bbox": [1e30, 1, 1, 1]}, {"score": float("nan")}]
+FAULTS = [
+    {"bbox": [1, 2, 3]},
+    {"bbox": [1, 2, 3, 4, 5]},
+    {"bbox": [1e30, 1, 1, 1]},
+    {"bbox": [float("nan")] * 4},
+]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -114,7 +139,7 @@ def test_stretches_give_what_the_whole_file_does(seed, monkeypatch):
     whole = outcome(lambda: read_raw(file))
     monkeypatch.setattr(coco_streamed, "STRETCH", draw.randrange(200, 500))
     assert outcome(lambda: read_raw(file)) == whole
-    assert coco_streamed.read_streamed(file) or not seed % 4
+    assert not seed % 4 or coco_streamed.read_streamed(file)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -144,6 +144,28 @@ def test_a_faulty_voc_file_costs_only_itself(old, new):
     assert dataset.annotations.boxes.xyxy[:, 0].tolist() == [n for n in range(100) if n != 40]
 
 
+KITTI = "Car 0.00 0 -1.57 {} {} {} {} 1.65 1.67 3.64 -0.65 1.71 46.70 -1.59"
+DOTA = "{0} {1} {2} {1} {2} {3} {0} {3} Car 0"
+
+
+@pytest.mark.parametrize("line", [KITTI, DOTA])
+def test_odd_files_among_those_of_a_benchmark(line):
+    texts = {n: line.format(*box(n, 1)) for n in range(100)}
+    texts |= {20: "", 40: texts[40].replace("50.5", "50,5"), 60: texts[60].replace("70.5", "x")}
+    dataset = load_dataset([File(f"{n:03}.txt", text.encode()) for n, text in texts.items()])
+    found, boxed = dataset.annotations, [n for n in range(100) if n not in (20, 60)]
+    assert list(dataset.unreadable) == ["060.txt"]
+    assert found.boxes.xyxy.tolist() == [box(n, 1) for n in boxed]
+    assert [found.image_names[image] for image in found.image_of] == [f"{n:03}.txt" for n in boxed]
+
+
+def test_a_file_of_tracks_among_those_of_kitti_keeps_its_frames():
+    line = KITTI.format(*box(0, 1))
+    texts = {"a.txt": line, "b.txt": f"0 1 {line}\n1 1 {line}", "c.txt": line}
+    found = load_dataset([File(name, text.encode()) for name, text in texts.items()]).annotations
+    assert found.image_names == ("a.txt", "000000", "000001", "c.txt")
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_lines_are_split_alike_whatever_surrounds_them(seed, monkeypatch):
     draw = random.Random(seed)

@@ -1,8 +1,10 @@
 """The text of benchmarks and training scripts, with no header: KITTI, DOTA and YOLO Keras."""
 
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from geomviz.core.errors import quoted
+from geomviz.core.errors import InputError, quoted
 from geomviz.formats.boxes.bare import label_first
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.fields import IMAGE_FILE
@@ -10,7 +12,7 @@ from geomviz.formats.boxes.known import Reader
 from geomviz.formats.boxes.line_cells import most
 from geomviz.formats.boxes.numerals import NUMBER, floats
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.reading import Reading, stated
+from geomviz.formats.boxes.reading import Format, Reading, stated
 from geomviz.formats.boxes.rows import Rows
 from geomviz.geometry.shapes import ShapeKind
 
@@ -34,20 +36,18 @@ def _is_kitti(cells: list[str]) -> bool:
     return -1 <= truncation <= 2 and occlusion in (-1, 0, 1, 2, 3, 4) and abs(alpha) <= 10
 
 
-def _read_kitti(content: Content, reading: Reading) -> Raw:
-    rows = Rows(content.name)
+def _add_kitti(rows: Rows, content: Content, image: str) -> None:
     rows.unused.update(("truncation", "occlusion", "alpha", "the 3D box"))
     for line in rows.body(content):
         frame, label, values = _kitti_parts(line.cells)
         if len(values) not in (14, 15):
             problem = f"there are {len(line.cells)} fields, and KITTI has 15, or 16 with a score"
             raise rows.refusal(line.where, problem)
-        rows.image(frame)
+        rows.image(frame or image)
         rows.unused.update(["track id"] * bool(frame))
         rows.add(
             line.where, values[3:7], label, values[14] if values[14:] else None, _CORNERS, line.number - 1
         )
-    return rows.raw(stated("kitti"))
 
 
 def _is_dota(cells: list[str]) -> bool:
@@ -64,9 +64,9 @@ def _is_dota(cells: list[str]) -> bool:
     return parts(a, c, b, d) or parts(b, d, a, c)
 
 
-def _read_dota(content: Content, reading: Reading) -> Raw:
+def _add_dota(rows: Rows, content: Content, _: str) -> None:
     """ICDAR writes the same with commas, and then the rest of the line is the text, whatever it holds."""
-    rows, written = Rows(content.name), enumerate(content.written_lines(), 1)
+    written = enumerate(content.written_lines(), 1)
     for line in rows.body(content):
         cells = line.cells
         if text := _ICDAR.match(next(one for number, one in written if number == line.number)):
@@ -80,7 +80,6 @@ def _read_dota(content: Content, reading: Reading) -> Raw:
             rows.unused.update(["difficult"] * graded)
             label = " ".join(cells[8 : -1 if graded else None])
         rows.add_shape(line.where, ShapeKind.ROTATED, cells[:8], label, record=line.number - 1)
-    return rows.raw(stated("dota"))
 
 
 def _claims_keras(content: Content) -> bool:
@@ -105,6 +104,28 @@ def _read_keras(content: Content, reading: Reading) -> Raw:
     return rows.raw(Reading(format="keras", order="xy", form="corners", origin=0))
 
 
-KITTI = Reader(lambda content: content.mostly(_is_kitti), _read_kitti)
-DOTA = Reader(lambda content: content.mostly(_is_dota), _read_dota)
+def _file_for_each_image(
+    format: Format, fits: Callable[[list[str]], bool], add: Callable[[Rows, Content, str], None]
+) -> Reader:
+    """`add` is told what the file's own image is called among the rows."""
+
+    def read(content: Content, _: Reading) -> Raw:
+        add(rows := Rows(content.name), content, "")
+        return rows.raw(stated(format))
+
+    def read_together(contents: Iterable[Content]) -> Raw:
+        rows, names = Rows(""), []
+        for content in contents:
+            names.append(content.name)
+            rows.image(content.name)
+            add(rows, content, content.name)
+        if not rows.is_plain() or (raw := rows.raw(stated(format))).image_names != (*names,):
+            raise InputError("The files differ in how they write numbers, or one has frames.")
+        return replace(raw, image_names=("",) * len(names))
+
+    return Reader(lambda content: content.mostly(fits), read, read_together)
+
+
+KITTI = _file_for_each_image("kitti", _is_kitti, _add_kitti)
+DOTA = _file_for_each_image("dota", _is_dota, _add_dota)
 KERAS = Reader(_claims_keras, _read_keras)
