@@ -64,8 +64,12 @@ class Drawing:
         for cell in self.cells:
             x, y = self._corner(cell)
             panel, top = cell.panel, y - cell.heading
-            for drop, text, size, colour in (9, panel.title, 13, ink), (26, panel.subtitle, 11, muted):
-                shown = fitted(text, size, cell.width + 10)
+            room, lines = cell.width + 10, [(9, panel.title, 13, ink), (26, panel.subtitle, 11, muted)]
+            if text_width(panel.subtitle, 11) > room:
+                first, *rest = wrapped(panel.subtitle.split(), 9, room) or [""]
+                lines[1:] = [(22 if rest else 26, first, 9, muted), (32, " ".join(rest), 9, muted)]
+            for drop, text, size, colour in lines:
+                shown = fitted(text, size, room)
                 self._text(x + cell.width / 2, top + drop, shown, size, colour, "center")
             for label in place_labels(panel.marks, cell.to_stage, cell.stage):
                 x1, y1, x2, y2 = label.rect

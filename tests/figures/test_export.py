@@ -8,11 +8,12 @@ from PIL import Image
 
 from geomviz import InputError
 from geomviz.figures.arrange import arrange
+from geomviz.figures.drawing import Drawing
 from geomviz.figures.export import render
 from geomviz.figures.lettering import place_labels
 from geomviz.figures.overlay import overlay
 from geomviz.figures.scene import Labels, Motion, Panel, Picture, Raster, Rects, Scene, Track
-from geomviz.figures.theme import Style
+from geomviz.figures.theme import PAPERS, Style
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 AWKWARD = '<b>$x^2$ & "猫"\x00</b>'
@@ -44,6 +45,14 @@ def test_users_text_stays_text():
     assert AWKWARD.replace("\x00", " ") in ElementTree.fromstring(overlay(cell)).itertext()
     assert not ElementTree.fromstring(render(scene, "svg")).findall(".//{*}b")
     assert render(scene, "pdf").startswith(b"%PDF")
+
+
+def test_a_thumbnails_long_subtitle_is_wrapped_and_not_cut():
+    subtitle = "xyxy, letterboxed to 640×640, with y counted from the bottom"
+    drawing = Drawing(Scene([[Panel("A", (0, 0, 2, 2), [], subtitle)] * 6]), (1040, 300), 1, PAPERS["light"])
+    drawing.words()
+    lines = [text.get_text() for text in drawing.figure.artists if text.get_text()]
+    assert " ".join(lines) == " ".join([f"A {subtitle}"] * 6)
 
 
 def test_a_label_that_would_overlap_is_left_out():

@@ -242,7 +242,7 @@ def _findings(result: BoxDiagnosis) -> Iterator[Finding]:
         yield from _no_fit(result)
         return
     unchanged = np.allclose(best.boxes.xyxy, result.written.xyxy, rtol=0, atol=0.01)
-    is_sure = len(result.equals) == 1 and best.probability > 0.5
+    is_sure = len(result.equals) == 1 and best.probability > (0.5 if result.compared else 0.9)
     text = best.text if is_sure else best.text.replace(" are ", " may be ", 1)
     if unchanged:
         yield Finding(f"{text} If so, they need no conversion: check the code that draws or uses them.")

@@ -133,6 +133,14 @@ def test_equal_fits_are_said():
     assert report.findings[0].startswith("The numbers may be")
 
 
+def test_a_merely_plausible_reading_is_not_stated_as_a_fact():
+    """These fit the image as pixels and as thousandths alike."""
+    numbers = "x1,y1,x2,y2\n22,231,805,756\n48,398,245,902\n669,392,809,877"
+    assert gv.diagnose_boxes(numbers, image="810x1080").findings[0].startswith("The numbers may be xyxy")
+    proved = gv.diagnose_boxes(numbers, image="810x1080", truth=(22, 231, 805, 756))
+    assert proved.findings[0].startswith("The numbers are xyxy")
+
+
 def test_no_fit_is_said_with_the_line_that_would_fit():
     report = gv.diagnose_boxes([[100, 100, 200, 200]], image="1920x1080", truth=(1500, 60, 1530, 960))
     assert report.findings[0].startswith("No reading fits")
