@@ -99,8 +99,8 @@ def read_dataset(
     # Those whose label file is there but unreadable are not unlabelled: that has its own finding.
     spoilt = set(index.paired([[name] for name in faults(outcomes)]))
     del index
-    release_freed(sum(len(label.raw.boxes) for label in labels))
     unclaimed = {*files.images.keys() - (entry.file for own in entries.values() for entry in own)}
+    release_freed(sum(len(label.raw.boxes) for label in labels))
     reader = _Reader(files, outcomes | files.settled, reading, model)
     reader.read_headers([name for name in files.images if only is None or name not in unclaimed])
     has_labels, sets = bool(labels), reader.resolved(labels, entries)
@@ -199,6 +199,7 @@ class _Reader:
             sizes[image] = header.size
         decision = decide(replace(raw, image_names=names), self._reading, sizes, self._model)
         raw = decision.raw  # The arrays that it has replaced are freed.
+        release_freed(len(raw.boxes))
         placeable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
         kept = placeable & np.array([entry.chosen for entry in entries], dtype=np.bool_)
         rows = raw if kept.all() else raw.take(kept[raw.image_of])
@@ -282,8 +283,9 @@ def _as_one(group: list[tuple[LabelFile, list[Entry]]]) -> Raw:
     """With their class names. It empties `group`, whose arrays it has copied."""
     raw, names = joined([label.raw for label, _ in group]), group[0][0].names
     group.clear()
+    raw = names.applied(raw) if names else raw
     release_freed(len(raw.boxes))
-    return names.applied(raw) if names else raw
+    return raw
 
 
 def _label_outcome(used: bool, has_boxes: bool) -> account.Outcome:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -27,18 +28,16 @@ IMAGES_FOR = {"labels": "images", "annotations": "jpegimages", "label_2": "image
 
 
 class _Paths(Folder):
-    """Files under one folder on disk. Their paths are made when asked for, being longer than the names."""
+    """Files under one folder on disk, in order of name. Paths and a hash table would outweigh the names."""
 
     def __init__(self, root: str, names: Iterable[str]) -> None:
-        self.root, self._names = root, dict.fromkeys(names)
+        self.root, self._names = root, sorted(names)
 
     def __getitem__(self, name: str) -> str:
-        if name not in self._names:
+        at = bisect_left(self._names, name)
+        if at == len(self._names) or self._names[at] != name:
             raise KeyError(name)
         return self.root + name
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -48,7 +47,7 @@ class _Paths(Folder):
 
 
 def some_of(folder: Folder, names: Iterable[str]) -> Folder:
-    """These of its files, in this order."""
+    """These of its files, which are given in its order."""
     return (
         _Paths(folder.root, names) if isinstance(folder, _Paths) else {name: folder[name] for name in names}
     )
@@ -125,7 +124,7 @@ def on_disk(root: Path) -> Folder:
         found += (prefix + name for name in names)
     for error in unlistable[:1]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-    return _Paths(f"{root}{os.sep}", sorted(found))
+    return _Paths(f"{root}{os.sep}", found)
 
 
 def folder_at(path: PathLike) -> Folder:

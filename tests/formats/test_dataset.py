@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from geomviz import InputError
 from geomviz.core import progress
 from geomviz.core.files import File
 from geomviz.features.audit.sources import load_dataset
+from geomviz.formats.folders import on_disk, with_suffix
 from tests.datasets import CENTRED, as_bytes, contents, jpeg, said, voc, written
 
 
@@ -173,3 +175,18 @@ def test_images_alone_need_only_their_headers_and_report_progress(folder, monkey
 def test_refusals(folder, files, start, message):
     with pytest.raises(InputError, match=message):
         load_dataset(folder(files) / start)
+
+
+def test_a_folder_on_disk_maps_its_own_names_and_no_others_to_their_paths(folder):
+    root = folder({"b.txt": "b", "a/z.jpg": "z", "a.txt": "a"})
+    files = on_disk(root)
+    assert [(name, Path(path).read_text()) for name, path in files.items()] == [
+        ("a.txt", "a"),
+        ("a/z.jpg", "z"),
+        ("b.txt", "b"),
+    ]
+    texts = with_suffix(files, [".txt"])
+    assert [name for name in ("", "a", "a.txt", "a/z.jpg", "b.txt", "c") if name in texts] == [
+        "a.txt",
+        "b.txt",
+    ]
