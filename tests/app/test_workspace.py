@@ -38,6 +38,23 @@ def test_undo_and_redo_by_buttons_and_keys_but_not_while_typing(app, on_disk):
 
 
 @pytest.mark.slow
+def test_a_second_undo_before_the_first_is_drawn_is_no_edit(app):
+    """The picture comes before the page, so the field still shows the value that was undone."""
+    app.open("/?model=yolo").fill("imgsz", 320).fill("imgsz", 416).fill("imgsz", 512)
+    app.page.locator(".viewer").evaluate(
+        """(viewer) => new Promise((resolve) => {
+            const undo = () => document.querySelector(".st-key-undo button").click();
+            new MutationObserver((_, self) => resolve(self.disconnect(), undo()))
+                .observe(viewer, { attributeFilter: ["data-updates"] });
+            undo();
+        })"""
+    )
+    assert app.settle().metric("Canvas") == "320×320"
+    assert app.click("Redo").click("Redo").metric("Canvas") == "512×512"
+    assert app.click("Undo").fill("imgsz", 512).metric("Canvas") == "512×512"
+
+
+@pytest.mark.slow
 def test_a_reload_keeps_all_and_a_link_or_a_duplicated_tab_takes_nothing_away(app, on_disk):
     app.open().upload(*on_disk(given.PHOTO, given.LABELS, given.NAMES)).tab("Code")
     app.reload().shows("mine.png · mine.txt · classes.txt").shows("/image-input/mine.png")
