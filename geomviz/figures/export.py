@@ -130,11 +130,16 @@ class _Backdrops:
         size = max(right - left, 1), max(bottom - top, 1)
         raster = picture.raster
         enlarged = sides(whole).max() > 1.5 * max(preview_size(raster.size))
-        if (raster.key, enlarged) not in self._images:
-            self._images[raster.key, enlarged] = raster.render() if enlarged else raster.small()
-        image = self._images[raster.key, enlarged]
-        image = image.transpose(Image.Transpose.ROTATE_270) if picture.turned else image
+        key = raster.key, enlarged, picture.turned
+        if key not in self._images:
+            image = raster.render() if enlarged else raster.small()
+            self._images[key] = image.transpose(Image.Transpose.ROTATE_270) if picture.turned else image
+        image = self._images[key]
         zoom = np.tile(sides(whole) / image.size, 2)
         box = clipped((shown - np.tile(whole[:2], 2)) / zoom, (0, 0, *image.size))
+        if (step := int(0.8 / zoom.max())) > 1 and image.mode == "RGB":  # Frames share the smaller copy.
+            if (key, step) not in self._images:
+                self._images[key, step] = image.reduce(step)
+            image, box = self._images[key, step], box / step
         resampler = Image.Resampling.NEAREST if zoom.min() >= 3 else Image.Resampling.BILINEAR
         canvas.alpha_composite(image.resize(size, resampler, tuple(box)).convert("RGBA"), (left, top))
