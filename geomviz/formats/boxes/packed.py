@@ -6,18 +6,22 @@ import zlib
 from array import array
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 from operator import iadd, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from geomviz.core.arrays import Ints
+from geomviz.formats.boxes import decimals
 from geomviz.formats.boxes.cells import Cells
-from geomviz.geometry.shapes import ShapeKind, Shapes
+from geomviz.geometry.shapes import ShapeKind, Shapes, ShapeSource
 
 FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
 """Stands for the numbers of a box that is to go around its shapes."""
+_FEWEST_POINTS, _MOST_POINTS = 2**8, 2**18
 
 
 def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:
@@ -100,3 +104,24 @@ class PackedRows:
             else self._flags.numbers(name, lambda at: (place(2 * at)[0], "visibility"), optional=True)
         )
         return Shapes(np.asarray(self._owners), kinds, starts, xy.reshape(-1, 2), visibility)
+
+
+def source_of(shapes: Shapes, total: int) -> ShapeSource:
+    """Of `total` rows. If each has one small ring, as in DOTA, the rings' points alone are held, and packed.
+
+    That is for a batch of short files: packing a long file's would take more room than it saves.
+    """
+    xy, one_each = shapes.xy, np.array_equal(shapes.rows, np.arange(total))
+    if not (one_each and _FEWEST_POINTS <= len(xy) <= _MOST_POINTS and shapes.closed.all()):
+        return shapes.take
+    if np.ptp(shapes.kinds) or np.ptp(shapes.lengths) or not np.isnan(shapes.visibility).all():
+        return shapes.take
+    whole = xy.clip(-(2**15), 2**15 - 1).astype(np.int16)
+    held = whole if whole.astype(np.float64).tobytes() == xy.tobytes() else decimals.packed(xy)
+    return partial(_rings, int(shapes.kinds[0]), held.reshape(total, -1, 2))
+
+
+def _rings(kind: int, held: NDArray[Any], rows: Ints) -> Shapes:
+    some, starts = held[rows].reshape(-1, 2), held.shape[1] * np.arange(len(rows) + 1)
+    xy = some.astype(np.float64) if some.dtype == np.int16 else decimals.unpacked(some)
+    return Shapes(np.arange(len(rows)), np.full(len(rows), kind), starts, xy, np.full(len(xy), np.nan))

@@ -16,7 +16,7 @@ from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.line_cells import Line, is_title
 from geomviz.formats.boxes.numerals import parse_numbers, plain_numbers, refusal
 from geomviz.formats.boxes.original import Declared
-from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened
+from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened, source_of
 from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
@@ -237,7 +237,7 @@ class Rows:
             del owners, firsts
             if (lost := np.isnan(corners).any(axis=1)).any():
                 raise self.refusal(packed.where(int(lost.argmax())), "no keypoint has a position")
-            boxes = replace(boxes, shape_source=shapes.take)
+            boxes = replace(boxes, shape_source=source_of(shapes, len(boxes)))
         turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
         return Raw(
             relabelled(boxes, map(str.strip, boxes.names)),

@@ -159,6 +159,16 @@ def test_odd_files_among_those_of_a_benchmark(line):
     assert [found.image_names[image] for image in found.image_of] == [f"{n:03}.txt" for n in boxed]
 
 
+@pytest.mark.parametrize("odd", [7, 40_000, -0.25, 1 / 3])
+def test_packed_rings_come_back_exactly(odd):
+    rings = [[[n, 1], [n + 9, 2], [n + 8, 20], [odd if n == 50 else n, 19]] for n in range(100)]
+    boxes = read("\n".join(f"{' '.join(str(v) for xy in ring for v in xy)} Car" for ring in rings)).boxes
+    parts = boxes.take(np.array([99, 50, 3])).shapes.parts()
+    assert [(part.row, part.kind.name, part.xy.tolist()) for part in parts] == [
+        (row, "ROTATED", rings[n]) for row, n in enumerate([99, 50, 3])
+    ]
+
+
 def test_a_file_of_tracks_among_those_of_kitti_keeps_its_frames():
     line = KITTI.format(*box(0, 1))
     texts = {"a.txt": line, "b.txt": f"0 1 {line}\n1 1 {line}", "c.txt": line}
