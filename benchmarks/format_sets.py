@@ -4,6 +4,7 @@ import json
 import math
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -268,7 +269,10 @@ def _joined(pattern: str, gap: str = "\n") -> Callable[[Labelled], str]:
 
 _KEYS = "columns=image=photo,label=kind,xyxy=area"
 SETS = {
-    "yolo": LabelSet(label_sets.write_yolo),
+    **{
+        f"yolo-{kind.replace(' ', '-')}": LabelSet(partial(label_sets.write_yolo, kind=kind))
+        for kind in label_sets.YOLO_LINES
+    },
     "voc": LabelSet(label_sets.write_voc),
     "cvat": LabelSet(label_sets.write_cvat),
     "label-studio": LabelSet(label_sets.write_label_studio),

@@ -22,7 +22,7 @@ def written(name, folder):
     return file, Reading(columns=read.removeprefix("columns=") if read.startswith("columns=") else "")
 
 
-@pytest.mark.parametrize("name", sorted(SETS.keys() - {"yolo", "voc"}))
+@pytest.mark.parametrize("name", [name for name in SETS if name != "voc" and not name.startswith("yolo")])
 def test_parts_give_what_the_whole_does(name, tmp_path, monkeypatch):
     file, reading = written(name, tmp_path)
     whole = outcome(lambda: read_raw(file, reading))
