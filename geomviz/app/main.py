@@ -21,7 +21,6 @@ from geomviz.core.result import Finding
 from geomviz.figures.html import STYLE
 from geomviz.ui import downloads, selectors
 from geomviz.ui.bar import input_bar, shown_in_bar, undo_buttons
-from geomviz.ui.echoes import echoes
 from geomviz.ui.session import Session, current, history_of, opening
 from geomviz.ui.tab import uploads
 from geomviz.ui.tab.component import Earlier, tab_script
@@ -131,7 +130,6 @@ def _under_the_bar(steps: DeltaGenerator, in_bar: tuple[object, ...]) -> None:
         with notices.container(key="notices"):
             say(*dict.fromkeys(session.notices))
     session.notices.clear()
-    echoes().draw()
     _write_address(session, name)
 
 

@@ -70,6 +70,7 @@ def undo_buttons() -> None:
         label = f"{name.title()} {plain(steps[-1].name)}" if steps else name.title()
         icon = f":material/{name}:"
         st.button(label, name, on_click=act, disabled=not steps, icon=icon, type="tertiary", wrap=False)
+    st.html(f'<span class="gv-resumed">{session.resumed}</span>')
 
 
 def item_rows(items: Iterable[Item], place: str) -> None:

@@ -40,6 +40,8 @@ class Session:
         """Messages for the top of the page, shown once."""
         self.screen_width = SCREEN[0]
         """Pixels across that the picture is laid out for."""
+        self.resumed = 0
+        """How often it went back or forth in its history. The tab tells by this that an undo is drawn."""
         self.inbox = Inbox()
         self.lock = RLock()
         """A new run can begin while the last one is still reading files."""
@@ -88,6 +90,7 @@ class Session:
     def resume(self, history: History) -> None:
         """Widgets are brought into line with it, even those that hold a refused value."""
         self.kept("shown in widgets", dict).clear()
+        self.resumed += 1
         self._keep(history)
 
     def _keep(self, history: History) -> None:

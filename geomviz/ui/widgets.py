@@ -13,7 +13,6 @@ from geomviz.core.result import Finding
 from geomviz.core.settings import Setting, as_text
 from geomviz.figures.html import findings_html
 from geomviz.recipes.slices import SLICE_SETTINGS
-from geomviz.ui.echoes import echoes
 from geomviz.ui.session import current
 
 _MOST_IN_HALF_A_ROW = 17
@@ -38,17 +37,12 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
     shown: dict[str, Any] = session.kept("shown in widgets", dict)
     last: dict[tuple[str, object], Any] = session.kept("last entered", dict)
     if key not in shown or shown[key] != value:
-        if st.session_state.get(key, value) != value:
-            echoes().expect(key, st.session_state[key])
         st.session_state[key] = shown[key] = value
         last.pop((key, session.workspace), None)
     elif key not in st.session_state:
         st.session_state[key] = last.get((key, session.workspace), value)
 
     def changed() -> None:
-        if echoes().includes(key, st.session_state[key]):
-            shown.pop(key, None)
-            return
         with session.refusals():
             on_change(st.session_state[key])
             shown[key] = st.session_state[key]

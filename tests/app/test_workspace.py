@@ -51,7 +51,10 @@ def test_a_second_undo_before_the_first_is_drawn_is_no_edit(app):
     )
     assert app.settle().metric("Canvas") == "320×320"
     assert app.click("Redo").click("Redo").metric("Canvas") == "512×512"
-    assert app.click("Undo").fill("imgsz", 512).metric("Canvas") == "512×512"
+    for key in "Control+z", "Control+z", "Control+z", "Control+y":
+        app.page.keyboard.press(key)
+    assert app.settle().metric("Canvas") == "320×320"
+    assert app.click("Redo").click("Redo").metric("Canvas") == "512×512"
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
-// What lasts as long as the tab: the key to its workspace, the keys for undo, and a watch on the connection.
+// What lasts as long as the tab: the key to its workspace, and a watch on the connection.
 
 const STORED = "geomviz";
-const TYPING = "textarea, [contenteditable=true], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
 
 // Streamlit adds a history entry for each change of a setting. Keep one for each page, so that Back leaves it.
 // It may write a new page's query before it has moved to that page: the entry left behind then gets its own back.
@@ -22,7 +21,7 @@ class Tab {
   constructor({ app, disconnected, menuLink, menuClose, tableCells }) {
     this.door = new Door(this);
     this.wakes = 0;
-    addEventListener("keydown", (event) => this.key(event), true);
+    new Steps(this);
     // On a narrow screen the menu covers the page.
     addEventListener("click", ({ target }) => target.closest?.(menuLink) && document.querySelector(menuClose)?.click());
     // A table ignores clicks until the pointer has moved over it, which one that it was scrolled under has not.
@@ -66,16 +65,6 @@ class Tab {
 
   wake() {
     this.trigger("wake", ++this.wakes);
-  }
-
-  key(event) {
-    const letter = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() : event.code.slice(3).toLowerCase();
-    const name = { z: event.shiftKey ? "redo" : "undo", y: "redo" }[letter];
-    const [target] = event.composedPath();
-    const isTyping = target.matches?.(TYPING) && target.ariaExpanded !== "false";
-    if (!name || !(event.ctrlKey || event.metaKey) || event.altKey || isTyping) return;
-    event.preventDefault();
-    document.querySelector(`.st-key-${name} button`)?.click();
   }
 }
 
