@@ -118,6 +118,12 @@ class Shapes:
         owners, starts = np.repeat(np.arange(len(rows)), past - first), np.cumsum(np.append(0, lengths))
         return Shapes(owners, self.kinds[parts], starts, self.xy[points], self.visibility[points])
 
+    def beside(self, others: "Shapes") -> "Shapes":
+        """With more parts of the same boxes, which follow each box's own."""
+        both = Shapes.joined([self, others], (0, 0))
+        order = np.argsort(both.rows, kind="stable")
+        return replace(replace(both, rows=np.arange(len(both))).take(order), rows=both.rows[order])
+
     def mapped(self, mapping: PointMap) -> "Shapes":
         """By a map of one row, or of a row for each box."""
         per_point = mapping if len(mapping.scale) == 1 else mapping.take(self.point_rows)

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Floats, Ints
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Angle, Reading, Undecided
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import ShapeKind, Shapes
+from geomviz.geometry.shapes import ShapeKind, Shapes, ShapeSource
 
 _UNITS: tuple[Angle, ...] = ("degrees", "radians")
+_AT_ONCE = 2**14
 
 
 def with_angles_placed(
@@ -65,16 +66,34 @@ def _question(name: str, options: tuple[str, ...]) -> Undecided:
 
 def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
     """Each box turned: about its corner if the file places it by that, or else its centre."""
-    rows = np.flatnonzero(~np.isnan(angles))
-    radians = np.radians(angles[rows]) if reading.angle == "degrees" else angles[rows]
+    radians = np.radians(angles) if reading.angle == "degrees" else angles
     radians = -radians if reading.angle_direction == "anticlockwise" else radians
-    points = boxes.xyxy[rows][:, [0, 2, 2, 0]] + 1j * boxes.xyxy[rows][:, [1, 1, 3, 3]]
-    pivots = points[:, :1] if reading.form == "corner-size" else points.mean(axis=1, keepdims=True)
-    points = pivots + (points - pivots) * np.exp(1j * radians)[:, None]
-    xy, xyxy = np.stack([points.real, points.imag], axis=-1), boxes.xyxy.copy()
-    xyxy[rows] = np.hstack([xy.min(axis=1), xy.max(axis=1)])
-    kinds, starts = np.full(len(rows), ShapeKind.ROTATED), 4 * np.arange(len(rows) + 1)
-    shapes = Shapes(rows, kinds, starts, xy.reshape(-1, 2), np.full(4 * len(rows), np.nan))
-    if boxes.shape_source:
-        shapes = Shapes.of([*shapes.parts(), *boxes.shapes.parts()])
-    return replace(boxes, xyxy=xyxy, shape_source=shapes.take, only_polygons=False)
+    turns = _Turns(boxes.xyxy, radians, reading.form == "corner-size", boxes.shape_source)
+    xyxy, rows = boxes.xyxy.copy(), np.flatnonzero(~np.isnan(angles))
+    for some in np.array_split(rows, 1 + len(rows) // _AT_ONCE):
+        xy = turns.corners(some)
+        xyxy[some] = np.hstack([xy.min(axis=1), xy.max(axis=1)])
+    return replace(boxes, xyxy=xyxy, shape_source=turns, only_polygons=False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Turns:
+    """A `ShapeSource`: each row's rotated box, if it has an angle, and then its `others`."""
+
+    upright: Floats
+    radians: Floats
+    about_corner: bool
+    others: ShapeSource | None
+
+    def corners(self, rows: Ints) -> Floats:
+        points = self.upright[rows][:, [0, 2, 2, 0]] + 1j * self.upright[rows][:, [1, 1, 3, 3]]
+        pivots = points[:, :1] if self.about_corner else points.mean(axis=1, keepdims=True)
+        points = pivots + (points - pivots) * np.exp(1j * self.radians[rows])[:, None]
+        return np.stack([points.real, points.imag], axis=-1)
+
+    def __call__(self, rows: Ints) -> Shapes:
+        places = np.flatnonzero(~np.isnan(self.radians[rows]))
+        xy = self.corners(rows[places]).reshape(-1, 2)
+        kinds, starts = np.full(len(places), ShapeKind.ROTATED), 4 * np.arange(len(places) + 1)
+        own = Shapes(places, kinds, starts, xy, np.full(len(xy), np.nan))
+        return own.beside(self.others(rows)) if self.others else own

@@ -67,10 +67,7 @@ class CocoShapes:
         # In results the third number is a confidence, if it is anything.
         unlabelled = (points.visibility <= 0) & ~(self.are_results & points.xy.any(axis=1))
         points.xy[unlabelled] = np.nan
-        both = Shapes.joined([rings, points], (0, 0))
-        order = np.argsort(both.rows, kind="stable")
-        ranked = Shapes(np.arange(len(both)), both.kinds, both.starts, both.xy, both.visibility).take(order)
-        return Shapes(both.rows[order], ranked.kinds, ranked.starts, ranked.xy, ranked.visibility)
+        return rings.beside(points)
 
     def boxes(self, rows: Ints) -> Floats:
         """x, y, width and height around each row's mask, or else its shapes; NaN if it has none."""
