@@ -18,10 +18,10 @@ from geomviz.formats import account
 from geomviz.formats.account import Account, account_findings, faults
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
-from geomviz.formats.boxes.merge import concatenated, joined, only_images, turned_upright
+from geomviz.formats.boxes.merge import as_together, concatenated, joined, only_images, turned_upright
 from geomviz.formats.boxes.names import Names
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.read import read_together
+from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
 from geomviz.formats.folders import Folder, as_file, as_image, some_of
@@ -180,7 +180,11 @@ class _Reader:
         chosen = [entry.chosen for entry in entries]
         if any(chosen) and not all(chosen):
             files = [as_file(name, self._files.labels[name]) for name in compress(raw.read_together, chosen)]
-            raw = read_together(files, raw.reading.format, self._reading.encoding)
+            reading = replace(self._reading, format=raw.reading.format)
+            try:
+                raw = read_together(files, reading.format, reading.encoding)
+            except InputError:
+                raw = as_together([read_raw(file, reading) for file in files])
         return (LabelFile(raw, label.names), [*compress(entries, chosen)]) if any(chosen) else None
 
     def _in_pixels(self, raw: Raw, entries: Sequence[Entry]) -> Annotations:

@@ -16,6 +16,7 @@ from geomviz.core.files import reading as reading_file
 from geomviz.core.progress import tracked
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
+from geomviz.formats.boxes.merge import as_together
 from geomviz.formats.boxes.names import Names, find_names
 from geomviz.formats.boxes.on_disk import left_on_disk, size_of
 from geomviz.formats.boxes.raw import Raw
@@ -72,7 +73,8 @@ def read_labels(
 
     found, outcomes = [], {}
     for (format, folder), run in groupby(_loaded(files.labels), kind):
-        for name, read in _read_run(run, format, reading.encoding, alone):
+        reads = _read_run(run, format, reading.encoding, alone)
+        for name, read in reads if names and names.images else _gathered(reads):
             if isinstance(read, Outcome):
                 outcomes[name] = read
             else:
@@ -115,6 +117,20 @@ def _read_run(
             yield from _read_run(iter(some), format, encoding, alone, min(most, len(some)) // 8)
         else:
             yield raw.name, raw
+
+
+def _gathered(reads: Iterator[tuple[str, Raw | Outcome]]) -> Iterator[tuple[str, Raw | Outcome]]:
+    """Alike files of one image each are joined as they come, since a `Raw` takes 4 kB whatever it holds."""
+
+    def kind(item: tuple[str, Raw | Outcome]) -> object:
+        raw = item[1]
+        is_lone = isinstance(raw, Raw) and not raw.read_together and len(raw.image_names) == 1
+        return (raw.reading, raw.declared) if isinstance(raw, Raw) and is_lone else object()
+
+    for _, run in groupby(reads, kind):
+        while some := list(islice(run, _TOGETHER)):
+            raws = [raw.unsaved() for _, raw in some if isinstance(raw, Raw)]
+            yield (some[0][0], as_together(raws)) if some[1:] else some[0]
 
 
 def _batch(run: Iterator[tuple[str, File | Outcome]], most: int) -> Iterator[tuple[str, File | Outcome]]:

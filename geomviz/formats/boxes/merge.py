@@ -52,6 +52,12 @@ def joined(raws: Sequence[Raw]) -> Raw:
     )
 
 
+def as_together(raws: Sequence[Raw]) -> Raw:
+    """Files of one image each, as if they had been read together."""
+    files, images = tuple(raw.name for raw in raws), tuple(raw.image_names[0] for raw in raws)
+    return replace(joined(raws).unsaved(), name=files[0], read_together=files, image_names=images)
+
+
 def concatenated(sets: Sequence[Annotations]) -> Annotations:
     sets = [each for each in sets if each.image_names] or sets
     if len(sets) == 1:

@@ -1,11 +1,13 @@
 """Files long enough to be read in batches, and folders long enough to be read many files at a time."""
 
+import io
 import json
 import random
 import tracemalloc
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from geomviz.core import progress
 from geomviz.core.errors import InputError
@@ -167,6 +169,19 @@ def test_packed_rings_come_back_exactly(odd):
     assert [(part.row, part.kind.name, part.xy.tolist()) for part in parts] == [
         (row, "ROTATED", rings[n]) for row, n in enumerate([99, 50, 3])
     ]
+
+
+def test_of_gathered_files_only_those_that_are_used_count():
+    def labelme(number, **more):
+        shapes = [{"label": "cup", "shape_type": "rectangle", "points": [[number, 1], [9, 9]]}]
+        return json.dumps({"shapes": shapes, "imagePath": f"{number}.png"} | more).encode()
+
+    Image.new("L", (10, 10)).save(photo := io.BytesIO(), "PNG")
+    files = [File(f"{n}.png", photo.getvalue()) for n in range(3)]
+    files += [File(f"{n}.json", labelme(n)) for n in range(3)] + [File("copy.json", labelme(1, note="a"))]
+    found = load_dataset(files).annotations
+    assert (found.image_names, found.unused) == (("0.png", "1.png", "2.png"), ())
+    assert found.boxes.xyxy[:, 0].tolist() == found.image_of.tolist() == [0, 1, 2]
 
 
 def test_a_file_of_tracks_among_those_of_kitti_keeps_its_frames():
