@@ -132,10 +132,12 @@ def steps(task: str, total: int, step: int) -> Iterator[int]:
 
 def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: Ints) -> dict[int, list[str]]:
     """The names of those that these boxes lose, by box."""
-    if not len(rows):
-        return {}
-    lost = transformed_shapes(annotations, TransformChain(plan), plan_rows, rows).lost_keypoints
-    return {int(rows[place]): names for place, names in lost.items()}
+    chain, found = TransformChain(plan), dict[int, list[str]]()
+    for start in range(0, len(rows), SHAPE_CHUNK):
+        some = rows[start : start + SHAPE_CHUNK]
+        lost = transformed_shapes(annotations, chain, plan_rows, some).lost_keypoints
+        found |= {int(some[place]): names for place, names in lost.items()}
+    return found
 
 
 def unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, extents: Extents) -> Ints:
@@ -147,8 +149,9 @@ def unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, 
     if not boxes.shape_source or chain.crops_slices:
         return np.arange(len(boxes) if boxes.shape_source else 0)
     x1, y1, x2, y2 = extents.xyxy.T
-    left, top, right, bottom = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)
-    whole = (left <= x1) & (x1 < x2) & (x2 <= right) & (top <= y1) & (y1 < y2) & (y2 <= bottom)
+    edges = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)  # one in memory at a time
+    whole = (next(edges) <= x1) & (next(edges) <= y1) & (x2 <= next(edges)) & (y2 <= next(edges))
+    whole &= (x1 < x2) & (y1 < y2)
     return np.flatnonzero(~(whole & extents.plain))
 
 

@@ -117,7 +117,7 @@ def flagged_boxes(result: Audited) -> Columns:
         "Image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
         "Label": texts(boxes.names, boxes.classes[rows]),
         "Trouble": texts(titles, result.severity[rows]),
-        "Corners": CornerTexts(boxes.xyxy[rows]),
+        "Corners": CornerTexts(boxes.xyxy, rows),
         "Shorter side at model": result.shorter_sides[rows].round(1),
         **_keypoint_column(result, "Lost keypoints", rows),
     }

@@ -1,6 +1,7 @@
 """COCO instances and results. Typed decoding skips the polygons, and no Python code runs for each box."""
 
 import re
+from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -284,9 +285,8 @@ def _column(records: Sequence[Annotation | Result], field: str) -> list[msgspec.
 
 def _ids(records: Sequence[Record | Result], field: str) -> NDArray[Any]:
     ids = list(map(attrgetter(field), records))
-    if set(map(type, ids)) == {int}:
-        with suppress(OverflowError):
-            return np.fromiter(ids, np.int64, len(ids))
+    with suppress(TypeError, OverflowError):
+        return np.array(array("q", ids), np.int64)
     return np.fromiter(map(dict[Any, Any]().setdefault, ids, ids), object, len(ids))  # one copy of each
 
 

@@ -131,7 +131,7 @@ def _read(file: File) -> Raw | None:
 
 def _with_polygons(text: bytes) -> list[Any]:
     """Or with them left as text, if one is malformed, or there are keypoints, or a `bbox` is missing."""
-    if b'"keypoints"' not in text:
+    if b"k" not in text or b'"keypoints"' not in text:  # A letter is ruled out far sooner than a word.
         with suppress(msgspec.ValidationError):
             if all(map(attrgetter("bbox"), records := _OUTLINED.decode(text))):
                 return records

@@ -12,8 +12,7 @@ import msgspec
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.formats.boxes.file_text import PIECE, FileText
-from geomviz.formats.boxes.line_cells import Line as Line
-from geomviz.formats.boxes.line_cells import cells_by_line, cells_of, is_title, most, numbered
+from geomviz.formats.boxes.line_cells import Line, cells_by_line, cells_of, is_title, most, numbered
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, Literal, literals
 from geomviz.formats.boxes.long_json import long_json, offset
 from geomviz.formats.boxes.nesting import first_record, has_keys

@@ -24,6 +24,7 @@ from geomviz.formats.boxes.reading import (
     Units,
 )
 from geomviz.formats.boxes.yolo import laid_out
+from geomviz.geometry.boxes import Boxes
 
 if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _DEFAULTS = Reading(order="xy", origin=0)
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
+_ROWS_AT_A_TIME = 2**14
 _TINY_SIDE = 8
 """In an image this small, numbers up to 1 may well be pixels."""
 
@@ -99,17 +101,13 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     scored = ~np.isnan(numbers.scores)
     if raw.reading.format != "yolo" or not scored.any():
         return Decision(raw, replace(reading, score_column="auto"), ())
-    second = replace(
-        numbers,
-        xyxy=np.where(scored[:, None], np.column_stack([numbers.xyxy[:, 1:], numbers.scores]), numbers.xyxy),
-        scores=np.where(scored, numbers.xyxy[:, 0], np.nan),
-    )
     reasons: tuple[Finding, ...] = ()
     if reading.score_column == "auto":
-        form = reading.form
-        as_last, as_second = (
-            _misfits(as_corners(boxes.xyxy[scored], "xy", form), np.ones(2)) for boxes in (numbers, second)
-        )
+        as_last = as_second = 0
+        for start in range(0, len(numbers), _ROWS_AT_A_TIME):
+            some = numbers.take(start + np.flatnonzero(scored[start : start + _ROWS_AT_A_TIME]))
+            as_last += _misfits(as_corners(some.xyxy, "xy", reading.form), np.ones(2))
+            as_second += _misfits(as_corners(_score_second(some).xyxy, "xy", reading.form), np.ones(2))
         if as_last == as_second or min(as_last, as_second) > max(as_last, as_second) / 2:
             question = f"In {raw.name} the score may be the second number of each line or the last."
             raise Undecided(question, "score_column", ("last", "second"))
@@ -117,7 +115,18 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
         reasons = (
             Finding(f"The score is taken as {reading.score_column}: that keeps the boxes in the image."),
         )
-    return Decision(replace(raw, boxes=second) if reading.score_column == "second" else raw, reading, reasons)
+    if reading.score_column == "second":
+        raw = replace(raw, boxes=_score_second(numbers))
+    return Decision(raw, reading, reasons)
+
+
+def _score_second(boxes: Boxes) -> Boxes:
+    """Rows that were read with their score last, had it come before the box."""
+    scored, xyxy, scores = ~np.isnan(boxes.scores), boxes.xyxy.copy(), boxes.scores.copy()
+    for column, values in enumerate([*boxes.xyxy.T[1:], boxes.scores]):
+        np.copyto(xyxy[:, column], values, where=scored)
+    np.copyto(scores, boxes.xyxy[:, 0], where=scored)
+    return replace(boxes, xyxy=xyxy, scores=scores)
 
 
 def _fits_as_centres(raw: Raw, sizes: Ints) -> bool:

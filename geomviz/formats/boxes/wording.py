@@ -36,12 +36,13 @@ def texts(names: Sequence[str], indices: Ints) -> NDArray[Any]:
 class CornerTexts(Sequence[Any]):
     """A column of "x1, y1, x2, y2", formatted only for the rows that someone looks at."""
 
-    def __init__(self, xyxy: Floats) -> None:
-        self._xyxy = xyxy
+    def __init__(self, xyxy: Floats, rows: Ints | None = None) -> None:
+        self._xyxy, self._rows = xyxy, np.arange(len(xyxy)) if rows is None else rows
 
     def __len__(self) -> int:
-        return len(self._xyxy)
+        return len(self._rows)
 
     def __getitem__(self, rows: int | slice) -> Any:
-        cells = [", ".join(map(number, box)) for box in self._xyxy[rows].reshape(-1, 4).tolist()]
+        boxes = self._xyxy[self._rows[rows]].reshape(-1, 4)
+        cells = [", ".join(map(number, box)) for box in boxes.tolist()]
         return cells if isinstance(rows, slice) else cells[0]

@@ -16,8 +16,9 @@ from geomviz.core.errors import InputError, quoted, spelt
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.bare import batched_layouts
-from geomviz.formats.boxes.content import Content, Line
+from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
+from geomviz.formats.boxes.line_cells import Line
 from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.numerals import NUMBER, are_valid, floats, parse_numbers, plain_numbers
 from geomviz.formats.boxes.raw import Raw, indices
