@@ -1,5 +1,6 @@
 """A program in any language as a model: it is given a PNG's path, and writes a .npy file."""
 
+import atexit
 import os
 import shlex
 import shutil
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _FORM = "Write it as 'cmd:PROGRAM {image} {tensor}'."
+_running: set[subprocess.Popen[bytes]] = set()
 _LAST_WORDS = 2000
 
 
@@ -91,17 +93,30 @@ def _status(words: list[str], log: Path, timeout: float) -> int | None:
         process = subprocess.Popen(
             words, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream, start_new_session=True
         )
+    _running.add(process)
     try:
         return process.wait(timeout)
     except subprocess.TimeoutExpired:
         return None
     finally:
-        if os.name == "nt":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        _end(process)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if os.name == "nt":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    _running.discard(process)
+    process.wait()
+
+
+@atexit.register
+def _end_all() -> None:
+    """The server does not wait for its pages' threads."""
+    for process in [*_running]:
+        _end(process)
 
 
 def _last_words(log: Path) -> str:

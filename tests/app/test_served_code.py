@@ -1,3 +1,6 @@
+import os
+import select
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -97,3 +100,18 @@ def test_the_picture_follows_an_edit_of_the_served_code(browser, project):
         app.tab("Pipeline").click("Infer rules").shows("inferred from code")
         assert gv.load_recipe(File("p.json", app.download("Save pipeline"))).rules[0].width == 80
         app.context.close()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="uses sh")
+def test_a_program_that_is_running_ends_with_the_process(tmp_path):
+    """As when Ctrl+C stops the server, which does not wait for a page's thread."""
+    os.mkfifo(pipe := tmp_path / "pipe")
+    script = f"""if True:
+        import sys, threading, geomviz as gv
+        model = gv.measure("cmd:sh -c 'exec sleep 600 > {pipe}' {{image}} {{tensor}}")
+        threading.Thread(target=model.plan_one, args=[(64, 48)], daemon=True).start()
+        sys.stdin.read()
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as host, pipe.open() as held:
+        host.communicate()
+        assert select.select([held], [], [], 20)[0], "the program still holds its end of the pipe"
