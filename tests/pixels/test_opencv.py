@@ -29,6 +29,16 @@ def said(report):
     return " ".join(finding.text for finding in report.result.findings)
 
 
+def test_the_worst_boxes_are_drawn_from_the_photo(request):
+    exact = gv.audit("example:photos", model="yolo", settings={"imgsz": 320}).result.shown_boxes
+    request.getfixturevalue("absent")
+    drawn = gv.audit("example:photos", model="yolo", settings={"imgsz": 320}).result.shown_boxes
+    for ours, opencvs in zip(drawn, exact, strict=True):
+        pixels = np.asarray(ours.model.pixels).astype(int)
+        gaps = np.abs(pixels[..., :3] - np.asarray(opencvs.model.pixels))[pixels[..., 3] > 0]
+        assert gaps.max() <= 2 and INSTALL in ours.lack
+
+
 def test_one_module_imports_it():
     sources = Path(gv.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if "import cv2" in path.read_text("utf-8")] == ["opencv.py"]

@@ -19,7 +19,9 @@ from geomviz.geometry.boxes import clipped, ordered, sides
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.transform_chain import TransformChain
 from geomviz.geometry.views import pass_of
+from geomviz.pixels import opencv
 from geomviz.pixels.decode import as_photo
+from geomviz.pixels.loaders import as_loaded
 from geomviz.pixels.photo import Photo, shrunk
 
 if TYPE_CHECKING:
@@ -59,6 +61,21 @@ class Cutout:
             return self
         return replace(self, pixels=shrunk(image.crop((left, top, right, bottom)), _MOST_PIXELS))
 
+    def sampled_from(self, image: "Image", plan: Plan) -> "Cutout":
+        """In place of the resampler's own pixels. Padding is left clear."""
+        from PIL import Image
+
+        corner, size = self.part[:2], tuple(sides(self.part).astype(int).tolist())
+        if min(size) <= 0:
+            return self
+        origin, *units = plan.mapping().inverse().points(corner + np.array([(0, 0), (1, 0), (0, 1)]))
+        matrix = np.column_stack([*(units - origin), origin]).ravel().tolist()
+        pixels = image.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
+        shown = Image.new("L", size)
+        shown.paste(255, (plan.content().ravel() - np.tile(corner, 2)).round().astype(int).tolist())
+        pixels.putalpha(shown)
+        return replace(self, pixels=shrunk(pixels, _MOST_PIXELS))
+
 
 @dataclass(frozen=True, eq=False)
 class ShownBox:
@@ -66,7 +83,7 @@ class ShownBox:
     source: Cutout
     model: Cutout
     lack: str = ""
-    """Why pixels are missing."""
+    """Why pixels are missing, or are not the model's own."""
 
 
 def worst_boxes(result: Audited) -> list[int]:
@@ -121,6 +138,10 @@ def _of_image(result: Audited, image: int, rows: Ints) -> Iterator[ShownBox]:
         source, model = _cutouts(ordered(annotations.boxes.xyxy[[row]])[0], own)
         if photo:
             source = source.cut_from(photo.image())
+        if photo and (refusal := opencv.refusal(own, own.canvas)):
+            model = model.sampled_from(as_loaded(photo, recipe.loader).image(), own)
+            lack = f"The model's side is drawn from the photo. {refusal}"
+        elif photo:
             try:
                 canvases[index] = canvases.get(index) or recipe.stage_image(photo, own, own.canvas)
                 model = model.cut_from(canvases[index])
