@@ -5,6 +5,7 @@ import numpy as np
 from geomviz.core.arrays import Floats
 from geomviz.core.words import number, percent, size_text
 from geomviz.features.diagnose.boxes.diagnosis import BoxDiagnosis, BoxReading
+from geomviz.features.diagnose.boxes.readings import TURN_WORDS
 from geomviz.figures import theme
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Rects, Scene
@@ -75,8 +76,9 @@ def _gist(reading: BoxReading) -> str:
     columns = choice.layout.order if reading.points or choice.layout.outlined else choice.layout.title
     units = "" if choice.units == "pixels" else f"0–{FULL_SCALE[choice.units]:g}"
     name, remark = choice.picture()
-    frame = name.removeprefix("a ").removeprefix("the image").strip() or remark.removeprefix("but ")
-    return ", ".join([columns, *filter(None, [units, frame])]) if units or frame else f"{columns}, pixels"
+    frame = name.removeprefix("a ").removeprefix("the image").strip()
+    more = (TURN_WORDS.get(choice.turn, "") if frame else remark).removeprefix("but ")
+    return ", ".join([columns, *([*filter(None, [units, frame, more])] or ["pixels"])])
 
 
 def _truth(result: BoxDiagnosis) -> list[Mark]:

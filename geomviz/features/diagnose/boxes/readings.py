@@ -17,7 +17,7 @@ from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
 from geomviz.pixels.photo import turned_size
 
-_TURNS = {
+TURN_WORDS = {
     2: "mirrored left to right",
     3: "turned half round",
     4: "with y counted from the bottom",
@@ -84,7 +84,7 @@ class Choice:
 
     def picture(self) -> tuple[str, str]:
         """What the numbers were measured on, and all else that there is to say."""
-        facts, turn = self._facts(), _TURNS.get(self.turn, "")
+        facts, turn = self._facts(), TURN_WORDS.get(self.turn, "")
         if turn and (self.is_tagged or self.turn in (3, 6, 8)):
             turn += f" (EXIF orientation {self.turn})"
         remarks = sorted(

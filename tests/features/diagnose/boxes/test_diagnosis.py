@@ -141,6 +141,13 @@ def test_a_merely_plausible_reading_is_not_stated_as_a_fact():
     assert proved.findings[0].startswith("The numbers are xyxy")
 
 
+def test_each_thumbnail_has_a_caption_of_its_own():
+    rows = [[374.2, 160.9, 574.0, 496.5], [57.4, 238.6, 557.2, 495.3], [219.9, 358.5, 262.2, 494.6]]
+    report = gv.diagnose_boxes(rows, image="1280x720", truth=(750, 45, 1150, 710))
+    captions = [panel.subtitle for panel in report.scene().rows[-1]]
+    assert len(set(captions)) == len(captions) > 1
+
+
 def test_no_fit_is_said_with_the_line_that_would_fit():
     report = gv.diagnose_boxes([[100, 100, 200, 200]], image="1920x1080", truth=(1500, 60, 1530, 960))
     assert report.findings[0].startswith("No reading fits")
