@@ -20,7 +20,10 @@ gv.check("yolo", port).figure().savefig(HERE / "check.png", dpi=80)
 rows = [[-0.1, 1.7, 399.9, 593.6], [114.7, 26.7, 273.6, 431.3], [217.2, 97.6, 284.0, 492.4]]
 shifted = gv.diagnose_boxes(rows, image="example:coffee", box=2, truth=(170, 20, 410, 290))
 shifted.figure().savefig(HERE / "shifted.png", dpi=80)
-gv.check("detr", "py:assets/samples/detr_port.py:preprocess").figure().savefig(HERE / "port.png", dpi=80)
+walk_through = (HERE.parent / "docs/does-my-port-match.md").read_text("utf-8")
+exec(walk_through.split("```py\n")[1].partition("```")[0], names := {})
+port = replace(gv.measure(names["preprocess"]), name="py:port.py:preprocess")
+gv.check("detr", port).figure().savefig(HERE / "port.png", dpi=80)
 for name, view in (("worst-boxes", {"view": "boxes"}), ("budgets", {"view": "budgets", "target": "0%"})):
     audited = gv.audit("example:photos", model="yolo", settings={"imgsz": 320}, **view)
     audited.figure().savefig(HERE / f"{name}.png", dpi=80)

@@ -4,10 +4,12 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 from sweeps import slow_but
 
+import geomviz as gv
 from geomviz.cli.main import run
 
 ROOT = Path(__file__).parents[1]
@@ -36,6 +38,18 @@ def test_its_examples_run(page, tmp_path, monkeypatch, capsys):
             for line in re.findall(r"^\$ geomviz (.*)", block.replace("\\\n", " "), re.MULTILINE):
                 allowed = (0, 1) if "--fail-on" in line else (0,)
                 assert run(shlex.split(line, comments=True)) in allowed, (line, capsys.readouterr().err)
+
+
+@pytest.mark.slow
+def test_the_port_of_the_walk_through_fails_as_it_says_and_passes_once_mended():
+    text = TEXTS[str(Path("docs/does-my-port-match.md"))]
+    port, mend, _ = re.findall(r"```py\n(.*?)```", text, re.DOTALL)
+    mended = re.sub(r"    scale = .*\n    size = .*\n", indent(mend, "    "), port)
+    exec(port, before := {})
+    exec(mended, after := {})
+    quoted = " ".join(re.findall(r"(?m)^> (.*)", text))
+    assert quoted in gv.check("detr", before["preprocess"]).findings
+    assert gv.check("detr", after["preprocess"]).result.passed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
