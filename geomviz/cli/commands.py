@@ -51,7 +51,7 @@ def command_of(function: "Callable[..., Report[Any]]") -> click.Command:
             report = function(**given)
             if output is not None:
                 report.save(output, theme=theme or "light", frame=frame)
-            show = partial(print_json, report.result.to_json()) if as_json else printer_of(report.result)
+            show = partial(print_json, report.result.json_parts()) if as_json else printer_of(report.result)
         show()
         return 0 if report.result.passed else 1
 

@@ -18,8 +18,9 @@ _SIGNS = {"note": ("·", "dim"), "warning": ("!", "bold yellow"), "fault": ("×"
 _MOST_ROWS = 12
 
 
-def print_json(encoded: bytes) -> None:
-    sys.stdout.buffer.write(encoded + b"\n")
+def print_json(encoded: bytes | Iterable[bytes]) -> None:
+    sys.stdout.buffer.writelines([encoded] if isinstance(encoded, bytes) else encoded)
+    sys.stdout.buffer.write(b"\n")
     sys.stdout.buffer.flush()
 
 

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -111,8 +111,12 @@ class Result(ABC):
         return ""
 
     def to_json(self) -> bytes:
+        return b"".join(self.json_parts())
+
+    def json_parts(self) -> Iterator[bytes]:
+        """Whatever may fail is done by the call. Long lists may be encoded as they are asked for."""
         findings = [finding.text for finding in self.findings]
-        return strict_json({**self.numbers(), "steps": self.steps, "findings": findings})
+        return iter([strict_json({**self.numbers(), "steps": self.steps, "findings": findings})])
 
 
 def strict_json(value: object) -> bytes:

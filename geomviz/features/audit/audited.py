@@ -6,10 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.words import size_text
-from geomviz.features.audit.checks import CHECKS, BoxCheck, Extents, Thresholds, box_checks, lost_keypoints
+from geomviz.features.audit.checks import (
+    CHECKS,
+    CHUNK,
+    BoxCheck,
+    Extents,
+    Thresholds,
+    box_checks,
+    lost_keypoints,
+)
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.unchecked import Obstacle, obstacles
 from geomviz.formats.boxes.annotations import Annotations
@@ -134,12 +143,13 @@ class Audited:
         return [name for name in self.limits if self.counts[name] + hidden.get(name, 0) > self.allowed(name)]
 
     @cached_property
-    def severity(self) -> Ints:
+    def severity(self) -> NDArray[np.uint16]:
         """For each box, a bit for each check that it fails: the worse the check, the higher."""
         bits = np.zeros(len(self.annotations.boxes), dtype=np.uint16)
         for failing in self.flags.values():
-            bits = 2 * bits + failing
-        return bits.astype(np.int64)
+            bits <<= 1
+            bits |= failing
+        return bits
 
     @cached_property
     def lost_keypoints(self) -> dict[int, list[str]]:
@@ -154,10 +164,12 @@ class Audited:
     @cached_property
     def worst_images(self) -> Ints:
         """Only those with trouble: the refused, then by their worst box, how many are flagged, and tokens."""
-        images, flagged = len(self.plan_rows), np.flatnonzero(self.severity)
-        worst = np.zeros(images, dtype=np.int64)
-        np.maximum.at(worst, self.annotations.image_of[flagged], self.severity[flagged])
-        how_many = np.bincount(self.annotations.image_of[flagged], minlength=images)
+        images, owners = len(self.plan_rows), self.annotations.image_of
+        worst, how_many = np.zeros((2, images), dtype=np.int64)
+        for start in range(0, len(owners), CHUNK):
+            rows = start + np.flatnonzero(self.severity[start : start + CHUNK])
+            np.maximum.at(worst, owners[rows], self.severity[rows].astype(np.int64))
+            np.add.at(how_many, owners[rows], 1)
         gravest_check = np.frexp(worst)[1]  # the place of the highest bit
         ranked = np.lexsort((-self.padding, -self.tokens, -how_many, -gravest_check, ~self.refused))
         return ranked[: min(_MOST_WORST, np.count_nonzero(self.refused | (how_many > 0)))]

@@ -1,6 +1,7 @@
 """The boxes of a data set that repeat another."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.outlines import Outlines
 
 _HASH_FACTOR = 6364136223846793005
+_CHUNK = 2**14
 
 
 def duplicates(annotations: Annotations) -> Ints:
@@ -19,15 +21,23 @@ def duplicates(annotations: Annotations) -> Ints:
         yield from (annotations.image_of[rows], annotations.boxes.classes[rows])
         yield from (np.rint(100 * column).astype(np.int64) for column in annotations.boxes.xyxy[rows].T)
 
+    def hashes(start: int) -> Ints:
+        return reduce(lambda so_far, key: so_far * _HASH_FACTOR + key, keys(slice(start, start + _CHUNK)))
+
     # Sorting one hash finds the few suspects; only those are compared in full.
-    hashes = np.zeros(len(annotations.boxes), dtype=np.int64)
-    for key in keys(slice(None)):
-        hashes = hashes * _HASH_FACTOR + key
-    ranked = np.sort(hashes)
-    repeated = ranked[1:][ranked[1:] == ranked[:-1]]
-    if not len(repeated):
+    ranked = np.empty(len(annotations.boxes), dtype=np.int64)
+    for start in (starts := range(0, len(ranked), _CHUNK)):
+        ranked[start : start + _CHUNK] = hashes(start)
+    ranked.sort()
+    if not len(repeated := ranked[1:][ranked[1:] == ranked[:-1]]):
         return np.zeros(0, dtype=np.int64)
-    suspects = np.flatnonzero(repeated.take(np.searchsorted(repeated, hashes), mode="clip") == hashes)
+    del ranked
+
+    def suspects_from(start: int) -> Ints:
+        own = hashes(start)
+        return start + np.flatnonzero(repeated.take(np.searchsorted(repeated, own), mode="clip") == own)
+
+    suspects = np.concatenate([*map(suspects_from, starts)])
     columns = np.array([*keys(suspects), _outline_hashes(annotations.boxes.take(suspects))])
     order = np.lexsort(columns)
     is_copy: Bools = (columns[:, order[1:]] == columns[:, order[:-1]]).all(axis=0)

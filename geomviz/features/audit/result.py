@@ -1,13 +1,14 @@
 """An audit as it is told: its answer, numbers and tables."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from geomviz.core.result import Metric, Result, Table
+from geomviz.core.result import Metric, Result, Table, strict_json
 from geomviz.core.words import count, listed, percent
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.tables import (
@@ -132,10 +133,14 @@ class AuditResult(Audited, Result):
             "file_count": len(self.dataset.account),
             "unused_files": [{"file": name, "reason": why} for name, why in self.unused_files().items()],
             "lost_keypoints": self.losses_by_keypoint(),
-            "flagged_boxes": box_records(self),
             "images": image_columns(self),
             **({"budgets": self.budgets.numbers()} if self.with_budgets else {}),
         }
+
+    def json_parts(self) -> Iterator[bytes]:
+        [others] = super().json_parts()
+        records = (b"," * (n > 0) + strict_json(some)[1:-1] for n, some in enumerate(box_records(self)))
+        return chain([others[:-1], b',"flagged_boxes":['], records, [b"]}"])
 
     def tables(self) -> Sequence[Table]:
         """Those that have any rows."""

@@ -1,7 +1,7 @@
 """An audit's tables, for the screen and for files."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import compress, product
 
 import msgspec
@@ -12,9 +12,9 @@ from geomviz.core.result import Columns
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, size_text
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import BOX_CHECKS, box_checks
+from geomviz.features.audit.checks import BOX_CHECKS, CHUNK, box_checks
 from geomviz.features.audit.limits import limits_text
-from geomviz.formats.boxes.wording import CornerTexts, first_few, texts
+from geomviz.formats.boxes.wording import LazyColumn, corner_texts, first_few, texts
 
 _FAILED = [tuple(compress(BOX_CHECKS, bits)) for bits in product((0, 1), repeat=len(BOX_CHECKS))]
 """The names of the checks that each value of `severity` stands for."""
@@ -24,7 +24,7 @@ class FlaggedBox(msgspec.Struct, gc=False, omit_defaults=True):
     image: str
     label: str
     box: int
-    xyxy: tuple[float, ...]
+    xyxy: list[float]
     problems: tuple[str, ...]
     lost_keypoints: list[str] | None = None
 
@@ -78,17 +78,31 @@ def _keypoint_column(result: Audited, heading: str, rows: Ints) -> Columns:
     return {heading: [", ".join(lost.get(row, ())) for row in rows.tolist()]} if lost else {}
 
 
-def box_records(result: Audited) -> list[FlaggedBox]:
-    image, label, box, *corners = (np.asarray(column).tolist() for column in box_columns(result).values())
-    problems = map(_FAILED.__getitem__, result.severity[result.severity > 0].tolist())
-    lost = map(result.lost_keypoints.get, np.flatnonzero(result.severity).tolist())
-    return list(map(FlaggedBox, image, label, box, zip(*corners[:4], strict=True), problems, lost))
+def box_records(result: Audited) -> Iterator[list[FlaggedBox]]:
+    """Some at a time, as all would take more memory than the rest of the audit."""
+    boxes = result.annotations.boxes
+    names, image_of = result.annotations.image_names, result.annotations.image_of
+    for start in range(0, len(boxes), CHUNK):
+        if len(rows := start + np.flatnonzero(result.severity[start : start + CHUNK])):
+            yield [
+                *map(
+                    FlaggedBox,
+                    map(names.__getitem__, image_of[rows].tolist()),
+                    map(boxes.names.__getitem__, boxes.classes[rows].tolist()),
+                    (rows + 1).tolist(),
+                    boxes.xyxy[rows].round(6).tolist(),
+                    map(_FAILED.__getitem__, result.severity[rows].tolist()),
+                    map(result.lost_keypoints.get, rows.tolist()),
+                )
+            ]
 
 
 def worst_cases(result: Audited) -> Columns:
     images, sizes = result.worst_images, result.annotations.image_sizes[result.worst_images]
     image_of = result.annotations.image_of
-    rows = np.flatnonzero(np.isin(image_of, images, kind="table") & (result.severity > 0))
+    is_worst = np.zeros(len(result.plan_rows), dtype=np.bool_)
+    is_worst[images] = True
+    rows = np.flatnonzero(is_worst[image_of] & (result.severity > 0))
     return {
         "Image": [result.annotations.image_names[image] for image in images],
         "Size": [size_text(size) if size[0] else "unknown" for size in sizes.tolist()],
@@ -110,15 +124,16 @@ def _trouble(result: Audited, image: int, rows: Ints) -> str:
 
 def flagged_boxes(result: Audited) -> Columns:
     rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
-    rows = rows[np.argsort(~result.severity[rows].astype(np.uint16), kind="stable")]
+    rows = rows[np.argsort(~result.severity[rows], kind="stable")]
     checks = box_checks(result.plan)
-    titles = [", ".join(checks[name].title for name in names) for names in _FAILED]
+    names, image_of = result.annotations.image_names, result.annotations.image_of
+    titles = [", ".join(checks[name].title for name in failed) for failed in _FAILED]
     return {
-        "Image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
-        "Label": texts(boxes.names, boxes.classes[rows]),
-        "Trouble": texts(titles, result.severity[rows]),
-        "Corners": CornerTexts(boxes.xyxy, rows),
-        "Shorter side at model": result.shorter_sides[rows].round(1),
+        "Image": LazyColumn(rows, lambda some: texts(names, image_of[some])),
+        "Label": LazyColumn(rows, lambda some: texts(boxes.names, boxes.classes[some])),
+        "Trouble": LazyColumn(rows, lambda some: texts(titles, result.severity[some])),
+        "Corners": corner_texts(boxes.xyxy, rows),
+        "Shorter side at model": LazyColumn(rows, lambda some: result.shorter_sides[some].round(1)),
         **_keypoint_column(result, "Lost keypoints", rows),
     }
 

@@ -14,7 +14,7 @@ from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
 from geomviz.core.words import count, listed, number, size_text
 from geomviz.features.boxes.batch import ImInfo, batched, im_info_of
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.formats.boxes.wording import CornerTexts, named_boxes, texts
+from geomviz.formats.boxes.wording import corner_texts, named_boxes, texts
 from geomviz.geometry import clipping
 from geomviz.geometry.boxes import area
 from geomviz.geometry.clip_shapes import with_clipped_shapes
@@ -149,8 +149,8 @@ class BoxesResult(Result):
             "Box": rows + 1,
             "Label": texts(given.boxes.names, given.boxes.classes[rows]),
             "Outcome": texts(OUTCOMES, self.outcomes[rows]),
-            "Before": CornerTexts(before),
-            **{title: CornerTexts(self.corners[rule][rows]) for rule, title in RULE_TITLES.items()},
+            "Before": corner_texts(before),
+            **{title: corner_texts(self.corners[rule][rows]) for rule, title in RULE_TITLES.items()},
             **dict(zip(_SHIFTS, (after - before).round(6).T, strict=True)),
             "Area kept, %": (100 * kept).round(1),
         }
@@ -182,7 +182,7 @@ def _one_row_fault(result: BoxesResult) -> Iterator[Finding]:
         if (got != right).any():
             yield Finding(
                 "Paddle clips a batch of exactly one box by the last image's im_info, whoever owns it. "
-                f"It gives {CornerTexts(got)[0]}; the box's own image gives {CornerTexts(right)[0]}.",
+                f"It gives {corner_texts(got)[0]}; the box's own image gives {corner_texts(right)[0]}.",
                 "fault",
             )
 

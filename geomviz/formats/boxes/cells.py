@@ -12,8 +12,8 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats
 from geomviz.formats.boxes.numerals import are_valid, parse_numbers, plain_numbers
 
-_Block = list[Any] | bytes | int | tuple[type, int, int]
-"""Cells as given; or packed; or, if all are None, their number; or their one type and their values' span."""
+_Block = list[Any] | bytes | str | int | tuple[type, int, int]
+"""Cells as given, packed or joined; the number of Nones; or the cells' one type and their values' span."""
 
 
 class Cells:
@@ -39,9 +39,11 @@ class Cells:
             return
         self._values.frombytes(np.full(self._missing, np.nan).tobytes() + values.tobytes())
         self._missing = 0
-        kind = type(cells[0]) if cells else None
-        if kind in (int, float) and set(map(type, cells)) == {kind} and are_valid(values):
-            self._cells.append((kind, len(self._values) - len(cells), len(self._values)))
+        kinds = set(map(type, cells))
+        if kinds in ({int}, {float}) and are_valid(values):
+            self._cells.append((kinds.pop(), len(self._values) - len(cells), len(self._values)))
+        elif kinds == {str} and not self._level:
+            self._cells.append("\0".join(cells))
         else:
             self._cells.append(zlib.compress(marshal.dumps(cells, 2), self._level))
 
@@ -69,6 +71,8 @@ class Cells:
     def _unpacked(self, cells: _Block) -> Sequence[Any]:
         if isinstance(cells, int):
             return [None] * cells
+        if isinstance(cells, str):
+            return cells.split("\0")
         if isinstance(cells, tuple):
             kind, start, end = cells
             return list(map(kind, self._values[start:end]))

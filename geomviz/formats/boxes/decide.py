@@ -137,8 +137,9 @@ def _fits_as_centres(raw: Raw, sizes: Ints) -> bool:
 
 
 def could_be_fractions(numbers: Floats) -> bool:
-    small = (np.abs(numbers) <= _FRACTIONS_UP_TO).all(axis=1)
-    return bool(small.sum() > 0.9 * len(numbers) and (numbers % 1).any())
+    parts = np.split(numbers, range(_ROWS_AT_A_TIME, len(numbers), _ROWS_AT_A_TIME))
+    small = sum(int((np.abs(part) <= _FRACTIONS_UP_TO).all(axis=1).sum()) for part in parts)
+    return small > 0.9 * len(numbers) and any((part % 1).any() for part in parts)
 
 
 def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:

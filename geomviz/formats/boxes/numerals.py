@@ -92,8 +92,10 @@ def as_array(values: list[float]) -> Floats:
 
 
 def are_valid(values: Floats, optional: bool | Bools = False) -> bool:
+    if values.min(initial=0) >= -MAX_COORDINATE and values.max(initial=0) <= MAX_COORDINATE:
+        return True
     within = (values >= -MAX_COORDINATE) & (values <= MAX_COORDINATE)
-    return bool(within.all() or (within | (np.isnan(values) & optional)).all())
+    return bool((within | (np.isnan(values) & optional)).all())
 
 
 def parse_numbers(

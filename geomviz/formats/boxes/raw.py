@@ -92,8 +92,10 @@ class Raw(Annotations):
         )
 
     def unsaved(self) -> "Raw":
-        """Without what only a save needs."""
-        return replace(self, files=(), boxes=replace(self.boxes, records=None))
+        """Without what only a save or an edit needs."""
+        scores = self.boxes.scores
+        scores = np.broadcast_to(np.nan, len(scores)) if np.isnan(scores).all() else scores
+        return replace(self, files=(), boxes=replace(self.boxes, scores=scores, records=None))
 
     def resolved(self, **changes: Any) -> Annotations:
         """With `changes` that bring it to source pixels. Every other column is passed on."""
@@ -121,7 +123,12 @@ def relabelled(boxes: Boxes, names: Iterable[str], first: Iterable[str] = ()) ->
     `first` are the declared names, which lead in their order whether they have boxes or not.
     """
     index = {name: place for place, name in enumerate(dict.fromkeys(first))}
-    return replace(boxes, classes=indices(names, index)[boxes.classes], names=tuple(index))
+    return replace(boxes, classes=renumbered(boxes.classes, indices(names, index)), names=tuple(index))
+
+
+def renumbered(old: Ints, new: Ints) -> Ints:
+    """`new[old]`, with no copy if that changes nothing."""
+    return old if np.array_equal(new, np.arange(len(new))) else new[old]
 
 
 def rotated(corners: Sequence[float], degrees: float, about: Sequence[float]) -> list[float]:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count, filterfalse, repeat
-from sys import intern
 from typing import Any
 
 import numpy as np
@@ -47,6 +46,7 @@ class Rows:
         """That of the last row."""
         self._images: dict[str, int] = {}
         self._sizes: dict[str, tuple[Any, ...]] = {}
+        self._distinct_sizes: dict[tuple[Any, Any], tuple[Any, Any]] = {}
         self._image = 0
 
     def __len__(self) -> int:
@@ -77,8 +77,13 @@ class Rows:
         """The image to which the next rows belong."""
         self._image = self._images.setdefault(name, len(self._images))
         if width and height:
-            as_text = type(width) is type(height) is str  # Many images have the same sides.
-            self._sizes[name] = (intern(width), intern(height)) if as_text else (width, height)
+            self._sizes[name] = self._shared(width, height)
+
+    def _shared(self, width: Any, height: Any) -> tuple[Any, Any]:
+        """Many images have the same size, and one copy of it will do."""
+        size = width, height
+        is_simple = type(width) in (str, int, float) and type(height) is type(width)
+        return self._distinct_sizes.setdefault(size, size) if is_simple else size
 
     def images(self, names: Sequence[str], *sides: Sequence[Any]) -> list[int]:
         """`image` for each name, with any columns of widths and heights. It gives the images' numbers."""
@@ -88,7 +93,7 @@ class Rows:
             (widths, heights), whole = sides, all(map(all, sides))
             for name, at in last.items() if whole else zip(names, count()):
                 if widths[at] and heights[at]:
-                    self._sizes[name] = widths[at], heights[at]
+                    self._sizes[name] = self._shared(widths[at], heights[at])
         numbers = list(map(index.__getitem__, names))
         self._image = numbers[-1] if numbers else self._image
         return numbers
@@ -216,7 +221,7 @@ class Rows:
         """`reading` is what the format says of its numbers."""
         self._pack()
         packed = self._packed
-        xyxy = packed.boxes.numbers(self.name, packed.place)
+        xyxy, sizes = packed.boxes.numbers(self.name, packed.place), self._image_sizes()
         index = {name: place for place, name in enumerate(dict.fromkeys(self.classes))}
         classes = indices(self._labels, index)
         boxes = Boxes(
@@ -238,12 +243,14 @@ class Rows:
             if (lost := np.isnan(corners).any(axis=1)).any():
                 raise self.refusal(packed.where(int(lost.argmax())), "no keypoint has a position")
             boxes = replace(boxes, shape_source=source_of(shapes, len(boxes)))
-        turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
+        turns = np.empty(0)
+        if not packed.angles.is_blank:
+            turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
         return Raw(
             relabelled(boxes, map(str.strip, boxes.names)),
             np.asarray(packed.images),
             tuple(self._images) or ("",),
-            self._image_sizes(),
+            sizes,
             reading,
             tuple(dict.fromkeys(self.findings)),
             unused=tuple(sorted(self.unused)),

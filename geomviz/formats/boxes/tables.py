@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
 from geomviz.formats.boxes import fields
@@ -17,7 +18,7 @@ from geomviz.formats.boxes.literals import literals
 from geomviz.formats.boxes.long_json import as_json
 from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
 from geomviz.formats.boxes.original import NUMBER_IN_CELL, TableLayout
-from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
+from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled, renumbered
 from geomviz.formats.boxes.reading import Angle, Form, Reading, Units
 from geomviz.formats.boxes.records import Records
 from geomviz.formats.table import unguarded
@@ -162,7 +163,7 @@ def _fitted(name: str, line: int, row: list[str], header: TableHeader) -> list[s
 
 def _has_totals(numbers: Floats, names: Sequence[str]) -> bool:
     """Whether the last row is the sum of the others, and some cell says so."""
-    if len(numbers) < 2 or not np.allclose(numbers[-1], np.nansum(numbers[:-1], axis=0)):
+    if len(numbers) < 2 or not np.allclose(numbers[-1], [np.nansum(column) for column in numbers[:-1].T]):
         return False
     return any(fields.plain(name) in ("total", "totals", "grandtotal", "sum") for name in names)
 
@@ -185,45 +186,37 @@ class _Columns:
         )
 
     def read(self, batches: Iterable[Batch]) -> Raw:
-        labels: dict[str, int] = {}
-        images: dict[str, int] = {}
-        packed: list[array[Any]] = [array(code) for code in "dqq"]
+        labels, images, image_names = dict[str, int](), dict[str, int](), dict[str, int]()
+        packed: list[array[Any]] = [array(code) for code in "ddddqqq"]
         for lines, rows in map(self._data_rows, batches):
             if rows:
-                columns = list(zip(*rows, strict=True))
-                label, image = (
-                    [""] * len(rows) if i is None else columns[i] for i in (self.label, self.image)
-                )
-                found = self._numbers(lines, columns), indices(label, labels), indices(image, images)
-                for whole, part in zip(packed, found, strict=True):
+                for whole, part in zip(packed, self._batch(lines, rows, labels, images), strict=True):
                     whole.frombytes(part.tobytes())
-        numbers, classes, image_of = map(np.asarray, packed)
-        numbers = numbers.reshape(-1, 9)
-        del packed
-        if _has_totals(numbers[:, :4], [*labels, *images]):
-            numbers[-1, :-1] = np.nan
-        image_names: dict[str, int] = {}
-        image_of = indices((unguarded(image.strip()) for image in images or [""]), image_names)[image_of]
-        sizes, sized = np.zeros((len(image_names), 2)), numbers[:, 5] > 0
-        sizes[image_of[sized]] = numbers[sized, 5:7]
-        boxes = Boxes(
-            numbers[:, :4], classes, tuple(labels), numbers[:, 4], records=numbers[:, 8].astype(np.int64)
-        )
+        xyxy, scores, angles, stated, classes, image_of, records = map(np.asarray, packed)
+        xyxy, stated = xyxy.reshape(-1, 4), stated.reshape(-1, 4)
+        if _has_totals(xyxy, [*labels, *images]):
+            xyxy[-1], stated = np.nan, stated[stated[:, 0] != records[-1]]
+        merged = indices((unguarded(image.strip()) for image in images or [""]), image_names)
+        del images
+        image_of, sizes = renumbered(image_of, merged), np.zeros((len(image_names), 2))
+        sizes[merged[stated[:, 1].astype(np.int64)]] = stated[:, 2:]
+        scores = np.full(len(xyxy), np.nan) if self.score is None else scores
+        boxes = Boxes(xyxy, classes, tuple(labels), scores, records=records)
         used = {*self.box, *self.size, self.label, self.score, self.image, self.angle}
         unused = (title.strip() for place, title in enumerate(self.header.titles) if place not in used)
-        boxed = ~np.isnan(numbers[:, 0])
+        boxed = ~np.isnan(xyxy[:, 0])
         kept = slice(None) if boxed.all() else boxed  # A slice copies nothing.
         return Raw(
             relabelled(boxes, (unguarded(label.strip()) for label in labels)).take(kept),
             image_of[kept],
-            tuple(image_names),
+            names := tuple(image_names),
             declared_sizes(sizes),
             replace(_TABLE, order="xy", form=self.form, units=self._units(), angle=self._angle()),
             unused=tuple(title for title in unused if title not in ("", "skip")),
             name=self.name,
-            image_ids=tuple(image_names),
+            image_ids=names,
             table=self._layout(),
-            angles=None if self.angle is None else numbers[boxed, 7],
+            angles=None if self.angle is None else angles[kept],
             outlined=np.zeros(boxed.sum(), dtype=np.bool_),
             forms=fields.DISPUTED.get(self.header.names[self.box[0]], ()),
             skipped={} if boxed.all() else {"row": int((~boxed).sum())},
@@ -257,10 +250,27 @@ class _Columns:
         }
         return list(kept), list(kept.values())
 
+    def _batch(
+        self, lines: Sequence[int], rows: list[list[str]], labels: dict[str, int], images: dict[str, int]
+    ) -> tuple[NDArray[Any], ...]:
+        """Boxes, any scores and angles, stated sizes, classes, images, and places under the header.
+
+        A size is a row of its place, its image, the width and the height. One that only repeats is left out.
+        """
+        columns = list(zip(*rows, strict=True))
+        label, image = ([""] * len(rows) if i is None else columns[i] for i in (self.label, self.image))
+        numbers, owners = self._numbers(lines, columns), indices(image, images)
+        places = np.subtract(lines, self.header.line + 1, dtype=np.int64)
+        stated = np.column_stack([places, owners, numbers[:, 5:7]])[numbers[:, 5] > 0]
+        stated = stated[(np.diff(stated[:, 1:], axis=0, prepend=np.nan) != 0).any(axis=1)]
+        scores, angles = (
+            numbers[: 0 if i is None else None, n] for i, n in ((self.score, 4), (self.angle, 7))
+        )
+        return numbers[:, :4], scores, angles, stated, indices(label, labels), owners, places
+
     def _numbers(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> Floats:
-        """Each row's box, score, image size, angle and place under the header; NaN for an empty cell."""
-        numbers = np.full((len(lines), 9), np.nan)
-        numbers[:, 8] = np.subtract(lines, self.header.line + 1)
+        """Each row's box, score, image size and angle; NaN for an empty cell."""
+        numbers = np.full((len(lines), 8), np.nan)
         for place, column in enumerate([*self.box, self.score, *(self.size or (None, None)), self.angle]):
             if column is not None:
                 numbers[:, place] = self._column(lines, columns[column], self.header.titles[column].strip())

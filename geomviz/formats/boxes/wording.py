@@ -1,6 +1,6 @@
 """Boxes of a file of many images, as sentences and tables name them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,21 +28,31 @@ def named_boxes(annotations: Annotations, rows: Ints) -> str:
     return first_few([*dict.fromkeys(names)], len(rows))
 
 
-def texts(names: Sequence[str], indices: Ints) -> NDArray[Any]:
+def texts(names: Sequence[str], indices: Ints | NDArray[np.uint16]) -> NDArray[Any]:
     """A column of names, from indices into them."""
     return np.array(names, dtype=object)[indices]
 
 
-class CornerTexts(Sequence[Any]):
-    """A column of "x1, y1, x2, y2", formatted only for the rows that someone looks at."""
+class LazyColumn(Sequence[Any]):
+    """A table's cells for these rows, made only for those that someone looks at."""
 
-    def __init__(self, xyxy: Floats, rows: Ints | None = None) -> None:
-        self._xyxy, self._rows = xyxy, np.arange(len(xyxy)) if rows is None else rows
+    def __init__(self, rows: Ints, cells: Callable[[Ints], Any]) -> None:
+        self._rows, self._cells = rows, cells
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, rows: int | slice) -> Any:
-        boxes = self._xyxy[self._rows[rows]].reshape(-1, 4)
-        cells = [", ".join(map(number, box)) for box in boxes.tolist()]
-        return cells if isinstance(rows, slice) else cells[0]
+    def __getitem__(self, at: int | slice) -> Any:
+        return self._cells(self._rows[at]) if isinstance(at, slice) else self._cells(self._rows[[at]])[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        cells = self[:]
+        yield from cells.tolist() if isinstance(cells, np.ndarray) else cells
+
+
+def corner_texts(xyxy: Floats, rows: Ints | None = None) -> LazyColumn:
+    """A column of "x1, y1, x2, y2"."""
+    return LazyColumn(
+        np.arange(len(xyxy)) if rows is None else rows,
+        lambda some: [", ".join(map(number, box)) for box in xyxy[some].tolist()],
+    )

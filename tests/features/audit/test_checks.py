@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import geomviz as gv
+from geomviz.core.files import File
 from geomviz.features.audit import checks
 from geomviz.features.audit.checks import Extents, Thresholds, check_boxes
 from geomviz.formats.boxes.annotations import Annotations
@@ -109,3 +110,15 @@ def test_extents_are_found_a_chunk_at_a_time(monkeypatch):
     rings = [[(n, 0), (n + 5, 0), (n, 7)] for n in range(30)]
     boxes = replace(gv.Boxes.of([[0, 0, 1, 1]] * 30, polygons=rings), only_polygons=True)
     assert Extents.of(boxes).xyxy.tolist() == [[n, 0, n + 5, 7] for n in range(30)]
+
+
+def test_copies_and_records_are_found_across_the_chunks_of_a_large_set():
+    corners = np.array([10, 10, 50, 50]) + np.arange(40_000)[:, None] / 100
+    corners[39_999], corners[20_000] = corners[3], (50, 50, 10, 10)
+    rows = "".join(f"a.jpg,640,640,cup,{x1},{y1},{x2},{y2}\n" for x1, y1, x2, y2 in corners.tolist())
+    file = File("a.csv", f"filename,width,height,class,xmin,ymin,xmax,ymax\n{rows}".encode())
+    flagged = json.loads(gv.audit(file, model="yolo").result.to_json())["flagged_boxes"]
+    assert [(one["box"], one["problems"]) for one in flagged] == [
+        (20_001, ["inverted"]),
+        (40_000, ["duplicated"]),
+    ]
