@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats
-from geomviz.geometry.boxes import clipped
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import clipped
 
 Fit = Literal["resize", "squash", "letterbox", "crop"]
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import count, listed, number, size_text
-from geomviz.geometry.boxes import clipped
 from geomviz.geometry.disagreement import Verdict
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped
 from geomviz.geometry.route import added_overview, route, size_before
 from geomviz.geometry.stages import Mirror, PadOrCrop, Rotate90, Split, Stage
 

@@ -9,9 +9,9 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of, grid_lines
 from geomviz.figures.scene import Labels, Lines, Mark, Picture, Raster, Rect, Rects
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped, outside
 from geomviz.geometry.stages import PadOrCrop
 from geomviz.geometry.views import passes, tile_rectangles
 from geomviz.pixels import opencv

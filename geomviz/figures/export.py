@@ -13,7 +13,7 @@ from geomviz.figures.arrange import SCREEN, Cell
 from geomviz.figures.drawing import Drawing
 from geomviz.figures.scene import Mark, Picture, Scene
 from geomviz.figures.theme import PAPERS, Theme
-from geomviz.geometry.boxes import clipped, sides
+from geomviz.geometry.rectangles import clipped, sides
 from geomviz.pixels.photo import preview_size
 
 _SHARPNESS = 2

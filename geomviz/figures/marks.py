@@ -25,9 +25,10 @@ from geomviz.figures.scene import (
 )
 from geomviz.figures.strokes import MAX_POINTS, Pieces, Strokes, within_cap
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import Boxes, clipped, ordered, outside
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.outlines import Outlines, clamped
+from geomviz.geometry.rectangles import clipped, ordered, outside
 from geomviz.geometry.shapes import hulls
 from geomviz.geometry.transformed_shapes import TransformedShapes
 from geomviz.pixels.photo import Photo

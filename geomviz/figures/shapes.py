@@ -12,8 +12,8 @@ from matplotlib.path import Path
 from geomviz.core.arrays import Bytes, Floats
 from geomviz.figures.scene import Dots, Lines, Mark, Rects
 from geomviz.figures.theme import CROWD, Style
-from geomviz.geometry.boxes import ordered
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import ordered
 
 SWATCH = (22, 13)
 _PER_PATH = 250  # larger compound paths are slow to rasterise, and smaller ones slow to parse

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry import keypoints
-from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.outlines import Outlines, clipped_segments
+from geomviz.geometry.rectangles import clipped, ordered, sides
 from geomviz.geometry.shapes import ShapeKind
 
 MAX_POINTS = 20_000

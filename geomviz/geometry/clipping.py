@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.words import count
-from geomviz.geometry.boxes import sides
+from geomviz.geometry.rectangles import sides
 
 OUTCOMES = ("inside", "clipped", "collapsed", "inverted", "unchecked")
 INSIDE, CLIPPED, COLLAPSED, INVERTED, UNCHECKED = range(len(OUTCOMES))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import ordered
+from geomviz.geometry.rectangles import ordered
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import area
 from geomviz.geometry.outlines import DUST
+from geomviz.geometry.rectangles import area
 from geomviz.geometry.shapes import Shapes, ShapeSource
 
 

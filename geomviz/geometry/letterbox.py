@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Floats
-from geomviz.geometry.boxes import clipped
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped
 from geomviz.geometry.rules.resizes import Fit
 
 

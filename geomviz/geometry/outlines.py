@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import Boxes, area, clipped, ordered
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.keypoints import labelled
+from geomviz.geometry.rectangles import area, clipped, ordered
 from geomviz.geometry.shapes import ShapeKind, Shapes, hulls
 
 DUST = 1e-9

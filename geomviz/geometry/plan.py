@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding, Step
-from geomviz.geometry.boxes import area, clipped, frames
 from geomviz.geometry.coordinates import mapped
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import area, clipped, frames
 from geomviz.geometry.stages import Fill, Formula, PadOrCrop, Pair, Resize, Split, Stage
 
 T = TypeVar("T")

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Ints
-from geomviz.geometry.boxes import area, frames
 from geomviz.geometry.overlaps import SLACK, Overlaps
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import area, frames
 
 
 class TransformChain:

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import area, clipped, ordered, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.outlines import Remains
 from geomviz.geometry.overlaps import SLACK, Overlaps
+from geomviz.geometry.rectangles import area, clipped, ordered, sides
 from geomviz.geometry.transform_chain import TransformChain, by_column
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry import keypoints
-from geomviz.geometry.boxes import Boxes, area, clipped, frames, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.outlines import Outlines, Remains, sizeless
 from geomviz.geometry.overlaps import SLACK
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import area, clipped, frames, sides
 from geomviz.geometry.shapes import hulls
 from geomviz.geometry.transform_chain import TransformChain
 from geomviz.geometry.transformed import TransformedBoxes

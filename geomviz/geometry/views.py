@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import clipped, frames, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped, frames, sides
 from geomviz.geometry.stages import Pair, Resize, Stage
 
 

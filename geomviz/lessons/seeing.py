@@ -9,7 +9,7 @@ from geomviz.features.crops.result import Crops
 from geomviz.features.pyramid import pyramid
 from geomviz.features.pyramid.detection.result import FeaturePyramid
 from geomviz.features.pyramid.result import PyramidResult
-from geomviz.geometry.boxes import area, sides
+from geomviz.geometry.rectangles import area, sides
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on, on_crops
 

@@ -2,7 +2,7 @@
 
 from geomviz.core.words import count, number, size_text
 from geomviz.features.crops.result import Crops
-from geomviz.geometry.boxes import sides
+from geomviz.geometry.rectangles import sides
 from geomviz.lessons.lesson import Script, lesson, rising
 from geomviz.lessons.views import on_crops
 

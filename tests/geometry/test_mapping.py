@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geomviz.geometry.boxes import area, clipped, outside
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import area, clipped, outside
 
 whole = st.integers(-50, 50)
 scales = st.sampled_from([-2, -1, 0.5, 1, 3])

@@ -10,10 +10,11 @@ from geomviz.core.collector import collector_paused
 from geomviz.core.progress import tell
 from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
-from geomviz.geometry.boxes import Boxes, clipped, frames, ordered, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.heads.head import Head
 from geomviz.geometry.hulls import Hulls, WithHulls
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped, frames, ordered, sides
 from geomviz.geometry.shapes import ShapeSource
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes

@@ -15,8 +15,8 @@ from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.checks import BOX_CHECKS, transformed_shapes
 from geomviz.figures.canvas import seams
 from geomviz.formats.folders import as_image
-from geomviz.geometry.boxes import clipped, ordered, sides
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped, ordered, sides
 from geomviz.geometry.transform_chain import TransformChain
 from geomviz.geometry.views import pass_of
 from geomviz.pixels import opencv

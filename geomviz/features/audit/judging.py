@@ -14,9 +14,9 @@ from geomviz.features.audit.checks import CHUNK, SHAPE_CHUNK, at_the_model, tran
 from geomviz.features.audit.feeding import pixel_counts, plan_images
 from geomviz.features.audit.limits import BY_SETTING
 from geomviz.features.audit.options import Choice
-from geomviz.geometry.boxes import area, ordered, sides
 from geomviz.geometry.outlines import Remains
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import area, ordered, sides
 from geomviz.geometry.shapes import Shapes, hulls
 from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes

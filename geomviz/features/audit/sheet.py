@@ -15,8 +15,8 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of, grid_lines
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rect, Rects, Scene
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import area, clipped, outside, sides
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import area, clipped, outside, sides
 
 _COLUMNS = 4
 _EXTENT = (0, 0, 204, 100)

@@ -16,9 +16,9 @@ from geomviz.features.boxes.batch import ImInfo, batched, im_info_of
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import corner_texts, named_boxes, texts
 from geomviz.geometry import clipping
-from geomviz.geometry.boxes import area
 from geomviz.geometry.clip_shapes import with_clipped_shapes
 from geomviz.geometry.clipping import OUTCOMES
+from geomviz.geometry.rectangles import area
 from geomviz.pixels.photo import Photo
 
 ClipRule = Literal["paddle", "torchvision"]

@@ -11,8 +11,8 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Dots, Labels, Lines, Mark, Panel, Rect, Rects, Scene
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import area, ordered, outside
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import area, ordered, outside
 
 _BLANK = Style(theme.GREY, theme.GREY, opacity=0.25, width=1)
 _LIMIT = Style(theme.BLUE, width=2, dash=(7, 3))

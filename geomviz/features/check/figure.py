@@ -17,8 +17,8 @@ from geomviz.figures.canvas import padding_marks, placed_photo, seams
 from geomviz.figures.marks import as_rect, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Dots, Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene, image_of
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import outside
 from geomviz.geometry.views import views
 from geomviz.measuring.patterns import Case
 

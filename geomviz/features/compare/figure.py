@@ -14,8 +14,8 @@ from geomviz.figures.arrange import arrange
 from geomviz.figures.canvas import canvas_marks
 from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_marks
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
-from geomviz.geometry.boxes import sides
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import sides
 
 if TYPE_CHECKING:
     from PIL.Image import Image

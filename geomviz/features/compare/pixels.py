@@ -10,7 +10,7 @@ import numpy as np
 from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.differences.aspects import Side
-from geomviz.geometry.boxes import clipped
+from geomviz.geometry.rectangles import clipped
 from geomviz.geometry.route import added_overview
 from geomviz.geometry.stages import Stage
 from geomviz.pixels import opencv

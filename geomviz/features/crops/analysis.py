@@ -18,9 +18,10 @@ from geomviz.features.crops.round_trips import (
     round_trips,
 )
 from geomviz.formats.inputs import Inputs
-from geomviz.geometry.boxes import Boxes, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.letterbox import scale_boxes_error
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import sides
 from geomviz.geometry.transformed_shapes import TransformedShapes, fates
 from geomviz.geometry.views import view_sizes, views
 from geomviz.pixels.photo import Photo

@@ -25,8 +25,8 @@ from geomviz.figures.marks import (
     piece_marks,
 )
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene
-from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import clipped, outside
 from geomviz.geometry.transformed_shapes import fates
 from geomviz.geometry.views import View
 from geomviz.pixels import opencv

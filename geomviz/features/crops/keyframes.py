@@ -8,9 +8,9 @@ import numpy as np
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import size_text
-from geomviz.geometry.boxes import clipped, sides
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import clipped, sides
 from geomviz.geometry.route import added_overview, main_view, route, size_before
 from geomviz.geometry.stages import Mirror, PadOrCrop, Resize, Rotate90, Split, Stage
 from geomviz.geometry.views import tile_rectangles

@@ -25,9 +25,10 @@ from geomviz.figures.scene import (
     Track,
 )
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import Boxes, outside, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import outside, sides
 from geomviz.geometry.stages import PadOrCrop
 from geomviz.pixels.photo import Photo
 

@@ -14,8 +14,8 @@ from geomviz.figures.marks import as_rect, box_marks, extent_around
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene, image_of
 from geomviz.figures.strokes import MAX_POINTS
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside, sides
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import outside, sides
 from geomviz.pixels.pyramid import DETAIL_GAIN
 
 _MARGINS = 8

@@ -11,10 +11,11 @@ from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.words import byte_size, count, number, percent, size_text
-from geomviz.geometry.boxes import Boxes, clipped, ordered, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.buffer import Format
 from geomviz.geometry.outlines import Outlines, sizeless
 from geomviz.geometry.pyramid import HALF, ORB, Level, Size, invalid_margins
+from geomviz.geometry.rectangles import clipped, ordered, sides
 from geomviz.pixels.photo import Photo
 from geomviz.pixels.pyramid import LevelPixels
 

@@ -13,9 +13,9 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of
 from geomviz.figures.scene import Labels, Mark, Motion, Panel, Rect, Rects, Scene, Track
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside
 from geomviz.geometry.buffer import Sides
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import outside
 from geomviz.geometry.window import Window
 
 WINDOW = Style(theme.BLUE, width=2.5)

@@ -11,10 +11,10 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, box_marks, extent_around, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import clipped, outside
 from geomviz.geometry.buffer import Sides
 from geomviz.geometry.coverage import Coverage
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import clipped, outside
 from geomviz.pixels.photo import Photo
 
 if TYPE_CHECKING:

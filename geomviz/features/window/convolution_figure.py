@@ -13,8 +13,8 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, frame_of, grid_lines, photo_marks
 from geomviz.figures.scene import Labels, Mark, Motion, Panel, Picture, Rect, Rects, Scene, Track
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside
 from geomviz.geometry.mapping import PointMap
+from geomviz.geometry.rectangles import outside
 
 TIE = Style(theme.PURPLE, width=1)
 OUTLINE = Style(theme.PURPLE, width=2.5)

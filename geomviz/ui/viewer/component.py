@@ -10,7 +10,8 @@ import streamlit as st
 
 from geomviz.figures.arrange import SCREEN
 from geomviz.figures.scene import Scene
-from geomviz.geometry.boxes import Boxes, ordered, sides
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.rectangles import ordered, sides
 from geomviz.ui.session import current
 from geomviz.ui.viewer.feed import Feed
 from geomviz.ui.viewer.payload import payload

@@ -5,7 +5,7 @@ import pytest
 import geomviz as gv
 from geomviz.cli.main import run
 from geomviz.figures.scene import Rects
-from geomviz.geometry.boxes import area
+from geomviz.geometry.rectangles import area
 
 TWO_IMAGES = """filename,width,height,class,xmin,ymin,xmax,ymax
 a.jpg,100,50,cup,-5,-5,120,70

@@ -3,7 +3,8 @@ import pytest
 
 from geomviz.features.crops.motion import MAX_RECTANGLES, recipe_motion_scene
 from geomviz.figures.scene import MAX_FRAMES, Picture, Rects
-from geomviz.geometry.boxes import Boxes, area, clipped
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.rectangles import area, clipped
 from geomviz.geometry.views import views
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.presets import PRESETS, preset

@@ -6,7 +6,7 @@ from geomviz.figures import theme
 from geomviz.figures.arrange import arrange
 from geomviz.figures.lettering import place_labels
 from geomviz.figures.scene import Dots, Picture, Rects
-from geomviz.geometry.boxes import area, clipped, sides
+from geomviz.geometry.rectangles import area, clipped, sides
 
 
 def marks(report, kind):

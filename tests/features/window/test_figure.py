@@ -6,7 +6,7 @@ import geomviz as gv
 from geomviz.features.window.cells import sweep
 from geomviz.features.window.convolution_figure import element_at
 from geomviz.figures.scene import MAX_FRAMES, Labels, Picture, Rects
-from geomviz.geometry.boxes import area
+from geomviz.geometry.rectangles import area
 
 
 def drawn(panel, legend):

@@ -18,7 +18,8 @@ from geomviz.features.diagnose.boxes.truth import Case
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.written import Part, Written, as_outlines, part_of, written
 from geomviz.formats.inputs import BoxFile
-from geomviz.geometry.boxes import Boxes, ordered, sides
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.rectangles import ordered, sides
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 

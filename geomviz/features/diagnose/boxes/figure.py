@@ -11,7 +11,7 @@ from geomviz.figures.marks import box_marks, extent_around, frame_of, photo_mark
 from geomviz.figures.scene import Dots, Labels, Mark, Panel, Rects, Scene
 from geomviz.figures.theme import Style
 from geomviz.formats.boxes.reading import FULL_SCALE
-from geomviz.geometry.boxes import sides
+from geomviz.geometry.rectangles import sides
 
 _THUMBNAILS = 6
 _THUMBNAIL_BOXES = 200

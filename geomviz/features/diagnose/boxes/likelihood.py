@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import sides
+from geomviz.geometry.rectangles import sides
 
 # How exact the truth is, is unknown, so each way is tried. An edge's standard error is in shares of the
 # box's side, in shares of the image's side and in pixels.

@@ -10,7 +10,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.features.diagnose.boxes.likelihood import Target
 from geomviz.features.diagnose.boxes.solve import Fits, Solver
-from geomviz.geometry.boxes import area
+from geomviz.geometry.rectangles import area
 
 _FOUND = 0.8
 """How likely a box of the truth is to be among the numbers at all."""

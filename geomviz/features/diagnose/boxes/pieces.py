@@ -7,7 +7,8 @@ from geomviz.core.words import count, listed, size_text
 from geomviz.formats.boxes.decide import as_corners
 from geomviz.formats.boxes.reading import FORM_TITLES
 from geomviz.formats.boxes.written import part_of
-from geomviz.geometry.boxes import Boxes, sides
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.rectangles import sides
 
 _MOST = 200
 """Boxes of the truth that are looked at."""

@@ -19,7 +19,8 @@ from geomviz.formats.boxes.reading import Reading, Undecided
 from geomviz.formats.boxes.resolve import resolve
 from geomviz.formats.boxes.written import raw_numbers
 from geomviz.formats.inputs import BoxesLike, as_box_file, described
-from geomviz.geometry.boxes import Boxes, ordered
+from geomviz.geometry.boxes import Boxes
+from geomviz.geometry.rectangles import ordered
 from geomviz.pixels.photo import Photo
 
 TruthLike: TypeAlias = Annotated[BoxesLike, Input("boxes", "BOX_OR_FILE")]

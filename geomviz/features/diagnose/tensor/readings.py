@@ -11,8 +11,8 @@ from geomviz.differences.matching import WORST_MISFIT, Plane, SourcePlacement, f
 from geomviz.features.diagnose.tensor.encoding import PixelEncoding, find_encodings, guess_encoding
 from geomviz.features.diagnose.tensor.hints import PICTURE_TYPES, Hints
 from geomviz.features.diagnose.tensor.storage.search import Storage
-from geomviz.geometry.boxes import area
 from geomviz.geometry.layout import Layout
+from geomviz.geometry.rectangles import area
 from geomviz.pixels.photo import Photo, shrunk
 
 _SAMPLE_VALUES = 3 * 1500**2

@@ -13,8 +13,8 @@ from geomviz.features.diagnose.tensor.encoding import PixelEncoding
 from geomviz.features.diagnose.tensor.hints import Hints
 from geomviz.features.diagnose.tensor.readings import SourceMatch, TensorReading
 from geomviz.features.diagnose.tensor.storage.search import Storage
-from geomviz.geometry.boxes import sides
 from geomviz.geometry.layout import PACKED_YUV, Layout
+from geomviz.geometry.rectangles import sides
 
 _ORDER_WORDS = {
     "Y": "grey",

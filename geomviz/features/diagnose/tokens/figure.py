@@ -15,7 +15,7 @@ from geomviz.figures import theme
 from geomviz.figures.marks import as_rect, grid_lines
 from geomviz.figures.scene import Labels, Mark, Panel, Picture, Raster, Rect, Rects, Scene
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import outside
+from geomviz.geometry.rectangles import outside
 from geomviz.pixels.photo import Photo
 
 _CAUSES = 3

@@ -13,8 +13,8 @@ from geomviz.features.pyramid.detection.findings import level_findings
 from geomviz.features.pyramid.detection.larger_inputs import smallest_inputs
 from geomviz.features.pyramid.detection.result import FeaturePyramid, level_name
 from geomviz.formats.inputs import Inputs
-from geomviz.geometry.boxes import area
 from geomviz.geometry.heads import HEADS, HeadName
+from geomviz.geometry.rectangles import area
 from geomviz.geometry.views import pass_of
 from geomviz.recipes.detectors import head_of
 from geomviz.recipes.recipe import Recipe

@@ -12,7 +12,7 @@ from geomviz.figures.canvas import canvas_marks
 from geomviz.figures.marks import as_rect, box_marks, frame_of, grid_lines
 from geomviz.figures.scene import Dots, Lines, Mark, Panel, Rect, Rects, Scene
 from geomviz.figures.theme import Style
-from geomviz.geometry.boxes import area, clipped
+from geomviz.geometry.rectangles import area, clipped
 
 PICK = "input"
 _MOST_BOXES, _MOST_CELLS, _MOST_ANCHORS, _MOST_POINTS = 1000, 1500, 3, 100

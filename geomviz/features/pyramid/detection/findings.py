@@ -11,8 +11,8 @@ from geomviz.core.words import listed, size_text
 from geomviz.features.pyramid.detection import placing
 from geomviz.features.pyramid.detection.larger_inputs import LARGEST_INPUT
 from geomviz.features.pyramid.detection.result import FeaturePyramid, level_name
-from geomviz.geometry.boxes import sides
 from geomviz.geometry.heads.head import padded
+from geomviz.geometry.rectangles import sides
 from geomviz.recipes.detectors import at_input_size, head_of, input_size
 
 _MOST_TOLD = 3

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.geometry.boxes import area, clipped, ordered
 from geomviz.geometry.heads.head import Head, Singles, Sites, areas
 from geomviz.geometry.heads.yolo import Yolo
 from geomviz.geometry.letterbox import training_place
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import area, clipped, ordered
 from geomviz.geometry.transform_chain import TransformChain
 from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.geometry.views import pass_mappings, pass_of

@@ -11,10 +11,11 @@ from geomviz.core.arrays import Ints
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.words import count, listed, size_text
 from geomviz.features.pyramid.detection.placing import Placed
-from geomviz.geometry.boxes import Boxes, sides
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.heads import HEADS, HeadName
 from geomviz.geometry.heads.head import Head
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rectangles import sides
 from geomviz.pixels.photo import Photo
 from geomviz.recipes.recipe import Recipe
 

@@ -17,7 +17,7 @@ from geomviz.formats.boxes.write.classes import plain_numbers
 from geomviz.formats.boxes.write.edits import POINTS, RINGS, Change, FileEdits, Row, same
 from geomviz.formats.boxes.write.export import DECIMALS
 from geomviz.formats.boxes.write.json_text import JsonObject, edited_array, with_numbers
-from geomviz.geometry.boxes import clipped
+from geomviz.geometry.rectangles import clipped
 
 _NUMBER_LIST = re.compile(r"\[[\[\s]*[-\d]")
 _MASK = re.compile(r"\{\s*\"")
