@@ -19,7 +19,8 @@ _MOST_ROWS = 12
 
 
 def print_json(encoded: bytes | Iterable[bytes]) -> None:
-    sys.stdout.buffer.writelines([encoded] if isinstance(encoded, bytes) else encoded)
+    for part in [encoded] if isinstance(encoded, bytes) else encoded:
+        sys.stdout.buffer.write(part)
     sys.stdout.buffer.write(b"\n")
     sys.stdout.buffer.flush()
 
