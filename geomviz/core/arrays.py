@@ -1,4 +1,4 @@
-"""Names for the array types that signatures use."""
+"""Names for the array types that signatures use, and how many rows of a long one to take at a time."""
 
 from typing import Any
 
@@ -10,3 +10,6 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+
+CHUNK = 2**14
+"""So few that the intermediate arrays stay in the processor's cache."""

@@ -92,7 +92,7 @@ class Result(ABC):
 
     @abstractmethod
     def numbers(self) -> Mapping[str, Any]:
-        """The JSON keys. Values may be arrays, tuples and dataclasses."""
+        """The JSON keys, but for any that `json_parts` adds. Values may be arrays, tuples and dataclasses."""
 
     def tables(self) -> Sequence[Table]:
         return ()

@@ -123,9 +123,9 @@ def _gathered(reads: Iterator[tuple[str, Raw | Outcome]]) -> Iterator[tuple[str,
     """Alike files of one image each are joined as they come, since a `Raw` takes 4 kB whatever it holds."""
 
     def kind(item: tuple[str, Raw | Outcome]) -> object:
-        raw = item[1]
+        name, raw = item
         is_lone = isinstance(raw, Raw) and not raw.read_together and len(raw.image_names) == 1
-        return (raw.reading, raw.declared) if isinstance(raw, Raw) and is_lone else object()
+        return (raw.reading, raw.declared, suffix_of(name)) if isinstance(raw, Raw) and is_lone else object()
 
     for _, run in groupby(reads, kind):
         while some := list(islice(run, _TOGETHER)):

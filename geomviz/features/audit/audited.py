@@ -8,11 +8,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
 from geomviz.core.words import size_text
 from geomviz.features.audit.checks import (
     CHECKS,
-    CHUNK,
     BoxCheck,
     Extents,
     Thresholds,

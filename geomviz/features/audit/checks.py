@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
 from geomviz.core.collector import collector_paused
 from geomviz.core.progress import tell
 from geomviz.features.audit.duplicates import duplicates
@@ -20,7 +20,6 @@ from geomviz.geometry.transform_chain import TransformChain, by_column
 from geomviz.geometry.transformed import TransformedBoxes
 from geomviz.geometry.transformed_shapes import TransformedShapes
 
-CHUNK = 16_384  # boxes at a time, so that the intermediate arrays stay in the processor's cache
 SHAPE_CHUNK = 1024
 
 

@@ -5,13 +5,12 @@ from functools import reduce
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Ints
+from geomviz.core.arrays import CHUNK, Bools, Ints
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.outlines import Outlines
 
 _HASH_FACTOR = 6364136223846793005
-_CHUNK = 2**14
 
 
 def duplicates(annotations: Annotations) -> Ints:
@@ -22,12 +21,12 @@ def duplicates(annotations: Annotations) -> Ints:
         yield from (np.rint(100 * column).astype(np.int64) for column in annotations.boxes.xyxy[rows].T)
 
     def hashes(start: int) -> Ints:
-        return reduce(lambda so_far, key: so_far * _HASH_FACTOR + key, keys(slice(start, start + _CHUNK)))
+        return reduce(lambda so_far, key: so_far * _HASH_FACTOR + key, keys(slice(start, start + CHUNK)))
 
     # Sorting one hash finds the few suspects; only those are compared in full.
     ranked = np.empty(len(annotations.boxes), dtype=np.int64)
-    for start in (starts := range(0, len(ranked), _CHUNK)):
-        ranked[start : start + _CHUNK] = hashes(start)
+    for start in (starts := range(0, len(ranked), CHUNK)):
+        ranked[start : start + CHUNK] = hashes(start)
     ranked.sort()
     if not len(repeated := ranked[1:][ranked[1:] == ranked[:-1]]):
         return np.zeros(0, dtype=np.int64)

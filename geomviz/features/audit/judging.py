@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import CHUNK, SHAPE_CHUNK, at_the_model, transformed_shapes, unsettled
+from geomviz.features.audit.checks import SHAPE_CHUNK, at_the_model, transformed_shapes, unsettled
 from geomviz.features.audit.feeding import pixel_counts, plan_images
 from geomviz.features.audit.limits import BY_SETTING
 from geomviz.features.audit.options import Choice

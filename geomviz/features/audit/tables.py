@@ -7,12 +7,12 @@ from itertools import compress, product
 import msgspec
 import numpy as np
 
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import CHUNK, Ints
 from geomviz.core.result import Columns
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, size_text
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import BOX_CHECKS, CHUNK, box_checks
+from geomviz.features.audit.checks import BOX_CHECKS, box_checks
 from geomviz.features.audit.limits import limits_text
 from geomviz.formats.boxes.wording import LazyColumn, corner_texts, first_few, texts
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import CHUNK, Floats, Ints
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Angle, Reading, Undecided
@@ -14,7 +14,6 @@ from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.shapes import ShapeKind, Shapes, ShapeSource
 
 _UNITS: tuple[Angle, ...] = ("degrees", "radians")
-_AT_ONCE = 2**14
 
 
 def with_angles_placed(
@@ -70,7 +69,7 @@ def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
     radians = -radians if reading.angle_direction == "anticlockwise" else radians
     turns = _Turns(boxes.xyxy, radians, reading.form == "corner-size", boxes.shape_source)
     xyxy, rows = boxes.xyxy.copy(), np.flatnonzero(~np.isnan(angles))
-    for some in np.array_split(rows, 1 + len(rows) // _AT_ONCE):
+    for some in np.array_split(rows, 1 + len(rows) // CHUNK):
         xy = turns.corners(some)
         xyxy[some] = np.hstack([xy.min(axis=1), xy.max(axis=1)])
     return replace(boxes, xyxy=xyxy, shape_source=turns, only_polygons=False)

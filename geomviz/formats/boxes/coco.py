@@ -18,7 +18,7 @@ from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
 from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.merge import stacked_source
+from geomviz.formats.boxes.merge import stacked_angles, stacked_source
 from geomviz.formats.boxes.numerals import as_array, parse_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.packed import flattened
@@ -194,8 +194,10 @@ def raw_of(name: str, document: Document) -> Raw:
 def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw:
     """With the classes and images named. Results have no catalogue. It empties `parts`, to save memory."""
     named = {key: label for part in parts for key, label in part.names.items()}
-    shapes = stacked_source([part.shapes for part in parts], [len(part.scores) for part in parts])
-    fifths, only_polygons = _fifths(parts), not any(part.has_keypoints for part in parts)
+    totals = [len(part.scores) for part in parts]
+    shapes = stacked_source([part.shapes for part in parts], totals)
+    fifths = stacked_angles([part.fifths for part in parts], totals)
+    only_polygons = not any(part.has_keypoints for part in parts)
     numbers, scores, classes, image_of, outlined = map(
         np.concatenate, zip(*(part[:5] for part in parts), strict=True)
     )
@@ -227,14 +229,6 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
         skipped={"annotation": total - len(boxes)} if total > len(boxes) else {},
         angles=fifths,
         image_ids=tuple(index) or ("",),
-    )
-
-
-def _fifths(parts: list[Part]) -> Floats | None:
-    if all(part.fifths is None for part in parts):
-        return None
-    return np.hstack(
-        [np.full(len(one.scores), np.nan) if one.fifths is None else one.fifths for one in parts]
     )
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.angles import with_angles_placed
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 _DEFAULTS = Reading(order="xy", origin=0)
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
-_ROWS_AT_A_TIME = 2**14
 _TINY_SIDE = 8
 """In an image this small, numbers up to 1 may well be pixels."""
 
@@ -104,8 +103,8 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     reasons: tuple[Finding, ...] = ()
     if reading.score_column == "auto":
         as_last = as_second = 0
-        for start in range(0, len(numbers), _ROWS_AT_A_TIME):
-            some = numbers.take(start + np.flatnonzero(scored[start : start + _ROWS_AT_A_TIME]))
+        for start in range(0, len(numbers), CHUNK):
+            some = numbers.take(start + np.flatnonzero(scored[start : start + CHUNK]))
             as_last += _misfits(as_corners(some.xyxy, "xy", reading.form), np.ones(2))
             as_second += _misfits(as_corners(_score_second(some).xyxy, "xy", reading.form), np.ones(2))
         if as_last == as_second or min(as_last, as_second) > max(as_last, as_second) / 2:
@@ -137,7 +136,7 @@ def _fits_as_centres(raw: Raw, sizes: Ints) -> bool:
 
 
 def could_be_fractions(numbers: Floats) -> bool:
-    parts = np.split(numbers, range(_ROWS_AT_A_TIME, len(numbers), _ROWS_AT_A_TIME))
+    parts = np.split(numbers, range(CHUNK, len(numbers), CHUNK))
     small = sum(int((np.abs(part) <= _FRACTIONS_UP_TO).all(axis=1).sum()) for part in parts)
     return small > 0.9 * len(numbers) and any((part % 1).any() for part in parts)
 

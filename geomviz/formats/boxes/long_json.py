@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 from msgspec import Raw
+from msgspec.json import Decoder
 
 T = TypeVar("T")
 Tell = Callable[[memoryview], None]
@@ -80,7 +81,7 @@ class LongObject(dict[str, Any]):
     """Its short lists and objects are held `Raw`, and given decoded."""
 
     def __getitem__(self, key: str) -> Any:
-        return msgspec.json.decode(held) if isinstance(held := super().__getitem__(key), Raw) else held
+        return _decoded(held, object) if isinstance(held := super().__getitem__(key), Raw) else held
 
     def __iter__(self) -> Iterator[str]:
         """With this, `dict(...)` and `|` go through `__getitem__`."""
@@ -104,7 +105,7 @@ def as_json(text: str) -> Any:
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(text)
     with suppress(msgspec.DecodeError):
-        return msgspec.json.Decoder(dict[str, Any] | list[Any]).decode_lines(text)
+        return Decoder(dict[str, Any] | list[Any]).decode_lines(text)
     return None
 
 
@@ -211,7 +212,7 @@ def _items(text: memoryview, tell: Tell) -> Iterator[Batch]:
 
 
 def _lines(text: memoryview, tell: Tell) -> Iterator[Batch]:
-    start, skipper = 0, msgspec.json.Decoder(_Skipped | list[Raw])
+    start, skipper = 0, Decoder(_Skipped | list[Raw])
     while start < len(text):
         end = between.end() if (between := _BETWEEN_LINES.search(text, start + LONG)) else len(text)
         yield Batch(len(skipper.decode_lines(own := text[start:end])), partial(_decoded_lines, own, tell))
@@ -224,9 +225,21 @@ def _converted(items: list[Any], kind: Any) -> list[Any]:
 
 def _decoded_items(text: memoryview, tell: Tell, kind: Any) -> list[Any]:
     tell(text)
-    return msgspec.json.decode(b"".join((b"[", text, b"]")), type=list[kind], strict=False)
+    items: list[Any] = _decoded(b"".join((b"[", text, b"]")), list[kind])
+    return items
 
 
 def _decoded_lines(text: memoryview, tell: Tell, kind: Any) -> list[Any]:
     tell(text)
-    return msgspec.json.Decoder(kind, strict=False).decode_lines(text)
+    lines: list[Any] = _decoded(text, kind, Decoder.decode_lines)
+    return lines
+
+
+def _decoded(text: bytes | memoryview | Raw, kind: Any, decode: Callable[..., Any] = Decoder.decode) -> Any:
+    """A number such as 1e999 passed while it was text. Reading it as infinite takes a slower decoder."""
+    try:
+        return decode(Decoder(kind, strict=False), text)
+    except msgspec.ValidationError as error:
+        if "Number out of range" not in str(error):
+            raise
+    return decode(Decoder(kind, strict=False, float_hook=float), text)

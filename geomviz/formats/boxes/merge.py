@@ -43,7 +43,7 @@ def joined(raws: Sequence[Raw]) -> Raw:
         _declared(raws),
         name=f"The set of {total:,} label files",
         outlined=np.concatenate([raw.outlined for raw in raws]),
-        angles=_angles(raws),
+        angles=stacked_angles([raw.angles for raw in raws], [len(raw.boxes) for raw in raws]),
         forms=max((raw.forms for raw in raws), key=len),
         skipped=skipped,
         files=tuple(file for raw in raws for file in raw.files) if one_each else (),
@@ -108,10 +108,13 @@ def _stacked_shapes(sources: Sequence[ShapeSource | None], starts: Ints, rows: I
     return shapes if np.array_equal(ranked, rows) else shapes.take(np.argsort(order))
 
 
-def _angles(raws: Sequence[Raw]) -> Floats | None:
-    if all(raw.angles is None for raw in raws):
+def stacked_angles(columns: Sequence[Floats | None], totals: Sequence[int]) -> Floats | None:
+    """Of parts that have so many rows each. NaN stands for those of a part that has none."""
+    if all(column is None for column in columns):
         return None
-    return np.hstack([np.full(len(raw.boxes), np.nan) if raw.angles is None else raw.angles for raw in raws])
+    return np.hstack(
+        [np.full(n, np.nan) if own is None else own for own, n in zip(columns, totals, strict=True)]
+    )
 
 
 def _long_lines(raws: Sequence[Raw]) -> LongLines | None:

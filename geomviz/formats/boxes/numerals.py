@@ -142,6 +142,7 @@ def _is_blank(cell: Any) -> bool:
 def _fault(cell: Any, number: float) -> str:
     if cell is None or cell == "":
         return "missing"
-    shown = quoted(cell) if isinstance(cell, str | float | int) else f"of type {type(cell).__name__}"
+    kind = next((one for one in (dict, list) if isinstance(cell, one)), type(cell))
+    shown = quoted(cell) if isinstance(cell, str | float | int) else f"of type {kind.__name__}"
     wanted = "a number" if math.isnan(number) and type(cell) is not int else f"within ±{MAX_COORDINATE:.0e}"
     return f"{shown}, not {wanted}"

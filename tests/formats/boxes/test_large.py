@@ -249,3 +249,22 @@ def test_numbers_keep_their_values_when_a_later_cell_needs_parsing():
     records = [{"xyxy": box, f"k{n % 70}": 0} for n, box in enumerate([*boxes, ["−1", 2, 3, 4]])]
     raw = read_raw(File("a.json", json.dumps(records).encode()))
     assert raw.boxes.xyxy.tolist() == [*boxes, [-1, 2, 3, 4]]
+
+
+@pytest.mark.parametrize("joined", ["[{}]", '{{"meta": {{"best": [1e999]}}, "found": [{}]}}', "{}"])
+def test_a_number_too_large_for_a_float_does_no_harm_in_an_unused_field(joined):
+    records = [json.dumps({"label": "cup", "xyxy": box(n, 1), "note": 0.5}) for n in range(3000)]
+    records[2500] = records[2500].replace('"note": 0.5', '"note": 1e999')
+    text = joined.format((",\n" if "[" in joined else "\n").join(records))
+    assert read_raw(File("a.json", text.encode())).boxes.xyxy.tolist() == [box(n, 1) for n in range(3000)]
+
+
+@pytest.mark.parametrize("suffixes", [("json", "txt", "txt"), ("txt", "json", "json")])
+def test_class_names_go_to_text_files_whichever_file_comes_first(suffixes, tmp_path):
+    (tmp_path / "classes.txt").write_text("cat\ndog\n")
+    for n, suffix in enumerate(suffixes):
+        Image.new("RGB", (64, 48)).save(tmp_path / f"im{n}.png")
+        (tmp_path / f"im{n}.{suffix}").write_text('[{"xyxy": [1, 2, 30, 40], "label": 1}]')
+    read = load_dataset(tmp_path).annotations
+    labels = [read.boxes_of(read.image_names.index(f"im{n}.png")).labels for n in range(3)]
+    assert labels == [["dog" if suffix == "txt" else "1"] for suffix in suffixes]
