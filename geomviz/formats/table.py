@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from geomviz.core.arrays import CHUNK
 from geomviz.core.result import Columns
 
 # Apostrophes already in front count too, so that taking one away always gives back the original.
@@ -27,11 +28,15 @@ def unguarded(cell: str) -> str:
 
 def to_csv(columns: Columns) -> bytes:
     """UTF-8 with a header row. Numbers keep every digit; None and NaN are empty cells."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(guarded, columns))
-    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
-    return text.getvalue().encode(errors="replace")
+    encoded = io.BytesIO()
+    with io.TextIOWrapper(encoded, "utf-8", "replace", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(map(guarded, columns))
+        for start in range(0, max(map(len, columns.values()), default=0), CHUNK):
+            some = (_cells(column[start : start + CHUNK]) for column in columns.values())
+            writer.writerows(zip(*some, strict=True))
+        text.flush()
+        return encoded.getvalue()
 
 
 def _cells(column: Sequence[Any] | NDArray[Any]) -> list[Any]:

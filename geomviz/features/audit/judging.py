@@ -57,10 +57,16 @@ class Judge:
 
     def __init__(self, result: Audited) -> None:
         self._result, annotations = result, result.annotations
-        sizes = by_column(annotations.image_sizes, annotations.image_of)
-        self._xyxy = np.asfortranarray(np.clip(ordered(result.extents.xyxy), 0, sizes[:, [0, 1, 0, 1]]))
-        self._judged: Bools = sides(self._xyxy).min(axis=1) > 0
-        self._thinness: Floats = np.ones(len(sizes))
+        total = len(annotations.boxes)
+        self._xyxy, self._judged = np.empty((total, 4), order="F"), np.empty(total, dtype=np.bool_)
+        for start in range(0, total, CHUNK):
+            part = slice(start, start + CHUNK)
+            sizes = by_column(annotations.image_sizes, annotations.image_of[part])
+            self._xyxy[part] = np.clip(ordered(result.extents.xyxy[part]), 0, sizes[:, [0, 1, 0, 1]])
+            self._judged[part] = sides(self._xyxy[part]).min(axis=1) > 0
+        self._thinness: Floats = (
+            np.ones(total) if annotations.boxes.shape_source else np.broadcast_to(1.0, total)
+        )
         """A shape's own shorter side over that of its box; NaN for points and lines."""
         if annotations.boxes.shape_source:
             self._read_shapes()

@@ -1,6 +1,6 @@
 """Boxes of a file of many images, as sentences and tables name them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,10 +44,6 @@ class LazyColumn(Sequence[Any]):
 
     def __getitem__(self, at: int | slice) -> Any:
         return self._cells(self._rows[at]) if isinstance(at, slice) else self._cells(self._rows[[at]])[0]
-
-    def __iter__(self) -> Iterator[Any]:
-        cells = self[:]
-        yield from cells.tolist() if isinstance(cells, np.ndarray) else cells
 
 
 def corner_texts(xyxy: Floats, rows: Ints | None = None) -> LazyColumn:
