@@ -264,6 +264,7 @@ def _png_metadata(stream: BinaryIO) -> dict[str | tuple[int, int], object]:
 def _decoded(image: ImageFile) -> tuple[Image.Image, list[Finding]]:
     image.load()
     pixels, findings = as_rgb(image)
+    pixels = pixels._new(pixels.im)  # No copy, and no longer the reader, which keeps its own state in `info`.
     pixels.info = {}  # or a browser would apply the orientation and the colour profile to our copy
     return pixels, findings
 
