@@ -32,6 +32,7 @@ def test_undo_and_redo_by_buttons_and_keys_but_not_while_typing(app, on_disk):
     app.press("Control+Shift+Z")  # the field's own redo
     assert app.click("Undo imgsz = 320").metric("Canvas") == "640×640"
     expect(app.page.get_by_role("button", name="Undo editing boxes")).to_be_enabled()
+    expect(app.page.locator(".gv-resumed")).to_be_hidden()
     app.press("Control+z").press("Control+z").shows("600×400 px · 5 boxes")
     app.press("Control+Shift+Z").shows("64×48 px · 2 boxes").press("Control+y")
     assert json.loads(app.download("JSON"))["boxes"][0]["xyxy"] == pytest.approx([26, 12, 58, 36], abs=0.5)
