@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _FORM = "Write it as 'cmd:PROGRAM {image} {tensor}'."
 _running: set[subprocess.Popen[bytes]] = set()
+_starting = Lock()
 _LAST_WORDS = 2000
 
 
@@ -89,11 +91,11 @@ class Program(Code):
 
 def _status(words: list[str], log: Path, timeout: float) -> int | None:
     """None if it ran out of time. However it ends, nothing that it started is left running."""
-    with log.open("wb") as stream:
+    with log.open("wb") as stream, _starting:
         process = subprocess.Popen(
             words, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream, start_new_session=True
         )
-    _running.add(process)
+        _running.add(process)
     try:
         return process.wait(timeout)
     except subprocess.TimeoutExpired:
@@ -114,7 +116,8 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 @atexit.register
 def _end_all() -> None:
-    """The server does not wait for its pages' threads."""
+    """The server does not wait for its pages' threads. The lock is kept, so that they start no more."""
+    _starting.acquire()
     for process in [*_running]:
         _end(process)
 
