@@ -8,16 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints, nonzero_rows
 from geomviz.core.words import size_text
-from geomviz.features.audit.checks import (
-    CHECKS,
-    BoxCheck,
-    Extents,
-    Thresholds,
-    box_checks,
-    lost_keypoints,
-)
+from geomviz.features.audit.checks import CHECKS, BoxCheck, Extents, Thresholds, box_checks, lost_keypoints
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.unchecked import Obstacle, obstacles
 from geomviz.formats.boxes.annotations import Annotations
@@ -165,8 +158,7 @@ class Audited:
         """Only those with trouble: the refused, then by their worst box, how many are flagged, and tokens."""
         images, owners = len(self.plan_rows), self.annotations.image_of
         worst, how_many = np.zeros((2, images), dtype=np.int64)
-        for start in range(0, len(owners), CHUNK):
-            rows = start + np.flatnonzero(self.severity[start : start + CHUNK])
+        for rows in nonzero_rows(self.severity):
             np.maximum.at(worst, owners[rows], self.severity[rows].astype(np.int64))
             np.add.at(how_many, owners[rows], 1)
         gravest_check = np.frexp(worst)[1]  # the place of the highest bit

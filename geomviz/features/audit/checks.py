@@ -130,11 +130,14 @@ def steps(task: str, total: int, step: int) -> Iterator[int]:
     tell(task, total, total)
 
 
+def shape_chunks(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + SHAPE_CHUNK] for start in range(0, len(rows), SHAPE_CHUNK))
+
+
 def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: Ints) -> dict[int, list[str]]:
     """The names of those that these boxes lose, by box."""
     chain, found = TransformChain(plan), dict[int, list[str]]()
-    for start in range(0, len(rows), SHAPE_CHUNK):
-        some = rows[start : start + SHAPE_CHUNK]
+    for some in shape_chunks(rows):
         lost = transformed_shapes(annotations, chain, plan_rows, some).lost_keypoints
         found |= {int(some[place]): names for place, names in lost.items()}
     return found

@@ -1,6 +1,6 @@
 """A data set at one setting of its model: what that costs, and which boxes it fails."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import SHAPE_CHUNK, at_the_model, transformed_shapes, unsettled
+from geomviz.features.audit.checks import at_the_model, shape_chunks, transformed_shapes, unsettled
 from geomviz.features.audit.feeding import pixel_counts, plan_images
 from geomviz.features.audit.limits import BY_SETTING
 from geomviz.features.audit.options import Choice
@@ -76,7 +76,7 @@ class Judge:
         result = self._result
         plan, plan_rows = plan_images(result.dataset, Recipe.of([]))
         chain = TransformChain(plan)
-        for rows in _chunks(unsettled(result.annotations, chain, plan_rows, result.extents)):
+        for rows in shape_chunks(unsettled(result.annotations, chain, plan_rows, result.extents)):
             shapes = transformed_shapes(result.annotations, chain, plan_rows, rows)
             shaped = np.flatnonzero(np.bincount(shapes.boxes.shapes.rows))
             own, around = shapes.size.min(axis=1), np.maximum(sides(shapes.visible).min(axis=1), 1e-9)
@@ -123,7 +123,7 @@ class Judge:
         short, least, most = shorter[self._rotated], scales.min(axis=1), scales.max(axis=1)
         cut[self._rotated] |= (short * least <= min_side * most) & (min_side * least <= (short + 1e-5) * most)
         doubtful = np.flatnonzero(judged & (cut | np.isnan(self._thinness) & crops))
-        for some in _chunks(doubtful):
+        for some in shape_chunks(doubtful):
             own = annotations.boxes.take(some)
             own = replace(own, shape_source=own.shapes.take)  # to read them once
             if own.only_polygons and not (chain.each or result.head):
@@ -157,7 +157,3 @@ def _packed(flags: Mapping[str, Bools]) -> NDArray[np.uint8]:
     for name in BY_SETTING:
         bits += flags[name] * np.uint8(BITS[name])
     return bits
-
-
-def _chunks(rows: Ints) -> Iterator[Ints]:
-    return (rows[start : start + SHAPE_CHUNK] for start in range(0, len(rows), SHAPE_CHUNK))

@@ -7,7 +7,7 @@ from itertools import compress, product
 import msgspec
 import numpy as np
 
-from geomviz.core.arrays import CHUNK, Ints
+from geomviz.core.arrays import Ints, nonzero_rows
 from geomviz.core.result import Columns
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, size_text
@@ -82,19 +82,17 @@ def box_records(result: Audited) -> Iterator[list[FlaggedBox]]:
     """Some at a time, as all would take more memory than the rest of the audit."""
     boxes = result.annotations.boxes
     names, image_of = result.annotations.image_names, result.annotations.image_of
-    for start in range(0, len(boxes), CHUNK):
-        if len(rows := start + np.flatnonzero(result.severity[start : start + CHUNK])):
-            yield [
-                *map(
-                    FlaggedBox,
-                    map(names.__getitem__, image_of[rows].tolist()),
-                    map(boxes.names.__getitem__, boxes.classes[rows].tolist()),
-                    (rows + 1).tolist(),
-                    boxes.xyxy[rows].round(6).tolist(),
-                    map(_FAILED.__getitem__, result.severity[rows].tolist()),
-                    map(result.lost_keypoints.get, rows.tolist()),
-                )
-            ]
+    for rows in nonzero_rows(result.severity):
+        records = map(
+            FlaggedBox,
+            map(names.__getitem__, image_of[rows].tolist()),
+            map(boxes.names.__getitem__, boxes.classes[rows].tolist()),
+            (rows + 1).tolist(),
+            boxes.xyxy[rows].round(6).tolist(),
+            map(_FAILED.__getitem__, result.severity[rows].tolist()),
+            map(result.lost_keypoints.get, rows.tolist()),
+        )
+        yield list(records)
 
 
 def worst_cases(result: Audited) -> Columns:
@@ -126,10 +124,10 @@ def flagged_boxes(result: Audited) -> Columns:
     rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
     rows = rows[np.argsort(~result.severity[rows], kind="stable")]
     checks = box_checks(result.plan)
-    names, image_of = result.annotations.image_names, result.annotations.image_of
+    names, image_of = np.array(result.annotations.image_names, dtype=object), result.annotations.image_of
     titles = [", ".join(checks[name].title for name in failed) for failed in _FAILED]
     return {
-        "Image": LazyColumn(rows, lambda some: texts(names, image_of[some])),
+        "Image": LazyColumn(rows, lambda some: names[image_of[some]]),
         "Label": LazyColumn(rows, lambda some: texts(boxes.names, boxes.classes[some])),
         "Trouble": LazyColumn(rows, lambda some: texts(titles, result.severity[some])),
         "Corners": corner_texts(boxes.xyxy, rows),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
+from geomviz.core.arrays import CHUNK, Bools, Floats, Ints, nonzero_rows
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.angles import with_angles_placed
@@ -103,8 +103,7 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
     reasons: tuple[Finding, ...] = ()
     if reading.score_column == "auto":
         as_last = as_second = 0
-        for start in range(0, len(numbers), CHUNK):
-            some = numbers.take(start + np.flatnonzero(scored[start : start + CHUNK]))
+        for some in map(numbers.take, nonzero_rows(scored)):
             as_last += _misfits(as_corners(some.xyxy, "xy", reading.form), np.ones(2))
             as_second += _misfits(as_corners(_score_second(some).xyxy, "xy", reading.form), np.ones(2))
         if as_last == as_second or min(as_last, as_second) > max(as_last, as_second) / 2:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints, nonzero_rows
 from geomviz.formats.boxes.decimals import Packed, packed, unpacked
 from geomviz.geometry.shapes import ranges
 
@@ -77,8 +77,7 @@ class LongLines:
     def from_end(self, place: int, rows: Bools) -> Floats:
         """For each of these rows its last number (1), or the one before (2); NaN for the others."""
         found = np.full(len(self), np.nan)
-        for first in range(0, len(self), _NUMBERS_AT_A_TIME):
-            some = first + np.flatnonzero(rows[first : first + _NUMBERS_AT_A_TIME])
+        for some in nonzero_rows(rows):
             found[some] = self._at(self.starts[some] + self.lengths[some] - place, np.ones_like(some))
         return found
 
