@@ -10,14 +10,19 @@ Array = np.ndarray[Any, Any]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+Ints = NDArray[np.signedinteger[Any]]
+"""Of 64 bits, but for indices with a row for each box of a file, which may have 32."""
 
 CHUNK = 2**14
 """So few that the intermediate arrays stay in the processor's cache."""
 
 
+def chunks(total: int) -> Iterator[slice]:
+    return (slice(start, start + CHUNK) for start in range(0, total, CHUNK))
+
+
 def nonzero_rows(column: NDArray[Any]) -> Iterator[Ints]:
     """`np.flatnonzero`, for a chunk of the column at a time. No part is empty."""
-    for start in range(0, len(column), CHUNK):
-        if len(rows := start + np.flatnonzero(column[start : start + CHUNK])):
+    for part in chunks(len(column)):
+        if len(rows := part.start + np.flatnonzero(column[part])):
             yield rows

@@ -213,7 +213,7 @@ class _Reader:
         self.noted["labelled as stored"] += [names[image] for image in orientations]
         return only_images(turned_upright(read, orientations), kept)
 
-    def _image_names(self, raw: Raw, entries: Sequence[Entry]) -> tuple[str, ...]:
+    def _image_names(self, raw: Raw, entries: Sequence[Entry]) -> Sequence[str]:
         """Their files' names. Without a file, one whose name another label file has used says whose it is."""
         if not (self._files.images or self._fileless) and len(set(raw.image_names)) == len(entries):
             self._fileless.update(raw.image_names)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_COORDINATE
+from geomviz.core.long_arrays import FloatRows, blank, is_blank, taken, whole
 from geomviz.core.words import class_name, count
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.rectangles import sides
@@ -23,7 +24,7 @@ class Boxes:
     """Bounding boxes as given: never clipped, sorted or dropped. Make them with `Boxes.of`.
 
     Attributes:
-        xyxy: An (N, 4) array of x1, y1, x2, y2, in pixels.
+        corners: Gives the rows of `xyxy`. Those of a large data set are packed.
         classes: For each box, an index into `names`.
         names: The distinct labels. A box without one has "".
         scores: For each box, its confidence, or NaN.
@@ -39,7 +40,7 @@ class Boxes:
         (2, ('cup',), ['cup', 'cup'])
     """
 
-    xyxy: Floats
+    corners: FloatRows
     classes: Ints
     names: tuple[str, ...]
     scores: Floats
@@ -109,7 +110,12 @@ class Boxes:
         return cls(corners, np.array(classes, dtype=np.int64), tuple(index), confidence, source)
 
     def __len__(self) -> int:
-        return len(self.xyxy)
+        return len(self.corners)
+
+    @cached_property
+    def xyxy(self) -> Floats:
+        """An (N, 4) array of x1, y1, x2, y2, in pixels."""
+        return whole(self.corners)
 
     @property
     def labels(self) -> list[str]:
@@ -151,8 +157,11 @@ class Boxes:
         if source:  # Counting up to all the boxes would be most of the cost of taking a few.
             source = partial(_taken, source, np.array(rows) if are_places else np.arange(len(self))[rows])
         records = None if self.records is None else self.records[rows]
-        xyxy, classes, scores = self.xyxy[rows], self.classes[rows], self.scores[rows]
-        return replace(self, xyxy=xyxy, classes=classes, scores=scores, shape_source=source, records=records)
+        corners, classes = taken(self.corners, rows), self.classes[rows]
+        scores = blank(len(classes)) if is_blank(self.scores) else self.scores[rows]
+        return replace(
+            self, corners=corners, classes=classes, scores=scores, shape_source=source, records=records
+        )
 
     def mapped(self, mapping: PointMap) -> "Boxes":
         """The boxes and their shapes in other coordinates.
@@ -167,9 +176,9 @@ class Boxes:
         """
         source = self._source()
         source = source and partial(_mapped, source, mapping)
-        return replace(self, xyxy=mapping.boxes(self.xyxy), shape_source=source)
+        return replace(self, corners=mapping.boxes(self.xyxy), shape_source=source)
 
-    def moved_to(self, xyxy: Floats) -> "Boxes":
+    def moved_to(self, xyxy: FloatRows) -> "Boxes":
         """The same labels and scores at other corners. Shapes stay where they are; `mapped` moves them too.
 
         Args:
@@ -180,7 +189,7 @@ class Boxes:
             >>> boxes.moved_to(boxes.xyxy / 2).xyxy.tolist()
             [[0.0, 0.0, 4.0, 3.0]]
         """
-        return replace(self, xyxy=xyxy)
+        return replace(self, corners=xyxy)
 
     def edited(self, rows: ArrayLike, to: "Boxes") -> "Boxes":
         """The boxes after an edit. Shapes move and stretch with their box, and classes keep their order.
@@ -214,8 +223,8 @@ class Boxes:
         return self.shapes.take if self.shape_source and "shapes" in vars(self) else self.shape_source
 
 
-def _taken(source: ShapeSource, taken: Ints, rows: Ints) -> Shapes:
-    return source(taken[rows])
+def _taken(source: ShapeSource, places: Ints, rows: Ints) -> Shapes:
+    return source(places[rows])
 
 
 def _mapped(source: ShapeSource, mapping: PointMap, rows: Ints) -> Shapes:

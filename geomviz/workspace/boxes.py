@@ -93,7 +93,7 @@ class BoxState:
         """With the file's boxes on the photo, or else with the file waiting."""
         file = self.box_file(upload, _ParsedOnce)
         try:
-            upload = replace(upload, entries=file.raw().image_names, problem=None)
+            upload = replace(upload, entries=tuple(file.raw().image_names), problem=None)
             inputs = load_inputs(photo, file)
         except InputError as error:
             error.__cause__ = error.__context__ = None  # their frames hold all that was parsed

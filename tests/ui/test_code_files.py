@@ -81,7 +81,7 @@ def test_an_edited_pipeline_is_never_taken_for_the_earlier_one(reproduced):
         gv.Boxes.of([[n, 2.5, n + 30, 40] for n in range(201)], "=1+1"),
         SHAPED,
         SHAPED.take(np.array([2, 0])),
-        replace(SHAPED, xyxy=SHAPED.xyxy + 3),
+        replace(SHAPED, corners=SHAPED.xyxy + 3),
     ],
     ids=["under a pixel", "many", "shapes", "some shapes", "moved"],
 )

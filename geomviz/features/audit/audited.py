@@ -168,7 +168,7 @@ class Audited:
     def refusals(self) -> dict[str, str]:
         """Upstream's reason, by the name of each image that it refuses."""
         names, rows = self.annotations.image_names, self.plan_rows
-        return {names[n]: self.plan.refusal(rows[n]) or "" for n in np.flatnonzero(self.refused)}
+        return {names[n]: self.plan.refusal(rows[n]) or "" for n in np.flatnonzero(self.refused).tolist()}
 
     def unused_files(self) -> dict[str, str]:
         """Why each file was passed over or skipped. With the used and the unreadable ones, that is all."""

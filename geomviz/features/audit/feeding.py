@@ -48,7 +48,8 @@ def loader_findings(dataset: Dataset, loader: Loader) -> Iterator[Finding]:
 
     if loader == "shown":
         return
-    if turned := [dataset.annotations.image_names[n] for n in np.flatnonzero(_turns(dataset, loader) > 1)]:
+    images = np.flatnonzero(_turns(dataset, loader) > 1).tolist()
+    if turned := [dataset.annotations.image_names[image] for image in images]:
         text = f"{LOADER_NAMES[loader]} ignores the EXIF orientation of {named(turned)}."
         yield Finding(f"{text} The model gets such an image as it is stored, not upright.", "warning")
     if deep := [name for name, header in dataset.headers.items() if header.deep_grey]:

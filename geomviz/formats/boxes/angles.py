@@ -72,7 +72,7 @@ def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
     for some in np.array_split(rows, 1 + len(rows) // CHUNK):
         xy = turns.corners(some)
         xyxy[some] = np.hstack([xy.min(axis=1), xy.max(axis=1)])
-    return replace(boxes, xyxy=xyxy, shape_source=turns, only_polygons=False)
+    return replace(boxes, corners=xyxy, shape_source=turns, only_polygons=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Boxes in source pixels, with the images they belong to and how they were read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ class Annotations:
     boxes: Boxes
     image_of: Ints
     """For each box, an index into `image_names`."""
-    image_names: tuple[str, ...]
+    image_names: Sequence[str]
     image_sizes: Ints
     """Widths and heights: the real ones where they were given, or else the declared ones, or else 0."""
     reading: Reading = CORNERS_IN_PIXELS

@@ -124,7 +124,7 @@ def _score_second(boxes: Boxes) -> Boxes:
     for column, values in enumerate([*boxes.xyxy.T[1:], boxes.scores]):
         np.copyto(xyxy[:, column], values, where=scored)
     np.copyto(scores, boxes.xyxy[:, 0], where=scored)
-    return replace(boxes, xyxy=xyxy, scores=scores)
+    return replace(boxes, corners=xyxy, scores=scores)
 
 
 def _fits_as_centres(raw: Raw, sizes: Ints) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints, nonzero_rows
-from geomviz.formats.boxes.decimals import Packed, packed, unpacked
+from geomviz.core.decimals import Packed, packed, unpacked
 from geomviz.geometry.shapes import ranges
 
 _NUMBERS_AT_A_TIME = 2**17

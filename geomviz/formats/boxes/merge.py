@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.long_arrays import blank, is_blank, stacked
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.match import upright_map
@@ -78,14 +79,15 @@ def _stacked(parts: Sequence[Boxes]) -> Boxes:
     """Classes of the same name become one."""
     index: dict[str, int] = {}
     classes = np.concatenate([indices(part.names, index)[part.classes] for part in parts])
-    xyxy, scores = np.vstack([part.xyxy for part in parts]), np.hstack([part.scores for part in parts])
+    corners, unscored = stacked([part.corners for part in parts]), all(is_blank(one.scores) for one in parts)
+    scores = blank(len(classes)) if unscored else np.hstack([part.scores for part in parts])
     shapes = stacked_source([part.shape_source for part in parts], list(map(len, parts)))
     records = (np.full(len(part), -1) if part.records is None else part.records for part in parts)
     read = any(part.records is not None for part in parts)
     places = np.concatenate([*records]) if read else None
     keypoint_names = {label: names for part in parts for label, names in part.keypoint_names.items()}
     only_polygons = bool(shapes) and all(part.only_polygons for part in parts if part.shape_source)
-    return Boxes(xyxy, classes, tuple(index), scores, shapes, places, keypoint_names, only_polygons)
+    return Boxes(corners, classes, tuple(index), scores, shapes, places, keypoint_names, only_polygons)
 
 
 def stacked_source(sources: Sequence[ShapeSource | None], totals: Sequence[int]) -> ShapeSource | None:

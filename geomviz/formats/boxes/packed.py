@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geomviz.core import decimals
 from geomviz.core.arrays import Ints
-from geomviz.formats.boxes import decimals
 from geomviz.formats.boxes.cells import Cells
 from geomviz.geometry.shapes import ShapeKind, Shapes, ShapeSource
 
@@ -116,12 +116,9 @@ def source_of(shapes: Shapes, total: int) -> ShapeSource:
         return shapes.take
     if np.ptp(shapes.kinds) or np.ptp(shapes.lengths) or not np.isnan(shapes.visibility).all():
         return shapes.take
-    whole = xy.clip(-(2**15), 2**15 - 1).astype(np.int16)
-    held = whole if whole.astype(np.float64).tobytes() == xy.tobytes() else decimals.packed(xy)
-    return partial(_rings, int(shapes.kinds[0]), held.reshape(total, -1, 2))
+    return partial(_rings, int(shapes.kinds[0]), decimals.packed(xy).reshape(total, -1, 2))
 
 
 def _rings(kind: int, held: NDArray[Any], rows: Ints) -> Shapes:
-    some, starts = held[rows].reshape(-1, 2), held.shape[1] * np.arange(len(rows) + 1)
-    xy = some.astype(np.float64) if some.dtype == np.int16 else decimals.unpacked(some)
+    xy, starts = decimals.unpacked(held[rows].reshape(-1, 2)), held.shape[1] * np.arange(len(rows) + 1)
     return Shapes(np.arange(len(rows)), np.full(len(rows), kind), starts, xy, np.full(len(xy), np.nan))

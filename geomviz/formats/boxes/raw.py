@@ -11,6 +11,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.files import File
 from geomviz.core.limits import MAX_IMAGE_PIXELS
+from geomviz.core.long_arrays import blank
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.original import TableLayout
@@ -40,9 +41,9 @@ class Raw(Annotations):
     """How many records of each kind give no row."""
     files: tuple[File, ...] = ()
     """The one that was read, or one for each image."""
-    read_together: tuple[str, ...] = ()
+    read_together: Sequence[str] = ()
     """The names of a data set's label files, if it holds one for each image. Its own is the first."""
-    image_ids: tuple[str, ...] = ()
+    image_ids: Sequence[str] = ()
     """What COCO's records or a table's rows call each image."""
     is_excerpt: bool = False
     """Whether the file covers other images too."""
@@ -94,7 +95,7 @@ class Raw(Annotations):
     def unsaved(self) -> "Raw":
         """Without what only a save or an edit needs."""
         scores = self.boxes.scores
-        scores = np.broadcast_to(np.nan, len(scores)) if np.isnan(scores).all() else scores
+        scores = blank(len(scores)) if np.isnan(scores).all() else scores
         return replace(self, files=(), boxes=replace(self.boxes, scores=scores, records=None))
 
     def resolved(self, **changes: Any) -> Annotations:

@@ -127,7 +127,7 @@ def part_of(boxes: Boxes, part: Part) -> tuple[Boxes, Ints]:
         return Boxes.of(np.tile(shapes.xy[known], 2), numbers[known].tolist()), shapes.point_rows[known]
     rows = np.unique(shapes.rows)
     around = hulls(shapes.xy, shapes.point_rows, len(boxes))
-    return replace(boxes, xyxy=around, shape_source=shapes.take).take(rows), rows
+    return replace(boxes, corners=around, shape_source=shapes.take).take(rows), rows
 
 
 def written(raw: Raw, part: Part) -> Written:

@@ -227,7 +227,7 @@ def _with_outlines(raw: Raw, lines: LongLines) -> Raw:
         xyxy[rows] = np.hstack(
             [edge.reduceat(shapes.xy, shapes.starts[:-1]) for edge in (np.minimum, np.maximum)]
         )
-    boxes = replace(boxes, xyxy=xyxy, shape_source=source, only_polygons=not oriented)
+    boxes = replace(boxes, corners=xyxy, shape_source=source, only_polygons=not oriented)
     return replace(raw, boxes=boxes, outlined=raw.outlined | (lines.lengths > 0))
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from geomviz.core.decimals import packed, unpacked
 from geomviz.formats.boxes import long_lines
-from geomviz.formats.boxes.decimals import packed, unpacked
 from geomviz.formats.boxes.long_lines import LongLines
 
 FLOATS = st.floats(allow_nan=False, allow_infinity=False)

@@ -52,7 +52,7 @@ def _drawn(result: FeaturePyramid) -> Bools:
 def _level(result: FeaturePyramid, level: int, picture: list[Mark]) -> Panel:
     placed, stride, frame = result.placed, result.head.strides[level], frame_of(result.canvas)
     own = np.flatnonzero(_drawn(result) & (placed.counts[:, level] > 0))
-    boxes = replace(result.boxes, xyxy=placed.xyxy, shape_source=None).take(own[:_MOST_BOXES])
+    boxes = replace(result.boxes, corners=placed.xyxy, shape_source=None).take(own[:_MOST_BOXES])
     missed = placed.xyxy[_drawn(result) & ~placed.taken][:_MOST_BOXES]
     style = replace(theme.BOX, width=1.3)
     marks = [

@@ -68,7 +68,7 @@ def _unturned(boxes: Boxes, raw: Raw, reading: Reading) -> Boxes | None:
     extent = np.linalg.norm(corners[:, [1, 3]] - corners[:, :1], axis=2)
     first = corners[:, 0] if reading.form == "corner-size" else corners.mean(axis=1) - extent / 2
     xyxy[shapes.rows] = np.hstack([first, first + extent])
-    upright = replace(boxes, xyxy=xyxy, shape_source=None)
+    upright = replace(boxes, corners=xyxy, shape_source=None)
     return upright if np.allclose(turned(upright, angles, reading).shapes.xy, shapes.xy, atol=SKEW) else None
 
 
