@@ -119,7 +119,7 @@ def _keyed(columns: _Columns) -> tuple[Keys, _Columns]:
         name for name, column in columns.items() if column[0] is not None or _kinds(column) != _NULL
     )
     keys = keys_of(names)
-    _require(len(keys.spelt) == len(names) and not any(map(IMAGE_FILE.search, names)))
+    _require(len(set(map(plain, names))) == len(names) and not any(map(IMAGE_FILE.search, names)))
     _require(not (keys.shapes or keys.via or keys.stated_form or keys.angle or "prefix" in names))
     _require(not (keys.box == "box" and "confidence" in keys.spelt) and keys.label != "tags")
     _require(not (keys.box or "").startswith("point") and not any(plain(n) in PLACE for n in keys.images[:1]))
@@ -140,7 +140,7 @@ def _boxes(keys: Keys, columns: _Columns) -> Alike:
     optional = [name for name in kinds if kinds[name] >= _NULL]
     nested = [name for name in kinds if not kinds[name] <= _SCALARS | _NULL]
     for name in optional + nested:
-        _require(name in keys.others or (name == keys.score and name not in nested))
+        _require(name not in keys.used or (name == keys.score and name not in nested))
         _require(plain(name) not in _TELLING and name not in (*keys.images, *keys.class_maps))
     if keys.score in optional:  # Nothing may take its place, and Roboflow's boxes are told by it.
         _require(not keys_of(tuple(name for name in columns if name != keys.score)).score)

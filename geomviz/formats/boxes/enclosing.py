@@ -4,10 +4,9 @@ from typing import Any
 
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.fields import label_text
-from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.keys import LISTS_OF_BOXES, Keys, keys_in
 from geomviz.formats.boxes.numerals import NUMBER
 
-LISTS_OF_BOXES = ("detections", "predictions", "objects", "annotations", "instances")
 _OF_ONE_BOX = ("bbox", "box", "bbox2d", "box2d", "boundingbox", "rect", "rectangle", "coordinates")
 
 
@@ -36,7 +35,7 @@ def image_size(record: dict[str, Any], keys: Keys, of_image: bool) -> tuple[tupl
     found = [(keys.size, record, keys.size)]
     for name in keys.about_image:
         inner = record[name][0] if isinstance(record[name], list) and len(record[name]) == 1 else record[name]
-        if isinstance(inner, dict) and not (own := keys_of(tuple(inner))).numbers:
+        if isinstance(inner, dict) and not (own := keys_in(inner)).numbers:
             found.append(((name,), inner, own.size))
     for names, holder, sides in found:
         size = [holder[side] for side in sides]

@@ -87,6 +87,7 @@ _PREFIXED = [
     for prefix in ("bbox", "box", "bb", "")
     for names, form in _SETS
 ]
+BOX_FIELDS = frozenset(name for names, _ in _PREFIXED for name in names)
 _IMAGE_SIZES = [
     ("imagewidth", "imageheight"),
     ("imgwidth", "imgheight"),

@@ -2,14 +2,22 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from geomviz.formats.boxes import fields
+from geomviz.formats.boxes.long_json import LongObject
 from geomviz.formats.boxes.reading import SIZE_FORMS, Form
 from geomviz.geometry.shapes import ShapeKind
 
 _FORM_KEYS = ("format", "boxformat", "bboxformat", "bboxmode")
 _ABOUT_IMAGE = ("imagesize", "imgsize", "imageinfo", "image", "size", "meta", "metadata")
 _CLASS_MAPS = ("classmap", "id2label", "labelmap", "names", "classnames", "classes", "categories", "labels")
+_FILES, _ADDRESSES = ("name", "sourceref", "inputpath"), ("id", "url", "uri")
+LISTS_OF_BOXES = ("detections", "predictions", "objects", "annotations", "instances")
+_MEANINGFUL = fields.ROLES.union(
+    (*fields.BOX_FIELDS, *fields.VIA_SHAPES, "regionattributes", "detectionid", *LISTS_OF_BOXES),
+    (*_FORM_KEYS, *_ABOUT_IMAGE, *_CLASS_MAPS, *_FILES, *_ADDRESSES),
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +25,7 @@ class Keys:
     """Keys as the file spells them; None or empty where the record has no such key."""
 
     spelt: dict[str, str]
-    """By their plain names."""
+    """Those that have a meaning, by their plain names."""
     label: str | None
     score: str | None
     angle: str | None
@@ -34,17 +42,26 @@ class Keys:
     stated_form: str | None
     shapes: tuple[tuple[str, ShapeKind], ...]
     via: str | None
-    others: tuple[str, ...]
-    """Those that have no part in this record's own box."""
+    used: frozenset[str | None]
+    """Those that have a part in this record's own box."""
     about_image: tuple[str, ...]
     """Those that may hold a record with the image's size."""
     class_maps: tuple[str, ...]
     """Those that may name the classes."""
 
 
+def keys_in(record: dict[str, Any]) -> Keys:
+    """A long record may have a key for each of a million images."""
+    return keys_of(tuple(filter(_has_meaning, record) if isinstance(record, LongObject) else record))
+
+
+def _has_meaning(name: str) -> bool:
+    return fields.plain(name) in _MEANINGFUL
+
+
 @lru_cache(maxsize=256)
 def keys_of(names: tuple[str, ...]) -> Keys:
-    spelt = {fields.plain(name): name for name in names}
+    spelt = {fields.plain(name): name for name in filter(_has_meaning, names)}
     present = frozenset(spelt)
 
     def every(choices: tuple[str, ...]) -> tuple[str, ...]:
@@ -69,7 +86,7 @@ def keys_of(names: tuple[str, ...]) -> Keys:
         score,
         angle,
         images,
-        every(("name", "sourceref", "inputpath", *(() if numbers or box else ("id", "url", "uri")))),
+        every(_FILES if numbers or box else _FILES + _ADDRESSES),
         size,
         every(numbers),
         form,
@@ -77,7 +94,7 @@ def keys_of(names: tuple[str, ...]) -> Keys:
         stated,
         shapes,
         via,
-        tuple(name for name in names if name not in used),
+        frozenset(used),
         every(_ABOUT_IMAGE),
         every(_CLASS_MAPS),
     )

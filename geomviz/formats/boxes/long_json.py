@@ -8,16 +8,19 @@ import io
 import json
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, KeysView
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 from msgspec import Raw
 from msgspec.json import Decoder
+
+from geomviz.core.texts import Numbering
+from geomviz.formats.boxes.json_cuts import late_cut, mark_after
 
 T = TypeVar("T")
 Tell = Callable[[memoryview], None]
@@ -27,9 +30,9 @@ NOT_JSON = (msgspec.MsgspecError, UnicodeError)
 LONG = 2**17
 """The bytes that are decoded at once."""
 _SHOWN = 100
-_OBJECT = re.compile(rb"\s*\{")
-_LIST_OF_MORE = re.compile(rb"\s*\[\s*[\[{]")
-_FILLED = re.compile(rb"[\[{]\s*[^\s\]}]")
+_OBJECT = re.compile(rb'\s*(\{)\s*"')
+_LIST_OF_MORE = re.compile(rb"\s*(\[)\s*[\[{]")
+_BLANK = re.compile(rb"[ \t\r\n]*")
 _BETWEEN_LINES = re.compile(rb"[\]}][ \t\r]*\n\s*(?=[\[{])")
 """Inside a value, a comma would stand there."""
 
@@ -78,14 +81,56 @@ class LongList(list[Any]):
 
 
 class LongObject(dict[str, Any]):
-    """Its short lists and objects are held `Raw`, and given decoded."""
+    """It holds its keys, packed, and what decodes each batch of its members.
 
-    def __getitem__(self, key: str) -> Any:
-        return _decoded(held, object) if isinstance(held := super().__getitem__(key), Raw) else held
+    As in any JSON object, a repeated key has its first place and its last value.
+    """
+
+    def __init__(self, batches: Iterable[Callable[[], dict[str, Any]]]) -> None:
+        self._batches = list(batches)
+        super().__init__({"": self._batches})  # Python would copy an empty one without asking for its keys.
+        self._keys, self._starts, self._repeated = Numbering(), [0], dict[str, Any]()
+        for batch in self._batches:
+            numbers, known = self._keys.add_all(keys := list(members := batch())), self._starts[-1]
+            if len(self._keys) < known + len(keys):
+                self._repeated |= {
+                    key: members[key] for key, n in zip(keys, numbers, strict=True) if n < known
+                }
+            self._starts.append(len(self._keys))
+        self._last: tuple[int, dict[str, Any]] = -1, {}
+
+    def _members(self, batch: int) -> dict[str, Any]:
+        """Those whose keys came first in this batch."""
+        if self._last[0] != batch:
+            members = self._batches[batch]()
+            if self._repeated:
+                keys = self._keys.texts[self._starts[batch] : self._starts[batch + 1]]
+                members = {key: self._repeated.get(key, members[key]) for key in keys}
+            self._last = batch, members
+        return self._last[1]
+
+    def changed(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> "LongObject":
+        """With the members that `change` makes of each batch."""
+
+        def members(batch: int) -> dict[str, Any]:
+            return change(self._members(batch))
+
+        return LongObject(partial(members, batch) for batch in range(len(self._batches)))
+
+    def __len__(self) -> int:
+        return len(self._keys)
 
     def __iter__(self) -> Iterator[str]:
         """With this, `dict(...)` and `|` go through `__getitem__`."""
-        return super().__iter__()
+        return iter(self._keys.texts)
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self._last[1] or self._keys.find(key) is not None
+
+    def __getitem__(self, key: str) -> Any:
+        if (number := self._keys.find(key)) is None:
+            raise KeyError(key)
+        return self._members(bisect(self._starts, number) - 1)[key]
 
     def __repr__(self) -> str:
         return repr(dict(islice(self.items(), _SHOWN)))
@@ -93,11 +138,14 @@ class LongObject(dict[str, Any]):
     def get(self, key: str, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401
 
+    def keys(self) -> Any:
+        return KeysView(self)
+
     def values(self) -> Any:
-        return map(self.__getitem__, self)
+        return (value for _, value in self.items())
 
     def items(self) -> Any:
-        return zip(self, self.values(), strict=True)
+        return chain.from_iterable(self._members(batch).items() for batch in range(len(self._batches)))
 
 
 def as_json(text: str) -> Any:
@@ -148,17 +196,19 @@ def _written(value: Any) -> Iterator[str]:
         yield json.dumps(value)
 
 
-def converted(items: Iterable[Any], kind: type[T]) -> Iterator[T]:
-    """Each as this type, a few at a time."""
+def converted(
+    items: Iterable[Any], kind: type[T], decode: Callable[[Batch, Any], list[Any]] | None = None
+) -> Iterator[T]:
+    """Each as this type, a few at a time. `decode` takes the place of each batch's own way."""
     done = 0
-    for batch in batches_of(items):
+    for batch in _batches_of(items):
         with counting_from(done):
-            made = batch.decoded(kind)
+            made = decode(batch, kind) if decode else batch.decoded(kind)
         yield from made
         done += batch.total
 
 
-def batches_of(items: Iterable[Any]) -> Iterator[Batch]:
+def _batches_of(items: Iterable[Any]) -> Iterator[Batch]:
     if isinstance(items, LongList):
         yield from items.batches
         return
@@ -180,35 +230,46 @@ def counting_from(first: int) -> Iterator[None]:
         raise msgspec.ValidationError(f"{before}{at}{first + int(number)}{bracket}{rest}") from error
 
 
-def offset(part: memoryview | Raw, text: memoryview | bytes) -> int:
+def offset(part: memoryview, text: memoryview | bytes) -> int:
     """Where a view of the text starts in it."""
-    start, origin = (np.frombuffer(one, np.uint8).ctypes.data for one in (memoryview(part), text))
+    start, origin = (np.frombuffer(one, np.uint8).ctypes.data for one in (part, text))
     return start - origin
 
 
 def _value(text: memoryview, tell: Tell) -> Any:
-    if len(text) > LONG and _OBJECT.match(text):
-        members = msgspec.json.decode(text, type=dict[str, Raw])
-        return LongObject(
-            (key, raw if len(raw) <= LONG and _FILLED.match(raw) else _value(memoryview(raw), tell))
-            for key, raw in members.items()
-        )
-    if len(text) > LONG and _LIST_OF_MORE.match(text):
-        return LongList(list(_items(text, tell)))
-    return msgspec.json.decode(text)
+    if len(text) > LONG and (opening := _OBJECT.match(text)):
+        return LongObject(_members_in(own, tell) for own in _pieces(text[opening.end(1) :], b"}"))
+    if len(text) > LONG and (opening := _LIST_OF_MORE.match(text)):
+        return LongList([_items_in(own, tell) for own in _pieces(text[opening.end(1) :], b"]")])
+    return _decoded(text, Any)
 
 
-def _items(text: memoryview, tell: Tell) -> Iterator[Batch]:
-    """A long item is a batch of its own."""
-    items = msgspec.json.decode(text, type=list[Raw])
-    lengths = np.fromiter(map(len, items), np.int64, len(items))
-    cuts = (np.diff(lengths.cumsum() // LONG) > 0) | (lengths[:-1] > LONG)
-    for first, end in pairwise([0, *(np.flatnonzero(cuts) + 1).tolist(), len(items)]):
-        own = text[offset(items[first], text) : offset(items[end - 1], text) + len(items[end - 1])]
-        if lengths[first] > LONG:
-            yield Batch(1, partial(_converted, [_value(own, tell)]))
-        else:
-            yield Batch(end - first, partial(_decoded_items, own, tell))
+def _pieces(text: memoryview, closing: bytes) -> Iterator[memoryview]:
+    """The items or members after an opening bracket, a few at a time. A long one is alone."""
+    while True:
+        if (end := late_cut(bytes(text[:LONG]))) is None:
+            end = mark_after(text, mark_after(text, 0) + 1 if closing == b"}" else 0)
+        own, mark, text = text[:end], bytes(text[end : end + 1]), text[end + 1 :]
+        is_last = mark == closing and _BLANK.fullmatch(text)
+        if _BLANK.fullmatch(own) or not (is_last or mark == b","):
+            raise msgspec.DecodeError("JSON is malformed")
+        yield own
+        if is_last:
+            return
+
+
+def _items_in(text: memoryview, tell: Tell) -> Batch:
+    if len(text) > LONG:
+        return Batch(1, partial(_converted, [_value(text, tell)]))
+    return Batch(len(_decoded(b"[%b]" % bytes(text), list[Raw])), partial(_decoded_items, text, tell))
+
+
+def _members_in(text: memoryview, tell: Tell) -> Callable[[], dict[str, Any]]:
+    if len(text) <= LONG:
+        return lambda: _decoded(b"{%b}" % bytes(text), Any)
+    value = mark_after(text, 0) + 1
+    (key,) = _decoded(b"{%b0}" % bytes(text[:value]), Any)
+    return {key: _value(text[value:], tell)}.copy
 
 
 def _lines(text: memoryview, tell: Tell) -> Iterator[Batch]:
@@ -225,7 +286,7 @@ def _converted(items: list[Any], kind: Any) -> list[Any]:
 
 def _decoded_items(text: memoryview, tell: Tell, kind: Any) -> list[Any]:
     tell(text)
-    items: list[Any] = _decoded(b"".join((b"[", text, b"]")), list[kind])
+    items: list[Any] = _decoded(b"[%b]" % bytes(text), list[kind])
     return items
 
 
@@ -235,7 +296,7 @@ def _decoded_lines(text: memoryview, tell: Tell, kind: Any) -> list[Any]:
     return lines
 
 
-def _decoded(text: bytes | memoryview | Raw, kind: Any, decode: Callable[..., Any] = Decoder.decode) -> Any:
+def _decoded(text: bytes | memoryview, kind: Any, decode: Callable[..., Any] = Decoder.decode) -> Any:
     """A number such as 1e999 passed while it was text. Reading it as infinite takes a slower decoder."""
     try:
         return decode(Decoder(kind, strict=False), text)

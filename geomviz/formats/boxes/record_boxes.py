@@ -7,7 +7,8 @@ from typing import Any
 from geomviz.core.errors import InputError, quoted
 from geomviz.formats.boxes import fields, tokens
 from geomviz.formats.boxes.fields import BOX_KEYS, DISPUTED, RECORD_FORMS, label_text
-from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.keys import Keys, keys_in
+from geomviz.formats.boxes.long_json import LongObject
 from geomviz.formats.boxes.outlines import Outline, is_pairs, is_row, outlines
 from geomviz.formats.boxes.packed import flattened
 from geomviz.formats.boxes.readers.via import add_region
@@ -53,13 +54,18 @@ class RecordBoxes:
         )
 
     def _keyed(self, record: dict[str, Any]) -> tuple[dict[str, Any], Keys]:
-        """The values are moved as they are held, so a `LongObject` is not decoded."""
-        if None in dict.values(record):
-            record = type(record)({name: value for name, value in dict.items(record) if value is not None})
+        if self._roles or None in record.values():
+            record = record.changed(self._tidied) if isinstance(record, LongObject) else self._tidied(record)
+        return record, keys_in(record)
+
+    def _tidied(self, members: dict[str, Any]) -> dict[str, Any]:
+        """Without nulls, and under the user's roles."""
+        if None in members.values():
+            members = {name: value for name, value in members.items() if value is not None}
         if self._roles:
-            record = type(record)(zip(fields.renamed(record, self._roles), dict.values(record), strict=True))
-            record.pop("skip", None)
-        return record, keys_of(tuple(record))
+            members = dict(zip(fields.renamed(members, self._roles), members.values(), strict=True))
+            members.pop("skip", None)
+        return members
 
     def _add(
         self, record: dict[str, Any], keys: Keys, where: str, parent: str, label: Any, score: Any
@@ -177,7 +183,7 @@ class RecordBoxes:
     def _add_inner(self, key: str, given: dict[str, Any], where: str, label: Any, score: Any) -> None:
         inner, keys = self._keyed(given)
         label, score = inner.get(keys.label or "", label), inner.get(keys.score or "", score)
-        self.rows.unused.update(keys.others)
+        self.rows.unused.update(inner.keys() - keys.used)
         if keys.numbers:
             self._add_fields(inner, keys, where, label, score, centred=key == "coordinates")
         elif not self._add(inner, keys, where, key, label, score):

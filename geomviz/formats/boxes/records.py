@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
+from operator import not_
 from typing import Any, NamedTuple
 
 from geomviz.core.errors import InputError, quoted
@@ -10,9 +12,9 @@ from geomviz.core.words import listed
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.alike import Alike, ColumnDecoder, alike
 from geomviz.formats.boxes.bare import BareRow, BareRows, add_bare
-from geomviz.formats.boxes.enclosing import LISTS_OF_BOXES, class_names, image_size, is_batch, is_result
+from geomviz.formats.boxes.enclosing import class_names, image_size, is_batch, is_result
 from geomviz.formats.boxes.fields import BOX_KEYS, IMAGE_FILE, PLACE, RECORD_FORMS, label_text
-from geomviz.formats.boxes.keys import Keys, keys_of
+from geomviz.formats.boxes.keys import LISTS_OF_BOXES, Keys, keys_in
 from geomviz.formats.boxes.long_json import LongList
 from geomviz.formats.boxes.outlines import is_pairs, is_row, is_word
 from geomviz.formats.boxes.packed import Groups, flattened
@@ -23,6 +25,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
 _OF_AN_OBJECT = {"label", "class", "category", "score"}
+_NESTED = (dict, list)
 _LONGEST_TUPLE = 4
 _MOST_WITHOUT_BOXES = 50_000
 
@@ -227,18 +230,18 @@ class Records(RecordBoxes):
             label = None
         before, rows = len(self.rows), self.rows
         if boxed := self._add(record, keys, where or "the record", parent, label, score):
-            rows.unused.update(keys.others)
-            inner = [name for name in keys.others if isinstance(record[name], dict | list)]
-            inner = [name for name in inner if fields.plain(name) not in BOX_KEYS]
+            rows.unused.update(record.keys() - keys.used)
+        # What the outermost record, or one of an image, is called says nothing of each box.
+        if boxed or not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
             label = score = None
-        else:
-            inner = [name for name, value in record.items() if isinstance(value, dict | list)]
-            # What the outermost record, or one of an image, is called says nothing of each box.
-            if not where or named_image or isinstance(label, list) or isinstance(score, list | dict):
-                label = score = None
         groups, used = [], set[str]()
+        fruitful = bytearray(len(record))  # For each key, whether it led to boxes or images.
         depth, was_file = self._within_box, self._is_file
-        for name in inner:
+        for place, (name, value) in enumerate(record.items()):
+            if not isinstance(value, _NESTED) or (
+                boxed and (name in keys.used or fields.plain(name) in BOX_KEYS)
+            ):
+                continue
             found, names_image = len(rows), bool(IMAGE_FILE.search(name))
             so_far = len(self._bare) + len(self._entered)
             if names_image:
@@ -247,17 +250,16 @@ class Records(RecordBoxes):
             self._within_box = depth + boxed
             self._is_file = was_file or names_image or bool(IMAGE_FILE.search(named_image))
             try:
-                self.walk(record[name], within, "" if names_image else fields.plain(name), label, score)
+                self.walk(value, within, "" if names_image else fields.plain(name), label, score)
             except OtherWay:
                 if not boxed:
                     raise
                 rows.skipped["inner boxes in another form"] += 1
             if len(rows) > found:
                 rows.unused.discard(name)
-                groups.append(name)
+                groups += [name] * (not (where or self._image))
                 used.update(self._use_metadata(record, f"{name}-metadata", found))
-            if len(rows) > found or len(self._bare) + len(self._entered) > so_far:
-                used.add(name)
+            fruitful[place] = len(rows) > found or len(self._bare) + len(self._entered) > so_far
         self._within_box, self._is_file = depth, was_file
         if len(rows) > before or len(self._bare) > bare:
             if keys.size or keys.about_image:
@@ -267,9 +269,10 @@ class Records(RecordBoxes):
                     used.add(name)
             if not boxed:
                 used.update(name for name, one in ((keys.label, label), (keys.score, score)) if name and one)
-                rest = (name for name, value in record.items() if value not in ("", [], {}))
-                rows.unused.update(name for name in rest if name not in used and name not in keys.images[:1])
-            rows.unused -= used
+                idle = compress(record.items(), map(not_, fruitful))
+                rest = (name for name, value in idle if value not in ("", [], {}))
+                rows.unused.update(name for name in rest if name not in keys.images[:1])
+            rows.unused.difference_update(used, compress(record, fruitful))
             if named_image:
                 rows.unused.difference_update(name for name in keys.files if record[name] == named_image)
                 self._in_named = was_named
@@ -292,7 +295,7 @@ class Records(RecordBoxes):
         """SageMaker Ground Truth names the classes of `job` in `job-metadata`."""
         if not isinstance(metadata := record.get(name), dict):
             return []
-        for key in keys_of(tuple(metadata)).class_maps:
+        for key in keys_in(metadata).class_maps:
             if self.rows.name_classes(first, class_names(metadata[key], may_be_list=True)):
                 self.rows.unused.update(f"{other} (metadata)" for other in metadata if other != key)
                 return [name]

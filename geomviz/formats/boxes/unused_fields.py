@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args, get_origin
 import msgspec
 
 from geomviz.formats.boxes.fields import IMAGE_FILE
-from geomviz.formats.boxes.long_json import LongList, batches_of, counting_from
+from geomviz.formats.boxes.long_json import Batch, LongList, converted
 from geomviz.formats.boxes.nesting import gathered
 
 T = TypeVar("T")
@@ -52,22 +52,22 @@ def converted_noting(items: Iterable[Any], kind: type[T], unused: set[str]) -> I
 
     Only a batch with a new key is looked through: the others decode as a type that allows no more.
     """
-    others, done, closed = _Others(), 0, None
+    others, closed = _Others(), None
     passed_over = msgspec.Raw if isinstance(items, LongList) else Any  # Only text can stay `Raw`.
-    for batch in batches_of(items):
-        made = None
-        with suppress(msgspec.ValidationError):
-            made = closed and batch.decoded(closed)
-        if not made:
-            with counting_from(done):
-                made = batch.decoded(kind)
-            _note(batch.decoded(object), made, others)
-            unused.update(*others.values())
-            closed = None
-            with suppress(ValueError):  # msgspec cannot spell every key.
-                closed = _closed(kind, others, passed_over) if len(unused) <= _MOST_KEYS else None
-        yield from made
-        done += batch.total
+
+    def decode(batch: Batch, kind: Any) -> list[Any]:
+        nonlocal closed
+        if closed:
+            with suppress(msgspec.ValidationError):
+                return batch.decoded(closed)
+        _note(batch.decoded(object), made := batch.decoded(kind), others)
+        unused.update(*others.values())
+        closed = None
+        with suppress(ValueError):  # msgspec cannot spell every key.
+            closed = _closed(kind, others, passed_over) if len(unused) <= _MOST_KEYS else None
+        return made
+
+    return converted(items, kind, decode)
 
 
 def _note(given: Any, made: Any, others: _Others) -> None:

@@ -1,6 +1,8 @@
 """JSON that is decoded a part at a time gives what it gives whole, and every unused field is named."""
 
 import json
+import random
+import tracemalloc
 
 import pytest
 
@@ -70,3 +72,61 @@ def test_a_faulty_field_is_named_by_its_place_in_the_whole_list(monkeypatch):
     monkeypatch.setattr(long_json, "LONG", 500)
     with pytest.raises(InputError, match=r"`\$\[70\]\.gtboxes\[0\]\.fbox\[3\]`"):
         read_raw(File("a.json", json.dumps(images).encode()))
+
+
+AWKWARD = ['a"', "\\", '\\"],', "[{", "}],[", ",", "é:", "", "x" * 90]
+
+
+def drawn(draw, depth):
+    """JSON text whose strings look like its structure, and whose objects repeat keys."""
+    gap, kind = draw.choice(["", " ", "\n\t"]), draw.randrange(5 if depth else 0, 9 if depth else 3)
+    if kind < 3:
+        return json.dumps([draw.choice(AWKWARD), draw.random(), None][kind], ensure_ascii=False)
+    items = [drawn(draw, draw.randrange(depth)) for _ in range(draw.randrange(12))]
+    if kind % 2:
+        return f"[{gap}{f'{gap},{gap}'.join(items)}]"
+    return f"{{{','.join(f'{gap}{json.dumps(draw.choice(AWKWARD))}{gap}:{one}{gap}' for one in items)}}}"
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_text_is_cut_between_items(seed, monkeypatch):
+    draw = random.Random(seed)
+    text = drawn(draw, 4)
+    monkeypatch.setattr(long_json, "LONG", draw.choice([10, 70, 300]))
+    assert long_json.dumped(long_json.long_json(memoryview(text.encode()))).decode() == json.dumps(
+        json.loads(text)
+    )
+
+
+@pytest.mark.parametrize("item", ["[1]", '"a": [1]'])
+@pytest.mark.parametrize(
+    "fault", ["{0},{1}", "{0},,{2}{1}", "{0}", "{0}{2}{1}", "{0}{1}x", "{0}{3}", '{0},"{1}']
+)
+@pytest.mark.parametrize("length", [2, 4, 9, 20])
+def test_a_fault_at_a_cut_is_no_json(item, fault, length, monkeypatch):
+    opening, closing, other = "[]}" if item == "[1]" else "{}]"
+    text = fault.format(opening + ",".join([item] * 10), closing, item, other)
+    monkeypatch.setattr(long_json, "LONG", length)
+    assert long_json.long_json(memoryview(text.encode())) is None
+
+
+def test_a_repeated_key_has_its_first_place_and_its_last_value(monkeypatch):
+    members = [f'"{n}.jpg": [[{n}, 1, 50, 9]]' for n in range(40)]
+    text = f'{{{", ".join(members)}, "1.jpg": null, "0.jpg": [[7, 7, 8, 8]]}}'
+    monkeypatch.setattr(long_json, "LONG", 100)
+    raw = read_raw(File("a.json", text.encode()))
+    assert raw.image_names == tuple(f"{n}.jpg" for n in (0, *range(2, 40)))
+    assert raw.boxes.xyxy[:, 0].tolist() == [7, *range(2, 40)]
+
+
+@pytest.mark.parametrize(("item", "around", "most"), [("[{},1]", "[%s]", 10), ('"{}.jpg":[1]', "{%s}", 60)])
+def test_few_bytes_are_spent_on_each_item(item, around, most, monkeypatch):
+    monkeypatch.setattr(long_json, "LONG", 4000)
+    monkeypatch.setattr("geomviz.core.texts._RECENT", 500)
+    text = memoryview((around % ",".join(map(item.format, range(20_000)))).encode())
+    tracemalloc.start()
+    try:
+        assert len(long_json.long_json(text)) == 20_000
+        assert tracemalloc.get_traced_memory()[1] < most * 20_000
+    finally:
+        tracemalloc.stop()
