@@ -17,8 +17,9 @@ CHUNK = 2**14
 """So few that the intermediate arrays stay in the processor's cache."""
 
 
-def chunks(total: int) -> Iterator[slice]:
-    return (slice(start, start + CHUNK) for start in range(0, total, CHUNK))
+def chunks(total: int, size: int | None = None) -> Iterator[slice]:
+    step = size or CHUNK
+    return (slice(start, start + step) for start in range(0, total, step))
 
 
 def nonzero_rows(column: NDArray[Any]) -> Iterator[Ints]:

@@ -55,9 +55,9 @@ def tell(doing: str, done: int, total: int) -> None:
         listener.tell(doing, done, total)
 
 
-def tracked(doing: str, items: Iterable[T], total: int) -> Iterator[T]:
-    """The items, each counted once the next is asked for."""
+def tracked(doing: str, items: Iterable[T], total: int, each: int = 1) -> Iterator[T]:
+    """The items, each counted once the next is asked for. One stands for `each` of the total."""
     for done, item in enumerate(items):
-        tell(doing, done, total)
+        tell(doing, done * each, total)
         yield item
     tell(doing, total, total)

@@ -10,10 +10,24 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from geomviz.core.arrays import Ints, chunks
 from geomviz.core.words import first_sentence
 
 ABOUT_MODEL = "About this model"
 Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
+
+
+class LazyColumn(Sequence[Any]):
+    """A table's cells for these rows, made only for those that someone looks at, and some at a time."""
+
+    def __init__(self, rows: Ints, cells: Callable[[Ints], Any]) -> None:
+        self._rows, self._cells = rows, cells
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, at: int | slice) -> Any:
+        return self._cells(self._rows[at]) if isinstance(at, slice) else self._cells(self._rows[[at]])[0]
 
 
 @dataclass(frozen=True)
@@ -92,7 +106,7 @@ class Result(ABC):
 
     @abstractmethod
     def numbers(self) -> Mapping[str, Any]:
-        """The JSON keys, but for any that `json_parts` adds. Values may be arrays, tuples and dataclasses."""
+        """The JSON keys, but for those of `json_fields`. Values may be arrays, tuples and dataclasses."""
 
     def tables(self) -> Sequence[Table]:
         return ()
@@ -113,10 +127,27 @@ class Result(ABC):
     def to_json(self) -> bytes:
         return b"".join(self.json_parts())
 
+    def json_fields(self) -> dict[str, Any]:
+        return {**self.numbers(), "steps": self.steps, "findings": [one.text for one in self.findings]}
+
     def json_parts(self) -> Iterator[bytes]:
-        """Whatever may fail is done by the call. Long lists may be encoded as they are asked for."""
-        findings = [finding.text for finding in self.findings]
-        return iter([strict_json({**self.numbers(), "steps": self.steps, "findings": findings})])
+        """Whatever may fail is done by the call. The parts are encoded as they are asked for."""
+        return _json_parts(self.json_fields())
+
+
+def _json_parts(value: object) -> Iterator[bytes]:
+    if isinstance(value, LazyColumn):
+        yield b"["
+        for part in chunks(len(value)):
+            yield b"," * (part.start > 0) + strict_json(value[part])[1:-1]
+        yield b"]"
+    elif isinstance(value, dict) and any(isinstance(one, LazyColumn) for one in value.values()):
+        for place, (key, one) in enumerate(value.items()):
+            yield (b"," if place else b"{") + strict_json(key) + b":"
+            yield from _json_parts(one)
+        yield b"}"
+    else:
+        yield strict_json(value)
 
 
 def strict_json(value: object) -> bytes:

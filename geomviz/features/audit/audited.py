@@ -1,19 +1,31 @@
 """An audit's arrays, and the counts that are made from them."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints, nonzero_rows
+from geomviz.core.result import Columns, LazyColumn
+from geomviz.core.texts import Texts
 from geomviz.core.words import size_text
-from geomviz.features.audit.checks import CHECKS, BoxCheck, Extents, Thresholds, box_checks, lost_keypoints
+from geomviz.features.audit.checks import (
+    BOX_CHECKS,
+    CHECKS,
+    SEVERITY,
+    BoxCheck,
+    Extents,
+    LostKeypoints,
+    Thresholds,
+    box_checks,
+)
+from geomviz.features.audit.columns import rows_of, tally
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.unchecked import Obstacle, obstacles
 from geomviz.formats.boxes.annotations import Annotations
+from geomviz.formats.boxes.wording import texts
 from geomviz.formats.dataset import Dataset
 from geomviz.geometry.heads import HEADS, HeadName
 from geomviz.geometry.heads.head import Head
@@ -21,6 +33,7 @@ from geomviz.geometry.plan import Plan
 from geomviz.recipes.recipe import Recipe
 
 _MOST_WORST = 100
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,8 +46,11 @@ class Audited:
     """One row for each distinct size or, in batches, for each image."""
     plan_rows: Ints
     """Each image's row of the plan."""
-    flags: Mapping[str, Bools]
-    """For each box check, the boxes that fail it."""
+    turns: Ints
+    """For each image, the EXIF orientation that takes it from upright to what the model's loader gives."""
+    severity: NDArray[np.uint16]
+    """For each box, the `SEVERITY` bits of the checks that it fails."""
+    lost_keypoints: LostKeypoints
     shorter_sides: Floats
     """Each box's shorter side at the model; NaN if it does not get there."""
     limits: Mapping[str, Limit]
@@ -64,8 +80,8 @@ class Audited:
 
     @property
     def of_label(self) -> Bools:
-        boxes = self.annotations.boxes
-        return np.array([self.label in (None, name) for name in boxes.names], dtype=np.bool_)[boxes.classes]
+        """For each class, whether it is meant."""
+        return np.array([self.label in (None, name) for name in self.annotations.boxes.names], dtype=np.bool_)
 
     @property
     def annotations(self) -> Annotations:
@@ -86,24 +102,52 @@ class Audited:
         """The images that reach the model: their size is known, and upstream takes it."""
         return ~self.refused & self.sized
 
-    @cached_property
+    @property
     def tokens(self) -> Ints:
-        return self.plan.tokens[self.plan_rows] * self.accepted
+        return self.tokens_of(_ALL)
 
-    @cached_property
+    @property
     def passes(self) -> Ints:
         """How often the model runs for each image: more than once only with slices."""
-        return self.plan.passes[self.plan_rows] * self.accepted
+        return self.passes_of(_ALL)
 
-    @cached_property
+    @property
     def padding(self) -> Floats:
         """The share of each image's canvas that is padding; NaN if it is not accepted."""
-        return np.where(self.accepted, self.plan.padding_share[self.plan_rows], np.nan)
+        return self.padding_of(_ALL)
+
+    def tokens_of(self, images: slice | Ints) -> Ints:
+        return self.plan.tokens[self.plan_rows[images]] * self.accepted[images]
+
+    def passes_of(self, images: slice | Ints) -> Ints:
+        return self.plan.passes[self.plan_rows[images]] * self.accepted[images]
+
+    def padding_of(self, images: slice | Ints) -> Floats:
+        return np.where(self.accepted[images], self.plan.padding_share[self.plan_rows[images]], np.nan)
+
+    @cached_property
+    def uses(self) -> Ints:
+        """How many accepted images each row of the plan stands for."""
+        return tally(self.plan_rows, len(self.plan), self.accepted)
+
+    @property
+    def mean_padding(self) -> float:
+        """Over the accepted images, of which there must be some."""
+        return float(self.plan.padding_share[self.plan_rows[self.accepted]].mean())
+
+    def failing(self, check: str, rows: slice | Ints = _ALL) -> Bools:
+        """Whether each box fails a check."""
+        return (self.severity[rows] & SEVERITY[check]).astype(np.bool_)
+
+    @cached_property
+    def flags(self) -> dict[str, Bools]:
+        """`failing` for every check, at ten bytes a box."""
+        return {name: self.failing(name) for name in BOX_CHECKS}
 
     @cached_property
     def counts(self) -> dict[str, int]:
         """How many images, files or boxes fail each check."""
-        of_boxes = {name: int(np.count_nonzero(failing)) for name, failing in self.flags.items()}
+        of_boxes = {name: int(np.count_nonzero(self.severity & SEVERITY[name])) for name in BOX_CHECKS}
         return {"refused": int(self.refused.sum()), "unreadable": len(self.dataset.unreadable), **of_boxes}
 
     @cached_property
@@ -120,7 +164,8 @@ class Audited:
     def population(self, check: str) -> tuple[int, str]:
         """What a check's share is of."""
         if check == "unreadable":
-            return len(self.dataset.account.keys() | self.dataset.unreadable.keys()), "files"
+            account = self.dataset.account
+            return len(account) + sum(name not in account for name in self.dataset.unplaced), "files"
         return (
             (len(self.plan_rows), "images") if check == "refused" else (len(self.annotations.boxes), "boxes")
         )
@@ -135,61 +180,66 @@ class Audited:
         return [name for name in self.limits if self.counts[name] + hidden.get(name, 0) > self.allowed(name)]
 
     @cached_property
-    def severity(self) -> NDArray[np.uint16]:
-        """For each box, a bit for each check that it fails: the worse the check, the higher."""
-        bits = np.zeros(len(self.annotations.boxes), dtype=np.uint16)
-        for failing in self.flags.values():
-            bits <<= 1
-            bits |= failing
-        return bits
-
-    @cached_property
-    def lost_keypoints(self) -> dict[int, list[str]]:
-        """The names of those that a crop loses, for each box that loses any."""
-        rows = np.flatnonzero(self.flags["cropped-keypoints"])
-        return lost_keypoints(self.annotations, self.plan, self.plan_rows, rows)
-
-    def losses_by_keypoint(self) -> dict[str, int]:
-        """How often each is lost, the most often first."""
-        return dict(Counter(name for names in self.lost_keypoints.values() for name in names).most_common())
-
-    @cached_property
     def worst_images(self) -> Ints:
         """Only those with trouble: the refused, then by their worst box, how many are flagged, and tokens."""
         images, owners = len(self.plan_rows), self.annotations.image_of
-        worst, how_many = np.zeros((2, images), dtype=np.int64)
+        worst, how_many = np.zeros(images, dtype=np.uint16), np.zeros(images, dtype=np.int64)
         for rows in nonzero_rows(self.severity):
-            np.maximum.at(worst, owners[rows], self.severity[rows].astype(np.int64))
+            np.maximum.at(worst, owners[rows], self.severity[rows])
             np.add.at(how_many, owners[rows], 1)
-        gravest_check = np.frexp(worst)[1]  # the place of the highest bit
-        ranked = np.lexsort((-self.padding, -self.tokens, -how_many, -gravest_check, ~self.refused))
-        return ranked[: min(_MOST_WORST, np.count_nonzero(self.refused | (how_many > 0)))]
+        ranked = np.empty(0, dtype=np.int64)
+        for more in nonzero_rows(self.refused | (how_many > 0)):
+            some = np.concatenate([ranked, more])
+            gravest_check = np.frexp(worst[some])[1]  # the place of the highest bit
+            keys = self.padding_of(some), self.tokens_of(some), how_many[some], gravest_check
+            ranked = some[np.lexsort((*map(np.negative, keys), ~self.refused[some]))[:_MOST_WORST]]
+        return ranked
 
-    def refusals(self) -> dict[str, str]:
-        """Upstream's reason, by the name of each image that it refuses."""
-        names, rows = self.annotations.image_names, self.plan_rows
-        return {names[n]: self.plan.refusal(rows[n]) or "" for n in np.flatnonzero(self.refused).tolist()}
+    def refusals(self) -> Columns:
+        """The images that upstream refuses, and its reasons."""
+        images, names = rows_of(self.refused), self.annotations.image_names
+        return {
+            "Image": LazyColumn(images, partial(texts, names)),
+            "Reason": LazyColumn(images, lambda some: [*map(self.plan.refusal, self.plan_rows[some])]),
+        }
 
-    def unused_files(self) -> dict[str, str]:
+    def unused_files(self) -> Columns:
         """Why each file was passed over or skipped. With the used and the unreadable ones, that is all."""
-        outcomes = self.dataset.account.items()
-        return {name: reason for name, (kind, reason) in outcomes if kind in ("passed over", "skipped")}
+        names, reasons = Texts(), []
+        for name, (kind, reason) in self.dataset.account.items():
+            if kind in ("passed over", "skipped"):
+                names.append(name)
+                reasons.append(reason)
+        return {"File": names, "Reason": reasons}
 
     def by_class(self) -> dict[str, Ints]:
         """For each class: its boxes, those that fail any check, and those that fail each."""
-        boxes = self.annotations.boxes
-        groups: dict[str, Bools | slice] = {"boxes": slice(None), "flagged": self.severity > 0, **self.flags}
-        return {key: np.bincount(boxes.classes[at], minlength=len(boxes.names)) for key, at in groups.items()}
+        classes, total = self.annotations.boxes.classes, len(self.annotations.boxes.names)
+        bits = {"flagged": sum(SEVERITY.values())} | {name: SEVERITY[name] for name in BOX_CHECKS}
+        counts = {name: np.zeros(total, dtype=np.int64) for name in bits}
+        for rows in nonzero_rows(self.severity):
+            own, severity = classes[rows], self.severity[rows]
+            for name, bit in bits.items():
+                np.add.at(counts[name], own.compress(severity & bit > 0), 1)
+        return {"boxes": tally(classes, total), **counts}
+
+    def token_counts(self) -> tuple[Ints, Ints]:
+        """The counts of tokens that any image gets, the least first, and how many images get each."""
+        return self._images_by(self.plan.tokens)
 
     def grids(self) -> dict[str, int]:
         """How many images get each grid of rows x columns, the commonest first."""
-        return self._images_by(self.plan.grid)
+        return self._commonest(self.plan.grid)
 
     def canvases(self) -> dict[str, int]:
         """How many images get each width x height at the model, the commonest first."""
-        return self._images_by(self.plan.per_pass.canvas.size.stacked())
+        return self._commonest(self.plan.per_pass.canvas.size.stacked())
 
-    def _images_by(self, pairs: Ints) -> dict[str, int]:
-        distinct, kinds = np.unique(pairs, axis=0, return_inverse=True)
-        uses = np.bincount(kinds[self.plan_rows[self.accepted]], minlength=len(distinct))
-        return {size_text(distinct[n]): int(uses[n]) for n in np.argsort(-uses, kind="stable") if uses[n]}
+    def _commonest(self, pairs: Ints) -> dict[str, int]:
+        distinct, images = self._images_by(pairs)
+        return {size_text(distinct[n]): int(images[n]) for n in np.argsort(-images, kind="stable")}
+
+    def _images_by(self, of_plan: Ints) -> tuple[Ints, Ints]:
+        used = self.uses > 0
+        distinct, kinds = np.unique(of_plan[used], axis=0, return_inverse=True)
+        return distinct, np.bincount(kinds, self.uses[used], len(distinct)).astype(np.int64)

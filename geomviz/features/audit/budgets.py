@@ -1,7 +1,7 @@
 """Choosing among the settings that were tried: their costs, their trouble, and the cheapest that will do."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from geomviz.core.result import Columns, Finding, Table
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, count, listed, number, percent
 from geomviz.features.audit.audited import Audited
+from geomviz.features.audit.columns import tally
 from geomviz.features.audit.judging import BITS, Trial
 from geomviz.features.audit.limits import BY_SETTING, TROUBLE, Limit, limits_text
 from geomviz.features.audit.trials import Trials
@@ -59,24 +60,34 @@ class Budgets:
         return self.rows.index(self.trials.rows[0])
 
     @cached_property
-    def counted(self) -> Bools:
+    def class_totals(self) -> Ints:
         """The boxes that shares are of: those in images of known size, and of the class if one is chosen."""
-        return self.result.of_label & self.result.sized[self.result.annotations.image_of]
+        result, boxes = self.result, self.result.annotations.boxes
+        return (
+            tally(boxes.classes, len(boxes.names), result.sized[result.annotations.image_of])
+            * result.of_label
+        )
 
     @cached_property
     def total(self) -> int:
-        return int(np.count_nonzero(self.counted))
+        return int(self.class_totals.sum())
 
-    def failing(self, row: Trial, names: Iterable[str]) -> Bools:
-        """A model gets all its own tiles in one pass, so their seams are no trouble unless they are named."""
-        trouble = sum(BITS.values()) - BITS["seam"] * (row.choice.kind != "slices")
-        bits = np.bitwise_or.reduce([trouble if name == TROUBLE else BITS[name] for name in names])
-        return (row.verdicts & np.uint8(bits)).astype(np.bool_) & self.counted
+    def by_class(self, names: Sequence[str]) -> Ints:
+        """For each setting and class, the boxes that fail any of these.
+
+        A model gets all its own tiles in one pass, so their seams are no trouble unless they are named.
+        """
+        found = np.zeros((len(self.rows), len(self.class_totals)), dtype=np.int64)
+        for row, own in zip(self.rows, found, strict=True):
+            trouble = sum(BITS.values()) - BITS["seam"] * (row.choice.kind != "slices")
+            bits = np.bitwise_or.reduce([trouble if name == TROUBLE else BITS[name] for name in names])
+            classes, verdicts, counts = row.failures
+            np.add.at(own, classes, counts * (verdicts & bits > 0))
+        return found * self.result.of_label
 
     @cached_property
     def counts(self) -> dict[str, Ints]:
-        names = (TROUBLE, *BITS)
-        return {n: np.array([np.count_nonzero(self.failing(row, [n])) for row in self.rows]) for n in names}
+        return {name: self.by_class([name]).sum(axis=1) for name in (TROUBLE, *BITS)}
 
     @property
     def shown(self) -> list[str]:
@@ -94,8 +105,7 @@ class Budgets:
 
     @cached_property
     def shares(self) -> Floats:
-        failing = [np.count_nonzero(self.failing(row, self.shown)) for row in self.rows]
-        return np.array(failing) / max(self.total, 1)
+        return np.asarray(self.by_class(self.shown).sum(axis=1) / max(self.total, 1))
 
     @cached_property
     def usable(self) -> Bools:
@@ -119,17 +129,6 @@ class Budgets:
     def advised(self) -> int:
         """`cheapest`, or else the cheapest of those with the least trouble."""
         return int(np.argmin(self.shares + ~self.usable)) if self.cheapest is None else self.cheapest
-
-    def by_class(self, names: Sequence[str]) -> Ints:
-        """For each setting and class, the boxes that fail any of these."""
-        boxes = self.result.annotations.boxes
-        failing = (boxes.classes[self.failing(row, names)] for row in self.rows)
-        return np.array([np.bincount(classes, minlength=len(boxes.names)) for classes in failing])
-
-    @cached_property
-    def class_totals(self) -> Ints:
-        boxes = self.result.annotations.boxes
-        return np.bincount(boxes.classes[self.counted], minlength=len(boxes.names))
 
     @cached_property
     def class_shares(self) -> Floats:

@@ -1,13 +1,18 @@
 """What an audit looks for, and the array expressions that find it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
+from geomviz.core.arrays import CHUNK, Bools, Floats, Ints, chunks
 from geomviz.core.collector import collector_paused
-from geomviz.core.progress import tell
+from geomviz.core.long_arrays import FloatRows
+from geomviz.core.progress import tracked
+from geomviz.features.audit.columns import patched, rows_of, tally
 from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes
@@ -31,7 +36,7 @@ class Thresholds(NamedTuple):
 class Extents(NamedTuple):
     """The upright box that stands for each object for as long as nothing cuts it."""
 
-    xyxy: Floats
+    xyxy: FloatRows
     plain: Bools
     """False where the shapes must be looked at even then."""
 
@@ -40,18 +45,22 @@ class Extents(NamedTuple):
     def of(cls, boxes: Boxes) -> "Extents":
         """A polygon need not fit the box that is written beside it, so each is read."""
         if not (boxes.shape_source and boxes.only_polygons):
-            return cls(boxes.xyxy, np.full(len(boxes), not boxes.shape_source))
-        source = boxes.shape_source
-        xyxy, plain, start = boxes.xyxy.copy(), np.empty(len(boxes), dtype=np.bool_), 0
-        for hulls in source.hulls if isinstance(source, WithHulls) else _hulls(source, len(boxes)):
-            part = slice(start, start := start + len(hulls.solid))
-            xyxy[part][hulls.solid], plain[part] = hulls.xyxy, hulls.solid | ~hulls.shaped
-        return cls(xyxy, plain)
+            return cls(boxes.corners, np.broadcast_to(not boxes.shape_source, len(boxes)))
+        source, plain = boxes.shape_source, np.empty(len(boxes), dtype=np.bool_)
+
+        def solid_ones() -> Iterator[tuple[Ints, Floats]]:
+            end = 0
+            for hulls in source.hulls if isinstance(source, WithHulls) else _hulls(source, len(boxes)):
+                start, end = end, end + len(hulls.solid)
+                plain[start:end] = hulls.solid | ~hulls.shaped
+                yield start + np.flatnonzero(hulls.solid), hulls.xyxy
+
+        return cls(patched(boxes.corners, solid_ones()), plain)
 
 
 def _hulls(source: ShapeSource, total: int) -> Iterator[Hulls]:
-    for start in steps("Reading polygons", total, SHAPE_CHUNK):
-        rows = np.arange(start, min(start + SHAPE_CHUNK, total))
+    for part in tracked("Reading polygons", chunks(total, SHAPE_CHUNK), total, SHAPE_CHUNK):
+        rows = np.arange(*part.indices(total))
         yield Hulls.of(source(rows), len(rows))
 
 
@@ -77,11 +86,36 @@ BOX_CHECKS = {
 }
 _NEVER_WHOLE = BoxCheck("never whole", "never whole in any slice", "note")
 CHECKS = ("refused", "unreadable", *BOX_CHECKS)
+SEVERITY = {name: 1 << place for place, name in enumerate(reversed(BOX_CHECKS))}
+"""A bit for each check: the worse the check, the higher."""
 
 
 def box_checks(plan: Plan) -> Mapping[str, BoxCheck]:
     """`BOX_CHECKS` in the words that fit a plan. Among slices, a box is cut only if none holds it whole."""
     return {**BOX_CHECKS, "seam": _NEVER_WHOLE} if plan.slicing else BOX_CHECKS
+
+
+class LostKeypoints:
+    """The names of those that a crop loses, for each box. Boxes that lose the same share one tuple."""
+
+    def __init__(self, total: int) -> None:
+        self._loss_of = np.zeros(total, dtype=np.int32)
+        self._numbers: dict[tuple[str, ...], int] = {(): 0}
+
+    def add(self, row: int, names: tuple[str, ...]) -> None:
+        self._loss_of[row] = self._numbers.setdefault(names, len(self._numbers))
+
+    def of(self, rows: Ints) -> list[tuple[str, ...]]:
+        return list(map([*self._numbers].__getitem__, self._loss_of[rows].tolist()))
+
+    def counts(self) -> dict[str, int]:
+        """How often each is lost, the most often first."""
+        counts = Counter[str]()
+        uses = tally(self._loss_of, len(self._numbers), self._loss_of > 0)
+        for names, times in zip(self._numbers, uses.tolist(), strict=True):
+            for name in names:
+                counts[name] += times
+        return dict(counts.most_common())
 
 
 def check_boxes(
@@ -91,71 +125,54 @@ def check_boxes(
     thresholds: Thresholds,
     extents: Extents,
     head: Head | None = None,
-) -> tuple[Mapping[str, Bools], Floats]:
-    """The boxes that fail each check, and their shorter sides at the model (NaN if not there).
+) -> tuple[NDArray[np.uint16], Floats, LostKeypoints]:
+    """Each box's bits of `SEVERITY`, shorter side at the model (NaN if not there), and lost keypoints.
 
     `plan_rows` gives each image's row of the plan.
     """
-    total = len(annotations.boxes)
-    flags = {name: np.zeros(total, dtype=np.bool_) for name in BOX_CHECKS}
-    flags["duplicated"][duplicates(annotations)] = True
-    x1, y1, x2, y2 = annotations.boxes.xyxy.T
-    flags["inverted"] = (x2 < x1) | (y2 < y1)
-    shorter_sides, chain = np.empty(total), TransformChain(plan)
-    for start in steps("Checking boxes", total, CHUNK):
-        part = slice(start, start + CHUNK)
-        images = annotations.image_of[part]
-        xyxy = np.asfortranarray(extents.xyxy[part])
-        sizes = by_column(annotations.image_sizes, images)
-        found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, plan_rows[images], thresholds, head)
-        for name, failing in found.items():
-            flags[name][part] = failing
-    doubtful = unsettled(annotations, chain, plan_rows, extents)
-    for start in steps("Checking outlines", len(doubtful), SHAPE_CHUNK):
-        rows = doubtful[start : start + SHAPE_CHUNK]
+    boxes, total = annotations.boxes, len(annotations.boxes)
+    severity = as_bits({"duplicated": duplicates(annotations)})
+    shorter_sides, lost, chain = np.empty(total), LostKeypoints(total), TransformChain(plan)
+    doubtful = np.zeros(total, dtype=np.bool_)
+    for part in tracked("Checking boxes", chunks(total), total, CHUNK):
+        images, xyxy = annotations.image_of[part], np.asfortranarray(extents.xyxy[part])
+        sizes, rows = by_column(annotations.image_sizes, images), plan_rows.take(images).astype(np.int64)
+        found, shorter_sides[part] = _check_chunk(xyxy, sizes, chain, rows, thresholds, head)
+        x1, y1, x2, y2 = (xyxy if extents.xyxy is boxes.corners else boxes.corners[part]).T
+        severity[part] |= as_bits(found | {"inverted": (x2 < x1) | (y2 < y1)})
+        if boxes.shape_source:
+            doubtful[part] = unsettled(xyxy, extents.plain[part], chain, rows)
+    total = int(np.count_nonzero(doubtful))
+    for rows in tracked("Checking outlines", shape_chunks(doubtful), total, SHAPE_CHUNK):
         transformed = transformed_shapes(annotations, chain, plan_rows, rows)
         shaped = np.flatnonzero(np.bincount(transformed.boxes.shapes.rows))
         sizes = annotations.image_sizes[annotations.image_of[rows]]
         found, shorter = _check_shapes(transformed, sizes, thresholds, head)
         shorter_sides[rows[shaped]] = shorter[shaped]
-        for name, failing in found.items():
-            flags[name][rows[shaped]] = failing[shaped]
-    return flags, shorter_sides
+        severity[rows[shaped]] &= SEVERITY["duplicated"] | SEVERITY["inverted"]
+        severity[rows[shaped]] |= as_bits(found)[shaped]
+        for place in np.flatnonzero(found["cropped-keypoints"]).tolist():
+            lost.add(rows[place], tuple(transformed.lost_keypoints[place]))
+    return severity, shorter_sides, lost
 
 
-def steps(task: str, total: int, step: int) -> Iterator[int]:
-    for start in range(0, total, step):
-        tell(task, start, total)
-        yield start
-    tell(task, total, total)
+def as_bits(flags: Mapping[str, Bools]) -> NDArray[np.uint16]:
+    return reduce(np.bitwise_or, (failing * np.uint16(SEVERITY[name]) for name, failing in flags.items()))
 
 
-def shape_chunks(rows: Ints) -> Iterator[Ints]:
-    return (rows[start : start + SHAPE_CHUNK] for start in range(0, len(rows), SHAPE_CHUNK))
+def shape_chunks(chosen: Bools) -> Iterator[Ints]:
+    rows = rows_of(chosen)
+    return (rows[part].astype(np.int64) for part in chunks(len(rows), SHAPE_CHUNK))
 
 
-def lost_keypoints(annotations: Annotations, plan: Plan, plan_rows: Ints, rows: Ints) -> dict[int, list[str]]:
-    """The names of those that these boxes lose, by box."""
-    chain, found = TransformChain(plan), dict[int, list[str]]()
-    for some in shape_chunks(rows):
-        lost = transformed_shapes(annotations, chain, plan_rows, some).lost_keypoints
-        found |= {int(some[place]): names for place, names in lost.items()}
-    return found
-
-
-def unsettled(annotations: Annotations, chain: TransformChain, plan_rows: Ints, extents: Extents) -> Ints:
-    """The boxes whose shapes must be looked at.
+def unsettled(extents: Floats, plain: Bools, chain: TransformChain, rows: Ints) -> Bools:
+    """The boxes whose shapes must be looked at. `rows` are theirs of the plan.
 
     A polygon whose extent reaches the model whole has that extent's size, and spans the same seams.
     """
-    boxes = annotations.boxes
-    if not boxes.shape_source or chain.crops_slices:
-        return np.arange(len(boxes) if boxes.shape_source else 0)
-    x1, y1, x2, y2 = extents.xyxy.T
-    edges = (edge[plan_rows][annotations.image_of] for edge in chain.kept.T)  # one in memory at a time
-    whole = (next(edges) <= x1) & (next(edges) <= y1) & (x2 <= next(edges)) & (y2 <= next(edges))
-    whole &= (x1 < x2) & (y1 < y2)
-    return np.flatnonzero(~(whole & extents.plain))
+    (x1, y1, x2, y2), (left, top, right, bottom) = extents.T, chain.kept.take(rows, axis=0).T
+    whole = (left <= x1) & (top <= y1) & (x2 <= right) & (y2 <= bottom) & (x1 < x2) & (y1 < y2)
+    return np.asarray(~(whole & plain) | chain.crops_slices)
 
 
 def transformed_shapes(
@@ -221,14 +238,18 @@ def _overhang(upright: Floats, sizes: Ints) -> Floats:
     return farthest
 
 
+def inside(upright: Floats, sizes: Ints) -> Floats:
+    """The part of each box that is in its image. The model is answerable for that alone."""
+    return np.clip(upright, 0, sizes[:, [0, 1, 0, 1]])
+
+
 def _check_chunk(
     xyxy: Floats, sizes: Ints, chain: TransformChain, rows: Ints, thresholds: Thresholds, head: Head | None
 ) -> tuple[dict[str, Bools], Floats]:
     upright, extent = ordered(xyxy), sides(xyxy)
-    # The model is answerable only for the part of a box that is in the image.
-    inside = np.clip(upright, 0, sizes[:, [0, 1, 0, 1]])
-    judged = (sides(inside).min(axis=1) > 0) & ~chain.plan.refused[rows]
-    transformed = TransformedBoxes(chain, inside, rows)
+    on_image = inside(upright, sizes)
+    judged = (sides(on_image).min(axis=1) > 0) & ~chain.plan.refused[rows]
+    transformed = TransformedBoxes(chain, on_image, rows)
     flags, shorter_sides = at_the_model(transformed, judged, thresholds.min_side, head)
     return flags | {
         "empty": (extent == 0).any(axis=1),

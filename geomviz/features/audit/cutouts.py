@@ -93,7 +93,7 @@ def worst_boxes(result: Audited) -> list[int]:
     Any room that is left goes to the smallest of the other boxes.
     """
     annotations = result.annotations
-    eligible = result.of_label & result.accepted[annotations.image_of]
+    eligible = result.of_label[annotations.boxes.classes] & result.accepted[annotations.image_of]
     has_file = np.array([name in result.dataset.images for name in annotations.image_names], dtype=np.bool_)
     if (with_pixels := eligible & has_file[annotations.image_of]).any():
         eligible = with_pixels
@@ -131,11 +131,13 @@ def _of_image(result: Audited, image: int, rows: Ints) -> Iterator[ShownBox]:
     photo, lack = _photo(result, image)
     size = annotations.image_sizes[image].tolist()
     plan = recipe.plan_image(photo) if photo else recipe.plan_one(size)
-    slices = transformed_shapes(annotations, TransformChain(plan), 0 * result.plan_rows, rows).slice
+    slices = transformed_shapes(
+        annotations, TransformChain(plan), np.zeros_like(result.plan_rows), rows
+    ).slice
     canvases: dict[int, Image] = {}
     for row, index in zip(rows.tolist(), slices.tolist(), strict=True):
         own = pass_of(plan, index)
-        source, model = _cutouts(ordered(annotations.boxes.xyxy[[row]])[0], own)
+        source, model = _cutouts(ordered(annotations.boxes.corners[row : row + 1])[0], own)
         if photo:
             source = source.cut_from(photo.image())
         if photo and (refusal := opencv.refusal(own, own.canvas)):

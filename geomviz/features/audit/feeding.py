@@ -1,14 +1,17 @@
 """The plan of a data set's images as they are loaded and batched, and what those two steps do to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import Array, Ints, chunks
 from geomviz.core.result import Finding
+from geomviz.core.texts import Texts
 from geomviz.core.words import count, number
 from geomviz.features.audit.audited import Audited
-from geomviz.formats.boxes.wording import MOST_NAMED, first_few
+from geomviz.features.audit.columns import rows_of
+from geomviz.formats.boxes.wording import MOST_NAMED, first_few, texts
 from geomviz.formats.dataset import Dataset
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.turning import after_turns, turned_sizes
@@ -17,44 +20,71 @@ from geomviz.pixels.loaders import BY_OPENCV, LOADER_NAMES, Loader, stored_turn
 from geomviz.pixels.output import Output
 from geomviz.recipes.recipe import Recipe
 
+if TYPE_CHECKING:
+    from geomviz.pixels.image_files import Header
 
-def plan_images(dataset: Dataset, recipe: Recipe, batch_size: int = 1) -> tuple[Plan, Ints]:
+
+def plan_images(sizes: Ints, turns: Ints, recipe: Recipe, batch_size: int = 1) -> tuple[Plan, Ints]:
     """The plan, and each image's row of it. Batches are taken in the data set's order.
 
     An image of unknown size, which is 0, keeps its place and changes nothing for the rest of its batch.
     """
-    sizes, turns = dataset.annotations.image_sizes, _turns(dataset, recipe.loader)
-    loaded = turned_sizes(np.maximum(sizes, 1), turns)
+    rows = np.arange(len(sizes), dtype=np.int32)
     if batch_size > 1:
-        rows = np.arange(len(sizes))
         batches = np.where(sizes[:, 0] > 0, rows // batch_size, -1 - rows)
-        return after_turns(recipe.plan(loaded, batches), turns), rows
-    codes = (loaded[:, 0] << 32 | loaded[:, 1]).astype(np.uint64) << 3 | (turns - 1).astype(np.uint64)
-    _, first, rows = np.unique(codes, return_index=True, return_inverse=True)
-    return after_turns(recipe.plan(loaded[first]), turns[first]), rows
+        return after_turns(recipe.plan(_loaded(sizes, turns), batches), turns), rows
+
+    def codes(images: slice) -> Array:
+        width, height = _loaded(sizes[images], turns[images]).astype(np.uint64).T
+        return np.asarray((width << 32 | height) << 3 | (turns[images] - 1).astype(np.uint64))
+
+    ranked = np.empty(len(sizes), dtype=np.uint64)
+    for part in chunks(len(sizes)):
+        ranked[part] = codes(part)
+    ranked.sort()
+    distinct = np.append(ranked[:1], ranked[1:][ranked[1:] != ranked[:-1]])
+    examples = np.empty(len(distinct), dtype=np.int64)
+    for part in chunks(len(sizes)):
+        own = distinct.searchsorted(codes(part))
+        examples[own], rows[part] = rows[part], own
+    return after_turns(recipe.plan(_loaded(sizes[examples], turns[examples])), turns[examples]), rows
 
 
-def _turns(dataset: Dataset, loader: Loader) -> Ints:
+def _loaded(sizes: Ints, turns: Ints) -> Ints:
+    return turned_sizes(np.maximum(sizes, 1, dtype=np.int64), turns)
+
+
+def loader_turns(dataset: Dataset, loader: Loader) -> Ints:
     """For each image, the EXIF orientation that takes it from upright to what the loader gives."""
+
+    def turn(header: "Header | None") -> int:
+        return (
+            stored_turn(loader, header.format, header.orientation) if header and header.orientation > 1 else 1
+        )
+
     names = dataset.annotations.image_names
-    tagged = {name: one for name, one in dataset.headers.items() if one.orientation > 1}
-    turns = {name: stored_turn(loader, one.format, one.orientation) for name, one in tagged.items()}
-    return np.array([turns.get(name, 1) for name in names]) if turns else np.ones(len(names), np.int64)
+    if loader == "shown" or all(turn(header) == 1 for header in dataset.headers.values()):
+        return np.ones(len(names), dtype=np.int8)
+    return np.fromiter(map(turn, map(dataset.headers.get, names)), np.int8, len(names))
 
 
-def loader_findings(dataset: Dataset, loader: Loader) -> Iterator[Finding]:
-    def named(names: list[str]) -> str:
-        return f"{count(len(names), 'image')}: {first_few(names[:MOST_NAMED], len(names))}"
+def named_images(result: Audited, images: Ints) -> str:
+    return _named(texts(result.annotations.image_names, images[:MOST_NAMED]), len(images))
 
-    if loader == "shown":
+
+def _named(first: Sequence[str], total: int) -> str:
+    return f"{count(total, 'image')}: {first_few(first, total)}"
+
+
+def loader_findings(result: Audited) -> Iterator[Finding]:
+    if (loader := result.recipe.loader) == "shown":
         return
-    images = np.flatnonzero(_turns(dataset, loader) > 1).tolist()
-    if turned := [dataset.annotations.image_names[image] for image in images]:
-        text = f"{LOADER_NAMES[loader]} ignores the EXIF orientation of {named(turned)}."
+    if len(turned := rows_of(result.turns > 1)):
+        text = f"{LOADER_NAMES[loader]} ignores the EXIF orientation of {named_images(result, turned)}."
         yield Finding(f"{text} The model gets such an image as it is stored, not upright.", "warning")
-    if deep := [name for name, header in dataset.headers.items() if header.deep_grey]:
+    if deep := Texts(name for name, header in result.dataset.headers.items() if header.deep_grey):
         loss = "keeps only the high byte" if loader in BY_OPENCV else "clips all values past 255"
-        text = f"{LOADER_NAMES[loader]} {loss} in the grey of more than 8 bits of {named(deep)}."
+        text = f"{LOADER_NAMES[loader]} {loss} in the grey of more than 8 bits of {_named(deep, len(deep))}."
         yield Finding(f"{text} Crops shows what is left of one.", "warning")
 
 
@@ -68,7 +98,7 @@ def batch_mates(result: Audited, image: int) -> list[list[int]]:
 def batch_findings(result: Audited, recipe: Recipe) -> Iterator[Finding]:
     if result.batch_size == 1 or not result.accepted.any():
         return
-    plan, rows = plan_images(result.dataset, recipe)
+    plan, rows = plan_images(result.annotations.image_sizes, result.turns, recipe)
     alone = pixel_counts(plan, recipe.output)[rows][result.accepted]
     together = pixel_counts(result.plan, recipe.output)[result.accepted]
     batches = f"In batches of {result.batch_size:,}, taken in the data set's order,"

@@ -1,11 +1,11 @@
 """An audit as charts: what goes wrong with boxes above, what the images cost below."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, pairwise
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Floats, Ints, chunks
 from geomviz.core.words import class_name
 from geomviz.features.audit.result import AuditResult
 from geomviz.figures import theme
@@ -29,7 +29,8 @@ def _box_panels(result: AuditResult) -> list[Panel]:
     flagged, names = result.by_class()["flagged"], result.annotations.boxes.names
     worst = [n for n in np.argsort(-flagged, kind="stable")[:_MOST_BARS] if flagged[n]]
     classes = {class_name(names[n]) or "no label": int(flagged[n]) for n in worst}
-    sizes = _binned(result.shorter_sides[~np.isnan(result.shorter_sides)].round(6), _SIDE_EDGES, " px")
+    sides = (result.shorter_sides[part] for part in chunks(len(result.shorter_sides)))
+    sizes = _binned(((some[~np.isnan(some)].round(6), 1) for some in sides), _SIDE_EDGES, " px")
     return [
         bar_panel("Checks", "boxes that fail each", checks, _TROUBLE),
         bar_panel("Classes", "flagged boxes" if classes else "no box is flagged", classes, _TROUBLE),
@@ -43,28 +44,35 @@ def _image_panels(result: AuditResult) -> list[Panel]:
         shapes = bar_panel("Grids", f"images by rows × columns of {pieces}", _commonest(result.grids()))
     else:
         shapes = bar_panel("Canvases", "images by width × height at the model", _commonest(result.canvases()))
-    padding = (100 * result.padding[result.accepted]).round(6)
-    shares = {"none": int((padding == 0).sum()), **_binned(padding[padding > 0], _PADDING_EDGES, "%")}
+    padding = (100 * result.plan.padding_share).round(6)
+    padded = _binned([(padding[padding > 0], result.uses[padding > 0])], _PADDING_EDGES, "%")
+    shares = {"none": int(result.uses[padding == 0].sum()), **padded}
     panels = [shapes, bar_panel("Padding", "images by share of the canvas", shares)]
     if not result.plan.token_parts:
         return panels
-    tokens = _token_counts(result.tokens[result.accepted])
+    tokens = _token_counts(*result.token_counts())
     return [bar_panel("Tokens", "images by token count", tokens), *panels]
 
 
-def _token_counts(tokens: Ints) -> Mapping[str, int]:
-    values, counts = np.unique(tokens, return_counts=True)
+def _token_counts(values: Ints, counts: Ints) -> Mapping[str, int]:
     if len(values) <= _MOST_BARS:
         return {f"{value:,}": n for value, n in zip(values, counts.tolist(), strict=True)}
-    return _binned(tokens, round_ticks(values[0] + 1, values[-1], most=_MOST_BARS - 2).tolist())
+    return _binned([(values, counts)], round_ticks(values[0] + 1, values[-1], most=_MOST_BARS - 2).tolist())
 
 
-def _binned(values: Floats | Ints, edges: Sequence[float], unit: str = "") -> dict[str, int]:
-    """How many values lie below the first edge, from each edge up to the next, and from the last on."""
-    below = [0, *(int(np.count_nonzero(values < edge)) for edge in edges), len(values)]
+def _binned(
+    parts: Iterable[tuple[Floats | Ints, Ints | int]], edges: Sequence[float], unit: str = ""
+) -> dict[str, int]:
+    """How many lie below the first edge, from each edge up to the next, and from the last on.
+
+    Each part has values, and how often each occurs.
+    """
+    counts = np.zeros(len(edges) + 1, dtype=np.int64)
+    for values, times in parts:
+        np.add.at(counts, np.searchsorted(edges, values, "right"), times)
     ticks = [f"{edge:,.0f}" for edge in edges]
     names = [f"< {ticks[0]}", *map("–".join, pairwise(ticks)), f"≥ {ticks[-1]}"]
-    return {name + unit: upper - lower for name, (lower, upper) in zip(names, pairwise(below), strict=True)}
+    return {name + unit: n for name, n in zip(names, counts.tolist(), strict=True)}
 
 
 def _commonest(counts: Mapping[str, int]) -> Mapping[str, int]:

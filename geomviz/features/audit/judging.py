@@ -1,19 +1,22 @@
 """A data set at one setting of its model: what that costs, and which boxes it fails."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import CHUNK, Bools, Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints, chunks, nonzero_rows
+from geomviz.core.long_arrays import FloatRows, LongArray
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import at_the_model, shape_chunks, transformed_shapes, unsettled
+from geomviz.features.audit.checks import at_the_model, inside, shape_chunks, transformed_shapes, unsettled
+from geomviz.features.audit.columns import patched, tally
 from geomviz.features.audit.feeding import pixel_counts, plan_images
 from geomviz.features.audit.limits import BY_SETTING
 from geomviz.features.audit.options import Choice
+from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.outlines import Remains
 from geomviz.geometry.plan import Plan
 from geomviz.geometry.rectangles import area, ordered, sides
@@ -25,6 +28,15 @@ from geomviz.recipes.recipe import Recipe
 
 BITS = {name: 1 << place for place, name in enumerate((*BY_SETTING, "refused"))}
 _LEAST_TURN = 0.01
+
+
+class Failures(NamedTuple):
+    """The boxes in images of known size that fail anything, counted by class and verdict."""
+
+    classes: Ints
+    verdicts: Ints
+    """The `BITS` of the checks that they fail."""
+    counts: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +52,7 @@ class Trial:
     most_tokens: int
     pixels: int
     passes: int
-    verdicts: NDArray[np.uint8]
-    """For each box, the `BITS` of the checks that it fails."""
+    failures: Failures
 
 
 class _Uncropped(TransformedBoxes):
@@ -56,88 +67,120 @@ class Judge:
     """Each shape is read once, for the box around its part of the image. Without a crop, that tells all."""
 
     def __init__(self, result: Audited) -> None:
-        self._result, annotations = result, result.annotations
-        total = len(annotations.boxes)
-        self._xyxy, self._judged = np.empty((total, 4), order="F"), np.empty(total, dtype=np.bool_)
-        for start in range(0, total, CHUNK):
-            part = slice(start, start + CHUNK)
-            sizes = by_column(annotations.image_sizes, annotations.image_of[part])
-            self._xyxy[part] = np.clip(ordered(result.extents.xyxy[part]), 0, sizes[:, [0, 1, 0, 1]])
+        self._result, total = result, len(result.annotations.boxes)
+        self._xyxy: FloatRows = LongArray(total, partial(_in_image, result))
+        self._judged = np.empty(total, dtype=np.bool_)
+        for part in chunks(total):
             self._judged[part] = sides(self._xyxy[part]).min(axis=1) > 0
-        self._thinness: Floats = (
-            np.ones(total) if annotations.boxes.shape_source else np.broadcast_to(1.0, total)
-        )
+        self._thinness: Floats = np.broadcast_to(1.0, total)
         """A shape's own shorter side over that of its box; NaN for points and lines."""
-        if annotations.boxes.shape_source:
-            self._read_shapes()
-        self._rotated = np.flatnonzero(self._thinness < 1)
+        if result.annotations.boxes.shape_source:
+            self._thinness = np.ones(total)
+            self._xyxy = patched(self._xyxy, self._read_shapes())
 
-    def _read_shapes(self) -> None:
-        result = self._result
-        plan, plan_rows = plan_images(result.dataset, Recipe.of([]))
-        chain = TransformChain(plan)
-        for rows in shape_chunks(unsettled(result.annotations, chain, plan_rows, result.extents)):
-            shapes = transformed_shapes(result.annotations, chain, plan_rows, rows)
+    def _read_shapes(self) -> Iterator[tuple[Ints, Floats]]:
+        annotations, extents = self._result.annotations, self._result.extents
+        plan, plan_rows = plan_images(
+            annotations.image_sizes, np.ones_like(self._result.turns), Recipe.of([])
+        )
+        chain, doubtful = TransformChain(plan), np.empty_like(self._judged)
+        for part in chunks(len(doubtful)):
+            rows = plan_rows[annotations.image_of[part]]
+            doubtful[part] = unsettled(extents.xyxy[part], extents.plain[part], chain, rows)
+        for rows in shape_chunks(doubtful):
+            shapes = transformed_shapes(annotations, chain, plan_rows, rows)
             shaped = np.flatnonzero(np.bincount(shapes.boxes.shapes.rows))
             own, around = shapes.size.min(axis=1), np.maximum(sides(shapes.visible).min(axis=1), 1e-9)
-            self._xyxy[rows[shaped]] = np.nan_to_num(shapes.visible[shaped])
             self._judged[rows[shaped]] = ((shapes.on_image > 0) & ~shapes.empty)[shaped]
             self._thinness[rows[shaped]] = np.where(shapes.sizeless, np.nan, own / around)[shaped]
+            yield rows[shaped], np.nan_to_num(shapes.visible[shaped])
 
     def trial(
         self, choice: Choice, changes: Mapping[str, Any], recipe: Recipe, plan: Plan, plan_rows: Ints
     ) -> Trial:
-        result = self._result
-        refused = plan.refused[plan_rows] & result.sized
-        rows = plan_rows[result.sized & ~refused]
-        verdicts = _packed(result.flags) if plan is result.plan else self._verdicts(plan, plan_rows)
-        if refused.any():
+        result, sized = self._result, self._result.sized
+        refused = plan.refused[plan_rows] & sized
+        uses = tally(plan_rows, len(plan), accepted := sized & ~refused)
+        if plan is result.plan:
+            verdicts = _packed({name: result.failing(name) for name in BY_SETTING})
+        else:
+            verdicts = self._verdicts(plan, plan_rows, accepted)
+        if not accepted.all():
+            verdicts[~sized[result.annotations.image_of]] = 0
             verdicts[refused[result.annotations.image_of]] = BITS["refused"]
-        tokens, pixels = (
-            plan.tokens[rows],
-            pixel_counts(plan, recipe.output)[rows],
+        return Trial(
+            choice,
+            changes,
+            images=int(uses.sum()),
+            refused=int(refused.sum()),
+            tokens=int(plan.tokens @ uses),
+            most_tokens=int(plan.tokens[uses > 0].max(initial=0)),
+            pixels=int(pixel_counts(plan, recipe.output) @ uses),
+            passes=int(plan.passes @ uses),
+            failures=_failures(result.annotations.boxes, verdicts),
         )
-        costs = tokens.sum(), tokens.max(initial=0), pixels.sum(), plan.passes[rows].sum()
-        total, most, pixel_sum, passes = map(int, costs)
-        return Trial(choice, changes, len(rows), int(refused.sum()), total, most, pixel_sum, passes, verdicts)
 
-    def _verdicts(self, plan: Plan, plan_rows: Ints) -> NDArray[np.uint8]:
+    def _verdicts(self, plan: Plan, plan_rows: Ints, accepted: Bools) -> NDArray[np.uint8]:
+        """For each box, the `BITS` of the checks that it fails."""
         result, chain = self._result, TransformChain(plan)
         annotations, min_side = result.annotations, result.thresholds.min_side
         keeps_all = area(chain.kept) >= plan.source.size.stacked().prod(axis=1) * (1 - 1e-9)
         crops = chain.crops_slices or not (keeps_all & chain.has_picture)[~plan.refused].all()
-        rows, cut = plan_rows[annotations.image_of], np.zeros(len(self._xyxy), dtype=np.bool_)
-        judged = self._judged & ~plan.refused[rows] & result.sized[annotations.image_of]
-        verdicts, shorter = np.empty(len(rows), dtype=np.uint8), np.empty(len(rows))
-        for start in range(0, len(rows), CHUNK):
-            part = slice(start, start + CHUNK)
-            boxes = (TransformedBoxes if crops else _Uncropped)(chain, self._xyxy[part], rows[part])
-            flags, shorter[part] = at_the_model(
-                boxes, judged[part], min_side, result.head, self._thinness[part]
+        verdicts, doubtful = np.empty(len(self._judged), dtype=np.uint8), np.zeros_like(self._judged)
+        for part in chunks(len(verdicts)):
+            images, thinness = annotations.image_of[part], self._thinness[part]
+            rows, judged = plan_rows.take(images).astype(np.int64), self._judged[part] & accepted.take(images)
+            boxes = (TransformedBoxes if crops else _Uncropped)(
+                chain, np.asfortranarray(self._xyxy[part]), rows
             )
-            verdicts[part], cut[part] = _packed(flags), (boxes.surviving < 1) & ~boxes.lost
-        if not annotations.boxes.shape_source:
-            return verdicts
-        # Unequal scales change a rotated box's shorter side by no more than their ratio.
-        scales = np.abs(chain.to_canvas.scale[rows[self._rotated]])
-        short, least, most = shorter[self._rotated], scales.min(axis=1), scales.max(axis=1)
-        cut[self._rotated] |= (short * least <= min_side * most) & (min_side * least <= (short + 1e-5) * most)
-        doubtful = np.flatnonzero(judged & (cut | np.isnan(self._thinness) & crops))
+            flags, shorter = at_the_model(boxes, judged, min_side, result.head, thinness)
+            verdicts[part] = _packed(flags)
+            if annotations.boxes.shape_source:
+                cut, rotated = (boxes.surviving < 1) & ~boxes.lost, np.flatnonzero(thinness < 1)
+                # Unequal scales change a rotated box's shorter side by no more than their ratio.
+                scales = np.abs(by_column(chain.to_canvas.scale, rows[rotated]))
+                short, least, most = shorter[rotated], scales.min(axis=1), scales.max(axis=1)
+                cut[rotated] |= (short * least <= min_side * most) & (
+                    min_side * least <= (short + 1e-5) * most
+                )
+                doubtful[part] = judged & (cut | np.isnan(thinness) & crops)
         for some in shape_chunks(doubtful):
-            own = annotations.boxes.take(some)
-            own = replace(own, shape_source=own.shapes.take)  # to read them once
-            if own.only_polygons and not (chain.each or result.head):
-                # What is left of a polygon lies between its corners in the crop and its box in the crop.
-                inner = _around_corners_within(own.shapes, chain.kept[rows[some]])
-                least = TransformedBoxes(chain, inner, rows[some])
-                agree = _packed(at_the_model(least, judged[some], min_side, None)[0]) == verdicts[some]
-                left = ~(agree & (area(inner) > 0) & (self._thinness[some] == 1))
-                some, own = some[left], own.take(left)
-            if len(some):
-                shapes = TransformedShapes(chain, own.xyxy, rows[some], own)
-                sized = np.where(np.isnan(self._thinness[some]), np.nan, 1)
-                verdicts[some] = _packed(at_the_model(shapes, judged[some], min_side, result.head, sized)[0])
+            self._judge_shapes(verdicts, some, chain, plan_rows[annotations.image_of[some]])
         return verdicts
+
+    def _judge_shapes(
+        self, verdicts: NDArray[np.uint8], some: Ints, chain: TransformChain, rows: Ints
+    ) -> None:
+        result, min_side = self._result, self._result.thresholds.min_side
+        own = result.annotations.boxes.take(some)
+        own = replace(own, shape_source=own.shapes.take)  # to read them once
+        if own.only_polygons and not (chain.each or result.head):
+            # What is left of a polygon lies between its corners in the crop and its box in the crop.
+            inner = _around_corners_within(own.shapes, chain.kept[rows])
+            least = TransformedBoxes(chain, inner, rows)
+            agree = _packed(at_the_model(least, self._judged[some], min_side, None)[0]) == verdicts[some]
+            left = ~(agree & (area(inner) > 0) & (self._thinness[some] == 1))
+            some, rows, own = some[left], rows[left], own.take(left)
+        if len(some):
+            shapes = TransformedShapes(chain, own.xyxy, rows, own)
+            sized = np.where(np.isnan(self._thinness[some]), np.nan, 1)
+            verdicts[some] = _packed(
+                at_the_model(shapes, self._judged[some], min_side, result.head, sized)[0]
+            )
+
+
+def _in_image(result: Audited, rows: slice | Ints) -> Floats:
+    sizes = by_column(result.annotations.image_sizes, result.annotations.image_of[rows])
+    return inside(ordered(np.asfortranarray(result.extents.xyxy[rows])), sizes)
+
+
+def _failures(boxes: Boxes, verdicts: NDArray[np.uint8]) -> Failures:
+    kinds = BITS["refused"] + 1
+    counts = np.zeros(len(boxes.names) * kinds, dtype=np.int64)
+    for rows in nonzero_rows(verdicts):
+        np.add.at(counts, boxes.classes[rows].astype(np.int64) * kinds + verdicts[rows], 1)
+    found = np.flatnonzero(counts)
+    return Failures(found // kinds, found % kinds, counts[found])
 
 
 def _around_corners_within(shapes: Shapes, bounds: Floats) -> Floats:

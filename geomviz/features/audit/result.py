@@ -1,14 +1,13 @@
 """An audit as it is told: its answer, numbers and tables."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from geomviz.core.result import Metric, Result, Table, strict_json
+from geomviz.core.result import Metric, Result, Table
 from geomviz.core.words import count, listed, percent
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.tables import (
@@ -16,7 +15,8 @@ from geomviz.features.audit.tables import (
     class_columns,
     flagged_boxes,
     image_columns,
-    reason_columns,
+    reason_records,
+    unreadable_columns,
     worst_cases,
 )
 
@@ -87,13 +87,13 @@ class AuditResult(Audited, Result):
         of_images = f"{refused:,} refused" if refused else "none refused"
         metrics = [Metric("Images", f"{images:,}", of_images), Metric("Boxes", f"{boxes:,}", of_boxes)]
         if self.accepted.any():
-            tokens, padding = self.tokens[self.accepted], self.padding[self.accepted]
-            costs = {"Passes": self.passes[self.accepted]} if self.plan.slicing else {}
-            for name, each in (costs | ({"Tokens": tokens} if self.plan.token_parts else {})).items():
-                span = " to ".join(f"{n:,}" for n in sorted({each.min(), each.max()}))
-                metrics.append(Metric(name, f"{each.sum():,}", f"{span} an image"))
-            most = percent(padding.max())
-            metrics.append(Metric("Padding", percent(padding.mean()), f"on average; at most {most}"))
+            plan, used = self.plan, self.uses > 0
+            costs = {"Passes": plan.passes} if plan.slicing else {}
+            for name, each in (costs | ({"Tokens": plan.tokens} if plan.token_parts else {})).items():
+                span = " to ".join(f"{n:,}" for n in sorted({each[used].min(), each[used].max()}))
+                metrics.append(Metric(name, f"{each @ self.uses:,}", f"{span} an image"))
+            most = percent(plan.padding_share[used].max())
+            metrics.append(Metric("Padding", percent(self.mean_padding), f"on average; at most {most}"))
         return metrics
 
     def settings(self) -> dict[str, Any]:
@@ -110,7 +110,7 @@ class AuditResult(Audited, Result):
 
     def numbers(self) -> Mapping[str, Any]:
         by_class = self.by_class()
-        tokens, uses = np.unique(self.tokens[self.accepted], return_counts=True)
+        tokens, uses = self.token_counts()
         return {
             "model": self.model,
             "settings": self.settings(),
@@ -119,28 +119,26 @@ class AuditResult(Audited, Result):
             "counts": self.counts,
             "failed": self.failed,
             "unchecked": self.unchecked,
-            "total_tokens": self.tokens.sum(),
-            "total_passes": self.passes.sum(),
+            "total_tokens": self.plan.tokens @ self.uses,
+            "total_passes": self.plan.passes @ self.uses,
             "images_by_tokens": dict(zip(map(str, tokens), uses.tolist(), strict=True)),
             "images_by_grid": self.grids(),
-            "mean_padding": self.padding[self.accepted].mean() if self.accepted.any() else None,
+            "mean_padding": self.mean_padding if self.accepted.any() else None,
             "classes": {
                 label: {name: counts[n] for name, counts in by_class.items()}
                 for n, label in enumerate(self.annotations.boxes.names)
             },
-            "refused": [{"image": name, "reason": reason} for name, reason in self.refusals().items()],
-            "unreadable": [{"file": name, "reason": why} for name, why in self.dataset.unreadable.items()],
+            "refused": reason_records(self.refusals()),
+            "unreadable": reason_records(unreadable_columns(self)),
             "file_count": len(self.dataset.account),
-            "unused_files": [{"file": name, "reason": why} for name, why in self.unused_files().items()],
-            "lost_keypoints": self.losses_by_keypoint(),
+            "unused_files": reason_records(self.unused_files()),
+            "lost_keypoints": self.lost_keypoints.counts(),
             "images": image_columns(self),
             **({"budgets": self.budgets.numbers()} if self.with_budgets else {}),
         }
 
-    def json_parts(self) -> Iterator[bytes]:
-        [others] = super().json_parts()
-        records = (b"," * (n > 0) + strict_json(some)[1:-1] for n, some in enumerate(box_records(self)))
-        return chain([others[:-1], b',"flagged_boxes":['], records, [b"]}"])
+    def json_fields(self) -> dict[str, Any]:
+        return super().json_fields() | {"flagged_boxes": box_records(self)}
 
     def tables(self) -> Sequence[Table]:
         """Those that have any rows."""
@@ -152,11 +150,11 @@ class AuditResult(Audited, Result):
         if len(self.annotations.boxes):
             found.append(Table("By class", partial(class_columns, self)))
         if self.counts["refused"]:
-            found.append(Table("Refused images", lambda: reason_columns("Image", self.refusals())))
+            found.append(Table("Refused images", self.refusals))
         if self.counts["unreadable"]:
-            found.append(Table("Unreadable files", lambda: reason_columns("File", self.dataset.unreadable)))
-        if unused := self.unused_files():
-            found.append(Table("Unused files", partial(reason_columns, "File", unused)))
+            found.append(Table("Unreadable files", partial(unreadable_columns, self)))
+        if len((unused := self.unused_files())["File"]):
+            found.append(Table("Unused files", lambda: unused))
         return found + (self.budgets.tables() if self.with_budgets else [])
 
     def postscript(self) -> str:

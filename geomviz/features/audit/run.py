@@ -4,16 +4,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
-
-from geomviz.core.arrays import Ints
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, number, percent
 from geomviz.features.audit.checks import BOX_CHECKS, Extents, Thresholds, check_boxes
-from geomviz.features.audit.feeding import batch_findings, loader_findings, plan_images
+from geomviz.features.audit.columns import rows_of
+from geomviz.features.audit.feeding import (
+    batch_findings,
+    loader_findings,
+    loader_turns,
+    named_images,
+    plan_images,
+)
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.result import AuditResult
-from geomviz.formats.boxes.wording import MOST_NAMED, first_few, named_boxes
+from geomviz.formats.boxes.wording import named_boxes
 from geomviz.formats.dataset import Dataset
 from geomviz.geometry.heads import HEADS, HeadName
 from geomviz.recipes.recipe import Recipe
@@ -27,10 +31,13 @@ def audit_dataset(
     batch_size: int,
     head_name: HeadName | None,
 ) -> AuditResult:
-    plan, plan_rows = plan_images(dataset, recipe, batch_size)
+    turns = loader_turns(dataset, recipe.loader)
+    plan, plan_rows = plan_images(dataset.annotations.image_sizes, turns, recipe, batch_size)
     extents = Extents.of(dataset.annotations.boxes)
     head = HEADS[head_name] if head_name else None
-    flags, shorter_sides = check_boxes(dataset.annotations, plan, plan_rows, thresholds, extents, head)
+    severity, shorter_sides, lost = check_boxes(
+        dataset.annotations, plan, plan_rows, thresholds, extents, head
+    )
     result = AuditResult(
         dataset=dataset,
         recipe=recipe,
@@ -39,13 +46,15 @@ def audit_dataset(
         thresholds=thresholds,
         plan=plan,
         plan_rows=plan_rows,
-        flags=flags,
+        turns=turns,
+        severity=severity,
+        lost_keypoints=lost,
         shorter_sides=shorter_sides,
         limits=limits,
         batch_size=batch_size,
     )
     of_data = (*_set_findings(result), *_box_findings(result), *dataset.annotations.findings)
-    of_data += (*loader_findings(dataset, recipe.loader), *batch_findings(result, recipe))
+    of_data += (*loader_findings(result), *batch_findings(result, recipe))
     return replace(result, findings=(*of_data, *_remarks(result), *recipe.findings, *recipe.provenance))
 
 
@@ -65,24 +74,25 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
             allows = f", which allows {result.allowed(name):,}" * limit.in_percent
             text = f"For {name}, {share} is {'over' if over else 'within'} the limit of {limit}{allows}."
             yield Finding(text, "fault" if over else "note")
-    if len(refused := np.flatnonzero(result.refused)):
+    if len(refused := rows_of(result.refused)):
         reason = result.plan.refusal(result.plan_rows[refused[0]])
-        yield Finding(f"{result.model} refuses {_images(result, refused)}. {reason}", "fault")
-    if len(unsized := np.flatnonzero(~result.sized)):
+        yield Finding(f"{result.model} refuses {named_images(result, refused)}. {reason}", "fault")
+    if len(unsized := rows_of(~result.sized)):
         yield Finding(
-            f"No size is known for {_images(result, unsized)}. Give the images too: without them, neither "
-            "the right and bottom edges nor the model can be checked.",
+            f"No size is known for {named_images(result, unsized)}. Give the images too: without them, "
+            "neither the right and bottom edges nor the model can be checked.",
             "warning",
         )
 
 
 def _box_findings(result: AuditResult) -> Iterator[Finding]:
     for name, check in result.checks.items():
-        if len(rows := np.flatnonzero(result.flags[name])):
+        if result.counts[name]:
+            rows = rows_of(result.failing(name))
             phrase = check.phrase.format(min_side=number(result.thresholds.min_side))
             subject = count(len(rows), "box is", "boxes are")
             yield Finding(f"{subject} {phrase}: {named_boxes(result.annotations, rows)}.", check.level)
-    if losses := [f"{name} ({times:,})" for name, times in result.losses_by_keypoint().items()]:
+    if losses := [f"{name} ({times:,})" for name, times in result.lost_keypoints.counts().items()]:
         yield Finding(f"Keypoints lost, the most often first: {listed(losses, 6)}.", "warning")
     if len(result.annotations.boxes) and not any(result.counts[name] for name in BOX_CHECKS):
         partly = not result.unchecked.keys().isdisjoint(BOX_CHECKS)
@@ -96,14 +106,9 @@ def _remarks(result: AuditResult) -> Iterator[Finding]:
     for remark in result.plan.all_remarks:
         if remark.level in ("warning", "fault", "model"):
             level: Literal["note", "warning"] = "warning" if remark.level == "fault" else "note"
-            images = np.flatnonzero(remark.rows[result.plan_rows] & result.accepted)
+            images = rows_of(remark.rows[result.plan_rows] & result.accepted)
             for image in images[:1]:
                 others = f" and {len(images) - 1:,} more" if len(images) > 1 else ""
                 text = remark.formula.at(result.plan_rows[image])
                 name = result.annotations.image_names[image]
                 yield Finding(f"For {name}{others}: {text}", level, about_model=remark.level == "model")
-
-
-def _images(result: AuditResult, images: Ints) -> str:
-    names = [result.annotations.image_names[image] for image in images[:MOST_NAMED]]
-    return f"{count(len(images), 'image')}: {first_few(names, len(images))}"

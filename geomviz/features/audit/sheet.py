@@ -9,6 +9,7 @@ from PIL import Image
 
 from geomviz.core.arrays import Floats
 from geomviz.core.words import class_name, size_text
+from geomviz.features.audit.checks import SEVERITY
 from geomviz.features.audit.cutouts import Cutout, ShownBox
 from geomviz.features.audit.result import AuditResult
 from geomviz.figures import theme
@@ -49,9 +50,10 @@ def _panel(result: AuditResult, shown: ShownBox) -> Panel:
     label = class_name(annotations.boxes.names[annotations.boxes.classes[row]]) or "box"
     title = f"{label} · {annotations.image_names[image].rpartition('/')[2]}"
     title = title if len(title) <= _LONGEST_NAME else f"{title[: _LONGEST_NAME - 12]}…{title[-11:]}"
-    trouble = next((one.title for name, one in result.checks.items() if result.flags[name][row]), "passes")
+    failed = [name for name in result.checks if result.severity[row] & SEVERITY[name]]
+    trouble = result.checks[failed[0]].title if failed else "passes"
     sizes = [_size_of(one.box) for one in (shown.source, shown.model)]
-    subtitle = f"{trouble}: {' → '.join(sizes[: 2 - result.flags['cropped-away'][row]])} px"
+    subtitle = f"{trouble}: {' → '.join(sizes[: 2 - ('cropped-away' in failed)])} px"
     width, height = sides(shown.source.window[None])[0]
     first, second = _STRIPS if width > 2 * height else _SQUARES
     marks = [*_marks(shown.source, first, False), *_marks(shown.model, second, True)]

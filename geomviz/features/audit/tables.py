@@ -1,23 +1,27 @@
 """An audit's tables, for the screen and for files."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable
+from functools import partial
 from itertools import compress, product
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from geomviz.core.arrays import Ints, nonzero_rows
-from geomviz.core.result import Columns
+from geomviz.core.arrays import Floats, Ints, nonzero_rows
+from geomviz.core.result import Columns, LazyColumn
 from geomviz.core.settings import as_text
 from geomviz.core.words import class_name, size_text
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.checks import BOX_CHECKS, box_checks
+from geomviz.features.audit.columns import rows_of, tally
 from geomviz.features.audit.limits import limits_text
-from geomviz.formats.boxes.wording import LazyColumn, corner_texts, first_few, texts
+from geomviz.formats.boxes.wording import corner_texts, first_few, texts
 
 _FAILED = [tuple(compress(BOX_CHECKS, bits)) for bits in product((0, 1), repeat=len(BOX_CHECKS))]
 """The names of the checks that each value of `severity` stands for."""
+_Cells = dict[str, Callable[[Ints], Any]]
 
 
 class FlaggedBox(msgspec.Struct, gc=False, omit_defaults=True):
@@ -26,7 +30,7 @@ class FlaggedBox(msgspec.Struct, gc=False, omit_defaults=True):
     box: int
     xyxy: list[float]
     problems: tuple[str, ...]
-    lost_keypoints: list[str] | None = None
+    lost_keypoints: tuple[str, ...] = ()
 
 
 def settings_columns(result: Audited) -> Columns:
@@ -47,52 +51,67 @@ def settings_columns(result: Audited) -> Columns:
 
 def image_columns(result: Audited) -> Columns:
     """A row for each image. Tokens and grid are 0 where it does not reach the model."""
-    grid = result.plan.grid[result.plan_rows] * result.accepted[:, None]
-    return {
-        "image": result.annotations.image_names,
-        **dict(zip(("width", "height"), result.annotations.image_sizes.T, strict=True)),
-        "refused": result.refused,
-        "tokens": result.tokens,
-        **dict(zip(("grid_rows", "grid_columns"), grid.T, strict=True)),
-        "padding": result.padding.round(6),
-        **({"passes": result.passes} if result.plan.slicing else {}),
+    annotations, grid = result.annotations, result.plan.grid
+    cells: _Cells = {
+        "image": partial(texts, annotations.image_names),
+        "width": lambda some: annotations.image_sizes[some, 0],
+        "height": lambda some: annotations.image_sizes[some, 1],
+        "refused": lambda some: result.refused[some],
+        "tokens": result.tokens_of,
+        "grid_rows": lambda some: grid[result.plan_rows[some], 0] * result.accepted[some],
+        "grid_columns": lambda some: grid[result.plan_rows[some], 1] * result.accepted[some],
+        "padding": lambda some: result.padding_of(some).round(6),
+        **({"passes": result.passes_of} if result.plan.slicing else {}),
     }
+    return _lazy(np.arange(len(result.plan_rows), dtype=np.int32), cells)
 
 
 def box_columns(result: Audited) -> Columns:
     """A row for each box that fails a check, in file order; `box` counts from 1 through the whole set."""
-    rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
-    return {
-        "image": texts(result.annotations.image_names, result.annotations.image_of[rows]),
-        "label": texts(boxes.names, boxes.classes[rows]),
-        "box": rows + 1,
-        **dict(zip(("xmin", "ymin", "xmax", "ymax"), boxes.xyxy[rows].round(6).T, strict=True)),
-        "model_px": result.shorter_sides[rows].round(2),
-        "problems": texts([" ".join(names) for names in _FAILED], result.severity[rows]),
-        **_keypoint_column(result, "lost_keypoints", rows),
+    annotations, boxes = result.annotations, result.annotations.boxes
+
+    def corner(place: int, some: Ints) -> Floats:
+        return boxes.corners[some][:, place].round(6)
+
+    problems = [" ".join(names) for names in _FAILED]
+    cells: _Cells = {
+        "image": lambda some: texts(annotations.image_names, annotations.image_of[some]),
+        "label": lambda some: texts(boxes.names, boxes.classes[some]),
+        "box": lambda some: some + 1,
+        **{name: partial(corner, place) for place, name in enumerate(("xmin", "ymin", "xmax", "ymax"))},
+        "model_px": lambda some: result.shorter_sides[some].round(2),
+        "problems": lambda some: texts(problems, result.severity[some]),
+        **_keypoint_cells(result, "lost_keypoints"),
     }
+    return _lazy(rows_of(result.severity > 0), cells)
 
 
-def _keypoint_column(result: Audited, heading: str, rows: Ints) -> Columns:
-    lost = result.lost_keypoints
-    return {heading: [", ".join(lost.get(row, ())) for row in rows.tolist()]} if lost else {}
+def _lazy(rows: Ints, cells: _Cells) -> Columns:
+    return {heading: LazyColumn(rows, make) for heading, make in cells.items()}
 
 
-def box_records(result: Audited) -> Iterator[list[FlaggedBox]]:
-    """Some at a time, as all would take more memory than the rest of the audit."""
-    boxes = result.annotations.boxes
-    names, image_of = result.annotations.image_names, result.annotations.image_of
-    for rows in nonzero_rows(result.severity):
-        records = map(
+def _keypoint_cells(result: Audited, heading: str) -> _Cells:
+    if not result.counts["cropped-keypoints"]:
+        return {}
+    return {heading: lambda some: [*map(", ".join, result.lost_keypoints.of(some))]}
+
+
+def box_records(result: Audited) -> LazyColumn:
+    annotations, boxes = result.annotations, result.annotations.boxes
+
+    def records(rows: Ints) -> list[FlaggedBox]:
+        made = map(
             FlaggedBox,
-            map(names.__getitem__, image_of[rows].tolist()),
-            map(boxes.names.__getitem__, boxes.classes[rows].tolist()),
+            texts(annotations.image_names, annotations.image_of[rows]),
+            texts(boxes.names, boxes.classes[rows]),
             (rows + 1).tolist(),
-            boxes.xyxy[rows].round(6).tolist(),
+            boxes.corners[rows].round(6).tolist(),
             map(_FAILED.__getitem__, result.severity[rows].tolist()),
-            map(result.lost_keypoints.get, rows.tolist()),
+            result.lost_keypoints.of(rows),
         )
-        yield list(records)
+        return list(made)
+
+    return LazyColumn(rows_of(result.severity > 0), records)
 
 
 def worst_cases(result: Audited) -> Columns:
@@ -100,40 +119,52 @@ def worst_cases(result: Audited) -> Columns:
     image_of = result.annotations.image_of
     is_worst = np.zeros(len(result.plan_rows), dtype=np.bool_)
     is_worst[images] = True
-    rows = np.flatnonzero(is_worst[image_of] & (result.severity > 0))
+    rows = rows_of(is_worst[image_of] & (result.severity > 0))
+    owners = image_of[rows]
     return {
         "Image": [result.annotations.image_names[image] for image in images],
         "Size": [size_text(size) if size[0] else "unknown" for size in sizes.tolist()],
-        **({"Tokens": result.tokens[images]} if result.plan.token_parts else {}),
-        "Padding, %": (100 * result.padding[images]).round(1),
-        "Trouble": [_trouble(result, image, rows[image_of[rows] == image]) for image in images],
+        **({"Tokens": result.tokens_of(images)} if result.plan.token_parts else {}),
+        "Padding, %": (100 * result.padding_of(images)).round(1),
+        "Trouble": [_trouble(result, image, rows[owners == image]) for image in images],
     }
 
 
 def _trouble(result: Audited, image: int, rows: Ints) -> str:
     parts = ["refused"] if result.refused[image] else []
+    boxes, failed = result.annotations.boxes, int(np.bitwise_or.reduce(result.severity[rows]))
     for name, check in box_checks(result.plan).items():
-        if len(failing := rows[result.flags[name][rows]]):
-            labels = Counter(result.annotations.boxes.take(failing).labels).most_common()
+        if name in _FAILED[failed]:
+            labels = Counter(
+                texts(boxes.names, boxes.classes[rows[result.failing(name, rows)]])
+            ).most_common()
             named = [(class_name(label) or "box") + (f" ×{n:,}" if n > 1 else "") for label, n in labels]
             parts.append(f"{check.title}: {first_few(named, len(named))}")
     return "; ".join(parts)
 
 
 def flagged_boxes(result: Audited) -> Columns:
-    rows, boxes = np.flatnonzero(result.severity), result.annotations.boxes
-    rows = rows[np.argsort(~result.severity[rows], kind="stable")]
-    checks = box_checks(result.plan)
-    names, image_of = np.array(result.annotations.image_names, dtype=object), result.annotations.image_of
+    annotations, boxes, checks = result.annotations, result.annotations.boxes, box_checks(result.plan)
     titles = [", ".join(checks[name].title for name in failed) for failed in _FAILED]
-    return {
-        "Image": LazyColumn(rows, lambda some: names[image_of[some]]),
-        "Label": LazyColumn(rows, lambda some: texts(boxes.names, boxes.classes[some])),
-        "Trouble": LazyColumn(rows, lambda some: texts(titles, result.severity[some])),
-        "Corners": corner_texts(boxes.xyxy, rows),
-        "Shorter side at model": LazyColumn(rows, lambda some: result.shorter_sides[some].round(1)),
-        **_keypoint_column(result, "Lost keypoints", rows),
+    cells: _Cells = {
+        "Image": lambda some: texts(annotations.image_names, annotations.image_of[some]),
+        "Label": lambda some: texts(boxes.names, boxes.classes[some]),
+        "Trouble": lambda some: texts(titles, result.severity[some]),
+        "Corners": lambda some: corner_texts(boxes.corners[some])[:],
+        "Shorter side at model": lambda some: result.shorter_sides[some].round(1),
+        **_keypoint_cells(result, "Lost keypoints"),
     }
+    return _lazy(_worst_first(result), cells)
+
+
+def _worst_first(result: Audited) -> Ints:
+    """The flagged boxes. Those that fail the same checks are in file order."""
+    counts = tally(result.severity, len(_FAILED))
+    ranked, end = np.empty(counts[1:].sum(), dtype=np.int32), 0
+    for severity in reversed((1 + np.flatnonzero(counts[1:])).tolist()):
+        for rows in nonzero_rows(result.severity == severity):
+            ranked[end : (end := end + len(rows))] = rows
+    return ranked
 
 
 def class_columns(result: Audited) -> Columns:
@@ -147,5 +178,14 @@ def class_columns(result: Audited) -> Columns:
     }
 
 
-def reason_columns(heading: str, reasons: Mapping[str, str]) -> Columns:
-    return {heading: list(reasons), "Reason": list(reasons.values())}
+def unreadable_columns(result: Audited) -> Columns:
+    return {"File": list(result.dataset.unreadable), "Reason": list(result.dataset.unreadable.values())}
+
+
+def reason_records(table: Columns) -> LazyColumn:
+    """A table of names and reasons, as the JSON has it."""
+    (heading, names), (_, reasons) = table.items()
+    return LazyColumn(
+        np.arange(len(names), dtype=np.int32),
+        lambda some: [{heading.lower(): names[row], "reason": reasons[row]} for row in some.tolist()],
+    )

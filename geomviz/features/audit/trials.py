@@ -42,7 +42,9 @@ def try_settings(result: Audited) -> Trials:
         changes = {key: value for key, value in wanted.items() if value != now[key]}
         with suppress(InputError):
             changed = recipe.with_settings(**changes)
-            plan, plan_rows = plan_images(result.dataset, changed, result.batch_size)
+            plan, plan_rows = plan_images(
+                result.annotations.image_sizes, result.turns, changed, result.batch_size
+            )
             if (outcome := _outcome(plan)) not in seen and _is_sensible(choice, plan, plan_rows, result):
                 seen.add(outcome)
                 rows.append(judge.trial(choice, changes, changed, plan, plan_rows))

@@ -1,12 +1,12 @@
 """Boxes of a file of many images, as sentences and tables name them."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geomviz.core.arrays import Floats, Ints
+from geomviz.core.result import LazyColumn
 from geomviz.core.words import listed, number
 from geomviz.formats.boxes.annotations import Annotations
 
@@ -28,27 +28,13 @@ def named_boxes(annotations: Annotations, rows: Ints) -> str:
     return first_few([*dict.fromkeys(names)], len(rows))
 
 
-def texts(names: Sequence[str], indices: Ints | NDArray[np.uint16]) -> NDArray[Any]:
+def texts(names: Sequence[str], indices: Ints | NDArray[np.uint16]) -> list[str]:
     """A column of names, from indices into them."""
-    return np.array(names, dtype=object)[indices]
+    return list(map(names.__getitem__, indices.tolist()))
 
 
-class LazyColumn(Sequence[Any]):
-    """A table's cells for these rows, made only for those that someone looks at."""
-
-    def __init__(self, rows: Ints, cells: Callable[[Ints], Any]) -> None:
-        self._rows, self._cells = rows, cells
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, at: int | slice) -> Any:
-        return self._cells(self._rows[at]) if isinstance(at, slice) else self._cells(self._rows[[at]])[0]
-
-
-def corner_texts(xyxy: Floats, rows: Ints | None = None) -> LazyColumn:
+def corner_texts(xyxy: Floats) -> LazyColumn:
     """A column of "x1, y1, x2, y2"."""
     return LazyColumn(
-        np.arange(len(xyxy)) if rows is None else rows,
-        lambda some: [", ".join(map(number, box)) for box in xyxy[some].tolist()],
+        np.arange(len(xyxy)), lambda some: [", ".join(map(number, box)) for box in xyxy[some].tolist()]
     )

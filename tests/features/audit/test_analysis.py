@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import geomviz as gv
 from geomviz.cli.main import run
+from geomviz.core import arrays
 from geomviz.core.files import File
-from geomviz.features.audit import checks
 from geomviz.features.audit.duplicates import duplicates
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.boxes import Boxes
@@ -42,7 +42,7 @@ def problems(report):
 
 @pytest.mark.parametrize("chunk", [5, 1000])
 def test_each_check_lists_its_boxes_by_image_and_label(monkeypatch, chunk):
-    monkeypatch.setattr(checks, "CHUNK", chunk)
+    monkeypatch.setattr(arrays, "CHUNK", chunk)
     report = gv.audit(table(ROWS), model="clip")
     assert problems(report) == [
         ("wide.jpg", "gone", "cropped-away"),
@@ -101,7 +101,7 @@ def test_duplicates_are_the_later_copies(rows):
     columns = np.array(rows, dtype=np.int64).reshape(-1, 6)
     boxes = Boxes(columns[:, 2:] * 1.0, columns[:, 1], ("a", "b"), np.zeros(len(rows)))
     found = duplicates(Annotations(boxes, columns[:, 0], ("a", "b"), np.ones((2, 2), int)))
-    assert found.tolist() == [n for n, row in enumerate(rows) if row in rows[:n]]
+    assert found.tolist() == [row in rows[:n] for n, row in enumerate(rows)]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import geomviz as gv
 from geomviz.core.files import File
 from geomviz.features.audit import checks
-from geomviz.features.audit.checks import Extents, Thresholds, check_boxes
+from geomviz.features.audit.checks import BOX_CHECKS, SEVERITY, Extents, Thresholds, check_boxes
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.geometry.shapes import Part, ShapeKind, Shapes
 from tests.shapes import shaped
@@ -19,8 +19,8 @@ SIZE = (448, 224)
 
 def failed(boxes):
     plan, annotations = gv.load_recipe("clip").plan_one(SIZE), Annotations.of(boxes, "a", SIZE)
-    flags, _ = check_boxes(annotations, plan, np.array([0]), Thresholds(8, 0.05), Extents.of(boxes))
-    return [[name for name in flags if flags[name][row]] for row in range(len(boxes))]
+    severity, *_ = check_boxes(annotations, plan, np.array([0]), Thresholds(8, 0.05), Extents.of(boxes))
+    return [[name for name in BOX_CHECKS if bits & SEVERITY[name]] for bits in severity]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_coco_names_its_keypoints_and_is_read_whole_only_if_it_has_some(tmp_path
     (tmp_path / "a.json").write_text(json.dumps(document))
     result = gv.audit(tmp_path / "a.json", model="clip").result
     assert result.annotations.boxes.only_polygons == (not keypoints)
-    assert result.lost_keypoints == ({0: ["tail"]} if keypoints else {})
+    assert result.lost_keypoints.of(np.array([0])) == [("tail",) if keypoints else ()]
 
 
 def test_extents_are_found_a_chunk_at_a_time(monkeypatch):
