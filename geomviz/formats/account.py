@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 from geomviz.core.result import Finding
+from geomviz.core.texts import Texts
 from geomviz.core.words import count
 from geomviz.formats.boxes.wording import first_few
 
@@ -62,7 +63,7 @@ def faults(account: Account) -> dict[str, str]:
 
 def account_findings(account: Account) -> Iterator[Finding]:
     """One for each reason. Between them, they count every file that is not used."""
-    groups = defaultdict[Outcome, list[str]](list)
+    groups = defaultdict[Outcome, Texts](Texts)
     for name, outcome in account.items():
         if outcome.kind != "used":
             groups[Outcome(outcome.kind, "") if outcome.kind in _FAULTS else outcome].append(name)

@@ -1,64 +1,45 @@
 """A data set: labels joined to their images, of which only the headers and last bytes are read."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.arrays import Bools
+from geomviz.core.arrays import Bools, Ints, nonzero_rows
 from geomviz.core.errors import InputError
 from geomviz.core.progress import tracked
-from geomviz.core.result import Finding
-from geomviz.core.words import count, listed, size_text
+from geomviz.core.texts import Numbering, held
+from geomviz.core.words import size_text
 from geomviz.formats import account
-from geomviz.formats.account import Account, account_findings, faults
+from geomviz.formats.account import Account, faults
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import decide
-from geomviz.formats.boxes.merge import as_together, concatenated, joined, only_images, turned_upright
+from geomviz.formats.boxes.merge import concatenated, joined, only_images, turned_upright
 from geomviz.formats.boxes.names import Names
 from geomviz.formats.boxes.raw import Raw
-from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.formats.boxes.resolve import in_pixels
-from geomviz.formats.folders import Folder, as_file, as_image, some_of
+from geomviz.formats.folders import Folder, as_image
 from geomviz.formats.heap import release_freed
 from geomviz.formats.inventory import Inventory
-from geomviz.formats.label_files import LabelFile, read_labels
-from geomviz.formats.pairing import Entry, ImageIndex
+from geomviz.formats.label_files import LabelFile, read_again, read_labels
+from geomviz.formats.ledger import Gaps, Ledger
+from geomviz.formats.listing import Listing, Picked
+from geomviz.formats.pairing import NO_FILE, Entries, ImageIndex
 from geomviz.geometry.boxes import Boxes
 
 if TYPE_CHECKING:
     from geomviz.pixels.image_files import Header
     from geomviz.recipes.recipe import Recipe
 
-_NOTES = {
-    "resized": Finding("of another size than the labels declare; the real size is used", "warning"),
-    "labelled as stored": Finding("labelled before the EXIF turn; here the boxes are turned too", "warning"),
-    "missing": Finding("labelled, but not among the image files", "warning"),
-    "unplaced": Finding("of unknown size, so that their relative boxes are left out", "warning"),
-    "relabelled": Finding("labelled by several files, of which only one is used for each", "warning"),
-    "unlabelled": Finding("without labels, and taken to hold no objects"),
-    "in part": Finding("uploaded only in part, and so not checked for truncation"),
-    "turned": Finding("turned or mirrored by an EXIF orientation, which is applied"),
-}
-"""Each text ends "3 images are ..."."""
 _NO_LABELS = ("heading line", "space or end of line")
 """What readers skip that is no object at all."""
-
-
-class Gaps(NamedTuple):
-    """What a data set lacks of what was given or named, as phrases such as "2 image files are unreadable"."""
-
-    labels: tuple[str, ...] = ()
-    """Why some boxes may not be in it."""
-    images: tuple[str, ...] = ()
-    """Why some images are not in it."""
-    image_files: tuple[str, ...] = ()
-    """Why some of its images could not be opened, though others were."""
+_Paired = tuple[LabelFile, Entries]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,207 +64,189 @@ class Dataset:
 
 
 def read_dataset(
-    files: Inventory,
-    reading: Reading = AUTO,
-    *,
-    names: Names | None = None,
-    model: "Recipe | None" = None,
-    only: Raw | None = None,
+    files: Inventory, reading: Reading = AUTO, *, names: Names | None = None, model: "Recipe | None" = None
 ) -> Dataset:
-    """An image that no label file mentions has no objects. If the labels are `only` these, it is left out."""
-    index = ImageIndex(files.images)
-    labels, outcomes = ([LabelFile(only)], {}) if only else read_labels(files, index, reading, names)
-    if names and names.images:  # they name the images of COCO results, so they come before the pairing
-        labels = [LabelFile(names.applied(label.raw)) for label in labels]
+    """An image that no label file mentions has no objects. If the labels are `files.only`, it is left out."""
+    index, all_images = ImageIndex(files.images.names), files.only is None
+    labels, unread = read_labels(files, index, reading, names)
     entries = index.entries([label.raw for label in labels])
+    claimed = _marked(len(files.images), *(own.file for own in entries))
     # Those whose label file is there but unreadable are not unlabelled: that has its own finding.
-    spoilt = set(index.paired([[name] for name in faults(outcomes)]))
+    spoilt = _marked(len(files.images), index.paired([name] for name in faults(unread)))
     del index
-    unclaimed = {*files.images.keys() - (entry.file for own in entries.values() for entry in own)}
     release_freed(sum(len(label.raw.boxes) for label in labels))
-    reader = _Reader(files, outcomes | files.settled, reading, model)
-    reader.read_headers([name for name in files.images if only is None or name not in unclaimed])
+    reader = _Reader(files, ledger := Ledger(files, unread), reading, model)
+    reader.read_headers(claimed | all_images)
     has_labels, sets = bool(labels), reader.resolved(labels, entries)
-    unlabelled = {name: header for name, header in reader.headers.items() if name in unclaimed}
+    opened = reader.header_of >= 0
     if has_labels:
-        reader.noted["unlabelled"] = [name for name in unlabelled if name not in spoilt]
-    whole = concatenated([*sets, _without_boxes(unlabelled)])
-    if not (len(whole.boxes) or whole.image_sizes.any()):
-        raise reader.refusal()
-    whole = replace(whole, findings=(*reader.findings(), *whole.findings))
-    images = some_of(files.images, reader.headers)
+        ledger.noted["unlabelled"].extend(files.images.where(opened & ~claimed & ~spoilt))
     readings = tuple(dict.fromkeys(one.reading for one in sets))
-    return Dataset(whole, images, reader.account, reader.unplaced, reader.gaps(), readings, reader.headers)
+    whole = concatenated([*sets, _without_boxes(reader.headers(opened & ~claimed))])
+    if not (len(whole.boxes) or whole.image_sizes.any()):
+        raise ledger.refusal()
+    whole = replace(whole, findings=(*ledger.findings(), *whole.findings))
+    images, headers = files.images.where(opened), reader.headers(opened)
+    return Dataset(whole, images, ledger.account, ledger.unplaced, ledger.gaps(), readings, headers)
 
 
 class _Reader:
     """Uses what it can, and keeps account of the rest."""
 
-    def __init__(self, files: Inventory, settled: Account, reading: Reading, model: "Recipe | None") -> None:
-        self._files, self._reading, self._model = files, reading, model
-        self.account = {**settled, **dict.fromkeys(files.images, account.UNLISTED)}
-        self.headers: dict[str, Header] = {}
-        self.unplaced: dict[str, str] = {}
-        self.noted: dict[str, list[str]] = {kind: [] for kind in _NOTES}
-        self._skipped_records = 0
-        self._fileless: set[str] = set()
-        self._doubt: InputError | None = None
+    def __init__(self, files: Inventory, ledger: Ledger, reading: Reading, model: "Recipe | None") -> None:
+        self._files, self._ledger, self._reading, self._model = files, ledger, reading, model
+        self._headers: list[Header] = []
+        self.header_of = np.full(len(files.images), -1, dtype=np.int32)
+        """For each image file that was opened, a place among the different headers."""
+        self._fileless, self._stated_by = Numbering(), array("i")
+        """The names of images without a file, and the label file that was the first to use each."""
 
-    def read_headers(self, names: Sequence[str]) -> None:
-        if not names:
+    def read_headers(self, wanted: Bools) -> None:
+        if not (images := self._files.images.where(wanted)):
             return
         from geomviz.pixels.image_files import probe
 
-        distinct: dict[Header, Header] = {}
-        for name in tracked("Reading image headers", names, len(names)):
+        outcomes, noted, distinct = self._ledger.of_images, self._ledger.noted, dict["Header", int]()
+        files = tracked("Reading image headers", images.items(), len(images))
+        for (name, source), file in zip(files, np.flatnonzero(wanted).data, strict=True):
             try:
-                header = probe(as_image(name, self._files.images[name]))
+                header = probe(as_image(name, source))
             except InputError as error:
-                self.account[name] = account.unreadable(error)
+                outcomes[file] = account.unreadable(error)
                 continue
-            self.account[name], self.headers[name] = account.IMAGE, distinct.setdefault(header, header)
+            outcomes[file], self.header_of[file] = account.IMAGE, distinct.setdefault(header, len(distinct))
             if header.truncated and self._files.headers_only:
-                self.noted["in part"].append(name)
+                noted["in part"].append(name)
             elif header.truncated:
-                self.account[name] = account.truncated(name, header.format)
+                outcomes[file] = account.truncated(name, header.format)
             if header.orientation > 1:
-                self.noted["turned"].append(name)
+                noted["turned"].append(name)
+        self._headers = list(distinct)
 
-    def resolved(self, labels: list[LabelFile], entries: Mapping[str, list[Entry]]) -> list[Annotations]:
-        """Files that mean the same by their numbers and ids are decided together. It empties `labels`."""
-        groups = defaultdict[tuple[Reading, int], list[tuple[LabelFile, list[Entry]]]](list)
-        for label in labels:
-            if used := self._used(label, entries[label.raw.name]):
-                groups[label.raw.reading, id(label.names)].append(used)
-        labels.clear()
-        sets = []
-        for group in groups.values():
-            own = [entry for _, some in group for entry in some]
-            files = [name for label, _ in group for name in (label.raw.name, *label.raw.label_files)]
+    def headers(self, opened: Bools) -> Listing["Header"]:
+        """Of these image files."""
+        return Listing(self._files.images.where(opened).names, Picked(self._headers, self.header_of[opened]))
+
+    def resolved(self, labels: list[LabelFile], entries: list[Entries]) -> list[Annotations]:
+        """It empties `labels` and `entries`."""
+        sets, doubt = list[Annotations](), None
+        for group in self._groups(labels, entries):
+            own = Entries.joined([some for _, some in group])
             try:
                 sets.append(self._in_pixels(_as_one(group), own))
             except InputError as error:
-                self._doubt = self._doubt or error
-                self.account.update(dict.fromkeys(files, account.unreadable(error)))
-        if self._doubt and not sets:
-            raise self._doubt
+                doubt, outcome = doubt or error, account.unreadable(error)
+                for label_file in own.label_files.data:
+                    self._ledger.of_labels[label_file] = outcome
+        if doubt and not sets:
+            raise doubt
         return sets
 
-    def _used(self, label: LabelFile, entries: list[Entry]) -> tuple[LabelFile, list[Entry]] | None:
-        """Without the files whose images all take their labels from others."""
-        raw = label.raw
-        if not raw.read_together:
-            used = not entries or any(entry.chosen for entry in entries)
-            self.account[raw.name] = _label_outcome(used, len(raw.boxes) > 0)
-            return (label, entries) if used else None
-        self.account.update((one.label_file, _label_outcome(one.chosen, one.has_boxes)) for one in entries)
-        chosen = [entry.chosen for entry in entries]
-        if any(chosen) and not all(chosen):
-            files = [as_file(name, self._files.labels[name]) for name in compress(raw.read_together, chosen)]
-            reading = replace(self._reading, format=raw.reading.format)
-            try:
-                raw = read_together(files, reading.format, reading.encoding)
-            except InputError:
-                raw = as_together([read_raw(file, reading) for file in files])
-        return (LabelFile(raw, label.names), [*compress(entries, chosen)]) if any(chosen) else None
+    def _groups(self, labels: list[LabelFile], entries: list[Entries]) -> Iterable[list[_Paired]]:
+        """Files that mean the same by their numbers and ids are decided together."""
+        groups = defaultdict[tuple[Reading, int], list[_Paired]](list)
+        for label, own in zip(labels, entries, strict=True):
+            if used := self._used(label, own):
+                groups[label.raw.reading, id(label.names)].append(used)
+        labels.clear()
+        entries.clear()
+        return groups.values()
 
-    def _in_pixels(self, raw: Raw, entries: Sequence[Entry]) -> Annotations:
+    def _used(self, label: LabelFile, entries: Entries) -> _Paired | None:
+        """Without the files whose images all take their labels from others."""
+        if entries.chosen.all() or (entries.chosen.any() and not label.raw.read_together):
+            return label, entries
+        outcomes, unused = self._ledger.of_labels, ~entries.chosen
+        for outcome, rows in (account.NO_BOXES, unused), (account.RELABELLED, unused & entries.has_boxes):
+            for label_file in entries.label_file[rows].data:
+                outcomes[label_file] = outcome
+        if unused.all():
+            return None
+        entries, reading = (
+            entries.take(entries.chosen),
+            replace(self._reading, format=label.raw.reading.format),
+        )
+        return LabelFile(
+            read_again(self._ledger.label_files.at(entries.label_files), reading), label.names
+        ), entries
+
+    def _in_pixels(self, raw: Raw, entries: Entries) -> Annotations:
         """Those of the upright images."""
-        names, sizes, orientations = self._image_names(raw, entries), raw.image_sizes.copy(), {}
-        for image, entry in enumerate(entries if self.headers else ()):
-            header, declared = self.headers.get(entry.file or ""), tuple(sizes[image].tolist())
-            if header is None or declared == header.size:
-                continue
-            if declared == header.stored_size:
-                orientations[image] = header.orientation
-                continue
-            if declared[0]:
-                sides = f"{size_text(header.size)}, declared {size_text(declared)}"
-                self.noted["resized"].append(f"{entry.file} ({sides})")
-            sizes[image] = header.size
-        decision = decide(replace(raw, image_names=names), self._reading, sizes, self._model)
-        raw = decision.raw  # The arrays that it has replaced are freed.
+        raw = replace(raw, image_names=self._image_names(raw.image_names, entries))
+        sizes, orientations = self._real_sizes(raw.image_sizes, entries)
+        decision = decide(raw, self._reading, sizes, self._model)
+        kept = ((sizes[:, 0] > 0) | (decision.reading.units == "pixels")) & entries.chosen
+        raw = decision.raw if kept.all() else decision.raw.take(kept[decision.raw.image_of])
+        decision = replace(decision, raw=raw)  # The arrays that it has replaced are freed.
         release_freed(len(raw.boxes))
-        placeable = (sizes[:, 0] > 0) | (decision.reading.units == "pixels")
-        kept = placeable & np.array([entry.chosen for entry in entries], dtype=np.bool_)
-        rows = raw if kept.all() else raw.take(kept[raw.image_of])
-        read = replace(in_pixels(replace(decision, raw=rows), sizes, self._model), original=None)
-        self._account_for(names, entries, kept)
-        self._skipped_records += sum(total for kind, total in raw.skipped.items() if kind not in _NO_LABELS)
-        self.noted["labelled as stored"] += [names[image] for image in orientations]
+        read = replace(in_pixels(decision, sizes, self._model), original=None)
+        self._account_for(raw.image_names, entries, kept)
+        self._ledger.skipped_records += sum(n for kind, n in raw.skipped.items() if kind not in _NO_LABELS)
+        self._ledger.noted["labelled as stored"].extend(raw.image_names[image] for image in orientations)
         return only_images(turned_upright(read, orientations), kept)
 
-    def _image_names(self, raw: Raw, entries: Sequence[Entry]) -> Sequence[str]:
+    def _real_sizes(self, declared: Ints, entries: Entries) -> tuple[Ints, dict[int, int]]:
+        """An image that is labelled as it is stored keeps that size, and its orientation is given."""
+        if not self._headers:
+            return declared, {}
+        sizes, orientations = declared.copy(), {}
+        upright = np.array([header.size for header in self._headers])
+        for images in nonzero_rows((entries.file != NO_FILE) & (self.header_of[entries.file] >= 0)):
+            sizes[images] = upright[self.header_of[entries.file[images]]]
+            differ = (declared[images, 0] > 0) & (declared[images] != sizes[images]).any(axis=1)
+            for image in images[differ].tolist():
+                file, size = int(entries.file[image]), tuple(declared[image].tolist())
+                if size == (header := self._headers[self.header_of[file]]).stored_size:
+                    sizes[image], orientations[image] = size, header.orientation
+                else:
+                    sides = f"{size_text(header.size)}, declared {size_text(size)}"
+                    self._ledger.noted["resized"].append(f"{self._files.images.names[file]} ({sides})")
+        return sizes, orientations
+
+    def _image_names(self, stated: Sequence[str], entries: Entries) -> Sequence[str]:
         """Their files' names. Without a file, one whose name another label file has used says whose it is."""
-        if not (self._files.images or self._fileless) and len(set(raw.image_names)) == len(entries):
-            self._fileless.update(raw.image_names)
-            return raw.image_names
-        names, stated = [], dict[str, str]()
-        for name, entry in zip(raw.image_names, entries, strict=True):
-            if not entry.file and (name in self._fileless or stated.setdefault(name, entry[0]) != entry[0]):
-                name = f"{name} ({entry.label_file})"
-            names.append(entry.file or name)
-        self._fileless.update(stated)
-        return tuple(names)
+        images, label_files = self._files.images.names, self._ledger.label_files.names
+        if not images and len(label_files) == 1:
+            return stated
 
-    def _account_for(self, names: Sequence[str], entries: Sequence[Entry], kept: Bools) -> None:
-        if kept.all() and not self._files.images:
+        def fileless(name: str, label_file: int) -> str:
+            if (number := self._fileless.add(name)) == len(self._stated_by):
+                self._stated_by.append(label_file)
+            return name if self._stated_by[number] == label_file else f"{name} ({label_files[label_file]})"
+
+        each = zip(stated, entries.file.data, entries.label_file.data, strict=True)
+        return held(fileless(name, label) if file == NO_FILE else images[file] for name, file, label in each)
+
+    def _account_for(self, names: Sequence[str], entries: Entries, kept: Bools) -> None:
+        ledger, has_images = self._ledger, bool(self._files.images)
+        if has_images:
+            ledger.noted["missing"].extend(Picked(names, np.flatnonzero(kept & (entries.file == NO_FILE))))
+        ledger.noted["relabelled"].extend(Picked(names, np.flatnonzero(~entries.chosen & entries.has_boxes)))
+        if not len(sizeless := np.flatnonzero(entries.chosen & ~kept)):
             return
-        used = {entry.label_file for entry in compress(entries, kept.tolist())}
-        remedy = "No single image has its name." if self._files.images else "Give the folder of images."
-        for name, entry, is_kept in zip(names, entries, kept.tolist(), strict=True):
-            if is_kept:
-                self.noted["missing"] += [name] if self._files.images and not entry.file else []
-            elif not entry.chosen:
-                self.noted["relabelled"] += [name] if entry.has_boxes else []
-            elif entry.label_file in used:
-                self.noted["unplaced"].append(name)
-                self.unplaced[name] = f"The boxes of {name} need their image's size. {remedy}"
-            elif entry.file:
-                self.account[entry.label_file] = account.IMAGE_UNREADABLE
+        used = _marked(len(ledger.of_labels), entries.label_file[kept])
+        remedy = "No single image has its name." if has_images else "Give the folder of images."
+        for image in sizeless.data:
+            name, label_file = names[image], entries.label_file[image]
+            message = f"The boxes of {name} need their image's size. {remedy}"
+            if used[label_file]:
+                ledger.noted["unplaced"].append(name)
+                ledger.unplaced[name] = message
+            elif entries.file[image] != NO_FILE:
+                ledger.of_labels[label_file] = account.IMAGE_UNREADABLE
             else:
-                message = f"The boxes of {name} need their image's size. {remedy}"
-                self.account[entry.label_file] = account.unreadable(message)
-
-    def findings(self) -> Iterator[Finding]:
-        yield from account_findings(self.account)
-        for kind, note in _NOTES.items():
-            if images := self.noted[kind]:
-                subject = count(len(images), "image is", "images are")
-                yield Finding(f"{subject} {note.text}: {listed(images, 3)}.", note.level)
-
-    def gaps(self) -> Gaps:
-        files = self._files
-        lost = [name for name, outcome in self.account.items() if outcome.kind in ("skipped", "unreadable")]
-        labels, images = (sum(name in kind for name in lost) for kind in (files.labels, files.images))
-        splits = (sum(name in files.settled for name in lost), "split is", "splits are", "not there")
-        unplaced = (len(self.unplaced), "image is", "images are", "left out for want of a size")
-        return Gaps(
-            _phrases(
-                (labels, "label file is", "label files are", "unreadable or skipped"),
-                (self._skipped_records, "record is", "records are", "skipped"),
-                (len(self.noted["relabelled"]), "image has", "images have", "labels that are not used"),
-                splits,
-                unplaced,
-            ),
-            _phrases((images, "image file is", "image files are", "unreadable"), splits, unplaced),
-            _phrases(
-                (len(self.noted["missing"]), "labelled image is", "labelled images are", "not there"),
-                (len(self.noted["in part"]), "image is", "images are", "uploaded only in part"),
-            ),
-        )
-
-    def refusal(self) -> InputError:
-        if trouble := next(iter(faults(self.account).values()), ""):
-            return InputError(f"There is nothing to audit. {trouble}")
-        if account.LABELS in self.account.values():
-            return InputError("There is nothing to audit. The labels hold no boxes and no image sizes.")
-        told = [finding.text for finding in account_findings(self.account)]
-        remedy = "Give an annotation file, or a folder that holds some."
-        return InputError(" ".join(["No labels and no images were found.", *told, remedy]))
+                ledger.of_labels[label_file] = account.unreadable(message)
 
 
-def _as_one(group: list[tuple[LabelFile, list[Entry]]]) -> Raw:
+def _marked(total: int, *places: Ints) -> Bools:
+    """For each of so many files, whether it is among these."""
+    marks = np.zeros(total, dtype=np.bool_)
+    for some in places:
+        marks[some[some != NO_FILE]] = True
+    return marks
+
+
+def _as_one(group: list[_Paired]) -> Raw:
     """With their class names. It empties `group`, whose arrays it has copied."""
     raw, names = joined([label.raw for label, _ in group]), group[0][0].names
     group.clear()
@@ -292,14 +255,7 @@ def _as_one(group: list[tuple[LabelFile, list[Entry]]]) -> Raw:
     return raw
 
 
-def _label_outcome(used: bool, has_boxes: bool) -> account.Outcome:
-    return account.LABELS if used else account.RELABELLED if has_boxes else account.NO_BOXES
-
-
-def _phrases(*kinds: tuple[int, str, str, str]) -> tuple[str, ...]:
-    return tuple(f"{count(total, one, many)} {what}" for total, one, many, what in kinds if total)
-
-
 def _without_boxes(headers: Mapping[str, "Header"]) -> Annotations:
-    sizes = np.array([header.size for header in headers.values()], dtype=np.int64).reshape(-1, 2)
-    return Annotations(Boxes.of(), np.zeros(0, dtype=np.int64), tuple(headers), sizes)
+    sides = chain.from_iterable(header.size for header in headers.values())
+    sizes = np.fromiter(sides, np.int64, 2 * len(headers)).reshape(-1, 2)
+    return Annotations(Boxes.of(), np.zeros(0, dtype=np.int32), held(headers), sizes)

@@ -3,15 +3,16 @@
 import glob
 import os
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, overload
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_UPLOAD_BYTES
+from geomviz.core.texts import Texts
+from geomviz.formats.listing import Listing
 from geomviz.formats.zips import Member, members
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
@@ -27,30 +28,30 @@ IMAGES_FOR = {"labels": "images", "annotations": "jpegimages", "label_2": "image
 """The folder of images that lies beside each folder of labels."""
 
 
-class _Paths(Folder):
-    """Files under one folder on disk, in order of name. Paths and a hash table would outweigh the names."""
+class _Paths(Sequence[str]):
+    """Those of files under one folder, made when they are asked for."""
 
-    def __init__(self, root: str, names: Iterable[str]) -> None:
-        self.root, self._names = root, sorted(names)
-
-    def __getitem__(self, name: str) -> str:
-        at = bisect_left(self._names, name)
-        if at == len(self._names) or self._names[at] != name:
-            raise KeyError(name)
-        return self.root + name
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+    def __init__(self, root: str, names: Sequence[str]) -> None:
+        self._root, self._names = root, names
 
     def __len__(self) -> int:
         return len(self._names)
 
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[str]: ...
+    def __getitem__(self, at: int | slice) -> Sequence[str]:
+        return _Paths(self._root, self._names[at]) if isinstance(at, slice) else self._root + self._names[at]
 
-def some_of(folder: Folder, names: Iterable[str]) -> Folder:
-    """These of its files, which are given in its order."""
-    return (
-        _Paths(folder.root, names) if isinstance(folder, _Paths) else {name: folder[name] for name in names}
-    )
+    def __iter__(self) -> Iterator[str]:
+        return map(self._root.__add__, self._names)
+
+
+def under(root: Path, names: Iterable[str]) -> Listing[Source]:
+    """The files that have these paths from a folder on disk."""
+    packed = Texts(sorted(names))
+    return Listing(packed, _Paths(f"{root}{os.sep}", packed))
 
 
 def suffix_of(name: str) -> str:
@@ -63,8 +64,8 @@ def folder_of(name: str) -> str:
 
 
 def with_suffix(folder: Folder, suffixes: Iterable[str]) -> Folder:
-    wanted = frozenset(suffixes)
-    return some_of(folder, (name for name in folder if suffix_of(name) in wanted))
+    wanted, files = frozenset(suffixes), Listing.of(folder)
+    return files.where(suffix_of(name) in wanted for name in files)
 
 
 def is_zip(name: PathLike) -> bool:
@@ -124,7 +125,7 @@ def on_disk(root: Path) -> Folder:
         found += (prefix + name for name in names)
     for error in unlistable[:1]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-    return _Paths(f"{root}{os.sep}", found)
+    return under(root, found)
 
 
 def folder_at(path: PathLike) -> Folder:

@@ -2,12 +2,18 @@
 
 import os
 import re
+from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.names import USUAL_NAME
-from geomviz.formats.folders import LABEL_SUFFIXES, Folder, Source, some_of, suffix_of
+from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.folders import LABEL_SUFFIXES, Folder, Source, suffix_of
+from geomviz.formats.listing import Listing
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
@@ -28,48 +34,55 @@ _OTHER_TASK = re.compile(r"(?:captions|person_keypoints|panoptic|stuff)(_[^/]+\.
 class Inventory:
     files: Folder
     """Each of them is in one of the other fields."""
-    images: Folder = field(default_factory=dict)
-    labels: Folder = field(default_factory=dict)
+    images: Listing[Source] = field(default_factory=Listing)
+    labels: Listing[Source] = field(default_factory=Listing)
     """Files that may hold labels. Their content decides."""
     class_names: dict[str, Source] = field(default_factory=dict)
     settled: dict[str, Outcome] = field(default_factory=dict)
     headers_only: bool = False
     """Whether only the start of each image was uploaded, so that it says nothing of the file's end."""
+    only: Raw | None = None
+    """The one label file, if it was read already. `read_labels` takes it away, so that it can be freed."""
 
     @classmethod
     def of(cls, files: Folder, root: str = "") -> "Inventory":
         """`root` is the data set's own folder, if names start with it. It may be a hidden one."""
-        found, images, labels = cls(files), list[str](), list[str]()
-        for name in files:
+        files = Listing.of(files)
+        found, images, labels = cls(files), array("i"), array("i")
+        for place, name in enumerate(files):
             suffix = suffix_of(name)
             if outcome := _by_path(name.removeprefix(root)) or _beside_instances(name, files):
                 found.settled[name] = outcome
             elif suffix in IMAGE_SUFFIXES:
-                images.append(name)
+                images.append(place)
             elif _is_names_file(name):
                 found.class_names[name] = files[name]
             elif suffix in LABEL_SUFFIXES:
-                labels.append(name)
+                labels.append(place)
             elif suffix in _ARCHIVE_SUFFIXES:
                 found.settled[name] = account.ARCHIVE
             else:
                 found.settled[name] = account.READ_ME if is_read_me(name) else account.UNKNOWN_SUFFIX
-        found.settled |= dict.fromkeys(_masks(images), account.MASK)
-        found.images = some_of(files, (name for name in images if name not in found.settled))
-        found.labels = some_of(files, labels)
+        found.images, found.labels = files.at(np.asarray(images)), files.at(np.asarray(labels))
+        if masks := dict.fromkeys(_masks(found.images), account.MASK):
+            found.settled |= masks
+            found.images = found.images.where(name not in masks for name in found.images)
         return found
 
     def take_images_from(self, folder: Folder, title: str) -> None:
         """In place of its own. The folder may hold the same files, which are not counted twice."""
-        other, own = Inventory.of(folder), self.images
-        ours, theirs = (set(map(_identity, files.values())) for files in (self.files, other.images))
+        other = Inventory.of(folder)
+        for name in _not_among(self.images.items(), other.images):
+            self.settled[f"./{name}" if name in other.images else name] = account.OTHER_IMAGES
+        rest = (item for item in folder.items() if other._is_no_image(item[0]))
+        for name in _not_among(rest, self.files):
+            self.settled[f"{title}/{name}"] = other.settled.get(name, account.NOT_AN_IMAGE)
         self.images = other.images
-        for name, source in own.items():
-            if _identity(source) not in theirs:
-                self.settled[f"./{name}" if name in other.images else name] = account.OTHER_IMAGES
-        for name, source in folder.items():
-            if name not in other.images and _identity(source) not in ours:
-                self.settled[f"{title}/{name}"] = other.settled.get(name, account.NOT_AN_IMAGE)
+        for name in [name for name in self.settled if name in self.images or name in self.labels]:
+            del self.settled[name]
+
+    def _is_no_image(self, name: str) -> bool:
+        return name in self.settled or suffix_of(name) not in IMAGE_SUFFIXES
 
 
 def is_read_me(name: str) -> bool:
@@ -96,7 +109,7 @@ def _is_names_file(name: str) -> bool:
     return bool(USUAL_NAME.fullmatch(base)) or base == "_classes.txt"
 
 
-def _masks(images: list[str]) -> list[str]:
+def _masks(images: Folder) -> list[str]:
     """Those in masks/, or called NAME_mask.png, whose image is there too. A class may be called "masks"."""
     suspects = {
         name: match[1] or match[2]
@@ -105,6 +118,14 @@ def _masks(images: list[str]) -> list[str]:
     }
     stems = {n.rpartition("/")[2].rpartition(".")[0] for n in images if n not in suspects} if suspects else ()
     return [name for name, stem in suspects.items() if stem in stems]
+
+
+def _not_among(files: Iterable[tuple[str, Source]], others: Folder) -> list[str]:
+    """The names of those that are none of the others, whatever these are called."""
+    left = {_identity(source): name for name, source in files}
+    for source in others.values() if left else ():
+        left.pop(_identity(source), None)
+    return list(left.values())
 
 
 def _identity(source: Source) -> object:

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.files import reading as reading_file
+from geomviz.core.long_arrays import LongArray, packed
 from geomviz.core.progress import tracked
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
@@ -25,6 +27,7 @@ from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
 from geomviz.formats.class_names import ClassNames
 from geomviz.formats.folders import Folder, Source, as_file, folder_of, suffix_of, with_suffix
 from geomviz.formats.inventory import Inventory, is_read_me
+from geomviz.formats.listing import Listing, Picked
 from geomviz.formats.pairing import ImageIndex
 
 _FILES_THAT_VOTE = 25
@@ -47,6 +50,9 @@ def read_labels(
     files: Inventory, index: ImageIndex, reading: Reading, names: Names | None
 ) -> tuple[list[LabelFile], dict[str, Outcome]]:
     """The files that hold labels; and the outcome of those that do not, and of the files of class names."""
+    if files.only is not None:
+        only, files.only = files.only, None
+        return [LabelFile(only)], {}
     texts = with_suffix(files.labels, [".txt"])
     classes = ClassNames(files.class_names, set(map(folder_of, texts)), reading.encoding)
     if names is None and not classes and isinstance(first := next(iter(texts.values()), None), str):
@@ -67,20 +73,43 @@ def read_labels(
 
     def alone(file: File) -> Raw | Outcome:
         try:
-            return _labels_in(file, index, reading, common if file.name in texts else reading)
+            return _labels_in(file, index, reading, common if suffix_of(file.name) == ".txt" else reading)
         except InputError as error:
             return account.unreadable(error)
 
-    found, outcomes = [], {}
+    found, outcomes, done = [], {}, 0
     for (format, folder), run in groupby(_loaded(files.labels), kind):
         reads = _read_run(run, format, reading.encoding, alone)
         for name, read in reads if names and names.images else _gathered(reads):
             if isinstance(read, Outcome):
-                outcomes[name] = read
+                outcomes[name], done = read, done + 1
+                continue
+            raw = _lean(read, Picked(files.labels.names, done + np.arange(len(read.read_together))))
+            done += len(raw.read_together) or 1
+            if names and names.images:  # They name the images of COCO results, which the pairing needs.
+                found.append(LabelFile(names.applied(raw)))
             else:
-                near = (classes.of(folder) or above) if name in texts and not names else None
-                found.append(LabelFile(read.unsaved(), names or near))
+                near = (classes.of(folder) or above) if suffix_of(name) == ".txt" and not names else None
+                found.append(LabelFile(raw, names or near))
     return found, outcomes | classes.outcomes()
+
+
+def read_again(some: Folder, reading: Reading) -> Raw:
+    """Some of the files that were read together."""
+    files = [as_file(name, source) for name, source in some.items()]
+    try:
+        raw = read_together(files, reading.format, reading.encoding)
+    except InputError:
+        raw = as_together([read_raw(file, reading) for file in files])
+    return _lean(raw, Listing.of(some).names)
+
+
+def _lean(raw: Raw, read_together: Sequence[str]) -> Raw:
+    """In the least memory, as thousands are held. `read_together` is its own, as the listing holds it."""
+    raw = raw.unsaved()
+    corners = raw.boxes.corners
+    boxes = replace(raw.boxes, corners=corners if isinstance(corners, LongArray) else packed(corners))
+    return replace(raw, boxes=boxes, read_together=read_together)
 
 
 def _loaded(files: Folder) -> Iterator[tuple[str, File | Outcome]]:

@@ -1,66 +1,101 @@
 """Which image file a label belongs to."""
 
 import re
+from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
-from itertools import chain, repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from geomviz.core.arrays import Bools, Ints, chunks
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.folders import IMAGES_FOR, LABEL_SUFFIXES, folder_of, suffix_of
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
+NO_FILE = -1
 ROLE_FOLDERS = frozenset((*IMAGES_FOR, *IMAGES_FOR.values()))
 
 _KNOWN_SUFFIXES = frozenset((*IMAGE_SUFFIXES, *LABEL_SUFFIXES))
 _COCO_ID = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)")
 
 
-class Entry(NamedTuple):
-    """One image of one label file."""
+class Entries(NamedTuple):
+    """The images that some label files state. The files are counted through all that were read."""
 
-    label_file: str
-    file: str | None
-    has_boxes: bool
-    chosen: bool = True
+    label_files: Ints
+    """Each of them once. The other columns have a row for each image."""
+    label_file: Ints
+    file: Ints
+    """A place among the image files, or `NO_FILE`."""
+    has_boxes: Bools
+    chosen: Bools
     """False if the image takes its labels from another file."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+        return cls(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+    def take(self, rows: Bools) -> "Entries":
+        """Of files that state one image each."""
+        files = self.label_files[rows]
+        return Entries(files, files, self.file[rows], self.has_boxes[rows], self.chosen[rows])
+
+
+class _Table:
+    """Some of the images, by the keys that their file names have. Only the keys' hashes are kept."""
+
+    def __init__(self, names: Sequence[str], images: Iterable[int], keys: Callable[[str], Sequence[str]]):
+        self._names, self._keys = names, keys
+        hashes, owners = array("q"), array("i")
+        for image in images:
+            for key in keys(_split(names[image])[1]):
+                hashes.append(hash(key))
+                owners.append(image)
+        order = np.argsort(hashes)
+        self._hashes, self._owners = np.take(hashes, order).data, np.take(owners, order).data
+
+    def find(self, key: str) -> int | None:
+        """None if no image has the key, and `NO_FILE` if several do."""
+        found, at = None, bisect_left(self._hashes, code := hash(key))
+        while at < len(self._hashes) and self._hashes[at] == code:
+            image, at = self._owners[at], at + 1
+            if image != found and key in self._keys(_split(self._names[image])[1]):
+                if found is not None:
+                    return NO_FILE
+                found = image
+        return found
 
 
 class _Namesakes:
-    """The images of some folders, by what a label may call them; None for a name that several have.
+    """The images of some folders, by what a label may call them.
 
     Each table is made when it is first needed, and as a rule one finds every image.
     """
 
-    def __init__(self, folders: list[list[str]]) -> None:
-        self._folders = folders
+    def __init__(self, names: Sequence[str], folders: Sequence[Sequence[int]]) -> None:
+        self._names, self._folders = names, folders
 
     @cached_property
-    def by_name(self) -> dict[str, str | None]:
-        return self._by(lambda file: (file, _stem(file)))
+    def by_name(self) -> _Table:
+        return _Table(self._names, chain.from_iterable(self._folders), lambda file: (file, _stem(file)))
 
     @cached_property
-    def by_id(self) -> dict[str, str | None]:
-        return self._by(lambda file: _coco_ids(_stem(file)))
-
-    def _by(self, keys: Callable[[str], Iterable[str]]) -> dict[str, str | None]:
-        known: dict[str, str | None] = {}
-        for name in chain.from_iterable(self._folders):
-            for key in keys(_split(name)[1]):
-                known[key] = name if known.get(key, name) == name else None
-        return known
+    def by_id(self) -> _Table:
+        return _Table(self._names, chain.from_iterable(self._folders), lambda file: _coco_ids(_stem(file)))
 
 
 class ImageIndex:
     """The longest shared end of two paths decides, not counting folders such as "images" and "labels"."""
 
-    def __init__(self, images: Iterable[str]) -> None:
-        by_folder, folders = defaultdict[str, list[str]](list), set[str]()
-        for name in images:
-            by_folder[_split(name)[0]].append(name)
+    def __init__(self, images: Sequence[str]) -> None:
+        self._total = len(images)
+        by_folder, folders = defaultdict[str, "array[int]"](partial(array, "i")), set[str]()
+        for image, name in enumerate(images):
+            by_folder[_split(name)[0]].append(image)
             folders.add(folder_of(name))
         under = defaultdict[str, list[str]](list)
         for folder in by_folder:
@@ -68,39 +103,43 @@ class ImageIndex:
                 under[prefix].append(folder)
         shared: dict[tuple[str, ...], _Namesakes] = {}
         self._by_ending = {
-            prefix: shared.setdefault(tuple(own), _Namesakes([by_folder[one] for one in own]))
+            prefix: shared.setdefault(tuple(own), _Namesakes(images, [by_folder[one] for one in own]))
             for prefix, own in under.items()
         }
         """By an ending's folders. Those that the same images have are one."""
         self._folder_names = {part for folder in folders for part in folder.lower().split("/")}
 
     def has_namesake(self, label_file: str) -> bool:
-        return bool(self._by_ending) and self._closest([label_file]) is not None
+        return self._closest([label_file]) is not None
 
-    def entries(self, raws: Sequence[Raw]) -> dict[str, list[Entry]]:
-        """By name. Of several label files for one image, the first by `_ranked` with a box for it wins."""
-        if not self._by_ending:
-            return {raw.name: _entries(raw, repeat(None)) for raw in raws}
-        found = iter(self.paired(names for raw in raws for names in self._wanted(raw)))
-        entries = {raw.name: _entries(raw, found) for raw in raws}
-        files = [entry.file for own in entries.values() for entry in own if entry.file]
-        if len(set(files)) == len(files):
-            return entries
-        best: dict[str, Entry] = {}
-        for entry in _ranked(raws, entries):
-            if entry.file and entry.has_boxes > best.setdefault(entry.file, entry).has_boxes:
-                best[entry.file] = entry
-        return {
-            name: [e._replace(chosen=not e.file or best[e.file].label_file == e.label_file) for e in own]
-            for name, own in entries.items()
-        }
+    def entries(self, raws: Sequence[Raw]) -> list[Entries]:
+        """Of several label files for one image, the first by `_ranks` with a box for it wins."""
+        files = np.cumsum([0, *(len(raw.read_together) or 1 for raw in raws)]).tolist()
+        rows = np.cumsum([0, *(len(raw.image_names) for raw in raws)]).tolist()
+        if self._total:
+            found = self.paired(names for raw in raws for names in self._wanted(raw))
+        else:
+            found = np.broadcast_to(np.int32(NO_FILE), rows[-1])
+        chosen, entries = np.ones(rows[-1], dtype=np.bool_), []
+        for raw, (first, past), own in zip(raws, pairwise(files), map(slice, rows, rows[1:]), strict=True):
+            label_files, has_boxes = np.arange(first, past, dtype=np.int32), np.zeros_like(chosen[own])
+            has_boxes[raw.image_of] = True
+            label_file = label_files if raw.read_together else np.broadcast_to(label_files, len(has_boxes))
+            entries.append(Entries(label_files, label_file, found[own], has_boxes, chosen[own]))
+        if files[-1] > 1 and len(rivals := _rivals(found)):
+            whole = Entries.joined(entries)
+            label_file, file = whole.label_file[rivals], found[rivals]
+            order = np.lexsort((_ranks(raws, entries)[label_file], ~whole.has_boxes[rivals], file))
+            winners = order[np.searchsorted(file, file, sorter=order)]
+            chosen[rivals] = label_file == label_file[winners]
+        return entries
 
     def _wanted(self, raw: Raw) -> Iterator[list[str]]:
-        stated = zip(raw.label_files, zip(raw.image_names), strict=True)
+        stated = zip(raw.read_together, zip(raw.image_names), strict=True)
         for label_file, names in stated if raw.read_together else [(raw.name, raw.image_names)]:
             yield from self._aliases(label_file, names)
 
-    def _aliases(self, label_file: str, stated: Sequence[str]) -> list[list[str]]:
+    def _aliases(self, label_file: str, stated: Sequence[str]) -> Iterator[list[str]]:
         """For each image that a label file states, the paths to look for."""
         folder = folder_of(label_file)
         # The images of instances_val.json are in val/, if there is such a folder.
@@ -108,55 +147,56 @@ class ImageIndex:
         if split and split in self._folder_names and split not in folder.lower().split("/"):
             folder += f"{split}/"
         own = [label_file] if len(stated) == 1 else []
-        return [[*own, folder + name] for name in stated]
+        return ([*own, folder + name] for name in stated)
 
-    def paired(self, wanted: Iterable[Sequence[str]]) -> list[str | None]:
-        """For each label, given the names it may go by, its image; None if none fits, or several do."""
-        if not self._by_ending:
-            return [None for _ in wanted]
-        found = [self._closest(names) or (None, 0) for names in wanted]
+    def paired(self, wanted: Iterable[Sequence[str]]) -> Ints:
+        """For each label, given the names it may go by, its image; `NO_FILE` if none fits, or several do."""
+        found = (self._closest(names) or (NO_FILE, 0) for names in wanted)
+        images, depths = np.fromiter(chain.from_iterable(found), np.int32).reshape(-1, 2).T
         # A label of one split, whose image is missing, must not take the image of its namesake in another.
-        closest: dict[str | None, int] = {}
-        for image, depth in found:
-            closest[image] = max(closest.get(image, 0), depth)
-        return [image if depth == closest[image] else None for image, depth in found]
+        closest = np.zeros(self._total + 1, dtype=np.int32)
+        np.maximum.at(closest, images, depths)
+        return np.where(depths == closest[images], images, NO_FILE)
 
-    def _closest(self, names: Sequence[str]) -> tuple[str | None, int] | None:
+    def _closest(self, names: Sequence[str]) -> tuple[int, int] | None:
         """The image with the first known ending, unless several have it; and the depth of that ending.
 
         The whole path is tried, then its ends, with and without the suffix; last, the COCO id that it spells.
         """
-        for name in names:
+        for name in names if self._total else ():
             folder, file = _split(name)
             stem = _stem(file)
             for prefix in _prefixes(folder):
                 if namesakes := self._by_ending.get(prefix):
                     for last in (file, stem):
-                        if last in namesakes.by_name:
-                            return namesakes.by_name[last], prefix.count("/")
+                        if (image := namesakes.by_name.find(last)) is not None:
+                            return image, prefix.count("/")
             for number in _coco_ids(stem):
-                if number in (known := self._by_ending[""].by_id):
-                    return known[number], 0
+                if (image := self._by_ending[""].by_id.find(number)) is not None:
+                    return image, 0
         return None
 
 
-def _entries(raw: Raw, files: Iterator[str | None]) -> list[Entry]:
-    """It takes a file for each of its images."""
-    have_boxes = (np.bincount(raw.image_of, minlength=len(raw.image_names)) > 0).tolist()
-    return list(map(Entry, raw.label_files, files, have_boxes))
+def _rivals(files: Ints) -> Ints:
+    """The rows whose image file another row has too."""
+    paired = np.flatnonzero(files != NO_FILE)
+    return paired[np.bincount(files[paired])[files[paired]] > 1]
 
 
-def _ranked(raws: Sequence[Raw], entries: Mapping[str, list[Entry]]) -> list[Entry]:
-    """Ground truth before a model's scored output; then the commonest kind of file."""
-    kinds = Counter(suffix_of(name) for raw in raws for name in {raw.name, *raw.label_files})
-    scored = set[str]()
-    for raw in raws:
-        images = np.unique(raw.image_of[~np.isnan(raw.boxes.scores)])
-        scored.update(map(raw.label_files.__getitem__, images.tolist()))
-    return sorted(
-        chain.from_iterable(entries.values()),
-        key=lambda entry: (entry.label_file in scored, -kinds[suffix_of(entry.label_file)]),
-    )
+def _ranks(raws: Sequence[Raw], entries: Sequence[Entries]) -> Ints:
+    """For each label file. Ground truth comes before a model's scored output; then the commonest kind."""
+
+    def suffixes() -> Iterator[str]:
+        return (suffix_of(name) for raw in raws for name in raw.read_together or [raw.name])
+
+    kinds = Counter(suffixes())
+    ranks = -np.fromiter(map(kinds.__getitem__, suffixes()), np.int32)
+    scored = np.zeros(len(ranks), dtype=np.bool_)
+    for raw, own in zip(raws, entries, strict=True):
+        for part in chunks(len(raw.boxes)):
+            scored[own.label_file[raw.image_of[part][~np.isnan(raw.boxes.scores[part])]]] = True
+    ranks[scored] += len(ranks)
+    return ranks
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -20,6 +20,7 @@ from geomviz.formats.dataset import Dataset, read_dataset
 from geomviz.formats.heap import release_freed
 from geomviz.formats.inputs import BoxFile, raw_of
 from geomviz.formats.inventory import Inventory
+from geomviz.formats.listing import Listing
 from geomviz.pixels import examples
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
@@ -42,23 +43,26 @@ def load_dataset(
         return _example()
     given = source if isinstance(source, BoxFile) else BoxFile(source)  # type: ignore[arg-type]
     names, reading = names or given.names, reading.over(given.reading)
-    files, only, classes = _collection(given.source), None, None
+    files, classes = _collection(given.source), None
     if files is None:
-        only = raw_of(BoxFile(given.source, names, **reading.changed()), stream=True).unsaved()
-        only = only.only(entry_named(only, reading.entry)) if reading.entry else only
-        file = (
-            os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")
-        )
-        files = Inventory({only.name: file}, labels={only.name: file})
+        files = _one_file(BoxFile(given.source, names, **reading.changed()), reading.entry)
     elif names is not None:
         listed = names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES)
         classes = read_names(listed, reading.encoding)
     files.headers_only = headers_only
     _add_images(files, given.source, images)
-    dataset = read_dataset(files, reading, names=classes, model=given.recipe(), only=only)
-    del files, only
+    dataset = read_dataset(files, reading, names=classes, model=given.recipe())
+    del files
     release_freed(len(dataset.annotations.boxes))
     return dataset
+
+
+def _one_file(given: BoxFile, entry: str) -> Inventory:
+    only = raw_of(given, stream=True).unsaved()
+    only = only.only(entry_named(only, entry)) if entry else only
+    file = os.fspath(given.source) if isinstance(given.source, str | os.PathLike) else File(only.name, b"")
+    files = Listing[folders.Source]([only.name], [file])
+    return Inventory(files, labels=files, only=only)
 
 
 def _collection(source: object) -> Inventory | None:
