@@ -92,11 +92,29 @@ def _from_parts(parts: Sequence[FloatRows], starts: Ints, rows: slice | Ints) ->
     return some
 
 
+class Packer:
+    """Collects rows, and packs them a chunk at a time."""
+
+    def __init__(self, width: int) -> None:
+        self._packed: list[FloatRows] = []
+        self._waiting, self._total = [np.empty((0, width))], 0
+
+    def extend(self, rows: Floats) -> None:
+        self._waiting.append(rows)
+        self._total += len(rows)
+        if self._total >= CHUNK:
+            self._packed.append(packed(np.concatenate(self._waiting)))
+            self._waiting, self._total = [rows[:0].copy()], 0
+
+    def rows(self) -> FloatRows:
+        """An array, if they are less than a chunk."""
+        return stacked([*self._packed, np.concatenate(self._waiting)])
+
+
 def row_by_row(make: Callable[..., Floats], *columns: Array | LongArray) -> FloatRows:
     """`make(*columns)`, which must treat each row by itself. If any column is long, so is the result."""
-    if not any(isinstance(column, LongArray) for column in columns):
-        return make(*columns)
-    return LongArray(len(columns[0]), partial(_made, make, columns))
+    made = LongArray(len(columns[0]), partial(_made, make, columns))
+    return made if any(isinstance(column, LongArray) for column in columns) else made[:]
 
 
 def _made(make: Callable[..., Floats], columns: Sequence[Array | LongArray], rows: slice | Ints) -> Floats:

@@ -113,7 +113,7 @@ class Inputs:
 
 
 def raw_of(given: BoxFile, *, stream: bool = False) -> "Raw":
-    """`stream` leaves the polygons of a large COCO file on disk, where it must then stay as it is."""
+    """`stream` leaves a large file on disk, where it must then stay as it is."""
     from geomviz.formats.boxes.names import find_names, read_names
     from geomviz.formats.boxes.on_disk import left_on_disk
     from geomviz.formats.boxes.raw import Raw

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.limits import MAX_COORDINATE
-from geomviz.core.long_arrays import FloatRows, blank, is_blank, taken, whole
+from geomviz.core.long_arrays import FloatRows, blank, is_blank, row_by_row, taken, whole
 from geomviz.core.words import class_name, count
 from geomviz.geometry.mapping import PointMap
 from geomviz.geometry.rectangles import sides
@@ -163,20 +163,21 @@ class Boxes:
             self, corners=corners, classes=classes, scores=scores, shape_source=source, records=records
         )
 
-    def mapped(self, mapping: PointMap) -> "Boxes":
+    def mapped(self, mapping: PointMap, rows: Ints | None = None) -> "Boxes":
         """The boxes and their shapes in other coordinates.
 
         Args:
             mapping: A map of one row, such as `plan.mapping()`, or of a row for each box.
+            rows: Each box's row of a map that has another number, such as one for each image.
 
         Example:
             >>> letterbox = gv.load_recipe("yolo").plan_one((640, 480))
             >>> gv.Boxes.of([0, 0, 8, 6]).mapped(letterbox.mapping()).xyxy.tolist()
             [[0.0, 80.0, 8.0, 86.0]]
         """
-        source = self._source()
-        source = source and partial(_mapped, source, mapping)
-        return replace(self, corners=mapping.boxes(self.xyxy), shape_source=source)
+        rows, source = np.arange(len(self)) if rows is None else rows, self._source()
+        corners = row_by_row(partial(_mapped_corners, mapping), self.corners, rows)
+        return replace(self, corners=corners, shape_source=source and partial(_mapped, source, mapping, rows))
 
     def moved_to(self, xyxy: FloatRows) -> "Boxes":
         """The same labels and scores at other corners. Shapes stay where they are; `mapped` moves them too.
@@ -227,8 +228,12 @@ def _taken(source: ShapeSource, places: Ints, rows: Ints) -> Shapes:
     return source(places[rows])
 
 
-def _mapped(source: ShapeSource, mapping: PointMap, rows: Ints) -> Shapes:
-    return source(rows).mapped(mapping if len(mapping.scale) == 1 else mapping.take(rows))
+def _mapped_corners(mapping: PointMap, xyxy: Floats, rows: Ints) -> Floats:
+    return (mapping if len(mapping.scale) == 1 else mapping.take(rows)).boxes(xyxy)
+
+
+def _mapped(source: ShapeSource, mapping: PointMap, map_rows: Ints, rows: Ints) -> Shapes:
+    return source(rows).mapped(mapping if len(mapping.scale) == 1 else mapping.take(map_rows[rows]))
 
 
 def as_numbers(values: ArrayLike, what: str) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.long_arrays import FloatRows
 from geomviz.geometry.mapping import PointMap
 
 
@@ -111,12 +112,7 @@ class Shapes:
 
     def take(self, rows: Ints) -> "Shapes":
         """Those of these boxes, which are numbered afresh in the order given."""
-        first, past = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
-        parts = ranges(first, past - first)
-        lengths = self.starts[parts + 1] - self.starts[parts]
-        points = ranges(self.starts[parts], lengths)
-        owners, starts = np.repeat(np.arange(len(rows)), past - first), np.cumsum(np.append(0, lengths))
-        return Shapes(owners, self.kinds[parts], starts, self.xy[points], self.visibility[points])
+        return shapes_at(self.rows, self.kinds, self.starts, self.xy, self.visibility, rows)
 
     def beside(self, others: "Shapes") -> "Shapes":
         """With more parts of the same boxes, which follow each box's own."""
@@ -132,6 +128,19 @@ class Shapes:
 
 ShapeSource = Callable[[Ints], Shapes]
 """Gives the shapes of some rows, as `Shapes.take` does, so that polygons are parsed only when needed."""
+
+
+def shapes_at(
+    owners: Ints, kinds: Ints, starts: Ints, xy: FloatRows, visibility: Floats, rows: Ints
+) -> Shapes:
+    """`Shapes.take`, from columns that may be packed or narrow."""
+    rows = np.asarray(rows, dtype=owners.dtype)  # or else numpy would convert all the owners
+    first, past = np.searchsorted(owners, rows), np.searchsorted(owners, rows, side="right")
+    parts = ranges(first, past - first)
+    lengths = starts[parts + 1] - starts[parts]
+    points = ranges(starts[parts], lengths)
+    owners, starts = np.repeat(np.arange(len(rows)), past - first), np.cumsum(np.append(0, lengths))
+    return Shapes(owners, kinds[parts].astype(np.int64), starts, xy[points], visibility[points])
 
 
 def hulls(xy: Floats, rows: Ints, total: int) -> Floats:

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from geomviz.core.arrays import CHUNK, Floats, Ints
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.long_arrays import FloatRows, row_by_row
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Angle, Reading, Undecided
@@ -65,34 +67,38 @@ def _question(name: str, options: tuple[str, ...]) -> Undecided:
 
 def turned(boxes: Boxes, angles: Floats, reading: Reading) -> Boxes:
     """Each box turned: about its corner if the file places it by that, or else its centre."""
+    turns = _Turns(boxes.corners, angles, reading, boxes.shape_source)
+    corners = row_by_row(partial(_around, reading), boxes.corners, angles)
+    return replace(boxes, corners=corners, shape_source=turns, only_polygons=False)
+
+
+def _points(reading: Reading, upright: Floats, angles: Floats) -> Floats:
+    """The four of each box, as x and y."""
     radians = np.radians(angles) if reading.angle == "degrees" else angles
     radians = -radians if reading.angle_direction == "anticlockwise" else radians
-    turns = _Turns(boxes.xyxy, radians, reading.form == "corner-size", boxes.shape_source)
-    xyxy, rows = boxes.xyxy.copy(), np.flatnonzero(~np.isnan(angles))
-    for some in np.array_split(rows, 1 + len(rows) // CHUNK):
-        xy = turns.corners(some)
-        xyxy[some] = np.hstack([xy.min(axis=1), xy.max(axis=1)])
-    return replace(boxes, corners=xyxy, shape_source=turns, only_polygons=False)
+    points = upright[:, [0, 2, 2, 0]] + 1j * upright[:, [1, 1, 3, 3]]
+    pivots = points[:, :1] if reading.form == "corner-size" else points.mean(axis=1, keepdims=True)
+    points = pivots + (points - pivots) * np.exp(1j * radians)[:, None]
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def _around(reading: Reading, upright: Floats, angles: Floats) -> Floats:
+    xy = _points(reading, upright, angles)
+    return np.where(np.isnan(angles)[:, None], upright, np.hstack([xy.min(axis=1), xy.max(axis=1)]))
 
 
 @dataclass(frozen=True, eq=False)
 class _Turns:
     """A `ShapeSource`: each row's rotated box, if it has an angle, and then its `others`."""
 
-    upright: Floats
-    radians: Floats
-    about_corner: bool
+    upright: FloatRows
+    angles: Floats
+    reading: Reading
     others: ShapeSource | None
 
-    def corners(self, rows: Ints) -> Floats:
-        points = self.upright[rows][:, [0, 2, 2, 0]] + 1j * self.upright[rows][:, [1, 1, 3, 3]]
-        pivots = points[:, :1] if self.about_corner else points.mean(axis=1, keepdims=True)
-        points = pivots + (points - pivots) * np.exp(1j * self.radians[rows])[:, None]
-        return np.stack([points.real, points.imag], axis=-1)
-
     def __call__(self, rows: Ints) -> Shapes:
-        places = np.flatnonzero(~np.isnan(self.radians[rows]))
-        xy = self.corners(rows[places]).reshape(-1, 2)
+        places = np.flatnonzero(~np.isnan(self.angles[rows]))
+        xy = _points(self.reading, self.upright[rows[places]], self.angles[rows[places]]).reshape(-1, 2)
         kinds, starts = np.full(len(places), ShapeKind.ROTATED), 4 * np.arange(len(places) + 1)
         own = Shapes(places, kinds, starts, xy, np.full(len(xy), np.nan))
         return own.beside(self.others(rows)) if self.others else own

@@ -2,15 +2,17 @@
 
 import pickle
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Floats
+from geomviz.core.arrays import Bools, Floats
 from geomviz.core.errors import InputError, quoted
+from geomviz.core.long_arrays import FloatRows, in_parts, row_by_row
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.cells import Cells
 from geomviz.formats.boxes.content import Content
@@ -68,9 +70,9 @@ class BareRows:
         self.first: list[BareRow] = []
         """The first few."""
         self.last_image: str | None = None
-        self._cells = defaultdict[_Kind, Cells](lambda: Cells(compressed=True))
+        self._cells: dict[_Kind, Cells] = {}
         self._waiting: list[BareRow] = []
-        self._blocks: list[bytes] = []
+        self._blocks = deque[bytes]()
 
     def __len__(self) -> int:
         return self.totals.total()
@@ -90,27 +92,28 @@ class BareRows:
             cells[kind := (len(values), bool(label))] += values
             rest.append((kind, where, label, *others))
         for kind, own in cells.items():
-            self._cells[kind].extend(own)
+            if kind[0] in _WIDTHS:
+                self._cells.setdefault(kind, Cells(kind[0])).extend(own)
         self._blocks.append(zlib.compress(pickle.dumps(rest), 1))
         self._waiting = []
 
     def without_values(self) -> Iterator[tuple[_Kind, str, str, Any, str, int | None]]:
-        """Each row's kind, and its other fields."""
-        for block in self._blocks:
-            yield from pickle.loads(zlib.decompress(block))
+        """Each row's kind, and its other fields, once."""
+        while self._blocks:
+            yield from pickle.loads(zlib.decompress(self._blocks.popleft()))
 
     def where(self, kind: _Kind, row: int) -> str:
+        """For a refusal, as it uses up the rows."""
         return next(islice((one[1] for one in self.without_values() if one[0] == kind), row, None))
 
-    def table(self, name: str, kind: _Kind) -> Floats:
+    def table(self, name: str, kind: _Kind) -> FloatRows:
         """The numbers of the rows of one kind, once; none if no layout is so wide."""
         if self._waiting:
             self._pack()
         if (width := kind[0]) not in _WIDTHS:
             return np.empty((0, width))
         cells = self._cells.pop(kind)
-        numbers = cells.numbers(name, lambda at: (self.where(kind, at // width), f"value {at % width + 1}"))
-        return numbers.reshape(-1, width)
+        return cells.numbers(name, lambda at: (self.where(kind, at // width), f"value {at % width + 1}"))
 
 
 def read_numbers(content: Content, reading: Reading) -> Raw:
@@ -148,14 +151,14 @@ def add_bare(rows: Rows, bare: BareRows, reading: Reading, first: object = None)
     """
     if bare.totals[2, False] + bare.totals[2, True] > _MOST_POINTS:
         raise InputError(f"{rows.name} holds over {_MOST_POINTS:,} points. A box is 4 numbers; give boxes.")
-    placed: dict[_Kind, tuple[str, Iterator[Floats]]] = {}
+    placed: dict[_Kind, tuple[str, Iterator[list[float]]]] = {}
     batches = set[_Kind]()
     for kind, total in bare.totals.items():
         (width, labelled), table = kind, bare.table(rows.name, kind)
         layout = _batched_layout(rows.name, table, reading) if width == 7 and not labelled else None
-        if layout and table[:, 0].max() > 0:
+        if layout and not _all(table, lambda rows: rows[:, 0] <= 0):
             batches.add(kind)
-        if (layout := layout or _layout(rows.name, table, labelled, reading)) is None:
+        if (layout := layout or _layout(rows.name, table, kind, reading)) is None:
             problem = f"nothing tells which of the {width:,} numbers are the box"
             problem = problem if width > 1 else "a row holds just one number"
             if placed and 2 * total <= len(bare):
@@ -167,10 +170,10 @@ def add_bare(rows: Rows, bare: BareRows, reading: Reading, first: object = None)
             doubt = " If the last is an angle, choose angle degrees." * may_turn
             rows.findings.append(Finding(f"Rows of {width} numbers are read as: {order}.{doubt}"))
         rows.unused.update(["track id"] * ("t" in layout))
-        placed[kind] = layout, iter(table)
+        placed[kind] = layout, (row for part in in_parts(table) for row in part.tolist())
     for kind, where, label, score, image, record in bare.without_values():
         layout, following = placed[kind]
-        values = next(following).tolist()
+        values = next(following)
         if "i" in layout and not any(values[1:]):  # An output of fixed length is filled up with these.
             continue
         named = dict(zip(layout, values, strict=True))
@@ -187,20 +190,22 @@ def add_bare(rows: Rows, bare: BareRows, reading: Reading, first: object = None)
     return _FIFTH_UNNAMED if layouts == {"bbbbs"} else _NUMBERS
 
 
-def batched_layouts(table: Floats) -> list[str]:
+def batched_layouts(table: FloatRows) -> list[str]:
     """Those that rows of seven numbers bear out: a score has decimals, and corners are in order."""
-    table = table[table[:, 1:].any(axis=1)]
+    table = row_by_row(lambda rows: rows * rows[:, 1:].any(axis=1, keepdims=True), table)  # Filling fits all.
     whole, unit = _whole(table), _unit(table)
 
     def fits(layout: str) -> bool:
-        score, box = layout.index("s"), _box(table, layout)
-        in_order = (box[:, 2:] >= box[:, :2]).all() and (box[:, 2:] > box[:, :2]).any(axis=0).all()
-        return bool(whole[0] and whole[layout.index("c")] and unit[score] and not whole[score] and in_order)
+        score = layout.index("s")
+        if not (whole[0] and whole[layout.index("c")] and unit[score] and not whole[score]):
+            return False
+        flat = _in_all(table, lambda rows: _sides(rows, layout) == 0)
+        return _all(table, lambda rows: _sides(rows, layout) >= 0) and not any(flat)
 
     return list(filter(fits, _BATCHED))
 
 
-def _batched_layout(name: str, table: Floats, reading: Reading) -> str | None:
+def _batched_layout(name: str, table: FloatRows, reading: Reading) -> str | None:
     if reading.angle in ("degrees", "radians") or reading.form not in ("auto", "corners"):
         return None
     layouts = [one for one in batched_layouts(table) if reading.score_column in ("auto", _score_side(one))]
@@ -209,17 +214,31 @@ def _batched_layout(name: str, table: Floats, reading: Reading) -> str | None:
         raise Undecided(f"The rows of {name} may be {orders} (last).", "score_column", ("second", "last"))
     # A few rotated boxes may look like corners by chance. A batch starts at image 0.
     is_open = reading.angle == reading.form == "auto" and len(table) <= ORDERED_BY_CHANCE
-    if layouts == ["ibbbbcs"] and is_open and (table[0, 0] or _are_like_angles(table[:, 5])):
+    if layouts == ["ibbbbcs"] and is_open and (table[:1][0, 0] or _are_like_angles(table, 5)):
         raise _turned_or_not(name, "cbbbbas")
     return next(iter(layouts), None)
 
 
-def _whole(table: Floats) -> list[bool]:
-    return [bool(((column >= 0) & (column % 1 == 0)).all()) for column in table.T]
+def _in_all(table: FloatRows, test: Callable[[Floats], Bools]) -> list[bool]:
+    """For each column that `test` gives, whether it holds in every row."""
+    return [*np.all([test(part).all(axis=0) for part in in_parts(table)], axis=0).reshape(-1).tolist()]
 
 
-def _unit(table: Floats) -> list[bool]:
-    return [bool(((column >= 0) & (column <= 1)).all()) for column in table.T]
+def _all(table: FloatRows, test: Callable[[Floats], Bools]) -> bool:
+    return all(test(part).all() for part in in_parts(table))
+
+
+def _whole(table: FloatRows) -> list[bool]:
+    return _in_all(table, lambda rows: (rows >= 0) & (rows % 1 == 0))
+
+
+def _unit(table: FloatRows) -> list[bool]:
+    return _in_all(table, lambda rows: (rows >= 0) & (rows <= 1))
+
+
+def _sides(rows: Floats, layout: str) -> Floats:
+    """If the boxes are corners."""
+    return _box(rows, layout)[:, 2:] - _box(rows, layout)[:, :2]
 
 
 def _box(table: Floats, layout: str) -> Floats:
@@ -239,18 +258,26 @@ def _turned_or_not(name: str, rotated: str) -> Undecided:
     return Undecided(question, "angle", ("degrees", "radians", "none"))
 
 
-def _are_like_angles(values: Floats) -> bool:
+def _are_like_angles(table: FloatRows, column: int) -> bool:
     """Whole numbers that are round angles, or more than the classes of COCO."""
-    return bool(values.max() > 90 or (values.max() >= 30 and not (values % 15).any()))
+    most = max(part[:, column].max() for part in in_parts(table))
+    return bool(most > 90 or (most >= 30 and _all(table, lambda rows: rows[:, column] % 15 == 0)))
 
 
-def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str | None:
+def _leave_room(boxes: Floats) -> Bools:
+    """Whether each centre leaves room for its box, however that is turned."""
+    centres, sides = boxes[:, :2].min(axis=1), boxes[:, 2:].min(axis=1)
+    has_room: Bools = (sides > 0) & (4 * centres >= sides)
+    return has_room
+
+
+def _layout(name: str, table: FloatRows, kind: _Kind, reading: Reading) -> str | None:
     """The one that the values of all the rows bear out."""
-    width = table.shape[1]
+    width, labelled = kind
     if width <= 4 or not len(table):
         return {2: "pp", 4: "bbbb"}.get(width)
     whole, unit = _whole(table), _unit(table)
-    turns = [bool((np.abs(column) <= 360).all()) for column in table.T]
+    turns = _in_all(table, lambda rows: np.abs(rows) <= 360)
     suits = {"c": whole, "t": whole, "s": unit, "a": turns}
 
     def fits(layout: str) -> bool:
@@ -260,19 +287,18 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
             and ("s" not in layout or reading.score_column in ("auto", _score_side(layout)))
         )
 
+    @cache
     def merit(layout: str) -> tuple[bool, ...]:
         """A score has decimals, a row has a name or a class, a box has some width, corners are in order."""
         return (
             "s" in layout and not whole[layout.index("s")],
             labelled != ("c" in layout),
-            bool((_box(table, layout)[:, 2:] > 0).all()),
-            bool((_box(table, layout)[:, 2:] > _box(table, layout)[:, :2]).all()),
+            _all(table, lambda rows: _box(rows, layout)[:, 2:] > 0),
+            _all(table, lambda rows: _sides(rows, layout) > 0),
         )
 
     def is_centred(layout: str) -> bool:
-        """Whether each centre leaves room for its box, however that is turned."""
-        centres, sides = _box(table, layout)[:, :2].min(axis=1), _box(table, layout)[:, 2:].min(axis=1)
-        return bool((sides > 0).all() and (4 * centres >= sides).all())
+        return _all(table, lambda rows: _leave_room(_box(rows, layout)))
 
     turned = [layout for layout in _ROTATED if fits(layout)]
     if reading.angle == "auto":  # Flags of 0 and 1 are no sign of a detector's score.
@@ -291,7 +317,7 @@ def _layout(name: str, table: Floats, labelled: bool, reading: Reading) -> str |
     told = upright in ("bbbbs", "bbbbsc") or (upright and (reading.angle == "none" or reading.form != "auto"))
     if upright == "bbbbc" and reading.angle == "auto" and reading.form in ("auto", "centre-size"):
         by_chance = len(table) <= ORDERED_BY_CHANCE or reading.form == "centre-size"
-        if by_chance and _are_like_angles(table[:, 4]):
+        if by_chance and _are_like_angles(table, 4):
             in_order = told = False
     if rotated is None or in_order or told:
         return upright

@@ -2,78 +2,101 @@
 
 import marshal
 import zlib
-from array import array
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Floats
-from geomviz.formats.boxes.numerals import are_valid, parse_numbers, plain_numbers
+from geomviz.core.arrays import Bools, Floats, chunks
+from geomviz.core.long_arrays import FloatRows, Packer, blank, whole
+from geomviz.formats.boxes.numerals import Numerals, are_valid, parse_numbers, plain_numbers
 
-_Block = list[Any] | bytes | str | int | tuple[type, int, int]
-"""Cells as given, packed or joined; the number of Nones; or the cells' one type and their values' span."""
+Place = Callable[[int], tuple[str, str]]
+"""Gives a cell's line or item, and its field."""
+_Written = list[Any] | bytes | str | type | None
+"""Cells as given, packed or joined; the type that their values had; or None if they have no values."""
 
 
 class Cells:
-    """The cells are kept too, packed: a later one such as 1,5 changes what an earlier 1.234 means."""
+    """What the values do not tell of the cells is kept: a later 1,5 changes what an earlier 1.234 means."""
 
-    def __init__(self, compressed: bool = False) -> None:
-        """`compressed` is for a column that is long for the size of its file. It is slower."""
-        self._level = int(compressed)
-        self._values, self._missing = array("d"), 0
-        """The last cells that have no value are only counted."""
-        self._cells: list[_Block] = []
+    def __init__(self, width: int = 1) -> None:
+        self._width, self._values = width, Packer(width)
+        self._blocks: list[tuple[int, _Written]] = []
+        """Each with its number of rows."""
+        self._missing = 0
+        """The last rows that have no values are only counted."""
+        self.is_blank = self._is_valid = True
         self.is_plain = True
         """Whether each cell means the same whatever the others are."""
 
-    @property
-    def is_blank(self) -> bool:
-        return self.is_plain and not self._values
-
     def extend(self, cells: list[Any]) -> None:
-        if (values := plain_numbers(cells)) is None:
-            self.is_plain = False
-            self._cells.append(cells)
-            return
-        self._values.frombytes(np.full(self._missing, np.nan).tobytes() + values.tobytes())
-        self._missing = 0
-        kinds = set(map(type, cells))
-        if kinds in ({int}, {float}) and are_valid(values):
-            self._cells.append((kinds.pop(), len(self._values) - len(cells), len(self._values)))
-        elif kinds == {str} and not self._level:
-            self._cells.append("\0".join(cells))
-        else:
-            self._cells.append(zlib.compress(marshal.dumps(cells, 2), self._level))
+        self._add_missing()
+        values = plain_numbers(cells)
+        is_valid = values is not None and are_valid(values)
+        self.is_blank = False
+        self.is_plain &= values is not None
+        self._is_valid &= is_valid
+        self._values.extend(
+            rows := (np.zeros(len(cells)) if values is None else values).reshape(-1, self._width)
+        )
+        self._blocks.append((len(rows), _written(cells, is_valid)))
 
     def extend_runs(self, runs: Sequence[Sequence[Any] | None], totals: Sequence[int]) -> None:
-        """A run that is empty stands for its total of cells without a value."""
+        """For a width of 1. A run that is empty stands for its total of cells without a value."""
         if any(runs):
             self.extend([cell for run, n in zip(runs, totals, strict=True) for cell in run or [None] * n])
         else:
             self._missing += sum(totals)
-            self._cells.append(sum(totals))
 
-    def numbers(
-        self, name: str, place: Callable[[int], tuple[str, str]], optional: bool | Bools = False
-    ) -> Floats:
-        """As `parse_numbers` gives them. It takes no more cells afterwards."""
-        values = np.frombuffer(self._values)
-        values = np.pad(values, (0, self._missing), constant_values=np.nan) if self._missing else values
-        if not (self.is_plain and are_valid(values, optional)):
-            values = parse_numbers(
-                name, list(chain.from_iterable(map(self._unpacked, self._cells))), place, optional
-            )
-        self._cells.clear()
-        return values
+    def _add_missing(self) -> None:
+        for part in chunks(self._missing):
+            self._values.extend(rows := blank(self._missing)[part, None])
+            self._blocks.append((len(rows), None))
+            self._is_valid = False
+        self._missing = 0
 
-    def _unpacked(self, cells: _Block) -> Sequence[Any]:
-        if isinstance(cells, int):
-            return [None] * cells
-        if isinstance(cells, str):
-            return cells.split("\0")
-        if isinstance(cells, tuple):
-            kind, start, end = cells
-            return list(map(kind, self._values[start:end]))
-        return marshal.loads(zlib.decompress(cells)) if isinstance(cells, bytes) else cells
+    def numbers(self, name: str, place: Place, optional: bool | Bools = False) -> FloatRows:
+        """As `parse_numbers` gives them, in rows."""
+        self._add_missing()
+        values, parsed = self._values.rows(), Packer(self._width)
+        if self._is_valid:
+            return values
+        numerals = None if self.is_plain else Numerals.among(cells for _, cells in self._unpacked(values))
+        for first, cells in self._unpacked(values):
+            may_lack = np.broadcast_to(optional, len(values) * self._width)[first : first + len(cells)]
+            own = parse_numbers(name, cells, partial(_counted_from, first, place), may_lack, numerals)
+            parsed.extend(own.reshape(-1, self._width))
+        return parsed.rows()
+
+    def column(self, name: str, place: Place) -> Floats:
+        """For a width of 1; NaN where a cell has no value."""
+        return blank(self._missing) if self.is_blank else whole(self.numbers(name, place, True))[:, 0]
+
+    def _unpacked(self, values: FloatRows) -> Iterator[tuple[int, Sequence[Any]]]:
+        """The place of each block's first cell, and its cells."""
+        row = 0
+        for total, written in self._blocks:
+            if isinstance(written, type):
+                cells: list[Any] = list(map(written, values[row : row + total].ravel().tolist()))
+            elif isinstance(written, bytes):
+                cells = marshal.loads(zlib.decompress(written))
+            else:
+                cells = written.split("\0") if isinstance(written, str) else written or [None] * total
+            yield row * self._width, cells
+            row += total
+
+
+def _written(cells: list[Any], is_valid: bool) -> _Written:
+    kinds = set(map(type, cells))
+    if is_valid and kinds <= {int, float}:
+        return float if float in kinds else int
+    if is_valid and kinds == {str}:
+        text = "\0".join(cells)
+        return text if any(mark in text for mark in ".eE") else int
+    return zlib.compress(marshal.dumps(cells, 2), 1) if kinds <= {int, float, str, type(None)} else cells
+
+
+def _counted_from(first: int, place: Place, at: int) -> tuple[str, str]:
+    return place(first + at)

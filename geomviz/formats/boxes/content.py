@@ -16,7 +16,7 @@ from geomviz.formats.boxes.line_cells import Line, cells_by_line, cells_of, is_t
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, Literal, literals
 from geomviz.formats.boxes.long_json import long_json, offset
 from geomviz.formats.boxes.nesting import first_record, has_keys
-from geomviz.formats.boxes.on_disk import tell_read
+from geomviz.formats.boxes.on_disk import bytes_of, loaded, size_of, tell_read
 from geomviz.formats.boxes.xml_views import element_batches, json_of
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ _REPLY_TAGS = ("think", "answer", "ref", "box", "p", "s", "tool_call")
 
 class Content(FileText):
     def __init__(self, file: File, encoding: str = "") -> None:
-        super().__init__(file, encoding)
+        """Of the files that were left on disk, JSON is loaded, as its values are views of the bytes."""
+        self._is_bracketed = bool(_JSON_START.match(bytes_of(file, 0, _HEAD)))
+        super().__init__(loaded(file) if self._is_bracketed else file, encoding)
         self._parsed: dict[object, Any] = {}
 
     def parsed(self, parse: Callable[["Content"], T]) -> T:
@@ -50,8 +52,9 @@ class Content(FileText):
     @cached_property
     def json_bytes(self) -> memoryview | None:
         """The bytes after any byte-order mark, if they open with a bracket."""
-        data = self.file.data
-        return memoryview(data)[3 * data.startswith(codecs.BOM_UTF8) :] if _JSON_START.match(data) else None
+        if not self._is_bracketed:
+            return None
+        return memoryview(data := self.file.data)[3 * data.startswith(codecs.BOM_UTF8) :]
 
     @cached_property
     def head(self) -> str:
@@ -65,7 +68,8 @@ class Content(FileText):
         """The JSON keys near either end, at any depth. A claim looks here before it asks for `value`."""
         if "{" not in self.head:
             return frozenset()
-        tail = self.file.data[max(_HEAD - 50, len(self.file.data) - _HEAD) :]
+        size = size_of(self.file)
+        tail = bytes_of(self.file, max(_HEAD - 50, size - _HEAD), size)
         return frozenset(_KEY.findall(self.head + tail.decode(errors="replace")))
 
     @cached_property

@@ -1,11 +1,13 @@
 """Settles what a format leaves open: by the user's choice, then by the numbers, or else by asking."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import CHUNK, Bools, Floats, Ints, nonzero_rows
+from geomviz.core.arrays import Bools, Floats, Ints, chunks, nonzero_rows
+from geomviz.core.long_arrays import FloatRows, in_parts, row_by_row
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.angles import with_angles_placed
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
 
 _DEFAULTS = Reading(order="xy", origin=0)
+_IN_PIXELS = Reading(order="xy", units="pixels")
 _FRACTIONS_UP_TO = 1.5
 _PAST_THE_EDGE = 1.1
 _TINY_SIDE = 8
@@ -51,7 +54,7 @@ def as_corners(numbers: Floats, order: Order, form: Form) -> Floats:
     if form not in SIZE_FORMS:
         return numbers
     corners = np.hstack([first, first], dtype=np.float64)
-    for axis in (0, 1):  # A column at a time takes the least memory.
+    for axis in (0, 1):
         reach = second[:, axis] / (2 if form == "centre-size" else 1)
         corners[:, axis + 2] += reach
         if form == "centre-size":
@@ -120,38 +123,45 @@ def with_score_placed(raw: Raw, chosen: Reading) -> Decision:
 
 def _score_second(boxes: Boxes) -> Boxes:
     """Rows that were read with their score last, had it come before the box."""
-    scored, xyxy, scores = ~np.isnan(boxes.scores), boxes.xyxy.copy(), boxes.scores.copy()
-    for column, values in enumerate([*boxes.xyxy.T[1:], boxes.scores]):
-        np.copyto(xyxy[:, column], values, where=scored)
-    np.copyto(scores, boxes.xyxy[:, 0], where=scored)
-    return replace(boxes, corners=xyxy, scores=scores)
+    scores = boxes.scores.copy()
+    for part in chunks(len(boxes)):
+        np.copyto(scores[part], boxes.corners[part][:, 0], where=~np.isnan(scores[part]))
+    return replace(boxes, corners=row_by_row(_shifted, boxes.corners, boxes.scores), scores=scores)
+
+
+def _shifted(numbers: Floats, fifths: Floats) -> Floats:
+    return np.where(np.isnan(fifths)[:, None], numbers, np.column_stack([numbers[:, 1:], fifths]))
 
 
 def _fits_as_centres(raw: Raw, sizes: Ints) -> bool:
     """Whether the numbers are no corners, and as cxcywh stay in the image."""
-    numbers, limits = raw.boxes.xyxy, np.where(sizes > 0, sizes, np.inf)[raw.image_of]
-    inverted = int((numbers[:, 2:] < numbers[:, :2]).any(axis=1).sum())
-    return 2 * inverted > len(numbers) and not _misfits(as_corners(numbers, "xy", "centre-size"), limits)
+    fit = _Fit.of(raw, np.ones(len(raw.boxes), np.bool_), _IN_PIXELS, ("centre-size",), sizes)
+    return 2 * fit.inverted > fit.total and not fit.misfits["centre-size"]
 
 
-def could_be_fractions(numbers: Floats) -> bool:
-    parts = np.split(numbers, range(CHUNK, len(numbers), CHUNK))
-    small = sum(int((np.abs(part) <= _FRACTIONS_UP_TO).all(axis=1).sum()) for part in parts)
-    return small > 0.9 * len(numbers) and any((part % 1).any() for part in parts)
+def could_be_fractions(numbers: FloatRows) -> bool:
+    large = 0
+    for part in in_parts(numbers):
+        large += len(part) - int((np.abs(part) <= _FRACTIONS_UP_TO).all(axis=1).sum())
+        if not len(numbers) - large > 0.9 * len(numbers):
+            return False
+    return any((part % 1).any() for part in in_parts(numbers))
 
 
 def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
-    values = raw.boxes.xyxy
+    values = raw.boxes.corners
     if not len(values):
         return "pixels", ""
     if could_be_fractions(values) and not 0 < sizes.max() <= _TINY_SIDE:
         return "fractions", "Numbers so small are taken as normalised to 0–1."
     is_reply, units = raw.reading.format == "qwen", None
+    spans = [(part.min(), part.max()) for part in in_parts(values)] if model or raw.like_reply else [(0, 0)]
+    least, most = np.min(spans), np.max(spans)
     if model:
         from geomviz.recipes.families.registry import box_units
 
         units = box_units(model.base_family, model.processor)
-    if model and units and (is_reply or (units == 1000 and values.max() <= 1000)):
+    if model and units and (is_reply or (units == 1000 and most <= 1000)):
         return units, f"The numbers are taken as a reply of {model.name}."
     if is_reply:
         raise Undecided(
@@ -160,7 +170,7 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
             "units",
             (1000, "model", "pixels"),
         )
-    if model is None and raw.like_reply and values.min() >= 0 and values.max() <= 1000:
+    if model is None and raw.like_reply and least >= 0 and most <= 1000:
         raise Undecided(
             f"{raw.name} has a label right against its boxes, as InternVL replies in numbers normalised to "
             "0–1000. Name the model that replied, or the units.",
@@ -169,7 +179,10 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
         )
     if model is None:
         return "pixels", ""
-    if sizes.all() and values.max() > _PAST_THE_EDGE * model.plan(sizes).canvas.size.stacked().max():
+    if (
+        sizes.all()
+        and most > _PAST_THE_EDGE * model.plan(np.unique(sizes, axis=0)).canvas.size.stacked().max()
+    ):
         return "pixels", f"The numbers exceed the input of {model.name}, so they are not mapped back."
     return (
         "model",
@@ -179,13 +192,10 @@ def _units(raw: Raw, sizes: Ints, model: "Recipe | None") -> tuple[Units, str]:
 
 def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
     """Corners where custom or their order says so; or else the form that fits the image best."""
-    raw = raw.take(~raw.outlined) if raw.outlined.any() else raw
-    forms, total, limits = raw.forms or FORMS, len(raw.boxes), _limits(raw, reading, sizes)
-    numbers = raw.boxes.xyxy
-    misfits = {form: _misfits(as_corners(numbers, reading.order, form), limits) for form in forms}
+    forms = raw.forms or FORMS
+    total, inverted, misfits, unbounded = _Fit.of(raw, ~raw.outlined, reading, forms, sizes)
     best = [form for form in forms if misfits[form] == min(misfits.values())]
     by_fit = Finding("The file leaves the form open; this one keeps the most boxes inside the image.")
-    inverted = int((numbers[:, 2:] < numbers[:, :2]).any(axis=1).sum())
     if not total:
         return forms[0], Finding("")
     if forms == CORNER_FORMS and not inverted:
@@ -196,7 +206,7 @@ def _form(raw: Raw, reading: Reading, sizes: Ints) -> tuple[Form, Finding]:
         if not raw.forms and reading.units != "fractions":
             return "corners", _taken_as_corners(inverted)
         # A few inverted boxes are no proof of a size, unless the image's edges bear it out.
-        if not inverted or np.isinf(limits).any():
+        if not inverted or unbounded:
             best = [*best, "corners"]
     if len(set(best)) == 1:
         return best[0], by_fit
@@ -213,10 +223,35 @@ def _taken_as_corners(inverted: int) -> Finding:
     return Finding(f"{text} {doubt}", "warning")
 
 
-def _limits(raw: Raw, reading: Reading, sizes: Ints) -> Floats:
-    """The image's width and height in the file's units, for all boxes or for each; infinite if unknown."""
+class _Fit(NamedTuple):
+    """How some rows fit their images."""
+
+    total: int
+    inverted: int
+    """As corners."""
+    misfits: dict[Form, int]
+    unbounded: bool
+    """Whether the edges of any row's image are not known."""
+
+    @classmethod
+    def of(cls, raw: Raw, chosen: Bools, reading: Reading, forms: Sequence[Form], sizes: Ints) -> "_Fit":
+        inverted, misfits, unbounded = 0, dict.fromkeys(forms, 0), False
+        for part in chunks(len(chosen)):
+            numbers, images = raw.boxes.corners[part], raw.image_of[part]
+            if not chosen[part].all():
+                numbers, images = numbers[chosen[part]], images[chosen[part]]
+            limits = _limits(reading, sizes[images])
+            inverted += int((numbers[:, 2:] < numbers[:, :2]).any(axis=1).sum())
+            unbounded |= bool(np.isinf(limits).any())
+            for form in forms:
+                misfits[form] += _misfits(as_corners(numbers, reading.order, form), limits)
+        return cls(int(chosen.sum()), inverted, misfits, unbounded)
+
+
+def _limits(reading: Reading, sizes: Ints) -> Floats:
+    """The images' widths and heights in the file's units, or one for all; infinite if unknown."""
     if reading.units == "pixels":
-        return np.where(sizes > 0, sizes, np.inf)[raw.image_of]
+        return np.where(sizes > 0, sizes, np.inf)
     return np.full(2, FULL_SCALE.get(reading.units, np.inf))
 
 

@@ -16,15 +16,8 @@ from geomviz.formats.boxes.long_json import whole
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.records import Records
-from geomviz.formats.boxes.tables import (
-    BATCH,
-    DELIMITERS,
-    Batch,
-    TableHeader,
-    find_header,
-    read_table,
-    split_cells,
-)
+from geomviz.formats.boxes.table_columns import Batch, TableHeader
+from geomviz.formats.boxes.tables import BATCH, DELIMITERS, find_header, read_table, split_cells
 from geomviz.formats.boxes.yaml_records import is_yaml, yaml_records
 
 _USUAL = (
@@ -65,7 +58,7 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
         raise InputError(f"{content.name} has no key or heading {quoted(absent)}. Check columns.")
     roles = {fields.plain(key): role for key, role in given.items()}
     value = yaml_records(content) if is_yaml(content) else content.json
-    if value is None and not content.is_xml_document and (header := find_header(content.text, roles)):
+    if value is None and not content.is_xml_document and (header := find_header(content.head, roles)):
         return read_table(content, header, reading)
     records = Records(content.name, reading, roles)
     if content.is_xml_document:

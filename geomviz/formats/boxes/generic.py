@@ -67,12 +67,11 @@ def read_generic(content: Content, reading: Reading) -> Raw:
     if names := prose.box_names(head):
         prose.add_named_numbers(records, content.written_lines(), names)
         return records.raw()
-    if header := find_header(content.text):
+    if header := find_header(head):
         return read_table(content, header, reading)
     if tokens.has_box_tags(head):
         return tokens.read_box_tags(name, content.text)
     if head.lstrip().startswith("[") or _BRACKETED.search(head):
         prose.add_literals(records, content.literals)
         return records.raw()
-    content.forget_text()
     return read_numbers(content, reading)

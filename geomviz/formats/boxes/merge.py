@@ -10,11 +10,12 @@ import numpy as np
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.long_arrays import blank, is_blank, stacked
+from geomviz.core.texts import held
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.match import upright_map
 from geomviz.formats.boxes.original import Declared
-from geomviz.formats.boxes.raw import Raw, indices
+from geomviz.formats.boxes.raw import Raw, indices, renumbered
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.hulls import with_hulls_of
 from geomviz.geometry.mapping import PointMap
@@ -23,9 +24,11 @@ from geomviz.geometry.shapes import Shapes, ShapeSource
 
 def joined(raws: Sequence[Raw]) -> Raw:
     """Files that say the same of their numbers, as one. An image without a name takes its file's."""
-    names = tuple(
-        name or file for raw in raws for name, file in zip(raw.image_names, raw.label_files, strict=True)
-    )
+    names = raws[0].image_names
+    if raws[1:] or not all(names):
+        names = held(
+            name or file for raw in raws for name, file in zip(raw.image_names, raw.label_files, strict=True)
+        )
     total = sum(len(raw.read_together) or 1 for raw in raws)
     if total == 1:
         return replace(raws[0], image_names=names, read_together=())
@@ -66,7 +69,7 @@ def concatenated(sets: Sequence[Annotations]) -> Annotations:
     return Annotations(
         _stacked([each.boxes for each in sets]),
         _renumbered_images(sets),
-        tuple(name for each in sets for name in each.image_names),
+        held(name for each in sets for name in each.image_names),
         np.concatenate([each.image_sizes for each in sets]),
         sets[0].reading,
         tuple(dict.fromkeys(finding for each in sets for finding in each.findings)),
@@ -78,8 +81,13 @@ def concatenated(sets: Sequence[Annotations]) -> Annotations:
 def _stacked(parts: Sequence[Boxes]) -> Boxes:
     """Classes of the same name become one."""
     index: dict[str, int] = {}
-    classes = np.concatenate([indices(part.names, index)[part.classes] for part in parts])
-    corners, unscored = stacked([part.corners for part in parts]), all(is_blank(one.scores) for one in parts)
+    classes = np.concatenate(
+        [renumbered(part.classes, indices(part.names, index)) for part in parts], dtype=np.int32
+    )
+    corners, unscored = (
+        stacked([part.corners for part in parts]),
+        all(is_blank(one.scores) for one in parts if len(one)),
+    )
     scores = blank(len(classes)) if unscored else np.hstack([part.scores for part in parts])
     shapes = stacked_source([part.shape_source for part in parts], list(map(len, parts)))
     records = (np.full(len(part), -1) if part.records is None else part.records for part in parts)
@@ -137,8 +145,10 @@ def _unused(parts: Sequence[Annotations]) -> tuple[str, ...]:
 
 
 def _renumbered_images(parts: Sequence[Annotations]) -> Ints:
-    starts = np.cumsum([0, *(len(part.image_names) for part in parts[:-1])])
-    return np.concatenate([part.image_of + start for part, start in zip(parts, starts, strict=True)])
+    starts = np.cumsum([0, *(len(part.image_names) for part in parts[:-1])]).tolist()
+    return np.concatenate(
+        [part.image_of + start for part, start in zip(parts, starts, strict=True)], dtype=np.int32
+    )
 
 
 def only_images(annotations: Annotations, kept: Bools) -> Annotations:
@@ -147,8 +157,8 @@ def only_images(annotations: Annotations, kept: Bools) -> Annotations:
         return annotations
     return replace(
         annotations,
-        image_of=(np.cumsum(kept) - 1)[annotations.image_of],
-        image_names=tuple(compress(annotations.image_names, kept.tolist())),
+        image_of=renumbered(annotations.image_of, np.cumsum(kept) - 1),
+        image_names=held(compress(annotations.image_names, kept)),
         image_sizes=annotations.image_sizes[kept],
     )
 
@@ -164,5 +174,5 @@ def turned_upright(annotations: Annotations, orientations: Mapping[int, int]) ->
         turn = upright_map(orientation, (width, height))
         sizes[image], scale[image], offset[image] = (width, height), turn.scale[0], turn.offset[0]
     mapping = PointMap(scale, offset, np.isin(np.arange(len(sizes)), list(orientations)))
-    boxes = annotations.boxes.mapped(mapping.take(annotations.image_of))
+    boxes = annotations.boxes.mapped(mapping, annotations.image_of)
     return replace(annotations, boxes=boxes, image_sizes=sizes)

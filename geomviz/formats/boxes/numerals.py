@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -30,13 +30,23 @@ class Numerals:
     thousands: str
 
     @classmethod
-    def of(cls, text: str, delimiter: str) -> "Numerals":
-        """The decimal mark is the only one that some cell cannot mean in any other way."""
-        proved = [mark for mark in ".," if _is_proved(mark, text, delimiter)]
+    def of(cls, passages: Iterable[str], delimiter: str) -> "Numerals":
+        """The decimal mark is the only one that some cell of these whole lines cannot mean in another way."""
+        proved: list[str] = []
+        for text in passages:
+            proved += [
+                mark for mark in ".," if mark not in proved and _is_proved(mark, f"\n{text}", delimiter)
+            ]
         if len(proved) == 1:
             return cls(proved[0], "," if proved == ["."] else ".")
         # Countries that write decimal commas separate cells by semicolons or tabs, and thousands by points.
         return cls("" if proved or delimiter in ";\t" else ".", "")
+
+    @classmethod
+    def among(cls, blocks: Iterable[Sequence[Any]]) -> "Numerals":
+        """As cells show that are in no table."""
+        texts = ("\n".join(str(cell) for cell in cells if type(cell) in (str, float)) for cells in blocks)
+        return cls.of(texts, "\n")
 
     def plain(self, cell: str) -> str | None:
         """The cell as `float` reads it, or None if it has two meanings."""
@@ -50,7 +60,7 @@ class Numerals:
 
 
 def _is_proved(mark: str, text: str, delimiter: str) -> bool:
-    if mark == delimiter and '"' not in text:
+    if ('"' if mark == delimiter else mark) not in text:
         return False
     edge = '"' if mark == delimiter else rf'"\r\n{re.escape(delimiter)}'
     # No coordinate is in the hundreds of thousands, so 172.125 is a decimal, while 1.172 may not be.
@@ -114,9 +124,7 @@ def parse_numbers(
         values = plain_numbers(cells)
         if values is not None and are_valid(values, optional):
             return values
-    numerals = numerals or Numerals.of(
-        "".join(f"\n{cell}" for cell in cells if type(cell) in (str, float)), "\n"
-    )
+    numerals = numerals or Numerals.among([cells])
     values, may_lack = np.empty(len(cells)), np.broadcast_to(optional, len(cells)).tolist()
     for at, cell in enumerate(cells):
         if (plain := numerals.plain(cell.strip()) if isinstance(cell, str) else cell) is None and cell:

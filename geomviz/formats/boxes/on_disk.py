@@ -1,4 +1,4 @@
-"""A large JSON file, left on disk so that it can be read a part at a time."""
+"""A large file, left on disk so that it can be read a part at a time."""
 
 import os
 from contextlib import suppress
@@ -36,12 +36,16 @@ class OnDisk(File):
 
 
 def left_on_disk(name: str, path: object) -> OnDisk | None:
-    """None unless this is the path of a large JSON file."""
-    if name.lower().endswith(".json") and isinstance(path, str | os.PathLike):
+    """None unless this is the path of a large file."""
+    if isinstance(path, str | os.PathLike):
         with suppress(OSError, ValueError):
             if LEFT_ON_DISK <= os.path.getsize(path) <= MAX_ANNOTATION_BYTES:  # noqa: PTH202
                 return OnDisk(name, path)
     return None
+
+
+def loaded(file: File) -> File:
+    return File(file.name, file.data) if isinstance(file, OnDisk) else file
 
 
 def size_of(file: File) -> int:

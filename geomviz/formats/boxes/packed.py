@@ -12,16 +12,14 @@ from operator import iadd, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geomviz.core import decimals
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import Bools
+from geomviz.core.long_arrays import LongArray, packed
 from geomviz.formats.boxes.cells import Cells
-from geomviz.geometry.shapes import ShapeKind, Shapes, ShapeSource
+from geomviz.geometry.shapes import ShapeKind, ShapeSource, shapes_at
 
 FROM_SHAPE = (0.0, 0.0, 0.0, 0.0)
 """Stands for the numbers of a box that is to go around its shapes."""
-_FEWEST_POINTS, _MOST_POINTS = 2**8, 2**18
 
 
 def flattened(points: Iterable[Iterable[Any]]) -> list[Any]:
@@ -52,10 +50,10 @@ class _Places:
 
 class PackedRows:
     def __init__(self) -> None:
-        self.columns = [Cells(), Cells(), Cells(), Cells(compressed=True), Cells()]
+        self.columns = [Cells(4), Cells(), Cells(), Cells(2), Cells()]
         self.boxes, self.scores, self.angles, self._xy, self._flags = self.columns
-        self.records, self.images, self.outlined = array("q"), array("q"), array("b")
-        self.kinds, self._owners, self._starts = array("q"), array("q"), array("q", [0])
+        self.records, self.images, self._outlined = array("i"), array("i"), array("b")
+        self._kinds, self._owners, self._starts = array("b"), array("i"), array("q", [0])
         self._row_places, self._part_places = _Places(), _Places()
 
     def add_runs(self, runs: Sequence[tuple[Any, ...]]) -> None:
@@ -66,9 +64,9 @@ class PackedRows:
         self.scores.extend_runs(scores, totals)
         self.angles.extend_runs(angles, totals)
         offsets = np.repeat(np.array(records) - np.cumsum(totals) + totals, totals)
-        self.records.frombytes((offsets + np.arange(len(offsets), dtype=np.int64)).tobytes())
-        self.outlined.frombytes(np.repeat([four is FROM_SHAPE for four in numbers], totals).tobytes())
-        self.images.frombytes(struct.pack(f"{len(offsets)}q", *flattened(images)))
+        self.records.frombytes((offsets + np.arange(len(offsets))).astype(np.int32).tobytes())
+        self._outlined.frombytes(np.repeat([four is FROM_SHAPE for four in numbers], totals).tobytes())
+        self.images.frombytes(struct.pack(f"{len(offsets)}i", *flattened(images)))
 
     def add_parts(self, parts: Sequence[tuple[Any, ...]]) -> None:
         wheres, rows, kinds, flats, flags = zip(*parts, strict=True)
@@ -76,7 +74,7 @@ class PackedRows:
         self._part_places.extend(list(zip(starts[:-1], wheres, strict=True)))
         self._starts.extend(starts[1:])
         self._owners.extend(rows)
-        self.kinds.extend(kinds)
+        self._kinds.extend(kinds)
         self._xy.extend(flattened(flats))
         self._flags.extend_runs(flags, [len(flat) // 2 for flat in flats])
 
@@ -91,34 +89,19 @@ class PackedRows:
     def where(self, row: int) -> str:
         return self.place(4 * row)[0]
 
-    def shapes(self, name: str) -> Shapes:
+    @property
+    def outlined(self) -> Bools:
+        return np.frombuffer(self._outlined, np.bool_)
+
+    def shapes(self, name: str) -> ShapeSource | None:
         def place(cell: int) -> tuple[str, str]:
             start, where = self._part_places.last_up_to(cell // 2)
             return where, f"{'xy'[cell % 2]}{cell // 2 - start + 1}"
 
-        kinds, starts = np.asarray(self.kinds), np.asarray(self._starts)
+        if not self._kinds:
+            return None
+        kinds, starts = np.asarray(self._kinds), np.asarray(self._starts)
         xy = self._xy.numbers(name, place, np.repeat(kinds == ShapeKind.KEYPOINTS, 2 * np.diff(starts)))
-        visibility = (
-            np.broadcast_to(np.nan, len(xy) // 2)
-            if self._flags.is_blank
-            else self._flags.numbers(name, lambda at: (place(2 * at)[0], "visibility"), optional=True)
-        )
-        return Shapes(np.asarray(self._owners), kinds, starts, xy.reshape(-1, 2), visibility)
-
-
-def source_of(shapes: Shapes, total: int) -> ShapeSource:
-    """Of `total` rows. If each has one small ring, as in DOTA, the rings' points alone are held, and packed.
-
-    That is for a batch of short files: packing a long file's would take more room than it saves.
-    """
-    xy, one_each = shapes.xy, np.array_equal(shapes.rows, np.arange(total))
-    if not (one_each and _FEWEST_POINTS <= len(xy) <= _MOST_POINTS and shapes.closed.all()):
-        return shapes.take
-    if np.ptp(shapes.kinds) or np.ptp(shapes.lengths) or not np.isnan(shapes.visibility).all():
-        return shapes.take
-    return partial(_rings, int(shapes.kinds[0]), decimals.packed(xy).reshape(total, -1, 2))
-
-
-def _rings(kind: int, held: NDArray[Any], rows: Ints) -> Shapes:
-    xy, starts = decimals.unpacked(held[rows].reshape(-1, 2)), held.shape[1] * np.arange(len(rows) + 1)
-    return Shapes(np.arange(len(rows)), np.full(len(rows), kind), starts, xy, np.full(len(xy), np.nan))
+        visibility = self._flags.column(name, lambda at: (place(2 * at)[0], "visibility"))
+        xy = xy if isinstance(xy, LongArray) else packed(xy)  # A folder keeps those of many short files.
+        return partial(shapes_at, np.asarray(self._owners), kinds, starts, xy, visibility)

@@ -60,16 +60,16 @@ class Raw(Annotations):
         return cls(**columns, name="The boxes", outlined=np.zeros(len(boxes), dtype=np.bool_))
 
     @property
-    def label_files(self) -> list[str]:
+    def label_files(self) -> Sequence[str]:
         """For each image, the name of the file that labels it."""
-        return list(self.read_together) or [self.name] * len(self.image_names)
+        return self.read_together or [self.name] * len(self.image_names)
 
     @property
     def is_point(self) -> Bools:
         points: Bools = self.outlined & (self.boxes.xyxy[:, :2] == self.boxes.xyxy[:, 2:]).all(axis=1)
         return points
 
-    def take(self, rows: Bools) -> "Raw":
+    def take(self, rows: Bools | slice) -> "Raw":
         return replace(
             self,
             boxes=self.boxes.take(rows),
@@ -129,7 +129,7 @@ def relabelled(boxes: Boxes, names: Iterable[str], first: Iterable[str] = ()) ->
 
 def renumbered(old: Ints, new: Ints) -> Ints:
     """`new[old]`, with no copy if that changes nothing."""
-    return old if np.array_equal(new, np.arange(len(new))) else new[old]
+    return old if np.array_equal(new, np.arange(len(new))) else new.astype(old.dtype)[old]
 
 
 def rotated(corners: Sequence[float], degrees: float, about: Sequence[float]) -> list[float]:

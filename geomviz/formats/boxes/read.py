@@ -14,7 +14,7 @@ from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.described import read_described
 from geomviz.formats.boxes.generic import read_generic
 from geomviz.formats.boxes.known import FORMATS, reader_of
-from geomviz.formats.boxes.on_disk import OnDisk
+from geomviz.formats.boxes.on_disk import bytes_of, loaded
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Format, Reading, Undecided
 
@@ -24,12 +24,10 @@ def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     may_be_coco = reading.format in ("auto", "coco") and not reading.columns
     if may_be_coco and (streamed := read_streamed(file, reading)):
         return streamed
-    if isinstance(file, OnDisk):
-        file = File(file.name, file.data)
-    if file.data.startswith(b"PK\3\4"):
+    if bytes_of(file, 0, 4) == b"PK\3\4":
         from geomviz.formats.boxes.archive import read_archive
 
-        return read_archive(file, reading, read_raw)
+        return read_archive(loaded(file), reading, read_raw)
     try:
         raw = _read(content := Content(file, reading.encoding), reading)
     except msgspec.ValidationError as error:
@@ -44,7 +42,7 @@ def read_raw(file: File, reading: Reading = AUTO) -> Raw:
             f"{file.name} holds {FORMAT_TITLES[raw.reading.format]}, not {FORMAT_TITLES[reading.format]}. "
             "Leave the format on auto; order, form and units can be chosen by themselves."
         )
-    raw, assumed = replace(raw, files=raw.files or (file,)), content.assumptions()
+    raw, assumed = replace(raw, files=raw.files or (content.file,)), content.assumptions()
     return replace(raw, findings=(*assumed, *raw.findings)) if assumed else raw
 
 

@@ -1,5 +1,6 @@
 """Boxes in lists and dictionaries, as detectors print them and vision-language models reply."""
 
+from array import array
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import compress
@@ -47,8 +48,8 @@ class Records(RecordBoxes):
         self._image = ""
         self._is_file = False
         """Whether a record above this one named the image's file."""
-        self._entered: list[str] = []
-        """Each image, as often as the walk came to it."""
+        self._entered = array("i")
+        """The number of each image, as often as the walk came to it."""
         self._numbered = 0
         """How many images have a number for a name."""
         self._in_numbered = False
@@ -126,10 +127,8 @@ class Records(RecordBoxes):
 
     def _enter(self, image: str, *size: Any, named: bool = True) -> None:
         self._leave_numbered()
-        image = self._image if image == self._image else image  # A name on each row is held once.
         self._image, self._in_named, self._in_numbered = image, named, not named
-        self._entered.append(image)
-        self.rows.image(image, *size)
+        self._entered.append(self.rows.image(image, *size))
 
     def _leave_numbered(self) -> None:
         """A result needs no number if the images are named, or numbered, further in."""
@@ -188,7 +187,7 @@ class Records(RecordBoxes):
         images, (last, fields) = rows.images(rest.images, *rest.sizes), rows.last_place
         if images:
             self._image = rest.images[-1]
-            self._entered += dict.fromkeys(rest.images)
+            self._entered.extend(dict.fromkeys(images))
         self._walked += len(rest.labels)
         rows.unused.update(rest.unused)
         if not rest.totals:
@@ -287,8 +286,11 @@ class Records(RecordBoxes):
     ) -> tuple[str, ...]:
         """Give it to the images since `entered`. The keys that held it."""
         names, size = image_size(record, keys, of_image and (not boxed or is_result(record, keys)))
-        for image in (self._entered[entered:] or [self._image]) if size else ():
-            self.rows.size(image, *size)
+        if size:
+            known, since = self.rows.listed, self._entered[entered:]
+            images = (known.names[image] for image in since if image < len(known.names))
+            for image in images if since else [self._image]:
+                known.offer_size(image, *size)
         return names
 
     def _use_metadata(self, record: dict[str, Any], name: str, first: int) -> list[str]:

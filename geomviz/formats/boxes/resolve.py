@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.errors import InputError, quoted
+from geomviz.core.long_arrays import row_by_row
 from geomviz.core.result import Finding
 from geomviz.core.words import count, listed, size_text
 from geomviz.formats.boxes.angles import turned
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.decide import Decision, as_corners, decide
 from geomviz.formats.boxes.original import Original
-from geomviz.formats.boxes.raw import Raw
+from geomviz.formats.boxes.raw import Raw, renumbered
 from geomviz.formats.boxes.reading import AUTO, FULL_SCALE, UNIT_TITLES, Reading
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.mapping import PointMap
@@ -37,7 +38,9 @@ def resolve(
     known = np.where(preferred > 0, preferred, other)
     annotations = in_pixels(decide(raw, reading, known, model), known, model)
     # A save tells what was edited by the numbers as written, so the two must not be one array.
-    annotations = replace(annotations, boxes=annotations.boxes.moved_to(annotations.boxes.xyxy.copy()))
+    boxes = annotations.boxes
+    boxes = replace(boxes, corners=np.array(boxes.corners[:]), scores=np.array(boxes.scores))
+    annotations = replace(annotations, boxes=boxes, image_names=tuple(annotations.image_names))
     borrowed = int((raw.image_sizes[:, 0] == 0).sum()) if given.ndim == 1 else 0
     if borrowed > 1 and annotations.reading.units != "pixels":
         images, size = count(borrowed, "image"), size_text(given.tolist())
@@ -51,16 +54,16 @@ def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annota
     boxes = _as_xyxy(raw, reading)
     # A turn keeps its angle only in pixels, the image's or the model's.
     if reading.units in FULL_SCALE and len(boxes):
-        if np.may_share_memory(boxes.xyxy, raw.boxes.xyxy):
-            boxes = boxes.moved_to(boxes.xyxy.copy())
         _require_sizes(raw, reading, sizes)
         boxes = _scaled(boxes, FULL_SCALE[reading.units], sizes, raw.image_of)
     if raw.angles is not None:
         boxes = turned(boxes, raw.angles, reading)
     if reading.units == "model" and len(boxes):
-        boxes = _from_model(boxes, raw.name, _sizes_needed(raw, reading, sizes), model)
+        _require_sizes(raw, reading, sizes)
+        boxes = _from_model(boxes, raw, sizes, model)
     if reading.y_from == "bottom" and len(boxes):
-        boxes = boxes.mapped(PointMap.of((1, -1), _sizes_needed(raw, reading, sizes) * (0, 1)))
+        _require_sizes(raw, reading, sizes)
+        boxes = boxes.mapped(PointMap.of((1, -1), sizes * (0, 1)), raw.image_of)
     findings = [Finding(f"{raw.name} was read as {reading.sentence()}."), *decision.reasons, *raw.findings]
     if raw.skipped:
         kinds = listed([f"{kind[:30]} ({n:,})" for kind, n in raw.skipped.items()], most=6)
@@ -80,27 +83,29 @@ def in_pixels(decision: Decision, sizes: Ints, model: "Recipe | None") -> Annota
 
 def _as_xyxy(raw: Raw, reading: Reading) -> Boxes:
     """Corners and shapes with x first, counted from 0."""
-    mapping, numbers = PointMap.of(1, -int(reading.origin), reading.order == "yx"), raw.boxes.xyxy
+    boxes = raw.boxes
+    if reading.order == "xy" and reading.origin == 0:
+        if reading.form == "corners" or raw.outlined.all():
+            return boxes
+    elif boxes.shape_source:
+        boxes = boxes.mapped(_to_xy(reading))
+    return boxes.moved_to(row_by_row(partial(_corners, reading), raw.boxes.corners, raw.outlined))
+
+
+def _to_xy(reading: Reading) -> PointMap:
+    return PointMap.of(1, -int(reading.origin), reading.order == "yx")
+
+
+def _corners(reading: Reading, numbers: Floats, outlined: Bools) -> Floats:
     xyxy = as_corners(numbers, reading.order, reading.form)
     if reading.origin == 1:
         xyxy = xyxy - (1, 1, 0, 0) if reading.form == "corners" else xyxy - 1
-    if not raw.boxes.shape_source or (reading.order == "xy" and reading.origin == 0):
-        if xyxy is not numbers and raw.outlined.any():
-            np.copyto(xyxy, numbers, where=raw.outlined[:, None])
-        return raw.boxes.moved_to(xyxy)
-    moved = raw.boxes.mapped(mapping)
-    return moved.moved_to(np.where(raw.outlined[:, None], moved.xyxy, xyxy))
-
-
-def _sizes_needed(raw: Raw, reading: Reading, sizes: Ints) -> Ints:
-    """For each box, its image's size."""
-    _require_sizes(raw, reading, sizes)
-    return sizes[raw.image_of]
+    return np.where(outlined[:, None], _to_xy(reading).boxes(numbers), xyxy) if outlined.any() else xyxy
 
 
 def _require_sizes(raw: Raw, reading: Reading, sizes: Ints) -> None:
-    if not sizes.all() and not sizes[raw.image_of].all():
-        image = raw.image_names[raw.image_of[sizes[raw.image_of, 0].argmin()]]
+    if not sizes.all() and (unsized := (sizes.min(axis=1) == 0)[raw.image_of]).any():
+        image = raw.image_names[raw.image_of[unsized.argmax()]]
         units = "in " * (reading.units not in FULL_SCALE) + UNIT_TITLES[reading.units]
         cause = "counts y from the bottom" if reading.units == "pixels" else f"is {units}"
         raise InputError(
@@ -110,22 +115,31 @@ def _require_sizes(raw: Raw, reading: Reading, sizes: Ints) -> None:
 
 
 def _scaled(boxes: Boxes, full: int, sizes: Ints, image_of: Ints) -> Boxes:
-    """It overwrites the corners that it is given. Multiplying first keeps whole numbers whole."""
-    xyxy, source = boxes.xyxy, boxes.shape_source
-    for axis in (0, 1):
-        xyxy[:, axis::2] *= sizes[image_of, axis, None]
-    xyxy /= full
-    return replace(boxes, shape_source=source and partial(_scaled_shapes, source, sizes / full, image_of))
+    corners, source = (
+        row_by_row(partial(_scaled_corners, full, sizes), boxes.corners, image_of),
+        boxes.shape_source,
+    )
+    source = source and partial(_scaled_shapes, source, full, sizes, image_of)
+    return replace(boxes, corners=corners, shape_source=source)
 
 
-def _scaled_shapes(source: ShapeSource, scales: Floats, image_of: Ints, rows: Ints) -> Shapes:
-    return source(rows).mapped(PointMap.of(scales[image_of[rows]]))
+def _scaled_corners(full: int, sizes: Ints, xyxy: Floats, images: Ints) -> Floats:
+    """Multiplying first keeps whole numbers whole."""
+    return xyxy * np.tile(sizes[images], 2) / full
 
 
-def _from_model(boxes: Boxes, name: str, sizes: Ints, model: "Recipe | None") -> Boxes:
+def _scaled_shapes(source: ShapeSource, full: int, sizes: Ints, image_of: Ints, rows: Ints) -> Shapes:
+    return source(rows).mapped(PointMap.of(sizes[image_of[rows]] / full))
+
+
+def _from_model(boxes: Boxes, raw: Raw, sizes: Ints, model: "Recipe | None") -> Boxes:
     if model is None:
-        raise InputError(f"{name} is in pixels of a model's input. Name the model whose output it is.")
-    plan = model.plan(sizes)
+        raise InputError(f"{raw.name} is in pixels of a model's input. Name the model whose output it is.")
+    has_boxes = np.zeros(len(sizes), dtype=np.bool_)
+    has_boxes[raw.image_of] = True
+    distinct, rows = np.unique(sizes[has_boxes], axis=0, return_inverse=True)
+    plan, rows = model.plan(distinct), renumbered(raw.image_of, rows[np.cumsum(has_boxes) - 1])
     if plan.refused.any():
-        raise InputError(f"{name} cannot come from {model.name}: {plan.refusal(int(plan.refused.argmax()))}")
-    return boxes.mapped(plan.mapping().inverse())
+        reason = plan.refusal(int(rows[plan.refused[rows].argmax()]))
+        raise InputError(f"{raw.name} cannot come from {model.name}: {reason}")
+    return boxes.mapped(plan.mapping().inverse(), rows)

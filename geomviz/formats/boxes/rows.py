@@ -1,25 +1,28 @@
 """The collector into which readers put what they find. It packs that into arrays, a block at a time."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain, count, filterfalse, repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from geomviz.core.arrays import Ints
-from geomviz.core.errors import InputError, quoted
+from geomviz.core.arrays import chunks
+from geomviz.core.errors import InputError
+from geomviz.core.long_arrays import FloatRows, Packer
 from geomviz.core.result import Finding
+from geomviz.core.texts import held
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.line_cells import Line, is_title
+from geomviz.formats.boxes.listed_images import ListedImages
 from geomviz.formats.boxes.numerals import parse_numbers, plain_numbers, refusal
 from geomviz.formats.boxes.original import Declared
-from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened, source_of
-from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
+from geomviz.formats.boxes.packed import FROM_SHAPE, Groups, PackedRows, flattened
+from geomviz.formats.boxes.raw import Raw, indices, relabelled, renumbered
 from geomviz.formats.boxes.reading import Form, Reading, unknown_layout
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import ShapeKind
+from geomviz.geometry.shapes import ShapeKind, ShapeSource, hulls
 
 _VALUES = ("value 1", "value 2", "value 3", "value 4")
 _BLOCK = 256
@@ -37,20 +40,21 @@ class Rows:
         self.findings: list[Finding] = []
         self.classes: list[str] = []
         """Those that the file declares, in its order."""
+        self.listed = ListedImages()
         self._labels: list[str] = []
+        """Of the rows that are not yet packed."""
         self._runs: list[tuple[Any, ...]] = []
-        """The rows that are not yet packed, as each call gave them."""
+        """Those rows, as each call gave them."""
         self._parts: list[tuple[Any, ...]] = []
         self._packed = PackedRows()
+        self._classes, self._names = array("i"), dict[str, int]()
+        self._has_renamed = False
         self._last_image = -1
         """That of the last row."""
-        self._images: dict[str, int] = {}
-        self._sizes: dict[str, tuple[Any, ...]] = {}
-        self._distinct_sizes: dict[tuple[Any, Any], tuple[Any, Any]] = {}
         self._image = 0
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return len(self._classes) + len(self._labels)
 
     @property
     def last_place(self) -> tuple[str, Sequence[str]]:
@@ -73,47 +77,39 @@ class Rows:
             raise unknown_layout(self.name, "no line holds numbers", " ".join(first.cells))
         return lines
 
-    def image(self, name: str, width: Any = None, height: Any = None) -> None:
-        """The image to which the next rows belong."""
-        self._image = self._images.setdefault(name, len(self._images))
-        if width and height:
-            self._sizes[name] = self._shared(width, height)
-
-    def _shared(self, width: Any, height: Any) -> tuple[Any, Any]:
-        """Many images have the same size, and one copy of it will do."""
-        size = width, height
-        is_simple = type(width) in (str, int, float) and type(height) is type(width)
-        return self._distinct_sizes.setdefault(size, size) if is_simple else size
+    def image(self, name: str, width: Any = None, height: Any = None) -> int:
+        """The image to which the next rows belong. It gives its number."""
+        self._image = self.listed.add(name, width, height)
+        return self._image
 
     def images(self, names: Sequence[str], *sides: Sequence[Any]) -> list[int]:
-        """`image` for each name, with any columns of widths and heights. It gives the images' numbers."""
-        index, last = self._images, dict(zip(names, count()))
-        index.update(zip(filterfalse(index.__contains__, last), count(len(index))))
-        if sides:
-            (widths, heights), whole = sides, all(map(all, sides))
-            for name, at in last.items() if whole else zip(names, count()):
-                if widths[at] and heights[at]:
-                    self._sizes[name] = self._shared(widths[at], heights[at])
-        numbers = list(map(index.__getitem__, names))
+        """`image` for each name, with any columns of widths and heights."""
+        numbers = self.listed.add_all(names, *sides)
         self._image = numbers[-1] if numbers else self._image
         return numbers
 
-    def size(self, image: str, width: Any, height: Any) -> None:
-        """For an image that has none yet."""
-        self._sizes.setdefault(image, (width, height))
-
     def forget_image(self) -> bool:
         """The newest, unless it has rows."""
-        if unused := not (self._labels and self._last_image == len(self._images) - 1):
-            self._sizes.pop(self._images.popitem()[0], None)
+        if unused := self._last_image != len(self.listed.names) - 1:
+            self.listed.forget_newest()
         return unused
 
     def name_classes(self, first: int, names: Mapping[str, str]) -> bool:
         """Put names for class numbers, from row `first` on. False if none has a name."""
-        found = False
-        for at, label in enumerate(self._labels[first:] if names else (), first):
-            if label.isdigit() and names.get(label):
-                self._labels[at], found = names[label], True
+
+        def named(label: str) -> str:
+            return (label.isdigit() and names.get(label)) or ""
+
+        start, found = max(first - len(self._classes), 0), False
+        for at, label in enumerate(self._labels[start:] if names else (), start):
+            if name := named(label):
+                self._labels[at], found = name, True
+        if names and first < len(self._classes):
+            own, labels = np.asarray(self._classes)[first:], list(self._names)
+            for number in np.unique(own).tolist():
+                labels[number] = (name := named(labels[number])) or labels[number]
+                found = found or bool(name)
+            own[:], self._has_renamed = renumbered(own, indices(labels, self._names)), True
         return found
 
     def numbers(self, where: str, fields: Sequence[str], values: Sequence[Any]) -> list[float]:
@@ -156,13 +152,13 @@ class Rows:
         """
         if not (total := len(labels)):
             return
-        if not self._images:
+        if self._last_image < 0 and not self.listed.names:
             self.image("")
         if isinstance(where, Groups):
             images = flattened(map(repeat, images, where.totals))
-        row, images = len(self._labels), images or (self._image,) * total
-        if row >= len(self._packed.images) + _BLOCK:
+        if len(self._labels) >= _BLOCK:
             self._pack()
+        row, images = len(self._classes) + len(self._labels), images or (self._image,) * total
         self._labels += labels
         self._last_image, record = images[-1], row if record is None else record
         self._runs.append(((row, where, first, fields), record, numbers, scores, angles, images))
@@ -203,72 +199,64 @@ class Rows:
         self._parts.append((where, len(self) - 1, kind, flat, visibility))
 
     def _pack(self) -> None:
-        first, shared = len(self._packed.images), dict[str, str]()
-        self._labels[first:] = map(shared.setdefault, labels := self._labels[first:], labels)
+        self._classes.frombytes(indices(self._labels, self._names).astype(np.int32).tobytes())
         if self._runs:
             self._packed.add_runs(self._runs)
         if self._parts:
             self._packed.add_parts(self._parts)
-        self._runs, self._parts = [], []
+        self._labels, self._runs, self._parts = [], [], []
 
     def is_plain(self) -> bool:
         """Whether no number's meaning hangs on the others, as that of 1,234 does."""
         self._pack()
-        sizes = plain_numbers(flattened(self._sizes.values()))
+        sizes = plain_numbers(self.listed.sides)
         return sizes is not None and all(cells.is_plain for cells in self._packed.columns)
 
     def raw(self, reading: Reading, forms: tuple[Form, ...] = ()) -> Raw:
         """`reading` is what the format says of its numbers."""
         self._pack()
         packed = self._packed
-        xyxy, sizes = packed.boxes.numbers(self.name, packed.place), self._image_sizes()
-        index = {name: place for place, name in enumerate(dict.fromkeys(self.classes))}
-        classes = indices(self._labels, index)
-        boxes = Boxes(
-            xyxy.reshape(-1, 4),
-            classes,
-            tuple(index),
-            packed.scores.numbers(self.name, lambda row: (packed.where(row), "score"), optional=True),
-            records=np.asarray(packed.records),
-        )
-        outlined = np.array(packed.outlined, dtype=np.bool_)
-        if packed.kinds:
-            shapes = packed.shapes(self.name)
-            corners, firsts = boxes.xyxy, np.flatnonzero(np.diff(shapes.rows, prepend=-1))
-            around = outlined[owners := shapes.rows[firsts]]
-            owners, firsts = owners[around], shapes.starts[firsts]
-            for side, edge in enumerate((np.fmin, np.fmin, np.fmax, np.fmax)):
-                corners[owners, side] = edge.reduceat(shapes.xy[:, side % 2], firsts)[around]
-            del owners, firsts
-            if (lost := np.isnan(corners).any(axis=1)).any():
-                raise self.refusal(packed.where(int(lost.argmax())), "no keypoint has a position")
-            boxes = replace(boxes, shape_source=source_of(shapes, len(boxes)))
-        turns = np.empty(0)
-        if not packed.angles.is_blank:
-            turns = packed.angles.numbers(self.name, lambda row: (packed.where(row), "angle"), optional=True)
+        corners, sizes = packed.boxes.numbers(self.name, packed.place), self.listed.sizes(self.name)
+        scores = packed.scores.column(self.name, lambda row: (packed.where(row), "score"))
+        if shapes := packed.shapes(self.name):
+            corners = self._around(shapes, corners)
+        turns = packed.angles.column(self.name, lambda row: (packed.where(row), "angle"))
         return Raw(
-            relabelled(boxes, map(str.strip, boxes.names)),
+            self._labelled(
+                Boxes(corners, np.asarray(self._classes), (), scores, shapes, np.asarray(packed.records))
+            ),
             np.asarray(packed.images),
-            tuple(self._images) or ("",),
+            held(self.listed.names) or ("",),
             sizes,
             reading,
             tuple(dict.fromkeys(self.findings)),
             unused=tuple(sorted(self.unused)),
             declared=Declared({str(n): name.strip() for n, name in enumerate(dict.fromkeys(self.classes))}),
             name=self.name,
-            outlined=outlined,
+            outlined=packed.outlined,
             angles=None if np.isnan(turns).all() else turns,
             forms=forms,
             skipped=dict(+self.skipped),
         )
 
-    def _image_sizes(self) -> Ints:
-        sizes = np.zeros((len(self._images) or 1, 2))
-        names = [name for name in self._sizes if name in self._images]
-        if names:
-            sizes[[self._images[name] for name in names]] = parse_numbers(
-                self.name,
-                list(chain.from_iterable(map(self._sizes.__getitem__, names))),
-                lambda at: (f"image {quoted(names[at // 2])}", ("width", "height")[at % 2]),
-            ).reshape(-1, 2)
-        return declared_sizes(sizes)
+    def _around(self, shapes: ShapeSource, given: FloatRows) -> FloatRows:
+        """With the box around its shapes for each row that is outlined."""
+        corners, outlined = Packer(4), self._packed.outlined
+        for part in chunks(len(given)):
+            rows, own = np.flatnonzero(outlined[part]), np.array(given[part])
+            some = shapes(part.start + rows)
+            own[rows] = hulls(some.xy, some.point_rows, len(rows))
+            if (lost := np.isnan(own).any(axis=1)).any():
+                where = self._packed.where(part.start + int(lost.argmax()))
+                raise self.refusal(where, "no keypoint has a position")
+            corners.extend(own)
+        return corners.rows()
+
+    def _labelled(self, boxes: Boxes) -> Boxes:
+        """The declared classes lead, and the others follow in the order that they came."""
+        names, order = list(self._names), list[str]()
+        if self._has_renamed:  # Some names have lost their rows, and the new ones came out of turn.
+            used = dict.fromkeys(n for part in chunks(len(boxes)) for n in boxes.classes[part].tolist())
+            order = [names[number] for number in used]
+            names = [name if number in used else order[0] for number, name in enumerate(names)]
+        return relabelled(boxes, map(str.strip, names), map(str.strip, (*self.classes, *order)))

@@ -1,6 +1,7 @@
 """MOTChallenge's ground truth, detections and results: a frame, a track id, then x, y, width and height."""
 
 from functools import lru_cache
+from itertools import chain
 
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
@@ -55,10 +56,10 @@ def _read(content: Content, reading: Reading) -> Raw:
         question = f"The rows of {content.name} may start with MOT's frame and track id, or be plain boxes."
         raise Undecided(question, "format", ("mot", "numbers"))
     rows = Rows(content.name)
-    confidences = {cells[6] for _, cells in Rows(content.name).body(content) if cells[6:]}
-    scored = any(floats([cell]) not in ([0], [1], [-1]) for cell in confidences)
-    rows.unused.update(["track id", *["the flag to ignore a box"] * (bool(confidences) and not scored)])
-    del confidences
+    confidences = (cells[6] for _, cells in Rows(content.name).body(content) if cells[6:])
+    first = next(confidences, None)
+    scored = first is not None and not all(map(_is_flag, chain([first], confidences)))
+    rows.unused.update(["track id", *["the flag to ignore a box"] * (first is not None and not scored)])
     for number, cells in rows.body(content):
         where = f"line {number}"
         if len(cells) < 6:
@@ -71,6 +72,11 @@ def _read(content: Content, reading: Reading) -> Raw:
         if len(cells) == 9:
             rows.unused.add("visibility")
     return rows.raw(stated("mot", "corner-size"))
+
+
+@lru_cache(maxsize=256)
+def _is_flag(cell: str) -> bool:
+    return floats([cell]) in ([0], [1], [-1])
 
 
 @lru_cache(maxsize=256)
