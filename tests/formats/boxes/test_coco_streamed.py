@@ -160,8 +160,8 @@ def test_hulls_outlast_a_folder_of_several_files_but_not_a_move(path):
     boxes = load_dataset(path.parent).annotations.boxes
     assert isinstance(boxes.shape_source, WithHulls)
     around = [[n, 1, n + 4, 6] for n in range(60)] * 2
-    assert Extents.of(boxes).xyxy.tolist() == around
-    assert (Extents.of(boxes.mapped(PointMap.of(2))).xyxy / 2).tolist() == around
+    assert Extents.of(boxes).xyxy[:].tolist() == around
+    assert (Extents.of(boxes.mapped(PointMap.of(2))).xyxy[:] / 2).tolist() == around
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is the process forked")
