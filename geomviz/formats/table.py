@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import CHUNK
+from geomviz.core.arrays import chunks
 from geomviz.core.result import Columns
 
 # Apostrophes already in front count too, so that taking one away always gives back the original.
@@ -28,15 +28,19 @@ def unguarded(cell: str) -> str:
 
 def to_csv(columns: Columns) -> bytes:
     """UTF-8 with a header row. Numbers keep every digit; None and NaN are empty cells."""
-    encoded = io.BytesIO()
-    with io.TextIOWrapper(encoded, "utf-8", "replace", newline="") as text:
-        writer = csv.writer(text)
-        writer.writerow(map(guarded, columns))
-        for start in range(0, max(map(len, columns.values()), default=0), CHUNK):
-            some = (_cells(column[start : start + CHUNK]) for column in columns.values())
-            writer.writerows(zip(*some, strict=True))
-        text.flush()
-        return encoded.getvalue()
+    return b"".join(csv_parts(columns))
+
+
+def csv_parts(columns: Columns) -> Iterator[bytes]:
+    """The same, some rows at a time."""
+    yield _encoded([map(guarded, columns)])
+    for part in chunks(max(map(len, columns.values()), default=0)):
+        yield _encoded(zip(*(_cells(column[part]) for column in columns.values()), strict=True))
+
+
+def _encoded(rows: Iterable[Iterable[Any]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue().encode(errors="replace")
 
 
 def _cells(column: Sequence[Any] | NDArray[Any]) -> list[Any]:

@@ -11,8 +11,10 @@ from geomviz.features.audit.limits import gate_of, target_of
 from geomviz.features.audit.report import AuditReport, View, report_of
 from geomviz.features.audit.run import audit_dataset
 from geomviz.features.audit.sources import DatasetLike, load_dataset
+from geomviz.features.audit.tables import box_columns, image_columns
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.models import ModelLike, load_recipe
+from geomviz.formats.table import csv_parts
 from geomviz.geometry.heads import HeadName
 from geomviz.recipes.batches import MAX_BATCH
 from geomviz.recipes.detectors import head_of
@@ -89,8 +91,11 @@ def audit(
     dataset = load_dataset(annotations, images, names, Reading.of(read or {}))
     result = audit_dataset(dataset, recipe, Thresholds(min_side, tolerance), limits, batch_size, head)
     report = report_of(result, view, budgets, target, label)
-    for path, make in ((csv, report.boxes_csv), (images_csv, report.images_csv), (html, report.html)):
+    for path, columns in ((csv, box_columns), (images_csv, image_columns)):
         if path is not None:
             with writing(path) as stream:
-                stream.write(make())
+                stream.writelines(csv_parts(columns(report.result)))
+    if html is not None:
+        with writing(html) as stream:
+            stream.write(report.html())
     return report

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Floats, Ints, nonzero_rows
+from geomviz.core.arrays import Array, Bools, Floats, Ints, nonzero_rows
 from geomviz.core.result import Columns, LazyColumn
 from geomviz.core.texts import Texts
 from geomviz.core.words import size_text
@@ -104,26 +104,21 @@ class Audited:
 
     @property
     def tokens(self) -> Ints:
-        return self.tokens_of(_ALL)
+        return self.of_images(self.plan.tokens)
 
     @property
     def passes(self) -> Ints:
         """How often the model runs for each image: more than once only with slices."""
-        return self.passes_of(_ALL)
+        return self.of_images(self.plan.passes)
 
     @property
     def padding(self) -> Floats:
         """The share of each image's canvas that is padding; NaN if it is not accepted."""
-        return self.padding_of(_ALL)
+        return self.of_images(self.plan.padding_share, otherwise=np.nan)
 
-    def tokens_of(self, images: slice | Ints) -> Ints:
-        return self.plan.tokens[self.plan_rows[images]] * self.accepted[images]
-
-    def passes_of(self, images: slice | Ints) -> Ints:
-        return self.plan.passes[self.plan_rows[images]] * self.accepted[images]
-
-    def padding_of(self, images: slice | Ints) -> Floats:
-        return np.where(self.accepted[images], self.plan.padding_share[self.plan_rows[images]], np.nan)
+    def of_images(self, of_plan: Array, images: slice | Ints = _ALL, otherwise: float = 0) -> Array:
+        """Each accepted image's row of a column of the plan."""
+        return np.where(self.accepted[images], of_plan[self.plan_rows[images]], otherwise)
 
     @cached_property
     def uses(self) -> Ints:
@@ -187,11 +182,12 @@ class Audited:
         for rows in nonzero_rows(self.severity):
             np.maximum.at(worst, owners[rows], self.severity[rows])
             np.add.at(how_many, owners[rows], 1)
-        ranked = np.empty(0, dtype=np.int64)
+        ranked, padding = np.empty(0, dtype=np.int64), self.plan.padding_share
         for more in nonzero_rows(self.refused | (how_many > 0)):
             some = np.concatenate([ranked, more])
             gravest_check = np.frexp(worst[some])[1]  # the place of the highest bit
-            keys = self.padding_of(some), self.tokens_of(some), how_many[some], gravest_check
+            costs = self.of_images(padding, some, np.nan), self.of_images(self.plan.tokens, some)
+            keys = *costs, how_many[some], gravest_check
             ranked = some[np.lexsort((*map(np.negative, keys), ~self.refused[some]))[:_MOST_WORST]]
         return ranked
 

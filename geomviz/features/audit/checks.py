@@ -99,10 +99,12 @@ class LostKeypoints:
     """The names of those that a crop loses, for each box. Boxes that lose the same share one tuple."""
 
     def __init__(self, total: int) -> None:
-        self._loss_of = np.zeros(total, dtype=np.int32)
+        self._loss_of: Ints = np.broadcast_to(np.int32(0), total)
         self._numbers: dict[tuple[str, ...], int] = {(): 0}
 
     def add(self, row: int, names: tuple[str, ...]) -> None:
+        if len(self._numbers) == 1:
+            self._loss_of = self._loss_of.copy()
         self._loss_of[row] = self._numbers.setdefault(names, len(self._numbers))
 
     def of(self, rows: Ints) -> list[tuple[str, ...]]:

@@ -25,6 +25,21 @@ def tally(indices: Array, total: int, where: Bools | None = None) -> Ints:
     return counts
 
 
+def at_ranks(values: Floats, among: Bools, ranks: Ints) -> list[int]:
+    """The rows that a stable sort of the chosen values would put at these places. NaN comes last."""
+    if not len(ranks):
+        return []
+    ranked = values[among]
+    ranked.sort()
+    wanted = ranked[ranks]
+    ties_before = ranks - ranked.searchsorted(wanted)
+    del ranked
+    return [
+        int(rows_of((np.isnan(values) if np.isnan(value) else values == value) & among)[ties])
+        for value, ties in zip(wanted, ties_before, strict=True)
+    ]
+
+
 def patched(corners: FloatRows, changes: Iterable[tuple[Ints, Floats]]) -> FloatRows:
     """With other corners for some rows. Only those that differ are kept."""
     # Memory that is never written to is not taken. The first row of `others` stands for no change.

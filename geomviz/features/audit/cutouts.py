@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bytes, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.progress import tracked
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.checks import BOX_CHECKS, transformed_shapes
+from geomviz.features.audit.columns import at_ranks, tally
 from geomviz.figures.canvas import seams
 from geomviz.formats.folders import as_image
 from geomviz.geometry.plan import Plan
@@ -36,6 +37,7 @@ _LONG = 2.5
 _MOST_PIXELS = 512
 _SMALL = len(BOX_CHECKS) - [*BOX_CHECKS].index("small")
 """The place of its bit in `Audited.severity`, from 1."""
+_LEFT_OUT = len(BOX_CHECKS) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,29 +94,35 @@ def worst_boxes(result: Audited) -> list[int]:
     A set can have thousands of boxes under one pixel, which say nothing of those near the threshold.
     Any room that is left goes to the smallest of the other boxes.
     """
-    annotations = result.annotations
-    eligible = result.of_label[annotations.boxes.classes] & result.accepted[annotations.image_of]
-    has_file = np.array([name in result.dataset.images for name in annotations.image_names], dtype=np.bool_)
-    if (with_pixels := eligible & has_file[annotations.image_of]).any():
-        eligible = with_pixels
-    rows = np.flatnonzero(eligible)
-    rows = rows[np.argsort(result.shorter_sides[rows], kind="stable")]
-    gravest = np.frexp(result.severity[rows])[1]
-    levels = np.unique(gravest[gravest > 0])[::-1].tolist()
-    groups = {level: rows[gravest == level] for level in levels}
+    levels = _levels(result)
+    totals = tally(levels, _LEFT_OUT + 1).tolist()
+    failed = [level for level in reversed(range(1, _LEFT_OUT)) if totals[level]]
     turns = sorted(
         (turn / (3 if level == _SMALL else 1), -level)
-        for level, group in groups.items()
-        for turn in range(min(len(group), MOST_CUTOUTS))
+        for level in failed
+        for turn in range(min(totals[level], MOST_CUTOUTS))
     )
     places = Counter(-level for _, level in turns[:MOST_CUTOUTS])
-    chosen = [row for level, group in groups.items() for row in _spread(group, places[level]).tolist()]
-    return [*chosen, *rows[gravest == 0][: MOST_CUTOUTS - len(chosen)].tolist()]
+    ranks = {level: _spread(totals[level], places[level]) for level in failed}
+    ranks[0] = np.arange(min(totals[0], MOST_CUTOUTS - places.total()))
+    return [row for level in ranks for row in at_ranks(result.shorter_sides, levels == level, ranks[level])]
 
 
-def _spread(rows: Ints, wanted: int) -> Ints:
-    steps = np.arange(wanted)
-    return rows[steps + ((len(rows) - wanted) * np.linspace(0, 1, wanted) ** 3).astype(np.int64)]
+def _levels(result: Audited) -> Bytes:
+    """For each box, the place of its highest bit of severity, from 1."""
+    annotations, files = result.annotations, result.dataset.images
+    eligible = result.of_label[annotations.boxes.classes] & result.accepted[annotations.image_of]
+    if files:
+        has_file = np.fromiter(map(files.__contains__, annotations.image_names), np.bool_)
+        if (with_pixels := eligible & has_file[annotations.image_of]).any():
+            eligible = with_pixels
+    levels: Bytes = np.frexp(np.arange(2 ** len(BOX_CHECKS)))[1].astype(np.uint8)[result.severity]
+    levels[~eligible] = _LEFT_OUT
+    return levels
+
+
+def _spread(total: int, wanted: int) -> Ints:
+    return np.arange(wanted) + ((total - wanted) * np.linspace(0, 1, wanted) ** 3).astype(np.int64)
 
 
 def shown_boxes(result: Audited) -> list[ShownBox]:

@@ -242,9 +242,8 @@ def _worst_cases(result: AuditResult) -> None:
         st.caption("No image has trouble.")
         return
     st.caption("Click a row to open that image and its boxes on the Crops page.")
-    _clickable(
-        file_first(worst_cases(result)), "audit-worst", lambda row: _open_on_crops(result, int(images[row]))
-    )
+    columns = file_first({heading: column[:] for heading, column in worst_cases(result).items()})
+    _clickable(columns, "audit-worst", lambda row: _open_on_crops(result, int(images[row])))
 
 
 def _budgets(budgets: Budgets) -> None:

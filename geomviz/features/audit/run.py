@@ -88,10 +88,10 @@ def _set_findings(result: AuditResult) -> Iterator[Finding]:
 def _box_findings(result: AuditResult) -> Iterator[Finding]:
     for name, check in result.checks.items():
         if result.counts[name]:
-            rows = rows_of(result.failing(name))
+            named = named_boxes(result.annotations, rows_of(result.failing(name)))
             phrase = check.phrase.format(min_side=number(result.thresholds.min_side))
-            subject = count(len(rows), "box is", "boxes are")
-            yield Finding(f"{subject} {phrase}: {named_boxes(result.annotations, rows)}.", check.level)
+            subject = count(result.counts[name], "box is", "boxes are")
+            yield Finding(f"{subject} {phrase}: {named}.", check.level)
     if losses := [f"{name} ({times:,})" for name, times in result.lost_keypoints.counts().items()]:
         yield Finding(f"Keypoints lost, the most often first: {listed(losses, 6)}.", "warning")
     if len(result.annotations.boxes) and not any(result.counts[name] for name in BOX_CHECKS):

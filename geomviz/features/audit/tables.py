@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import compress, product
 from typing import Any
 
@@ -51,17 +51,17 @@ def settings_columns(result: Audited) -> Columns:
 
 def image_columns(result: Audited) -> Columns:
     """A row for each image. Tokens and grid are 0 where it does not reach the model."""
-    annotations, grid = result.annotations, result.plan.grid
+    annotations, plan = result.annotations, result.plan
     cells: _Cells = {
         "image": partial(texts, annotations.image_names),
         "width": lambda some: annotations.image_sizes[some, 0],
         "height": lambda some: annotations.image_sizes[some, 1],
         "refused": lambda some: result.refused[some],
-        "tokens": result.tokens_of,
-        "grid_rows": lambda some: grid[result.plan_rows[some], 0] * result.accepted[some],
-        "grid_columns": lambda some: grid[result.plan_rows[some], 1] * result.accepted[some],
-        "padding": lambda some: result.padding_of(some).round(6),
-        **({"passes": result.passes_of} if result.plan.slicing else {}),
+        "tokens": partial(result.of_images, plan.tokens),
+        "grid_rows": partial(result.of_images, plan.grid[:, 0]),
+        "grid_columns": partial(result.of_images, plan.grid[:, 1]),
+        "padding": partial(result.of_images, plan.padding_share.round(6), otherwise=np.nan),
+        **({"passes": partial(result.of_images, plan.passes)} if plan.slicing else {}),
     }
     return _lazy(np.arange(len(result.plan_rows), dtype=np.int32), cells)
 
@@ -124,9 +124,9 @@ def worst_cases(result: Audited) -> Columns:
     return {
         "Image": [result.annotations.image_names[image] for image in images],
         "Size": [size_text(size) if size[0] else "unknown" for size in sizes.tolist()],
-        **({"Tokens": result.tokens_of(images)} if result.plan.token_parts else {}),
-        "Padding, %": (100 * result.padding_of(images)).round(1),
-        "Trouble": [_trouble(result, image, rows[owners == image]) for image in images],
+        **({"Tokens": result.of_images(result.plan.tokens, images)} if result.plan.token_parts else {}),
+        "Padding, %": (100 * result.of_images(result.plan.padding_share, images, np.nan)).round(1),
+        "Trouble": LazyColumn(images, lambda some: [_trouble(result, n, rows[owners == n]) for n in some]),
     }
 
 
@@ -145,11 +145,14 @@ def _trouble(result: Audited, image: int, rows: Ints) -> str:
 
 def flagged_boxes(result: Audited) -> Columns:
     annotations, boxes, checks = result.annotations, result.annotations.boxes, box_checks(result.plan)
-    titles = [", ".join(checks[name].title for name in failed) for failed in _FAILED]
+
+    def titles(severity: int) -> str:
+        return ", ".join(checks[name].title for name in _FAILED[severity])
+
     cells: _Cells = {
         "Image": lambda some: texts(annotations.image_names, annotations.image_of[some]),
         "Label": lambda some: texts(boxes.names, boxes.classes[some]),
-        "Trouble": lambda some: texts(titles, result.severity[some]),
+        "Trouble": lambda some: [*map(cache(titles), result.severity[some].tolist())],
         "Corners": lambda some: corner_texts(boxes.corners[some])[:],
         "Shorter side at model": lambda some: result.shorter_sides[some].round(1),
         **_keypoint_cells(result, "Lost keypoints"),

@@ -1,5 +1,6 @@
 """Trying a data set at each other setting of its model that makes a difference."""
 
+import hashlib
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -63,12 +64,12 @@ def _why_fixed(recipe: Recipe, has_choices: bool) -> str:
     return f"{recipe.name} has no setting for its input size and no budget, so only slices are varied."
 
 
-def _outcome(plan: Plan) -> tuple[bytes, ...]:
+def _outcome(plan: Plan) -> bytes:
     """The same for settings that do the same to every image."""
     parts = [plan.per_pass.canvas.size.stacked(), plan.per_pass.grid, plan.grid, plan.refused]
     if plan.slicing:
         parts += [plan.per_pass.source.size.stacked(), (plan.grid > 2) * ((plan.cut and plan.cut.step) or 0)]
-    return tuple(part.tobytes() for part in parts)
+    return b"".join(hashlib.sha256(part.tobytes()).digest() for part in parts)
 
 
 def _is_sensible(choice: Choice, plan: Plan, plan_rows: Ints, result: Audited) -> bool:
