@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, Literal
 
 import msgspec
@@ -64,11 +65,10 @@ def _symbols(content: Content) -> Iterator[tuple[int, re.Match[str]]]:
 
 
 def _read_tesseract(content: Content, reading: Reading) -> Raw:
-    kinds = {(match[6], match[1].isdigit()) for _, match in _symbols(content)}
-    if reading.format == "auto" and all(is_digit for _, is_digit in kinds):
+    if reading.format == "auto" and all(match[1].isdigit() for _, match in _symbols(content)):
         question = f"{content.name} may be Tesseract's boxes of digits, or a class before each box."
         raise Undecided(question, "format", ("tesseract", "numbers"))
-    rows, several = Rows(content.name), len({page for page, _ in kinds}) > 1
+    rows, several = Rows(content.name), any(a[6] != b[6] for (_, a), (_, b) in pairwise(_symbols(content)))
     for number, match in _symbols(content):
         rows.image(f"page {match[6]}" if several else "")
         if symbol := (match[7] or match[1]).strip():
@@ -156,11 +156,14 @@ class _OldItem(msgspec.Struct):
     prov: list[_OldPlace] | None = None
 
 
-def _pages(document: dict[str, Any]) -> dict[int, _Page]:
+def _pages(document: dict[str, Any]) -> Iterator[tuple[int, _Page]]:
+    pages = document.get("pages")
     if "page-dimensions" in document:
         sizes = msgspec.convert(whole(document["page-dimensions"]), list[dict[str, float]])
-        document = {"pages": {label_text(size.get("page")): {"size": size} for size in sizes}}
-    return msgspec.convert(whole(document["pages"]), dict[int, _Page], strict=False)
+        pages = {label_text(size.get("page")): {"size": size} for size in sizes}
+    parts = ({key: whole(page)} for key, page in pages.items()) if isinstance(pages, dict) else [whole(pages)]
+    for part in parts:
+        yield from msgspec.convert(part, dict[int, _Page], strict=False).items()
 
 
 def _items(listed: list[Any], is_old: bool) -> Iterator[_Item]:
@@ -183,8 +186,9 @@ def _read_docling(content: Content, reading: Reading) -> Raw:
     if others:
         raise InputError(f"{content.name} holds several Docling documents. Give each in a file of its own.")
     rows.unused = unused_in(content.value, lambda key: key in _DOCLING_USED or key.isdigit(), _is_placed)
-    pages, is_old = _pages(document), "page-dimensions" in document
-    for number, page in pages.items():
+    heights, is_old = dict[int, float | None](), "page-dimensions" in document
+    for number, page in _pages(document):
+        heights[number] = page.size.get("height")
         rows.image(f"page {number}", page.size.get("width"), page.size.get("height"))
     for kind, listed in document.items():
         for number, item in enumerate(_items(listed, is_old) if isinstance(listed, list) else (), 1):
@@ -193,8 +197,7 @@ def _read_docling(content: Content, reading: Reading) -> Raw:
             for place in item.prov:
                 box, top, bottom = place.bbox, place.bbox.top, place.bbox.bottom
                 if box.coord_origin == "BOTTOMLEFT":
-                    size = pages[place.page_no].size if place.page_no in pages else {}
-                    height = rows.number(where, "the height of its page", size.get("height"))
+                    height = rows.number(where, "the height of its page", heights.get(place.page_no))
                     top, bottom = height - top, height - bottom
                 rows.image(f"page {place.page_no}")
                 rows.add(where, (box.left, top, box.right, bottom), item.label, fields=tuple("ltrb"))
