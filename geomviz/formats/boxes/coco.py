@@ -4,8 +4,9 @@ import re
 from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
@@ -14,7 +15,9 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.limits import MAX_COORDINATE
+from geomviz.core.long_arrays import FloatRows, blank, in_parts, is_blank, stacked
 from geomviz.core.result import Finding
+from geomviz.core.texts import held
 from geomviz.core.words import count
 from geomviz.formats.boxes.coco_shapes import ABSENT, CocoShapes
 from geomviz.formats.boxes.fields import label_text
@@ -22,7 +25,7 @@ from geomviz.formats.boxes.merge import stacked_angles, stacked_source
 from geomviz.formats.boxes.numerals import as_array, parse_numbers, refusal
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.packed import flattened
-from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled
+from geomviz.formats.boxes.raw import Raw, declared_sizes, indices, relabelled, renumbered
 from geomviz.formats.boxes.reading import Reading
 from geomviz.geometry.boxes import Boxes
 from geomviz.geometry.shapes import ShapeSource
@@ -90,8 +93,8 @@ class Catalogue(msgspec.Struct, kw_only=True):
 
     def declared(self) -> Declared:
         """A lone category named "" is that of unlabelled boxes. Others with no name go by their ids."""
-        blank = [str(one.id) for one in self.categories if one.name == ""]
-        names = {key: name or ("" if blank == [key] else key) for key, name in self.classes().items()}
+        unnamed = [str(one.id) for one in self.categories if one.name == ""]
+        names = {key: name or ("" if unnamed == [key] else key) for key, name in self.classes().items()}
         return Declared(names, "categories")
 
     def entries(self) -> dict[str, tuple[str, float, float]]:
@@ -169,7 +172,7 @@ def other_fields(text: str) -> list[str]:
 class Part(NamedTuple):
     """Some records, as columns."""
 
-    numbers: Floats
+    numbers: FloatRows
     """NaN if the record has no box or shape."""
     scores: Floats
     category_ids: NDArray[Any]
@@ -198,41 +201,77 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     shapes = stacked_source([part.shapes for part in parts], totals)
     fifths = stacked_angles([part.fifths for part in parts], totals)
     only_polygons = not any(part.has_keypoints for part in parts)
-    numbers, scores, classes, image_of, outlined = map(
-        np.concatenate, zip(*(part[:5] for part in parts), strict=True)
+    boxed = np.concatenate(
+        [~np.isnan(some[:, 0]) for part in parts for some in in_parts(part.numbers)]
+        or [np.empty(0, np.bool_)]
     )
-    parts.clear()
-    (category_ids, classes), (image_ids, image_of) = _distinct(classes), _distinct(image_of)
-    total, joints = len(numbers), catalogue.keypoint_names() if catalogue else {}
-    boxes = Boxes(numbers, classes, (*category_ids,), scores, shapes, np.arange(total), joints, only_polygons)
-    entries = catalogue.entries() if catalogue else {}
+    numbers, outlined = (
+        stacked([part.numbers for part in parts]),
+        np.concatenate([part.outlined for part in parts]),
+    )
+    total, columns = len(numbers), [part.scores for part in parts]
+    scores = blank(total) if all(map(is_blank, columns)) else np.concatenate(columns)
+    category_ids, classes = _distinct([part.category_ids for part in parts])
+    listed = catalogue.images if catalogue else []
+    image_ids, places = _distinct([_ids(listed, "id"), *(part.image_ids for part in parts)])
+    del columns, parts[:]
+    images, image_of = _in_order(listed, image_ids, places)
+    joints, records = catalogue.keypoint_names() if catalogue else {}, np.arange(total, dtype=np.int32)
+    boxes = Boxes(
+        numbers, classes, tuple(map(str, category_ids)), scores, shapes, records, joints, only_polygons
+    )
     declared = catalogue.declared() if catalogue else Declared(named, "some")
-    index = dict(zip(entries, range(len(entries)), strict=True))
-    image_of = indices(image_ids, index)[image_of]
-    if not (boxed := ~np.isnan(boxes.xyxy[:, 0])).all():
-        boxes, image_of, outlined = boxes.take(boxed), image_of[boxed], outlined[boxed]
-        fifths = None if fifths is None else fifths[boxed]
-    images = [*entries.values(), *((key, 0, 0) for key in islice(index, len(entries), None))] or [("", 0, 0)]
-    image_names, *sides = (tuple(map(itemgetter(column), images)) for column in range(3))
-    unlisted = len(index) - len(entries) if entries else 0
-    warning = f"{name} has boxes for {count(unlisted, 'image id')} missing from its list of images."
-    return Raw(
+    warning = f"{name} has boxes for {count(images.unlisted, 'image id')} missing from its list of images."
+    raw = Raw(
         relabelled(boxes, (declared.names.get(key, key) for key in boxes.names), declared.names.values()),
         image_of,
-        image_names,
-        declared_sizes(np.column_stack(sides)),
+        images.names or ("",),
+        images.sizes,
         COCO_TERMS,
-        findings=(Finding(warning, "warning"),) if unlisted else (),
+        findings=(Finding(warning, "warning"),) if listed and images.unlisted else (),
         declared=declared,
         name=name,
         outlined=outlined,
-        skipped={"annotation": total - len(boxes)} if total > len(boxes) else {},
         angles=fifths,
-        image_ids=tuple(index) or ("",),
+        image_ids=images.ids or ("",),
     )
+    return raw if boxed.all() else replace(raw.take(boxed), skipped={"annotation": total - int(boxed.sum())})
 
 
-def part_of(name: str, records: Sequence[Record | Result], shapes: CocoShapes) -> Part:
+class _Images(NamedTuple):
+    ids: Sequence[str]
+    names: Sequence[str]
+    sizes: Ints
+    unlisted: int
+
+
+def _in_order(listed: list[_Image], ids: NDArray[Any], places: Ints) -> tuple[_Images, Ints]:
+    """The listed images lead. An id that is listed twice has its first place and its last entry.
+
+    `places` are among `ids`: those of the listed, and then the records', which it gives renumbered.
+    """
+    own, entries = places[: len(listed)], np.arange(len(listed))
+    firsts, lasts = np.full(len(ids), len(listed)), np.full(len(ids), -1)
+    np.minimum.at(firsts, own, entries)
+    np.maximum.at(lasts, own, entries)
+    order = np.argsort(firsts, kind="stable")
+    keys, kept = (
+        held(map(str, ids[order].tolist())),
+        [listed[at] for at in lasts[order[: np.count_nonzero(lasts >= 0)]].tolist()],
+    )
+    names = (
+        held(chain((one.file_name or str(one.id) for one in kept), islice(keys, len(kept), None)))
+        if kept
+        else keys
+    )
+    sides = np.zeros((len(keys) or 1, 2))
+    sides[: len(kept)] = np.array([[one.width or 0 for one in kept], [one.height or 0 for one in kept]]).T
+    images = _Images(keys, names, declared_sizes(sides), len(keys) - len(kept))
+    return images, renumbered(places[len(listed) :], np.argsort(order))
+
+
+def part_of(name: str, records: Sequence[Record | Result], shapes: CocoShapes, first: int = 1) -> Part:
+    """`first` is what a refusal calls the first record."""
     are_results = shapes.are_results
     where = "item" if are_results else "annotation"
     given = list(map(attrgetter("bbox"), records))
@@ -240,15 +279,15 @@ def part_of(name: str, records: Sequence[Record | Result], shapes: CocoShapes) -
     lengths, fifths = set(map(len, fours)), None
     if lengths - {4, 5}:
         row = next(row for row, bbox in enumerate(given) if bbox and len(bbox) not in (4, 5))
-        raise refusal(name, f"{where} {row + 1}", "bbox is not the four numbers x, y, width, height")
+        raise refusal(name, f"{where} {first + row}", "bbox is not the four numbers x, y, width, height")
     if 5 in lengths:
         cells = [bbox[4] if bbox and bbox[4:] else None for bbox in given]
-        fifths = parse_numbers(name, cells, lambda at: (f"{where} {at + 1}", "bbox[4]"), optional=True)
+        fifths = parse_numbers(name, cells, lambda at: (f"{where} {first + at}", "bbox[4]"), optional=True)
         fours = [bbox[:4] for bbox in fours]
     numbers = as_array(flattened(fours)).reshape(-1, 4)
     if len(bad := np.flatnonzero(~(np.abs(numbers) <= MAX_COORDINATE).all(axis=1))):
         row = [row for row, bbox in enumerate(given) if bbox][bad[0]]
-        parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {row + 1}", f"bbox[{at}]"))
+        parse_numbers(name, fours[bad[0]], lambda at: (f"{where} {first + row}", f"bbox[{at}]"))
     outlined = np.zeros(len(given), dtype=np.bool_)
     if len(fours) < len(given):
         has_box, boxed, numbers = np.array(list(map(bool, given))), numbers, np.empty((len(given), 4))
@@ -257,9 +296,7 @@ def part_of(name: str, records: Sequence[Record | Result], shapes: CocoShapes) -
             outlined = ~has_box & np.array([len(points) > len(ABSENT) for points in shapes.keypoints])
             numbers[outlined, 2:] += numbers[outlined, :2]
     values = list(map(attrgetter("score"), records))
-    scores = (
-        np.full(len(values), np.nan) if values.count(None) == len(values) else np.array(values, np.float64)
-    )
+    scores = blank(len(values)) if values.count(None) == len(values) else np.array(values, np.float64)
     source = shapes if shapes.segmentations or shapes.keypoints else None
     named = (one for one in records if isinstance(one, Result)) if are_results else ()
     names = {str(one.category_id): one.category_name for one in named if one.category_name}
@@ -277,23 +314,28 @@ def _column(records: Sequence[Annotation | Result], field: str) -> list[msgspec.
     return column if any(map(len(ABSENT).__lt__, map(len, column))) else []
 
 
-def _ids(records: Sequence[Record | Result], field: str) -> NDArray[Any]:
+def _ids(records: Sequence[Record | Result | _Image], field: str) -> NDArray[Any]:
     ids = list(map(attrgetter(field), records))
-    with suppress(TypeError, OverflowError):
-        return np.array(array("q", ids), np.int64)
+    for code in "iq":
+        with suppress(TypeError, OverflowError):
+            return np.array(array(code, ids))
     return np.fromiter(map(dict[Any, Any]().setdefault, ids, ids), object, len(ids))  # one copy of each
 
 
-def _distinct(ids: NDArray[Any]) -> tuple[list[str], Ints]:
-    """The different ids, as text, and each one's place among them."""
-    if ids.dtype == np.int64:
-        if len(ids) and 0 <= ids.min() <= ids.max() < 8 * len(ids):  # Counting is quicker than sorting.
+def _distinct(columns: list[NDArray[Any]]) -> tuple[NDArray[Any], Ints]:
+    """The different ids, and each one's place among them. 7 and "7" are the same."""
+    if all(column.dtype != object for column in columns):
+        ids = np.concatenate(columns)
+        if len(ids) and 0 <= ids.min() <= ids.max() < 2 * len(ids):  # Counting is quicker than sorting.
             used = np.zeros(ids.max() + 1, dtype=np.bool_)
             used[ids] = True
-            numbers, places = np.flatnonzero(used), (np.cumsum(used) - 1)[ids]
-        else:
-            numbers, places = np.unique(ids, return_inverse=True)
-        return list(map(str, numbers.tolist())), places
-    index: dict[Id | None, int] = {}
-    places = indices(ids.tolist(), index)
-    return ["" if key is None else str(key) for key in index], places
+            return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[ids]
+        numbers = np.unique(ids)
+        return numbers, np.concatenate([numbers.searchsorted(column) for column in columns], dtype=np.int32)
+    texts, places = dict[str, int](), []
+    for column in columns:
+        own = indices(column.tolist(), index := dict[Id | None, int]())
+        places.append(
+            indices(("" if key is None else str(key) for key in index), texts).astype(np.int32)[own]
+        )
+    return np.fromiter(texts, object, len(texts)), np.concatenate(places)

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -21,21 +21,23 @@ from geomviz.core.files import File
 from geomviz.formats.boxes import coco
 from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
-from geomviz.formats.boxes.long_json import NOT_JSON
+from geomviz.formats.boxes.json_cuts import late_cut
+from geomviz.formats.boxes.long_json import NOT_JSON, counting_from
 from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of, tell_read
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.geometry.hulls import Hulls, WithHulls
 from geomviz.geometry.shapes import Shapes
 
+T = TypeVar("T")
+
 STRETCH = 2**19
 _FEWEST_STRETCHES = 8
-_MOST_GUESSES = 64
+_LONGEST_RECORD = 2**23
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\[)|\{(?!.*\}\s*\n\{))", re.DOTALL)
 """Not that of JSON Lines."""
 _LIST = re.compile(rb'"annotations"\s*:\s*\[')
 _BETWEEN = re.compile(rb"\}\s*(,)\s*\{")
-_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _STAND_IN = "the records were here"
 _DECODERS: dict[bool, "msgspec.json.Decoder[list[Any]]"] = {
     False: msgspec.json.Decoder(list[coco.Annotation], strict=False),
@@ -81,13 +83,27 @@ class _Stretch:
         return coco.shapes_of(records, self.are_results)(np.arange(len(records)))
 
 
+class _Faulty(NamedTuple):
+    """A stretch that is JSON, and has a record to refuse."""
+
+    start: int
+    end: int
+
+
+def is_long(file: File) -> bool:
+    return size_of(file) >= _FEWEST_STRETCHES * STRETCH
+
+
 def read_streamed(file: File, reading: Reading = AUTO) -> Raw | None:
-    """None for a short file, or one that is not flawless COCO: that is read whole."""
-    raw = None
-    if size_of(file) >= _FEWEST_STRETCHES * STRETCH:
-        with suppress(*NOT_JSON, InputError, RecursionError):
-            raw = _read(file)
-    return raw and with_fifths(raw, file, reading)
+    """None for a short file, or one that is not COCO in well-formed JSON. A faulty field is refused."""
+    try:
+        raw = _read(file) if is_long(file) else None
+    except msgspec.ValidationError:
+        raise
+    except (*NOT_JSON, RecursionError):
+        return None
+    pieces = (bytes_of(file, at, at + STRETCH) for at in range(0, size_of(file), STRETCH))
+    return raw and with_fifths(raw, pieces, reading)
 
 
 def _read(file: File) -> Raw | None:
@@ -96,19 +112,26 @@ def _read(file: File) -> Raw | None:
         return None
     # Once it has freed a block this large, glibc stops giving each stretch's memory back to the system.
     bytes(8 * STRETCH)
-    are_results, parts, starts = bool(opening[1]), list[coco.Part](), _starts_of_shares(file, first)
+    are_results, parts, starts = bool(opening[1]), list[coco.Part | _Faulty](), _starts_of_shares(file, first)
+    decode = _with_polygons if isinstance(file, OnDisk) and not are_results else _DECODERS[are_results].decode
 
-    def read(start: int) -> tuple[list[coco.Part], int]:
+    def part_at(start: int, text: bytes) -> coco.Part | _Faulty:
+        listed = b"[%b]" % text
+        try:
+            return _part(file, start, text, coco.despite_nan(decode, listed), are_results)
+        except (msgspec.ValidationError, InputError) as error:
+            if start == first and "`$[0]" in str(error):
+                raise msgspec.DecodeError("the first record is not COCO's") from error
+        coco.despite_nan(partial(msgspec.json.decode, type=msgspec.Raw), listed)
+        return _Faulty(start, start + len(text))
+
+    def read(start: int) -> tuple[list[coco.Part | _Faulty], int]:
         """Up to the start of the next share, or else to the end of the list."""
-        own, end, stop = list[coco.Part](), start, min((n for n in starts if n > start), default=0)
-        decode = (
-            _with_polygons if isinstance(file, OnDisk) and not are_results else _DECODERS[are_results].decode
-        )
-        for at, text, records in _stretches(file, start, partial(coco.despite_nan, decode), stop):
-            own.append(_part(file, at, text, records, are_results))
-            end = at + len(text)
-            tell_read(file, first + (end - start) * len(starts))
-        return own, end
+        own, last, stop = [], start, min((n for n in starts if n > start), default=0)
+        for part, last in _stretches(file, start, part_at, stop):
+            own.append(part)
+            tell_read(file, first + (last - start) * len(starts))
+        return own, last
 
     # A share counts only if the one before it ended just there. Otherwise its start was a wrong guess.
     with closing(forks.in_copies(read, starts)) as shares:
@@ -118,15 +141,43 @@ def _read(file: File) -> Raw | None:
             own.clear()
             if end + 1 != following:
                 break
-    # The stand-in must come out as the only record, or the list was another of that name.
-    stand_in = msgspec.json.encode({"image_id": _STAND_IN, "category_id": 0})
-    rest = coco.document_of(
-        bytes_of(file, 0, first).removeprefix(b"\xef\xbb\xbf") + stand_in + bytes_of(file, end, size_of(file))
-    )
-    if [one.image_id for one in (rest if isinstance(rest, list) else rest.annotations)] != [_STAND_IN]:
+    if (rest := _around(file, first, end)) is None:
         return None
-    raw = coco.catalogued(file.name, None if isinstance(rest, list) else rest, parts)
+    raw = coco.catalogued(
+        file.name, None if isinstance(rest, list) else rest, _sound(file, parts, are_results)
+    )
     return replace(raw, files=(file,)) if len(raw.boxes) else None
+
+
+def _around(file: File, start: int, end: int) -> coco.Document | None:
+    """The rest of the file. None if the list was not that of the records, but another of that name."""
+    stand_in = msgspec.json.encode({"image_id": _STAND_IN, "category_id": 0})
+    text = (
+        bytes_of(file, 0, start).removeprefix(b"\xef\xbb\xbf") + stand_in + bytes_of(file, end, size_of(file))
+    )
+    try:
+        rest = coco.document_of(text)
+    except msgspec.ValidationError:
+        members = coco.despite_nan(partial(msgspec.json.decode, type=dict[str, msgspec.Raw]), text)
+        if stand_in in bytes(members.get("annotations", b"")):
+            raise
+        return None
+    records = rest if isinstance(rest, list) else rest.annotations
+    return rest if [one.image_id for one in records] == [_STAND_IN] else None
+
+
+def _sound(file: File, parts: list[coco.Part | _Faulty], are_results: bool) -> list[coco.Part]:
+    """A faulty stretch is read again, now that its records' numbers are known. It empties `parts`."""
+    sound, done = [], 0
+    for part in parts:
+        if isinstance(part, _Faulty):
+            with counting_from(done, "" if are_results else ".annotations"):
+                records = coco.despite_nan(_DECODERS[are_results].decode, b"[%b]" % bytes_of(file, *part))
+            part = coco.part_of(file.name, records, coco.shapes_of(records, are_results), done + 1)
+        sound.append(part)
+        done += len(part.scores)
+    parts.clear()
+    return sound
 
 
 def _with_polygons(text: bytes) -> list[Any]:
@@ -138,7 +189,7 @@ def _with_polygons(text: bytes) -> list[Any]:
     return _DECODERS[False].decode(text)
 
 
-def _part(file: File, at: int, text: memoryview, records: list[Any], are_results: bool) -> coco.Part:
+def _part(file: File, at: int, text: bytes, records: list[Any], are_results: bool) -> coco.Part:
     if records and isinstance(records[0], _Outlined):
         part = coco.part_of(file.name, records, CocoShapes((), (), are_results))
         rings = polygons_of(list(map(attrgetter("segmentation"), records))) or None
@@ -173,43 +224,37 @@ def _starts_of_shares(file: File, first: int) -> list[int]:
     return sorted(starts)
 
 
-def _stretches(
-    file: File, start: int, decode: Callable[[bytes], list[Any]], stop: int
-) -> Iterator[tuple[int, memoryview, list[Any]]]:
-    """Of the list whose first record is at `start`: where each stretch starts, its text and its records.
+def _stretches(file: File, start: int, read: Callable[[int, bytes], T], stop: int) -> Iterator[tuple[T, int]]:
+    """Of the list whose first record is at `start`: what `read` makes of each stretch, and where that ends.
 
-    A cut is guessed, and is right if what precedes it decodes. The last ends at the closing bracket, or
-    before `stop` if a record starts there.
+    A guess at a cut costs nothing, and is right if what precedes it decodes. The last stretch ends at the
+    closing bracket, or before `stop` if a record starts there.
     """
-    reach, guesses, past = STRETCH + STRETCH // 8, 0, STRETCH
-    while guesses < _MOST_GUESSES:
-        if start == stop:
+    while start != stop:
+        text, made = bytes_of(file, start, start + STRETCH + STRETCH // 8), None
+        between = _BETWEEN.search(text, STRETCH)
+        end = stop - 1 - start if start < stop <= start + len(text) else between.start(1) if between else 0
+        with suppress(msgspec.DecodeError):
+            made = read(start, text[:end]) if end else None
+        if made is None:
+            text, end = _with_cut(file, start, text)
+            made = read(start, text[:end])
+        yield made, start + end
+        if text[end] != ord(","):
             return
-        text = bytes_of(file, start, start + reach)
-        between = _BETWEEN.search(text, past)
-        if not guesses and start < stop < start + (between.end() if between else len(text)):
-            between = next((one for one in _BETWEEN.finditer(text) if start + one.end(1) == stop), between)
-        if not between and len(text) == reach:  # a long record
-            reach, guesses = 2 * reach, guesses + _MOST_GUESSES // 8
-            continue
-        own = memoryview(text)[: between.start(1) if between else None]
-        try:
-            records = decode(b"".join((b"[", own, b"]")))
-        except msgspec.DecodeError as error:
-            if trailing := _TRAILING.search(str(error)):
-                own = own[: text.rindex(b"]", 0, int(trailing[1]) - 2)]
-                yield start, own, decode(b"".join((b"[", own, b"]")))
-                return
-            if not between or isinstance(error, msgspec.ValidationError):
-                raise
-            guesses, past = guesses + 1, between.end()
-        else:
-            yield start, own, records
-            start, guesses, past = start + len(own) + 1, 0, STRETCH
-    raise msgspec.DecodeError("no end of a record was found")
+        start += end + 1
 
 
-def _bounds(text: memoryview, total: int) -> Ints:
+def _with_cut(file: File, start: int, text: bytes) -> tuple[bytes, int]:
+    """The text, lengthened to hold a whole record, and a place where a record does end."""
+    while (end := late_cut(text)) is None:
+        if len(text) > _LONGEST_RECORD or start + len(text) >= size_of(file):
+            raise msgspec.DecodeError("no end of a record was found")
+        text = bytes_of(file, start, start + 2 * len(text))
+    return text, end
+
+
+def _bounds(text: bytes, total: int) -> Ints:
     """A record opens with a brace that follows no colon. If no other brace does, these are the records."""
     codes = np.frombuffer(text, np.uint8)
     braces = np.flatnonzero(codes == ord("{"))

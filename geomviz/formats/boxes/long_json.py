@@ -178,8 +178,12 @@ def whole(value: Any) -> Any:
 def dumped(value: Any) -> bytes:
     """As `json.dumps` would write the whole of it."""
     stream = io.BytesIO()
-    stream.writelines(map(str.encode, _written(value)))
+    stream.writelines(dumped_pieces(value))
     return stream.getvalue()
+
+
+def dumped_pieces(value: Any) -> Iterator[bytes]:
+    return map(str.encode, _written(value))
 
 
 def _written(value: Any) -> Iterator[str]:
@@ -218,8 +222,8 @@ def _batches_of(items: Iterable[Any]) -> Iterator[Batch]:
 
 
 @contextmanager
-def counting_from(first: int) -> Iterator[None]:
-    """A batch's `ValidationError` then tells the item's place in the whole list."""
+def counting_from(first: int, within: str = "") -> Iterator[None]:
+    """A batch's `ValidationError` then tells the item's place in the whole list, whose path is `within`."""
     try:
         yield
     except msgspec.ValidationError as error:
@@ -227,7 +231,7 @@ def counting_from(first: int) -> Iterator[None]:
         number, bracket, rest = place.partition("]")
         if not (at and number.isdigit()):
             raise
-        raise msgspec.ValidationError(f"{before}{at}{first + int(number)}{bracket}{rest}") from error
+        raise msgspec.ValidationError(f"{before}`${within}[{first + int(number)}{bracket}{rest}") from error
 
 
 def offset(part: memoryview, text: memoryview | bytes) -> int:
@@ -259,9 +263,11 @@ def _pieces(text: memoryview, closing: bytes) -> Iterator[memoryview]:
 
 
 def _items_in(text: memoryview, tell: Tell) -> Batch:
-    if len(text) > LONG:
-        return Batch(1, partial(_converted, [_value(text, tell)]))
-    return Batch(len(_decoded(b"[%b]" % bytes(text), list[Raw])), partial(_decoded_items, text, tell))
+    decoded = partial(_decoded_items, text, tell)
+    if len(text) <= LONG:
+        return Batch(len(_decoded(b"[%b]" % bytes(text), list[Raw])), decoded)
+    item = _value(text, tell)
+    return Batch(1, lambda kind: [item] if kind is object else decoded(kind))
 
 
 def _members_in(text: memoryview, tell: Tell) -> Callable[[], dict[str, Any]]:

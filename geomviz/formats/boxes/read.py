@@ -22,13 +22,13 @@ from geomviz.formats.boxes.reading import AUTO, FORMAT_TITLES, Format, Reading, 
 def read_raw(file: File, reading: Reading = AUTO) -> Raw:
     """The file's numbers as written."""
     may_be_coco = reading.format in ("auto", "coco") and not reading.columns
-    if may_be_coco and (streamed := read_streamed(file, reading)):
-        return streamed
-    if bytes_of(file, 0, 4) == b"PK\3\4":
-        from geomviz.formats.boxes.archive import read_archive
-
-        return read_archive(loaded(file), reading, read_raw)
     try:
+        if may_be_coco and (streamed := read_streamed(file, reading)):
+            return streamed
+        if bytes_of(file, 0, 4) == b"PK\3\4":
+            from geomviz.formats.boxes.archive import read_archive
+
+            return read_archive(loaded(file), reading, read_raw)
         raw = _read(content := Content(file, reading.encoding), reading)
     except msgspec.ValidationError as error:
         raise InputError(

@@ -70,6 +70,7 @@ def test_long_json_lines_are_kept_as_the_list_that_they_say(path, monkeypatch):
     monkeypatch.setattr(long_json, "LONG", 700)
     raw = read_raw(File("a.jsonl", "\n".join(map(json.dumps, RECORDS)).encode()))
     assert raw.boxes.xyxy.tolist() == [record["bbox"] for record in RECORDS]
+    assert "data" not in vars(raw.files[0])
     assert raw.files[0].data == json.dumps(RECORDS).encode()
 
 
@@ -78,10 +79,44 @@ def test_a_list_of_that_name_further_in_is_not_taken_for_it(path):
     assert len(raw_of(BoxFile(path), stream=True).boxes) == 60
 
 
-def test_a_fault_is_named_by_its_place_in_the_whole_file(path):
-    path.write_text(json.dumps({"annotations": RECORDS} | CATALOGUE).replace("[50, 1, 4, 5]", "[1, 4, 5]"))
-    with pytest.raises(InputError, match="annotation 51: bbox is not"):
-        raw_of(BoxFile(path), stream=True)
+@pytest.mark.parametrize(
+    ("sound", "faulty", "problem"),
+    [
+        ("[50, 1, 4, 5]", "[1, 4, 5]", "annotation 51: bbox is not"),
+        ("[50, 1, 4, 5]", "[50, 1e30, 4, 5]", r"annotation 51: bbox\[1\]"),
+        ("[50, 1, 4, 5]", '[50, "x", 4, 5]', r"`\$\.annotations\[50\]\.bbox\[1\]`"),
+        ('"1.jpg"', "[]", r"`\$\.images\[1\]\.file_name`"),
+    ],
+)
+def test_a_fault_is_named_by_its_place_and_the_file_is_not_loaded(path, sound, faulty, problem, monkeypatch):
+    path.write_text(json.dumps({"annotations": RECORDS} | CATALOGUE).replace(sound, faulty))
+    monkeypatch.setattr(on_disk.OnDisk, "data", property(lambda _: pytest.fail("it was loaded")))
+    with pytest.raises(InputError, match=problem):
+        read_raw(on_disk.OnDisk(path.name, path))
+
+
+def test_records_within_each_image_are_not_refused_as_faulty_coco(path):
+    images = [{"file_name": f"{n}.jpg", "annotations": RECORDS[:2]} for n in range(30)]
+    path.write_text(json.dumps({"images": images}))
+    assert len(raw_of(BoxFile(path), stream=True).boxes) == 60
+
+
+def test_a_fault_in_long_json_lines_is_named_by_its_place(monkeypatch):
+    monkeypatch.setattr(long_json, "LONG", 700)
+    monkeypatch.setattr("geomviz.formats.boxes.readers.coco._AT_ONCE", 7)
+    text = "\n".join(map(json.dumps, RECORDS)).replace("[50, 1, 4, 5]", "[1, 4, 5]")
+    with pytest.raises(InputError, match="item 51: bbox is not"):
+        read_raw(File("a.jsonl", text.encode()))
+
+
+@pytest.mark.parametrize("kind", [int, str, lambda n: n << 40])
+def test_an_id_listed_twice_has_its_first_place_and_its_last_entry(kind):
+    listed = [(9, "old.jpg", 10), (2, None, 20), (9, "new.jpg", 30)]
+    images = [{"id": kind(n), "file_name": name, "width": side, "height": 5} for n, name, side in listed]
+    records = [{"image_id": kind(n), "bbox": [1, 1, 2, 2]} for n in (2, 4, 9)]
+    raw = read_raw(File("a.json", json.dumps({"images": images, "annotations": records}).encode()))
+    assert raw.image_names == ("new.jpg", str(kind(2)), str(kind(4)))
+    assert (raw.image_sizes.tolist(), raw.image_of.tolist()) == ([[30, 5], [20, 5], [0, 0]], [1, 2, 0])
 
 
 def test_polygons_are_not_taken_from_a_file_that_has_changed(path):

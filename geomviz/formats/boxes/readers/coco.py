@@ -2,26 +2,55 @@
 
 import re
 from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 
 import msgspec
 
 from geomviz.core.files import File
-from geomviz.formats.boxes.coco import GEOMETRY, Document, document_of, raw_of
+from geomviz.core.long_arrays import packed, whole
+from geomviz.formats.boxes.coco import (
+    GEOMETRY,
+    Document,
+    Part,
+    Result,
+    catalogued,
+    document_of,
+    part_of,
+    raw_of,
+    shapes_of,
+)
 from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import ABSENT
-from geomviz.formats.boxes.coco_streamed import read_streamed
+from geomviz.formats.boxes.coco_streamed import is_long, read_streamed
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.long_json import dumped
+from geomviz.formats.boxes.long_json import LongList, converted, dumped, dumped_pieces
 from geomviz.formats.boxes.nesting import first_record
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import Reading
+
+_AT_ONCE = 2**12
+
+
+class _AsJson(File):
+    """A file's values as plain JSON. They are written when a save asks for them."""
+
+    def __init__(self, content: Content) -> None:
+        object.__setattr__(self, "name", content.name)
+        self._source = content.file, content.encoding
+
+    @cached_property
+    def data(self) -> bytes:
+        return dumped(Content(*self._source).value)
 
 
 def _decoded(content: Content) -> Document | None:
     """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
     if content.json_bytes is None:
         return None
+    if is_long(content.file) and content.json is None and not any(map(content.holds, ("NaN", "Infinity"))):
+        return None  # It would be decoded, and held, up to where it breaks off.
     try:
         document = document_of(content.json_bytes)
     except msgspec.ValidationError as error:
@@ -57,12 +86,23 @@ def _claims(content: Content) -> bool:
 
 def _read(content: Content, reading: Reading) -> Raw:
     if document := content.parsed(_decoded):
-        return with_fifths(raw_of(content.name, document), content.file, reading)
+        return with_fifths(raw_of(content.name, document), [content.file.data], reading)
     # JSON Lines, a printed list or another encoding: a save starts from the same values as plain JSON.
+    if isinstance(content.value, LongList):
+        raw = replace(_results(content.name, content.value), files=(_AsJson(content),))
+        return with_fifths(raw, dumped_pieces(content.value), reading)
     file = File(content.name, dumped(content.value))
     return read_streamed(file, reading) or with_fifths(
-        replace(raw_of(content.name, document_of(file.data)), files=(file,)), file, reading
+        replace(raw_of(content.name, document_of(file.data)), files=(file,)), [file.data], reading
     )
+
+
+def _results(name: str, items: LongList) -> Raw:
+    following, parts = converted(items, Result), list[Part]()
+    while records := list(islice(following, _AT_ONCE)):
+        part = part_of(name, records, shapes_of(records, True), 1 + _AT_ONCE * len(parts))
+        parts.append(part._replace(numbers=packed(whole(part.numbers))))
+    return catalogued(name, None, parts)
 
 
 COCO = Reader(_claims, _read)
