@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File
 from geomviz.formats import account
 from geomviz.formats.boxes.names import MAX_YAML_BYTES, as_typed, yaml_value
-from geomviz.formats.folders import on_disk
+from geomviz.formats.folders import folder_of, on_disk, on_paths
 from geomviz.formats.inventory import Inventory
 
 _ONE_IMAGE_SUFFIXES = (".txt", ".xml", ".json")
@@ -26,14 +27,15 @@ def listed_in_yaml(path: Path) -> Inventory:
     bases = [home / root, *([Path(root).absolute()] if root else []), home]
     expected = [entry for entry, is_split in entries.items() if is_split]
     base = next((base for base in bases if any(_place(base, e) for e in expected or entries)), home)
-    files, lists, absent = {str(path.absolute())}, set[str](), {}
+    naming = _Naming(home)
+    files, lists, absent = {path.name}, set[str](), {}
     for entry, is_split in entries.items():
         place = _place(base, entry)
         if place and place.is_dir():
-            files.update(_in_folder(place))
+            files.update(map(naming.of, _in_folder(place)))
         elif place and is_split:
-            lists.add(str(place))
-            files.update(_in_list(place, base))
+            lists.add(naming.of(str(place)))
+            files.update(map(naming.of, _in_list(place, base)))
         elif is_split:
             absent[entry] = (
                 f"{path} names {quoted(entry)}, which is not there. Correct it, or give the folder."
@@ -41,13 +43,34 @@ def listed_in_yaml(path: Path) -> Inventory:
     if len(files) == 1:
         nothing = f"{path} names no train, val or test images. Give the data set's folder instead."
         raise InputError(next(iter(absent.values()), nothing))
-    named = {_from(home, file): file for file in files}
-    settled = {_from(home, file): account.SPLITS for file in lists}
-    in_order = {name: named[name] for name in sorted(named) if name not in settled}
-    found = Inventory.of(in_order, root=_from(home, f"{base}/"))
-    found.settled |= settled | {path.name: account.SPLITS}
+    files -= lists
+    folder = on_paths(files, partial(_path_of, naming.folders))
+    del files
+    found = Inventory.of(folder, root=_from(home, base))
+    found.settled |= dict.fromkeys(lists, account.SPLITS) | {path.name: account.SPLITS}
     found.settled |= {entry: account.unreadable(message) for entry, message in absent.items()}
     return found
+
+
+class _Naming:
+    """Names files by their path from a folder. Past a link that path may lead elsewhere, so each is noted."""
+
+    def __init__(self, home: Path) -> None:
+        self._home, self._names = home, dict[str, str]()
+        self.folders = {"": str(home)}
+        """Where each folder is, by its name."""
+
+    def of(self, path: str) -> str:
+        folder, file = os.path.split(path)
+        if folder not in self._names:
+            self._names[folder] = _from(self._home, folder)
+            self.folders.setdefault(self._names[folder], folder)
+        return self._names[folder] + file
+
+
+def _path_of(folders: Mapping[str, str], name: str) -> str:
+    folder = folder_of(name)
+    return os.path.join(folders[folder], name[len(folder) :])  # noqa: PTH118 (Path drops a last slash)
 
 
 def _root_and_entries(path: Path) -> tuple[str, dict[str, bool]]:
@@ -99,5 +122,6 @@ def _under_labels(path: str) -> str:
     return f"{os.sep}labels{os.sep}".join(path.rsplit(f"{os.sep}images{os.sep}", 1))
 
 
-def _from(home: Path, file: str) -> str:
-    return os.path.relpath(file, home).replace(os.sep, "/") + "/" * file.endswith("/")
+def _from(home: Path, folder: str | Path) -> str:
+    """With its last slash; empty for `home` itself."""
+    return f"{os.path.relpath(folder, home).replace(os.sep, '/')}/".removeprefix("./")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -69,7 +69,7 @@ def read_dataset(
     """An image that no label file mentions has no objects. If the labels are `files.only`, it is left out."""
     index, all_images = ImageIndex(files.images.names), files.only is None
     labels, unread = read_labels(files, index, reading, names)
-    entries = index.entries([label.raw for label in labels])
+    entries = index.entries([label.raw for label in labels], [label.files for label in labels])
     claimed = _marked(len(files.images), *(own.file for own in entries))
     # Those whose label file is there but unreadable are not unlabelled: that has its own finding.
     spoilt = _marked(len(files.images), index.paired([name] for name in faults(unread)))
@@ -132,11 +132,12 @@ class _Reader:
         sets, doubt = list[Annotations](), None
         for group in self._groups(labels, entries):
             own = Entries.joined([some for _, some in group])
+            files = np.concatenate([label.files for label, _ in group])
             try:
                 sets.append(self._in_pixels(_as_one(group), own))
             except InputError as error:
                 doubt, outcome = doubt or error, account.unreadable(error)
-                for label_file in own.label_files.data:
+                for label_file in files.data:
                     self._ledger.of_labels[label_file] = outcome
         if doubt and not sets:
             raise doubt
@@ -145,9 +146,9 @@ class _Reader:
     def _groups(self, labels: list[LabelFile], entries: list[Entries]) -> Iterable[list[_Paired]]:
         """Files that mean the same by their numbers and ids are decided together."""
         groups = defaultdict[tuple[Reading, int], list[_Paired]](list)
-        for label, own in zip(labels, entries, strict=True):
-            if used := self._used(label, own):
-                groups[label.raw.reading, id(label.names)].append(used)
+        used = filter(None, starmap(self._used, zip(labels, entries, strict=True)))
+        for label, own in sorted(used, key=lambda paired: paired[0].files[0]):
+            groups[label.raw.reading, id(label.names)].append((label, own))
         labels.clear()
         entries.clear()
         return groups.values()
@@ -162,13 +163,8 @@ class _Reader:
                 outcomes[label_file] = outcome
         if unused.all():
             return None
-        entries, reading = (
-            entries.take(entries.chosen),
-            replace(self._reading, format=label.raw.reading.format),
-        )
-        return LabelFile(
-            read_again(self._ledger.label_files.at(entries.label_files), reading), label.names
-        ), entries
+        entries = entries.take(entries.chosen)
+        return read_again(label, entries.label_file, self._files.labels, self._reading), entries
 
     def _in_pixels(self, raw: Raw, entries: Entries) -> Annotations:
         """Those of the upright images."""
@@ -205,7 +201,7 @@ class _Reader:
 
     def _image_names(self, stated: Sequence[str], entries: Entries) -> Sequence[str]:
         """Their files' names. Without a file, one whose name another label file has used says whose it is."""
-        images, label_files = self._files.images.names, self._ledger.label_files.names
+        images, label_files = self._files.images.names, self._files.labels.names
         if not images and len(label_files) == 1:
             return stated
 

@@ -4,15 +4,17 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from operator import add
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import TypeVar
 
 from geomviz.core.errors import InputError
 from geomviz.core.files import File, PathLike
 from geomviz.core.limits import MAX_ANNOTATION_BYTES, MAX_UPLOAD_BYTES
 from geomviz.core.texts import Texts
-from geomviz.formats.listing import Listing
+from geomviz.formats.listing import Listing, Mapped
 from geomviz.formats.zips import Member, members
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
@@ -28,30 +30,10 @@ IMAGES_FOR = {"labels": "images", "annotations": "jpegimages", "label_2": "image
 """The folder of images that lies beside each folder of labels."""
 
 
-class _Paths(Sequence[str]):
-    """Those of files under one folder, made when they are asked for."""
-
-    def __init__(self, root: str, names: Sequence[str]) -> None:
-        self._root, self._names = root, names
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    @overload
-    def __getitem__(self, at: int) -> str: ...
-    @overload
-    def __getitem__(self, at: slice) -> Sequence[str]: ...
-    def __getitem__(self, at: int | slice) -> Sequence[str]:
-        return _Paths(self._root, self._names[at]) if isinstance(at, slice) else self._root + self._names[at]
-
-    def __iter__(self) -> Iterator[str]:
-        return map(self._root.__add__, self._names)
-
-
-def under(root: Path, names: Iterable[str]) -> Listing[Source]:
-    """The files that have these paths from a folder on disk."""
+def on_paths(names: Iterable[str], path_of: Callable[[str], str]) -> Folder:
+    """Files on disk. Only their names are kept."""
     packed = Texts(sorted(names))
-    return Listing(packed, _Paths(f"{root}{os.sep}", packed))
+    return Listing[Source](packed, Mapped(path_of, packed))
 
 
 def suffix_of(name: str) -> str:
@@ -125,7 +107,7 @@ def on_disk(root: Path) -> Folder:
         found += (prefix + name for name in names)
     for error in unlistable[:1]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-    return under(root, found)
+    return on_paths(found, partial(add, f"{root}{os.sep}"))
 
 
 def folder_at(path: PathLike) -> Folder:

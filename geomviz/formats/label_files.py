@@ -2,25 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
 from geomviz.core.files import reading as reading_file
 from geomviz.core.long_arrays import LongArray, packed
 from geomviz.core.progress import tracked
+from geomviz.core.texts import held
 from geomviz.formats import account
 from geomviz.formats.account import Outcome
-from geomviz.formats.boxes.merge import as_together
+from geomviz.formats.boxes.merge import joined
 from geomviz.formats.boxes.names import Names, find_names
-from geomviz.formats.boxes.on_disk import left_on_disk, size_of
+from geomviz.formats.boxes.on_disk import OnDisk, left_on_disk, size_of
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
@@ -42,6 +44,8 @@ _TOOLS_OWN = re.compile(r"labelmap\.txt|label_colors\.txt|(notes|dataset_meta|ca
 
 class LabelFile(NamedTuple):
     raw: Raw
+    files: Ints
+    """The places among the inventory's labels of the file, or of those that it holds together."""
     names: Names | None = None
     """Not yet applied."""
 
@@ -52,7 +56,7 @@ def read_labels(
     """The files that hold labels; and the outcome of those that do not, and of the files of class names."""
     if files.only is not None:
         only, files.only = files.only, None
-        return [LabelFile(only)], {}
+        return [LabelFile(only, np.zeros(1, dtype=np.int32))], {}
     texts = with_suffix(files.labels, [".txt"])
     classes = ClassNames(files.class_names, set(map(folder_of, texts)), reading.encoding)
     if names is None and not classes and isinstance(first := next(iter(texts.values()), None), str):
@@ -66,10 +70,11 @@ def read_labels(
     if reading.format not in ("auto", "voc"):
         formats.pop(".xml", None)
 
-    def kind(item: tuple[str, File | Outcome]) -> tuple[Format, str]:
+    def kind(item: tuple[str, File | Outcome]) -> tuple[Format, str, str]:
         name, file = item
-        is_labels = isinstance(file, File) and (not _as_other_file(file) or index.has_namesake(name))
-        return formats.get(suffix_of(name), "auto") if is_labels else "auto", folder_of(name)
+        together = type(file) is File and (not _as_other_file(file) or index.has_namesake(name))
+        suffix = suffix_of(name)
+        return formats.get(suffix, "auto") if together else "auto", folder_of(name), suffix
 
     def alone(file: File) -> Raw | Outcome:
         try:
@@ -77,39 +82,74 @@ def read_labels(
         except InputError as error:
             return account.unreadable(error)
 
-    found, outcomes, done = [], {}, 0
-    for (format, folder), run in groupby(_loaded(files.labels), kind):
-        reads = _read_run(run, format, reading.encoding, alone)
-        for name, read in reads if names and names.images else _gathered(reads):
-            if isinstance(read, Outcome):
-                outcomes[name], done = read, done + 1
-                continue
-            raw = _lean(read, Picked(files.labels.names, done + np.arange(len(read.read_together))))
-            done += len(raw.read_together) or 1
-            if names and names.images:  # They name the images of COCO results, which the pairing needs.
-                found.append(LabelFile(names.applied(raw)))
-            else:
-                near = (classes.of(folder) or above) if suffix_of(name) == ".txt" and not names else None
-                found.append(LabelFile(raw, names or near))
+    def each_read() -> Iterator[LabelFile]:
+        done = 0
+        for (format, folder, suffix), run in groupby(_loaded(files.labels), kind):
+            for name, read in _read_run(run, format, reading.encoding, alone):
+                if isinstance(read, Outcome):
+                    outcomes[name], done = read, done + 1
+                    continue
+                first, done = done, done + (len(read.read_together) or 1)
+                near = (classes.of(folder) or above) if suffix == ".txt" and not names else None
+                yield LabelFile(read.unsaved(), np.arange(first, done, dtype=np.int32), names or near)
+
+    outcomes: dict[str, Outcome] = {}
+    if names and names.images:  # They name the images of COCO results, which the pairing needs.
+        found = [_lean([LabelFile(names.applied(one.raw), one.files)], files.labels) for one in each_read()]
+    else:
+        found = [_lean(some, files.labels) for some in _gathered(each_read())]
     return found, outcomes | classes.outcomes()
 
 
-def read_again(some: Folder, reading: Reading) -> Raw:
-    """Some of the files that were read together."""
-    files = [as_file(name, source) for name, source in some.items()]
+def read_again(label: LabelFile, places: Ints, labels: Listing[Source], reading: Reading) -> LabelFile:
+    """Only some of the files that it holds together."""
+    files = [as_file(name, source) for name, source in labels.at(places).items()]
+    reading = replace(reading, format=label.raw.reading.format)
     try:
-        raw = read_together(files, reading.format, reading.encoding)
+        raws, parts = [read_together(files, reading.format, reading.encoding)], [places]
     except InputError:
-        raw = as_together([read_raw(file, reading) for file in files])
-    return _lean(raw, Listing.of(some).names)
+        raws, parts = [read_raw(file, reading) for file in files], np.split(places, len(places))
+    return _lean([LabelFile(raw, own, label.names) for raw, own in zip(raws, parts, strict=True)], labels)
 
 
-def _lean(raw: Raw, read_together: Sequence[str]) -> Raw:
-    """In the least memory, as thousands are held. `read_together` is its own, as the listing holds it."""
+def _gathered(labels: Iterator[LabelFile]) -> Iterator[list[LabelFile]]:
+    """Alike files of one image each, whatever lies between them, since a `Raw` takes 4 kB whatever it holds.
+
+    Those that will be decided together keep their order.
+    """
+    waiting: dict[tuple[Reading, int], list[LabelFile]] = {}
+    for label in labels:
+        raw, key = label.raw, (label.raw.reading, id(label.names))
+        one_each = len(raw.image_names) == len(label.files)
+        if key in waiting and not (one_each and _kind(waiting[key][0].raw) == _kind(raw)):
+            yield waiting.pop(key)
+        waiting.setdefault(key, []).append(label)
+        if not one_each or label.files[-1] + 1 - waiting[key][0].files[0] >= _TOGETHER:
+            yield waiting.pop(key)
+    yield from waiting.values()
+
+
+def _kind(raw: Raw) -> object:
+    return raw.declared, suffix_of(raw.name)
+
+
+def _lean(some: Sequence[LabelFile], labels: Listing[Source]) -> LabelFile:
+    """As one, and in the least memory. The names of the files are left to the listing."""
+    raws, files = [label.raw for label in some], np.concatenate([label.files for label in some])
+    raw = raws[0]
+    if raws[1:]:
+        images = held(chain.from_iterable(one.image_names for one in raws))
+        raw = replace(joined(raws), name=raw.name, image_names=images)
     raw = raw.unsaved()
-    corners = raw.boxes.corners
-    boxes = replace(raw.boxes, corners=corners if isinstance(corners, LongArray) else packed(corners))
-    return replace(raw, boxes=boxes, read_together=read_together)
+    corners, classes = raw.boxes.corners, raw.boxes.classes.astype(np.int32, copy=False)
+    corners = corners if isinstance(corners, LongArray) else packed(corners)
+    raw = replace(
+        raw,
+        boxes=replace(raw.boxes, corners=corners, classes=classes),
+        image_of=raw.image_of.astype(np.int32, copy=False),
+        read_together=Picked(labels.names, files) if len(files) > 1 else (),
+    )
+    return LabelFile(raw, files, some[0].names)
 
 
 def _loaded(files: Folder) -> Iterator[tuple[str, File | Outcome]]:
@@ -148,20 +188,6 @@ def _read_run(
             yield raw.name, raw
 
 
-def _gathered(reads: Iterator[tuple[str, Raw | Outcome]]) -> Iterator[tuple[str, Raw | Outcome]]:
-    """Alike files of one image each are joined as they come, since a `Raw` takes 4 kB whatever it holds."""
-
-    def kind(item: tuple[str, Raw | Outcome]) -> object:
-        name, raw = item
-        is_lone = isinstance(raw, Raw) and not raw.read_together and len(raw.image_names) == 1
-        return (raw.reading, raw.declared, suffix_of(name)) if isinstance(raw, Raw) and is_lone else object()
-
-    for _, run in groupby(reads, kind):
-        while some := list(islice(run, _TOGETHER)):
-            raws = [raw.unsaved() for _, raw in some if isinstance(raw, Raw)]
-            yield (some[0][0], as_together(raws)) if some[1:] else some[0]
-
-
 def _batch(run: Iterator[tuple[str, File | Outcome]], most: int) -> Iterator[tuple[str, File | Outcome]]:
     """Fewer if they are long, as their cells take ten times their bytes until they are numbers."""
     size = 0
@@ -195,18 +221,28 @@ def _as_other_file(file: File) -> Outcome | None:
     if _TOOLS_OWN.fullmatch(file.name.rpartition("/")[2]):
         return account.NO_BOXES
     # Without its NULs, UTF-16 shows its numbers too.
-    is_words = suffix_of(file.name) == ".txt" and not _TWO_NUMBERS.search(file.data.replace(b"\0", b""))
+    is_words = suffix_of(file.name) == ".txt" and not any(
+        _TWO_NUMBERS.search(part.replace(b"\0", b"")) for part in _parts(file)
+    )
     return account.NO_BOXES if is_words else None
 
 
 def _is_json_without_numbers(file: File) -> bool:
-    if suffix_of(file.name) != ".json" or len(list(islice(_NUMBER.finditer(file.data), 4))) == 4:
+    numbers = chain.from_iterable(map(_NUMBER.finditer, _parts(file)))
+    if suffix_of(file.name) != ".json" or len(list(islice(numbers, 4))) == 4:
         return False
     try:
         msgspec.json.decode(file.data)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return False
     return True
+
+
+def _parts(file: File) -> Iterable[bytes]:
+    """Its bytes; of a file that is left on disk, some at a time."""
+    if not isinstance(file, OnDisk):
+        return [file.data]
+    return (file.part(start, start + _BYTES_TOGETHER) for start in range(0, file.size, _BYTES_TOGETHER))
 
 
 def _read(file: File, reading: Reading, common: Reading) -> Raw:
@@ -216,7 +252,8 @@ def _read(file: File, reading: Reading, common: Reading) -> Raw:
     except InputError:
         if reading.format == "auto" and suffix_of(file.name) == ".txt":
             with suppress(InputError):
-                raw = read_raw(file, reading if file.data.strip() else replace(reading, format="yolo"))
+                is_blank = not any(map(bytes.strip, _parts(file)))
+                raw = read_raw(file, replace(reading, format="yolo") if is_blank else reading)
                 if raw.reading.format != "numbers":
                     return raw
         raise
@@ -235,5 +272,5 @@ def _formats(texts: Folder) -> Iterator[Format]:
     """Of each file that is readable and has boxes."""
     for name, source in texts.items():
         with suppress(InputError):
-            if not _as_other_file(file := as_file(name, source)) and len((raw := read_raw(file)).boxes):
+            if not _as_other_file(file := _load(name, source)) and len((raw := read_raw(file)).boxes):
                 yield raw.reading.format

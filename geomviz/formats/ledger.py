@@ -39,15 +39,13 @@ class Gaps(NamedTuple):
 class Ledger:
     def __init__(self, files: Inventory, unread: Mapping[str, Outcome]) -> None:
         """`unread` is as `read_labels` gives it."""
-        self._files, self._unread = files, unread
-        self.label_files = files.labels.where(name not in unread for name in files.labels)
-        """Those that were read."""
+        self._files = files
         self.of_images = [account.UNLISTED] * len(files.images)
-        self.of_labels = [account.LABELS] * len(self.label_files)
+        self.of_labels = [unread.get(name, account.LABELS) for name in files.labels]
         self.account: Account = Chained(
             {**unread, **files.settled},
             Listing(files.images.names, self.of_images),
-            Listing(self.label_files.names, self.of_labels),
+            Listing(files.labels.names, self.of_labels).where(name not in unread for name in files.labels),
         )
         self.unplaced: dict[str, str] = {}
         self.noted = {kind: Texts() for kind in _NOTES}
@@ -62,8 +60,7 @@ class Ledger:
 
     def gaps(self) -> Gaps:
         files = self._files
-        unread = (outcome for name, outcome in self._unread.items() if name not in files.class_names)
-        labels, images = _lost(unread) + _lost(self.of_labels), _lost(self.of_images)
+        labels, images = _lost(self.of_labels), _lost(self.of_images)
         splits = (_lost(files.settled.values()), "split is", "splits are", "not there")
         unplaced = (len(self.unplaced), "image is", "images are", "left out for want of a size")
         return Gaps(

@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from itertools import chain
 from operator import itemgetter
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
@@ -35,6 +35,28 @@ class Picked(Sequence[V]):
 
     def __iter__(self) -> Iterator[V]:
         return map(self._items.__getitem__, self._places.data)
+
+
+class Mapped(Sequence[V]):
+    """What a function makes of each item, when it is asked for."""
+
+    def __init__(self, make: Callable[[Any], V], items: Sequence[Any]) -> None:
+        self._make, self._items = make, items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    @overload
+    def __getitem__(self, at: int) -> V: ...
+    @overload
+    def __getitem__(self, at: slice) -> tuple[V, ...]: ...
+    def __getitem__(self, at: int | slice) -> V | tuple[V, ...]:
+        if isinstance(at, slice):
+            return tuple(map(self._make, self._items[at]))
+        return self._make(self._items[at])
+
+    def __iter__(self) -> Iterator[V]:
+        return map(self._make, self._items)
 
 
 class _Columns(Mapping[str, V]):

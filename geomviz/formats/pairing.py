@@ -6,12 +6,12 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Ints, chunks
+from geomviz.core.arrays import Bools, Ints
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.folders import IMAGES_FOR, LABEL_SUFFIXES, folder_of, suffix_of
 from geomviz.pixels.decode import IMAGE_SUFFIXES
@@ -24,10 +24,8 @@ _COCO_ID = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)")
 
 
 class Entries(NamedTuple):
-    """The images that some label files state. The files are counted through all that were read."""
+    """The images that some label files state. A label file goes by its place in the inventory."""
 
-    label_files: Ints
-    """Each of them once. The other columns have a row for each image."""
     label_file: Ints
     file: Ints
     """A place among the image files, or `NO_FILE`."""
@@ -39,10 +37,8 @@ class Entries(NamedTuple):
     def joined(cls, parts: Sequence["Entries"]) -> "Entries":
         return cls(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
-    def take(self, rows: Bools) -> "Entries":
-        """Of files that state one image each."""
-        files = self.label_files[rows]
-        return Entries(files, files, self.file[rows], self.has_boxes[rows], self.chosen[rows])
+    def take(self, rows: Bools | Ints) -> "Entries":
+        return Entries(self.label_file[rows], self.file[rows], self.has_boxes[rows], self.chosen[rows])
 
 
 class _Table:
@@ -112,24 +108,23 @@ class ImageIndex:
     def has_namesake(self, label_file: str) -> bool:
         return self._closest([label_file]) is not None
 
-    def entries(self, raws: Sequence[Raw]) -> list[Entries]:
+    def entries(self, raws: Sequence[Raw], label_files: Sequence[Ints]) -> list[Entries]:
         """Of several label files for one image, the first by `_ranks` with a box for it wins."""
-        files = np.cumsum([0, *(len(raw.read_together) or 1 for raw in raws)]).tolist()
         rows = np.cumsum([0, *(len(raw.image_names) for raw in raws)]).tolist()
         if self._total:
             found = self.paired(names for raw in raws for names in self._wanted(raw))
         else:
             found = np.broadcast_to(np.int32(NO_FILE), rows[-1])
         chosen, entries = np.ones(rows[-1], dtype=np.bool_), []
-        for raw, (first, past), own in zip(raws, pairwise(files), map(slice, rows, rows[1:]), strict=True):
-            label_files, has_boxes = np.arange(first, past, dtype=np.int32), np.zeros_like(chosen[own])
+        for raw, files, own in zip(raws, label_files, starmap(slice, pairwise(rows)), strict=True):
+            has_boxes = np.zeros_like(chosen[own])
             has_boxes[raw.image_of] = True
-            label_file = label_files if raw.read_together else np.broadcast_to(label_files, len(has_boxes))
-            entries.append(Entries(label_files, label_file, found[own], has_boxes, chosen[own]))
-        if files[-1] > 1 and len(rivals := _rivals(found)):
-            whole = Entries.joined(entries)
-            label_file, file = whole.label_file[rivals], found[rivals]
-            order = np.lexsort((_ranks(raws, entries)[label_file], ~whole.has_boxes[rivals], file))
+            entries.append(
+                Entries(np.broadcast_to(files, len(has_boxes)), found[own], has_boxes, chosen[own])
+            )
+        if sum(map(len, label_files)) > 1 and len(rivals := _rivals(found)):
+            label_file, file, has_boxes, _ = Entries.joined(entries).take(rivals)
+            order = np.lexsort((label_file, _ranks(raws)[rivals], ~has_boxes, file))
             winners = order[np.searchsorted(file, file, sorter=order)]
             chosen[rivals] = label_file == label_file[winners]
         return entries
@@ -183,20 +178,17 @@ def _rivals(files: Ints) -> Ints:
     return paired[np.bincount(files[paired])[files[paired]] > 1]
 
 
-def _ranks(raws: Sequence[Raw], entries: Sequence[Entries]) -> Ints:
-    """For each label file. Ground truth comes before a model's scored output; then the commonest kind."""
-
-    def suffixes() -> Iterator[str]:
-        return (suffix_of(name) for raw in raws for name in raw.read_together or [raw.name])
-
-    kinds = Counter(suffixes())
-    ranks = -np.fromiter(map(kinds.__getitem__, suffixes()), np.int32)
-    scored = np.zeros(len(ranks), dtype=np.bool_)
-    for raw, own in zip(raws, entries, strict=True):
-        for part in chunks(len(raw.boxes)):
-            scored[own.label_file[raw.image_of[part][~np.isnan(raw.boxes.scores[part])]]] = True
-    ranks[scored] += len(ranks)
-    return ranks
+def _ranks(raws: Sequence[Raw]) -> Ints:
+    """For each image stated. Ground truth comes before a model's scored output; then the commonest kind."""
+    kinds, ranks = Counter[str](), []
+    for raw in raws:
+        kinds[suffix_of(raw.name)] += len(raw.read_together) or 1
+    for raw in raws:
+        own = np.full(len(raw.image_names), -kinds[suffix_of(raw.name)], dtype=np.int32)
+        if (scored := ~np.isnan(raw.boxes.scores)).any():
+            own[raw.image_of[scored] if raw.read_together else slice(None)] += kinds.total()
+        ranks.append(own)
+    return np.concatenate(ranks)
 
 
 def _split(name: str) -> tuple[str, str]:

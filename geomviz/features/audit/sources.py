@@ -49,6 +49,7 @@ def load_dataset(
     elif names is not None:
         listed = names if isinstance(names, File) else File.read(names, MAX_ANNOTATION_BYTES)
         classes = read_names(listed, reading.encoding)
+        del listed
     files.headers_only = headers_only
     _add_images(files, given.source, images)
     dataset = read_dataset(files, reading, names=classes, model=given.recipe())

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from geomviz.core.arrays import Bools, Floats, Ints, nonzero_rows
+from geomviz.core.arrays import Bools, Floats, Ints, chunks, nonzero_rows
 from geomviz.core.decimals import Packed, packed, unpacked
+from geomviz.core.long_arrays import LongArray
 from geomviz.geometry.shapes import ranges
 
 _NUMBERS_AT_A_TIME = 2**17
@@ -32,7 +34,13 @@ class LongLines:
     def of(cls, numbers: Floats, lengths: Ints, ends_whole: Bools) -> "LongLines":
         """`numbers` are those of the lines, end to end."""
         bounds, starts = np.array([0, len(numbers)]), np.cumsum(lengths) - lengths
-        return cls((packed(numbers),), bounds, starts, lengths.astype(np.int32), ends_whole)
+        return cls(
+            (packed(numbers),),
+            bounds,
+            starts.astype(_counting_to(len(numbers))),
+            lengths.astype(np.int32),
+            ends_whole,
+        )
 
     @classmethod
     def none(cls, rows: int) -> "LongLines":
@@ -41,9 +49,10 @@ class LongLines:
     @classmethod
     def joined(cls, parts: Sequence["LongLines"]) -> "LongLines":
         blocks = tuple(block for part in parts for block in part.blocks)
-        firsts = np.cumsum([0, *(part.bounds[-1] for part in parts[:-1])])
-        starts = np.concatenate([part.starts for part in parts])
-        starts += np.repeat(firsts, list(map(len, parts)))
+        firsts = np.cumsum([0, *(part.bounds[-1] for part in parts)])
+        starts, done = np.concatenate([part.starts for part in parts], dtype=_counting_to(firsts[-1])), 0
+        for part, first in zip(parts, firsts.tolist(), strict=False):
+            starts[done : (done := done + len(part))] += first
         return cls(
             blocks,
             np.cumsum([0, *map(len, blocks)]),
@@ -74,20 +83,30 @@ class LongLines:
         """An array for each line, for a few lines."""
         return np.split(self.numbers(), np.cumsum(self.lengths))[:-1]
 
-    def from_end(self, place: int, rows: Bools) -> Floats:
+    def from_end(self, place: int, rows: Bools) -> LongArray:
         """For each of these rows its last number (1), or the one before (2); NaN for the others."""
-        found = np.full(len(self), np.nan)
-        for some in nonzero_rows(rows):
-            found[some] = self._at(self.starts[some] + self.lengths[some] - place, np.ones_like(some))
-        return found
+
+        def fetch(part: slice | Ints) -> Floats:
+            lines, wanted = self[part], rows[part]
+            found = np.full(len(lines), np.nan)
+            found[wanted] = self._at(lines.starts + lines.lengths - place, wanted.astype(np.int64))
+            return found
+
+        return LongArray(len(self), fetch)
+
+    def spread(self, most: int) -> "LongLines":
+        """Up to so many of the lines, at even steps."""
+        step, passed, picked = np.count_nonzero(self.lengths) // most + 1, 0, list[int]()
+        for rows in nonzero_rows(self.lengths):
+            picked += rows[-passed % step :: step].tolist()
+            passed += len(rows)
+        return self[np.array(picked, dtype=np.int64)]
 
     def in_steps(self) -> Iterator[Ints]:
-        """The rows that have a line, so few at a time that a copy of their numbers is small."""
-        ends = np.cumsum(self.lengths)
-        cuts = np.searchsorted(ends, np.arange(0, ends.max(initial=0), _NUMBERS_AT_A_TIME), side="right")
-        del ends
-        for first, past in pairwise([*np.unique(cuts).tolist(), len(self)]):
-            yield first + np.flatnonzero(self.lengths[first:past])
+        """All rows, so few at a time that a copy of their numbers is small."""
+        for part in chunks(len(self)):
+            steps = np.cumsum(self.lengths[part]) // _NUMBERS_AT_A_TIME
+            yield from np.split(part.start + np.arange(len(steps)), 1 + np.flatnonzero(np.diff(steps)))
 
     def _at(self, starts: Ints, lengths: Ints) -> Floats:
         """Spans that follow each other in one block are fetched together."""
@@ -99,3 +118,7 @@ class LongLines:
         for block, (first, past) in zip(blocks[firsts].tolist(), pairwise(cuts), strict=True):
             found[first:past] = unpacked(self.blocks[block].take(places[first:past]))
         return found
+
+
+def _counting_to(total: int) -> type[np.signedinteger[Any]]:
+    return np.int32 if total < 2**31 else np.int64

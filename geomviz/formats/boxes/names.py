@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, PathLike
 from geomviz.core.result import Finding
+from geomviz.core.texts import Numbering, Texts, held
 from geomviz.core.words import listed
 from geomviz.formats.boxes.coco import Catalogue
 from geomviz.formats.boxes.fields import label_text
@@ -28,13 +29,33 @@ _NO_NAME = re.compile(r"^<(\?|annot)|</|\0|[{\[][\d\"'{\[]|\d[\s,;]+-?[\d.]+[\s,
 _LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
 
 
+class _Images:
+    """What a COCO file says of each image id."""
+
+    def __init__(self, entries: Mapping[str, tuple[str, float, float]]) -> None:
+        self._ids, self._names = Numbering(entries), Texts(name for name, _, _ in entries.values())
+        sides = np.fromiter((side for _, *size in entries.values() for side in size), np.float64)
+        self._sizes = declared_sizes(sides)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def applied(self, raw: Raw) -> Raw:
+        names, sizes = Texts(), np.zeros_like(raw.image_sizes)
+        for image, name in enumerate(raw.image_names):
+            if (place := self._ids.find(name)) is not None:
+                name, sizes[image] = self._names[place], self._sizes[place]
+            names.append(name)
+        np.copyto(sizes, raw.image_sizes, where=raw.image_sizes > 0)
+        return replace(raw, image_names=held(names), image_sizes=sizes)
+
+
 @dataclass(frozen=True)
 class Names:
     name: str
     """The file's name."""
     declared: Declared
-    images: Mapping[str, tuple[str, float, float]] = field(default_factory=dict)
-    """From a COCO file: name, width and height by image id."""
+    images: _Images | None = None
     findings: tuple[Finding, ...] = ()
     """What was taken for granted to read the file."""
 
@@ -57,20 +78,14 @@ class Names:
         raw = replace(
             raw, boxes=boxes, declared=self.declared, findings=(*raw.findings, *findings, *self.findings)
         )
-        if not self.images:
-            return raw
-        images = [self.images.get(name, (name, 0, 0)) for name in raw.image_names]
-        sizes = np.where(
-            raw.image_sizes > 0, raw.image_sizes, declared_sizes([image[1:] for image in images])
-        )
-        return replace(raw, image_names=tuple(image[0] for image in images), image_sizes=sizes)
+        return self.images.applied(raw) if self.images else raw
 
 
 def read_names(file: File, encoding: str = "") -> Names:
     if file.data.lstrip().startswith(b"{"):
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
-                return Names(file.name, coco.declared(), coco.entries())
+                return Names(file.name, coco.declared(), _Images(coco.entries()))
     given = FileText(file, encoding)
     return replace(_in_text(file.name, _uncopied(given.text)), findings=given.assumptions())
 
@@ -121,7 +136,7 @@ def _structured(name: str, text: str) -> Names:
     if isinstance(value, dict) and "categories" in value:
         with suppress(msgspec.ValidationError):
             coco = msgspec.convert(value, Catalogue, strict=False)
-            return Names(name, coco.declared(), coco.entries())
+            return Names(name, coco.declared(), _Images(coco.entries()))
     task, keypoints = _task(value) if isinstance(value, dict) else ("auto", 0)
     if isinstance(value, dict):
         value = value.get("names", value.get("id2label", [] if keypoints else value))

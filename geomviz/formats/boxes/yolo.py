@@ -4,15 +4,16 @@ A line is a class; a box, a polygon, four corners, or a box and keypoints; perha
 id. Reading keeps long lines whole, and `laid_out` takes them apart once the whole file or folder is known.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints, chunks
 from geomviz.core.errors import InputError, quoted, spelt
+from geomviz.core.long_arrays import LongArray, Packer, blank, in_parts
 from geomviz.core.result import Finding
 from geomviz.core.words import count
 from geomviz.formats.boxes.bare import batched_layouts
@@ -143,8 +144,9 @@ def laid_out(raw: Raw, chosen: Reading) -> Raw:
         reading = replace(raw.reading, track_ids="yes", score_column="last")
         raw = replace(raw, reading=reading, findings=(*raw.findings, note), unused=(*raw.unused, "track id"))
         lines = lines.cut_to(lines.lengths - tracked)
-        scores = np.where(tracked, lines.from_end(1, tracked & (lines.lengths == 5)), raw.boxes.scores)
-        raw = replace(raw, boxes=replace(raw.boxes, scores=scores))
+        raw = replace(
+            raw, boxes=_rescored(raw.boxes, tracked, lines.from_end(1, tracked & (lines.lengths == 5)))
+        )
     if not (is_long := lines.lengths > 5).any():
         return raw
     lines = lines.only(is_long)
@@ -171,20 +173,25 @@ def _tracked(raw: Raw, lines: LongLines, chosen: Reading) -> Bools:
     is_pose = has_flags(sample) if chosen.task == "auto" else chosen.task == "pose-xyv"
     if is_pose and 2 * sum(len(row) % 3 == 1 for row in sample) > len(sample):
         return never
-    whole = lines.from_end(2, whole) <= 2  # or else the line is in pixels
+    whole = _passing(lines.from_end(2, whole), lambda number: number <= 2)  # or else the line is in pixels
     last = lines.from_end(1, whole)
-    surely: Bools = last > 1
+    surely = _passing(last, lambda number: number > 1)
     if 2 * whole.sum() < len(raw.boxes):
         return surely
     if surely.any():
         return whole
-    if (last == 0).any() or np.bincount(raw.image_of[whole]).max() > 1:
+    shares_an_image = whole.sum() > len(raw.image_names) or np.bincount(raw.image_of[whole]).max() > 1
+    if shares_an_image or _passing(last, lambda number: number == 0).any():
         return never
     votes = set(map(ends_in_track_id, lines[np.flatnonzero(whole)[:20]].apart())) - {None}
     if len(votes) != 1:
         question = f"In {raw.name} a line ends in 1, which may be a track id or a coordinate."
         raise Undecided(question, "track_ids", ("no", "yes"))
     return whole if votes.pop() else never
+
+
+def _passing(column: LongArray, test: Callable[[Floats], Bools]) -> Bools:
+    return np.concatenate([test(part) for part in in_parts(column)])
 
 
 def _task(raw: Raw, sample: list[Floats]) -> Task:
@@ -207,27 +214,34 @@ def _task(raw: Raw, sample: list[Floats]) -> Task:
 
 
 def _sample(lines: LongLines) -> list[Floats]:
-    rows = np.flatnonzero(lines.lengths)
-    return lines[rows[:: len(rows) // _SAMPLE + 1]].apart()
+    return lines.spread(_SAMPLE).apart()
 
 
 def _with_scores(boxes: Boxes, lines: LongLines, scored: Bools) -> Boxes:
     """The last number of these rows is their score."""
-    if not scored.any():
-        return boxes
-    return replace(boxes, scores=np.where(scored, lines.from_end(1, scored), boxes.scores))
+    return _rescored(boxes, scored, lines.from_end(1, scored)) if scored.any() else boxes
+
+
+def _rescored(boxes: Boxes, rows: Bools, scores: LongArray) -> Boxes:
+    """These rows take new scores."""
+    found = None
+    for part in chunks(len(boxes)):
+        if not np.isnan(own := np.where(rows[part], scores[part], boxes.scores[part])).all():
+            found = np.full(len(boxes), np.nan) if found is None else found
+            found[part] = own
+    return replace(boxes, scores=blank(len(boxes)) if found is None else found)
 
 
 def _with_outlines(raw: Raw, lines: LongLines) -> Raw:
-    boxes = _with_scores(raw.boxes, lines, lines.lengths % 2 == 1)
-    lines, xyxy = lines.cut_to(lines.lengths // 2 * 2), boxes.xyxy.copy()
+    boxes, corners = _with_scores(raw.boxes, lines, odd := lines.lengths % 2 == 1), Packer(4)
+    lines = lines.cut_to(lines.lengths - odd) if odd.any() else lines
     source = partial(_outlines, lines, oriented := raw.reading.task == "obb")
     for rows in lines.in_steps():
-        shapes = source(rows)
-        xyxy[rows] = np.hstack(
-            [edge.reduceat(shapes.xy, shapes.starts[:-1]) for edge in (np.minimum, np.maximum)]
-        )
-    boxes = replace(boxes, corners=xyxy, shape_source=source, only_polygons=not oriented)
+        shapes, xyxy = source(rows), boxes.corners[rows]
+        edges = [edge.reduceat(shapes.xy, shapes.starts[:-1]) for edge in (np.minimum, np.maximum)]
+        xyxy[shapes.rows] = np.hstack(edges)
+        corners.extend(xyxy)
+    boxes = replace(boxes, corners=corners.rows(), shape_source=source, only_polygons=not oriented)
     return replace(raw, boxes=boxes, outlined=raw.outlined | (lines.lengths > 0))
 
 

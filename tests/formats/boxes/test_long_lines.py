@@ -53,8 +53,8 @@ def test_a_line_that_is_cut_has_a_new_end():
     cut = lines.cut_to(np.array([2, 0, 2, 1], dtype=np.int32))
     assert as_lists(cut) == [[1, 2], [], [4, 5], [6]]
     assert cut.ends_whole.tolist() == [False, False, True, False]
-    np.testing.assert_array_equal(cut.from_end(1, cut.lengths > 0), [2, np.nan, 5, 6])
-    np.testing.assert_array_equal(cut.from_end(2, cut.lengths > 1), [1, np.nan, 4, np.nan])
+    np.testing.assert_array_equal(cut.from_end(1, cut.lengths > 0)[:], [2, np.nan, 5, 6])
+    np.testing.assert_array_equal(cut.from_end(2, cut.lengths > 1)[:], [1, np.nan, 4, np.nan])
     assert as_lists(lines.only(np.array([False, True, True, False]))) == [[], [], [4, 5], []]
 
 
@@ -62,5 +62,13 @@ def test_a_line_that_is_cut_has_a_new_end():
 def test_steps_of_any_size_reach_every_line_once(step, monkeypatch):
     monkeypatch.setattr(long_lines, "_NUMBERS_AT_A_TIME", step)
     lines = held([[], [1] * 7, [2], [], [3, 4], [5], []])
-    assert np.concatenate([*lines.in_steps()]).tolist() == [1, 2, 4, 5]
-    np.testing.assert_array_equal(lines.from_end(1, lines.lengths > 0), [np.nan, 1, 2, np.nan, 4, 5, np.nan])
+    assert np.concatenate([*lines.in_steps()]).tolist() == list(range(7))
+    np.testing.assert_array_equal(
+        lines.from_end(1, lines.lengths > 0)[:], [np.nan, 1, 2, np.nan, 4, 5, np.nan]
+    )
+
+
+def test_a_sample_is_spread_evenly_over_the_rows_that_have_a_line(monkeypatch):
+    monkeypatch.setattr("geomviz.core.arrays.CHUNK", 5)
+    lines = held([[n] * (n % 2) for n in range(20)])
+    assert as_lists(lines.spread(4)) == [[1], [7], [13], [19]]
