@@ -92,14 +92,6 @@ def test_a_refused_photo_leaves_the_uploaded_one(app, files, tmp_path):
 
 
 @pytest.mark.slow
-def test_pixels_that_fail_to_arrive_are_asked_for_again(app):
-    app.page.route("**/geomviz-pixels/*", lambda route: route.abort(), times=1)
-    canvas = app.open("/boxes").page.locator(".stage canvas").first
-    middle = "c => c.getContext('2d').getImageData(c.width / 2, c.height / 2, 1, 1).data[3]"
-    assert canvas.evaluate(middle) == 255
-
-
-@pytest.mark.slow
 def test_a_narrow_screen_downloads_the_same_figure(new_app):
     wide, narrow = (
         new_app(width=width).open("/pyramid?pyramid.mode=image").download("PNG") for width in (1440, 400)

@@ -22,7 +22,8 @@ class Panel {
     this.canvas = element(this.stage, "canvas", "");
     this.overlay = element(this.stage, "div", "overlay");
     this.editor = new Editor(this);
-    this.arrived = (loaded) => (loaded ? this.paintPictures() : this.root.setAttribute("aria-busy", false));
+    // The server has only the latest scene's pixels, so a fetch that began under an earlier one is no verdict.
+    this.arrived = ({ image, began }) => (image || began < this.updated ? this.paintPictures() : this.giveUp());
     Object.assign(this.stage, {
       tabIndex: 0,
       role: "application",
@@ -44,7 +45,7 @@ class Panel {
 
   update(data, [sheetWidth, sheetHeight]) {
     const before = this.data;
-    this.data = data;
+    Object.assign(this, { data, updated: performance.now() });
     const [x, y, width, height, heading] = data.place;
     Object.assign(this.root.style, {
       left: `${(100 * x) / sheetWidth}%`,
@@ -107,7 +108,7 @@ class Panel {
   }
 
   paint() {
-    if (!(this.width && this.height)) return this.root.setAttribute("aria-busy", true);
+    if (!(this.width && this.height)) return this.setPainted(null); // new, or hidden while Streamlit moves it
     this.svg.setAttribute("viewBox", [...this.corner, this.width / this.scale, this.height / this.scale].join(" "));
     // Labels and hatching keep their size on screen, shrinking only where the whole panel has.
     const steady = Math.min(1, 1 / this.scale);
@@ -153,8 +154,20 @@ class Panel {
     const context = this.canvas.getContext("2d");
     context.setTransform(sharp, 0, 0, sharp, -x * sharp, -y * sharp);
     const whole = pictures.map((picture) => paintPicture(context, picture, seen, this.settled, this.arrived)).every(Boolean);
-    this.painted = whole ? state : null;
-    this.root.setAttribute("aria-busy", !whole);
+    this.setPainted(whole ? state : null);
+  }
+
+  /** What the canvas holds, or null while it lacks something. Only then is the panel busy, or no repaint would end that. */
+  setPainted(state) {
+    this.painted = state;
+    this.root.ariaBusy = !state;
+    this.root.classList.remove("failed");
+  }
+
+  /** Until the next repaint, which asks again. A panel that lacks only finer pixels keeps what it has. */
+  giveUp() {
+    this.root.ariaBusy = false;
+    this.root.classList.toggle("failed", !this.painted);
   }
 
   zoomBy(factor, about = this.corner.map((value, n) => value + [this.width, this.height][n] / 2 / this.scale)) {

@@ -6,17 +6,17 @@ const RETRY_MS = [300, 1500];
 const images = new Map();
 const arriving = new Set();
 
-/** The image at `url` if it has arrived. Otherwise, if `onLoad` is given, fetch it and call that. */
+/** The image at `url` if it has arrived. Otherwise, if `onLoad` is given, fetch it and call that with the outcome. */
 function imageAt(url, onLoad) {
   let entry = images.get(url);
   if (!entry && !onLoad) return null;
   if (!entry) {
-    entry = { image: null, waiting: new Set() };
+    entry = { image: null, began: performance.now(), waiting: new Set() };
     const arrival = fetchImage(url)
       .then(withHalves)
       .then((image) => (entry.image = image))
       .catch(() => images.delete(url))
-      .then(() => entry.waiting.forEach((notify) => notify(Boolean(entry.image))))
+      .then(() => entry.waiting.forEach((notify) => notify(entry)))
       .finally(() => arriving.delete(arrival));
     arriving.add(arrival);
   }
