@@ -60,7 +60,7 @@ class Numerals:
 
 
 def _is_proved(mark: str, text: str, delimiter: str) -> bool:
-    if ('"' if mark == delimiter else mark) not in text:
+    if (mark == delimiter and '"' not in text) or not re.search(rf"[{mark}]\d", text):
         return False
     edge = '"' if mark == delimiter else rf'"\r\n{re.escape(delimiter)}'
     # No coordinate is in the hundreds of thousands, so 172.125 is a decimal, while 1.172 may not be.

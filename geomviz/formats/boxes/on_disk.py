@@ -32,7 +32,7 @@ class OnDisk(File):
             if _stamp(stream.fileno()) != (self.size, self._changed):
                 raise InputError(f"{self.name} has changed since it was read. Read it again.")
             stream.seek(start)
-            return stream.read(end - start)
+            return stream.read(max(end - start, 0))
 
 
 def left_on_disk(name: str, path: object) -> OnDisk | None:

@@ -1,0 +1,160 @@
+"""Files of more rows than a chunk, whose numbers and names are packed, and that may be left on disk."""
+
+import json
+import random
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from geomviz import BoxFile, InputError, load_recipe
+from geomviz.core import arrays, long_arrays, texts
+from geomviz.core.files import File
+from geomviz.core.long_arrays import LongArray
+from geomviz.features.audit.sources import load_dataset
+from geomviz.formats.boxes import file_text, on_disk, rows, tables
+from geomviz.formats.boxes.read import read_raw
+from geomviz.formats.boxes.reading import Reading
+from geomviz.formats.boxes.resolve import resolve
+from tests.formats.boxes.alike_raws import outcome
+
+CASES = sorted(path for path in (Path(__file__).parent / "cases").iterdir() if path.is_file())
+CHANCE = random.Random(0)
+BOXES = [
+    [
+        x := CHANCE.randrange(300),
+        y := CHANCE.randrange(200),
+        x + CHANCE.randrange(1, 99),
+        y + CHANCE.randrange(1, 99),
+    ]
+    for _ in range(40)
+]
+IMAGES = [CHANCE.randrange(9) for _ in BOXES]
+
+
+def shrink(monkeypatch, chunk=3):
+    for module, name in [(arrays, "CHUNK"), (long_arrays, "CHUNK"), (rows, "_BLOCK"), (tables, "BATCH")]:
+        monkeypatch.setattr(module, name, chunk)
+    monkeypatch.setattr(texts, "BLOCK", chunk)
+    monkeypatch.setattr(texts, "_RECENT", chunk)
+    monkeypatch.setattr(file_text, "PIECE", 16 * chunk)
+    monkeypatch.setattr("geomviz.formats.boxes.content.PIECE", 16 * chunk)
+    monkeypatch.setattr(on_disk, "LEFT_ON_DISK", 1)
+
+
+@pytest.fixture
+def audited(tmp_path, monkeypatch):
+    shrink(monkeypatch)
+
+    def load(lines, **options):
+        (path := tmp_path / "boxes.txt").write_text("\n".join(lines), "utf-8")
+        found = load_dataset(BoxFile(path, **options)).annotations
+        assert isinstance(found.boxes.corners, LongArray)
+        assert "xyxy" not in vars(found.boxes)
+        return found
+
+    return load
+
+
+def image_of_each(found):
+    return [found.image_names[image] for image in found.image_of]
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.name)
+def test_a_packed_file_says_what_it_does_unpacked(path, monkeypatch):
+    expected = outcome(lambda: read_raw(File.read(path)))
+    shrink(monkeypatch, 1)
+    assert outcome(lambda: read_raw(on_disk.OnDisk(path.name, path))) == expected
+
+
+@pytest.mark.parametrize(
+    ("reading", "written"),
+    [
+        ({}, lambda x1, y1, x2, y2: (x1, y1, x2, y2)),
+        ({"form": "xywh"}, lambda x1, y1, x2, y2: (x1, y1, x2 - x1, y2 - y1)),
+        ({"form": "cxcywh"}, lambda x1, y1, x2, y2: ((x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1)),
+        ({"order": "yx", "origin": 1}, lambda x1, y1, x2, y2: (y1 + 1, x1 + 1, y2, x2)),
+        ({}, lambda x1, y1, x2, y2: (x1 / 400, y1 / 320, x2 / 400, y2 / 320)),
+        ({"y_from": "bottom"}, lambda x1, y1, x2, y2: (x1, 320 - y2, x2, 320 - y1)),
+        # The letterbox of 400x320 enlarges by 1.6, and puts 64 rows above.
+        ({"model": "yolo"}, lambda x1, y1, x2, y2: (1.6 * x1, 1.6 * y1 + 64, 1.6 * x2, 1.6 * y2 + 64)),
+    ],
+)
+def test_packed_numbers_come_to_pixels(audited, reading, written):
+    cells = (",".join(map(str, written(*box))) for box in BOXES)
+    lines = (f"{image}.jpg,400,320,{four}" for image, four in zip(IMAGES, cells, strict=True))
+    found = audited(["image,width,height,xmin,ymin,xmax,ymax", *lines], **reading)
+    np.testing.assert_allclose(found.boxes.xyxy, BOXES, atol=1e-9)
+    assert image_of_each(found) == [f"{image}.jpg" for image in IMAGES]
+    assert found.image_names == tuple(f"{image}.jpg" for image in dict.fromkeys(IMAGES))
+
+
+def test_a_table_s_last_size_counts_but_not_its_totals_or_rows_without_a_box(audited):
+    lines = [f"é.jpg;cup;{500 + n};400;{x1},5;{y1};{x2};{y2}" for n, (x1, y1, x2, y2) in enumerate(BOXES)]
+    x1, y1, x2, y2 = np.sum(BOXES, axis=0)
+    lines += ["bare.jpg;;30;20;;;;", f"é.jpg;Total;9999;9999;{x1 + 20};{y1};{x2};{y2}"]
+    found = audited(["image;label;width;height;xmin;ymin;xmax;ymax", *lines])
+    assert found.boxes.xyxy.tolist() == np.add(BOXES, (0.5, 0, 0, 0)).tolist()
+    assert (tuple(found.image_names), found.image_sizes.tolist()) == (
+        ("é.jpg", "bare.jpg"),
+        [[539, 400], [30, 20]],
+    )
+
+
+def test_the_layout_of_bare_numbers_is_borne_out_by_every_chunk(audited):
+    """Only the last row shows that the score comes after the class."""
+    lines = [f"{x1} {y1} {x2} {y2} 0 {1 - n // 39 / 2}" for n, (x1, y1, x2, y2) in enumerate(BOXES)]
+    found = audited(lines, format="numbers", form="xyxy").boxes
+    assert (found.xyxy.tolist(), found.names, found.scores.tolist()) == (BOXES, ("0",), [1] * 39 + [0.5])
+
+
+def test_packed_shapes_and_turns_give_their_boxes(audited):
+    rings = [f"{x1} {y1} {x2} {y1} {x2} {y2} {x1} {y2} ship 0" for x1, y1, x2, y2 in BOXES]
+    quarter_turns = [f"{(x1 + x2) / 2},{(y1 + y2) / 2},{y2 - y1},{x2 - x1},90" for x1, y1, x2, y2 in BOXES]
+    for found in (audited(rings), audited(["cx,cy,w,h,angle", *quarter_turns])):
+        points = found.boxes.take(np.array([38, 2])).shapes.xy.reshape(2, 4, 2)
+        np.testing.assert_allclose(
+            np.hstack([points.min(1), points.max(1)]), [BOXES[38], BOXES[2]], atol=1e-9
+        )
+        np.testing.assert_allclose(found.boxes.xyxy, BOXES, atol=1e-9)
+
+
+def test_names_that_follow_the_boxes_reach_those_already_packed(audited):
+    boxes = [{"xyxy": box, "class": "other" if n == 1 else n % 3} for n, box in enumerate(BOXES)]
+    found = audited([json.dumps({"boxes": boxes, "names": {"0": "cup", "2": "cup", "1": "fork"}})]).boxes
+    assert found.labels == ["cup", "other", *["cup", "cup", "fork"] * 13][:40]
+    assert found.names == ("cup", "other", "fork")
+
+
+def test_a_faulty_cell_is_found_in_its_chunk(audited):
+    lines = [f"{n}.jpg {x1},{y1},{x2},{'x' if n == 33 else y2},0" for n, (x1, y1, x2, y2) in enumerate(BOXES)]
+    with pytest.raises(InputError, match="line 34: bottom is 'x'"):
+        audited(lines)
+
+
+def test_only_an_image_with_boxes_must_suit_the_model_whose_output_they_are():
+    text = b"image,width,height,xmin,ymin,xmax,ymax\nthin.jpg,3000,1,,,,\na.jpg,56,56,0,0,28,28"
+    raw, model = read_raw(File("a.csv", text)), load_recipe("qwen2-vl")
+    assert resolve(raw, Reading(units="model"), model=model).boxes.xyxy.tolist() == [[0, 0, 28, 28]]
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("image,width,height,label,xmin,ymin,xmax,ymax\n", "{0}.jpg,640,480,cup,{1},{2},{3},{4}\n"),
+        ("", "{0}.jpg cup {1} {2} {3} {4}\n"),
+        ("", "{0}.jpg {1},{2},{3},{4},0\n"),
+    ],
+)
+def test_a_box_on_a_short_line_takes_few_bytes(tmp_path, monkeypatch, header, line):
+    shrink(monkeypatch, 256)
+    peaks = []
+    for total in (40, 3000, 6000):
+        lines = (line.format(f"{n // 40:06}", *BOXES[n % 40]) for n in range(total))
+        (path := tmp_path / "boxes.txt").write_text(header + "".join(lines))
+        tracemalloc.start()
+        load_dataset(path)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (peaks[2] - peaks[1]) / 3000 < 40
