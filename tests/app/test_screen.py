@@ -55,3 +55,20 @@ def test_a_phone_keeps_its_image_under_a_bare_address(new_app):
     for page in "compare", "boxes", "pyramid":
         app.open(f"/{page}").shows("640×480 px")
         assert app.page.locator(".viewer.narrow").count() == 1
+
+
+@pytest.mark.slow
+def test_a_caption_that_is_cut_off_unfolds_under_the_pointer(new_app):
+    page = new_app(width=320).open("/audit?audit.view=boxes").page
+    caption, stage = page.locator("figcaption span").first, page.locator(".stage").first
+    caption.evaluate("e => (e.innerHTML = 'a long caption '.repeat(6) + '<i>end</i>')")
+    shows_its_end = """e => {
+        const { x, y, width, height } = e.lastChild.getBoundingClientRect();
+        return e.getRootNode().elementFromPoint(x + width / 2, y + height / 2) === e.lastChild;
+    }"""
+    stage.hover()
+    place = stage.bounding_box()
+    assert not caption.evaluate(shows_its_end)
+    caption.hover()
+    assert caption.evaluate(shows_its_end)
+    assert stage.bounding_box() == place

@@ -56,7 +56,7 @@ class Panel {
     this.heading.style.height = `${heading}px`;
     this.title.textContent = data.title;
     this.subtitle.textContent = data.subtitle;
-    this.heading.title = this.stage.ariaLabel = `${data.title} ${data.subtitle}`;
+    this.stage.ariaLabel = `${data.title} ${data.subtitle}`;
     this.overlay.innerHTML = data.svg; // matplotlib has escaped all text
     this.svg = this.overlay.firstElementChild;
     this.editor.update(data.boxes);
