@@ -88,6 +88,8 @@ _NEVER_WHOLE = BoxCheck("never whole", "never whole in any slice", "note")
 CHECKS = ("refused", "unreadable", *BOX_CHECKS)
 SEVERITY = {name: 1 << place for place, name in enumerate(reversed(BOX_CHECKS))}
 """A bit for each check: the worse the check, the higher."""
+SEVERITIES = np.arange(2 ** len(BOX_CHECKS))
+"""Every sum of them."""
 
 
 def box_checks(plan: Plan) -> Mapping[str, BoxCheck]:

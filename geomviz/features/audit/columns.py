@@ -52,7 +52,4 @@ def patched(corners: FloatRows, changes: Iterable[tuple[Ints, Floats]]) -> Float
 
 
 def _patched(others: Floats, corners: Floats, places: Ints) -> Floats:
-    found: Floats = others.take(places, axis=0)
-    unchanged = np.flatnonzero(places == 0)
-    found[unchanged] = corners[unchanged]
-    return found
+    return np.where((places > 0).repeat(4).reshape(-1, 4), others.take(places, axis=0), corners)

@@ -12,7 +12,7 @@ from geomviz.core.arrays import Bytes, Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.progress import tracked
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import BOX_CHECKS, transformed_shapes
+from geomviz.features.audit.checks import BOX_CHECKS, SEVERITIES, transformed_shapes
 from geomviz.features.audit.columns import at_ranks, tally
 from geomviz.figures.canvas import seams
 from geomviz.formats.folders import as_image
@@ -116,7 +116,7 @@ def _levels(result: Audited) -> Bytes:
         has_file = np.fromiter(map(files.__contains__, annotations.image_names), np.bool_)
         if (with_pixels := eligible & has_file[annotations.image_of]).any():
             eligible = with_pixels
-    levels: Bytes = np.frexp(np.arange(2 ** len(BOX_CHECKS)))[1].astype(np.uint8)[result.severity]
+    levels: Bytes = np.frexp(SEVERITIES)[1].astype(np.uint8)[result.severity]
     levels[~eligible] = _LEFT_OUT
     return levels
 

@@ -1,11 +1,11 @@
 """The plan of a data set's images as they are loaded and batched, and what those two steps do to them."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Array, Ints, chunks
+from geomviz.core.arrays import Ints, chunks
 from geomviz.core.result import Finding
 from geomviz.core.texts import Texts
 from geomviz.core.words import count, number
@@ -24,30 +24,40 @@ if TYPE_CHECKING:
     from geomviz.pixels.image_files import Header
 
 
-def plan_images(sizes: Ints, turns: Ints, recipe: Recipe, batch_size: int = 1) -> tuple[Plan, Ints]:
-    """The plan, and each image's row of it. Batches are taken in the data set's order.
+class Feed(NamedTuple):
+    """The images as a model is given them: each distinct size and turn once or, in batches, every image."""
 
-    An image of unknown size, which is 0, keeps its place and changes nothing for the rest of its batch.
-    """
-    rows = np.arange(len(sizes), dtype=np.int32)
-    if batch_size > 1:
-        batches = np.where(sizes[:, 0] > 0, rows // batch_size, -1 - rows)
-        return after_turns(recipe.plan(_loaded(sizes, turns), batches), turns), rows
+    loaded_sizes: Ints
+    turns: Ints
+    batches: Ints | None
+    rows: Ints
+    """Each image's row of these, and of a plan."""
 
-    def codes(images: slice) -> Array:
-        width, height = _loaded(sizes[images], turns[images]).astype(np.uint64).T
-        return np.asarray((width << 32 | height) << 3 | (turns[images] - 1).astype(np.uint64))
+    @classmethod
+    def of(cls, sizes: Ints, turns: Ints, batch_size: int = 1) -> "Feed":
+        """Batches are taken in the data set's order.
 
-    ranked = np.empty(len(sizes), dtype=np.uint64)
-    for part in chunks(len(sizes)):
-        ranked[part] = codes(part)
-    ranked.sort()
-    distinct = np.append(ranked[:1], ranked[1:][ranked[1:] != ranked[:-1]])
-    examples = np.empty(len(distinct), dtype=np.int64)
-    for part in chunks(len(sizes)):
-        own = distinct.searchsorted(codes(part))
-        examples[own], rows[part] = rows[part], own
-    return after_turns(recipe.plan(_loaded(sizes[examples], turns[examples])), turns[examples]), rows
+        An image of unknown size, which is 0, keeps its place and changes nothing for the rest of its batch.
+        """
+        rows = np.arange(len(sizes), dtype=np.int32)
+        if batch_size > 1:
+            batches = np.where(sizes[:, 0] > 0, rows // batch_size, -1 - rows)
+            return cls(_loaded(sizes, turns), turns, batches, rows)
+        codes = np.empty(len(sizes), dtype=np.uint64)
+        for part in chunks(len(sizes)):
+            width, height = _loaded(sizes[part], turns[part]).astype(np.uint64).T
+            codes[part] = (width << 32 | height) << 3 | (turns[part] - 1).astype(np.uint64)
+        ranked = np.sort(codes)
+        distinct = np.append(ranked[:1], ranked[1:][ranked[1:] != ranked[:-1]])
+        examples = np.empty(len(distinct), dtype=np.int64)
+        for part in chunks(len(sizes)):
+            own = distinct.searchsorted(codes[part])
+            examples[own] = rows[part]
+            rows[part] = own
+        return cls(_loaded(sizes[examples], turns[examples]), turns[examples], None, rows)
+
+    def plan(self, recipe: Recipe) -> Plan:
+        return after_turns(recipe.plan(self.loaded_sizes, self.batches), self.turns)
 
 
 def _loaded(sizes: Ints, turns: Ints) -> Ints:
@@ -98,8 +108,8 @@ def batch_mates(result: Audited, image: int) -> list[list[int]]:
 def batch_findings(result: Audited, recipe: Recipe) -> Iterator[Finding]:
     if result.batch_size == 1 or not result.accepted.any():
         return
-    plan, rows = plan_images(result.annotations.image_sizes, result.turns, recipe)
-    alone = pixel_counts(plan, recipe.output)[rows][result.accepted]
+    feed = Feed.of(result.annotations.image_sizes, result.turns)
+    alone = pixel_counts(feed.plan(recipe), recipe.output)[feed.rows][result.accepted]
     together = pixel_counts(result.plan, recipe.output)[result.accepted]
     batches = f"In batches of {result.batch_size:,}, taken in the data set's order,"
     if padded := int((together > alone).sum()):

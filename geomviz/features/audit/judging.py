@@ -11,9 +11,17 @@ from numpy.typing import NDArray
 from geomviz.core.arrays import Bools, Floats, Ints, chunks, nonzero_rows
 from geomviz.core.long_arrays import FloatRows, LongArray
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.checks import at_the_model, inside, shape_chunks, transformed_shapes, unsettled
+from geomviz.features.audit.checks import (
+    SEVERITIES,
+    SEVERITY,
+    at_the_model,
+    inside,
+    shape_chunks,
+    transformed_shapes,
+    unsettled,
+)
 from geomviz.features.audit.columns import patched, tally
-from geomviz.features.audit.feeding import pixel_counts, plan_images
+from geomviz.features.audit.feeding import Feed, pixel_counts
 from geomviz.features.audit.limits import BY_SETTING
 from geomviz.features.audit.options import Choice
 from geomviz.geometry.boxes import Boxes
@@ -80,10 +88,9 @@ class Judge:
 
     def _read_shapes(self) -> Iterator[tuple[Ints, Floats]]:
         annotations, extents = self._result.annotations, self._result.extents
-        plan, plan_rows = plan_images(
-            annotations.image_sizes, np.ones_like(self._result.turns), Recipe.of([])
-        )
-        chain, doubtful = TransformChain(plan), np.empty_like(self._judged)
+        feed = Feed.of(annotations.image_sizes, np.ones_like(self._result.turns))
+        chain, plan_rows = TransformChain(feed.plan(Recipe.of([]))), feed.rows
+        doubtful = np.empty_like(self._judged)
         for part in chunks(len(doubtful)):
             rows = plan_rows[annotations.image_of[part]]
             doubtful[part] = unsettled(extents.xyxy[part], extents.plain[part], chain, rows)
@@ -95,14 +102,15 @@ class Judge:
             self._thinness[rows[shaped]] = np.where(shapes.sizeless, np.nan, own / around)[shaped]
             yield rows[shaped], np.nan_to_num(shapes.visible[shaped])
 
-    def trial(
-        self, choice: Choice, changes: Mapping[str, Any], recipe: Recipe, plan: Plan, plan_rows: Ints
-    ) -> Trial:
-        result, sized = self._result, self._result.sized
+    def trial(self, choice: Choice, changes: Mapping[str, Any], recipe: Recipe, plan: Plan) -> Trial:
+        """`plan` has the rows of the audit's own."""
+        result, sized, plan_rows = self._result, self._result.sized, self._result.plan_rows
         refused = plan.refused[plan_rows] & sized
         uses = tally(plan_rows, len(plan), accepted := sized & ~refused)
         if plan is result.plan:
-            verdicts = _packed({name: result.failing(name) for name in BY_SETTING})
+            verdicts = _packed({name: SEVERITIES & SEVERITY[name] > 0 for name in BY_SETTING})[
+                result.severity
+            ]
         else:
             verdicts = self._verdicts(plan, plan_rows, accepted)
         if not accepted.all():
@@ -126,8 +134,9 @@ class Judge:
         annotations, min_side = result.annotations, result.thresholds.min_side
         keeps_all = area(chain.kept) >= plan.source.size.stacked().prod(axis=1) * (1 - 1e-9)
         crops = chain.crops_slices or not (keeps_all & chain.has_picture)[~plan.refused].all()
-        verdicts, doubtful = np.empty(len(self._judged), dtype=np.uint8), np.zeros_like(self._judged)
-        for part in chunks(len(verdicts)):
+        total = len(self._judged)
+        verdicts, doubtful = np.empty(total, dtype=np.uint8), np.zeros(total, dtype=np.bool_)
+        for part in chunks(total):
             images, thinness = annotations.image_of[part], self._thinness[part]
             rows, judged = plan_rows.take(images).astype(np.int64), self._judged[part] & accepted.take(images)
             boxes = (TransformedBoxes if crops else _Uncropped)(

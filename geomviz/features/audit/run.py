@@ -9,11 +9,11 @@ from geomviz.core.words import count, listed, number, percent
 from geomviz.features.audit.checks import BOX_CHECKS, Extents, Thresholds, check_boxes
 from geomviz.features.audit.columns import rows_of
 from geomviz.features.audit.feeding import (
+    Feed,
     batch_findings,
     loader_findings,
     loader_turns,
     named_images,
-    plan_images,
 )
 from geomviz.features.audit.limits import Limit
 from geomviz.features.audit.result import AuditResult
@@ -32,7 +32,8 @@ def audit_dataset(
     head_name: HeadName | None,
 ) -> AuditResult:
     turns = loader_turns(dataset, recipe.loader)
-    plan, plan_rows = plan_images(dataset.annotations.image_sizes, turns, recipe, batch_size)
+    feed = Feed.of(dataset.annotations.image_sizes, turns, batch_size)
+    plan, plan_rows = feed.plan(recipe), feed.rows
     extents = Extents.of(dataset.annotations.boxes)
     head = HEADS[head_name] if head_name else None
     severity, shorter_sides, lost = check_boxes(

@@ -4,11 +4,10 @@ import hashlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from geomviz.core.arrays import Ints
 from geomviz.core.errors import InputError
 from geomviz.core.progress import tracked
 from geomviz.features.audit.audited import Audited
-from geomviz.features.audit.feeding import pixel_counts, plan_images
+from geomviz.features.audit.feeding import Feed, pixel_counts
 from geomviz.features.audit.judging import Judge, Trial
 from geomviz.features.audit.options import UNSLICED, Choice, own_choices, slicings
 from geomviz.geometry.plan import Plan
@@ -35,7 +34,8 @@ def try_settings(result: Audited) -> Trials:
         sliced = sliced[: bool(recipe.slices.side)]
         notes = [f"Other slices are not tried, as {recipe.name} would have to be measured at every size."]
     present = sliced[0] if recipe.slices.side else own[0]
-    rows = [judge.trial(present, {}, recipe, result.plan, result.plan_rows)]
+    rows = [judge.trial(present, {}, recipe, result.plan)]
+    feed = Feed.of(result.annotations.image_sizes, result.turns, result.batch_size)
     seen = {_outcome(result.plan)}
     for choice in tracked("Trying settings", (*own, *sliced), len(own) + len(sliced)):
         wanted = {**UNSLICED, **choice.changes}
@@ -43,12 +43,10 @@ def try_settings(result: Audited) -> Trials:
         changes = {key: value for key, value in wanted.items() if value != now[key]}
         with suppress(InputError):
             changed = recipe.with_settings(**changes)
-            plan, plan_rows = plan_images(
-                result.annotations.image_sizes, result.turns, changed, result.batch_size
-            )
-            if (outcome := _outcome(plan)) not in seen and _is_sensible(choice, plan, plan_rows, result):
+            plan = feed.plan(changed)
+            if (outcome := _outcome(plan)) not in seen and _is_sensible(choice, plan, result):
                 seen.add(outcome)
-                rows.append(judge.trial(choice, changes, changed, plan, plan_rows))
+                rows.append(judge.trial(choice, changes, changed, plan))
     if sum(row.choice.kind != "slices" for row in rows) < 2:
         notes.append(_why_fixed(recipe, len(own) > 1))
     elif own[0].kind == "size":
@@ -72,14 +70,12 @@ def _outcome(plan: Plan) -> bytes:
     return b"".join(hashlib.sha256(part.tobytes()).digest() for part in parts)
 
 
-def _is_sensible(choice: Choice, plan: Plan, plan_rows: Ints, result: Audited) -> bool:
+def _is_sensible(choice: Choice, plan: Plan, result: Audited) -> bool:
     """Not a mere thumbnail, and not an enlargement that is too slight to matter or too great to pay for."""
-    if not (accepted := result.sized & ~plan.refused[plan_rows]).any():
+    if not (accepted := result.sized & ~plan.refused[result.plan_rows]).any():
         return False
-    pixels, now = (
-        pixel_counts(plan, result.recipe.output)[plan_rows[accepted]].mean(),
-        pixel_counts(pass_of(result.plan), result.recipe.output)[result.plan_rows[accepted]].mean(),
-    )
+    rows, output = result.plan_rows[accepted], result.recipe.output
+    pixels, now = (pixel_counts(one, output)[rows].mean() for one in (plan, pass_of(result.plan)))
     if choice.kind == "floor":
         return bool(1.2 * now < pixels < 10 * now)
     return bool(choice.kind != "budget" or min(_LEAST_PIXELS, now) <= pixels)

@@ -30,7 +30,8 @@ def named_boxes(annotations: Annotations, rows: Ints) -> str:
 
 def texts(names: Sequence[str], indices: Ints | NDArray[np.uint16]) -> list[str]:
     """A column of names, from indices into them."""
-    return list(map(names.__getitem__, indices.tolist()))
+    distinct, places = np.unique(indices, return_inverse=True)
+    return list(map([*map(names.__getitem__, distinct.tolist())].__getitem__, places.tolist()))
 
 
 def corner_texts(xyxy: Floats) -> LazyColumn:
