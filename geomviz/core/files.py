@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -25,6 +26,7 @@ NOT_WESTERN = re.compile(
     rb"|(?<![A-Za-z\x80-\xff])[\xe1-\xe4\xe6\xe7\xea-\xf6\xf9-\xff](?![A-Za-z\x80-\xff])"
 )
 """What Windows-1252 text does not have: words without a plain letter, signs inside words, or rare bytes."""
+_TO_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _inputs: ContextVar[bytearray] = ContextVar("inputs")
 """The `_identity` of each file read, end to end: a set would take ten times the memory."""
 
@@ -105,6 +107,23 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
             yield stream
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+
+
+def short_content(path: str, most: int) -> bytes | None:
+    """In half the time of `reading`. None for any but a plain, readable file of at most so many bytes."""
+    try:
+        descriptor = os.open(path, _TO_READ)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > most:
+                return None
+            data = os.read(descriptor, status.st_size + 1)
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError):
+        return None
+    _inputs.get(bytearray()).extend(_identity(status))
+    return data if len(data) == status.st_size else None
 
 
 @dataclass

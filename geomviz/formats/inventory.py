@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,13 +18,14 @@ from geomviz.formats.listing import Listing
 from geomviz.pixels.decode import IMAGE_SUFFIXES
 
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+_HIDDEN = re.compile(r"\.[^./]|__MACOSX/|(Thumbs\.db|desktop\.ini)$", re.IGNORECASE)
 _BY_PATH = {
-    account.HIDDEN: r"\.[^./]|__MACOSX/|(Thumbs\.db|desktop\.ini)$",
+    account.HIDDEN: _HIDDEN.pattern,
     account.RUN: r"runs/(detect|segment|classify|pose|obb|train|val)/",
     account.MASK: r"Segmentation(Class|Object)\w*/",
     account.NO_BOXES: r"ImageSets/",
 }
-_ANY_BY_PATH = re.compile(f"(?:^|/)(?:{'|'.join(_BY_PATH.values())})", re.IGNORECASE)
+_READ_ME = re.compile(r"(readme|licen[cs]e|copying)([-_. ](?!.*\.(xml|json|csv)$)[a-z._ -]*)?")
 _IN_MASK_FOLDER = re.compile(
     r"(?:^|/)masks/(?:.*/)?([^/]+?)(?:_mask)?\.\w+$|([^/]+)_mask\.png$", re.IGNORECASE
 )
@@ -51,10 +53,12 @@ class Inventory:
         found, images, labels = cls(files), array("i"), array("i")
         for place, name in enumerate(files):
             suffix = suffix_of(name)
-            if outcome := _by_path(name.removeprefix(root)) or _beside_instances(name, files):
+            if outcome := _by_path(name.removeprefix(root)):
                 found.settled[name] = outcome
             elif suffix in IMAGE_SUFFIXES:
                 images.append(place)
+            elif suffix == ".json" and _is_beside_instances(name, files):
+                found.settled[name] = account.OTHER_TASK
             elif _is_names_file(name):
                 found.class_names[name] = files[name]
             elif suffix in LABEL_SUFFIXES:
@@ -87,21 +91,27 @@ class Inventory:
 
 def is_read_me(name: str) -> bool:
     """Such as README.roboflow.txt and LICENSE-MIT, but not license_plate_001.txt or readme_scan.xml."""
-    pattern = r"(readme|licen[cs]e|copying)([-_. ](?!.*\.(xml|json|csv)$)[a-z._ -]*)?"
-    return bool(re.fullmatch(pattern, name.rpartition("/")[2].lower()))
+    return bool(_READ_ME.fullmatch(name.rpartition("/")[2].lower()))
 
 
 def _by_path(name: str) -> Outcome | None:
-    if _ANY_BY_PATH.search(name):
-        return next(o for o, rule in _BY_PATH.items() if re.search(f"(^|/)({rule})", name, re.IGNORECASE))
-    return account.LINK if name.endswith("/") else None
-
-
-def _beside_instances(name: str, files: Folder) -> Outcome | None:
     folder, slash, base = name.rpartition("/")
-    if (task := _OTHER_TASK.fullmatch(base)) and f"{folder}{slash}instances{task[1]}" in files:
-        return account.OTHER_TASK
-    return None
+    if _HIDDEN.match(base):
+        return account.HIDDEN
+    return _by_folder(folder + slash) or (account.LINK if slash and not base else None)
+
+
+@lru_cache(maxsize=256)
+def _by_folder(folder: str) -> Outcome | None:
+    return next(
+        (o for o, rule in _BY_PATH.items() if re.search(f"(^|/)({rule})", folder, re.IGNORECASE)), None
+    )
+
+
+def _is_beside_instances(name: str, files: Folder) -> bool:
+    folder, slash, base = name.rpartition("/")
+    task = _OTHER_TASK.fullmatch(base)
+    return task is not None and f"{folder}{slash}instances{task[1]}" in files
 
 
 def _is_names_file(name: str) -> bool:

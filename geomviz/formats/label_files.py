@@ -11,10 +11,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from geomviz.core.arrays import Ints
+from geomviz.core.arrays import CHUNK, Ints
 from geomviz.core.errors import InputError
-from geomviz.core.files import File
-from geomviz.core.files import reading as reading_file
+from geomviz.core.files import File, short_content
 from geomviz.core.long_arrays import LongArray, packed
 from geomviz.core.progress import tracked
 from geomviz.core.texts import held
@@ -35,6 +34,8 @@ from geomviz.formats.pairing import ImageIndex
 _FILES_THAT_VOTE = 25
 _TOGETHER = 256
 _BYTES_TOGETHER = 2**19
+_GATHERED = 2**11
+"""Arrays of fewer files are so small that the system gets none of their memory back when they are joined."""
 _SHORT = 2**15
 _TWO_NUMBERS = re.compile(rb"(?<![\w.])\.?\d[\d.]*[ \t,;]+-?\.?\d[\d.]*(?![\w.])")
 _NUMBER = re.compile(rb"\d[\d.]*")
@@ -117,15 +118,21 @@ def _gathered(labels: Iterator[LabelFile]) -> Iterator[list[LabelFile]]:
 
     Those that will be decided together keep their order.
     """
-    waiting: dict[tuple[Reading, int], list[LabelFile]] = {}
+    waiting, boxes = dict[object, list[LabelFile]](), Counter[object]()
+
+    def taken(key: object) -> list[LabelFile]:
+        del boxes[key]
+        return waiting.pop(key)
+
     for label in labels:
         raw, key = label.raw, (label.raw.reading, id(label.names))
         one_each = len(raw.image_names) == len(label.files)
         if key in waiting and not (one_each and _kind(waiting[key][0].raw) == _kind(raw)):
-            yield waiting.pop(key)
-        waiting.setdefault(key, []).append(label)
-        if not one_each or label.files[-1] + 1 - waiting[key][0].files[0] >= _TOGETHER:
-            yield waiting.pop(key)
+            yield taken(key)
+        (some := waiting.setdefault(key, [])).append(label)
+        boxes[key] += len(raw.boxes)
+        if not one_each or boxes[key] >= CHUNK or label.files[-1] + 1 - some[0].files[0] >= _GATHERED:
+            yield taken(key)
     yield from waiting.values()
 
 
@@ -161,10 +168,8 @@ def _loaded(files: Folder) -> Iterator[tuple[str, File | Outcome]]:
 
 
 def _load(name: str, source: Source) -> File:
-    if isinstance(source, str):
-        with reading_file(source) as stream:  # Most are so short that asking their size costs most.
-            if len(data := stream.read(_SHORT)) < _SHORT:
-                return File(name, data)
+    if isinstance(source, str) and (data := short_content(source, _SHORT)) is not None:
+        return File(name, data)
     return left_on_disk(name, source) or as_file(name, source)
 
 
@@ -220,11 +225,12 @@ def _as_other_file(file: File) -> Outcome | None:
         return account.READ_ME
     if _TOOLS_OWN.fullmatch(file.name.rpartition("/")[2]):
         return account.NO_BOXES
-    # Without its NULs, UTF-16 shows its numbers too.
-    is_words = suffix_of(file.name) == ".txt" and not any(
-        _TWO_NUMBERS.search(part.replace(b"\0", b"")) for part in _parts(file)
-    )
-    return account.NO_BOXES if is_words else None
+    if suffix_of(file.name) != ".txt":
+        return None
+    for part in _parts(file):
+        if _TWO_NUMBERS.search(part.replace(b"\0", b"")):  # Without its NULs, UTF-16 shows its numbers too.
+            return None
+    return account.NO_BOXES
 
 
 def _is_json_without_numbers(file: File) -> bool:

@@ -42,10 +42,9 @@ class Ledger:
         self._files = files
         self.of_images = [account.UNLISTED] * len(files.images)
         self.of_labels = [unread.get(name, account.LABELS) for name in files.labels]
+        read = Listing(files.labels.names, self.of_labels).where(map(account.LABELS.__eq__, self.of_labels))
         self.account: Account = Chained(
-            {**unread, **files.settled},
-            Listing(files.images.names, self.of_images),
-            Listing(files.labels.names, self.of_labels).where(name not in unread for name in files.labels),
+            {**unread, **files.settled}, Listing(files.images.names, self.of_images), read
         )
         self.unplaced: dict[str, str] = {}
         self.noted = {kind: Texts() for kind in _NOTES}

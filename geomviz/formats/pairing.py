@@ -129,22 +129,25 @@ class ImageIndex:
             chosen[rivals] = label_file == label_file[winners]
         return entries
 
-    def _wanted(self, raw: Raw) -> Iterator[list[str]]:
-        stated = zip(raw.read_together, zip(raw.image_names), strict=True)
-        for label_file, names in stated if raw.read_together else [(raw.name, raw.image_names)]:
-            yield from self._aliases(label_file, names)
+    def _wanted(self, raw: Raw) -> Iterator[Iterable[str]]:
+        """For each image that it states, the paths to look for."""
+        if raw.read_together or len(raw.image_names) == 1:
+            return map(self._aliases, raw.read_together or [raw.name], raw.image_names)
+        return zip(map(self._folder_for(raw.name).__add__, raw.image_names))
 
-    def _aliases(self, label_file: str, stated: Sequence[str]) -> Iterator[list[str]]:
-        """For each image that a label file states, the paths to look for."""
+    def _aliases(self, label_file: str, name: str) -> Iterator[str]:
+        yield label_file
+        yield self._folder_for(label_file) + name
+
+    def _folder_for(self, label_file: str) -> str:
+        """Its own; but the images of instances_val.json are in val/, if there is such a folder."""
         folder = folder_of(label_file)
-        # The images of instances_val.json are in val/, if there is such a folder.
         split = re.split(r"[_\-.]", label_file[len(folder) :].lower().rpartition(".")[0])[-1]
         if split and split in self._folder_names and split not in folder.lower().split("/"):
-            folder += f"{split}/"
-        own = [label_file] if len(stated) == 1 else []
-        return ([*own, folder + name] for name in stated)
+            return f"{folder}{split}/"
+        return folder
 
-    def paired(self, wanted: Iterable[Sequence[str]]) -> Ints:
+    def paired(self, wanted: Iterable[Iterable[str]]) -> Ints:
         """For each label, given the names it may go by, its image; `NO_FILE` if none fits, or several do."""
         found = (self._closest(names) or (NO_FILE, 0) for names in wanted)
         images, depths = np.fromiter(chain.from_iterable(found), np.int32).reshape(-1, 2).T
@@ -153,7 +156,7 @@ class ImageIndex:
         np.maximum.at(closest, images, depths)
         return np.where(depths == closest[images], images, NO_FILE)
 
-    def _closest(self, names: Sequence[str]) -> tuple[int, int] | None:
+    def _closest(self, names: Iterable[str]) -> tuple[int, int] | None:
         """The image with the first known ending, unless several have it; and the depth of that ending.
 
         The whole path is tried, then its ends, with and without the suffix; last, the COCO id that it spells.
@@ -197,7 +200,8 @@ def _split(name: str) -> tuple[str, str]:
 
 
 def _stem(file: str) -> str:
-    return file[: file.rfind(".")] if suffix_of(file) in _KNOWN_SUFFIXES else file
+    """Of a name in lower case."""
+    return file[:dot] if file[(dot := file.rfind(".")) :] in _KNOWN_SUFFIXES else file
 
 
 def _coco_ids(stem: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from geomviz import InputError
-from geomviz.core.files import File, all_or_nothing, sparing_inputs, write_folder, writing
+from geomviz.core.files import File, all_or_nothing, short_content, sparing_inputs, write_folder, writing
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -114,3 +114,13 @@ def test_outputs_appear_together_or_not_at_all(tmp_path):
     assert not list(tmp_path.iterdir())
     write("two")
     assert [path.read_bytes() for path in sorted(tmp_path.glob("new/*/a.txt"))] == [b"1", b"2"]
+
+
+def test_short_content_is_that_of_a_plain_short_file_which_is_then_spared(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(b"1\r\n\x1a2")
+    others = [short_content(str(one), 100) for one in (tmp_path, tmp_path / "absent", "a\0")]
+    assert (others, short_content(str(path), 4)) == ([None] * 3, None)
+    with sparing_inputs():
+        assert short_content(str(path), 5) == b"1\r\n\x1a2"
+        with pytest.raises(InputError), writing(path):
+            pass
