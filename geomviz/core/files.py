@@ -1,9 +1,7 @@
 """Reading and writing files, with every failure turned into a refusal."""
 
 import io
-import json
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
@@ -13,26 +11,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from geomviz.core.encodings import encoding_of
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.limits import MAX_UPLOAD_BYTES
 from geomviz.core.words import byte_size
 
 PathLike = str | os.PathLike[str]
 
-NOT_WESTERN = re.compile(
-    rb"(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,}(?![A-Za-z\x80-\xff])|[\x80-\xff]{4,}|[\x81\x8d\x8f\x90\x9d]"
-    rb"|(?:[\x82\x83][@-~]){2,}|[\xd0\xdd\xde\xf0\xfd\xfe]|[\xc0-\xd6][\xe0-\xff]"
-    rb"|[\xa2-\xa6\xac\xaf\xb3\xb8\xb9\xbe][A-Za-z]|(?<=[a-ln-z])[\xb3\xb9\xbe\xbf]"
-    rb"|(?<![A-Za-z\x80-\xff])[\xe1-\xe4\xe6\xe7\xea-\xf6\xf9-\xff](?![A-Za-z\x80-\xff])"
-)
-"""What Windows-1252 text does not have: words without a plain letter, signs inside words, or rare bytes."""
 _TO_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _inputs: ContextVar[bytearray] = ContextVar("inputs")
 """The `_identity` of each file read, end to end: a set would take ten times the memory."""
-
-
-class UnknownEncoding(InputError):
-    """Text that is not Unicode, and whose encoding the user must name."""
 
 
 @dataclass(frozen=True)
@@ -55,26 +43,7 @@ class File:
 
     def text(self, encoding: str = "") -> str:
         """`encoding` is for a file that is not Unicode. With none, only Western text is read."""
-        try:
-            text = self.data.decode(json.detect_encoding(self.data))
-        except UnicodeError:
-            text = "\0" if b"\0" in self.data else self._legacy_text(encoding)
-        else:
-            if encoding and not text.isascii():
-                # Some Chinese is valid UTF-8 by chance. Real UTF-8 is longer in any other encoding.
-                with suppress(InputError):
-                    text = min(self._legacy_text(encoding), text, key=len)
-        if "\0" in text:
-            raise InputError(f"{self.name} is not text. Check that it is the file you meant, saved as UTF-8.")
-        return text
-
-    def _legacy_text(self, encoding: str) -> str:
-        if not encoding and NOT_WESTERN.search(self.data):
-            raise UnknownEncoding(f"{self.name} is neither UTF-8 nor Western text. Save it as UTF-8.")
-        try:
-            return self.data.decode(encoding or "cp1252").encode().decode()
-        except (LookupError, ValueError) as error:
-            raise InputError(f"{self.name} is not text in {quoted(encoding)}. Check the encoding.") from error
+        return self.data.decode(encoding_of(self.name, lambda: [self.data], encoding))
 
 
 def zipped(files: Iterable[File]) -> bytes:

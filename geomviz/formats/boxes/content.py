@@ -1,6 +1,7 @@
 """The views of a box file that readers ask for: lines, JSON or XML. Each is made once, when needed."""
 
 import codecs
+import io
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -16,7 +17,7 @@ from geomviz.formats.boxes.line_cells import Line, cells_by_line, cells_of, is_t
 from geomviz.formats.boxes.literals import MAX_CHARACTERS, Literal, literals
 from geomviz.formats.boxes.long_json import long_json, offset
 from geomviz.formats.boxes.nesting import first_record, has_keys
-from geomviz.formats.boxes.on_disk import bytes_of, loaded, size_of, tell_read
+from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, loaded, size_of, tell_read
 from geomviz.formats.boxes.xml_views import element_batches, json_of
 
 if TYPE_CHECKING:
@@ -37,9 +38,11 @@ _REPLY_TAGS = ("think", "answer", "ref", "box", "p", "s", "tool_call")
 
 class Content(FileText):
     def __init__(self, file: File, encoding: str = "") -> None:
-        """Of the files that were left on disk, JSON is loaded, as its values are views of the bytes."""
+        """JSON in UTF-8 is loaded, if it was left on disk, as its values are views of the bytes."""
+        super().__init__(file, encoding)
         self._is_bracketed = bool(_JSON_START.match(bytes_of(file, 0, _HEAD)))
-        super().__init__(loaded(file) if self._is_bracketed else file, encoding)
+        if self._is_bracketed and isinstance(file, OnDisk):
+            self._is_bracketed, self.file = self.is_utf8, loaded(file) if self.is_utf8 else file
         self._parsed: dict[object, Any] = {}
 
     def parsed(self, parse: Callable[["Content"], T]) -> T:
@@ -79,7 +82,8 @@ class Content(FileText):
             return None
         if self.json_bytes and self.is_utf8:
             return long_json(self.json_bytes, partial(_tell_reached, self.file))
-        return long_json(memoryview(self.text.encode()))
+        (stream := io.BytesIO()).writelines(map(str.encode, self.pieces()))
+        return long_json(memoryview(stream.getvalue()))
 
     @cached_property
     def literals(self) -> list[Literal]:

@@ -1,16 +1,16 @@
 """A box file's text: whole, or in pieces for which a large file is not decoded whole."""
 
 import codecs
-import json
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
-from geomviz.core.files import File, UnknownEncoding
+from geomviz.core.encodings import WESTERN, UnknownEncoding, encoding_of, in_whole_lines
+from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.code_pages import western_warning, which_encoding
-from geomviz.formats.boxes.on_disk import bytes_of, loaded, size_of, tell_read
+from geomviz.formats.boxes.on_disk import bytes_of, size_of, tell_read
 
 PIECE = 2**16
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,40}encoding\s*=\s*["']([\w.-]{1,40})""")
@@ -24,39 +24,44 @@ class FileText:
         self.file, self.name, self.encoding = file, file.name, encoding or named
 
     @cached_property
-    def text(self) -> str:
+    def _codec(self) -> str:
+        if all(map(_is_ascii, _parts(self.file))):
+            return "utf-8"
         try:
-            text = loaded(self.file).text(self.encoding)
-        except UnknownEncoding:
-            raise which_encoding(self.file) from None
-        return _COLOUR_CODES.sub("", text) if "\x1b" in text else text
+            return encoding_of(self.name, partial(_parts, self.file), self.encoding)
+        except UnknownEncoding as error:
+            raise which_encoding(self.name, error.doubtful) from None
 
     @cached_property
+    def text(self) -> str:
+        data = self.file.data
+        return _uncoloured(data.decode() if _is_ascii(data) else data.decode(self._codec))
+
+    @cached_property
+    def _has_escapes(self) -> bool:
+        return any(b"\x1b" in part for part in _parts(self.file))
+
+    @property
     def is_utf8(self) -> bool:
-        """Whether `text` would be the bytes as UTF-8, and no more."""
-        is_ascii = True
-        for part in _parts(self.file):
-            if b"\0" in part or b"\x1b" in part:
-                return False
-            is_ascii &= part.isascii()
-        return is_ascii or (not self.encoding and _is_valid(self.file, "utf-8"))
+        """Whether `text` is the bytes as UTF-8, and no more."""
+        return self._codec in ("utf-8", "utf-8-sig") and not self._has_escapes
 
     def assumptions(self) -> tuple[Finding, ...]:
         """What was taken for granted to get the text."""
-        if self.encoding or "text" not in vars(self) or all(map(bytes.isascii, _parts(self.file))):
-            return ()
-        is_unicode = _is_valid(self.file, json.detect_encoding(bytes_of(self.file, 0, 4)))
-        return () if is_unicode else (western_warning(self.name, self.text),)
+        is_guess = not self.encoding and vars(self).get("_codec") == WESTERN
+        return (western_warning(self.name, self.passages()),) if is_guess else ()
 
     def holds(self, part: str) -> bool:
-        if not self.is_utf8:
-            return part in self.text
-        return any(part.encode() in some for some in _parts(self.file, overlap=len(part.encode())))
+        """`part` has no line break."""
+        if self.is_utf8:
+            return any(part.encode() in some for some in _parts(self.file, overlap=len(part.encode())))
+        return any(part in passage for passage in self.passages())
 
     def pieces(self) -> Iterator[str]:
-        if size_of(self.file) > PIECE and self.is_utf8:
-            return codecs.iterdecode(_parts(self.file), "utf-8-sig")
-        return (self.text[start : start + PIECE] for start in range(0, len(self.text), PIECE))
+        if size_of(self.file) <= PIECE:
+            return iter([self.text] * bool(self.text))
+        pieces = codecs.iterdecode(_parts(self.file), self._codec)
+        return map(_uncoloured, in_whole_lines(pieces, "\n")) if self._has_escapes else pieces
 
     def told_pieces(self) -> Iterator[str]:
         """The pieces, with progress."""
@@ -66,16 +71,7 @@ class FileText:
 
     def passages(self) -> Iterator[str]:
         """The text in pieces of whole lines."""
-        if size_of(self.file) <= PIECE:
-            yield self.text
-            return
-        begun = list[str]()
-        for piece in self.told_pieces():
-            if end := piece.rfind("\n") + 1:
-                yield "".join([*begun, piece[:end]])
-                begun.clear()
-            begun.append(piece[end:])
-        yield "".join(begun)
+        return iter([self.text]) if size_of(self.file) <= PIECE else in_whole_lines(self.told_pieces(), "\n")
 
     def written_lines(self) -> Iterator[str]:
         return chain.from_iterable(map(str.splitlines, self.passages()))
@@ -85,8 +81,9 @@ def _parts(file: File, overlap: int = 0) -> Iterator[bytes]:
     return (bytes_of(file, at, at + PIECE + overlap) for at in range(0, size_of(file), PIECE))
 
 
-def _is_valid(file: File, encoding: str) -> bool:
-    try:
-        return all(codecs.iterdecode(_parts(file), encoding))
-    except UnicodeError:
-        return False
+def _is_ascii(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
+
+
+def _uncoloured(text: str) -> str:
+    return _COLOUR_CODES.sub("", text) if "\x1b" in text else text

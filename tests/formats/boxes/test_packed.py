@@ -127,6 +127,29 @@ def test_names_that_follow_the_boxes_reach_those_already_packed(audited):
     assert found.names == ("cup", "other", "fork")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "named", "label"),
+    [
+        ("utf-8-sig", "", "猫"),
+        ("utf-16", "", "猫"),
+        ("gb18030", "gb18030", "猫"),
+        ("utf-8", "gb18030", "雨伞们"),
+        ("cp1252", "", "café – thé"),
+    ],
+)
+@pytest.mark.parametrize("line", ["{0},{1},{2},{3},{4}", '{{"label": "{0}", "xyxy": [{1}, {2}, {3}, {4}]}}'])
+def test_a_file_on_disk_is_never_decoded_whole(tmp_path, monkeypatch, encoding, named, label, line):
+    shrink(monkeypatch)
+    monkeypatch.setattr(file_text.FileText, "text", None)
+    labels = ["cup"] * 30 + [label] * 10
+    lines = [line.format(name, *box) for name, box in zip(labels, BOXES, strict=True)]
+    header = ["label,xmin,ymin,xmax,ymax"] * ("xyxy" not in line)
+    (path := tmp_path / "boxes").write_text("\n".join(header + lines), encoding)
+    raw = read_raw(on_disk.OnDisk("boxes", path), Reading(encoding=named))
+    assert (raw.boxes.labels, raw.boxes.xyxy.tolist()) == (labels, BOXES)
+    assert ["'café'" in one.text for one in raw.findings] == [True] * (encoding == "cp1252")
+
+
 def test_a_faulty_cell_is_found_in_its_chunk(audited):
     lines = [f"{n}.jpg {x1},{y1},{x2},{'x' if n == 33 else y2},0" for n, (x1, y1, x2, y2) in enumerate(BOXES)]
     with pytest.raises(InputError, match="line 34: bottom is 'x'"):
