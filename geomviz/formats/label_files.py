@@ -1,5 +1,6 @@
 """Reads each file of a data set that may hold labels, in whatever format, with the class names near it."""
 
+import gc
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -160,7 +161,9 @@ def _lean(some: Sequence[LabelFile], labels: Listing[Source]) -> LabelFile:
 
 
 def _loaded(files: Folder) -> Iterator[tuple[str, File | Outcome]]:
-    for name, source in tracked("Reading labels", files.items(), len(files)):
+    for done, (name, source) in enumerate(tracked("Reading labels", files.items(), len(files)), 1):
+        if done % _TOGETHER == 0:
+            gc.collect(0)  # The collector is paused, and reading a file may leave cycles behind.
         try:
             yield name, _load(name, source)
         except InputError as error:

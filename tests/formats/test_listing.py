@@ -2,6 +2,7 @@
 
 import pickle
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from geomviz.features.audit.sources import load_dataset
 from geomviz.formats import label_files, pairing
 from geomviz.formats.boxes import on_disk
 from geomviz.formats.listing import Chained, Listing
-from tests.datasets import CENTRED, as_files, contents, jpeg, voc, written
+from tests.datasets import CENTRED, as_files, coco, contents, jpeg, voc, written
 
 
 def test_listings_that_are_thinned_out_and_chained_are_the_same_mapping():
@@ -73,3 +74,21 @@ def test_a_large_text_file_in_a_folder_is_never_read_whole(tmp_path, monkeypatch
     dataset = load_dataset(written(tmp_path, {"train.txt": text}))
     assert contents(dataset) == contents(load_dataset([File("train.txt", text.encode())]))
     assert len(dataset.annotations.boxes) == 2400
+
+
+def test_cycles_that_a_reader_leaves_do_not_pile_up(monkeypatch):
+    class Cycle:
+        pass
+
+    alive, totals, read = weakref.WeakSet(), [], label_files.read_raw
+
+    def leaking(*given):
+        alive.add(cycle := Cycle())
+        cycle.itself = cycle
+        totals.append(len(alive))
+        return read(*given)
+
+    monkeypatch.setattr(label_files, "read_raw", leaking)
+    monkeypatch.setattr(label_files, "_TOGETHER", 4)
+    load_dataset(as_files({f"{n}.json": coco(f"{n}.jpg") for n in range(20)}))
+    assert (len(totals), max(totals)) == (20, 4)
