@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.limits import MAX_COORDINATE
-from geomviz.core.long_arrays import FloatRows, blank, in_parts, is_blank, stacked
+from geomviz.core.long_arrays import FloatRows, blank, in_parts, is_blank, packed, stacked, whole
 from geomviz.core.result import Finding
 from geomviz.core.texts import held
 from geomviz.core.words import count
@@ -185,6 +185,10 @@ class Part(NamedTuple):
     has_keypoints: bool
     names: dict[str, str]
     """What results call their classes."""
+
+    def packed(self) -> "Part":
+        """For one of many."""
+        return self._replace(numbers=packed(whole(self.numbers)))
 
 
 def raw_of(name: str, document: Document) -> Raw:

@@ -33,6 +33,8 @@ T = TypeVar("T")
 
 STRETCH = 2**19
 _FEWEST_STRETCHES = 8
+_WORTH_PACKING = 2**27
+"""The bytes of a file. Packing its numbers adds a twentieth to the time of an audit."""
 _LONGEST_RECORD = 2**23
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\[)|\{(?!.*\}\s*\n\{))", re.DOTALL)
 """Not that of JSON Lines."""
@@ -118,7 +120,8 @@ def _read(file: File) -> Raw | None:
     def part_at(start: int, text: bytes) -> coco.Part | _Faulty:
         listed = b"[%b]" % text
         try:
-            return _part(file, start, text, coco.despite_nan(decode, listed), are_results)
+            part = _part(file, start, text, coco.despite_nan(decode, listed), are_results)
+            return part.packed() if size_of(file) > _WORTH_PACKING else part
         except (msgspec.ValidationError, InputError) as error:
             if start == first and "`$[0]" in str(error):
                 raise msgspec.DecodeError("the first record is not COCO's") from error

@@ -10,6 +10,7 @@ from geomviz import BoxFile
 from geomviz.core import forks
 from geomviz.core.errors import InputError
 from geomviz.core.files import File
+from geomviz.core.long_arrays import LongArray, is_blank
 from geomviz.features.audit.checks import Extents
 from geomviz.features.audit.sources import load_dataset
 from geomviz.formats.boxes import coco_streamed, long_json, on_disk
@@ -72,6 +73,15 @@ def test_long_json_lines_are_kept_as_the_list_that_they_say(path, monkeypatch):
     assert raw.boxes.xyxy.tolist() == [record["bbox"] for record in RECORDS]
     assert "data" not in vars(raw.files[0])
     assert raw.files[0].data == json.dumps(RECORDS).encode()
+
+
+def test_a_very_long_file_is_never_unpacked_whole(path, monkeypatch):
+    monkeypatch.setattr(coco_streamed, "_WORTH_PACKING", 0)
+    records = [one | {"bbox": [*one["bbox"], 30], "bbox_mode": 4} for one in RECORDS]
+    path.write_text(json.dumps({"annotations": records} | CATALOGUE))
+    boxes = read_raw(on_disk.OnDisk(path.name, path)).boxes
+    assert isinstance(boxes.corners, LongArray) and is_blank(boxes.scores) and "xyxy" not in vars(boxes)
+    assert boxes.xyxy.tolist() == [one["bbox"] for one in RECORDS]
 
 
 def test_a_list_of_that_name_further_in_is_not_taken_for_it(path):
@@ -173,6 +183,7 @@ def test_stretches_give_what_the_whole_file_does(seed, monkeypatch):
     file = File("a.json", json.dumps(document, sort_keys=draw.random() < 0.5, **layout).encode())
     whole = outcome(lambda: read_raw(file))
     monkeypatch.setattr(coco_streamed, "STRETCH", draw.randrange(200, 500))
+    monkeypatch.setattr(coco_streamed, "_WORTH_PACKING", draw.choice([0, 10**6]))
     assert outcome(lambda: read_raw(file)) == whole
     assert not seed % 4 or coco_streamed.read_streamed(file)
 

@@ -8,7 +8,6 @@ from itertools import islice
 import msgspec
 
 from geomviz.core.files import File
-from geomviz.core.long_arrays import packed, whole
 from geomviz.formats.boxes.coco import (
     GEOMETRY,
     Document,
@@ -101,7 +100,7 @@ def _results(name: str, items: LongList) -> Raw:
     following, parts = converted(items, Result), list[Part]()
     while records := list(islice(following, _AT_ONCE)):
         part = part_of(name, records, shapes_of(records, True), 1 + _AT_ONCE * len(parts))
-        parts.append(part._replace(numbers=packed(whole(part.numbers))))
+        parts.append(part.packed())
     return catalogued(name, None, parts)
 
 

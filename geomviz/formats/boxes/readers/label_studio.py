@@ -21,6 +21,7 @@ from geomviz.formats.boxes.unused_fields import converted_noting
 from geomviz.geometry.shapes import ShapeKind
 
 _SEVERAL = Finding("Some images were annotated more than once. The boxes of every annotation are kept.")
+_CANCELLED, _PREDICTED = "cancelled region", "prediction beside annotations"
 _SIDES = ("x", "y", "width", "height")
 _SIDES_OF = attrgetter(*_SIDES)
 
@@ -113,28 +114,38 @@ def _read(content: Content, reading: Reading) -> Raw:
 
 def _raw(content: Content, tasks: Iterable[Any]) -> Raw:
     rows, record = Rows(content.name), 0
+    rows.skipped.update({_CANCELLED: 0, _PREDICTED: 0})  # They are told of first.
     for number, task in enumerate(converted_noting(tasks, _Task, rows.unused), 1):
         texts = [text for text in (task.data.get("image"), *task.data.values()) if isinstance(text, str)]
         image = texts[0].split("?d=")[-1].split("?")[0].rpartition("/")[2] if texts else f"task {number}"
         rows.image(image)
         if len(task.data) > bool(texts):
             rows.unused.update(_beside_image(task.data, texts[:1]))
-        made = [one for one in task.annotations or () if not one.was_cancelled]
-        cancelled = [one for one in task.annotations or () if one.was_cancelled]
-        predicted = [one for one in task.predictions or () if isinstance(one, _Labelling)]
-        rows.skipped["cancelled region"] += sum(len(one.result) for one in cancelled)
-        rows.skipped["prediction beside annotations"] += sum(len(one.result) for one in predicted if made)
-        if len(made or predicted) > 1:
-            rows.findings.append(_SEVERAL)
-        for annotation in made or predicted:
+        kept = task.annotations or []
+        if task.predictions or len(kept) != 1 or kept[0].was_cancelled:
+            kept = _chosen(rows, task)
+        for annotation in kept:
             regions, where = _merged(annotation.result), f"task {number}, region "
-            for region in regions:
+            for region in reversed(regions):  # The last size holds.
                 if region.original_width and region.original_height:
                     rows.image(image, region.original_width, region.original_height)
+                    break
             _add_regions(rows, where, regions, record)
             record += len(regions)
     rows.unused -= _USED
     return rows.raw(stated("label-studio", "corner-size", "percent"))
+
+
+def _chosen(rows: Rows, task: _Task) -> list[_Labelling]:
+    """The annotations that stand, or else the predictions. The regions of the others are counted."""
+    made = [one for one in task.annotations or () if not one.was_cancelled]
+    cancelled = [one for one in task.annotations or () if one.was_cancelled]
+    predicted = [one for one in task.predictions or () if isinstance(one, _Labelling)]
+    rows.skipped[_CANCELLED] += sum(len(one.result) for one in cancelled)
+    rows.skipped[_PREDICTED] += sum(len(one.result) for one in predicted if made)
+    if len(made or predicted) > 1 and _SEVERAL not in rows.findings:
+        rows.findings.append(_SEVERAL)
+    return made or predicted
 
 
 def _beside_image(data: dict[str, Any], image: list[str]) -> Iterator[str]:
