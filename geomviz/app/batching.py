@@ -11,6 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from geomviz.ui.tab.touches import take_touches
+
 LONGEST_HOLD = 0.22
 """Seconds. A longer run is still seen to be under way, and can show its progress."""
 HEAD_START = 0.02
@@ -26,8 +28,12 @@ def in_bursts(app: ASGIApp) -> ASGIApp:
         sender = _Sender(send)
 
         async def for_streamlit() -> Message:
-            while (word := (message := await receive()).get("text")) in ("painting", "painted"):
-                (sender.painted.set if word == "painted" else sender.painted.clear)()
+            """Its own messages are bytes. Text is from our scripts."""
+            while (said := (message := await receive()).get("text")) is not None:
+                if said in ("painting", "painted"):
+                    (sender.painted.set if said == "painted" else sender.painted.clear)()
+                else:
+                    take_touches(said)
             return message
 
         try:

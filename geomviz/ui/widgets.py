@@ -14,6 +14,7 @@ from geomviz.core.settings import Setting, as_text
 from geomviz.figures.html import findings_html
 from geomviz.recipes.slices import SLICE_SETTINGS
 from geomviz.ui.session import current
+from geomviz.ui.tab.touches import is_outdated, note_replaced
 
 _MOST_IN_HALF_A_ROW = 17
 
@@ -37,12 +38,17 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
     shown: dict[str, Any] = session.kept("shown in widgets", dict)
     last: dict[tuple[str, object], Any] = session.kept("last entered", dict)
     if key not in shown or shown[key] != value:
+        if key in st.session_state and st.session_state[key] != value:
+            note_replaced(session, key, st.session_state[key])
         st.session_state[key] = shown[key] = value
         last.pop((key, session.workspace), None)
     elif key not in st.session_state:
         st.session_state[key] = last.get((key, session.workspace), value)
 
     def changed() -> None:
+        if is_outdated(session, key, st.session_state[key]):
+            shown.pop(key, None)
+            return
         with session.refusals():
             on_change(st.session_state[key])
             shown[key] = st.session_state[key]

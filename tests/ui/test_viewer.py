@@ -4,50 +4,13 @@ import zipfile
 
 import pytest
 from playwright.sync_api import expect
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from geomviz.ui import selectors
+from tests.ui.slow_line import Line, until
 
 pytestmark = pytest.mark.slow
 PIXELS = "**/geomviz-pixels/*"
 ATTEMPTS = 3
-
-
-class Line:
-    """Stands between a tab and its server, and can hold back the page's messages."""
-
-    def __init__(self, app):
-        self.held = None
-        app.page.route_web_socket("**/_stcore/stream", self._connect)
-
-    def _connect(self, tab):
-        self.tab = tab
-        tab.connect_to_server().on_message(
-            lambda message: tab.send(message) if self.held is None else self.held.append(message)
-        )
-
-    def hold(self):
-        self.held = []
-
-    def place_of(self, wanted):
-        return next((n for n, one in enumerate(self.held) if wanted(ForwardMsg.FromString(one))), None)
-
-    def send(self, count):
-        for _ in range(count):
-            self.tab.send(self.held.pop(0))
-
-    def release(self):
-        while self.held:
-            self.send(1)
-        self.held = None
-
-
-def until(app, condition):
-    for _ in range(3000):
-        if condition():
-            return
-        app.page.wait_for_timeout(20)
-    raise TimeoutError
 
 
 def is_drawn(app):

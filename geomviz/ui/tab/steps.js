@@ -1,5 +1,5 @@
-// Undo and Redo, by button and by key. Each waits until the one before it is drawn: a click brings what all
-// widgets show, so a quicker one would put the undone value back as an edit, and empty Redo.
+// Undo and Redo, by button and by key. Each waits until the one before it is drawn, as Streamlit takes
+// the clicks that come during a run for one.
 
 const TYPING = "textarea, [contenteditable=true], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
 const POLL_MS = 15;
