@@ -24,6 +24,12 @@ def size_text(size: Sequence[float]) -> str:
     return f"{number(size[0], 1)}×{number(size[1], 1)}"
 
 
+def a_size(size: Sequence[float]) -> str:
+    """With its article, as in "a 640×480" and "an 800×600"."""
+    text = size_text(size)
+    return f"an {text}" if re.match(r"8|1[18](\d{3})*\D", text) else f"a {text}"
+
+
 def percent(share: float) -> str:
     """A share of 1 as a percentage that never rounds a little to none, or nearly all to all."""
     if 0 < share < 0.001:

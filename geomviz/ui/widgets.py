@@ -17,6 +17,8 @@ from geomviz.ui.session import current
 from geomviz.ui.tab.touches import is_outdated, note_replaced
 
 _MOST_IN_HALF_A_ROW = 17
+_TOGGLE = 5
+"""In characters, like the room."""
 
 
 def plain(text: str) -> str:
@@ -171,7 +173,8 @@ def setting_widgets(
 ) -> None:
     for setting in shown:
         key, value = f"{group}.{setting.name}", values[setting.name]
-        is_wide = max(map(len, [*setting.label.split(), as_text(value)])) > _MOST_IN_HALF_A_ROW
+        room = _MOST_IN_HALF_A_ROW - _TOGGLE * (setting.type is bool)
+        is_wide = max(map(len, [*setting.label.split(), as_text(value)])) > room
         with st.container(key=f"wide-{key}") if is_wide else nullcontext():
             setting_widget(setting, value, key, partial(store, setting.name))
         _refusal_beside(key)

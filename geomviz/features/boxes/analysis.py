@@ -11,7 +11,7 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import spelt
 from geomviz.core.result import Columns, Finding, Metric, Result, Step, Table
-from geomviz.core.words import count, listed, number, size_text
+from geomviz.core.words import a_size, count, listed, number, size_text
 from geomviz.features.boxes.batch import ImInfo, batched, im_info_of
 from geomviz.formats.boxes.annotations import Annotations
 from geomviz.formats.boxes.wording import corner_texts, named_boxes, texts
@@ -212,7 +212,7 @@ def _limit_findings(result: BoxesResult) -> Iterator[Finding]:
     for image in np.flatnonzero(used & (sizes[:, 0] > 0) & ~unlimited & apart)[:1]:
         swapped = (np.abs(limits[image, ::-1] + 1 - sizes[image]) <= slack[image]).all()
         yield Finding(
-            f"im_info describes a {size_text(limits[image] + 1)} image, but "
+            f"im_info describes {a_size(limits[image] + 1)} image, but "
             f"{given.image_names[image] if len(sizes) > 1 else 'the real one'} is {size_text(sizes[image])}. "
             + ("Its order is height, width, scale." if swapped else "It must hold the size after resizing."),
             "warning",

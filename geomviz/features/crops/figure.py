@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.words import count, size_text
+from geomviz.core.words import a_size, count, size_text
 from geomviz.features.crops.motion import recipe_motion_scene
 from geomviz.features.crops.result import Crops
 from geomviz.figures import theme
@@ -36,14 +36,19 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _MOST_BOXES_IN_VIEWS = 400
+_TALL_PAIR = 1.5
+"""The width of the source and the canvas together, over their height."""
 _MOST_EXACT_VIEWS = 64
 
 
 def crops_scene(result: Crops) -> Scene:
-    rows = [[_sliced_source(result) if result.plan.slicing else _source(result), _canvas(result)]]
-    if len(result.views) > 1:
-        rows.append([_views(result, shape=7.5)])
-    return Scene(rows, _title(result), heights=(7, 3)[: len(rows)])
+    """The views go below, or beside pictures that are too tall to fill the width."""
+    row = [_sliced_source(result) if result.plan.slicing else _source(result), _canvas(result)]
+    if len(result.views) <= 1:
+        return Scene([row], _title(result))
+    if sum((x2 - x1) / (y2 - y1) for x1, y1, x2, y2 in (panel.extent for panel in row)) <= _TALL_PAIR:
+        return Scene([[*row, _views(result, shape=0.7)]], _title(result))
+    return Scene([row, [_views(result, shape=7.5)]], _title(result), heights=(7, 3))
 
 
 def tiles_scene(result: Crops) -> Scene:
@@ -58,7 +63,7 @@ def motion_scene(result: Crops) -> Scene:
 def _title(result: Crops) -> str:
     tokens = "" if result.tokens is None else f": {count(result.tokens, 'token')}"
     slices = f" in {count(len(result.slices), 'slice')}" if result.plan.slicing else ""
-    return f"{result.recipe.name} on a {size_text(result.photo.size)} image{slices}{tokens}"
+    return f"{result.recipe.name} on {a_size(result.photo.size)} image{slices}{tokens}"
 
 
 def _cut(result: Crops) -> Fault:

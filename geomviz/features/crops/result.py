@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from geomviz.core.result import Columns, Metric, Result, Table
 from geomviz.core.settings import as_text
-from geomviz.core.words import count, number, percent, size_text
+from geomviz.core.words import a_size, count, number, percent, size_text
 from geomviz.features.crops.costs import Jump, nearest_jump
 from geomviz.features.crops.letterbox import is_letterbox, labels_of
 from geomviz.features.crops.round_trips import (
@@ -111,7 +111,7 @@ class Crops(Result):
 
     def answer(self) -> str:
         own, slicing = self.plan.per_pass, self.plan.slicing
-        form = f"a {size_text(own.canvas.size.at(0))} canvas"
+        form = f"{a_size(own.canvas.size.at(0))} canvas"
         form += f" in {count(int(own.grid[0].prod()), 'tile')}" if own.split else ""
         if slicing:
             slices = count(self.grid[0] * self.grid[1], "slice")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from geomviz.core.arrays import Floats
-from geomviz.core.words import count, listed, size_text
+from geomviz.core.words import a_size, count, listed
 from geomviz.formats.boxes.decide import as_corners
 from geomviz.formats.boxes.reading import FORM_TITLES
 from geomviz.formats.boxes.written import part_of
@@ -72,7 +72,7 @@ def in_own_boxes(written: Boxes, boxes: Floats, truth: Boxes) -> str:
             size, grown = (crop / step).round() * step, round(round(slope.mean() / grain, 0) * grain, 2)
             if not proves(centre + (xy - size / 2) * (extent / size).max(axes, keepdims=True) * grown):
                 continue
-            on = "normalised to 0–1 on" if (size == 1).all() else f"in pixels of a {size_text(size)} crop of"
+            on = "normalised to 0–1 on" if (size == 1).all() else f"in pixels of {a_size(size)} crop of"
             larger, times = (f", enlarged {grown:g} times", f" * {grown:g}") if grown != 1 else ("", "")
             return (
                 f"{lead} {on} their own box{larger}. With the box's centre and its size wh, and crop = "
