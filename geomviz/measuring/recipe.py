@@ -17,6 +17,7 @@ from geomviz.core.progress import tracked
 from geomviz.core.result import Finding
 from geomviz.core.settings import setting
 from geomviz.geometry.plan import Plan, Remark
+from geomviz.geometry.rules.batches import BatchesLike
 from geomviz.geometry.rules.draft import Draft, Rule
 from geomviz.geometry.stages import Formula
 from geomviz.measuring import Takes
@@ -178,7 +179,7 @@ class MeasuredRecipe(Recipe):
             raise CodeRaised(reason)
         return plan
 
-    def _plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
+    def _plan(self, sizes: ArrayLike, batches: BatchesLike | None = None) -> Plan:
         """A size at which the code raises is refused. One at which it cannot be measured stops the plan."""
         if batches is not None:
             raise InputError(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.geometry.plan import Plan, Remark
-from geomviz.geometry.rules.batches import Batches
+from geomviz.geometry.rules.batches import Batches, BatchesLike
 from geomviz.geometry.rules.draft import Draft
 from geomviz.geometry.rules.windows import Pad, PadToBatch
 from geomviz.geometry.stages import Either, Formula
@@ -51,13 +51,14 @@ def parse_sizes(text: str) -> list[tuple[int, int]]:
     return sizes
 
 
-def drafts_for(sizes: ArrayLike, output: Output, batches: ArrayLike | None, others: Sizes) -> list[Draft]:
+def drafts_for(sizes: ArrayLike, output: Output, batches: BatchesLike | None, others: Sizes) -> list[Draft]:
     """The draft of `sizes` and, after it, that of the `others` in every batch. Rules must act on both."""
     draft = Draft(sizes, output.resampler, output.zero_colour)
     rest = drafts_for(others, output, [0] * len(others), ()) if others else []
     rows = len(draft.size.x)
     if batches is not None or rest or not rows:  # with no rows, so that the order of the rules is checked
-        draft.batches = Batches.of(np.arange(rows) if batches is None else batches, rows, *rest)
+        draft.batches = Batches.of(np.arange(rows) if batches is None else batches, rows)
+        draft.batches.others = rest[0] if rest else None
     return [draft, *rest]
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from geomviz.core.errors import InputError
 from geomviz.geometry.plan import Plan, Remark
+from geomviz.geometry.rules.batches import BatchesLike
 from geomviz.geometry.stages import Formula
 from geomviz.geometry.turning import after_turns
 from geomviz.pixels.loaders import loading_findings, turn_of
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from geomviz.recipes.recipe import Recipe
 
 
-def plan_by_rules(recipe: "Recipe", sizes: ArrayLike, batches: ArrayLike | None) -> Plan:
+def plan_by_rules(recipe: "Recipe", sizes: ArrayLike, batches: BatchesLike | None) -> Plan:
     with np.errstate(all="ignore"):  # refused rows carry on with meaningless numbers
         draft, *others = drafts_for(sizes, recipe.output, batches, recipe.batch)
         for number, rule in enumerate(recipe.rules, 1):

@@ -19,6 +19,7 @@ from geomviz.core.settings import Setting
 from geomviz.core.stated import words_for
 from geomviz.core.words import size_text
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rules.batches import BatchesLike
 from geomviz.geometry.rules.draft import Rule
 from geomviz.geometry.rules.slices import Slices
 from geomviz.geometry.slicing import sliced_plan
@@ -273,7 +274,7 @@ class Recipe:
             raise InputError(f"{self.name} refuses the batch's {size_text(others[row])}. {plan.refusal(row)}")
         return replace(self, batch=tuple(map(plan.source.size.at, range(len(plan)))))
 
-    def plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
+    def plan(self, sizes: ArrayLike, batches: BatchesLike | None = None) -> Plan:
         """What happens to images of many sizes. A refused size marks its row and stops nothing.
 
         Args:
@@ -293,7 +294,7 @@ class Recipe:
             )
         return sliced_plan(self._plan, sizes, self.slices)
 
-    def _plan(self, sizes: ArrayLike, batches: ArrayLike | None = None) -> Plan:
+    def _plan(self, sizes: ArrayLike, batches: BatchesLike | None = None) -> Plan:
         """Without slices."""
         return plan_by_rules(self, sizes, batches)
 

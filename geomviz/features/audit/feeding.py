@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from geomviz.core.arrays import Ints, chunks
+from geomviz.core.arrays import CHUNK, Bools, Ints, chunks
 from geomviz.core.result import Finding
 from geomviz.core.texts import Texts
 from geomviz.core.words import count, number
 from geomviz.features.audit.audited import Audited
 from geomviz.features.audit.columns import rows_of
+from geomviz.formats.boxes.raw import indices
 from geomviz.formats.boxes.wording import MOST_NAMED, first_few, texts
 from geomviz.formats.dataset import Dataset
 from geomviz.geometry.plan import Plan
+from geomviz.geometry.rules.batches import Batches
 from geomviz.geometry.turning import after_turns, turned_sizes
 from geomviz.geometry.views import largest_view, view_counts
 from geomviz.pixels.loaders import BY_OPENCV, LOADER_NAMES, Loader, stored_turn
@@ -25,24 +27,18 @@ if TYPE_CHECKING:
 
 
 class Feed(NamedTuple):
-    """The images as a model is given them: each distinct size and turn once or, in batches, every image."""
+    """The images as a model is given them, with each distinct size and turn once."""
 
     loaded_sizes: Ints
     turns: Ints
-    batches: Ints | None
     rows: Ints
-    """Each image's row of these, and of a plan."""
+    """Each image's row of these."""
+    sized: Bools
+    """An image of unknown size keeps its place in its batch, and changes nothing for the rest."""
 
     @classmethod
-    def of(cls, sizes: Ints, turns: Ints, batch_size: int = 1) -> "Feed":
-        """Batches are taken in the data set's order.
-
-        An image of unknown size, which is 0, keeps its place and changes nothing for the rest of its batch.
-        """
+    def of(cls, sizes: Ints, turns: Ints) -> "Feed":
         rows = np.arange(len(sizes), dtype=np.int32)
-        if batch_size > 1:
-            batches = np.where(sizes[:, 0] > 0, rows // batch_size, -1 - rows)
-            return cls(_loaded(sizes, turns), turns, batches, rows)
         codes = np.empty(len(sizes), dtype=np.uint64)
         for part in chunks(len(sizes)):
             width, height = _loaded(sizes[part], turns[part]).astype(np.uint64).T
@@ -54,10 +50,23 @@ class Feed(NamedTuple):
             own = distinct.searchsorted(codes[part])
             examples[own] = rows[part]
             rows[part] = own
-        return cls(_loaded(sizes[examples], turns[examples]), turns[examples], None, rows)
+        return cls(_loaded(sizes[examples], turns[examples]), turns[examples], rows, sizes[:, 0] > 0)
 
-    def plan(self, recipe: Recipe) -> Plan:
-        return after_turns(recipe.plan(self.loaded_sizes, self.batches), self.turns)
+    def plan(self, recipe: Recipe, batch_size: int = 1) -> tuple[Plan, Ints]:
+        """And each image's row of it. Batches are taken in the data set's order."""
+        if batch_size == 1:
+            return after_turns(recipe.plan(self.loaded_sizes), self.turns), self.rows
+        # Images of one size share a row if the rules are told the same of their batches.
+        rows, distinct = np.empty_like(self.rows), dict[bytes, int]()
+        for part in chunks(len(rows), batch_size * max(CHUNK // batch_size, 1)):
+            own, places = self.rows[part], np.arange(len(rows[part]))
+            batches = Batches.of(np.where(self.sized[part], places // batch_size, -1 - places), len(own))
+            recipe.plan(self.loaded_sizes[own], batches)
+            told = np.column_stack([own, *batches.answers]).astype(np.int64, order="C")
+            rows[part] = indices(told.view(f"V{told[0].nbytes}").ravel().tolist(), distinct)
+        own, *answers = np.frombuffer(b"".join(distinct), np.int64).reshape(len(distinct), -1).T.copy()
+        plan = recipe.plan(self.loaded_sizes[own], Batches(np.arange(len(own)), known=answers))
+        return after_turns(plan, self.turns[own]), rows
 
 
 def _loaded(sizes: Ints, turns: Ints) -> Ints:
@@ -108,9 +117,9 @@ def batch_mates(result: Audited, image: int) -> list[list[int]]:
 def batch_findings(result: Audited, recipe: Recipe) -> Iterator[Finding]:
     if result.batch_size == 1 or not result.accepted.any():
         return
-    feed = Feed.of(result.annotations.image_sizes, result.turns)
-    alone = pixel_counts(feed.plan(recipe), recipe.output)[feed.rows][result.accepted]
-    together = pixel_counts(result.plan, recipe.output)[result.accepted]
+    plan, rows = Feed.of(result.annotations.image_sizes, result.turns).plan(recipe)
+    alone = pixel_counts(plan, recipe.output)[rows[result.accepted]]
+    together = pixel_counts(result.plan, recipe.output)[result.plan_rows[result.accepted]]
     batches = f"In batches of {result.batch_size:,}, taken in the data set's order,"
     if padded := int((together > alone).sum()):
         yield Finding(

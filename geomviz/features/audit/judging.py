@@ -89,7 +89,8 @@ class Judge:
     def _read_shapes(self) -> Iterator[tuple[Ints, Floats]]:
         annotations, extents = self._result.annotations, self._result.extents
         feed = Feed.of(annotations.image_sizes, np.ones_like(self._result.turns))
-        chain, plan_rows = TransformChain(feed.plan(Recipe.of([]))), feed.rows
+        plan, plan_rows = feed.plan(Recipe.of([]))
+        chain = TransformChain(plan)
         doubtful = np.empty_like(self._judged)
         for part in chunks(len(doubtful)):
             rows = plan_rows[annotations.image_of[part]]
@@ -102,9 +103,10 @@ class Judge:
             self._thinness[rows[shaped]] = np.where(shapes.sizeless, np.nan, own / around)[shaped]
             yield rows[shaped], np.nan_to_num(shapes.visible[shaped])
 
-    def trial(self, choice: Choice, changes: Mapping[str, Any], recipe: Recipe, plan: Plan) -> Trial:
-        """`plan` has the rows of the audit's own."""
-        result, sized, plan_rows = self._result, self._result.sized, self._result.plan_rows
+    def trial(
+        self, choice: Choice, changes: Mapping[str, Any], recipe: Recipe, plan: Plan, plan_rows: Ints
+    ) -> Trial:
+        result, sized = self._result, self._result.sized
         refused = plan.refused[plan_rows] & sized
         uses = tally(plan_rows, len(plan), accepted := sized & ~refused)
         if plan is result.plan:

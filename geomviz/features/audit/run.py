@@ -32,8 +32,7 @@ def audit_dataset(
     head_name: HeadName | None,
 ) -> AuditResult:
     turns = loader_turns(dataset, recipe.loader)
-    feed = Feed.of(dataset.annotations.image_sizes, turns, batch_size)
-    plan, plan_rows = feed.plan(recipe), feed.rows
+    plan, plan_rows = Feed.of(dataset.annotations.image_sizes, turns).plan(recipe, batch_size)
     extents = Extents.of(dataset.annotations.boxes)
     head = HEADS[head_name] if head_name else None
     severity, shorter_sides, lost = check_boxes(
