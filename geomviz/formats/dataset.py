@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, starmap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -82,7 +82,8 @@ def read_dataset(
     if has_labels:
         ledger.noted["unlabelled"].extend(files.images.where(opened & ~claimed & ~spoilt))
     readings = tuple(dict.fromkeys(one.reading for one in sets))
-    whole = concatenated([*sets, _without_boxes(reader.headers(opened & ~claimed))])
+    whole = _with_unlabelled(sets, reader.headers(opened & ~claimed))
+    del sets
     if not (len(whole.boxes) or whole.image_sizes.any()):
         raise ledger.refusal()
     whole = replace(whole, findings=(*ledger.findings(), *whole.findings))
@@ -169,23 +170,29 @@ class _Reader:
     def _in_pixels(self, raw: Raw, entries: Entries) -> Annotations:
         """Those of the upright images."""
         raw = replace(raw, image_names=self._image_names(raw.image_names, entries))
-        sizes, orientations = self._real_sizes(raw.image_sizes, entries)
+        sizes, turns = self._real_sizes(raw.image_sizes, entries)
         decision = decide(raw, self._reading, sizes, self._model)
         kept = ((sizes[:, 0] > 0) | (decision.reading.units == "pixels")) & entries.chosen
-        raw = decision.raw if kept.all() else decision.raw.take(kept[decision.raw.image_of])
-        decision = replace(decision, raw=raw)  # The arrays that it has replaced are freed.
-        release_freed(len(raw.boxes))
+        names, skipped = raw.image_names, decision.raw.skipped
+        del raw
+        release_freed(len(decision.raw.boxes))  # Each step frees the arrays that it replaces.
+        if not kept.all():
+            decision = replace(decision, raw=decision.raw.take(kept[decision.raw.image_of]))
+            release_freed(len(decision.raw.boxes))
+            decision, sizes = replace(decision, raw=cast(Raw, only_images(decision.raw, kept))), sizes[kept]
         read = replace(in_pixels(decision, sizes, self._model), original=None)
-        self._account_for(raw.image_names, entries, kept)
-        self._ledger.skipped_records += sum(n for kind, n in raw.skipped.items() if kind not in _NO_LABELS)
-        self._ledger.noted["labelled as stored"].extend(raw.image_names[image] for image in orientations)
-        return only_images(turned_upright(read, orientations), kept)
+        self._account_for(names, entries, kept)
+        self._ledger.skipped_records += sum(n for kind, n in skipped.items() if kind not in _NO_LABELS)
+        self._ledger.noted["labelled as stored"].extend(Picked(names, np.flatnonzero(turns)))
+        turns = turns[kept]
+        return turned_upright(read, {image: int(turns[image]) for image in np.flatnonzero(turns).tolist()})
 
-    def _real_sizes(self, declared: Ints, entries: Entries) -> tuple[Ints, dict[int, int]]:
-        """An image that is labelled as it is stored keeps that size, and its orientation is given."""
+    def _real_sizes(self, declared: Ints, entries: Entries) -> tuple[Ints, Ints]:
+        """Then the orientation of each image that is labelled as stored, and keeps that size; else 0."""
+        turns = np.zeros(len(declared), dtype=np.int8)
         if not self._headers:
-            return declared, {}
-        sizes, orientations = declared.copy(), {}
+            return declared, turns
+        sizes = declared.copy()
         upright = np.array([header.size for header in self._headers])
         for images in nonzero_rows((entries.file != NO_FILE) & (self.header_of[entries.file] >= 0)):
             sizes[images] = upright[self.header_of[entries.file[images]]]
@@ -193,11 +200,11 @@ class _Reader:
             for image in images[differ].tolist():
                 file, size = int(entries.file[image]), tuple(declared[image].tolist())
                 if size == (header := self._headers[self.header_of[file]]).stored_size:
-                    sizes[image], orientations[image] = size, header.orientation
+                    sizes[image], turns[image] = size, header.orientation
                 else:
                     sides = f"{size_text(header.size)}, declared {size_text(size)}"
                     self._ledger.noted["resized"].append(f"{self._files.images.names[file]} ({sides})")
-        return sizes, orientations
+        return sizes, turns
 
     def _image_names(self, stated: Sequence[str], entries: Entries) -> Sequence[str]:
         """Their files' names. Without a file, one whose name another label file has used says whose it is."""
@@ -251,7 +258,12 @@ def _as_one(group: list[_Paired]) -> Raw:
     return raw
 
 
-def _without_boxes(headers: Mapping[str, "Header"]) -> Annotations:
-    sides = chain.from_iterable(header.size for header in headers.values())
-    sizes = np.fromiter(sides, np.int64, 2 * len(headers)).reshape(-1, 2)
-    return Annotations(Boxes.of(), np.zeros(0, dtype=np.int32), held(headers), sizes)
+def _with_unlabelled(sets: Sequence[Annotations], headers: Mapping[str, "Header"]) -> Annotations:
+    """As one, followed by these images. A lone set's boxes are not copied."""
+    nothing = Annotations(Boxes.of(), np.zeros(0, dtype=np.int32), (), np.zeros((0, 2), dtype=np.int64))
+    if not headers:
+        return concatenated([*sets, nothing])
+    whole = concatenated([one for one in sets if one.image_names] or [nothing])
+    sides = np.fromiter(chain.from_iterable(header.size for header in headers.values()), np.int64)
+    sizes = np.vstack([whole.image_sizes, sides.reshape(-1, 2)])
+    return replace(whole, image_names=held(chain(whole.image_names, headers)), image_sizes=sizes)
