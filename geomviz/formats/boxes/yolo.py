@@ -19,7 +19,7 @@ from geomviz.core.words import count
 from geomviz.formats.boxes.bare import batched_layouts
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.known import Reader
-from geomviz.formats.boxes.line_cells import Line
+from geomviz.formats.boxes.line_cells import Line, cells_by_line, is_title
 from geomviz.formats.boxes.long_lines import LongLines
 from geomviz.formats.boxes.numerals import NUMBER, are_valid, floats, parse_numbers, plain_numbers
 from geomviz.formats.boxes.raw import Raw, indices
@@ -51,21 +51,30 @@ def _is_yolo(cells: list[str]) -> bool:
     return label >= 0 and label.is_integer() and all(abs(value) < 2 for value in box)
 
 
-def _read(contents: Iterable[Content]) -> Raw:
-    """For now the first four numbers are the box, and a fifth that is the last is the score."""
-    rows, body, totals = Rows(""), list[Line](), []
+def _read_together(contents: Iterable[Content]) -> Raw:
+    """The lines are not numbered, which takes long: a faulty file is read again by itself."""
+    rows, lines, totals = Rows(""), list[list[str]](), []
     for content in contents:
-        rows.name = content.name
-        body += (own := list(rows.body(content)))
+        rows.name, own = content.name, list(filter(None, cells_by_line(content.text)))
+        if own and is_title(Line(1, own[0])):
+            own = [line.cells for line in rows.body(content)]
+        lines += own
         totals.append(len(own))
-    lines = [line.cells for line in body]
+    return _read(rows, lines, totals, lambda _: "a line")
+
+
+def _read(rows: Rows, lines: list[list[str]], totals: list[int], where: Callable[[int], str]) -> Raw:
+    """Of files with so many lines each.
+
+    For now the first four numbers are the box, and a fifth that is the last is the score.
+    """
     lengths = np.fromiter(map(len, lines), np.int64, len(lines))
     starts, cells = np.cumsum(lengths) - lengths, list(chain.from_iterable(lines))
 
     def place(at: int) -> tuple[str, str]:
         row = int(np.searchsorted(starts, at, side="right")) - 1
         column = at - starts[row]
-        return body[row].where, _FIELDS[column] if column < 5 else f"value {column + 1}"
+        return where(row), _FIELDS[column] if column < 5 else f"value {column + 1}"
 
     if (numbers := plain_numbers(cells)) is None and len(totals) > 1:
         raise InputError("Each file shows by itself what its commas and points mean.")
@@ -74,19 +83,18 @@ def _read(contents: Iterable[Content]) -> Raw:
     labels = numbers[starts]
     is_class = (labels >= 0) & (labels % 1 == 0)
     for row in np.flatnonzero(~is_class | (lengths < 5) | (lengths > _MOST_ON_A_LINE))[:1].tolist():
-        total, line = len(lines[row]), body[row]
+        total, line = len(lines[row]), where(row)
         if not is_class[row]:
-            raise rows.refusal(line.where, f"class is {quoted(line.cells[0])}, not a whole number from 0")
+            raise rows.refusal(line, f"class is {quoted(lines[row][0])}, not a whole number from 0")
         if total < 5:
-            raise rows.refusal(line.where, f"{_FIELDS[total]} is missing")
-        raise rows.refusal(line.where, f"there are over {_MOST_ON_A_LINE:,} numbers, too many for one shape")
+            raise rows.refusal(line, f"{_FIELDS[total]} is missing")
+        raise rows.refusal(line, f"there are over {_MOST_ON_A_LINE:,} numbers, too many for one shape")
     index: dict[float, int] = {}
     boxes = Boxes(
         numbers[starts[:, None] + (1, 2, 3, 4)],
         indices(labels.tolist(), index),
         tuple(f"{abs(label):.0f}" for label in index),
         np.where(lengths == 6, numbers[starts + lengths - 1], np.nan),
-        records=np.array([line.number - 1 for line in body], dtype=np.int64),
     )
     return Raw(
         boxes,
@@ -95,7 +103,7 @@ def _read(contents: Iterable[Content]) -> Raw:
         np.zeros((len(totals), 2), dtype=np.int64),
         YOLO_TERMS,
         name=rows.name,
-        outlined=np.zeros(len(body), dtype=np.bool_),
+        outlined=np.zeros(len(lines), dtype=np.bool_),
         skipped=dict(+rows.skipped),
         long_lines=_long_lines(lines, numbers, starts, lengths),
     )
@@ -119,7 +127,8 @@ def _claims(content: Content) -> bool:
 
 def _read_alone(content: Content, reading: Reading) -> Raw:
     """SSD's rows for the classes 0 and 1 are also triangles that each start at the image's edge."""
-    raw, sample = _read([content]), content.sample
+    body, sample = list((rows := Rows(content.name)).body(content)), content.sample
+    raw = _read(rows, [line.cells for line in body], [len(body)], lambda row: body[row].where)
     if reading.format == reading.task == "auto" and set(map(len, sample)) == {7}:
         numbers = plain_numbers(list(chain.from_iterable(sample)))
         if numbers is not None and batched_layouts(numbers.reshape(-1, 7)):
@@ -128,10 +137,11 @@ def _read_alone(content: Content, reading: Reading) -> Raw:
                 "or YOLO's triangles."
             )
             raise Undecided(question, "format", ("numbers", "yolo"))
-    return raw
+    records = np.array([line.number - 1 for line in body], dtype=np.int64)
+    return replace(raw, boxes=replace(raw.boxes, records=records))
 
 
-YOLO = Reader(_claims, _read_alone, _read)
+YOLO = Reader(_claims, _read_alone, _read_together)
 
 
 def laid_out(raw: Raw, chosen: Reading) -> Raw:
