@@ -90,6 +90,7 @@ class LongObject(dict[str, Any]):
         self._batches = list(batches)
         super().__init__({"": self._batches})  # Python would copy an empty one without asking for its keys.
         self._keys, self._starts, self._repeated = Numbering(), [0], dict[str, Any]()
+        self.has_nulls = False
         for batch in self._batches:
             numbers, known = self._keys.add_all(keys := list(members := batch())), self._starts[-1]
             if len(self._keys) < known + len(keys):
@@ -97,6 +98,7 @@ class LongObject(dict[str, Any]):
                     key: members[key] for key, n in zip(keys, numbers, strict=True) if n < known
                 }
             self._starts.append(len(self._keys))
+            self.has_nulls |= None in members.values()
         self._last: tuple[int, dict[str, Any]] = -1, {}
 
     def _members(self, batch: int) -> dict[str, Any]:

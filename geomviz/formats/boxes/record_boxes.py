@@ -54,8 +54,10 @@ class RecordBoxes:
         )
 
     def _keyed(self, record: dict[str, Any]) -> tuple[dict[str, Any], Keys]:
-        if self._roles or None in record.values():
-            record = record.changed(self._tidied) if isinstance(record, LongObject) else self._tidied(record)
+        if isinstance(record, LongObject):
+            record = record.changed(self._tidied) if self._roles or record.has_nulls else record
+        elif self._roles or None in record.values():
+            record = self._tidied(record)
         return record, keys_in(record)
 
     def _tidied(self, members: dict[str, Any]) -> dict[str, Any]:

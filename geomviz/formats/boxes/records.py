@@ -26,6 +26,7 @@ from geomviz.geometry.shapes import ShapeKind
 
 _LISTS_OF_ROWS = ("", "detections", "predictions", "results", "objects", "data", "output", "points")
 _OF_AN_OBJECT = {"label", "class", "category", "score"}
+_Keyed = tuple[dict[str, Any], Keys]
 _NESTED = (dict, list)
 _LONGEST_TUPLE = 4
 _MOST_WITHOUT_BOXES = 50_000
@@ -93,15 +94,26 @@ class Records(RecordBoxes):
     def has_boxes(self) -> bool:
         return bool(self._names_boxes or self._bare or len(self.rows))
 
-    def walk(self, value: Any, where: str, key: str = "", label: Any = None, score: Any = None) -> None:
-        """`key` is the one under which the value was found; `label` and `score` stand above it."""
+    def walk(
+        self,
+        value: Any,
+        where: str,
+        key: str = "",
+        label: Any = None,
+        score: Any = None,
+        keyed: _Keyed | None = None,
+    ) -> None:
+        """`key` is the one under which the value was found; `label` and `score` stand above it.
+
+        `keyed` is what `_keyed` has made of it, if that was asked.
+        """
         self._walked += 1
         if self._walked > _MOST_WITHOUT_BOXES and not self.has_boxes():
             raise self._unknown(f"it holds no boxes in its first {_MOST_WITHOUT_BOXES:,} values")
         if self._first is None:
             self._first = value
         if isinstance(value, dict):
-            self._record(value, where, key, label, score)
+            self._record(*keyed or self._keyed(value), where, key, label, score)
         elif value == []:
             self._names_boxes |= key in LISTS_OF_BOXES
         elif is_row(value):
@@ -116,13 +128,14 @@ class Records(RecordBoxes):
     ) -> None:
         """One of several. If it is an image's result, or one of a `batch`, it is an image of its own."""
         may_be_image = not (self._in_named or self._within_box or label)
-        if not (may_be_image and (batch or (isinstance(value, dict) and is_result(*self._keyed(value))))):
-            self.walk(value, where, key, label, score)
+        keyed = self._keyed(value) if may_be_image and isinstance(value, dict) else None
+        if not (may_be_image and (batch or (keyed and is_result(*keyed)))):
+            self.walk(value, where, key, label, score, keyed)
             return
         self._leave_numbered()
         self._numbered += 1
         self._enter(f"image {self._numbered}", named=False)
-        self.walk(value, where, key, label, score)
+        self.walk(value, where, key, label, score, keyed)
         self._in_numbered = self._in_named = False
 
     def _enter(self, image: str, *size: Any, named: bool = True) -> None:
@@ -217,8 +230,9 @@ class Records(RecordBoxes):
             self.walk([*inner[0], *(item for item in value if item is not inner[0])], where, key)
         return True
 
-    def _record(self, given: dict[str, Any], where: str, parent: str, label: Any, score: Any) -> None:
-        record, keys = self._keyed(given)
+    def _record(
+        self, record: dict[str, Any], keys: Keys, where: str, parent: str, label: Any, score: Any
+    ) -> None:
         entered, bare, of_image = len(self._entered), len(self._bare), self._in_numbered or not where
         was_named = self._in_named
         named_image = self._note_image(record, keys) if keys.images or keys.files else ""
@@ -237,8 +251,10 @@ class Records(RecordBoxes):
         fruitful = bytearray(len(record))  # For each key, whether it led to boxes or images.
         depth, was_file = self._within_box, self._is_file
         for place, (name, value) in enumerate(record.items()):
-            if not isinstance(value, _NESTED) or (
-                boxed and (name in keys.used or fields.plain(name) in BOX_KEYS)
+            if (
+                (boxed and name in keys.used)
+                or not isinstance(value, _NESTED)
+                or (boxed and fields.plain(name) in BOX_KEYS)
             ):
                 continue
             found, names_image = len(rows), bool(IMAGE_FILE.search(name))
@@ -254,13 +270,13 @@ class Records(RecordBoxes):
                 if not boxed:
                     raise
                 rows.skipped["inner boxes in another form"] += 1
-            if len(rows) > found:
+            if gave_rows := len(rows) > found:
                 rows.unused.discard(name)
                 groups += [name] * (not (where or self._image))
                 used.update(self._use_metadata(record, f"{name}-metadata", found))
-            fruitful[place] = len(rows) > found or len(self._bare) + len(self._entered) > so_far
+            fruitful[place] = gave_rows or len(self._bare) + len(self._entered) > so_far
         self._within_box, self._is_file = depth, was_file
-        if len(rows) > before or len(self._bare) > bare:
+        if (has_rows := len(rows) > before) or len(self._bare) > bare:
             if keys.size or keys.about_image:
                 used.update(self._use_size(record, keys, entered, (of_image or bool(named_image)), boxed))
             for name in keys.class_maps:
@@ -268,17 +284,18 @@ class Records(RecordBoxes):
                     used.add(name)
             if not boxed:
                 used.update(name for name, one in ((keys.label, label), (keys.score, score)) if name and one)
-                idle = compress(record.items(), map(not_, fruitful))
+                idle = () if all(fruitful) else compress(record.items(), map(not_, fruitful))
                 rest = (name for name, value in idle if value not in ("", [], {}))
                 rows.unused.update(name for name in rest if name not in keys.images[:1])
-            rows.unused.difference_update(used, compress(record, fruitful))
+            if rows.unused:
+                rows.unused.difference_update(used, compress(record, fruitful))
             if named_image:
                 rows.unused.difference_update(name for name in keys.files if record[name] == named_image)
                 self._in_named = was_named
         if len(groups) > 1 and not (boxed or self._image or where):
             shown = listed([quoted(name, 30) for name in groups], 3)
             rows.findings.append(Finding(f"The boxes under {shown} are all taken as one image's.", "warning"))
-        if len(rows) == before and not self._within_box and keys.spelt.keys() & _OF_AN_OBJECT:
+        if not (has_rows or self._within_box) and keys.spelt.keys() & _OF_AN_OBJECT:
             rows.skipped["record"] += not boxed
 
     def _use_size(
