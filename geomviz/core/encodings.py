@@ -45,6 +45,7 @@ def encoding_of(name: str, parts: Callable[[], Iterable[bytes]], named: str = ""
 
 
 def in_whole_lines(pieces: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
+    """The same text, cut only after `newline`."""
     begun: list[AnyStr] = []
     for piece in pieces:
         if end := piece.rfind(newline) + 1:

@@ -40,6 +40,7 @@ class Content(FileText):
     def __init__(self, file: File, encoding: str = "") -> None:
         """JSON in UTF-8 is loaded, if it was left on disk, as its values are views of the bytes."""
         super().__init__(file, encoding)
+        self._given = file
         self._is_bracketed = bool(_JSON_START.match(bytes_of(file, 0, _HEAD)))
         if self._is_bracketed and isinstance(file, OnDisk):
             self._is_bracketed, self.file = self.is_utf8, loaded(file) if self.is_utf8 else file
@@ -84,6 +85,12 @@ class Content(FileText):
             return long_json(self.json_bytes, partial(_tell_reached, self.file))
         (stream := io.BytesIO()).writelines(map(str.encode, self.pieces()))
         return long_json(memoryview(stream.getvalue()))
+
+    def forget_json(self) -> None:
+        """Once it has been walked. A file that was left on disk is no longer held."""
+        self.file, self._parsed = self._given, {}
+        for view in ("json", "json_bytes", "value"):
+            vars(self).pop(view, None)
 
     @cached_property
     def literals(self) -> list[Literal]:

@@ -43,7 +43,9 @@ def read_generic(content: Content, reading: Reading) -> Raw:
         return records.raw()
     if content.json is not None:
         records.walk(content.json, "")
-        return records.raw(may_be_empty=content.json == [])
+        is_empty = content.json == []
+        content.forget_json()
+        return records.raw(may_be_empty=is_empty)
     if "┆" in head:
         raise InputError(
             f"{name} is a printed Polars table, which cuts its cells short. Give it as CSV or JSON."

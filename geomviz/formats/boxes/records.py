@@ -64,6 +64,7 @@ class Records(RecordBoxes):
     def raw(self, may_be_empty: bool = False) -> Raw:
         if not (may_be_empty or self.has_boxes()):
             raise self.without_boxes()
+        self._first = None  # It may hold all of the file.
         if self._numbered > 1:
             text = f"{self._numbered:,} results name no image. They are taken as image 1, image 2 and so on."
             self.rows.findings.append(Finding(text))

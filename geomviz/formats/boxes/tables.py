@@ -10,6 +10,7 @@ from itertools import chain, islice
 import numpy as np
 
 from geomviz.core.arrays import Ints
+from geomviz.core.encodings import in_whole_lines
 from geomviz.core.long_arrays import FloatRows, Packer, in_parts
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.content import Content
@@ -58,12 +59,15 @@ def read_table(
     content: Content, header: TableHeader, reading: Reading, batches: Iterable[Batch] | None = None
 ) -> Raw:
     """`batches` are the rows, if they are not those of the text under its header."""
+    is_json = batches is not None and content.json is not None
     if batches is None:
         header = replace(header, quoted=not _has_bare_quotes(content, header))
     name, names, batches = content.name, header.names, batches or _batches(content, header)
     box = fields.box_fields(frozenset(names))
     if box and len(box[0]) == 4 and not (fields.SHAPE_KEYS.keys() & names and content.holds("[")):
-        numerals = Numerals.of(content.passages(), header.delimiter)
+        # JSON may be one long line. No number touches the outside of a list, so it can be cut there.
+        texts = in_whole_lines(content.told_pieces(), "]") if is_json else content.passages()
+        numerals = Numerals.of(texts, header.delimiter)
         return Columns(name, header, numerals, *box).read(batches)
     records, found, places = Records(name, reading), Packer(4), array("i")
     whole = next((place for place, title in enumerate(names) if title in _WHOLE_BOXES), 0)

@@ -181,3 +181,18 @@ def test_a_box_on_a_short_line_takes_few_bytes(tmp_path, monkeypatch, header, li
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert (peaks[2] - peaks[1]) / 3000 < 40
+
+
+def test_the_rows_of_a_json_line_are_read_by_place_without_a_copy_of_it(tmp_path, monkeypatch):
+    shrink(monkeypatch, 64)
+    monkeypatch.setattr(file_text.FileText, "passages", None)
+    (path := tmp_path / "boxes.json").write_text(
+        json.dumps([["a.jpg", x1 + 0.125, *rest] for x1, *rest in BOXES])
+    )
+    raw = read_raw(on_disk.OnDisk(path.name, path), Reading(columns="image,x1,y1,x2,y2"))
+    assert raw.boxes.xyxy.tolist() == np.add(BOXES, (0.125, 0, 0, 0)).tolist()
+
+
+def test_json_that_was_left_on_disk_is_not_held_once_it_is_walked(tmp_path):
+    (path := tmp_path / "boxes.json").write_text(json.dumps(BOXES))
+    assert read_raw(file := on_disk.OnDisk(path.name, path)).files[0] is file
