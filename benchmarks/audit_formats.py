@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -137,9 +138,15 @@ def _check_agreement(path: Path, parsed: Parsed) -> None:
     np.testing.assert_allclose(boxes.xyxy, [box[1:] for box in parsed], atol=1e-3)
 
 
-def _memory(name: str, images: int, boxes: int) -> bool:
+@cache
+def _boxes_in(images: int) -> int:
+    return sum(len(image.boxes) for image in label_sets.labelled(images))
+
+
+def _memory(name: str, images: int) -> bool:
     """Whether the command keeps to twice the labels, unzipped, plus 200 MB."""
-    write, read = SETS[name]
+    write, read, most_images = SETS[name]
+    boxes = _boxes_in(images := min(images, most_images))
     with tempfile.TemporaryDirectory() as scratch:
         command = audit_command(write(Path(scratch), images)) + ["--read", read] * bool(read)
         files = (file for file in Path(scratch).rglob("*.*") if file.suffix not in (".jpg", ".zip"))
@@ -152,6 +159,5 @@ def _memory(name: str, images: int, boxes: int) -> bool:
 
 if __name__ == "__main__":
     size, names = int(sys.argv[1]), sys.argv[2:] or list(SETS)
-    total = sum(len(image.boxes) for image in label_sets.labelled(size))
-    if over := [name for name in names if not _memory(name, size, total)]:
+    if over := [name for name in names if not _memory(name, size)]:
         sys.exit(f"Over the limit: {', '.join(over)}")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -10,12 +11,14 @@ from typing import Any, NamedTuple
 
 from benchmarks import label_sets
 from benchmarks.label_sets import CLASSES, Labelled, labelled
+from geomviz.core.limits import MAX_ZIP_MEMBERS
 
 
 class LabelSet(NamedTuple):
     write: Callable[[Path, int], Path]
     read: str = ""
     """What `--read` must say of it."""
+    most_images: int = sys.maxsize
 
 
 def _boxes(image: Labelled) -> Iterator[tuple[Any, ...]]:
@@ -267,6 +270,7 @@ def _joined(pattern: str, gap: str = "\n") -> Callable[[Labelled], str]:
     return lambda image: gap.join(_rows(pattern)(image))
 
 
+_DOTA = _folder(".txt", _joined("{1} {2} {3} {2} {3} {4} {1} {4} {0} 0"))
 _KEYS = "columns=image=photo,label=kind,xyxy=area"
 SETS = {
     **{
@@ -311,7 +315,7 @@ SETS = {
             _joined("{0} 0.00 0 -1.57 {1}.00 {2}.00 {3}.00 {4}.00 1.65 1.67 3.64 -0.65 1.71 46.70 -1.59"),
         )
     ),
-    "dota": LabelSet(_folder(".txt", _joined("{1} {2} {3} {2} {3} {4} {1} {4} {0} 0"))),
+    "dota": LabelSet(_DOTA),
     "mot": LabelSet(_file("gt.txt", _rows("{frame},{n},{1},{2},{5},{6},1,1,1.0"))),
     "keras": LabelSet(
         _file("train.txt", lambda image: [f"{image.name} {_joined('{1},{2},{3},{4},{n}', ' ')(image)}"])
@@ -346,5 +350,6 @@ SETS = {
     "coco-lines": LabelSet(_lines(_results)),
     "coco-nan": LabelSet(_coco(_with_nan)),
     "coco-rotated": LabelSet(_coco(lambda bbox: {"bbox": [*bbox, 30], "bbox_mode": 4})),
-    "voc-zip": LabelSet(_zipped(label_sets.write_voc)),
+    "voc-zip": LabelSet(_zipped(label_sets.write_voc), most_images=MAX_ZIP_MEMBERS),
+    "dota-zip": LabelSet(_zipped(_DOTA), most_images=MAX_ZIP_MEMBERS),
 }

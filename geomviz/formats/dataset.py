@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, starmap
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -179,7 +179,7 @@ class _Reader:
         if not kept.all():
             decision = replace(decision, raw=decision.raw.take(kept[decision.raw.image_of]))
             release_freed(len(decision.raw.boxes))
-            decision, sizes = replace(decision, raw=cast(Raw, only_images(decision.raw, kept))), sizes[kept]
+            decision, sizes = replace(decision, raw=only_images(decision.raw, kept)), sizes[kept]
         read = replace(in_pixels(decision, sizes, self._model), original=None)
         self._account_for(names, entries, kept)
         self._ledger.skipped_records += sum(n for kind, n in skipped.items() if kind not in _NO_LABELS)

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -22,7 +23,7 @@ Source = File | Member | str
 """An upload, a file in a zip, or a path on disk. `as_file` reads it."""
 Folder = Mapping[str, Source]
 """Files by their path in the folder, written with forward slashes."""
-S = TypeVar("S", bound=Source)
+S = TypeVar("S")
 
 LABEL_SUFFIXES = (".xml", ".txt", ".json", ".jsonl", ".ndjson", ".odgt", ".csv", ".tsv", ".box")
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -54,9 +55,11 @@ def is_zip(name: PathLike) -> bool:
     return suffix_of(os.fspath(name)) == ".zip"
 
 
-def unzipped(archive: File | PathLike) -> dict[str, Source]:
+def unzipped(archive: File | PathLike) -> Folder:
     """Every file of a zip. None is unpacked until it is read."""
-    return _named_apart(members(archive if isinstance(archive, File) else os.fspath(archive)))
+    files, member = members(archive if isinstance(archive, File) else os.fspath(archive))
+    numbers = _named_apart(files)
+    return Listing[Source](Texts(numbers), Mapped(member, array("i", numbers.values())))
 
 
 def uploaded(files: Iterable[File]) -> dict[str, Source]:

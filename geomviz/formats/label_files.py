@@ -22,7 +22,7 @@ from geomviz.formats import account
 from geomviz.formats.account import Outcome
 from geomviz.formats.boxes.merge import joined
 from geomviz.formats.boxes.names import Names, find_names
-from geomviz.formats.boxes.on_disk import OnDisk, left_on_disk, size_of
+from geomviz.formats.boxes.on_disk import OnDisk, left_on_disk, parts_of, size_of
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.read import read_raw, read_together
 from geomviz.formats.boxes.reading import LINE_FORMATS, Format, Reading
@@ -249,9 +249,7 @@ def _is_json_without_numbers(file: File) -> bool:
 
 def _parts(file: File) -> Iterable[bytes]:
     """Its bytes; of a file that is left on disk, some at a time."""
-    if not isinstance(file, OnDisk):
-        return [file.data]
-    return (file.part(start, start + _BYTES_TOGETHER) for start in range(0, file.size, _BYTES_TOGETHER))
+    return parts_of(file, _BYTES_TOGETHER) if isinstance(file, OnDisk) else [file.data]
 
 
 def _read(file: File, reading: Reading, common: Reading) -> Raw:

@@ -4,21 +4,48 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from array import array
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any, BinaryIO
 
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, reading
 from geomviz.core.limits import MAX_UNZIPPED_BYTES, MAX_UNZIPPED_UPLOAD_BYTES, MAX_ZIP_MEMBERS
+from geomviz.core.texts import Texts
 from geomviz.core.words import byte_size
 
+_FIELDS = ("header_offset", "flag_bits", "compress_type", "compress_size", "file_size", "CRC")
 _ENCRYPTED = 1
 _ZIP64_END = b"PK\x06\x06"
 _LONGEST_END = 2**16 + 100  # the closing records and a comment
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
+
+
+class _Opened:
+    """A zip with its directory in columns. zipfile's own takes 500 bytes a member."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        infos = archive.infolist()
+        self.zip, self.names = archive, Texts(info.filename for info in infos)
+        self._stored_names = {
+            n: one.orig_filename for n, one in enumerate(infos) if one.orig_filename != one.filename
+        }
+        self.columns = {field: array("Q", map(attrgetter(field), infos)) for field in _FIELDS}
+        infos.clear()
+        archive.NameToInfo.clear()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def info(self, index: int) -> zipfile.ZipInfo:
+        info = zipfile.ZipInfo(self._stored_names.get(index, self.names[index]))
+        for field, column in self.columns.items():
+            setattr(info, field, column[index])
+        return info
 
 
 @dataclass(frozen=True)
@@ -30,13 +57,13 @@ class _Archive:
         return self.source.name if isinstance(self.source, File) else self.source
 
     @cached_property
-    def opened(self) -> zipfile.ZipFile:
+    def opened(self) -> "_Opened":
         content = io.BytesIO(self.source.data) if isinstance(self.source, File) else self.source
         try:
             # macOS writes its names in UTF-8, and does not say so.
-            return zipfile.ZipFile(content, metadata_encoding="utf-8")
+            return _Opened(zipfile.ZipFile(content, metadata_encoding="utf-8"))
         except UnicodeDecodeError:
-            return zipfile.ZipFile(content)
+            return _Opened(zipfile.ZipFile(content))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Archive, (self.source,)
@@ -51,40 +78,45 @@ class Member:
 
     def read(self, limit: int) -> bytes:
         with _refusing(self.archive.name):
-            info = self.archive.opened.infolist()[self.index]
+            info = self.archive.opened.info(self.index)
         name = f"{info.filename} in {self.archive.name}"
         if info.file_size > limit:
             raise InputError(f"{name} is past the limit of {byte_size(limit)}. Use a smaller file.")
-        with _refusing(name), self.archive.opened.open(info) as stream:
+        with _refusing(name), self.archive.opened.zip.open(info) as stream:
             # With a size, zipfile stops there however much more the data would unpack to.
             return stream.read(info.file_size + 1)
 
 
-def members(source: File | str) -> list[tuple[str, Member]]:
-    """Each file with its name as stored. The limits are checked from the zip's directory alone."""
+def members(source: File | str) -> tuple[Iterator[tuple[str, int]], Callable[[int], Member]]:
+    """Each file's name as stored and its number; and the member of a number.
+
+    The limits are checked from the zip's directory alone.
+    """
     archive = _Archive(source)
     content = io.BytesIO(source.data) if isinstance(source, File) else reading(source)
     with content as stream, _refusing(archive.name):
         _check_count(archive.name, _declared_count(stream))
-        infos = archive.opened.infolist()
-    _check_count(archive.name, len(infos))
+        opened = archive.opened
+    _check_count(archive.name, len(opened))
     limit = MAX_UNZIPPED_UPLOAD_BYTES if isinstance(source, File) else MAX_UNZIPPED_BYTES
-    if (size := sum(info.file_size for info in infos)) > limit:
+    if (size := sum(opened.columns["file_size"])) > limit:
         raise InputError(
             f"{archive.name} unpacks to {byte_size(size)}, past the limit of {byte_size(limit)}. "
             "Unpack it, and give the folder to the command."
         )
-    for info in infos:
-        if info.flag_bits & _ENCRYPTED:
+    for name, flags, method in zip(
+        opened.names, opened.columns["flag_bits"], opened.columns["compress_type"], strict=True
+    ):
+        if flags & _ENCRYPTED:
             raise InputError(f"{archive.name} is encrypted. Unpack it with its password, and give the files.")
         # zipfile cannot bound what the other methods unpack to.
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError(
-                f"{archive.name} packs {quoted(info.filename)} by a method other than Deflate. "
+                f"{archive.name} packs {quoted(name)} by a method other than Deflate. "
                 "Unpack it, and give the files."
             )
-    found = ((info.filename, Member(archive, index)) for index, info in enumerate(infos))
-    return [(name, member) for name, member in found if not name.endswith(("/", "\\"))]
+    files = ((name, index) for index, name in enumerate(opened.names) if not name.endswith(("/", "\\")))
+    return files, partial(Member, archive)
 
 
 def _declared_count(stream: BinaryIO) -> int:

@@ -23,7 +23,7 @@ from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
 from geomviz.formats.boxes.json_cuts import late_cut
 from geomviz.formats.boxes.long_json import NOT_JSON, counting_from
-from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, size_of, tell_read
+from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, parts_of, size_of, tell_read
 from geomviz.formats.boxes.raw import Raw
 from geomviz.formats.boxes.reading import AUTO, Reading
 from geomviz.geometry.hulls import Hulls, WithHulls
@@ -104,8 +104,7 @@ def read_streamed(file: File, reading: Reading = AUTO) -> Raw | None:
         raise
     except (*NOT_JSON, RecursionError):
         return None
-    pieces = (bytes_of(file, at, at + STRETCH) for at in range(0, size_of(file), STRETCH))
-    return raw and with_fifths(raw, pieces, reading)
+    return raw and with_fifths(raw, parts_of(file, STRETCH), reading)
 
 
 def _read(file: File) -> Raw | None:

@@ -10,7 +10,7 @@ from geomviz.core.encodings import WESTERN, UnknownEncoding, encoding_of, in_who
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.code_pages import western_warning, which_encoding
-from geomviz.formats.boxes.on_disk import bytes_of, size_of, tell_read
+from geomviz.formats.boxes.on_disk import bytes_of, parts_of, size_of, tell_read
 
 PIECE = 2**16
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,40}encoding\s*=\s*["']([\w.-]{1,40})""")
@@ -25,10 +25,10 @@ class FileText:
 
     @cached_property
     def _codec(self) -> str:
-        if all(map(_is_ascii, _parts(self.file))):
+        if all(map(_is_ascii, parts_of(self.file, PIECE))):
             return "utf-8"
         try:
-            return encoding_of(self.name, partial(_parts, self.file), self.encoding)
+            return encoding_of(self.name, partial(parts_of, self.file, PIECE), self.encoding)
         except UnknownEncoding as error:
             raise which_encoding(self.name, error.doubtful) from None
 
@@ -39,7 +39,7 @@ class FileText:
 
     @cached_property
     def _has_escapes(self) -> bool:
-        return any(b"\x1b" in part for part in _parts(self.file))
+        return any(b"\x1b" in part for part in parts_of(self.file, PIECE))
 
     @property
     def is_utf8(self) -> bool:
@@ -54,13 +54,13 @@ class FileText:
     def holds(self, part: str) -> bool:
         """`part` has no line break."""
         if self.is_utf8:
-            return any(part.encode() in some for some in _parts(self.file, overlap=len(part.encode())))
+            return any(part.encode() in some for some in parts_of(self.file, PIECE, len(part.encode())))
         return any(part in passage for passage in self.passages())
 
     def pieces(self) -> Iterator[str]:
         if size_of(self.file) <= PIECE:
             return iter([self.text] * bool(self.text))
-        pieces = codecs.iterdecode(_parts(self.file), self._codec)
+        pieces = codecs.iterdecode(parts_of(self.file, PIECE), self._codec)
         return map(_uncoloured, in_whole_lines(pieces, "\n")) if self._has_escapes else pieces
 
     def told_pieces(self) -> Iterator[str]:
@@ -75,10 +75,6 @@ class FileText:
 
     def written_lines(self) -> Iterator[str]:
         return chain.from_iterable(map(str.splitlines, self.passages()))
-
-
-def _parts(file: File, overlap: int = 0) -> Iterator[bytes]:
-    return (bytes_of(file, at, at + PIECE + overlap) for at in range(0, size_of(file), PIECE))
 
 
 def _is_ascii(data: bytes) -> bool:

@@ -56,12 +56,6 @@ def joined(raws: Sequence[Raw]) -> Raw:
     )
 
 
-def as_together(raws: Sequence[Raw]) -> Raw:
-    """Files of one image each, as if they had been read together."""
-    files, images = tuple(raw.name for raw in raws), tuple(raw.image_names[0] for raw in raws)
-    return replace(joined(raws).unsaved(), name=files[0], read_together=files, image_names=images)
-
-
 def concatenated(sets: Sequence[Annotations]) -> Annotations:
     sets = [each for each in sets if each.image_names] or sets
     if len(sets) == 1:
@@ -151,15 +145,15 @@ def _renumbered_images(parts: Sequence[Annotations]) -> Ints:
     )
 
 
-def only_images(annotations: Annotations, kept: Bools) -> Annotations:
+def only_images(raw: Raw, kept: Bools) -> Raw:
     """Without the other images, which must have no boxes."""
     if kept.all():
-        return annotations
+        return raw
     return replace(
-        annotations,
-        image_of=renumbered(annotations.image_of, np.cumsum(kept) - 1),
-        image_names=held(compress(annotations.image_names, kept)),
-        image_sizes=annotations.image_sizes[kept],
+        raw,
+        image_of=renumbered(raw.image_of, np.cumsum(kept) - 1),
+        image_names=held(compress(raw.image_names, kept)),
+        image_sizes=raw.image_sizes[kept],
     )
 
 

@@ -1,6 +1,7 @@
 """A large file, left on disk so that it can be read a part at a time."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from geomviz.core.errors import InputError
@@ -54,6 +55,10 @@ def size_of(file: File) -> int:
 
 def bytes_of(file: File, start: int, end: int) -> bytes:
     return file.part(start, end) if isinstance(file, OnDisk) else file.data[start:end]
+
+
+def parts_of(file: File, size: int, overlap: int = 0) -> Iterator[bytes]:
+    return (bytes_of(file, at, at + size + overlap) for at in range(0, size_of(file), size))
 
 
 def tell_read(file: File, done: int) -> None:

@@ -53,7 +53,7 @@ class PackedRows:
         self.columns = [Cells(4), Cells(), Cells(), Cells(2), Cells()]
         self.boxes, self.scores, self.angles, self._xy, self._flags = self.columns
         self.records, self.images, self._outlined = array("i"), array("i"), array("b")
-        self._kinds, self._owners, self._starts = array("b"), array("i"), array("q", [0])
+        self._kinds, self._owners, self._starts = array("b"), array("i"), array("i", [0])
         self._row_places, self._part_places = _Places(), _Places()
 
     def add_runs(self, runs: Sequence[tuple[Any, ...]]) -> None:
