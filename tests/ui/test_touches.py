@@ -49,6 +49,17 @@ def test_a_value_that_was_undone_can_be_entered_again(app, page, edit):
     assert query(app.settle()) == edited
 
 
+def test_a_value_that_is_replaced_while_its_list_is_open_can_be_chosen_again(app):
+    """The click that opens the list also enters the size, which takes the example's place."""
+    example = app.open("/crops").page.get_by_role("combobox", name="Example photo")
+    first = example.input_value()
+    app.page.locator(".st-key-size input").fill("500x300")
+    example.click()
+    assert query(app.settle()) == {"image": "500x300"}
+    assert query(app.click(first, "option")) == {}
+    assert example.input_value() == first
+
+
 def test_tabs_can_be_told_by_their_key_too(app):
     """The key ends in their titles."""
     expect(

@@ -3,9 +3,12 @@
 
 function tellTouches(tab) {
   const touched = new Set();
-  const note = (event) => {
-    const names = event.composedPath().flatMap((node) => [...(node.classList ?? [])]);
-    for (const name of names) if (name.startsWith("st-key-")) touched.add(name);
+  const note = ({ target }) => {
+    // A dropdown's list lies outside its widget, which may have been given another value since it was opened.
+    const list = target.closest?.("[role=listbox][id]");
+    for (let node = list ? document.querySelector(`[aria-controls="${list.id}"]`) : target; node; node = node.parentElement) {
+      for (const name of node.classList ?? []) if (name.startsWith("st-key-")) touched.add(name);
+    }
   };
   for (const type of ["pointerdown", "click", "keydown", "input", "change"]) addEventListener(type, note, true);
   const send = WebSocket.prototype.send;
