@@ -34,6 +34,8 @@ class _Opened:
         self._stored_names = {
             n: one.orig_filename for n, one in enumerate(infos) if one.orig_filename != one.filename
         }
+        for info in infos:
+            info.header_offset %= 2**64  # Negative if bytes are missing, which need not spoil later members.
         self.columns = {field: array("Q", map(attrgetter(field), infos)) for field in _FIELDS}
         infos.clear()
         archive.NameToInfo.clear()
@@ -57,7 +59,7 @@ class _Archive:
         return self.source.name if isinstance(self.source, File) else self.source
 
     @cached_property
-    def opened(self) -> "_Opened":
+    def opened(self) -> _Opened:
         content = io.BytesIO(self.source.data) if isinstance(self.source, File) else self.source
         try:
             # macOS writes its names in UTF-8, and does not say so.

@@ -96,6 +96,15 @@ def test_a_member_longer_than_it_declares_is_damaged_and_the_others_are_read():
         read(folder)
 
 
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_bytes_missing_from_the_first_member_spoil_no_other(tmp_path, on_disk):
+    (path := tmp_path / "z.zip").write_bytes(PLAIN[:40] + PLAIN[45:])
+    folder = unzipped(path if on_disk else File("z.zip", path.read_bytes()))
+    assert as_file("", folder["classes.txt"]).data == b"cup"
+    with pytest.raises(InputError, match=r"labels/a\.txt in .*z\.zip: it is damaged"):
+        read(folder)
+
+
 def test_any_damage_is_refused_or_harmless():
     rng, whole = random.Random(0), zipfile.ZipFile(io.BytesIO(PLAIN))
     for _ in range(500):
