@@ -1,7 +1,7 @@
 """Boxes in source pixels, with the images they belong to and how they were read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,5 +34,21 @@ class Annotations:
         """The boxes of one image."""
         return cls(boxes, np.zeros(len(boxes), dtype=np.int64), (name,), np.array([size], dtype=np.int64))
 
+    def unpacked(self) -> "Annotations":
+        """For a result, whose user may write to its arrays, and save it."""
+        boxes, image_of = unpacked(self.boxes), self.image_of.astype(np.int64)
+        return replace(self, boxes=boxes, image_of=image_of, image_names=tuple(self.image_names))
+
     def boxes_of(self, entry: int) -> Boxes:
         return self.boxes.take(self.image_of == entry)
+
+
+def unpacked(boxes: Boxes) -> Boxes:
+    """With arrays as `Boxes.of` makes them. They are copies, as a save finds edits by comparing the two."""
+    return replace(
+        boxes,
+        corners=np.array(boxes.corners[:]),
+        classes=boxes.classes.astype(np.int64),
+        scores=np.array(boxes.scores),
+        records=None if boxes.records is None else boxes.records.astype(np.int64),
+    )

@@ -116,7 +116,7 @@ def boxes_on(raw: Raw, photo: Photo, reading: Reading = AUTO, model: "Recipe | N
         image_names=(name or photo.file_name,),
         image_sizes=np.array([photo.size], dtype=np.int64),
         findings=findings,
-    )
+    ).unpacked()
 
 
 def _frame_findings(read: Annotations, declared: tuple[int, int] | None, photo: Photo) -> list[Finding]:

@@ -36,11 +36,7 @@ def resolve(
     given = np.asarray((0, 0) if sizes is None else sizes, dtype=np.int64)
     preferred, other = (given, raw.image_sizes) if given.ndim == 2 else (raw.image_sizes, given)
     known = np.where(preferred > 0, preferred, other)
-    annotations = in_pixels(decide(raw, reading, known, model), known, model)
-    # A save tells what was edited by the numbers as written, so the two must not be one array.
-    boxes = annotations.boxes
-    boxes = replace(boxes, corners=np.array(boxes.corners[:]), scores=np.array(boxes.scores))
-    annotations = replace(annotations, boxes=boxes, image_names=tuple(annotations.image_names))
+    annotations = in_pixels(decide(raw, reading, known, model), known, model).unpacked()
     borrowed = int((raw.image_sizes[:, 0] == 0).sum()) if given.ndim == 1 else 0
     if borrowed > 1 and annotations.reading.units != "pixels":
         images, size = count(borrowed, "image"), size_text(given.tolist())

@@ -12,6 +12,7 @@ import numpy as np
 from geomviz.core.arrays import Floats, Ints
 from geomviz.core.errors import InputError
 from geomviz.core.result import Finding
+from geomviz.formats.boxes.annotations import unpacked
 from geomviz.formats.boxes.content import Content
 from geomviz.formats.boxes.long_json import whole
 from geomviz.formats.boxes.raw import Raw
@@ -137,6 +138,7 @@ def written(raw: Raw, part: Part) -> Written:
         boxes, outlined = raw.boxes.take(rows), bool(raw.outlined[rows].all())
     else:
         (boxes, rows), outlined = part_of(raw.boxes, part), True
+    boxes = unpacked(boxes)
     numbers = boxes.xyxy[:, : 2 if part in ("points", "keypoints") else 4]
     if fifth is None and (says.score_column == "last" or says.format == "yolo"):
         fifth = raw.boxes.scores

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import geomviz as gv
 from geomviz import BoxFile, InputError, load_recipe
 from geomviz.core import arrays, long_arrays, texts
 from geomviz.core.files import File
@@ -196,3 +197,36 @@ def test_the_rows_of_a_json_line_are_read_by_place_without_a_copy_of_it(tmp_path
 def test_json_that_was_left_on_disk_is_not_held_once_it_is_walked(tmp_path):
     (path := tmp_path / "boxes.json").write_text(json.dumps(BOXES))
     assert read_raw(file := on_disk.OnDisk(path.name, path)).files[0] is file
+
+
+@pytest.fixture
+def table(monkeypatch):
+    shrink(monkeypatch)
+    lines = (f"a.jpg,400,320,cup,{x1},{y1},{x2},{y2}\n" for x1, y1, x2, y2 in BOXES)
+    return File("a.csv", "".join(["image,width,height,label,xmin,ymin,xmax,ymax\n", *lines]).encode())
+
+
+@pytest.mark.parametrize(
+    "boxes_from",
+    [
+        lambda file: gv.boxes(file).result.given.boxes,
+        lambda file: gv.boxes(file, image="400x320").result.given.boxes,
+        lambda file: gv.crops("400x320", boxes=file).result.boxes,
+        lambda file: gv.diagnose_boxes(file, image="400x320", top=1).result.written,
+    ],
+)
+def test_a_result_s_boxes_are_plain_arrays_that_can_be_written_to(table, boxes_from):
+    boxes = boxes_from(table)
+    assert boxes.classes.dtype == np.int64  # as torch's losses need
+    boxes.xyxy[1], boxes.scores[1] = (1, 2, 3, 4), 0.5
+    edited = boxes.take(np.array([1]))
+    assert (edited.xyxy.tolist(), edited.scores.tolist()) == ([[1, 2, 3, 4]], [0.5])
+
+
+@pytest.mark.parametrize("image", [None, "400x320"])
+def test_a_save_has_what_was_written_to_a_result_s_arrays(table, tmp_path, image):
+    given = gv.boxes(table, image=image).result.given
+    given.boxes.xyxy[0] = 1, 2, 3, 4
+    gv.save_boxes(given, path := tmp_path / "saved.csv")
+    header, _, *rest = table.data.decode().splitlines()
+    assert path.read_text().splitlines() == [header, "a.jpg,400,320,cup,1,2,3,4", *rest]
