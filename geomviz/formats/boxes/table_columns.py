@@ -141,7 +141,7 @@ class Columns:
             None if self.score is None else numbers[:, 4],
             None if self.angle is None else numbers[:, 7],
             indices(label, self._labels),
-            self._owners(image, np.nan_to_num(numbers[:, 5:7], nan=-1)),
+            self._owners(image, numbers[:, 5:7]),
             np.subtract(lines, self.header.line + 1),
         )
         for whole, part in zip(self._others, parts, strict=True):
@@ -152,12 +152,12 @@ class Columns:
         """Each row's image, which takes the last size that is stated for it."""
         if self._last_size:
             self._images.add(*self._last_size)
-        written = dict[str, int]()
-        places, stated = indices(cells, written), np.flatnonzero(sizes[:-1, 0] > 0)
+        written, is_stated = dict[str, int](), sizes.min(axis=1) > 0
+        places, stated = indices(cells, written), np.flatnonzero(is_stated[:-1])
         names = [unguarded(name.strip()) for name in written]
         last = np.zeros((len(names), 2))
         last[places[stated]] = sizes[stated]
-        self._last_size = (names[places[-1]], *sizes[-1].tolist()) if sizes[-1, 0] > 0 else None
+        self._last_size = (names[places[-1]], *sizes[-1].tolist()) if is_stated[-1] else None
         return np.take(self._images.add_all(names, *last.T.tolist()), places)
 
     def _numbers(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> Floats:

@@ -230,3 +230,11 @@ def test_a_save_has_what_was_written_to_a_result_s_arrays(table, tmp_path, image
     gv.save_boxes(given, path := tmp_path / "saved.csv")
     header, _, *rest = table.data.decode().splitlines()
     assert path.read_text().splitlines() == [header, "a.jpg,400,320,cup,1,2,3,4", *rest]
+
+
+@pytest.mark.parametrize("half", ["640,0", "640,", ",480"])
+@pytest.mark.parametrize("batch", [1, 2, 9])
+def test_half_a_size_does_not_undo_a_whole_one_wherever_a_batch_ends(monkeypatch, half, batch):
+    monkeypatch.setattr(tables, "BATCH", batch)
+    lines = ["width,height,xmin,ymin,xmax,ymax", *(f"{size},1,2,3,4" for size in ("800,600", half, ","))]
+    assert read_raw(File("a.csv", "\n".join(lines).encode())).image_sizes.tolist() == [[800, 600]]
