@@ -62,9 +62,14 @@ class Content(FileText):
 
     @cached_property
     def head(self) -> str:
-        """The start of the text. A big file is not decoded for it."""
+        """`opening`, to tell a format by. A big file that may be JSON is taken for UTF-8."""
         if (data := self.json_bytes) and len(data) > _HEAD:
             return str(data[:_HEAD], errors="replace")
+        return self.opening
+
+    @cached_property
+    def opening(self) -> str:
+        """The start of the text."""
         return "".join(islice(self.pieces(), 1 + 4 * _HEAD // PIECE))[:_HEAD]
 
     @cached_property

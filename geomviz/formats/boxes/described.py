@@ -58,7 +58,7 @@ def _by_key(content: Content, reading: Reading, given: dict[str, str]) -> Raw:
         raise InputError(f"{content.name} has no key or heading {quoted(absent)}. Check columns.")
     roles = {fields.plain(key): role for key, role in given.items()}
     value = yaml_records(content) if is_yaml(content) else content.json
-    if value is None and not content.is_xml_document and (header := find_header(content.head, roles)):
+    if value is None and not content.is_xml_document and (header := find_header(content.opening, roles)):
         return read_table(content, header, reading)
     records = Records(content.name, reading, roles)
     if content.is_xml_document:

@@ -69,7 +69,7 @@ def read_generic(content: Content, reading: Reading) -> Raw:
     if names := prose.box_names(head):
         prose.add_named_numbers(records, content.written_lines(), names)
         return records.raw()
-    if header := find_header(head):
+    if header := find_header(content.opening):
         return read_table(content, header, reading)
     if tokens.has_box_tags(head):
         return tokens.read_box_tags(name, content.text)

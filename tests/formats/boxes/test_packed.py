@@ -238,3 +238,11 @@ def test_half_a_size_does_not_undo_a_whole_one_wherever_a_batch_ends(monkeypatch
     monkeypatch.setattr(tables, "BATCH", batch)
     lines = ["width,height,xmin,ymin,xmax,ymax", *(f"{size},1,2,3,4" for size in ("800,600", half, ","))]
     assert read_raw(File("a.csv", "\n".join(lines).encode())).image_sizes.tolist() == [[800, 600]]
+
+
+@pytest.mark.parametrize("columns", ["", "label=espèce"])
+@pytest.mark.parametrize(("encoding", "colour"), [("cp1252", ""), ("utf-16-le", ""), ("utf-8", "\x1b[1m")])
+def test_a_long_table_that_opens_with_a_bracket_has_its_headings_decoded(encoding, colour, columns):
+    text = f"[Export]\n{colour}xmin,ymin,xmax,ymax,espèce\n" + f"1,2,3,4,{'cat' * 300}\n" * 80
+    raw = read_raw(File("a.csv", text.encode(encoding)), Reading(columns=columns))
+    assert (raw.boxes.names, raw.unused) == ((("cat" * 300,), ()) if columns else (("",), ("espèce",)))
