@@ -21,6 +21,7 @@ from geomviz.core.files import File
 from geomviz.formats.boxes import coco
 from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
+from geomviz.formats.boxes.file_text import FileText
 from geomviz.formats.boxes.json_cuts import late_cut
 from geomviz.formats.boxes.long_json import NOT_JSON, counting_from
 from geomviz.formats.boxes.on_disk import OnDisk, bytes_of, parts_of, size_of, tell_read
@@ -104,7 +105,9 @@ def read_streamed(file: File, reading: Reading = AUTO) -> Raw | None:
         raise
     except (*NOT_JSON, RecursionError):
         return None
-    return raw and with_fifths(raw, parts_of(file, STRETCH), reading)
+    if raw is None or FileText(file, reading.encoding).is_in_named_encoding:
+        return None
+    return with_fifths(raw, parts_of(file, STRETCH), reading)
 
 
 def _read(file: File) -> Raw | None:

@@ -46,6 +46,11 @@ class FileText:
         """Whether `text` is the bytes as UTF-8, and no more."""
         return self._codec in ("utf-8", "utf-8-sig") and not self._has_escapes
 
+    @property
+    def is_in_named_encoding(self) -> bool:
+        """Then the bytes are not for a decoder of UTF-8, though some Chinese would pass one."""
+        return bool(self.encoding) and not self.is_utf8
+
     def assumptions(self) -> tuple[Finding, ...]:
         """What was taken for granted to get the text."""
         is_guess = not self.encoding and vars(self).get("_codec") == WESTERN

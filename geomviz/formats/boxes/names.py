@@ -82,11 +82,11 @@ class Names:
 
 
 def read_names(file: File, encoding: str = "") -> Names:
-    if file.data.lstrip().startswith(b"{"):
+    given = FileText(file, encoding)
+    if file.data.lstrip().startswith(b"{") and not given.is_in_named_encoding:
         with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
             if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
                 return Names(file.name, coco.declared(), _Images(coco.entries()))
-    given = FileText(file, encoding)
     return replace(_in_text(file.name, _uncopied(given.text)), findings=given.assumptions())
 
 

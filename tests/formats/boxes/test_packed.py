@@ -14,7 +14,8 @@ from geomviz.core import arrays, long_arrays, texts
 from geomviz.core.files import File
 from geomviz.core.long_arrays import LongArray
 from geomviz.features.audit.sources import load_dataset
-from geomviz.formats.boxes import file_text, on_disk, rows, tables
+from geomviz.formats.boxes import coco_streamed, file_text, on_disk, rows, tables
+from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.resolve import resolve
@@ -246,3 +247,14 @@ def test_a_long_table_that_opens_with_a_bracket_has_its_headings_decoded(encodin
     text = f"[Export]\n{colour}xmin,ymin,xmax,ymax,espèce\n" + f"1,2,3,4,{'cat' * 300}\n" * 80
     raw = read_raw(File("a.csv", text.encode(encoding)), Reading(columns=columns))
     assert (raw.boxes.names, raw.unused) == ((("cat" * 300,), ()) if columns else (("",), ("espèce",)))
+
+
+@pytest.mark.parametrize("stretch", [128, coco_streamed.STRETCH])
+def test_coco_in_a_named_encoding_is_not_taken_for_the_utf_8_that_it_also_is(monkeypatch, stretch):
+    monkeypatch.setattr(coco_streamed, "STRETCH", stretch)
+    records = [{"image_id": 1, "category_id": 1, "bbox": box} for box in BOXES]
+    document = {"images": [], "annotations": records, "categories": [{"id": 1, "name": "猫"}]}
+    file = File("a.json", json.dumps(document, ensure_ascii=False).encode("gb18030"))
+    assert read_raw(file).boxes.names == ("è",)
+    assert read_raw(file, Reading(encoding="gb18030")).boxes.names == ("猫",)
+    assert read_names(file, "gb18030").declared.names == {"1": "猫"}

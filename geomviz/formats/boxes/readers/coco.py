@@ -46,7 +46,7 @@ class _AsJson(File):
 
 def _decoded(content: Content) -> Document | None:
     """The fast way in. None if this is not COCO in well-formed UTF-8 JSON."""
-    if content.json_bytes is None:
+    if content.json_bytes is None or content.is_in_named_encoding:
         return None
     if is_long(content.file) and content.json is None and not any(map(content.holds, ("NaN", "Infinity"))):
         return None  # It would be decoded, and held, up to where it breaks off.
