@@ -16,31 +16,35 @@ from geomviz.formats.boxes.nesting import gathered
 T = TypeVar("T")
 _Others = dict[type, dict[str, None]]
 """For each struct, the keys that it has no field for, in the file's order."""
+_Test = Callable[[Any], object]
 
+_NESTED = (list, dict)
 _MOST_KEYS = 200
 
 
-def unused_in(value: Any, is_used: Callable[[str], object], is_wanted: Callable[[Any], object]) -> set[str]:
+def unused_in(value: Any, is_used: Callable[[str], object], is_wanted: _Test) -> set[str]:
     """Not those that are empty, name an image, or lead to a record that `gathered` would give."""
-    unused, around = set[str](), set[str]()
+    around = set[str]()
+    return set(_unused(value, is_used, is_wanted, around)) - around
 
-    def visit(held: Any) -> None:
-        if isinstance(held, list):
-            for item in held:
-                visit(item)
-        elif isinstance(held, dict):
-            for name, item in held.items():
-                key = str(name)  # A printout may have numbers.
-                if key in around or is_used(key) or IMAGE_FILE.search(key):
-                    visit(item)
-                elif isinstance(item, list | dict) and any(gathered(item, is_wanted)):
-                    around.add(key)
-                    visit(item)
-                elif item not in (None, "", [], {}) and not _names_image(item):
-                    unused.add(key)
 
-    visit(value)
-    return unused - around
+def _unused(held: Any, is_used: _Test, is_wanted: _Test, around: set[str]) -> Iterator[str]:
+    """It adds to `around` the keys that lead to a wanted record."""
+    if isinstance(held, list):
+        for item in held:
+            if isinstance(item, _NESTED):
+                yield from _unused(item, is_used, is_wanted, around)
+    elif isinstance(held, dict):
+        for name, item in held.items():
+            key = str(name)  # A printout may have numbers.
+            if key in around or is_used(key) or IMAGE_FILE.search(key):
+                if isinstance(item, _NESTED):
+                    yield from _unused(item, is_used, is_wanted, around)
+            elif isinstance(item, _NESTED) and any(gathered(item, is_wanted)):
+                around.add(key)
+                yield from _unused(item, is_used, is_wanted, around)
+            elif item not in (None, "", [], {}) and not _names_image(item):
+                yield key
 
 
 def _names_image(item: Any) -> bool:

@@ -1,5 +1,6 @@
 """Files of more rows than a chunk, whose numbers and names are packed, and that may be left on disk."""
 
+import gc
 import json
 import random
 import tracemalloc
@@ -19,6 +20,7 @@ from geomviz.formats.boxes.names import read_names
 from geomviz.formats.boxes.read import read_raw
 from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.boxes.resolve import resolve
+from geomviz.formats.boxes.unused_fields import unused_in
 from tests.formats.boxes.alike_raws import outcome
 
 CASES = sorted(path for path in (Path(__file__).parent / "cases").iterdir() if path.is_file())
@@ -258,3 +260,15 @@ def test_coco_in_a_named_encoding_is_not_taken_for_the_utf_8_that_it_also_is(mon
     assert read_raw(file).boxes.names == ("è",)
     assert read_raw(file, Reading(encoding="gb18030")).boxes.names == ("猫",)
     assert read_names(file, "gb18030").declared.names == {"1": "猫"}
+
+
+def test_the_search_for_unused_fields_leaves_nothing_for_the_collector():
+    """Which is paused while a folder is read."""
+    value = {"made": "today", "outer": [{"box": [1], "note": "x", "blank": ""}]}
+    gc.disable()
+    try:
+        gc.collect(0)
+        assert unused_in(value, "box".__eq__, lambda record: "box" in record) == {"made", "note"}
+        assert gc.collect(0) == 0
+    finally:
+        gc.enable()
