@@ -9,7 +9,7 @@ import numpy as np
 from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.geometry.outlines import DUST
 from geomviz.geometry.rectangles import area
-from geomviz.geometry.shapes import Shapes, ShapeSource
+from geomviz.geometry.shapes import Shapes, ShapeSource, hulls_from
 
 
 class Hulls(NamedTuple):
@@ -30,7 +30,7 @@ class Hulls(NamedTuple):
             return cls(shaped, solid, np.empty((0, 4)))
         xy, starts = rings.xy, rings.starts[:-1]
         middles, firsts = starts + rings.lengths // 2, np.flatnonzero(np.diff(rings.rows, prepend=-1))
-        around = np.hstack([edge.reduceat(xy, starts[firsts]) for edge in (np.minimum, np.maximum)])
+        around = hulls_from(xy, starts[firsts])
         (x1, y1), (x2, y2) = ((xy.take(at, 0) - xy.take(starts, 0)).T for at in (middles, middles + 1))
         encloses = np.add.reduceat(np.abs(x1 * y2 - x2 * y1) / 2, firsts) > DUST * area(around)
         solid[rings.rows[firsts]] = encloses

@@ -28,7 +28,7 @@ from geomviz.formats.boxes.rows import Rows
 from geomviz.formats.boxes.tables import find_header
 from geomviz.formats.boxes.yolo_tasks import NUMBERS_A_KEYPOINT, ends_in_track_id, has_flags, possible_tasks
 from geomviz.geometry.boxes import Boxes
-from geomviz.geometry.shapes import ShapeKind, Shapes
+from geomviz.geometry.shapes import ShapeKind, Shapes, hulls_from
 
 YOLO_TERMS = Reading(format="yolo", order="xy", form="centre-size", units="fractions", origin=0)
 _FIELDS = ("class", "centre x", "centre y", "width", "height")
@@ -248,8 +248,7 @@ def _with_outlines(raw: Raw, lines: LongLines) -> Raw:
     source = partial(_outlines, lines, oriented := raw.reading.task == "obb")
     for rows in lines.in_steps():
         shapes, xyxy = source(rows), boxes.corners[rows]
-        edges = [edge.reduceat(shapes.xy, shapes.starts[:-1]) for edge in (np.minimum, np.maximum)]
-        xyxy[shapes.rows] = np.hstack(edges)
+        xyxy[shapes.rows] = hulls_from(shapes.xy, shapes.starts[:-1])
         corners.extend(xyxy)
     boxes = replace(boxes, corners=corners.rows(), shape_source=source, only_polygons=not oriented)
     return replace(raw, boxes=boxes, outlined=raw.outlined | (lines.lengths > 0))
