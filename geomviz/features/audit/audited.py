@@ -43,7 +43,7 @@ class Audited:
     head_name: HeadName | None
     thresholds: Thresholds
     plan: Plan
-    """One row for each distinct size and, in batches, for each thing that a batch does to it."""
+    """One row for each distinct size; in batches, for each size and what its batch does to it."""
     plan_rows: Ints
     """Each image's row of the plan."""
     turns: Ints

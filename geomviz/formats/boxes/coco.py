@@ -205,14 +205,9 @@ def catalogued(name: str, catalogue: Catalogue | None, parts: list[Part]) -> Raw
     shapes = stacked_source([part.shapes for part in parts], totals)
     fifths = stacked_angles([part.fifths for part in parts], totals)
     only_polygons = not any(part.has_keypoints for part in parts)
-    boxed = np.concatenate(
-        [~np.isnan(some[:, 0]) for part in parts for some in in_parts(part.numbers)]
-        or [np.empty(0, np.bool_)]
-    )
-    numbers, outlined = (
-        stacked([part.numbers for part in parts]),
-        np.concatenate([part.outlined for part in parts]),
-    )
+    numbers = stacked([part.numbers for part in parts])
+    boxed = np.concatenate([np.empty(0, np.bool_), *(~np.isnan(some[:, 0]) for some in in_parts(numbers))])
+    outlined = np.concatenate([part.outlined for part in parts])
     total, columns = len(numbers), [part.scores for part in parts]
     scores = blank(total) if all(map(is_blank, columns)) else np.concatenate(columns)
     category_ids, classes = _distinct([part.category_ids for part in parts])
@@ -259,15 +254,9 @@ def _in_order(listed: list[_Image], ids: NDArray[Any], places: Ints) -> tuple[_I
     np.minimum.at(firsts, own, entries)
     np.maximum.at(lasts, own, entries)
     order = np.argsort(firsts, kind="stable")
-    keys, kept = (
-        held(map(str, ids[order].tolist())),
-        [listed[at] for at in lasts[order[: np.count_nonzero(lasts >= 0)]].tolist()],
-    )
-    names = (
-        held(chain((one.file_name or str(one.id) for one in kept), islice(keys, len(kept), None)))
-        if kept
-        else keys
-    )
+    keys = names = held(map(str, ids[order].tolist()))
+    if kept := [listed[at] for at in lasts[order[: np.count_nonzero(lasts >= 0)]].tolist()]:
+        names = held(chain((one.file_name or str(one.id) for one in kept), islice(keys, len(kept), None)))
     sides = np.zeros((len(keys) or 1, 2))
     sides[: len(kept)] = np.array([[one.width or 0 for one in kept], [one.height or 0 for one in kept]]).T
     images = _Images(keys, names, declared_sizes(sides), len(keys) - len(kept))
