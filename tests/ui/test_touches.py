@@ -35,7 +35,7 @@ def test_an_edit_before_the_last_is_drawn_leaves_other_widgets_alone(new_app):
         ("/boxes", lambda app: app.fill("im_info", "100,200,1")),
         ("/crops", lambda app: app.choose("Model", "clip")),
         ("/crops", lambda app: app.page.get_by_text("Slices", exact=True).click()),
-        ("/audit", lambda app: app.page.get_by_test_id("stNumberInputStepUp").first.dispatch_event("click")),
+        ("/audit", lambda app: app.page.get_by_label("Increment").first.dispatch_event("click")),
         ("/diagnose", lambda app: app.click("Tensor", "radio")),
     ],
     ids=["text", "choice", "toggle", "number", "switch"],
