@@ -12,6 +12,9 @@ from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, BinaryIO
 
+import numpy as np
+
+from geomviz.core.arrays import Bools
 from geomviz.core.errors import InputError, quoted
 from geomviz.core.files import File, reading
 from geomviz.core.limits import MAX_UNZIPPED_BYTES, MAX_UNZIPPED_UPLOAD_BYTES, MAX_ZIP_MEMBERS
@@ -37,6 +40,7 @@ class _Opened:
         for info in infos:
             info.header_offset %= 2**64  # Negative if bytes are missing, which need not spoil later members.
         self.columns = {field: array("Q", map(attrgetter(field), infos)) for field in _FIELDS}
+        self.overlapping = _overlapping(self.columns["header_offset"], self.columns["compress_size"])
         infos.clear()
         archive.NameToInfo.clear()
 
@@ -48,6 +52,13 @@ class _Opened:
         for field, column in self.columns.items():
             setattr(info, field, column[index])
         return info
+
+
+def _overlapping(starts: "array[int]", lengths: "array[int]") -> Bools:
+    """The members that reach into the next, by which a zip could have its bytes read a million times."""
+    order, marks = np.argsort(starts), np.zeros(len(starts), dtype=np.bool_)
+    marks[order[:-1]] = np.take(lengths, order[:-1]) > np.diff(np.take(starts, order))
+    return marks
 
 
 @dataclass(frozen=True)
@@ -85,6 +96,8 @@ class Member:
         if info.file_size > limit:
             raise InputError(f"{name} is past the limit of {byte_size(limit)}. Use a smaller file.")
         with _refusing(name), self.archive.opened.zip.open(info) as stream:
+            if self.archive.opened.overlapping[self.index]:
+                raise zipfile.BadZipFile
             # With a size, zipfile stops there however much more the data would unpack to.
             return stream.read(info.file_size + 1)
 

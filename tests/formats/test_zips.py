@@ -105,6 +105,13 @@ def test_bytes_missing_from_the_first_member_spoil_no_other(tmp_path, on_disk):
         read(folder)
 
 
+def test_a_member_that_reaches_into_the_next_is_damaged():
+    folder = unzipped(File("z.zip", patched(PLAIN, 20, "<I", len(PLAIN))))
+    assert as_file("", folder["classes.txt"]).data == b"cup"
+    with pytest.raises(InputError, match=r"labels/a\.txt in z\.zip: it is damaged"):
+        read(folder)
+
+
 def test_any_damage_is_refused_or_harmless():
     rng, whole = random.Random(0), zipfile.ZipFile(io.BytesIO(PLAIN))
     for _ in range(500):
