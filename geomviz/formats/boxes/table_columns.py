@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from geomviz.core.arrays import Floats, Ints
+from geomviz.core.arrays import Bools, Floats, Ints
 from geomviz.core.long_arrays import FloatRows, Packer, blank, in_parts
 from geomviz.core.texts import held
 from geomviz.formats.boxes import fields
@@ -71,7 +71,7 @@ class Columns:
         """Any scores and angles; classes, images, and places under the header."""
         self._skipped = 0
         self._last_size: tuple[str, float, float] | None = None
-        """With its image. It waits, as the last row may hold totals."""
+        """With its image. It waits, as the last row with a box may hold totals."""
 
     def read(self, batches: Iterable[Batch]) -> Raw:
         for lines, rows in map(self._data_rows, batches):
@@ -141,23 +141,27 @@ class Columns:
             None if self.score is None else numbers[:, 4],
             None if self.angle is None else numbers[:, 7],
             indices(label, self._labels),
-            self._owners(image, numbers[:, 5:7]),
+            self._owners(image, numbers[:, 5:7], boxed),
             np.subtract(lines, self.header.line + 1),
         )
         for whole, part in zip(self._others, parts, strict=True):
             if part is not None:
                 whole.frombytes(part[boxed].astype(whole.typecode).tobytes())
 
-    def _owners(self, cells: Sequence[str], sizes: Floats) -> Ints:
+    def _owners(self, cells: Sequence[str], sizes: Floats, boxed: Bools) -> Ints:
         """Each row's image, which takes the last size that is stated for it."""
-        if self._last_size:
-            self._images.add(*self._last_size)
         written, is_stated = dict[str, int](), sizes.min(axis=1) > 0
-        places, stated = indices(cells, written), np.flatnonzero(is_stated[:-1])
+        places, row = indices(cells, written), np.flatnonzero(boxed).max(initial=-1)
         names = [unguarded(name.strip()) for name in written]
-        last = np.zeros((len(names), 2))
+        if row >= 0:
+            if self._last_size:
+                self._images.add(*self._last_size)
+            self._last_size = (names[places[row]], *sizes[row].tolist()) if is_stated[row] else None
+            is_stated[row] = False
+        stated, last = np.flatnonzero(is_stated), np.zeros((len(names), 2))
+        if self._last_size and any(names[at] == self._last_size[0] for at in places[stated[stated > row]]):
+            self._last_size = None
         last[places[stated]] = sizes[stated]
-        self._last_size = (names[places[-1]], *sizes[-1].tolist()) if is_stated[-1] else None
         return np.take(self._images.add_all(names, *last.T.tolist()), places)
 
     def _numbers(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> Floats:

@@ -4,6 +4,7 @@ import gc
 import json
 import random
 import tracemalloc
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,22 @@ def test_a_table_s_last_size_counts_but_not_its_totals_or_rows_without_a_box(aud
         ("é.jpg", "bare.jpg"),
         [[539, 400], [30, 20]],
     )
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_cvat_s_blocks_may_come_in_any_order(audited, order):
+    boxes = [f'xtl="{x1}" ytl="{y1}" xbr="{x2}" ybr="{y2}"' for x1, y1, x2, y2 in BOXES]
+    blocks = [
+        ["<meta><task><original_size><width>640</width><height>480</height></original_size></task></meta>"],
+        [
+            f'<image name="a.jpg" width="500" height="400"><box label="cup" {box}/></image>'
+            for box in boxes[:20]
+        ],
+        [f'<track label="pen"><box frame="3" {box}/></track>' for box in boxes[20:]],
+    ]
+    found = audited(["<annotations>", *(line for at in order for line in blocks[at]), "</annotations>"])
+    assert (found.boxes.xyxy.tolist(), found.boxes.labels) == (BOXES, ["cup"] * 20 + ["pen"] * 20)
+    assert found.image_sizes.tolist() == [[500, 400], [640, 480]]
 
 
 def test_the_layout_of_bare_numbers_is_borne_out_by_every_chunk(audited):
@@ -241,6 +258,22 @@ def test_half_a_size_does_not_undo_a_whole_one_wherever_a_batch_ends(monkeypatch
     monkeypatch.setattr(tables, "BATCH", batch)
     lines = ["width,height,xmin,ymin,xmax,ymax", *(f"{size},1,2,3,4" for size in ("800,600", half, ","))]
     assert read_raw(File("a.csv", "\n".join(lines).encode())).image_sizes.tolist() == [[800, 600]]
+
+
+@pytest.mark.parametrize(
+    ("rest", "size"),
+    [
+        (["Total,1600,1200,2,4,6,8", "checked twice,,,,,,"], [800, 600]),
+        (["Total,1600,1200,2,4,6,8", ",320,240,,,,"], [320, 240]),
+        (["cup,640,480,1,2,3,4", "checked twice,,,,,,"], [640, 480]),
+        (["cup,640,480,1,2,3,4", ",320,240,,,,"], [320, 240]),
+    ],
+)
+@pytest.mark.parametrize("batch", [1, 2, 3, 9])
+def test_a_note_under_the_totals_does_not_make_their_sum_the_size(monkeypatch, rest, size, batch):
+    monkeypatch.setattr(tables, "BATCH", batch)
+    lines = ["label,width,height,xmin,ymin,xmax,ymax", *["cup,800,600,1,2,3,4"] * 2, *rest]
+    assert read_raw(File("a.csv", "\n".join(lines).encode())).image_sizes.tolist() == [size]
 
 
 @pytest.mark.parametrize("columns", ["", "label=espèce"])

@@ -1,5 +1,6 @@
 """CVAT's XML, for images and for video."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -24,12 +25,23 @@ _USED = {*_CORNERS, "label", "points", "rotation", "frame", "outside"}
 
 
 def _read(content: Content, reading: Reading) -> Raw:
-    """CVAT writes the meta block, then images, then tracks. A file in another order is read whole."""
+    """CVAT writes the meta block, then images, then tracks. A file in another order takes more passes."""
     shapes = _Shapes(Rows(content.name))
     if not all(map(shapes.add_batch, content.xml_batches())):
-        (shapes := _Shapes(Rows(content.name))).add_batch(content.xml)
+        shapes = _Shapes(Rows(content.name))
+        for batch in _in_order(content):
+            shapes.add_batch(batch)
     raw, names = shapes.rows.raw(stated("cvat")), {label: tuple(own) for label, own in shapes.joints.items()}
     return replace(raw, boxes=replace(raw.boxes, keypoint_names=names))
+
+
+def _in_order(content: Content) -> Iterator["Element"]:
+    metas = [meta for batch in content.xml_batches() for meta in batch.findall("meta")]
+    for tracks in (False, True):
+        for batch in content.xml_batches():
+            batch[:] = metas + [one for one in batch if one.tag != "meta" and (one.tag == "track") == tracks]
+            metas = []
+            yield batch
 
 
 class _Shapes:
