@@ -9,6 +9,8 @@ from typing import AnyStr
 from geomviz.core.errors import InputError, quoted
 
 WESTERN = "cp1252"
+BETWEEN_WORDS = '\n ",'
+"""In no code page is one of these a part of another character."""
 NOT_WESTERN = re.compile(
     rb"(?<![A-Za-z\x80-\xff])[\x80-\xff]{2,}(?![A-Za-z\x80-\xff])|[\x80-\xff]{4,}|[\x81\x8d\x8f\x90\x9d]"
     rb"|(?:[\x82\x83][@-~]){2,}|[\xd0\xdd\xde\xf0\xfd\xfe]|[\xc0-\xd6][\xe0-\xff]"
@@ -36,7 +38,7 @@ def encoding_of(name: str, parts: Callable[[], Iterable[bytes]], named: str = ""
         return named if may_be_other and 0 < (_length(name, parts(), named) or 0) <= length else unicode
     if any(b"\0" in part for part in parts()):
         raise _not_text(name)
-    for part in () if named else in_whole_lines(parts(), b"\n"):
+    for part in () if named else cut_after(parts(), *map(str.encode, BETWEEN_WORDS)):
         if NOT_WESTERN.search(b"\n".join(line for line in part.split(b"\n") if not line.isascii())):
             raise UnknownEncoding(name, part)
     if _length(name, parts(), named or WESTERN) is None:
@@ -44,16 +46,17 @@ def encoding_of(name: str, parts: Callable[[], Iterable[bytes]], named: str = ""
     return named or WESTERN
 
 
-def in_whole_lines(pieces: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
-    """The same text, cut only after `newline`."""
+def cut_after(pieces: Iterable[AnyStr], *marks: AnyStr) -> Iterator[AnyStr]:
+    """The same text, cut only after one of these characters."""
     begun: list[AnyStr] = []
+    nothing = marks[0][:0]
     for piece in pieces:
-        if end := piece.rfind(newline) + 1:
+        if end := max(map(piece.rfind, marks)) + 1:
             begun.append(piece[:end])
-            yield newline[:0].join(begun)
+            yield nothing.join(begun)
             begun.clear()
         begun.append(piece[end:])
-    yield newline[:0].join(begun)
+    yield nothing.join(begun)
 
 
 def _length(name: str, parts: Iterable[bytes], encoding: str) -> int | None:

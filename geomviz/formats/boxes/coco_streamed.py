@@ -21,6 +21,7 @@ from geomviz.core.files import File
 from geomviz.formats.boxes import coco
 from geomviz.formats.boxes.coco_rotated import with_fifths
 from geomviz.formats.boxes.coco_shapes import CocoShapes, Segmentation, polygons_in, polygons_of
+from geomviz.formats.boxes.escaped_json import EscapedJson
 from geomviz.formats.boxes.file_text import FileText
 from geomviz.formats.boxes.json_cuts import late_cut
 from geomviz.formats.boxes.long_json import NOT_JSON, counting_from
@@ -37,6 +38,9 @@ _FEWEST_STRETCHES = 8
 _WORTH_PACKING = 2**27
 """The bytes of a file. Packing its numbers adds a twentieth to the time of an audit."""
 _LONGEST_RECORD = 2**23
+"""Or a sixteenth of the file, if that is more. Broken JSON is one endless record, which must not be held."""
+_BRACKET = re.compile(rb"[\0\s\xef\xbb\xbf\xfe\xff]*[\[{]")
+"""In any encoding."""
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\[)|\{(?!.*\}\s*\n\{))", re.DOTALL)
 """Not that of JSON Lines."""
 _LIST = re.compile(rb'"annotations"\s*:\s*\[')
@@ -99,15 +103,23 @@ def is_long(file: File) -> bool:
 
 def read_streamed(file: File, reading: Reading = AUTO) -> Raw | None:
     """None for a short file, or one that is not COCO in well-formed JSON. A faulty field is refused."""
+    if not (is_long(file) and _BRACKET.match(bytes_of(file, 0, 2**16))):
+        return None
+    text = FileText(file, reading.encoding)
+    raw = None if text.is_in_named_encoding else _if_json(file)
+    if raw is None and isinstance(file, OnDisk) and not text.is_utf8:
+        raw = _if_json(file := EscapedJson(file, text.codec))
+        raw = raw and replace(raw, findings=(*text.assumptions(), *raw.findings))
+    return raw and with_fifths(raw, parts_of(file, STRETCH), reading)
+
+
+def _if_json(file: File) -> Raw | None:
     try:
-        raw = _read(file) if is_long(file) else None
+        return _read(file)
     except msgspec.ValidationError:
         raise
     except (*NOT_JSON, RecursionError):
         return None
-    if raw is None or FileText(file, reading.encoding).is_in_named_encoding:
-        return None
-    return with_fifths(raw, parts_of(file, STRETCH), reading)
 
 
 def _read(file: File) -> Raw | None:
@@ -253,7 +265,7 @@ def _stretches(file: File, start: int, read: Callable[[int, bytes], T], stop: in
 def _with_cut(file: File, start: int, text: bytes) -> tuple[bytes, int]:
     """The text, lengthened to hold a whole record, and a place where a record does end."""
     while (end := late_cut(text)) is None:
-        if len(text) > _LONGEST_RECORD or start + len(text) >= size_of(file):
+        if len(text) > max(_LONGEST_RECORD, size_of(file) // 16) or start + len(text) >= size_of(file):
             raise msgspec.DecodeError("no end of a record was found")
         text = bytes_of(file, start, start + 2 * len(text))
     return text, end

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import chain
 
-from geomviz.core.encodings import WESTERN, UnknownEncoding, encoding_of, in_whole_lines
+from geomviz.core.encodings import BETWEEN_WORDS, WESTERN, UnknownEncoding, cut_after, encoding_of
 from geomviz.core.files import File
 from geomviz.core.result import Finding
 from geomviz.formats.boxes.code_pages import western_warning, which_encoding
@@ -24,7 +24,7 @@ class FileText:
         self.file, self.name, self.encoding = file, file.name, encoding or named
 
     @cached_property
-    def _codec(self) -> str:
+    def codec(self) -> str:
         if all(map(_is_ascii, parts_of(self.file, PIECE))):
             return "utf-8"
         try:
@@ -35,7 +35,7 @@ class FileText:
     @cached_property
     def text(self) -> str:
         data = self.file.data
-        return _uncoloured(data.decode() if _is_ascii(data) else data.decode(self._codec))
+        return _uncoloured(data.decode() if _is_ascii(data) else data.decode(self.codec))
 
     @cached_property
     def _has_escapes(self) -> bool:
@@ -44,7 +44,7 @@ class FileText:
     @property
     def is_utf8(self) -> bool:
         """Whether `text` is the bytes as UTF-8, and no more."""
-        return self._codec in ("utf-8", "utf-8-sig") and not self._has_escapes
+        return self.codec in ("utf-8", "utf-8-sig") and not self._has_escapes
 
     @property
     def is_in_named_encoding(self) -> bool:
@@ -53,20 +53,22 @@ class FileText:
 
     def assumptions(self) -> tuple[Finding, ...]:
         """What was taken for granted to get the text."""
-        is_guess = not self.encoding and vars(self).get("_codec") == WESTERN
-        return (western_warning(self.name, self.passages()),) if is_guess else ()
+        is_guess = not self.encoding and vars(self).get("codec") == WESTERN
+        return (
+            (western_warning(self.name, cut_after(self.told_pieces(), *BETWEEN_WORDS)),) if is_guess else ()
+        )
 
     def holds(self, part: str) -> bool:
-        """`part` has no line break."""
         if self.is_utf8:
             return any(part.encode() in some for some in parts_of(self.file, PIECE, len(part.encode())))
-        return any(part in passage for passage in self.passages())
+        text = ""
+        return any(part in (text := text[-len(part) :] + piece) for piece in self.told_pieces())
 
     def pieces(self) -> Iterator[str]:
         if size_of(self.file) <= PIECE:
             return iter([self.text] * bool(self.text))
-        pieces = codecs.iterdecode(parts_of(self.file, PIECE), self._codec)
-        return map(_uncoloured, in_whole_lines(pieces, "\n")) if self._has_escapes else pieces
+        pieces = codecs.iterdecode(parts_of(self.file, PIECE), self.codec)
+        return map(_uncoloured, cut_after(pieces, "\n")) if self._has_escapes else pieces
 
     def told_pieces(self) -> Iterator[str]:
         """The pieces, with progress."""
@@ -76,7 +78,7 @@ class FileText:
 
     def passages(self) -> Iterator[str]:
         """The text in pieces of whole lines."""
-        return iter([self.text]) if size_of(self.file) <= PIECE else in_whole_lines(self.told_pieces(), "\n")
+        return iter([self.text]) if size_of(self.file) <= PIECE else cut_after(self.told_pieces(), "\n")
 
     def written_lines(self) -> Iterator[str]:
         return chain.from_iterable(map(str.splitlines, self.passages()))

@@ -15,9 +15,10 @@ from geomviz.core.files import File, PathLike
 from geomviz.core.result import Finding
 from geomviz.core.texts import Numbering, Texts, held
 from geomviz.core.words import listed
-from geomviz.formats.boxes.coco import Catalogue
+from geomviz.formats.boxes.coco import Catalogue, despite_nan
 from geomviz.formats.boxes.fields import label_text
 from geomviz.formats.boxes.file_text import FileText
+from geomviz.formats.boxes.long_json import NOT_JSON
 from geomviz.formats.boxes.original import Declared
 from geomviz.formats.boxes.raw import Raw, declared_sizes, relabelled
 from geomviz.formats.boxes.reading import Task, Undecided
@@ -26,6 +27,8 @@ MAX_YAML_BYTES = 2**20
 USUAL_NAME = re.compile(r"(_darknet\.labels|classes\.txt|.*\.names|.*\.ya?ml)", re.IGNORECASE)
 _NO_NAME = re.compile(r"^<(\?|annot)|</|\0|[{\[][\d\"'{\[]|\d[\s,;]+-?[\d.]+[\s,;]+\S|xmin", re.IGNORECASE)
 """What marks a line of a box file, however broken."""
+_OBJECT = re.compile(rb"\s*\{")
+_CATALOGUE = msgspec.json.Decoder(Catalogue, strict=False)
 _LABEL_FOLDER = re.compile(r"labels|obj_\w+_data", re.IGNORECASE)
 
 
@@ -83,11 +86,16 @@ class Names:
 
 def read_names(file: File, encoding: str = "") -> Names:
     given = FileText(file, encoding)
-    if file.data.lstrip().startswith(b"{") and not given.is_in_named_encoding:
-        with suppress(msgspec.MsgspecError, UnicodeError, RecursionError):
-            if (coco := msgspec.json.decode(file.data, type=Catalogue, strict=False)).categories:
-                return Names(file.name, coco.declared(), _Images(coco.entries()))
-    return replace(_in_text(file.name, _uncopied(given.text)), findings=given.assumptions())
+    names = None if given.is_in_named_encoding else _in_coco(file.name, file.data)
+    names = names or _in_coco(file.name, given.text.encode()) or _in_text(file.name, _uncopied(given.text))
+    return replace(names, findings=given.assumptions())
+
+
+def _in_coco(name: str, data: bytes) -> Names | None:
+    with suppress(*NOT_JSON, RecursionError):
+        if _OBJECT.match(data) and (coco := despite_nan(_CATALOGUE.decode, data)).categories:
+            return Names(name, coco.declared(), _Images(coco.entries()))
+    return None
 
 
 def _in_text(name: str, text: str) -> Names:

@@ -10,7 +10,7 @@ from itertools import chain, islice
 import numpy as np
 
 from geomviz.core.arrays import Ints
-from geomviz.core.encodings import in_whole_lines
+from geomviz.core.encodings import cut_after
 from geomviz.core.long_arrays import FloatRows, Packer, in_parts
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.content import Content
@@ -66,7 +66,7 @@ def read_table(
     box = fields.box_fields(frozenset(names))
     if box and len(box[0]) == 4 and not (fields.SHAPE_KEYS.keys() & names and content.holds("[")):
         # JSON may be one long line. No number touches the outside of a list, so it can be cut there.
-        texts = in_whole_lines(content.told_pieces(), "]") if is_json else content.passages()
+        texts = cut_after(content.told_pieces(), "]") if is_json else content.passages()
         numerals = Numerals.of(texts, header.delimiter)
         return Columns(name, header, numerals, *box).read(batches)
     records, found, places = Records(name, reading), Packer(4), array("i")

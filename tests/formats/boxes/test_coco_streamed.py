@@ -13,8 +13,10 @@ from geomviz.core.files import File
 from geomviz.core.long_arrays import LongArray, is_blank
 from geomviz.features.audit.checks import Extents
 from geomviz.features.audit.sources import load_dataset
-from geomviz.formats.boxes import coco_streamed, long_json, on_disk
+from geomviz.formats.boxes import coco_streamed, escaped_json, long_json, on_disk
+from geomviz.formats.boxes.names import MAX_YAML_BYTES, read_names
 from geomviz.formats.boxes.read import read_raw
+from geomviz.formats.boxes.reading import Reading
 from geomviz.formats.inputs import raw_of
 from geomviz.geometry.hulls import WithHulls
 from geomviz.geometry.mapping import PointMap
@@ -103,6 +105,53 @@ def test_a_fault_is_named_by_its_place_and_the_file_is_not_loaded(path, sound, f
     monkeypatch.setattr(on_disk.OnDisk, "data", property(lambda _: pytest.fail("it was loaded")))
     with pytest.raises(InputError, match=problem):
         read_raw(on_disk.OnDisk(path.name, path))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named", "label"),
+    [
+        ("cp1252", "", "café"),
+        ("utf-16", "", "猫 🐈"),
+        ("utf-16-be", "", "café"),
+        ("utf-32", "", "🐈"),
+        ("gb18030", "gb18030", "猫"),
+        ("cp932", "cp932", "表"),
+    ],
+)
+@pytest.mark.parametrize("piece", [7, 2**16])
+def test_a_file_in_another_encoding_is_not_loaded(path, monkeypatch, encoding, named, label, piece):
+    monkeypatch.setattr(escaped_json, "PIECE", piece)
+    records = [one | {"note": label} for one in RECORDS]
+    document = CATALOGUE | {"annotations": records, "categories": [{"id": 7, "name": label}]}
+    path.write_text(json.dumps(document, ensure_ascii=False), encoding)
+    raw = coco_streamed.read_streamed(on_disk.OnDisk(path.name, path), Reading(encoding=named))
+    raw = pickle.loads(pickle.dumps(raw))
+    assert raw.boxes.xyxy.tolist() == [record["bbox"] for record in RECORDS]
+    assert raw.boxes.labels == [label, "6"] * 30
+    assert raw.boxes.shapes.xy.ravel().tolist() == [n for one in RECORDS[21:] for n in one["segmentation"][0]]
+    assert raw.files[0].data == json.dumps(document).encode()
+    assert any("Windows-1252, which gives 'café'" in one.text for one in raw.findings) == (
+        encoding == "cp1252"
+    )
+
+
+def test_a_longer_file_may_have_a_longer_record(path, monkeypatch):
+    monkeypatch.setattr(coco_streamed, "_LONGEST_RECORD", 600)
+    records = [RECORDS[0] | {"segmentation": [[1, 2, 3, 4, 5, 6] * 150]}, *RECORDS * 10]
+    path.write_text(json.dumps({"annotations": records} | CATALOGUE))
+    assert len(coco_streamed.read_streamed(on_disk.OnDisk(path.name, path)).boxes) == 601
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("area", [1, float("nan")])
+def test_a_long_file_gives_its_class_names_however_it_was_saved(encoding, area):
+    document = {
+        "annotations": [RECORDS[0] | {"area": area}] * 12_000,
+        "categories": [{"id": 7, "name": "café"}],
+    }
+    file = File("instances.json", json.dumps(document, ensure_ascii=False).encode(encoding))
+    assert len(file.data) > MAX_YAML_BYTES
+    assert read_names(file).classes == {"7": "café"}
 
 
 def test_records_within_each_image_are_not_refused_as_faulty_coco(path):

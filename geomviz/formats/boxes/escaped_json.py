@@ -1,0 +1,40 @@
+"""A large JSON file in another encoding than UTF-8, seen as the same JSON in ASCII."""
+
+import codecs
+import json
+import re
+from bisect import bisect
+from itertools import takewhile
+
+from geomviz.formats.boxes.on_disk import OnDisk, tell_read
+
+PIECE = 2**16
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+
+
+class EscapedJson(OnDisk):
+    """It notes where each piece starts, and the decoder's state there, so a part is decoded by itself."""
+
+    def __init__(self, source: OnDisk, codec: str) -> None:
+        object.__setattr__(self, "name", source.name)
+        self.path, self._source, self._codec = source.path, source, codec
+        self.size, self._starts, self._states = 0, list[int](), list[tuple[bytes, int]]()
+        decoder = codecs.getincrementaldecoder(codec)()
+        for number, done in enumerate(range(0, source.size, PIECE)):
+            tell_read(source, done)
+            self._starts.append(self.size)
+            self._states.append(decoder.getstate())
+            self.size += len(self._piece(number, decoder))
+
+    def part(self, start: int, end: int) -> bytes:
+        first, decoder = bisect(self._starts, start) - 1, codecs.getincrementaldecoder(self._codec)()
+        decoder.setstate(self._states[first])
+        numbers = takewhile(lambda number: self._starts[number] < end, range(first, len(self._starts)))
+        text, origin = b"".join(self._piece(number, decoder) for number in numbers), self._starts[first]
+        return text[start - origin : max(end - origin, 0)]
+
+    def _piece(self, number: int, decoder: codecs.IncrementalDecoder) -> bytes:
+        text = decoder.decode(self._source.part(number * PIECE, (number + 1) * PIECE))
+        return (
+            text if text.isascii() else _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text)
+        ).encode()
