@@ -12,6 +12,7 @@ from geomviz.ui import box_input
 from geomviz.ui.session import current
 from geomviz.ui.share import share
 from geomviz.ui.tab.component import door
+from geomviz.ui.tab.touches import given
 from geomviz.ui.widgets import bound, plain
 from geomviz.workspace.in_use import Item, in_use
 from geomviz.workspace.links import photo_named
@@ -70,7 +71,7 @@ def undo_buttons() -> None:
         label = f"{name.title()} {plain(steps[-1].name)}" if steps else name.title()
         icon = f":material/{name}:"
         st.button(label, name, on_click=act, disabled=not steps, icon=icon, type="tertiary", wrap=False)
-    st.html(f'<span class="gv-resumed">{session.resumed}</span>')
+    st.html(f'<span class="gv-resumed" data-given="{given(session).total}">{session.resumed}</span>')
 
 
 def item_rows(items: Iterable[Item], place: str) -> None:

@@ -18,7 +18,7 @@ from geomviz.ui.chosen_model import ChosenModel
 from geomviz.ui.downloads import download
 from geomviz.ui.served_code import inferred_rules
 from geomviz.ui.session import current
-from geomviz.ui.widgets import plain, say, setting_widgets
+from geomviz.ui.widgets import bound, plain, say, setting_widgets
 from geomviz.workspace.draft import GROUP, PipelineDraft
 from geomviz.workspace.models import PIPELINE_FILE
 
@@ -73,8 +73,7 @@ def pipeline_editor(chosen: ChosenModel) -> None:
 def _toolbar(chosen: ChosenModel, draft: PipelineDraft) -> None:
     session, model = current(), chosen.recipe()
 
-    def add() -> None:
-        name, st.session_state["add-rule"] = st.session_state["add-rule"], None
+    def add(name: str | None) -> None:
         if name:
             _click(chosen, lambda now: now.with_rule(RULES[name]()))
 
@@ -91,8 +90,7 @@ def _toolbar(chosen: ChosenModel, draft: PipelineDraft) -> None:
             placeholder="Add a rule",
             label_visibility="collapsed",
             width=320,
-            key="add-rule",
-            on_change=add,
+            **bound("add-rule", None, add),
         )
         st.button("Start empty", on_click=partial(_click, chosen, lambda _: PipelineDraft((), Output())))
         if session.workspace.group(GROUP):

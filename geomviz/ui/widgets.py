@@ -14,7 +14,7 @@ from geomviz.core.settings import Setting, as_text
 from geomviz.figures.html import findings_html
 from geomviz.recipes.slices import SLICE_SETTINGS
 from geomviz.ui.session import current
-from geomviz.ui.tab.touches import is_outdated, note_replaced
+from geomviz.ui.tab.touches import given, is_outdated, note_replaced
 
 _MOST_IN_HALF_A_ROW = 17
 _TOGGLE = 5
@@ -39,13 +39,24 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
     session = current()
     shown: dict[str, Any] = session.kept("shown in widgets", dict)
     last: dict[tuple[str, object], Any] = session.kept("last entered", dict)
+    sent = given(session)
+
+    def give(new: Any) -> None:
+        if sent.is_undrawn(key) and sent.last[key][1] != new:
+            note_replaced(session, key, sent.last[key][1])
+        st.session_state[key] = new
+        sent.note(key, new)
+
     if key not in shown or shown[key] != value:
         if key in st.session_state and st.session_state[key] != value:
             note_replaced(session, key, st.session_state[key])
-        st.session_state[key] = shown[key] = value
+        shown[key] = value
+        give(value)
         last.pop((key, session.workspace), None)
     elif key not in st.session_state:
-        st.session_state[key] = last.get((key, session.workspace), value)
+        give(last.get((key, session.workspace), value))
+    elif sent.is_undrawn(key):
+        give(st.session_state[key])
 
     def changed() -> None:
         if is_outdated(session, key, st.session_state[key]):
