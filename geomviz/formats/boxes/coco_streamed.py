@@ -108,7 +108,8 @@ def read_streamed(file: File, reading: Reading = AUTO) -> Raw | None:
     text = FileText(file, reading.encoding)
     raw = None if text.is_in_named_encoding else _if_json(file)
     if raw is None and isinstance(file, OnDisk) and not text.is_utf8:
-        raw = _if_json(file := EscapedJson(file, text.codec))
+        file = EscapedJson(file, text.codec)
+        raw = None if file.has_false_escape else _if_json(file)
         raw = raw and replace(raw, findings=(*text.assumptions(), *raw.findings))
     return raw and with_fifths(raw, parts_of(file, STRETCH), reading)
 

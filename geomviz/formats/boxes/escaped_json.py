@@ -10,6 +10,7 @@ from geomviz.formats.boxes.on_disk import OnDisk, tell_read
 
 PIECE = 2**16
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_FALSE_ESCAPE = re.compile(r"\\[^\0-\x7f]")
 
 
 class EscapedJson(OnDisk):
@@ -19,22 +20,28 @@ class EscapedJson(OnDisk):
         object.__setattr__(self, "name", source.name)
         self.path, self._source, self._codec = source.path, source, codec
         self.size, self._starts, self._states = 0, list[int](), list[tuple[bytes, int]]()
-        decoder = codecs.getincrementaldecoder(codec)()
+        self.has_false_escape = False
+        """A lone backslash before a character outside ASCII. That is not JSON, but would be once escaped."""
+        decoder, unpaired = codecs.getincrementaldecoder(codec)(), ""
         for number, done in enumerate(range(0, source.size, PIECE)):
             tell_read(source, done)
             self._starts.append(self.size)
             self._states.append(decoder.getstate())
-            self.size += len(self._piece(number, decoder))
+            self.size += len(_escaped(text := self._piece(number, decoder)))
+            unpaired = (unpaired[-1:] + text).replace("\\\\", " ")
+            self.has_false_escape |= bool(_FALSE_ESCAPE.search(unpaired))
 
     def part(self, start: int, end: int) -> bytes:
         first, decoder = bisect(self._starts, start) - 1, codecs.getincrementaldecoder(self._codec)()
         decoder.setstate(self._states[first])
         numbers = takewhile(lambda number: self._starts[number] < end, range(first, len(self._starts)))
-        text, origin = b"".join(self._piece(number, decoder) for number in numbers), self._starts[first]
+        text = b"".join(_escaped(self._piece(number, decoder)) for number in numbers)
+        origin = self._starts[first]
         return text[start - origin : max(end - origin, 0)]
 
-    def _piece(self, number: int, decoder: codecs.IncrementalDecoder) -> bytes:
-        text = decoder.decode(self._source.part(number * PIECE, (number + 1) * PIECE))
-        return (
-            text if text.isascii() else _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text)
-        ).encode()
+    def _piece(self, number: int, decoder: codecs.IncrementalDecoder) -> str:
+        return decoder.decode(self._source.part(number * PIECE, (number + 1) * PIECE))
+
+
+def _escaped(text: str) -> bytes:
+    return (text if text.isascii() else _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text)).encode()

@@ -135,6 +135,18 @@ def test_a_file_in_another_encoding_is_not_loaded(path, monkeypatch, encoding, n
     )
 
 
+@pytest.mark.parametrize(("backslashes", "label"), [(1, r"C:\été"), (2, r"C:\été"), (3, r"C:\\\été")])
+@pytest.mark.parametrize("piece", [1, 2**16])
+def test_a_backslash_before_an_accent_does_not_spoil_a_name(path, monkeypatch, backslashes, label, piece):
+    """An odd number of them is not JSON, and the reader of printed values keeps such a name as written."""
+    monkeypatch.setattr(escaped_json, "PIECE", piece)
+    text = json.dumps({"annotations": RECORDS, "categories": [{"id": 7, "name": "NAME"}]})
+    path.write_text(text.replace("NAME", "C:" + "\\" * backslashes + "été"), "cp1252")
+    file = on_disk.OnDisk(path.name, path)
+    assert read_raw(file).boxes.labels[0] == label
+    assert (coco_streamed.read_streamed(file) is None) == (backslashes != 2)
+
+
 def test_a_longer_file_may_have_a_longer_record(path, monkeypatch):
     monkeypatch.setattr(coco_streamed, "_LONGEST_RECORD", 600)
     records = [RECORDS[0] | {"segmentation": [[1, 2, 3, 4, 5, 6] * 150]}, *RECORDS * 10]
