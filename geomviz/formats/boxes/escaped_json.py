@@ -9,7 +9,7 @@ from itertools import takewhile
 from geomviz.formats.boxes.on_disk import OnDisk, tell_read
 
 PIECE = 2**16
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_ASTRAL = re.compile(r"[\U00010000-\U0010ffff]+")
 _FALSE_ESCAPE = re.compile(r"\\[^\0-\x7f]")
 
 
@@ -44,4 +44,8 @@ class EscapedJson(OnDisk):
 
 
 def _escaped(text: str) -> bytes:
-    return (text if text.isascii() else _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], text)).encode()
+    """A file's text has no NUL, which therefore stands in for its own backslashes meanwhile."""
+    if text.isascii():
+        return text.encode()
+    text = _ASTRAL.sub(lambda run: json.dumps(run[0])[1:-1], text.replace("\\", "\0"))
+    return text.encode("ascii", "backslashreplace").replace(b"\\x", b"\\u00").replace(b"\0", b"\\")

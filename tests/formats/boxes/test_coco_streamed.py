@@ -112,6 +112,7 @@ def test_a_fault_is_named_by_its_place_and_the_file_is_not_loaded(path, sound, f
     [
         ("cp1252", "", "café"),
         ("utf-16", "", "猫 🐈"),
+        ("utf-16", "", "\\x\\é\\U🐈\\猫"),
         ("utf-16-be", "", "café"),
         ("utf-32", "", "🐈"),
         ("gb18030", "gb18030", "猫"),
