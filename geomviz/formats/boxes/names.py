@@ -139,7 +139,7 @@ def yaml_value(name: str, text: str) -> Any:
 
 def _structured(name: str, text: str) -> Names:
     if len(text) > MAX_YAML_BYTES:
-        raise _not_names(name)
+        raise _too_long(name, text)
     value = yaml_value(name, text)
     if isinstance(value, dict) and "categories" in value:
         with suppress(msgspec.ValidationError):
@@ -165,6 +165,16 @@ def _task(settings: Mapping[str, Any]) -> tuple[Task, int]:
         case _, "segment" | "obb" as task:
             return task, 0
     return "auto", 0
+
+
+def _too_long(name: str, text: str) -> InputError:
+    """Only COCO may be so long, so say what keeps it from being that."""
+    if '"categories"' in text or '"images"' in text:
+        try:
+            despite_nan(_CATALOGUE.decode, text.encode())
+        except (*NOT_JSON, RecursionError) as error:
+            return InputError(f"{quoted(name)} is not valid COCO JSON: {error}. Correct it.")
+    return _not_names(name)
 
 
 def _not_names(name: str) -> InputError:

@@ -167,6 +167,13 @@ def test_a_long_file_gives_its_class_names_however_it_was_saved(encoding, area):
     assert read_names(file).classes == {"7": "café"}
 
 
+def test_a_long_file_of_names_that_was_cut_off_says_so():
+    data = json.dumps({"images": [], "annotations": RECORDS[:1] * 12_000, "categories": []}).encode()
+    assert len(data) > MAX_YAML_BYTES
+    with pytest.raises(InputError, match="truncated"):
+        read_names(File("instances.json", data[:-100]))
+
+
 def test_records_within_each_image_are_not_refused_as_faulty_coco(path):
     images = [{"file_name": f"{n}.jpg", "annotations": RECORDS[:2]} for n in range(30)]
     path.write_text(json.dumps({"images": images}))
