@@ -63,6 +63,9 @@ class ListedImages:
             self.sides += width, height
         return size
 
+    def ends_unsized_after(self, image: int) -> bool:
+        return len(self._size_of) > image + 1 and not self._size_of[-1]
+
     def forget_newest(self) -> None:
         self._numbers.pop()
         self._size_of.pop()

@@ -1,9 +1,9 @@
 """A table that has a column for each of a box's four numbers."""
 
+import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ from geomviz.geometry.boxes import Boxes
 
 TABLE = Reading(format="csv")
 _UNIT_MARKS: dict[str, Units] = {"px": "pixels", "pixel": "pixels", "%": "percent"}
+_TOTALS = ("total", "totals", "grandtotal", "sum")
+_EXTENSION = re.compile(r"\.[a-z]\w{1,4}$", re.IGNORECASE)
 Batch = tuple[Sequence[int], list[list[str]]]
 """Line numbers and rows."""
 
@@ -43,11 +45,17 @@ class TableHeader:
         return self.names.index(found) if (found := fields.first_of(choices, self.names)) else None
 
 
-def _has_totals(numbers: FloatRows, names: Iterable[str]) -> bool:
-    """Whether the last row is the sum of the others, and some cell says so."""
-    if len(numbers) < 2 or not np.allclose(2 * numbers[-1:], sum(part.sum(0) for part in in_parts(numbers))):
-        return False
-    return any(fields.plain(name) in ("total", "totals", "grandtotal", "sum") for name in names)
+def _says_total(*cells: str) -> bool:
+    return any(fields.plain(cell) in _TOTALS for cell in cells)
+
+
+def _ends_in_its_sum(numbers: FloatRows) -> bool:
+    return len(numbers) > 1 and np.allclose(2 * numbers[-1:], sum(part.sum(0) for part in in_parts(numbers)))
+
+
+def _is_footer(name: str, first: str) -> bool:
+    """Whether a late cell in the column of images is not one, to judge by the first."""
+    return not name or _says_total(name) or bool(_EXTENSION.search(first) and not _EXTENSION.search(name))
 
 
 class Columns:
@@ -78,10 +86,15 @@ class Columns:
             if rows:
                 self._add(lines, list(zip(*rows, strict=True)))
         corners, labels, images = self._corners.rows(), self._labels, self._images
-        has_totals = _has_totals(corners, chain(labels, images.names))
+        scores, angles, classes, image_of, records = map(np.asarray, self._others)
+        has_totals = _ends_in_its_sum(corners) and _says_total(
+            list(labels)[classes[-1]], images.names[image_of[-1]]
+        )
         if self._last_size and not has_totals:
             images.add(*self._last_size)
-        scores, angles, classes, image_of, records = map(np.asarray, self._others)
+        last = image_of[: len(corners) - has_totals].max(initial=0)
+        while images.ends_unsized_after(last) and _is_footer(images.names[-1], images.names[0]):
+            images.forget_newest()
         scores, skipped = blank(len(corners)) if self.score is None else scores, self._skipped + has_totals
         boxes = Boxes(corners, classes, tuple(labels), scores, records=records)
         used = {*self.box, *self.size, self.label, self.score, self.image, self.angle}
@@ -120,14 +133,16 @@ class Columns:
         return "auto" if self.angle is None else fields.angle_unit(self.header.titles[self.angle])
 
     def _data_rows(self, batch: Batch) -> Batch:
-        """Without blank rows, rules and repeats of the header."""
+        """Without blank rows, rules, repeats of the header, and totals of other columns than the box's."""
         first, title = self.box[0], self.header.titles[self.box[0]]
         if all(row[first][-1:].isdigit() for row in batch[1]):
             return batch
         kept = {
             line: row
             for line, row in zip(*batch, strict=True)
-            if row[first] != title and "".join(row).strip(" \t-:=")
+            if row[first] != title
+            and "".join(row).strip(" \t-:=")
+            and (any(row[place].strip() for place in self.box) or not _says_total(*row))
         }
         return list(kept), list(kept.values())
 

@@ -276,6 +276,34 @@ def test_a_note_under_the_totals_does_not_make_their_sum_the_size(monkeypatch, r
     assert read_raw(File("a.csv", "\n".join(lines).encode())).image_sizes.tolist() == [size]
 
 
+@pytest.mark.parametrize("note", [[], ["Exported by a tool v1.2,,,,,,,"], [",,,checked twice,,,,"]])
+@pytest.mark.parametrize(
+    "totals",
+    [
+        [],
+        ["Total,1600,1200,,2,4,6,8"],
+        ["Total,1600,1200,,,,,"],
+        [",1600,1200,Sum:,2,4,6,8"],
+        [",,,Total,,,,"],
+    ],
+)
+@pytest.mark.parametrize("batch", [1, 2, 9])
+def test_what_stands_under_a_table_is_no_image_and_costs_no_box(monkeypatch, totals, note, batch):
+    """A receipt has a class called total, and the second box is by chance the sum of those before it."""
+    monkeypatch.setattr(tables, "BATCH", batch)
+    lines = ["filename,width,height,label,xmin,ymin,xmax,ymax", "a.jpg,800,600,total,1,2,3,4"]
+    lines += ["b.jpg,800,600,date,1,2,3,4", "bare.jpg,,,,,,,", *totals, *note]
+    raw = read_raw(File("a.csv", "\n".join(lines).encode()))
+    assert (list(raw.image_names), raw.boxes.labels) == (["a.jpg", "b.jpg", "bare.jpg"], ["total", "date"])
+    assert raw.image_sizes.tolist() == [[800, 600], [800, 600], [0, 0]]
+
+
+def test_totals_of_the_sizes_alone_are_not_the_size():
+    lines = ["label,width,height,xmin,ymin,xmax,ymax", *["cup,800,600,1,2,3,4"] * 2, "Total,1600,1200,,,,"]
+    raw = read_raw(File("a.csv", "\n".join(lines).encode()))
+    assert (len(raw.boxes), raw.image_sizes.tolist()) == (2, [[800, 600]])
+
+
 @pytest.mark.parametrize("columns", ["", "label=espèce"])
 @pytest.mark.parametrize(("encoding", "colour"), [("cp1252", ""), ("utf-16-le", ""), ("utf-8", "\x1b[1m")])
 def test_a_long_table_that_opens_with_a_bracket_has_its_headings_decoded(encoding, colour, columns):
