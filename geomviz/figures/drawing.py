@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.image import BboxImage
+from matplotlib.patches import PathPatch
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, BboxBase, TransformedBbox
 from PIL import Image
@@ -16,7 +17,7 @@ from geomviz.figures.arrange import Cell, arrange
 from geomviz.figures.fonts import missing_fonts, with_fonts
 from geomviz.figures.lettering import fitted, place_labels, text_width, wrapped
 from geomviz.figures.scene import Mark, Rect, Rects, Scene
-from geomviz.figures.shapes import SWATCH, patches, swatch
+from geomviz.figures.shapes import SWATCH, paths, swatch
 from geomviz.figures.theme import Paper, Style
 from geomviz.geometry.mapping import PointMap
 
@@ -126,7 +127,10 @@ class Drawing:
         corner: tuple[float, float],
         clip: BboxBase | None = None,
     ) -> None:
-        for patch in patches(marks, mapping):
+        for path, pen in paths(marks, mapping):
+            patch = PathPatch(path, facecolor=pen.fill or "none", edgecolor=pen.colour, hatch=pen.hatch)
+            dashes = (0, [length / pen.width for length in pen.dash]) if pen.dash else "solid"
+            patch.set(linewidth=pen.width, linestyle=dashes, joinstyle=pen.join)
             patch.set(transform=Affine2D().translate(*corner) + self._pixels, clip_box=clip)
             self._add(patch)
 

@@ -77,6 +77,7 @@ def wrapped(pieces: Iterable[str], size: float, width: float) -> list[str]:
     return lines
 
 
+@lru_cache(maxsize=256)
 def _against(chip: str) -> str:
     return theme.WHITE if np.dot(to_rgb(chip), (0.299, 0.587, 0.114)) < 0.52 else "#14171f"
 

@@ -3,15 +3,17 @@
 import io
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from html import escape
 
+from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_svg import RendererSVG
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D
 
 from geomviz.figures import theme
 from geomviz.figures.arrange import Cell
 from geomviz.figures.lettering import PlacedLabel, place_labels
 from geomviz.figures.scene import Mark, Rect, Rects
-from geomviz.figures.shapes import SWATCH, patches, swatch
+from geomviz.figures.shapes import SWATCH, Pen, paths, swatch
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
 
@@ -23,33 +25,50 @@ class _Overlay:
         self._text = io.StringIO()
         self._renderer = RendererSVG(width, height, self._text, metadata=_NO_METADATA)
         self._downward = Affine2D().scale(1, -1).translate(0, height)
-        self._window = Bbox.from_extents(window[0], height - window[3], window[2], height - window[1])
+        x1, y1, x2, y2 = window
+        self._clip, writer = "window_{:.2f}_{:.2f}_{:.2f}_{:.2f}".format(*window), self._renderer.writer
+        writer.start("clipPath", id=self._clip)
+        writer.element("path", d=f"M{x1:.2f} {y1:.2f}H{x2:.2f}V{y2:.2f}H{x1:.2f}Z")
+        writer.end("clipPath")
 
     def shapes(self, marks: Iterable[Mark], mapping: PointMap, role: str = "still") -> None:
-        self._renderer.writer.start("g", attrib={"class": role})
-        for patch in patches(marks, mapping):
-            patch.set_transform(self._downward)
-            patch.set_clip_box(self._window)
-            patch.draw(self._renderer)
+        self._renderer.writer.start("g", attrib={"class": role, "clip-path": f"url(#{self._clip})"})
+        for path, pen in paths(marks, mapping):
+            self._renderer.draw_path(_context(pen), path, self._downward, pen.fill)
         self._renderer.writer.end("g")
 
-    def label(self, label: PlacedLabel) -> None:
-        """As real text, so that the browser finds a font for any script, in a group that keeps its size."""
-        writer, (x1, y1, x2, y2) = self._renderer.writer, label.rect
-        origin = "transform-origin:{:.2f}px {:.2f}px".format(*label.anchor)
-        writer.start("g", attrib={"class": "label"}, style=origin)
-        if label.chip:
-            place = {"x": x1, "y": y1, "width": x2 - x1, "height": y2 - y1, "rx": 3}
-            writer.element("rect", fill=label.chip, attrib={k: f"{v:.2f}" for k, v in place.items()})
-        place = {"x": (x1 + x2) / 2, "y": (y1 + y2) / 2, "font-size": label.size}
-        colour = "currentColor" if label.colour == theme.INK else label.colour
-        writer.element("text", label.text, fill=colour, attrib={k: f"{v:.2f}" for k, v in place.items()})
-        writer.end("g")
-
-    def finish(self) -> str:
+    def finish(self, labels: Iterable[PlacedLabel] = ()) -> str:
         self._renderer.finalize()
         svg = self._text.getvalue()
-        return svg[svg.index("<svg") :]
+        return f"{svg[svg.index('<svg') : svg.rindex('</svg>')]}{''.join(map(_label, labels))}</svg>"
+
+
+def _label(label: PlacedLabel) -> str:
+    """As real text, so that the browser finds a font for any script, in a group that keeps its size."""
+    (x1, y1, x2, y2), (x, y) = label.rect, label.anchor
+    colour = "currentColor" if label.colour == theme.INK else escape(label.colour)
+    chip = label.chip and (
+        f'<rect x="{x1:.2f}" y="{y1:.2f}" width="{x2 - x1:.2f}" height="{y2 - y1:.2f}" rx="3" '
+        f'fill="{escape(label.chip)}"/>'
+    )
+    return (
+        f'<g class="label" style="transform-origin:{x:.2f}px {y:.2f}px">{chip or ""}'
+        f'<text x="{(x1 + x2) / 2:.2f}" y="{(y1 + y2) / 2:.2f}" font-size="{label.size:.2f}" fill="{colour}">'
+        f"{escape(label.text)}</text></g>"
+    )
+
+
+@lru_cache(maxsize=512)
+def _context(pen: Pen) -> GraphicsContextBase:
+    """A patch for each path would take longer to make than to draw."""
+    context = GraphicsContextBase()
+    context.set_foreground(pen.colour, isRGBA=True)
+    context.set_linewidth(pen.width)
+    context.set_joinstyle(pen.join)
+    context.set_dashes(0, pen.dash)
+    context.set_hatch(pen.hatch)
+    context.set_hatch_color(pen.colour)
+    return context
 
 
 def overlay(cell: Cell, moving: Sequence[Style] = ()) -> str:
@@ -58,9 +77,7 @@ def overlay(cell: Cell, moving: Sequence[Style] = ()) -> str:
     svg.shapes(cell.panel.marks, to_stage)
     for style in moving:
         svg.shapes([Rects([0, 0, 0, 0], style)], to_stage, role="moving")
-    for label in place_labels(cell.panel.marks, to_stage, cell.stage):
-        svg.label(label)
-    return svg.finish()
+    return svg.finish(place_labels(cell.panel.marks, to_stage, cell.stage))
 
 
 @lru_cache(maxsize=128)

@@ -1,12 +1,13 @@
-"""Marks as matplotlib patches, in stage pixels. The screen's overlay and every export draw these."""
+"""Marks as matplotlib paths, in stage pixels. The screen's overlay and every export draw these."""
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.colors import to_rgba
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from geomviz.core.arrays import Bytes, Floats
@@ -22,9 +23,23 @@ _HALO = (0.05, 0.06, 0.09, 0.55)
 _CORNERS = np.array([[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]])
 _RECTANGLE = np.array([Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY])
 _DIAMOND = Path([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 0)], _RECTANGLE)
+Rgba = tuple[float, float, float, float]
+Join = Literal["miter", "round"]
 
 
-def patches(marks: Iterable[Mark], mapping: PointMap) -> Iterator[PathPatch]:
+class Pen(NamedTuple):
+    """One pass over a path."""
+
+    colour: Rgba = (0, 0, 0, 0)
+    """Of the line, or of the hatching."""
+    width: float = 0
+    join: Join = "miter"
+    dash: tuple[float, float] | None = None
+    fill: Rgba | None = None
+    hatch: str | None = None
+
+
+def paths(marks: Iterable[Mark], mapping: PointMap) -> Iterator[tuple[Path, Pen]]:
     # Short numbers keep the SVG small; these still resolve a thirtieth of a unit at any zoom.
     decimals = max(1, math.ceil(math.log10(30 / mapping.scale[0, 0])))
     for mark in marks:
@@ -44,10 +59,11 @@ def patches(marks: Iterable[Mark], mapping: PointMap) -> Iterator[PathPatch]:
         else:
             vertices, steps = outlines.reshape(-1, 2), np.tile(codes, len(outlines))
         starts = np.flatnonzero(steps == Path.MOVETO)
+        pens = _pens(mark.style, isinstance(mark, Lines), crowded=len(starts) > CROWD)
         for start, end in pairwise([*starts[::_PER_PATH].tolist(), len(steps)]):
             path = Path(vertices[start:end], steps[start:end])
             path.should_simplify = False
-            yield from _styled(path, mark, crowded=len(starts) > CROWD)
+            yield from ((path, pen) for pen in pens)
 
 
 def _joined(segments: Floats) -> tuple[Floats, Bytes]:
@@ -67,20 +83,18 @@ def swatch(kind: str, style: Style) -> Mark:
     return Rects([1.5, 1.5, width - 1.5, height - 1.5], style)
 
 
-def _styled(path: Path, mark: Rects | Lines | Dots, crowded: bool) -> Iterator[PathPatch]:
+@lru_cache(maxsize=512)
+def _pens(style: Style, is_line: bool, crowded: bool) -> tuple[Pen, ...]:
     """Fill, hatch, halo and stroke. A crowd of shapes gets thin plain lines, which read better and faster."""
-    style, filled = mark.style, type(mark) is not Lines
-    join = "round" if isinstance(mark, Lines) else "miter"
-    if style.fill and filled:
-        yield PathPatch(path, facecolor=to_rgba(style.fill, style.opacity), linewidth=0)
-    if style.hatch and filled and not crowded:
-        colour = to_rgba(style.stroke or "black", 0.75)
-        yield PathPatch(path, fill=False, hatch=style.hatch, edgecolor=colour, linewidth=0)
+    pens = []
+    join: Join = "round" if is_line else "miter"
+    if style.fill and not is_line:
+        pens.append(Pen(fill=to_rgba(style.fill, style.opacity)))
+    if style.hatch and not is_line and not crowded:
+        pens.append(Pen(to_rgba(style.stroke or "black", 0.75), hatch=style.hatch))
     if style.halo and not crowded:
-        yield PathPatch(path, fill=False, edgecolor=_HALO, linewidth=style.width + 1.6, joinstyle=join)
-    if style.stroke:
-        width = min(style.width, 1) if crowded else style.width
-        dashes = (0, [length / width for length in style.dash]) if style.dash and not crowded else "solid"
-        yield PathPatch(
-            path, fill=False, edgecolor=style.stroke, linewidth=width, linestyle=dashes, joinstyle=join
-        )
+        pens.append(Pen(_HALO, style.width + 1.6, join))
+    if style.stroke and style.width:
+        width, dash = (min(style.width, 1), None) if crowded else (style.width, style.dash)
+        pens.append(Pen(to_rgba(style.stroke), width, join, dash))
+    return tuple(pens)

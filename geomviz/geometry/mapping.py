@@ -50,8 +50,9 @@ class PointMap:
         """Mapped boxes. A turn keeps x1 <= x2, and an inverted box stays inverted."""
         corners = np.asarray(xyxy, dtype=np.float64).reshape(-1, 4)
         first, second = self.points(corners[:, :2]), self.points(corners[:, 2:])
-        mirrored = self.scale < 0
-        return np.hstack([np.where(mirrored, second, first), np.where(mirrored, first, second)])
+        if (mirrored := self.scale < 0).any():
+            first, second = np.where(mirrored, second, first), np.where(mirrored, first, second)
+        return np.concatenate([first, second], axis=1)
 
     def then(self, after: "PointMap") -> "PointMap":
         return PointMap.of(

@@ -8,7 +8,7 @@ import geomviz as gv
 from geomviz.figures import theme
 from geomviz.figures.marks import box_marks
 from geomviz.figures.scene import Dots, Lines, Panel, Polygons, Rects, Scene
-from geomviz.figures.shapes import patches
+from geomviz.figures.shapes import paths
 from geomviz.geometry.mapping import PointMap
 from tests.shapes import ring_area
 
@@ -25,8 +25,8 @@ def legend(boxes):
 
 def test_outlines_of_one_class_are_one_path_and_have_no_upright_box():
     marks = box_marks(gv.Boxes.of(polygons=[TRIANGLE, np.add(TRIANGLE, 5)]), theme.BOX_THIN)
-    [patch] = patches(marks, PointMap.of())
-    rings = patch.get_path().to_polygons()
+    [(path, _)] = paths(marks, PointMap.of())
+    rings = path.to_polygons()
     assert [ring[:-1].tolist() for ring in rings] == [np.add(TRIANGLE, n).tolist() for n in (0, 5)]
 
 

@@ -17,7 +17,7 @@ from geomviz.workspace.inbox import TOO_MUCH
 
 _HERE = Path(__file__).parent
 # The files share one module scope, in this order.
-_FILES = ("headers", "onnx", "door", "steps", "touches", "tab")
+_FILES = ("headers", "onnx", "door", "steps", "touches", "prompt", "tab")
 _SCRIPT = "\n".join((_HERE / f"{name}.js").read_text("utf-8") for name in _FILES)
 _mount = st.components.v2.component("geomviz_tab", js=_SCRIPT, isolate_styles=False)
 _FIXED = {

@@ -23,6 +23,7 @@ class Tab {
     this.wakes = 0;
     new Steps(this);
     tellTouches(this);
+    sendPromptly();
     // On a narrow screen the menu covers the page.
     addEventListener("click", ({ target }) => target.closest?.(menuLink) && document.querySelector(menuClose)?.click());
     // A table ignores clicks until the pointer has moved over it, which one that it was scrolled under has not.

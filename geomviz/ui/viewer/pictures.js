@@ -40,7 +40,8 @@ async function fetchImage(url, [pause, ...later] = RETRY_MS) {
 /** Keeps ever smaller copies with the image: drawing the nearest is smooth, and quicker than good filtering. */
 async function withHalves(image) {
   if (Math.min(image.width, image.height) < 200) return image;
-  const half = { resizeWidth: image.width >> 1, resizeHeight: image.height >> 1, resizeQuality: "medium" };
+  // At one half, bilinear is the mean of four pixels.
+  const half = { resizeWidth: image.width >> 1, resizeHeight: image.height >> 1, resizeQuality: "low" };
   return Object.assign(image, { half: await withHalves(await createImageBitmap(image, half)) });
 }
 
