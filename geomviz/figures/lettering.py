@@ -1,8 +1,10 @@
 """Measuring text, and placing labels so that none overlaps another."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from geomviz.geometry.mapping import PointMap
 
 _MOST_LABELS = 1500
 _WIDEST_CHIP = 190
+_SQUARE = 64
 
 
 class PlacedLabel(NamedTuple):
@@ -27,9 +30,27 @@ class PlacedLabel(NamedTuple):
     chip: str | None
 
 
+class _Taken:
+    """The rectangles in use, filed under each square of a grid that they touch."""
+
+    def __init__(self) -> None:
+        self._in: dict[tuple[int, int], list[Rect]] = defaultdict(list)
+
+    def claim(self, rect: Rect) -> bool:
+        """Takes it if it is free."""
+        x1, y1, x2, y2 = rect
+        left, top, right, bottom = (int(edge // _SQUARE) for edge in rect)
+        squares = [self._in[place] for place in product(range(left, right + 1), range(top, bottom + 1))]
+        if any(a < x2 and b < y2 and c > x1 and d > y1 for square in squares for a, b, c, d in square):
+            return False
+        for square in squares:
+            square.append(rect)
+        return True
+
+
 def place_labels(marks: Iterable[Mark], mapping: PointMap, stage: Rect) -> list[PlacedLabel]:
     placed: list[PlacedLabel] = []
-    taken = np.empty((_MOST_LABELS, 4))
+    taken = _Taken()
     for mark in (mark for mark in marks if isinstance(mark, Labels)):
         colour = mark.colour or (_against(mark.chip) if mark.chip else theme.INK)
         padding = (6, 4) if mark.chip else (1, 1)
@@ -40,14 +61,11 @@ def place_labels(marks: Iterable[Mark], mapping: PointMap, stage: Rect) -> list[
             if not (text and -height <= x <= stage[2] + height and -height <= y <= stage[3] + height):
                 continue
             left = max(min(x - mark.align[0] * width, stage[2] - width), 0)
-            others = taken[: len(placed)]
             # A chip that does not fit on one side of its point may fit on the other.
             for rise in (mark.align[1], 1 - mark.align[1]) if mark.chip else mark.align[1:]:
                 top = max(min(y - rise * height, stage[3] - height), 0)
                 rect = left, top, left + width, top + height
-                overlaps = ((others[:, :2] < rect[2:]) & (others[:, 2:] > rect[:2])).all(axis=1).any()
-                if not overlaps and len(placed) < _MOST_LABELS:
-                    taken[len(placed)] = rect
+                if len(placed) < _MOST_LABELS and taken.claim(rect):
                     placed.append(PlacedLabel(text, (x, y), rect, mark.size, colour, mark.chip))
                     break
     return placed
@@ -59,7 +77,8 @@ def text_width(text: str, size: float) -> float:
 
 def fitted(text: str, size: float, width: float) -> str:
     """The text on one line, without control characters, cut short with an ellipsis if it is too wide."""
-    text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text[:400])
+    if not (text := text[:400]).isprintable():
+        text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text)
     if text_width(text, size) <= width:
         return text
     ends = np.cumsum([size * _advance(c) for c in text])

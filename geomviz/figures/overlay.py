@@ -40,7 +40,12 @@ class _Overlay:
     def finish(self, labels: Iterable[PlacedLabel] = ()) -> str:
         self._renderer.finalize()
         svg = self._text.getvalue()
-        return f"{svg[svg.index('<svg') : svg.rindex('</svg>')]}{''.join(map(_label, labels))}</svg>"
+        # Its style sheet would have the browser restyle the whole viewer. `viewer.css` has the rule.
+        opening, shapes = (
+            svg[svg.index("<svg") : svg.index("<defs>")],
+            svg[svg.index("<clipPath") : svg.rindex("</svg>")],
+        )
+        return f"{opening}{shapes}{''.join(map(_label, labels))}</svg>"
 
 
 def _label(label: PlacedLabel) -> str:

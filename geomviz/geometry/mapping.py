@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from geomviz.core.arrays import Bools, Floats
 
+_ONES = np.ones((1, 2))
+_ONE_ROW = {(), (2,), (1, 2)}
+
 
 @dataclass(frozen=True, eq=False)
 class PointMap:
@@ -25,6 +28,8 @@ class PointMap:
     def of(cls, scale: ArrayLike = 1.0, offset: ArrayLike = 0.0, swapped: ArrayLike = False) -> "PointMap":
         flags = np.asarray(swapped, dtype=np.bool_).reshape(-1, 1)
         scales, offsets = np.asarray(scale, dtype=np.float64), np.asarray(offset, dtype=np.float64)
+        if flags.size == 1 and {scales.shape, offsets.shape} <= _ONE_ROW:
+            return cls(scales * _ONES, offsets * _ONES, flags[0])
         shape = np.broadcast_shapes(scales.shape, offsets.shape, flags.shape, (1, 2))
         return cls(
             np.broadcast_to(scales, shape),
@@ -55,7 +60,7 @@ class PointMap:
         return np.concatenate([first, second], axis=1)
 
     def then(self, after: "PointMap") -> "PointMap":
-        return PointMap.of(
+        return PointMap(
             after._swap(self.scale) * after.scale, after.points(self.offset), self.swapped ^ after.swapped
         )
 

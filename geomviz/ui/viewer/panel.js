@@ -37,15 +37,20 @@ class Panel {
       onfocus: () => (viewer.active = this),
     });
     this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    new ResizeObserver(([{ contentRect }]) => {
-      Object.assign(this, { width: contentRect.width, height: contentRect.height });
-      this.paint();
-    }).observe(this.stage);
+    new ResizeObserver(() => this.measure() && this.paint()).observe(this.stage);
   }
 
-  update(data, [sheetWidth, sheetHeight]) {
-    const before = this.data;
-    Object.assign(this, { data, updated: performance.now() });
+  /** Returns true if its size has changed. */
+  measure() {
+    const { width, height } = this.stage.getBoundingClientRect();
+    const changed = width !== this.width || height !== this.height;
+    Object.assign(this, { width, height });
+    return changed;
+  }
+
+  /** Empty, and in its new place. All panels are placed and measured first, so that each is laid out and painted once. */
+  place(data, [sheetWidth, sheetHeight]) {
+    this.overlay.replaceChildren();
     const [x, y, width, height, heading] = data.place;
     Object.assign(this.root.style, {
       left: `${(100 * x) / sheetWidth}%`,
@@ -57,7 +62,12 @@ class Panel {
     this.title.textContent = data.title;
     this.subtitle.textContent = data.subtitle;
     this.stage.ariaLabel = `${data.title} ${data.subtitle}`;
-    this.overlay.innerHTML = data.svg; // matplotlib has escaped all text
+  }
+
+  update(data) {
+    const before = this.data;
+    Object.assign(this, { data, updated: performance.now() });
+    this.overlay.innerHTML = data.svg; // Python has escaped all text
     this.svg = this.overlay.firstElementChild;
     this.editor.update(data.boxes);
     for (const track of data.tracks) {
@@ -112,7 +122,7 @@ class Panel {
     this.svg.setAttribute("viewBox", [...this.corner, this.width / this.scale, this.height / this.scale].join(" "));
     // Labels and hatching keep their size on screen, shrinking only where the whole panel has.
     const steady = Math.min(1, 1 / this.scale);
-    for (const label of this.svg.querySelectorAll(".label")) label.style.scale = steady;
+    this.svg.style.setProperty("--steady", steady < 1 ? steady : "none");
     for (const hatch of this.svg.querySelectorAll("pattern")) hatch.setAttribute("patternTransform", `scale(${steady})`);
     this.stage.classList.toggle("zoomed", this.zoom > 1);
     this.settled = false;

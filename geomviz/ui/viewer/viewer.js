@@ -36,7 +36,9 @@ class Viewer {
     this.root.classList.toggle("moves", Boolean(data.motion));
     this.player.update(data.motion);
     for (const gone of this.panels.splice(data.cells.length)) gone.root.remove();
-    data.cells.forEach((cell, n) => (this.panels[n] ??= new Panel(this, n)).update(cell, data.size));
+    data.cells.forEach((cell, n) => (this.panels[n] ??= new Panel(this, n)).place(cell, data.size));
+    for (const panel of this.panels) panel.measure();
+    data.cells.forEach((cell, n) => this.panels[n].update(cell));
     this.draw.hidden = this.remove.hidden = !this.panels.some((panel) => panel.editor.enabled);
     this.showLegend(data.legend);
     this.showReadout("");
