@@ -24,6 +24,7 @@
   window.WebSocket = class extends Socket {
     constructor(...given) {
       super(...given);
+      if (!this.url.endsWith("_stcore/stream")) return;
       this.addEventListener("close", () => ([unstarted, finishedAt] = [0, -Infinity]));
       this.addEventListener("message", ({ data }) => {
         for (const [field, value] of fields(data)) {

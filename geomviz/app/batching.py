@@ -16,14 +16,14 @@ from geomviz.ui.tab.touches import take_touches
 LONGEST_HOLD = 0.22
 """Seconds. A longer run is still seen to be under way, and can show its progress."""
 HEAD_START = 0.02
-"""Seconds after a run's end: a frame, in which the viewer draws the scene that it has fetched."""
+"""Seconds after a run's end: a frame, in which the viewer draws the scene that it was sent."""
 LONGEST_PAINTING = 0.15
 """Seconds more, if the viewer says that it is still waiting for that scene's pixels."""
 
 
 def in_bursts(app: ASGIApp) -> ASGIApp:
     async def batched(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "websocket":
+        if scope["type"] != "websocket" or not scope["path"].endswith("_stcore/stream"):
             return await app(scope, receive, send)
         sender = _Sender(send)
 

@@ -4,26 +4,41 @@ import io
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from html import escape
+from typing import Any
 
+import msgspec
+import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from geomviz.figures import theme
 from geomviz.figures.arrange import Cell
 from geomviz.figures.lettering import PlacedLabel, place_labels
 from geomviz.figures.scene import Mark, Rect, Rects
-from geomviz.figures.shapes import SWATCH, Pen, paths, swatch
+from geomviz.figures.shapes import SWATCH, Pen, Rectangles, paths, swatch
 from geomviz.figures.theme import Style
 from geomviz.geometry.mapping import PointMap
 
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
+class _Renderer(RendererSVG):
+    def _convert_path(self, path: Path, *given: Any, **named: Any) -> Any:
+        """Rectangles in half of matplotlib's text and time. Their coordinates are the SVG's already."""
+        if not isinstance(path, Rectangles):
+            return super()._convert_path(path, *given, **named)  # type: ignore[misc]
+        numbers = np.reshape(path.vertices, (-1, 10))[:, [0, 1, 2, 5, 0]]
+        texts = msgspec.json.encode(numbers.ravel().tolist())[1:-1].decode().split(",")
+        return "M%s %sH%sV%sH%sz" * len(numbers) % tuple(texts)
+
+
 class _Overlay:
     def __init__(self, width: float, height: float, window: Rect) -> None:
         self._text = io.StringIO()
-        self._renderer = RendererSVG(width, height, self._text, metadata=_NO_METADATA)
+        renderer: type[RendererSVG] = _Renderer
+        self._renderer = renderer(width, height, self._text, metadata=_NO_METADATA)
         self._downward = Affine2D().scale(1, -1).translate(0, height)
         x1, y1, x2, y2 = window
         self._clip, writer = "window_{:.2f}_{:.2f}_{:.2f}_{:.2f}".format(*window), self._renderer.writer

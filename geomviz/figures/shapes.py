@@ -27,6 +27,10 @@ Rgba = tuple[float, float, float, float]
 Join = Literal["miter", "round"]
 
 
+class Rectangles(Path):
+    """Upright ones, of five vertices each."""
+
+
 class Pen(NamedTuple):
     """One pass over a path."""
 
@@ -61,7 +65,7 @@ def paths(marks: Iterable[Mark], mapping: PointMap) -> Iterator[tuple[Path, Pen]
         starts = np.flatnonzero(steps == Path.MOVETO)
         pens = _pens(mark.style, isinstance(mark, Lines), crowded=len(starts) > CROWD)
         for start, end in pairwise([*starts[::_PER_PATH].tolist(), len(steps)]):
-            path = Path(vertices[start:end], steps[start:end])
+            path = (Rectangles if isinstance(mark, Rects) else Path)(vertices[start:end], steps[start:end])
             path.should_simplify = False
             yield from ((path, pen) for pen in pens)
 

@@ -14,6 +14,7 @@ def frame(**fields):
 
 BEGUN, DELTA = frame(session_status_changed={"script_is_running": True}), frame(delta={"fragment_id": "a"})
 ENDED, CLOSE = frame(session_status_changed={}), {"type": "websocket.close"}
+STREAM = {"type": "websocket", "path": "/_stcore/stream"}
 
 
 def run(coroutine):
@@ -26,7 +27,7 @@ def conversation(script):
     """Runs `script(send, sent)` as the app. `sent` is what has reached the browser."""
     sent = asyncio.Queue()
     app = batching.in_bursts(lambda scope, receive, send: script(send, sent))
-    run(asyncio.wait_for(app({"type": "websocket"}, None, sent.put), 30))
+    run(asyncio.wait_for(app(STREAM, None, sent.put), 30))
 
 
 def test_a_run_is_held_to_its_end_and_keeps_its_order(monkeypatch):
@@ -78,19 +79,24 @@ def test_a_run_waits_for_the_viewer_to_paint_but_not_for_ever(monkeypatch, finis
             await hear("painted")
         assert [await sent.get(), await sent.get()] == [BEGUN, ENDED]
 
-    run(asyncio.wait_for(batching.in_bursts(app)({"type": "websocket"}, said.get, sent.put), 30))
+    run(asyncio.wait_for(batching.in_bursts(app)(STREAM, said.get, sent.put), 30))
 
 
-def test_a_request_for_the_next_scene_waits_for_it():
+def test_a_reader_waits_for_the_next_scene_and_skips_those_it_was_too_slow_for():
     async def script():
         feed = Feed()
         assert feed.publish({"a": 1})["number"] == 1
-        assert await feed.after(0) == b'{"a":1,"number":1}'
-        waiting = asyncio.create_task(feed.after(1))
+        scenes = feed.coming()
+        waiting, leaving = (asyncio.ensure_future(anext(one)) for one in (scenes, feed.coming()))
         await asyncio.sleep(0)
+        leaving.cancel()
+        await asyncio.sleep(0.01)
         assert not waiting.done()
         feed.publish({"a": 2})
         assert await waiting == b'{"a":2,"number":2}'
+        feed.publish({"a": 3})
+        feed.publish({"a": 4})
+        assert await anext(scenes) == b'{"a":4,"number":4}'
 
     run(script())
 
