@@ -87,10 +87,11 @@ def _crops_row(name: str, count: int, must: float, aim: float) -> Row:
 
 def _median_ms(page: Page, label: str, values: Iterable[object], of_numbers: bool = False) -> float:
     field, times = page.locator("input").and_(page.get_by_label(label)).first, []
-    for value in values:
+    for number, value in enumerate(values):
         field.click()
         field.fill(str(value))
-        page.wait_for_timeout(600)
+        # The click follows a frame, so after a fixed pause every key would fall at one point between two.
+        page.wait_for_timeout(600 + number * 0.618 % 1 * 1000 / 60)
         page.evaluate(STOPWATCH, [selectors.IMAGE, of_numbers])
         field.press("Enter")
         times.append(page.evaluate("window.elapsed"))

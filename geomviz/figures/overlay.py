@@ -28,7 +28,7 @@ class _Renderer(RendererSVG):
     def _convert_path(self, path: Path, *given: Any, **named: Any) -> Any:
         """Rectangles in half of matplotlib's text and time. Their coordinates are the SVG's already."""
         if not isinstance(path, Rectangles):
-            return super()._convert_path(path, *given, **named)  # type: ignore[misc]
+            return super()._convert_path(path, *given, **named)  # type: ignore[no-untyped-call]
         numbers = np.reshape(path.vertices, (-1, 10))[:, [0, 1, 2, 5, 0]]
         texts = msgspec.json.encode(numbers.ravel().tolist())[1:-1].decode().split(",")
         return "M%s %sH%sV%sH%sz" * len(numbers) % tuple(texts)

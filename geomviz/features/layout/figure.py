@@ -15,7 +15,7 @@ from geomviz.figures.marks import frame_of, photo_marks
 from geomviz.figures.scene import Labels, Lines, Mark, Panel, Picture, Raster, Rects, Scene, image_of
 from geomviz.figures.theme import Style
 from geomviz.geometry.layout import Order, misread
-from geomviz.pixels.photo import Photo
+from geomviz.pixels.photo import PREVIEW_SIDE, Photo
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -66,7 +66,7 @@ def layout_scene(result: LayoutResult, width: int = SCREEN[0]) -> Scene:
         return Scene([_stride_panels(photo, result.row_padding)], "A wrong row stride")
     rows = [[_planes_panel(result)], [_runs_panel(result, width)]]
     if photo and show == "all":
-        photos = [*_misread_panels(photo), _stride_panels(photo, result.row_padding)[1]]
+        photos = [*_misread_panels(photo), _sheared_panel(photo, result.row_padding, is_thumbnail=True)]
         return Scene([*rows, photos], title, heights=(1, 1.15, 1.3))
     return Scene(rows, title)
 
@@ -175,21 +175,26 @@ def _stride_panels(photo: Photo, row_padding: int) -> list[Panel]:
     buffer, (width, height) = rgb_rows(photo.size, row_padding), photo.size
     stride, used = buffer.row_stride, buffer.row_bytes
     marks = [*photo_marks(photo), Rects((width, 0, stride / 3, height), theme.PADDING, "Row padding")]
-    rows, strides = f"rows of {used:,} + {row_padding:,} bytes", f"stride {used:,} for {stride:,}"
-    return [
-        Panel("The buffer", (0, 0, stride / 3, height), marks, rows),
-        _misread_panel(photo, "Row padding ignored", strides, "NHWC", "NHWC", row_padding),
-    ]
+    rows = f"rows of {used:,} + {row_padding:,} bytes"
+    return [Panel("The buffer", (0, 0, stride / 3, height), marks, rows), _sheared_panel(photo, row_padding)]
+
+
+def _sheared_panel(photo: Photo, row_padding: int, is_thumbnail: bool = False) -> Panel:
+    """The shear looks the same at any size, and its stripes are slow to decode, so a thumbnail has fewer."""
+    buffer = rgb_rows(photo.size, row_padding)
+    strides = f"stride {buffer.row_bytes:,} for {buffer.row_stride:,}"
+    shrink = 2 if is_thumbnail and max(photo.size) > PREVIEW_SIDE else 1
+    return _misread_panel(photo, "Row padding ignored", strides, "NHWC", "NHWC", row_padding, shrink)
 
 
 def _misread_panel(
-    photo: Photo, title: str, subtitle: str, written: Order, read: Order, padding: int = 0
+    photo: Photo, title: str, subtitle: str, written: Order, read: Order, padding: int = 0, shrink: int = 1
 ) -> Panel:
     def seen(image: "Image") -> "Image":
         rows = rgb_rows(image.size)
         layouts = replace(rows, order=written, row_padding=padding), replace(rows, order=read)
         return image_of(misread(np.asarray(image), *layouts))
 
-    key, frame = (photo.key, written, read, padding), frame_of(photo.size)
-    raster = Raster(key, photo.size, lambda: seen(photo.image()), lambda: seen(photo.preview()))
+    key, frame = (photo.key, written, read, padding, shrink), frame_of(photo.size)
+    raster = Raster(key, photo.size, lambda: seen(photo.image()), lambda: seen(photo.preview().reduce(shrink)))
     return Panel(title, frame, [Picture(raster, frame), Rects(frame, theme.FRAME)], subtitle)
