@@ -196,5 +196,7 @@ def _misread_panel(
         return image_of(misread(np.asarray(image), *layouts))
 
     key, frame = (photo.key, written, read, padding, shrink), frame_of(photo.size)
-    raster = Raster(key, photo.size, lambda: seen(photo.image()), lambda: seen(photo.preview().reduce(shrink)))
+    raster = Raster(
+        key, photo.size, lambda: seen(photo.image()), lambda: seen(photo.preview().reduce(shrink))
+    )
     return Panel(title, frame, [Picture(raster, frame), Rects(frame, theme.FRAME)], subtitle)

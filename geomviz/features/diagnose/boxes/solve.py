@@ -95,7 +95,7 @@ class Solver:
         self._signs = np.tile(np.sign(_UPRIGHT.scale[self.turn]), 2)[:, None, None]
         self._sizes = np.stack([sizes, sizes[:, ::-1]])[:, :, None]
         self._one_size = bool((sizes == sizes[0]).all())
-        self.priors = cache(self._priors)
+        self._of_kind = cache(self._kind_priors)
         self._tilts = np.array([tilt(xy) if turned else np.zeros(len(rows)) for xy, turned in shapes])
         traits = [
             (one.weight, one.order == "yx", one.plain_only, one.relative is True, one.relative is False)
@@ -103,15 +103,18 @@ class Solver:
         ]
         self._traits = np.array(traits)[self.layout].T
 
-    def _priors(self, cause: Cause) -> Floats:
+    def priors(self, cause: Cause) -> Floats:
         """The weight of each way under a cause."""
+        return cause.weight * self._of_kind(tuple((cause.turns or {}).items()), cause.plain, cause.relative)
+
+    def _kind_priors(self, own: tuple[tuple[int, float], ...], is_plain: bool, is_relative: bool) -> Floats:
         weight, y_first, plain_only, relative, in_pixels = self._traits
-        turns = np.array([(cause.turns or self._turns).get(turn, 0) for turn in range(9)])[self.turn]
+        turns = np.array([(dict(own) or self._turns).get(turn, 0) for turn in range(9)])[self.turn]
         # Two oddities at once are rarer than each suggests. y first with a turn is a mirror in other words.
-        turns = turns * np.where(turns < 0.1, (1 - 0.7 * y_first) * (1 if cause.plain else 0.6), 1)
-        barred = (in_pixels if cause.relative else relative) + plain_only * (not cause.plain)
+        turns = turns * np.where(turns < 0.1, (1 - 0.7 * y_first) * (1 if is_plain else 0.6), 1)
+        barred = (in_pixels if is_relative else relative) + plain_only * (not is_plain)
         barred = barred + (plain_only + relative) * self._swapped
-        priors: Floats = cause.weight * weight * turns * (barred == 0)
+        priors: Floats = weight * turns * (barred == 0)
         return priors
 
     def _maps(
@@ -156,9 +159,8 @@ class Solver:
         """The free numbers that bring `rows` nearest the target, the evidence, and how many were solved."""
         start = {free.name: free.start[None, None] for free in cause.free}
         unknown = [(free, axis) for free in cause.free if free.power for axis in free.axes or (0,)]
-        base = self.place(cause, ways, start, rows, smooth=True)
         if not unknown:
-            return start, target.agreement(base), 0
+            return start, target.agreement(self.place(cause, ways, start, rows, smooth=True)), 0
 
         def moved(steps: Floats) -> dict[str, Floats]:
             """The boxes move in proportion to the steps."""
@@ -167,17 +169,21 @@ class Solver:
                 values[free.name][..., axis] = free.usual * (1 + step) ** free.power if free.usual else step
             return values
 
-        unit = np.eye(len(unknown))
-        probes = [self.place(cause, ways, moved(step[None, None]), rows, smooth=True) - base for step in unit]
-        slopes, misses = np.stack([target.measured(probe) for probe in probes], axis=-1), target.misses(base)
+        # No step, and then one in each unknown, as alternatives of one call.
+        trials = np.eye(len(unknown) + 1, len(unknown), -1)
+        values, unit = moved(trials.repeat(len(rows), axis=0)[None]), trials[1:]
+        placed = self.place(cause, ways, values, np.concatenate([rows] * len(trials)), smooth=True)
+        base, *probes = placed.reshape(len(ways), -1, *rows.shape, 4).swapaxes(0, 1)
+        slopes, misses = np.stack([target.measured(one - base) for one in probes], -1), target.misses(base)
         weighted = (slopes[:, :, None] * target.weights[..., None]).swapaxes(-1, -2)
-        normal = np.nan_to_num(weighted @ slopes[:, :, None])
+        normal = weighted @ slopes[:, :, None]
+        normal = normal if np.isfinite(normal).all() else np.nan_to_num(normal)
         normal += unit * (1e-10 * normal + 1e-30)
         steps, log_determinant = _solved(normal, -weighted @ misses[:, :, None, :, None])
         left = misses[:, :, None] + (slopes[:, :, None] @ steps)[..., 0]
         each = target.evidence((np.square(left) * target.weights).sum(axis=-1))
         volume = (len(unknown) * np.log(2 * np.pi) - log_determinant) / 2
-        best = np.nan_to_num(each + volume, nan=-np.inf).argmax(axis=-1)[..., None, None]
+        best = np.fmax(each + volume, -np.inf).argmax(axis=-1)[..., None, None]
         values = moved(np.take_along_axis(steps[..., 0], best, axis=2)[:, :, 0].astype(np.float64))
         for free, axis in unknown:
             value = values[free.name][..., axis, None]
