@@ -1,4 +1,5 @@
 import io
+import re
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -12,7 +13,7 @@ from geomviz.figures.drawing import Drawing
 from geomviz.figures.export import render
 from geomviz.figures.lettering import place_labels
 from geomviz.figures.overlay import overlay
-from geomviz.figures.scene import Labels, Motion, Panel, Picture, Raster, Rects, Scene, Track
+from geomviz.figures.scene import Labels, Lines, Motion, Panel, Picture, Raster, Rects, Scene, Track
 from geomviz.figures.theme import PAPERS, Style
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
@@ -37,6 +38,29 @@ def test_pictures_and_shapes_share_their_coordinates(turned, red_to_green):
     image = Image.open(io.BytesIO(render(scene_of(picture, dot), "png")))
     np.testing.assert_allclose(middle_of(image, BLUE), middle_of(image, RED), atol=2)
     assert tuple(np.round((middle_of(image, GREEN) - middle_of(image, RED)) / 600)) == red_to_green
+
+
+def test_the_overlay_s_rectangles_lie_where_matplotlib_puts_their_diagonals():
+    corners = [(0.25, 0.5, 1.5, 1.75), (0.1, 0.2, 0.3, 1.9)]
+    [cell], _ = arrange(scene_of(Rects(corners, Style("#ff0000")), Lines(corners, Style("#0000ff"))))
+    rectangles, diagonals = (
+        np.array(re.findall(r"[\d.]+", path.get("d")), float).reshape(2, -1)
+        for path in ElementTree.fromstring(overlay(cell)).findall("{*}g/{*}path")
+    )
+    np.testing.assert_allclose(rectangles, diagonals[:, [0, 1, 2, 3, 0]], atol=1e-6)
+
+
+def test_a_label_is_left_out_only_for_one_that_it_would_overlap():
+    points = np.random.default_rng(0).uniform(0, 2, (300, 2))
+    [cell], _ = arrange(scene_of())
+    alone = [place_labels([Labels(xy, ["a label"])], cell.to_stage, cell.stage)[0].rect for xy in points]
+    kept = []
+    for x1, y1, x2, y2 in alone:
+        if all(x2 <= a or c <= x1 or y2 <= b or d <= y1 for a, b, c, d in kept):
+            kept.append((x1, y1, x2, y2))
+    together = place_labels([Labels(points, ["a label"] * 300)], cell.to_stage, cell.stage)
+    assert [label.rect for label in together] == kept
+    assert 50 < len(kept) < 300
 
 
 def test_users_text_stays_text():

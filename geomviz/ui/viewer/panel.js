@@ -37,7 +37,7 @@ class Panel {
       onfocus: () => (viewer.active = this),
     });
     this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    new ResizeObserver(() => this.measure() && this.paint()).observe(this.stage);
+    this.watcher = new ResizeObserver(() => this.measure() && this.paint());
   }
 
   /** Returns true if its size has changed. */
@@ -51,6 +51,8 @@ class Panel {
   /** Empty, and in its new place. All panels are placed and measured first, so that each is laid out and painted once. */
   place(data, [sheetWidth, sheetHeight]) {
     this.overlay.replaceChildren();
+    this.watcher.disconnect(); // so that it reports anew, in case the size measured now does not last
+    this.watcher.observe(this.stage);
     const [x, y, width, height, heading] = data.place;
     Object.assign(this.root.style, {
       left: `${(100 * x) / sheetWidth}%`,
