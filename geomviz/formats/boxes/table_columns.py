@@ -142,9 +142,14 @@ class Columns:
             for line, row in zip(*batch, strict=True)
             if row[first] != title
             and "".join(row).strip(" \t-:=")
-            and (any(row[place].strip() for place in self.box) or not _says_total(*row))
+            and (any(row[place].strip() for place in self.box) or not self._is_totals(row))
         }
         return list(kept), list(kept.values())
+
+    def _is_totals(self, row: list[str]) -> bool:
+        """In an image's row, the word is a class or a text."""
+        image = "" if self.image is None else row[self.image].strip()
+        return _says_total(image) if image else _says_total(*row)
 
     def _add(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> None:
         label, image = ([""] * len(lines) if i is None else columns[i] for i in (self.label, self.image))

@@ -298,6 +298,12 @@ def test_what_stands_under_a_table_is_no_image_and_costs_no_box(monkeypatch, tot
     assert raw.image_sizes.tolist() == [[800, 600], [800, 600], [0, 0]]
 
 
+def test_an_image_without_a_box_may_have_a_class_called_total():
+    lines = ["filename,width,height,label,xmin,ymin,xmax,ymax", "a.jpg,800,600,total,,,,"]
+    raw = read_raw(File("a.csv", "\n".join([*lines, "b.jpg,640,480,total,1,2,3,4"]).encode()))
+    assert (list(raw.image_names), raw.image_sizes.tolist()) == (["a.jpg", "b.jpg"], [[800, 600], [640, 480]])
+
+
 def test_totals_of_the_sizes_alone_are_not_the_size():
     lines = ["label,width,height,xmin,ymin,xmax,ymax", *["cup,800,600,1,2,3,4"] * 2, "Total,1600,1200,,,,"]
     raw = read_raw(File("a.csv", "\n".join(lines).encode()))
