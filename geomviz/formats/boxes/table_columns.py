@@ -23,6 +23,7 @@ from geomviz.geometry.boxes import Boxes
 TABLE = Reading(format="csv")
 _UNIT_MARKS: dict[str, Units] = {"px": "pixels", "pixel": "pixels", "%": "percent"}
 _TOTALS = ("total", "totals", "grandtotal", "sum")
+_PICTURE = re.compile(rf"{fields.IMAGE_SUFFIX}\b", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.[a-z]\w{1,4}$", re.IGNORECASE)
 Batch = tuple[Sequence[int], list[list[str]]]
 """Line numbers and rows."""
@@ -54,8 +55,10 @@ def _ends_in_its_sum(numbers: FloatRows) -> bool:
 
 
 def _is_footer(name: str, first: str) -> bool:
-    """Whether a late cell in the column of images is not one, to judge by the first."""
-    return not name or _says_total(name) or bool(_EXTENSION.search(first) and not _EXTENSION.search(name))
+    """Whether a late cell in the column of images is not one, to judge by the first. A note has words."""
+    extension, has_words = _EXTENSION.search(first), " " in name or name.endswith(":")
+    is_note = extension and has_words and not (name.endswith(extension[0]) or _PICTURE.search(name))
+    return not name or _says_total(name) or bool(is_note)
 
 
 class Columns:

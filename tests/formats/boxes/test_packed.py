@@ -304,6 +304,30 @@ def test_an_image_without_a_box_may_have_a_class_called_total():
     assert (list(raw.image_names), raw.image_sizes.tolist()) == (["a.jpg", "b.jpg"], [[800, 600], [640, 480]])
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["http://host/a.jpg", "http://host/b.jpg?size=large"],
+        ["a.jpg", "IM0002"],
+        ["a.jpg", "clip.mp4#12"],
+        ["a.jpg", "my cat.PNG"],
+        ["left.front", "rear"],
+        ["scan 1.dcm", "scan 2.dcm"],
+        ["frame 1", "frame 2"],
+    ],
+)
+def test_a_last_image_without_a_box_is_no_footer(names):
+    text = "filename,xmin,ymin,xmax,ymax\n{},1,2,3,4\n{},,,,".format(*names)
+    assert list(read_raw(File("a.csv", text.encode())).image_names) == names
+
+
+@pytest.mark.parametrize("image", ["a.jpg", "a.dcm"])
+@pytest.mark.parametrize("note", ["Notes:", "Source: example.com", "Exported from labels.xlsx"])
+def test_a_note_that_ends_like_a_file_is_no_image(image, note):
+    text = f"filename,xmin,ymin,xmax,ymax\n{image},1,2,3,4\nTotal,1,2,3,4\n{note},,,,"
+    assert list(read_raw(File("a.csv", text.encode())).image_names) == [image]
+
+
 def test_totals_of_the_sizes_alone_are_not_the_size():
     lines = ["label,width,height,xmin,ymin,xmax,ymax", *["cup,800,600,1,2,3,4"] * 2, "Total,1600,1200,,,,"]
     raw = read_raw(File("a.csv", "\n".join(lines).encode()))
