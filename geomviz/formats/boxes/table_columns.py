@@ -95,9 +95,7 @@ class Columns:
         )
         if self._last_size and not has_totals:
             images.add(*self._last_size)
-        last = image_of[: len(corners) - has_totals].max(initial=0)
-        while images.ends_unsized_after(last) and _is_footer(images.names[-1], images.names[0]):
-            images.forget_newest()
+        self._forget_footer(image_of[: len(corners) - has_totals].max(initial=0), image_of.max(initial=0))
         scores, skipped = blank(len(corners)) if self.score is None else scores, self._skipped + has_totals
         boxes = Boxes(corners, classes, tuple(labels), scores, records=records)
         used = {*self.box, *self.size, self.label, self.score, self.image, self.angle}
@@ -118,6 +116,16 @@ class Columns:
             skipped={"row": skipped} if skipped else {},
         )
         return raw.take(slice(-1)) if has_totals else raw
+
+    def _forget_footer(self, last: int, totals: int) -> None:
+        """`last` is the last image with a box. If `totals` is later, it is the name of that row."""
+        images = self._images
+        while images.ends_unsized_after(last):
+            name = images.names[-1]
+            is_under_table = last < totals < len(images.names) and not _PICTURE.search(name)
+            if not (is_under_table or _is_footer(name, images.names[0])):
+                break
+            images.forget_newest()
 
     def _layout(self) -> TableLayout | None:
         """None for a printed table, whose cells need not stand under their headings."""

@@ -328,6 +328,13 @@ def test_a_note_that_ends_like_a_file_is_no_image(image, note):
     assert list(read_raw(File("a.csv", text.encode())).image_names) == [image]
 
 
+@pytest.mark.parametrize("totals", ["Total,", "All,Total"])
+def test_totals_end_a_table_whose_images_have_no_extension(totals):
+    lines = ["filename,label,xmin,ymin,xmax,ymax", "a,cat,1,2,3,4", "b,dog,1,2,5,6", "bare,,,,,"]
+    raw = read_raw(File("a.csv", "\n".join([*lines, f"{totals},2,4,8,10", "Exported today,,,,,"]).encode()))
+    assert (list(raw.image_names), raw.boxes.labels) == (["a", "b", "bare"], ["cat", "dog"])
+
+
 def test_totals_of_the_sizes_alone_are_not_the_size():
     lines = ["label,width,height,xmin,ymin,xmax,ymax", *["cup,800,600,1,2,3,4"] * 2, "Total,1600,1200,,,,"]
     raw = read_raw(File("a.csv", "\n".join(lines).encode()))
