@@ -81,6 +81,8 @@ class Columns:
         self._others: list[array[Any]] = [array(code) for code in "ddiii"]
         """Any scores and angles; classes, images, and places under the header."""
         self._skipped = 0
+        self._last_row: list[str] = []
+        """Of those with a box."""
         self._last_size: tuple[str, float, float] | None = None
         """With its image. It waits, as the last row with a box may hold totals."""
 
@@ -90,9 +92,7 @@ class Columns:
                 self._add(lines, list(zip(*rows, strict=True)))
         corners, labels, images = self._corners.rows(), self._labels, self._images
         scores, angles, classes, image_of, records = map(np.asarray, self._others)
-        has_totals = _ends_in_its_sum(corners) and _says_total(
-            list(labels)[classes[-1]], images.names[image_of[-1]]
-        )
+        has_totals = _says_total(*self._last_row) and _ends_in_its_sum(corners)
         if self._last_size and not has_totals:
             images.add(*self._last_size)
         self._forget_footer(image_of[: len(corners) - has_totals].max(initial=0), image_of.max(initial=0))
@@ -168,6 +168,8 @@ class Columns:
         boxed = ~np.isnan(numbers[:, 0])
         self._skipped += len(lines) - int(boxed.sum())
         self._corners.extend(numbers[boxed, :4])
+        for row in np.flatnonzero(boxed)[-1:]:
+            self._last_row = [column[row] for column in columns]
         parts = (
             None if self.score is None else numbers[:, 4],
             None if self.angle is None else numbers[:, 7],

@@ -335,6 +335,11 @@ def test_totals_end_a_table_whose_images_have_no_extension(totals):
     assert (list(raw.image_names), raw.boxes.labels) == (["a", "b", "bare"], ["cat", "dog"])
 
 
+def test_totals_may_be_named_in_a_column_that_is_not_read():
+    lines = ["no,label,xmin,ymin,xmax,ymax", "1,cup,1,2,3,4", "2,pen,5,6,7,8", "Total,,6,8,10,12"]
+    assert read_raw(File("a.csv", "\n".join(lines).encode())).boxes.labels == ["cup", "pen"]
+
+
 def test_totals_of_the_sizes_alone_are_not_the_size():
     lines = ["label,width,height,xmin,ymin,xmax,ymax", *["cup,800,600,1,2,3,4"] * 2, "Total,1600,1200,,,,"]
     raw = read_raw(File("a.csv", "\n".join(lines).encode()))
