@@ -45,6 +45,9 @@ class User:
     def rerun(self, *triggers: WidgetState) -> None:
         request = BackMsg(rerun_script={"query_string": self.link})
         request.rerun_script.widget_states.widgets.extend([*self.states.values(), *triggers])
+        if drawn := re.search(r'data-given="(\d+)"', "".join(html.body for html in self.shown("html"))):
+            # As a tab's script says how far it has drawn.
+            self.socket.send(json.dumps({"key": self.key, "widgets": [], "drawn": int(drawn[1])}))
         self.socket.send(request.SerializeToString())
         self.elements = []
         while (message := self._receive()).WhichOneof("type") != "script_finished":
