@@ -63,7 +63,8 @@ def paths(marks: Iterable[Mark], mapping: PointMap) -> Iterator[tuple[Path, Pen]
         else:
             vertices, steps = outlines.reshape(-1, 2), np.tile(codes, len(outlines))
         starts = np.flatnonzero(steps == Path.MOVETO)
-        pens = _pens(mark.style, isinstance(mark, Lines), crowded=len(starts) > CROWD)
+        join: Join = "round" if isinstance(mark, Lines) else "miter"
+        pens = _pens(mark.style, join, filled=type(mark) is not Lines, crowded=len(starts) > CROWD)
         for start, end in pairwise([*starts[::_PER_PATH].tolist(), len(steps)]):
             path = (Rectangles if isinstance(mark, Rects) else Path)(vertices[start:end], steps[start:end])
             path.should_simplify = False
@@ -88,13 +89,12 @@ def swatch(kind: str, style: Style) -> Mark:
 
 
 @lru_cache(maxsize=512)
-def _pens(style: Style, is_line: bool, crowded: bool) -> tuple[Pen, ...]:
+def _pens(style: Style, join: Join, filled: bool, crowded: bool) -> tuple[Pen, ...]:
     """Fill, hatch, halo and stroke. A crowd of shapes gets thin plain lines, which read better and faster."""
     pens = []
-    join: Join = "round" if is_line else "miter"
-    if style.fill and not is_line:
+    if style.fill and filled:
         pens.append(Pen(fill=to_rgba(style.fill, style.opacity)))
-    if style.hatch and not is_line and not crowded:
+    if style.hatch and filled and not crowded:
         pens.append(Pen(to_rgba(style.stroke or "black", 0.75), hatch=style.hatch))
     if style.halo and not crowded:
         pens.append(Pen(_HALO, style.width + 1.6, join))

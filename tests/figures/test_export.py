@@ -13,7 +13,7 @@ from geomviz.figures.drawing import Drawing
 from geomviz.figures.export import render
 from geomviz.figures.lettering import place_labels
 from geomviz.figures.overlay import overlay
-from geomviz.figures.scene import Labels, Lines, Motion, Panel, Picture, Raster, Rects, Scene, Track
+from geomviz.figures.scene import Labels, Lines, Motion, Panel, Picture, Polygons, Raster, Rects, Scene, Track
 from geomviz.figures.theme import PAPERS, Style
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
@@ -48,6 +48,16 @@ def test_the_overlay_s_rectangles_lie_where_matplotlib_puts_their_diagonals():
         for path in ElementTree.fromstring(overlay(cell)).findall("{*}g/{*}path")
     )
     np.testing.assert_allclose(rectangles, diagonals[:, [0, 1, 2, 3, 0]], atol=1e-6)
+
+
+@pytest.mark.parametrize(("kind", "is_filled"), [(Polygons, True), (Lines, False)])
+def test_polygons_are_filled_and_lines_are_not(kind, is_filled):
+    triangle = [(0, 0, 2, 0), (2, 0, 0, 2), (0, 2, 0, 0)]
+    scene = scene_of(kind(triangle, Style("#ff0000", "#0000ff", hatch="/")))
+    [cell], _ = arrange(scene)
+    assert ("fill: #0000ff" in overlay(cell), "fill: url(" in overlay(cell)) == (is_filled, is_filled)
+    pixels = np.asarray(Image.open(io.BytesIO(render(scene, "png"))).convert("RGB"))
+    assert (pixels == BLUE).all(axis=-1).any() == is_filled
 
 
 def test_a_label_is_left_out_only_for_one_that_it_would_overlap():
