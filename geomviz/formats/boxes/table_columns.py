@@ -1,6 +1,5 @@
 """A table that has a column for each of a box's four numbers."""
 
-import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from geomviz.core.arrays import Bools, Floats, Ints
-from geomviz.core.long_arrays import FloatRows, Packer, blank, in_parts
+from geomviz.core.arrays import Floats, Ints
+from geomviz.core.long_arrays import Packer, blank
 from geomviz.core.texts import held
 from geomviz.formats.boxes import fields
 from geomviz.formats.boxes.listed_images import ListedImages
@@ -17,14 +16,12 @@ from geomviz.formats.boxes.numerals import Numerals, parse_numbers, refusal
 from geomviz.formats.boxes.original import TableLayout
 from geomviz.formats.boxes.raw import Raw, indices, relabelled
 from geomviz.formats.boxes.reading import Angle, Form, Reading, Units
+from geomviz.formats.boxes.table_footers import ends_in_its_sum, forget_footer, says_total
 from geomviz.formats.table import unguarded
 from geomviz.geometry.boxes import Boxes
 
 TABLE = Reading(format="csv")
 _UNIT_MARKS: dict[str, Units] = {"px": "pixels", "pixel": "pixels", "%": "percent"}
-_TOTALS = ("total", "totals", "grandtotal", "sum")
-_PICTURE = re.compile(rf"{fields.IMAGE_SUFFIX}\b", re.IGNORECASE)
-_EXTENSION = re.compile(r"\.[a-z]\w{1,4}$", re.IGNORECASE)
 Batch = tuple[Sequence[int], list[list[str]]]
 """Line numbers and rows."""
 
@@ -44,21 +41,6 @@ class TableHeader:
 
     def column_of(self, choices: Sequence[str]) -> int | None:
         return self.names.index(found) if (found := fields.first_of(choices, self.names)) else None
-
-
-def _says_total(*cells: str) -> bool:
-    return any(fields.plain(cell) in _TOTALS for cell in cells)
-
-
-def _ends_in_its_sum(numbers: FloatRows) -> bool:
-    return len(numbers) > 1 and np.allclose(2 * numbers[-1:], sum(part.sum(0) for part in in_parts(numbers)))
-
-
-def _is_footer(name: str, first: str) -> bool:
-    """Whether a late cell in the column of images is not one, to judge by the first. A note has words."""
-    extension, has_words = _EXTENSION.search(first), " " in name or name.endswith(":")
-    is_note = extension and has_words and not (name.endswith(extension[0]) or _PICTURE.search(name))
-    return not name or _says_total(name) or bool(is_note)
 
 
 class Columns:
@@ -92,10 +74,10 @@ class Columns:
                 self._add(lines, list(zip(*rows, strict=True)))
         corners, labels, images = self._corners.rows(), self._labels, self._images
         scores, angles, classes, image_of, records = map(np.asarray, self._others)
-        has_totals = _says_total(*self._last_row) and _ends_in_its_sum(corners)
+        has_totals = says_total(*self._last_row) and ends_in_its_sum(corners)
         if self._last_size and not has_totals:
             images.add(*self._last_size)
-        self._forget_footer(image_of[: len(corners) - has_totals].max(initial=0), image_of.max(initial=0))
+        forget_footer(images, image_of[: len(corners) - has_totals].max(initial=0), image_of.max(initial=0))
         scores, skipped = blank(len(corners)) if self.score is None else scores, self._skipped + has_totals
         boxes = Boxes(corners, classes, tuple(labels), scores, records=records)
         used = {*self.box, *self.size, self.label, self.score, self.image, self.angle}
@@ -116,16 +98,6 @@ class Columns:
             skipped={"row": skipped} if skipped else {},
         )
         return raw.take(slice(-1)) if has_totals else raw
-
-    def _forget_footer(self, last: int, totals: int) -> None:
-        """`last` is the last image with a box. If `totals` is later, it is the name of that row."""
-        images = self._images
-        while images.ends_unsized_after(last):
-            name = images.names[-1]
-            is_under_table = last < totals < len(images.names) and not _PICTURE.search(name)
-            if not (is_under_table or _is_footer(name, images.names[0])):
-                break
-            images.forget_newest()
 
     def _layout(self) -> TableLayout | None:
         """None for a printed table, whose cells need not stand under their headings."""
@@ -160,7 +132,7 @@ class Columns:
     def _is_totals(self, row: list[str]) -> bool:
         """In an image's row, the word is a class or a text."""
         image = "" if self.image is None else row[self.image].strip()
-        return _says_total(image) if image else _says_total(*row)
+        return says_total(image) if image else says_total(*row)
 
     def _add(self, lines: Sequence[int], columns: list[tuple[str, ...]]) -> None:
         label, image = ([""] * len(lines) if i is None else columns[i] for i in (self.label, self.image))
@@ -168,23 +140,23 @@ class Columns:
         boxed = ~np.isnan(numbers[:, 0])
         self._skipped += len(lines) - int(boxed.sum())
         self._corners.extend(numbers[boxed, :4])
-        for row in np.flatnonzero(boxed)[-1:]:
+        if (row := int(np.flatnonzero(boxed).max(initial=-1))) >= 0:
             self._last_row = [column[row] for column in columns]
         parts = (
             None if self.score is None else numbers[:, 4],
             None if self.angle is None else numbers[:, 7],
             indices(label, self._labels),
-            self._owners(image, numbers[:, 5:7], boxed),
+            self._owners(image, numbers[:, 5:7], row),
             np.subtract(lines, self.header.line + 1),
         )
         for whole, part in zip(self._others, parts, strict=True):
             if part is not None:
                 whole.frombytes(part[boxed].astype(whole.typecode).tobytes())
 
-    def _owners(self, cells: Sequence[str], sizes: Floats, boxed: Bools) -> Ints:
-        """Each row's image, which takes the last size that is stated for it."""
+    def _owners(self, cells: Sequence[str], sizes: Floats, row: int) -> Ints:
+        """Each row's image, which takes the last size stated for it. `row` is the last with a box, or -1."""
         written, is_stated = dict[str, int](), sizes.min(axis=1) > 0
-        places, row = indices(cells, written), np.flatnonzero(boxed).max(initial=-1)
+        places = indices(cells, written)
         names = [unguarded(name.strip()) for name in written]
         if row >= 0:
             if self._last_size:
